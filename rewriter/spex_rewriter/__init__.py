@@ -1,0 +1,1 @@
+"""XPath syntax, and the rules that remove reverse axes."""

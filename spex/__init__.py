@@ -1,0 +1,1 @@
+"""Streaming XPath: one pass over XML files and pipes."""

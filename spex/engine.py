@@ -1,0 +1,43 @@
+"""What both engines offer: UTF-8 chunks in, results out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from spex.match import Match
+    from spex.options import Delivery, Reading
+
+
+class Pass(Protocol):
+    """One pass over one input.
+
+    After `feed` or `close`, also when it raised, take batches until an empty one comes. Once
+    `max_count` results are decided, the rest of the input is ignored, errors included.
+    """
+
+    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
+
+    def close(self) -> None: ...
+
+    def take_matches(self) -> list[Match]:
+        """The next batch of nodes, in the format "matches"."""
+
+    def take_lines(self) -> bytes:
+        """The next batch of output in a line format. It may end inside a large result."""
+
+    def value(self) -> float | str | bool | None:
+        """The answer of a query that is no node-set, as soon as it is decided."""
+
+    def results(self) -> int:
+        """How many nodes were taken so far, or decided in the format "count"."""
+
+    def statistics(self) -> dict[str, int]:
+        """`bytes`, `tokens`, `transducer_steps`, `peak_held_bytes` and `spilled_bytes`."""
+
+
+class Engine(Protocol):
+    """A network, loaded. It is safe to share between threads."""
+
+    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...

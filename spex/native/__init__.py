@@ -1,0 +1,1 @@
+"""The native engine: a vector scanner and the same network, fused."""

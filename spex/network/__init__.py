@@ -1,0 +1,1 @@
+"""The Python engine: the readable definition of every transducer."""

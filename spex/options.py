@@ -1,0 +1,29 @@
+"""How one run reads its input and delivers its results."""
+
+from typing import Literal, NamedTuple
+
+
+class Reading(NamedTuple):
+    """What the tokenizers of both engines accept."""
+
+    strict: bool = False
+    recover: bool = False
+    dtd: str | None = None  # a DTD that replaces the one that the document names
+    folder: str | None = None  # where the document lies; None allows no external DTD but `dtd`
+    max_depth: int = 100_000
+    max_name_bytes: int = 64 << 10
+    max_attributes: int = 100_000
+    max_token_bytes: int = 256 << 20
+    max_expansion: int = 100
+
+
+class Delivery(NamedTuple):
+    """What becomes of the results."""
+
+    # "matches" gives objects; "plain", "text" and "json" give lines; "count" keeps no content.
+    format: Literal["matches", "plain", "text", "json", "count"] = "matches"
+    terminator: bytes = b"\n"
+    label: str | None = None  # goes before each line with a colon, or under "file" in JSON
+    max_count: int | None = None
+    unordered: bool = False
+    max_memory: int = 1 << 30

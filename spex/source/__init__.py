@@ -1,0 +1,1 @@
+"""Everything before tokens: files, compression, encodings and DTDs."""

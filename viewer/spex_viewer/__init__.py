@@ -1,0 +1,1 @@
+"""Shows the stages of a query."""
