@@ -10,8 +10,18 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 
+class _Printable:
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        from .printer import unparse  # the printer imports this module
+
+        assert isinstance(self, Expr | Step | NameTest | KindTest)
+        return unparse(self)
+
+
 @dataclass(frozen=True, slots=True)
-class NameTest:
+class NameTest(_Printable):
     """`name`, `p:name`, `p:*`, `*:name`, or `*`, which is `NameTest("*", "*")`."""
 
     prefix: str  # "" when there is none
@@ -19,20 +29,20 @@ class NameTest:
 
 
 @dataclass(frozen=True, slots=True)
-class KindTest:
+class KindTest(_Printable):
     kind: str  # "node", "text", "comment" or "processing-instruction"
     target: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Step(_Printable):
     axis: str  # as XPath spells it
     test: NameTest | KindTest
     predicates: tuple[Expr, ...] = ()
     at: int = field(default=0, compare=False, repr=False)
 
 
-class Expr:
+class Expr(_Printable):
     __slots__ = ()
 
 
@@ -64,6 +74,21 @@ class Binary(Expr):
     left: Expr
     right: Expr
     at: int = field(default=0, compare=False, repr=False)
+
+    # A chain of thousands of operands leans left, too deep for the generated, recursive methods.
+    def _flattened(self) -> tuple[Expr | str, ...]:
+        parts: list[Expr | str] = []
+        link: Expr = self
+        while isinstance(link, Binary):
+            parts += (link.right, link.operator)
+            link = link.left
+        return (*parts, link)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Binary) and self._flattened() == other._flattened()
+
+    def __hash__(self) -> int:
+        return hash(self._flattened())
 
 
 @dataclass(frozen=True, slots=True)
