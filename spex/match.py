@@ -1,0 +1,99 @@
+"""A selected node, detached from the input."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from spex.errors import SpexError
+
+# `Match.xml` is canonical, so these patterns need not know the whole of XML.
+_ATTRIBUTE = r' ([^ =]+)="([^"]*)"'
+_ESCAPES = (
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&quot;", '"'),
+    ("&#9;", "\t"),
+    ("&#10;", "\n"),
+    ("&#13;", "\r"),
+    ("&amp;", "&"),  # last, or "&amp;lt;" would be unescaped twice
+)
+_SHOWN_CHARACTERS = 60
+
+
+class Match:
+    """One node that a query selected.
+
+    Attributes:
+        kind: "document", "element", "attribute", "text", "comment", "processing-instruction"
+            or "namespace".
+        name: The name as it is written, or "" for a kind that has none.
+        value: XPath's string value.
+        offset: Where the node starts, in bytes of the decompressed UTF-8 input.
+        xml: The node as XML. An element brings its namespace declarations along.
+    """
+
+    # The native engine fills these slots directly, without calling __init__.
+    __slots__ = ("kind", "name", "value", "offset", "xml")  # noqa: RUF023
+
+    def __init__(self, kind: str, name: str, value: str, offset: int, xml: str) -> None:
+        self.kind = kind
+        self.name = name
+        self.value = value
+        self.offset = offset
+        self.xml = xml
+
+    @property
+    def attrib(self) -> dict[str, str]:
+        """An element's attributes by their names as written, without namespace declarations."""
+        if self.kind != "element":
+            return {}
+        start_tag = self.xml[: self.xml.index(">")]
+        return {
+            name: _unescape(value)
+            for name, value in re.findall(_ATTRIBUTE, start_tag)
+            if name != "xmlns" and not name.startswith("xmlns:")
+        }
+
+    def to_lxml(self) -> Any:
+        """The node as lxml's own `xpath` gives it, and an ElementTree for the document."""
+        from lxml import etree
+
+        if self.kind in ("attribute", "text"):
+            return self.value
+        if self.kind == "namespace":
+            return (self.name or None, self.value)
+        parser = etree.XMLParser(huge_tree=True, collect_ids=False)
+        try:
+            if self.kind == "element":
+                return etree.fromstring(self.xml, parser)
+            if self.kind == "document":
+                return etree.fromstring(self.xml, parser).getroottree()
+            return etree.fromstring(f"<parent>{self.xml}</parent>", parser)[0]
+        except etree.XMLSyntaxError as error:
+            raise SpexError(
+                f"lxml cannot hold the {self.kind} at byte {self.offset}: {error}"
+            ) from error
+
+    def _fields(self) -> tuple[str, str, str, int, str]:
+        return (self.kind, self.name, self.value, self.offset, self.xml)
+
+    def __eq__(self, other: object) -> bool:
+        return self._fields() == other._fields() if isinstance(other, Match) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __reduce__(self) -> tuple[type[Match], tuple[str, str, str, int, str]]:
+        return (Match, self._fields())
+
+    def __repr__(self) -> str:
+        shown = self.xml[:_SHOWN_CHARACTERS] + ("..." if len(self.xml) > _SHOWN_CHARACTERS else "")
+        return f"<Match {self.kind} at byte {self.offset}: {shown!r}>"
+
+
+def _unescape(value: str) -> str:
+    if "&" in value:
+        for escape, character in _ESCAPES:
+            value = value.replace(escape, character)
+    return value
