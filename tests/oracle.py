@@ -1,0 +1,308 @@
+"""A naive evaluator of XPath 1.0 on a tree, written from the recommendation.
+
+It is slow and obvious on purpose, and shares only the parser with the product. Values are float,
+str, bool, or a list of nodes in document order.
+"""
+
+import math
+import operator
+import re
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+
+from spex_rewriter import deep_recursion, parse
+from spex_rewriter import syntax as s
+
+from .oracle_tree import XML_URI, Document, Node
+
+__all__ = ["Document", "Evaluator", "Node", "evaluate", "same_value", "to_string"]
+
+STRICT_NUMBER = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)")
+LENIENT_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+COMPARISONS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+SET_OPERATORS = {"|": operator.or_, "intersect": operator.and_, "except": operator.sub}
+DEFAULT_TO_CONTEXT = {
+    *("local-name", "namespace-uri", "name"),
+    *("string", "string-length", "normalize-space", "number"),
+}
+
+
+def evaluate(query, document, *, namespaces=None, variables=None, strict=False):
+    """The value of a query, as text or as a syntax tree, at the document node."""
+    return Evaluator(document, namespaces, variables, strict).run(query)
+
+
+def same_value(left, right):
+    """Equality that minds the type, and under which NaN equals NaN."""
+    return type(left) is type(right) and (left == right or (left != left and right != right))
+
+
+class Evaluator:
+    def __init__(self, document, namespaces=None, variables=None, strict=False):
+        self.document = document
+        self.namespaces = {**(namespaces or {}), "xml": XML_URI}
+        self.variables = variables or {}
+        self.strict = strict
+
+    def run(self, query):
+        expr = parse(query, strict=self.strict) if isinstance(query, str) else query
+        with deep_recursion():
+            return self.value(expr, (self.document.root, 1, 1))
+
+    def value(self, expr, context):
+        """`context` is the node, the position and the size."""
+        match expr:
+            case s.Path(start, steps):
+                nodes = [context[0]] if start is None else self.value(start, context)
+                for step in steps:
+                    nodes = in_order({found for node in nodes for found in self.step(step, node)})
+                return nodes
+            case s.Root():
+                return [self.document.root]
+            case s.Literal(value) | s.Number(value):
+                return value
+            case s.Binary("or", left, right):
+                return self.holds(left, context) or self.holds(right, context)
+            case s.Binary("and", left, right):
+                return self.holds(left, context) and self.holds(right, context)
+            case s.Binary(symbol, left, right):
+                return self.binary(symbol, self.value(left, context), self.value(right, context))
+            case s.Call(name, arguments):
+                return self.call(name, [self.value(each, context) for each in arguments], context)
+            case s.Filter(base, predicates):
+                return self.filter(self.value(base, context), predicates)
+            case s.Negate(operand):
+                return -self.number(self.value(operand, context))
+            case s.Variable(name):
+                value = self.variables[name]
+                return float(value) if type(value) is int else value
+        raise TypeError(expr)
+
+    def holds(self, expr, context):
+        return to_boolean(self.value(expr, context))
+
+    def step(self, step, node):
+        principal = step.axis if step.axis in ("attribute", "namespace") else "element"
+        on_axis = self.document.axis(step.axis, node)
+        passed = [other for other in on_axis if self.passes(other, step.test, principal)]
+        return self.filter(passed, step.predicates)
+
+    def passes(self, node, test, principal):
+        if isinstance(test, s.KindTest):
+            return test.kind in ("node", node.kind) and test.target in (None, node.name)
+        if node.kind != principal or test.local not in ("*", node.local):
+            return False
+        if test.prefix == "*":
+            return True
+        if self.strict:
+            return node.uri == (self.namespaces[test.prefix] if test.prefix else "")
+        if test.prefix and test.prefix in self.namespaces:
+            return node.uri == self.namespaces[test.prefix]
+        return node.prefix == test.prefix
+
+    def filter(self, nodes, predicates):
+        for predicate in predicates:
+            kept = []
+            for position, node in enumerate(nodes, 1):
+                value = self.value(predicate, (node, position, len(nodes)))
+                if value == position if isinstance(value, float) else to_boolean(value):
+                    kept.append(node)
+            nodes = kept
+        return nodes
+
+    def binary(self, symbol, left, right):
+        if symbol in SET_OPERATORS:
+            return in_order(SET_OPERATORS[symbol](set(left), set(right)))
+        if symbol in COMPARISONS:
+            return self.compare(symbol, left, right)
+        return ARITHMETIC[symbol](self.number(left), self.number(right))
+
+    def compare(self, symbol, left, right):
+        """Section 3.4."""
+        types = {type(left), type(right)}
+        if types == {list, bool}:
+            return self.compare(symbol, to_boolean(left), to_boolean(right))
+        if isinstance(left, list):
+            return any(self.compare(symbol, node.value, right) for node in left)
+        if isinstance(right, list):
+            return any(self.compare(symbol, left, node.value) for node in right)
+        if symbol in ("=", "!=") and bool in types:
+            left, right = to_boolean(left), to_boolean(right)
+        elif symbol not in ("=", "!=") or float in types:
+            left, right = self.number(left), self.number(right)
+        return COMPARISONS[symbol](left, right)
+
+    def string(self, value):
+        return to_string(value)
+
+    def number(self, value):
+        if isinstance(value, bool | float):
+            return float(value)
+        text = self.string(value).strip(" \t\r\n")
+        grammar = STRICT_NUMBER if self.strict else LENIENT_NUMBER
+        return float(text) if grammar.fullmatch(text) else math.nan
+
+    def call(self, name, arguments, context):
+        """Section 4, and the lenient functions."""
+        node, position, size = context
+        if not arguments and name in DEFAULT_TO_CONTEXT:
+            arguments = [[node]]
+        if name in OF_STRINGS:
+            return OF_STRINGS[name](*map(self.string, arguments))
+        if name in OF_A_NUMBER:
+            return OF_A_NUMBER[name](self.number(arguments[0]))
+        if name in OF_NUMBERS:
+            return OF_NUMBERS[name]([self.number(each.value) for each in arguments[0]])
+        if name in OF_FIRST_NODE:
+            return getattr(arguments[0][0], OF_FIRST_NODE[name]) if arguments[0] else ""
+        match name, *arguments:
+            case ["position"]:
+                return float(position)
+            case ["last"]:
+                return float(size)
+            case ["true" | "false"]:
+                return name == "true"
+            case "count", nodes:
+                return float(len(nodes))
+            case "boolean" | "exists", value:
+                return to_boolean(value)
+            case "not" | "empty", value:
+                return not to_boolean(value)
+            case "substring", text, *bounds:
+                return substring(self.string(text), *map(self.number, bounds))
+            case "string-join", nodes, *separator:
+                return "".join(map(self.string, separator)).join(each.value for each in nodes)
+            case "id", value:
+                texts = [each.value for each in value] if isinstance(value, list) else [value]
+                wanted = words(" ".join(map(self.string, texts)))
+                return in_order({self.document.ids.get(word) for word in wanted} - {None})
+            case "lang", wanted:
+                return is_in_language(node, self.string(wanted))
+        raise NameError(name)
+
+
+def in_order(nodes):
+    return sorted(nodes, key=lambda node: node.order)
+
+
+def to_boolean(value):
+    return bool(value) and value == value
+
+
+def to_string(value):
+    """XPath's string(), section 4.2."""
+    if isinstance(value, list):
+        return value[0].value if value else ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        return value
+    return "0" if value == 0 else format(Decimal(repr(value)).normalize(), "f")
+
+
+def words(text):
+    return re.findall(r"[^ \t\r\n]+", text)
+
+
+def is_in_language(node, wanted):
+    for owner in [node, *node.ancestors()]:
+        for attribute in owner.attributes:
+            if attribute.name == "xml:lang":
+                return f"{attribute.value}-".lower().startswith(f"{wanted}-".lower())
+    return False
+
+
+def divide(dividend, divisor):
+    if divisor == 0:
+        return dividend * math.copysign(math.inf, divisor)
+    return dividend / divisor
+
+
+def modulo(dividend, divisor):
+    return math.nan if divisor == 0 or math.isinf(dividend) else math.fmod(dividend, divisor)
+
+
+def to_integer(rounding):
+    """`rounding` on doubles: NaN and the infinities pass, and a zero keeps the sign."""
+    return lambda x: math.copysign(rounding(x), x) if math.isfinite(x) else x
+
+
+round_half_up = to_integer(lambda x: math.floor(Fraction(x) + Fraction(1, 2)))
+
+
+def total(numbers):
+    return reduce(operator.add, numbers, 0.0)  # the built-in sum() compensates for rounding
+
+
+def extreme(choose):
+    return lambda xs: math.nan if not xs or any(map(math.isnan, xs)) else choose(xs)
+
+
+def substring(text, start, length=None):
+    first = round_half_up(start)
+    end = math.inf if length is None else first + round_half_up(length)
+    return "".join(char for place, char in enumerate(text, 1) if first <= place < end)
+
+
+def translate(text, source, target):
+    return "".join(target[source.index(char) :][:1] if char in source else char for char in text)
+
+
+def regex(pattern, flags):
+    known = {"i": re.IGNORECASE, "s": re.DOTALL, "m": re.MULTILINE, "x": re.VERBOSE}
+    if "m" not in flags:  # Python's `$` also matches before a final line feed
+        pattern = re.sub(
+            r"\\.|\[(?:\\.|[^]])*\]|\$", lambda m: r"\Z" if m[0] == "$" else m[0], pattern
+        )
+    return re.compile(pattern, sum({known[flag] for flag in flags}))
+
+
+def replace(text, pattern, replacement, flags=""):
+    def expand(found):
+        groups = dict(enumerate([found[0], *found.groups("")]))
+        return re.sub(
+            r"\\([\\$])|\$([0-9])", lambda m: m[1] or groups.get(int(m[2]), ""), replacement
+        )
+
+    return regex(pattern, flags).sub(expand, text)
+
+
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "div": divide, "mod": modulo}
+OF_FIRST_NODE = {"name": "name", "local-name": "local", "namespace-uri": "uri"}
+OF_A_NUMBER = {
+    "number": float,
+    "floor": to_integer(math.floor),
+    "ceiling": to_integer(math.ceil),
+    "round": round_half_up,
+    "abs": abs,
+}
+OF_NUMBERS = {
+    "sum": total,
+    "avg": lambda numbers: divide(total(numbers), float(len(numbers))),
+    "min": extreme(min),
+    "max": extreme(max),
+}
+OF_STRINGS = {
+    "string": str,
+    "concat": lambda *texts: "".join(texts),
+    "starts-with": str.startswith,
+    "ends-with": str.endswith,
+    "contains": operator.contains,
+    "substring-before": lambda text, part: text[: text.index(part)] if part in text else "",
+    "substring-after": lambda text, part: text.partition(part)[2] if part else text,
+    "string-length": lambda text: float(len(text)),
+    "normalize-space": lambda text: " ".join(words(text)),
+    "translate": translate,
+    "lower-case": str.lower,
+    "upper-case": str.upper,
+    "matches": lambda text, pattern, flags="": bool(regex(pattern, flags).search(text)),
+    "replace": replace,
+}
