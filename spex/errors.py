@@ -13,11 +13,38 @@ class UnsupportedQueryError(QueryError):
     """The query uses syntax of a later XPath that spex does not have."""
 
 
-class XMLError(SpexError):
+class _PlacedError(SpexError):
+    """An error that may have a place in the input. Lines and columns count from 1."""
+
+    def __init__(
+        self,
+        reason: str,
+        line: int | None = None,
+        column: int | None = None,
+        offset: int | None = None,
+        element: str | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.line = line
+        self.column = column  # in characters
+        self.offset = offset  # in bytes of UTF-8
+        self.element = element  # the innermost open one
+        self.source: str | None = None  # the file's name, set by whoever knows it
+
+    def __str__(self) -> str:
+        parts = [] if self.source is None else [self.source]
+        if self.line is not None:
+            inside = f", in <{self.element}>" if self.element else ""
+            parts.append(f"line {self.line}, column {self.column} (byte {self.offset}){inside}")
+        return ": ".join([*parts, self.reason])
+
+
+class XMLError(_PlacedError):
     """The input is not well-formed XML."""
 
 
-class LimitError(SpexError):
+class LimitError(_PlacedError):
     """A limit was passed. The message names the option that raises it."""
 
 

@@ -1,0 +1,1 @@
+"""DTDs, read once in Python for both engines."""

@@ -1,0 +1,102 @@
+"""Character and entity references, in text and in attribute values."""
+
+import re
+from collections import Counter
+
+from spex.options import Reading
+from spex.source.characters import is_character, is_name
+from spex.source.dtd.model import PREDEFINED, Dtd, Entity
+from spex.source.problems import Problem
+
+# As much as may be meant as a reference. `References.resolve` decides whether it is one.
+REFERENCE = re.compile(rb"(&#?[\w.:\-\x80-\xff]*;?)")
+
+_CHARACTER_REFERENCE = re.compile(rb"&#(?:([0-9]+)|x([0-9a-fA-F]+));")
+_BLANKS_TO_SPACES = bytes.maketrans(b"\t\n\r", b"   ")
+_FREE_EXPANSION = 8 << 20
+
+
+class References:
+    """Resolves references by the current DTD, and keeps their expansion within the limit."""
+
+    def __init__(self, reading: Reading, dtd: Dtd, repairs: Counter[str]) -> None:
+        self.dtd = dtd
+        self._reading = reading
+        self._repairs = repairs
+        self._expanded = 0
+
+    def charge(self, size: int, input_size: int) -> None:
+        self._expanded += size
+        if self._expanded > max(_FREE_EXPANSION, self._reading.max_expansion * input_size):
+            raise Problem("expansion", self._reading.max_expansion)
+
+    def resolve(self, reference: bytes) -> bytes | Entity:
+        """[67] Reference: the characters that it stands for, or an entity."""
+        name = reference[1:].removesuffix(b";")
+        if len(name) > self._reading.max_name_bytes:
+            raise Problem("name-bytes", self._reading.max_name_bytes)
+        if digits := _CHARACTER_REFERENCE.fullmatch(reference):
+            return self._character(digits)
+        if not reference.endswith(b";") or not is_name(text := name.decode()):
+            self._repair("ampersand", Problem("ampersand"))
+            return reference
+        if text in PREDEFINED:
+            return PREDEFINED[text]
+        entity = self.dtd.entity(text)
+        if entity.repair:
+            self._repairs[entity.repair] += 1
+        return entity
+
+    def _character(self, digits: re.Match[bytes]) -> bytes:
+        """[66] CharRef."""
+        significant = (digits[1] or digits[2]).lstrip(b"0")[:9] or b"0"
+        code = min(int(significant, 10 if digits[1] else 16), 0x110000)
+        if is_character(code):
+            return chr(code).encode()
+        self._repair("character", Problem("character-reference", digits[0].decode(), f"{code:04X}"))
+        return "\ufffd".encode()
+
+    def _repair(self, kind: str, problem: Problem) -> None:
+        if not self._reading.recover:
+            raise problem
+        self._repairs[kind] += 1
+
+    def attribute_value(self, literal: bytes, input_size: int, in_entity: bool = False) -> str:
+        """[10] AttValue, normalised as CDATA (section 3.3.3).
+
+        A problem's `at` counts from the start of `literal`. In an entity, line ends are normalised
+        and the expansion is charged already.
+        """
+        value = bytearray()
+        at = 0
+        for index, part in enumerate(REFERENCE.split(literal)):
+            if index % 2 == 0:
+                text = part if in_entity else part.replace(b"\r\n", b"\n")
+                value += text.translate(_BLANKS_TO_SPACES)
+            else:
+                try:
+                    self._expand(part, value, None if in_entity else input_size)
+                except Problem as problem:
+                    problem.at = at
+                    raise
+            at += len(part)
+        return value.decode()
+
+    def _expand(self, reference: bytes, value: bytearray, input_size: int | None) -> None:
+        waiting = [reference]  # references and the text between them, last first
+        while waiting:
+            part = waiting.pop()
+            if not part.startswith(b"&"):
+                if b"<" in part:
+                    raise Problem("less-than")
+                value += part.translate(_BLANKS_TO_SPACES)
+            elif isinstance(meaning := self.resolve(part), bytes):
+                value += meaning
+            else:
+                if input_size is not None:
+                    self.charge(meaning.size, input_size)
+                    input_size = None  # the size includes the nested entities
+                if meaning.needs_parsing:
+                    waiting += reversed(REFERENCE.split(meaning.text))
+                else:
+                    value += meaning.text.translate(_BLANKS_TO_SPACES)
