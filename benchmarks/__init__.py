@@ -1,0 +1,1 @@
+"""spex beside other XPath tools: whole processes, on the same files, with equal answers."""
