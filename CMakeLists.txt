@@ -1,14 +1,62 @@
 cmake_minimum_required(VERSION 3.18)
-project(spex LANGUAGES CXX)
+project(spex LANGUAGES NONE)
+
+option(SPEX_REQUIRE_NATIVE "Fail if the native engine cannot be built" OFF)
+option(SPEX_WERROR "Treat compiler warnings as errors" OFF)
+set(SPEX_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
+
+# A missing tool leaves spex with its Python engine and a note that says why. An error in our own
+# code still fails the build.
+macro(install_without_native_engine reason)
+  if(SPEX_REQUIRE_NATIVE)
+    message(FATAL_ERROR "The native engine cannot be built: ${reason}")
+  endif()
+  message(WARNING "Installing without the native engine: ${reason}")
+  file(WRITE "${CMAKE_BINARY_DIR}/unavailable.txt" "${reason}\n")
+  install(FILES "${CMAKE_BINARY_DIR}/unavailable.txt" DESTINATION spex/native)
+  return()
+endmacro()
+
+include(CheckLanguage)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  unset(CMAKE_CXX_COMPILER CACHE)  # so that the next build looks again
+  install_without_native_engine("no working C++ compiler was found when spex was installed")
+endif()
+enable_language(CXX)
 
 set(CMAKE_CXX_STANDARD 20)
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #include <bit>
+  #include <span>
+  template <class T> concept Sized = requires(T t) { t.size(); };
+  int main() { return std::countr_zero(1u) + !Sized<std::span<int>>; }" SPEX_HAS_CXX20)
+if(NOT SPEX_HAS_CXX20)
+  unset(SPEX_HAS_CXX20 CACHE)
+  install_without_native_engine("the compiler found when spex was installed lacks C++20")
+endif()
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  install_without_native_engine("Python's header files were missing when spex was installed")
+endif()
 find_package(nanobind CONFIG REQUIRED)
 
+if(SPEX_SANITIZE)
+  # Set for the whole directory, so that nanobind's own library is checked too.
+  add_compile_options(-fsanitize=${SPEX_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${SPEX_SANITIZE})
+  set(keep_symbols NOSTRIP)
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS spex/native/*.cpp)
-nanobind_add_module(_core NOMINSIZE ${sources})
+# NOMINSIZE keeps the -O3 of a release build, which nanobind would replace with -Os.
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols} ${sources})
 target_include_directories(_core PRIVATE spex/native)
-target_compile_options(_core PRIVATE -Wall -Wextra)
+# XPath's arithmetic rounds after every operation, so a fused multiply-add would change answers.
+target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
+                       $<$<BOOL:${SPEX_WERROR}>:-Werror>)
 install(TARGETS _core LIBRARY DESTINATION spex/native)

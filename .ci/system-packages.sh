@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Installs those Debian packages that the checks and benchmarks need and the machine lacks.
+set -euo pipefail
+
+packages=(
+  g++ git make python3-dev python3-venv        # the build
+  graphviz                                     # the viewer's drawings
+  clang libclang-rt-dev                        # libFuzzer
+  g++-aarch64-linux-gnu qemu-user              # the NEON kernel
+  libpugixml-dev libxml2-utils gzip bzip2 time # the benchmarks
+)
+
+missing=()
+for package in "${packages[@]}"; do
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+    missing+=("$package")
+done
+if ((${#missing[@]})); then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+fi

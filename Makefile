@@ -1,0 +1,77 @@
+# Every target first sets up what it needs in $(VENV). docs/development.md describes them.
+
+PYTHON ?= python3
+VENV ?= .venv
+SANITIZERS ?= address,undefined
+FUZZ_SECONDS ?= 900
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+INSTALL_SPEX := $(INSTALL) --no-build-isolation $(BUILD_OPTIONS) --editable
+PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+NATIVE_SOURCES := $(shell find spex/native -name '*.[ch]pp')
+CXX_SOURCES := $(shell find spex tests benchmarks -name '*.[ch]pp')
+
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: demo build develop test lint format bench sanitize sanitized-test fuzz clean
+
+demo: build
+	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
+
+build: $(VENV)/.built
+
+develop: build $(VENV)/.extras
+
+test: develop
+	$(PYTEST) $(ARGS)
+
+lint: develop
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/clang-format --dry-run --Werror $(CXX_SOURCES)
+
+format: develop
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+bench: develop
+	$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: develop
+	set -e; for target in tests/fuzz/*.sh; do bash $$target $(FUZZ_SECONDS); done
+
+clean:
+	rm -rf build dist .venv
+
+# The instrumented engine has an environment of its own, so that it never replaces the fast one.
+RUNTIME := $(if $(findstring thread,$(SANITIZERS)),tsan,asan)
+sanitize:
+	$(MAKE) sanitized-test VENV=build/$(RUNTIME)/venv BUILD_OPTIONS="-C install.strip=false \
+	  -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
+	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS)"
+
+# Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
+# intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
+sanitized-test: develop
+	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
+	$(PYTEST) --capture=sys --native-only -m 'not heavy' $(or $(ARGS),tests)
+
+$(VENV)/.build-tools: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) 'pip>=23.1' cmake ninja $$($(BIN)/python -c \
+	  'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"])')
+	touch $@
+
+$(VENV)/.built: $(VENV)/.build-tools CMakeLists.txt $(NATIVE_SOURCES)
+	$(INSTALL_SPEX) .
+	touch $@
+
+$(VENV)/.extras: pyproject.toml | $(VENV)/.built
+	$(INSTALL_SPEX) '.[all,dev]'
+	touch $@

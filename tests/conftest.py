@@ -1,0 +1,69 @@
+"""Fixtures and rules for the whole test suite."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+# The same examples on every run and machine. `--hypothesis-profile=explore` looks for new ones.
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "explore", settings.get_profile("repeatable"), derandomize=False, max_examples=10_000
+)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of other people's test data, which lies beside the repository."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip(f"needs the public test data in {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(params=["native", "python"])
+def engine(request) -> str:
+    return request.param
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--native-only", action="store_true", help="leave out the cases of the Python engine"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--native-only"):
+        config.hook.pytest_deselected(items=[item for item in items if _on_python_engine(item)])
+        items[:] = [item for item in items if not _on_python_engine(item)]
+
+
+def _on_python_engine(item) -> bool:
+    return hasattr(item, "callspec") and item.callspec.params.get("engine") == "python"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_skip_in_ci((yield))
+
+
+def _fail_skip_in_ci(report):
+    """CI installs everything, so a skip there is a test that silently stopped running."""
+    if report.skipped and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"no test may be skipped in CI: {report.longrepr[-1]}"
+    return report
