@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from .analysis import has_reverse_axis, is_positional, type_of, uses_position
 from .binding import bind
 from .errors import NestingError, XPathError, caret_message
@@ -13,9 +16,14 @@ from .syntax import Expr
 from .trace import Application, Rewrite
 from .tree import walk
 
+if TYPE_CHECKING:
+    from .rule import Rule
+    from .rules import RULES
+
 __all__ = [
     "AXES",
     "REVERSE_AXES",
+    "RULES",
     "Application",
     "NestingError",
     "Rewrite",
@@ -34,6 +42,27 @@ __all__ = [
 ]
 
 
-def rewrite(expr: Expr) -> Rewrite:
-    """The forward form of `expr`. Reverse steps that no rule removes stay as they are."""
-    return Rewrite(expr, expr)
+def rewrite(expr: Expr, rules: Iterable[Rule] | None = None) -> Rewrite:
+    """The forward form of a query whose context is the document node.
+
+    `rules` defaults to `RULES`. Reverse steps that no rule removes stay as they are. Variables are
+    taken for strings or numbers: `bind` booleans first.
+
+    >>> print(rewrite(parse("//b/ancestor::a")).forward)
+    /descendant::a[descendant::b]
+    """
+    if not has_reverse_axis(expr):
+        return Rewrite(expr, expr)
+    from .rules import RULES
+    from .strategy import remove_reverse_steps
+
+    return remove_reverse_steps(expr, RULES if rules is None else tuple(rules))
+
+
+def __getattr__(name: str) -> object:
+    # Most queries have no reverse axis, and should not wait for the rules to load.
+    if name == "RULES":
+        from .rules import RULES
+
+        return RULES
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

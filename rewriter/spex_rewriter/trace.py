@@ -2,28 +2,51 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from .recursion import deep_recursion
 from .syntax import Expr
+
+if TYPE_CHECKING:
+    from .sites import Site
+    from .terms import Term
 
 SYMMETRY = "symmetry"
 IDENTITY_JOIN = "identity join"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Application:
     """One use of a rule, which turned the query `before` into `after`.
 
-    `old` is the part of `before` that changed, and `new` is what stands for it in `after`.
+    `old` is the part of `before` that changed: an expression, or the start of a path. `new` is
+    what stands for it in `after`. All four are built on demand, since a long query has many
+    applications and most are never looked at.
     """
 
     rule: str
-    before: Expr
-    after: Expr
-    old: Expr
-    new: Expr
     why: str
-    method: str | None  # None for a rule that only tidies up
+    method: str | None  # None for a rule that only prepares or tidies up
+    _site: Site = field(repr=False)
+    _old: Term = field(repr=False)
+    _new: Term = field(repr=False)
+
+    @property
+    def before(self) -> Expr:
+        return _to_syntax(self._site.whole_query(self._old))
+
+    @property
+    def after(self) -> Expr:
+        return _to_syntax(self._site.whole_query(self._new))
+
+    @property
+    def old(self) -> Expr:
+        return _to_syntax(self._old)
+
+    @property
+    def new(self) -> Expr:
+        return _to_syntax(self._new)
 
     def __str__(self) -> str:
         return f"{self.rule}: {self.why}\n  = {self.after}"
@@ -35,7 +58,7 @@ class Rewrite:
 
     original: Expr
     forward: Expr
-    trace: tuple[Application, ...] = ()
+    trace: tuple[Application, ...] = field(default=(), compare=False)
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -44,3 +67,8 @@ class Rewrite:
 
     def __str__(self) -> str:
         return "\n".join([f"    {self.original}", *map(str, self.trace)])
+
+
+def _to_syntax(term: Term) -> Expr:
+    with deep_recursion():
+        return term.to_syntax()

@@ -56,15 +56,3 @@ def path(start: Expr | None, *steps: Step) -> Expr:
     if isinstance(start, Path):
         return Path(start.start, start.steps + steps)
     return Path(start, steps) if steps or start is None else start
-
-
-def operands(expr: Expr, operator: str) -> list[Expr]:
-    """The operands of a chain of one associative operator; `[expr]` if it is no such chain."""
-    found, pending = [], [expr]
-    while pending:
-        link = pending.pop()
-        if isinstance(link, Binary) and link.operator == operator:
-            pending += (link.right, link.left)
-        else:
-            found.append(link)
-    return found
