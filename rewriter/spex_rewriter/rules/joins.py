@@ -21,8 +21,7 @@ from ..kinds import (
 from ..rule import Role, rule
 from ..sites import Site, Use, is_operation
 from ..terms import HERE, NOTHING, ROOT, Link, Operation, Term
-from .parts import union, where
-from .prepare import LARGEST_COPY
+from .parts import can_copy, union, where
 
 _INVERSE = {
     "parent": "child",
@@ -78,7 +77,7 @@ def join_condition_by_identity(back: Link, site: Site) -> Term | None:
     kinds = _context_kinds(site)
     owner = site.predicate_site.parent if site.predicate_site else None
     inverse = _inverse(_candidates(back, kinds), back, kinds, _test_of(owner))
-    if len(inverse) > 1 and back.size > LARGEST_COPY:
+    if len(inverse) > 1 and not can_copy(back):
         return None
     return Operation("intersect", HERE, union(*inverse or [NOTHING]), at=back.at)
 

@@ -11,6 +11,8 @@ from ..terms import CONNECTIVES, HERE, Link, Operation, Term
 DESCENDING = ("descendant", "descendant-or-self")
 TO_A_CHILD = ("child", "attribute", "namespace")  # the axes that `parent` undoes
 
+_LARGEST_COPY = 128  # in steps
+
 
 def where(nodes: Term, *conditions: Term) -> Link:
     """`nodes[conditions]`, for conditions that are not positional."""
@@ -96,3 +98,8 @@ def cannot_pass(nodes: Term, test: Test) -> bool:
     if isinstance(nodes, Link) and names_differ(nodes.test, test):
         return True
     return not selected_kinds(nodes.kinds, "self", test)
+
+
+def can_copy(link: Link) -> bool:
+    """Whether the last step is small and will stay so: copies within copies grow exponentially."""
+    return not link.looks_back and link.size - link.source.size <= _LARGEST_COPY

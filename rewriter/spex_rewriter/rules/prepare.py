@@ -11,10 +11,7 @@ from ..rule import Role, rule
 from ..sites import Site, Use, is_operation
 from ..syntax import Number
 from ..terms import FALSE, HERE, READS_CONTEXT_NODE, ROOT, TRUE, Atom, Link, Operation, Term
-from .parts import joined, split, union, where
-
-# Copying goes on only while the copy is small: nested copies would grow exponentially.
-LARGEST_COPY = 64
+from .parts import can_copy, joined, split, union, where
 
 
 @rule(Role.ANCHOR, Term, "The context of the whole query is the document node.")
@@ -145,6 +142,6 @@ def distribute_tested_union(link: Link, site: Site) -> Term | None:
     source = link.source
     if site.use is not Use.TESTED or not is_operation(source, "|") or not source.relative:
         return None
-    if not site.can_remove_from(source) or link.size - source.size > LARGEST_COPY:
+    if not site.can_remove_from(source) or not can_copy(link):
         return None
     return union(*[link.moved(branch) for branch in split(source, "|")])
