@@ -1,3 +1,9 @@
 #include <nanobind/nanobind.h>
 
-NB_MODULE(_core, module) { module.doc() = "The native engine of spex."; }
+#include "bind/reading.hpp"
+
+NB_MODULE(_core, module) {
+  module.doc() = "The native engine of spex.";
+  spex::bind_reading(module);
+  spex::bind_token_recorder(module);
+}

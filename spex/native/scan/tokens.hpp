@@ -14,6 +14,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "scan/input.hpp"
 
 namespace spex {
 
@@ -28,23 +31,95 @@ struct Binding {
   mutable int32_t memo = -1;  // as in Name
 };
 
+struct ElementRules;
+
+// Indexes of bindings.
+constexpr int32_t kUnbound = -1, kNoNamespace = 0, kXmlNamespace = 1, kFirstDeclared = 2;
+
+// What the scanner keeps about a name.
+struct NameEntry : Name {
+  uint64_t words[2] = {};               // the first 16 bytes, filled with zeros
+  NameEntry* scope = nullptr;           // the entry of the prefix, which may be the empty name
+  const ElementRules* rules = nullptr;  // as an element's name
+  uint64_t last_tag = 0;                // as an attribute's name: the number of its latest tag
+  int32_t binding = kUnbound;           // as a prefix
+  bool involves_namespaces = false;     // as an attribute's name: it has a prefix or declares one
+  bool is_declaration = false;
+  bool is_in_use = false;  // while the table is swept
+  std::string text;
+};
+
+struct Attribute {
+  NameEntry* name;
+  const char* at;
+  std::string_view value;
+  bool is_decoded;  // if not, it lies in the input and has only simple references
+  bool is_id;
+};
+
 // Attributes leave out namespace declarations, and end with the DTD's defaults.
 class StartTag {
  public:
-  const Name& name() const;
-  const Binding* binding() const;  // null or an empty URI: no namespace
-  uint64_t offset() const;
+  explicit StartTag(const Input& input) : input_(input) {}
 
-  size_t attribute_count() const;
-  const Name& attribute_name(size_t index) const;
-  const Binding* attribute_binding(size_t index) const;
-  std::string_view attribute_value(size_t index);  // decoded on demand; lasts until the next call
-  uint64_t attribute_offset(size_t index) const;   // of its name; the tag's for a default
-  bool attribute_is_id(size_t index) const;        // by the DTD, or xml:id
+  const Name& name() const { return *name_; }
+  // Null or an empty URI: no namespace.
+  const Binding* binding() const { return binding_of(*name_); }
+  uint64_t offset() const { return input_.offset(at_); }
+
+  size_t attribute_count() const { return attribute_count_; }
+  const Name& attribute_name(size_t index) const { return *attributes_[index].name; }
+  const Binding* attribute_binding(size_t index) const {
+    const NameEntry& name = *attributes_[index].name;
+    return name.involves_namespaces ? binding_of(name) : nullptr;
+  }
+  // Decoded on demand; lasts until the next call.
+  std::string_view attribute_value(size_t index) {
+    const Attribute& attribute = attributes_[index];
+    return attribute.is_decoded || is_verbatim(attribute.value) ? attribute.value
+                                                                : decode(attribute.value);
+  }
+  // Of its name; the tag's for a default.
+  uint64_t attribute_offset(size_t index) const { return input_.offset(attributes_[index].at); }
+  // By the DTD, or xml:id.
+  bool attribute_is_id(size_t index) const { return attributes_[index].is_id; }
 
   // Every declaration on the open elements, outermost first, without the one of `xml`.
-  std::span<const Binding> bindings() const;
-  size_t own_binding_count() const;  // how many of the last ones this tag makes
+  std::span<const Binding> bindings() const {
+    return {bindings_.data() + kFirstDeclared, binding_count_ - kFirstDeclared};
+  }
+  // How many of the last ones this tag makes.
+  size_t own_binding_count() const { return own_binding_count_; }
+
+ private:
+  friend class Elements;
+
+  const Binding* binding_of(const NameEntry& name) const {
+    const int32_t index = name.scope->binding;
+    return index == kNoNamespace ? nullptr : &bindings_[index];
+  }
+
+  // Whether there is no '&' and no control character. Reads up to eight bytes beyond the literal.
+  static bool is_verbatim(std::string_view literal) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    for (size_t at = 0; at < literal.size(); at += 8) {
+      const uint64_t word = load_word(literal.data() + at), zero_at_ampersand = word ^ kOnes * '&';
+      const uint64_t found =
+          ((word - kOnes * ' ') | (zero_at_ampersand - kOnes)) & ~word & kOnes * 0x80;
+      if (found) return at + std::countr_zero(found) / 8 >= literal.size();
+    }
+    return true;
+  }
+  std::string_view decode(std::string_view literal);
+
+  const Input& input_;
+  NameEntry* name_ = nullptr;
+  const char* at_ = nullptr;
+  // Both vectors keep their unused elements, so that no tag has to allocate.
+  std::vector<Attribute> attributes_;
+  std::vector<Binding> bindings_;
+  size_t attribute_count_ = 0, own_binding_count_ = 0, binding_count_ = kFirstDeclared;
+  std::string decoded_;
 };
 
 }  // namespace spex

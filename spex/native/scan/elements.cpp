@@ -1,0 +1,233 @@
+#include "scan/elements.hpp"
+
+#include <tuple>
+
+namespace spex {
+namespace {
+
+constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
+constexpr std::string_view kXmlnsUri = "http://www.w3.org/2000/xmlns/";
+constexpr std::string_view kUndeclaredUri = "urn:spex:undeclared:";
+constexpr size_t kUsualDepth = 64;
+
+// The further normalisation of an attribute whose type is not CDATA (section 3.3.3).
+void collapse_spaces(std::string& value) {
+  const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  value.erase(std::unique(value.begin(), value.end(), both_spaces), value.end());
+  if (value.ends_with(' ')) value.pop_back();
+  if (value.starts_with(' ')) value.erase(0, 1);
+}
+
+}  // namespace
+
+Elements::Elements(const ScanOptions& options, const Input& input, References& references,
+                   RepairCounts& repairs)
+    : options_(options),
+      references_(references),
+      repairs_(repairs),
+      xml_(&names_.intern("xml")),
+      xml_id_(&names_.intern("xml:id")),
+      name_limit_(options.max_name_bytes),
+      tag_(input),
+      stack_(kUsualDepth, &names_.empty_name()) {
+  tag_.attributes_.resize(kUsualAttributes);
+  tag_.bindings_ = {{}, {"xml", std::string(kXmlUri)}};
+  scopes_ = {{&names_.empty_name(), kUnbound, 0, 0}, {xml_, kUnbound, 0, 0}};
+  names_.empty_name().binding = kNoNamespace;
+  xml_->binding = kXmlNamespace;
+  point_into_stack(0);
+}
+
+void Elements::reset() {
+  top_ = stack_.data();
+  end_scopes();
+  use(nullptr);
+  if (options_.max_name_bytes < name_limit_) sweep_names();
+  name_limit_ = options_.max_name_bytes;
+}
+
+void Elements::use(const std::shared_ptr<Dtd>& dtd) {
+  if (dtd == dtd_) return;
+  for (auto& [element, rules] : rules_) element->rules = nullptr;
+  rules_.clear();
+  dtd_ = dtd;
+  if (!dtd) return;
+  for (const AttributeRule& declared : dtd->attributes) {
+    if (declared.is_cdata && !declared.default_value) continue;
+    NameEntry& element = names_.intern(declared.element);
+    ElementRules& rules = rules_[&element];
+    element.rules = &rules;
+    const ElementRules::Rule rule{&names_.intern(declared.name), &declared};
+    if (!declared.is_cdata) rules.types.push_back(rule);
+    if (declared.default_value) rules.defaults.push_back(rule);
+  }
+  for (auto& [element, rules] : rules_) {
+    std::ranges::sort(rules.types, {}, &ElementRules::Rule::name);
+  }
+}
+
+void Elements::sweep_names() {
+  std::for_each(stack_.data(), top_ + 1, [](NameEntry* name) { NameTable::keep(*name); });
+  for (const Scope& scope : scopes_) NameTable::keep(*scope.prefix);
+  NameTable::keep(*xml_id_);
+  for (auto& [element, rules] : rules_) {
+    NameTable::keep(*element);
+    for (const auto& rule : rules.types) NameTable::keep(*rule.name);
+    for (const auto& rule : rules.defaults) NameTable::keep(*rule.name);
+  }
+  names_.sweep();
+}
+
+Attribute& Elements::attribute_slot(size_t index) {
+  if (index == tag_.attributes_.size()) tag_.attributes_.resize(2 * index);
+  return tag_.attributes_[index];
+}
+
+void Elements::make_room(const char* at) {
+  const size_t open = depth();
+  if (open >= options_.max_depth) throw Problem{"depth", at, {std::to_string(options_.max_depth)}};
+  stack_.resize(2 * stack_.size());
+  point_into_stack(open);
+}
+
+void Elements::point_into_stack(size_t depth) {
+  top_ = stack_.data() + depth;
+  last_slot_ = stack_.data() + std::min<uint64_t>(stack_.size() - 1, options_.max_depth);
+  declaring_slot_ = stack_.data() + scopes_.back().depth;
+}
+
+std::string& Elements::value_storage(size_t index) {
+  if (index >= values_.size()) values_.resize(index + 1);
+  return values_[index];
+}
+
+void Elements::decode_attribute(size_t index, bool in_entity) {
+  Attribute& attribute = tag_.attributes_[index];
+  std::string& value = value_storage(index);
+  references_.decode_attribute_value(attribute.value, in_entity, value);
+  value_bytes_ += value.size();
+  attribute.value = value;
+  attribute.is_decoded = true;
+}
+
+void Elements::complete_tag() {
+  if (const ElementRules* rules = tag_.name_->rules) {
+    apply_types(*rules);
+    add_defaults(*rules);
+  }
+  take_declarations();
+  require_binding(*tag_.name_, tag_.at_);
+  prefixed_.clear();
+  for (Attribute& attribute : std::span(tag_.attributes_.data(), tag_.attribute_count_)) {
+    if (!attribute.name->involves_namespaces) continue;
+    require_binding(*attribute.name, attribute.at);
+    attribute.is_id |= attribute.name == xml_id_;
+    prefixed_.push_back(&attribute);
+  }
+  if (prefixed_.size() > 1) check_expanded_names();
+}
+
+void Elements::apply_types(const ElementRules& rules) {
+  for (size_t index = 0; index < tag_.attribute_count_; ++index) {
+    Attribute& attribute = tag_.attributes_[index];
+    const auto rule =
+        std::ranges::lower_bound(rules.types, attribute.name, {}, &ElementRules::Rule::name);
+    if (rule == rules.types.end() || rule->name != attribute.name) continue;
+    attribute.is_id = rule->declared->is_id;
+    const auto may_be_space = [](char byte) { return is_blank(byte) || byte == '&'; };
+    if (std::ranges::none_of(attribute.value, may_be_space)) continue;
+    if (!attribute.is_decoded) decode_attribute(index, false);
+    collapse_spaces(values_[index]);
+    attribute.value = values_[index];
+  }
+}
+
+void Elements::add_defaults(const ElementRules& rules) {
+  for (const auto& [name, declared] : rules.defaults) {
+    if (tag_.attribute_count_ > 0 && name->last_tag == tag_number_) continue;
+    const std::string& value = *declared->default_value;
+    references_.charge(name->text.size() + value.size(), tag_.at_);
+    attribute_slot(tag_.attribute_count_++) = {name, tag_.at_, value, true, declared->is_id};
+  }
+}
+
+void Elements::take_declarations() {
+  size_t kept = 0;
+  for (size_t index = 0; index < tag_.attribute_count_; ++index) {
+    const Attribute& attribute = tag_.attributes_[index];
+    if (attribute.name->is_declaration) {
+      declare(attribute, tag_.attribute_value(index));
+    } else {
+      tag_.attributes_[kept++] = attribute;
+    }
+  }
+  tag_.attribute_count_ = kept;
+}
+
+// Namespaces [1] NSAttName
+void Elements::declare(const Attribute& declaration, std::string_view uri) {
+  const NameEntry& name = *declaration.name;
+  NameEntry& prefix = name.prefix.empty() ? names_.empty_name() : names_.intern(name.local);
+  if ((&prefix == xml_) != (uri == kXmlUri) || prefix.is_declaration || uri == kXmlnsUri) {
+    throw Problem{"reserved-namespace", declaration.at, {name.text, std::string(uri)}};
+  }
+  if (uri.empty() && !prefix.text.empty()) {
+    throw Problem{"empty-namespace", declaration.at, {prefix.text}};
+  }
+  if (&prefix != xml_) bind(prefix, uri);
+}
+
+void Elements::bind(NameEntry& prefix, std::string_view uri) {
+  const size_t index = tag_.binding_count_++;
+  ++tag_.own_binding_count_;
+  if (index == tag_.bindings_.size()) tag_.bindings_.emplace_back();
+  Binding& binding = tag_.bindings_[index];
+  binding.prefix = prefix.text;
+  binding.uri = uri;
+  binding.memo = -1;
+  scopes_.push_back({&prefix, prefix.binding, depth() + 1, std::hash<std::string_view>()(uri)});
+  prefix.binding = static_cast<int32_t>(index);
+  declaring_slot_ = top_ + 1;
+}
+
+void Elements::require_binding(const NameEntry& name, const char* at) {
+  NameEntry& prefix = *name.scope;
+  if (prefix.binding != kUnbound) return;
+  if (prefix.is_declaration) throw Problem{"name", at, {name.text}};
+  if (!options_.recover) throw Problem{"undeclared-prefix", at, {prefix.text, name.text}};
+  repairs_.add(Repair::kPrefix);
+  bind(prefix, std::string(kUndeclaredUri) + prefix.text);
+}
+
+// Namespaces, section 6.3: two prefixes may stand for one URI.
+void Elements::check_expanded_names() {
+  const auto shares_first_prefix = [this](const Attribute* attribute) {
+    return attribute->name->scope == prefixed_[0]->name->scope;
+  };
+  if (std::ranges::all_of(prefixed_, shares_first_prefix)) return;
+  // The hash spares the comparison of URIs, which may be long.
+  const auto expanded_name = [this](const Attribute* attribute) {
+    const int32_t binding = attribute->name->scope->binding;
+    return std::tuple(scopes_[binding].uri_hash, attribute->name->local);
+  };
+  std::ranges::sort(prefixed_, {}, [&](const Attribute* attribute) {
+    return std::pair(expanded_name(attribute), attribute);
+  });
+  for (size_t i = 1; i < prefixed_.size(); ++i) {
+    const Attribute &earlier = *prefixed_[i - 1], &later = *prefixed_[i];
+    if (expanded_name(&earlier) == expanded_name(&later) &&
+        tag_.binding_of(*earlier.name)->uri == tag_.binding_of(*later.name)->uri) {
+      throw Problem{"duplicate-attribute", later.at, {later.name->text}};
+    }
+  }
+}
+
+void Elements::end_scopes() {
+  for (; scopes_.back().depth > depth(); scopes_.pop_back()) {
+    scopes_.back().prefix->binding = scopes_.back().outer_binding;
+  }
+  tag_.binding_count_ = scopes_.size();
+  point_into_stack(depth());
+}
+
+}  // namespace spex

@@ -1,0 +1,128 @@
+// The open elements and their namespaces, and the start tag that is being put together.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "scan/names.hpp"
+#include "scan/references.hpp"
+
+namespace spex {
+
+// What the DTD says about the attributes of one element.
+struct ElementRules {
+  struct Rule {
+    NameEntry* name;
+    const AttributeRule* declared;
+  };
+  std::vector<Rule> types;  // all but CDATA, ordered by the address of the name
+  std::vector<Rule> defaults;
+};
+
+// A start tag is read in three steps: `begin_tag` and `attribute_slots` while its syntax is
+// checked, which may be abandoned; `complete_tag`, if it needs that; and `open`.
+class Elements {
+ public:
+  static constexpr size_t kUsualAttributes = 256;
+
+  Elements(const ScanOptions& options, const Input& input, References& references,
+           RepairCounts& repairs);
+  void reset();
+
+  // Null for none. No element may be open.
+  void use(const std::shared_ptr<Dtd>& dtd);
+
+  NameTable& names() { return names_; }
+  // Keeps the memory bounded. No tag may be under way.
+  void trim() {
+    if (names_.is_crowded()) sweep_names();
+    if (value_bytes_ > kMaxKeptValueBytes) {
+      values_.clear();
+      value_bytes_ = 0;
+    }
+  }
+
+  size_t depth() const { return top_ - stack_.data(); }
+  bool is_outside() const { return top_ == stack_.data(); }
+  const NameEntry& innermost() const { return **top_; }
+
+  // A number for the `last_tag` of its attributes' names, by which duplicates show.
+  uint64_t begin_tag() { return ++tag_number_; }
+  // There are at least kUsualAttributes.
+  Attribute* attribute_slots() { return tag_.attributes_.data(); }
+  Attribute& attribute_slot(size_t index);
+
+  bool has_room() const { return top_ != last_slot_; }
+  void make_room(const char* at);
+
+  void set_tag(NameEntry& name, const char* at, size_t attribute_count) {
+    tag_.name_ = &name;
+    tag_.at_ = at;
+    tag_.attribute_count_ = attribute_count;
+    tag_.own_binding_count_ = 0;
+  }
+  // Also needed if any attribute involves namespaces.
+  static bool needs_completion(const NameEntry& name) {
+    return name.rules || name.scope->binding == kUnbound;
+  }
+  // Decodes now what StartTag cannot decode on demand.
+  void decode_attribute(size_t index, bool in_entity);
+  // Applies the DTD and the namespace declarations, and checks the prefixes.
+  void complete_tag();
+
+  StartTag& open() {
+    *++top_ = tag_.name_;
+    return tag_;
+  }
+  void close() {
+    if (top_-- == declaring_slot_) [[unlikely]] {
+      end_scopes();
+    }
+  }
+
+ private:
+  static constexpr size_t kMaxKeptValueBytes = 4 << 20;
+
+  // What undoes a binding.
+  struct Scope {
+    NameEntry* prefix;
+    int32_t outer_binding;
+    size_t depth;
+    size_t uri_hash;
+  };
+
+  void apply_types(const ElementRules& rules);
+  void add_defaults(const ElementRules& rules);
+  void take_declarations();
+  void declare(const Attribute& declaration, std::string_view uri);
+  void bind(NameEntry& prefix, std::string_view uri);
+  void require_binding(const NameEntry& name, const char* at);
+  void check_expanded_names();
+  void end_scopes();
+  void point_into_stack(size_t depth);
+  std::string& value_storage(size_t index);
+  void sweep_names();
+
+  const ScanOptions& options_;
+  References& references_;
+  RepairCounts& repairs_;
+  NameTable names_;
+  NameEntry *xml_, *xml_id_;
+  uint64_t name_limit_;  // that every name in the table has passed
+  StartTag tag_;
+  uint64_t tag_number_ = 0;
+
+  std::vector<NameEntry*> stack_;  // the first slot stands for the document
+  NameEntry** top_;
+  NameEntry** last_slot_;       // that the stack's size and the limit allow
+  NameEntry** declaring_slot_;  // of the innermost element that declares a namespace
+  std::vector<Scope> scopes_;   // one for each binding
+
+  std::shared_ptr<Dtd> dtd_;
+  std::unordered_map<NameEntry*, ElementRules> rules_;
+  std::deque<std::string> values_;  // decoded ones, by the attribute's index
+  size_t value_bytes_ = 0;          // written to `values_` since it was last emptied
+  std::vector<const Attribute*> prefixed_;
+};
+
+}  // namespace spex

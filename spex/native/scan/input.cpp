@@ -1,0 +1,179 @@
+#include "scan/input.hpp"
+
+#include <algorithm>
+#include <new>
+
+namespace spex {
+namespace {
+
+constexpr size_t kPadding = 2 * kBlockBytes;
+constexpr size_t kUsualCapacity = kMaxWindowBytes + kSliceBytes;
+constexpr size_t kOpeningBytes = 16;
+
+size_t count_characters(const char* begin, const char* end) {
+  return std::count_if(begin, end, [](char byte) { return !is_continuation(byte); });
+}
+
+// The first byte, and the continuation bytes that it claims.
+std::string describe_sequence(std::string_view text) {
+  const size_t claimed = std::min(announced_length(text[0]), text.size());
+  std::string described;
+  for (size_t i = 0; i == 0 || (i < claimed && is_continuation(text[i])); ++i) {
+    described.append(i ? " 0x" : "0x").append(hexadecimal(static_cast<uint8_t>(text[i]), 2));
+  }
+  return described;
+}
+
+}  // namespace
+
+Input::Input(const ScanOptions& options, RepairCounts& repairs)
+    : options_(options), repairs_(repairs), index_(new WindowIndex) {
+  reset();
+}
+
+void Input::reset() {
+  kernel_ = options_.kernel ? options_.kernel : &default_kernel();
+  end_ = begin_;
+  make_room();
+  unfinished_character_.clear();
+  opening_.clear();
+  bad_character_.reset();
+  growths_.clear();
+  discarded_ = newlines_ = 0;
+  line_ = column_ = 1;
+  is_ascii_ = true;
+}
+
+void Input::refill(const char* keep, std::string_view slice, bool final) {
+  if (keep != begin_) discard(keep);
+  make_room();
+  end_ = std::copy(unfinished_character_.begin(), unfinished_character_.end(), window_);
+  end_ = std::copy(slice.begin(), slice.end(), end_);
+  unfinished_character_.clear();
+  if (!final) hold_back_unfinished_character();
+  index_window();
+  if (!index_->is_valid) {
+    options_.recover ? repair_window() : cut_at_bad_character();
+    index_window();
+  }
+  *end_ = 0;
+  newlines_ += index_->newlines;
+  is_ascii_ &= index_->is_ascii;
+  if (opening_.size() < kOpeningBytes) note_opening();
+}
+
+void Input::discard(const char* keep) {
+  const size_t kept = end_ - keep;
+  const uint64_t kept_newlines = std::count(keep, keep + kept, '\n');
+  column_ = column_at(keep, newlines_ > kept_newlines);
+  line_ += newlines_ - kept_newlines;
+  newlines_ = kept_newlines;
+  is_ascii_ = is_ascii_ || count_characters(keep, end_) == kept;
+  discarded_ += keep - begin_;
+  if (growths_.size() > 1) {
+    const auto later = std::ranges::upper_bound(growths_, discarded_, {}, &Growth::position);
+    if (later != growths_.begin()) growths_.erase(growths_.begin(), later - 1);
+  }
+  std::memmove(begin_, keep, kept);
+  end_ = begin_ + kept;
+}
+
+// Grows for a huge token, and shrinks after it. realloc can do both without a second copy.
+void Input::make_room() {
+  const size_t kept = end_ - begin_;
+  const size_t needed = kept + kMaxWindowBytes;
+  if (needed > capacity_ || capacity_ > 16 * needed) {
+    const size_t capacity = std::max(kUsualCapacity, kept + needed);
+    auto* memory = static_cast<char*>(std::realloc(memory_.get(), capacity + 2 * kPadding));
+    if (!memory) throw std::bad_alloc();
+    static_cast<void>(memory_.release());
+    memory_.reset(memory);
+    capacity_ = capacity;
+    begin_ = std::fill_n(memory, kPadding, ' ');
+  }
+  window_ = end_ = begin_ + kept;
+}
+
+void Input::hold_back_unfinished_character() {
+  for (char* first = end_; first != window_ && end_ - first < 3;) {
+    if (is_continuation(*--first)) continue;
+    if (announced_length(*first) > static_cast<size_t>(end_ - first)) {
+      unfinished_character_.assign(first, end_);
+      end_ = first;
+    }
+    return;
+  }
+}
+
+void Input::index_window() {
+  std::fill_n(end_, kPadding, ' ');
+  kernel_->index(window_, end_ - window_, *index_);
+}
+
+void Input::cut_at_bad_character() {
+  for (char* at = window_; at != end_;) {
+    const std::string_view rest(at, end_ - at);
+    const auto [code, length] = decode_utf8(rest);
+    if (length == 0 || !is_character(code)) {
+      bad_character_ = length == 0 ? Problem{"encoding", at, {describe_sequence(rest)}}
+                                   : Problem{"character", at, {hexadecimal(code, 4)}};
+      end_ = at;
+      return;
+    }
+    at += length;
+  }
+}
+
+void Input::repair_window() {
+  const std::string original(window_, end_);
+  end_ = window_;
+  for (std::string_view rest = original; !rest.empty();) {
+    if (rest[0] >= ' ' && rest[0] <= '~') {
+      *end_++ = rest[0];
+      rest.remove_prefix(1);
+      continue;
+    }
+    const auto [code, length] = decode_utf8(rest);
+    const size_t taken = std::max<size_t>(length, 1);
+    if (length != 0 && is_character(code)) {
+      end_ = std::copy_n(rest.data(), length, end_);
+    } else {
+      repairs_.add(length == 0 ? Repair::kEncoding : Repair::kCharacter);
+      const char* const start = end_;
+      end_ = encode_utf8(length == 0 ? from_windows_1252(rest[0]) : kReplacementCharacter, end_);
+      const uint64_t earlier = growths_.empty() ? 0 : growths_.back().bytes;
+      growths_.push_back({discarded_ + (end_ - begin_), earlier + (end_ - start) - taken});
+    }
+    rest.remove_prefix(taken);
+  }
+}
+
+void Input::note_opening() {
+  std::string_view text(window_, end_ - window_);
+  while (opening_.empty() && !text.empty()) {
+    const size_t skipped = text.starts_with("\xEF\xBB\xBF") ? 3 : is_blank(text[0]);
+    if (skipped == 0) break;
+    text.remove_prefix(skipped);
+  }
+  opening_.append(text.substr(0, kOpeningBytes - opening_.size()));
+}
+
+uint64_t Input::growth_before(uint64_t position) const {
+  const auto later = std::ranges::upper_bound(growths_, position, {}, &Growth::position);
+  return later == growths_.begin() ? 0 : later[-1].bytes;
+}
+
+uint64_t Input::column_at(const char* at, bool after_newline) const {
+  const std::string_view before(begin_, at - begin_);
+  const char* const from = after_newline ? begin_ + before.rfind('\n') + 1 : begin_;
+  return (after_newline ? 1 : column_) + (is_ascii_ ? at - from : count_characters(from, at));
+}
+
+void Input::locate(const char* at, ScanError& error) const {
+  const uint64_t newlines = std::count(begin(), at, '\n');
+  error.line = line_ + newlines;
+  error.column = column_at(at, newlines > 0);
+  error.offset = offset(at);
+}
+
+}  // namespace spex

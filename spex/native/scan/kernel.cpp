@@ -1,0 +1,44 @@
+#include "scan/kernel.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+namespace spex {
+
+const std::vector<Kernel>& available_kernels() {
+  static const std::vector<Kernel> kernels = [] {
+    std::vector<Kernel> found;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("popcnt")) {
+      found.push_back({"avx2", index_with_avx2});
+    }
+#elif defined(__aarch64__)
+    found.push_back({"neon", index_with_neon});
+#endif
+    found.push_back({"portable", index_portably});
+    return found;
+  }();
+  return kernels;
+}
+
+const Kernel& kernel_named(std::string_view name) {
+  std::string names;
+  for (const Kernel& kernel : available_kernels()) {
+    if (kernel.name == name) return kernel;
+    names.append(names.empty() ? "" : " or ").append(kernel.name);
+  }
+  throw std::invalid_argument("this machine has no kernel '" + std::string(name) +
+                              "'; SPEX_KERNEL may be " + names);
+}
+
+const Kernel& default_kernel() {
+  static const Kernel& kernel = []() -> const Kernel& {
+    const char* forced = std::getenv("SPEX_KERNEL");
+    return forced && *forced ? kernel_named(forced) : available_kernels().front();
+  }();
+  return kernel;
+}
+
+}  // namespace spex

@@ -1,0 +1,51 @@
+// The first stage of scanning: one pass of vector instructions checks the characters of a window
+// of input and notes where the second stage has to look.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace spex {
+
+constexpr size_t kBlockBytes = 64;
+// Small enough that a window and its index stay in the first-level cache.
+constexpr size_t kSliceBytes = 16 << 10;
+// A slice, the end of a character from the one before, and repairs that triple them.
+constexpr size_t kMaxWindowBytes = 3 * (kSliceBytes + 4);
+
+struct WindowIndex {
+  static constexpr size_t kWords = kMaxWindowBytes / kBlockBytes + 3;
+
+  bool is_valid;  // UTF-8 of allowed characters; if not, the rest means nothing
+  bool is_ascii;
+  bool has_carriage_return;
+  size_t newlines;
+  // One bit for each byte.
+  uint64_t name_ends[kWords];  // blanks, '/', '=' and '>'
+  uint64_t quotes[kWords];     // of both kinds, and everything after the last block
+  // The positions of '<', of '&' and of '>' after ']', and then the size of the window.
+  uint16_t marks[kMaxWindowBytes + kBlockBytes];
+};
+
+struct Kernel {
+  std::string_view name;
+  // Reads three bytes before the window, and needs a block of spaces after it.
+  void (*index)(const char* window, size_t size, WindowIndex& index);
+};
+
+// Those that this processor can run, the fastest first.
+const std::vector<Kernel>& available_kernels();
+
+// Throws std::invalid_argument for a name that is not available.
+const Kernel& kernel_named(std::string_view name);
+
+// The one that SPEX_KERNEL names, or else the fastest.
+const Kernel& default_kernel();
+
+void index_with_avx2(const char* window, size_t size, WindowIndex& index);
+void index_with_neon(const char* window, size_t size, WindowIndex& index);
+void index_portably(const char* window, size_t size, WindowIndex& index);
+
+}  // namespace spex

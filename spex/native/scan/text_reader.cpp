@@ -1,0 +1,74 @@
+#include "scan/text_reader.hpp"
+
+#include <algorithm>
+
+namespace spex {
+namespace {
+
+// Whole steps, because most runs are short and both buffers have room to spare.
+char* copy_in_steps(const char* begin, const char* end, char* out) {
+  constexpr size_t kStep = 64;
+  const size_t size = end - begin;
+  size_t done = 0;
+  do {
+    std::memcpy(out + done, begin + done, kStep);
+  } while ((done += kStep) < size);
+  return out + size;
+}
+
+}  // namespace
+
+TextReader::Run TextReader::check(const char* at, const uint16_t* mark) {
+  return read<false>(at, mark);
+}
+
+TextReader::Run TextReader::decode(const char* at, const uint16_t* mark) {
+  return read<true>(at, mark);
+}
+
+// [14] CharData and [67] Reference. No reference taken here is shorter than its meaning.
+template <bool kDecodes>
+TextReader::Run TextReader::read(const char* at, const uint16_t* mark) {
+  const char* const window = input_.window();
+  const bool has_carriage_return = input_.index().has_carriage_return;
+  char* out = buffer_.get();
+  const auto copy_up_to = [&](const char* end) {
+    if constexpr (kDecodes) {
+      out = has_carriage_return
+                ? copy_normalizing_line_ends({at, static_cast<size_t>(end - at)}, out)
+                : copy_in_steps(at, end, out);
+    }
+  };
+
+  const char* stop;
+  for (;; ++mark) {
+    stop = window + *mark;
+    if (*stop == '&') {
+      if (const auto [code, length] = simple_reference(stop); length != 0) [[likely]] {
+        copy_up_to(stop);
+        if constexpr (kDecodes) out = encode_utf8(code, out);
+        at = stop + length;
+        continue;
+      }
+      size_t length;
+      const Entity* const entity = references_.take_short_entity(stop, length);
+      if (!entity) break;
+      copy_up_to(stop);
+      if constexpr (kDecodes) out = std::ranges::copy(entity->text, out).out;
+      at = stop + length;
+    } else if (*stop == '<') {
+      break;
+    } else if (*stop != '>') {
+      stop = at + without_undecided_end({at, static_cast<size_t>(stop - at)}).size();
+      break;
+    } else if (stop - at >= 2 && stop[-2] == ']') {
+      stop -= 2;
+      break;
+    }
+  }
+  copy_up_to(stop);
+  if constexpr (kDecodes) decoded_ = {buffer_.get(), static_cast<size_t>(out - buffer_.get())};
+  return {stop, mark};
+}
+
+}  // namespace spex

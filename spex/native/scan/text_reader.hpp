@@ -1,0 +1,36 @@
+// The fast path for text that is not verbatim: it has references or carriage returns, or meets the
+// end of the window.
+#pragma once
+
+#include <memory>
+
+#include "scan/references.hpp"
+
+namespace spex {
+
+class TextReader {
+ public:
+  struct Run {
+    const char* end;       // at markup, or at what is left to the parser
+    const uint16_t* mark;  // no mark before this one lies at or after `end`
+  };
+
+  TextReader(const Input& input, References& references)
+      : input_(input), references_(references), buffer_(new char[kMaxWindowBytes + kBlockBytes]) {}
+
+  // Both start at `at`, and `mark` is the first one from there on.
+  Run check(const char* at, const uint16_t* mark);
+  Run decode(const char* at, const uint16_t* mark);
+  std::string_view decoded() const { return decoded_; }
+
+ private:
+  template <bool kDecodes>
+  Run read(const char* at, const uint16_t* mark);
+
+  const Input& input_;
+  References& references_;
+  std::unique_ptr<char[]> buffer_;
+  std::string_view decoded_;
+};
+
+}  // namespace spex
