@@ -1,0 +1,105 @@
+"""Encodings by name, and what becomes of bytes that they do not define."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from functools import lru_cache
+
+UTF8 = "utf-8"
+
+# Names in use that Python does not know, without punctuation.
+_MORE_NAMES = {
+    "utf8sig": UTF8,
+    "utf8bom": UTF8,
+    "utf8mb4": UTF8,
+    "unicode": "utf-16",
+    "ucs2": "utf-16",
+    "iso10646ucs2": "utf-16",
+    "ucs4": "utf-32",
+    "iso10646ucs4": "utf-32",
+    "windows31j": "cp932",
+    "iso88598i": "iso8859-8",
+    "macce": "mac-latin2",
+}
+_NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "charmap", "undefined")
+
+# Windows writes the characters of these supersets under the name of the standard.
+_SUPERSETS = {
+    "shift_jis": "cp932",
+    "euc_jp": "euc_jis_2004",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+}
+
+# The error handlers leave a lone surrogate for each undecodable byte: U+DC00 plus the byte.
+MARK = "spex-mark"
+SUPERSET_OR_MARK = "spex-superset-or-mark"
+_FIRST_MARK = 0xDC00
+
+
+@lru_cache(maxsize=64)
+def find_codec(name: str) -> str | None:
+    """Python's name for an encoding in any spelling, or None if there is no such codec."""
+    from encodings.aliases import aliases
+
+    bare = _bare(name.lower().removeprefix("x-"))
+    for spelling in (_MORE_NAMES.get(bare), name, bare, re.sub("^(windows|win|ms)", "cp", bare)):
+        if spelling and (codec := _look_up(spelling)):
+            return codec
+    for alias, module in aliases.items():
+        if bare in (_bare(alias), _bare(module)):
+            return _look_up(module)
+    return None
+
+
+def _bare(name: str) -> str:
+    return re.sub("[^a-z0-9]", "", name)
+
+
+def _look_up(name: str) -> str | None:
+    try:
+        codec = codecs.lookup(name).name
+        if codec in _NOT_CHARSETS:
+            return None
+        "<".encode(codec)  # refuses codecs such as base64
+    except (LookupError, ValueError):
+        return None
+    return codec
+
+
+def extends_ascii(codec: str) -> bool:
+    """Whether a declaration that was read as ASCII can really be in this encoding."""
+    return b"<?xml".decode(codec, "replace") == "<?xml"
+
+
+def marked_byte(mark: str) -> int:
+    return ord(mark) & 0xFF
+
+
+def repair(text: str) -> tuple[str, int]:
+    """The text with U+FFFD for each mark, and their number."""
+    return re.subn("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def _mark(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    undecodable = error.object[error.start : error.end]
+    return "".join(chr(_FIRST_MARK + byte) for byte in undecodable), error.end
+
+
+def _superset_or_mark(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    if superset := _SUPERSETS.get(error.encoding):
+        for end in (error.start + 2, error.start + 4):
+            try:
+                return error.object[error.start : end].decode(superset), end
+            except UnicodeDecodeError:
+                continue
+    return _mark(error)
+
+
+codecs.register_error(MARK, _mark)
+codecs.register_error(SUPERSET_OR_MARK, _superset_or_mark)

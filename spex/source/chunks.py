@@ -1,0 +1,141 @@
+"""Reading bytes as they come.
+
+A stream is an iterator of chunks. A chunk may be a view of a buffer that the next one overwrites.
+An empty chunk is a stall: no input is there now, so this is the time to flush or redraw.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import select
+import stat
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from spex.errors import SourceError
+
+Chunk: TypeAlias = bytes | bytearray | memoryview
+Stream: TypeAlias = Generator[Chunk, None, None]
+
+CHUNK_BYTES = 256 << 10
+STALL = b""
+STALL_SECONDS = 0.1  # how often a stall is repeated while it lasts
+_PIPE_BYTES = 1 << 20
+_CHUNKS_AHEAD = 8
+
+
+def read_descriptor(file: io.FileIO) -> Stream:
+    """Whatever each read returns, in one reused buffer."""
+    status = os.fstat(file.fileno())
+    regular = stat.S_ISREG(status.st_mode)
+    # Clearing a whole buffer would be most of the cost of a small file.
+    size = min(max(status.st_size, 4096), CHUNK_BYTES) if regular else CHUNK_BYTES
+    buffer = memoryview(bytearray(size))
+    readable = None if regular else _watch(file.fileno())
+    while True:
+        if readable and not readable(0):
+            yield STALL
+            while not readable(STALL_SECONDS * 1000):
+                yield STALL
+        count = file.readinto(buffer)
+        if count == 0:
+            return
+        yield buffer[:count] if count else STALL
+
+
+def _watch(descriptor: int) -> Callable[[float], object] | None:
+    """A test for input that waits some milliseconds. Windows has none for pipes."""
+    if not hasattr(select, "poll"):
+        return None
+    import fcntl
+
+    with suppress(AttributeError, OSError):  # a larger pipe means fewer, fuller chunks
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    return poll.poll
+
+
+def read_file(file: Any) -> Stream:
+    """The rest of a binary file object, which stays open."""
+    if isinstance(file, io.FileIO):
+        yield from read_descriptor(file)
+        return
+    # `read` waits until it has all that was asked for, and so may `readinto1`.
+    inherited = getattr(type(file), "read1", None) is io.BufferedIOBase.read1
+    read = file.read if inherited else getattr(file, "read1", file.read)
+    while chunk := read(CHUNK_BYTES):
+        yield as_chunk(chunk)
+    if chunk is None:
+        raise SourceError("the file is non-blocking and has no data; use start() and feed()")
+
+
+def read_iterable(chunks: Iterable[object]) -> Stream:
+    for chunk in chunks:
+        yield from split(as_chunk(chunk))
+
+
+def split(data: Chunk) -> Iterator[Chunk]:
+    """Pieces small enough for results to flow while a large block is read."""
+    if len(data) <= CHUNK_BYTES:
+        return iter((data,))
+    view = memoryview(data)
+    return (view[start : start + CHUNK_BYTES] for start in range(0, len(view), CHUNK_BYTES))
+
+
+def as_chunk(chunk: object) -> Chunk:
+    if isinstance(chunk, (bytes, bytearray)):
+        return chunk
+    if isinstance(chunk, memoryview):
+        return chunk.cast("B") if chunk.c_contiguous else chunk.tobytes()
+    advice = ""
+    if isinstance(chunk, str):
+        advice = "; open files with mode 'rb', encode text with .encode(), and pass paths singly"
+    raise TypeError(f"spex reads chunks of bytes, not {type(chunk).__name__}{advice}")
+
+
+def explain_failures(stream: Stream) -> Stream:
+    """The same stream, with the system's errors as ours."""
+    try:
+        yield from stream
+    except (OSError, EOFError) as error:
+        raise as_source_error(error) from error
+
+
+def as_source_error(error: Exception) -> SourceError:
+    return SourceError(getattr(error, "strerror", None) or str(error) or type(error).__name__)
+
+
+def read_ahead(stream: Stream) -> Stream:
+    """The same stream, produced by a thread. Its chunks must not share a buffer."""
+    import queue
+    import threading
+
+    ready: queue.Queue[Chunk | BaseException | None] = queue.Queue(_CHUNKS_AHEAD)
+    abandoned = threading.Event()
+
+    def produce() -> None:
+        try:
+            for chunk in stream:
+                ready.put(chunk)
+                if abandoned.is_set():
+                    return
+            ready.put(None)
+        except BaseException as error:
+            ready.put(error)
+
+    thread = threading.Thread(target=produce, name="spex-decompress", daemon=True)
+    thread.start()
+    try:
+        while (item := ready.get()) is not None:
+            if isinstance(item, BaseException):
+                raise item
+            yield item
+    finally:
+        abandoned.set()
+        while not ready.empty():  # makes room for a `put` that waits
+            ready.get()
+        # The caller closes the file next. Only a read that cannot be polled outlasts this.
+        thread.join(timeout=10 * STALL_SECONDS)

@@ -1,0 +1,139 @@
+"""Decompression that is fed chunks, and never expands more than one chunk at a time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol, cast
+
+from spex.errors import SourceError
+from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
+
+PADDING = b"\0\r\n "  # what tapes, xz and careless scripts leave after a member
+_SLICE_BYTES = 64 << 10  # the end of a member copies the rest of its slice
+_CHECKSUM_BYTES = 8
+
+
+class _Member(Protocol):
+    """The interface of the standard library's decompressors."""
+
+    @property
+    def eof(self) -> bool: ...
+
+    @property
+    def unused_data(self) -> bytes: ...
+
+    def decompress(self, data: Chunk, max_length: int, /) -> bytes: ...
+
+
+class Decompressor:
+    """Any number of members of one format, one after the other."""
+
+    def __init__(self, format: str) -> None:
+        self._format = format
+        self._new_member, self._failure = _LIBRARIES[format]()
+        self._member: _Member | None = None
+        self._delivered = 0
+
+    def feed(self, chunk: Chunk) -> Iterator[bytes]:
+        # A call that fails drops its output, so what may be the final checksum goes in alone.
+        body, last = memoryview(chunk)[:-_CHECKSUM_BYTES], chunk[-_CHECKSUM_BYTES:]
+        for start in range(0, len(body), _SLICE_BYTES):
+            yield from self._expand(body[start : start + _SLICE_BYTES])
+        yield from self._expand(last)
+
+    def close(self) -> None:
+        if self._member is not None:
+            raise self._error("is truncated: it ends")
+
+    def _expand(self, data: Chunk) -> Iterator[bytes]:
+        while True:
+            if self._member is None:
+                data = bytes(data).lstrip(PADDING)
+                if not data:
+                    return
+                self._member = self._new_member()
+            try:
+                piece = self._member.decompress(data, CHUNK_BYTES)
+            except self._failure as error:
+                raise self._error(f"is corrupt ({error})") from error
+            data = b""
+            if piece:
+                self._delivered += len(piece)
+                yield piece
+            if self._member.eof:
+                data, self._member = self._member.unused_data, None
+            elif not piece:
+                return
+
+    def _error(self, fault: str) -> SourceError:
+        return SourceError(
+            f"the {self._format} data {fault} after {self._delivered:,} decompressed bytes"
+        )
+
+
+def decompress(format: str, chunks: Iterable[Chunk]) -> Stream:
+    decompressor = Decompressor(format)
+    for chunk in chunks:
+        if chunk:
+            yield from decompressor.feed(chunk)
+        else:
+            yield STALL
+    decompressor.close()
+
+
+class _ZlibMember:
+    """zlib, alone of them all, hands back the input that it had no room for."""
+
+    def __init__(self) -> None:
+        import zlib
+
+        self._zlib = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS)
+        self.eof = False
+        self.unused_data = b""
+
+    def decompress(self, data: Chunk, max_length: int, /) -> bytes:
+        piece = self._zlib.decompress(self._zlib.unconsumed_tail + data, max_length)
+        self.eof, self.unused_data = self._zlib.eof, self._zlib.unused_data
+        return piece
+
+
+_Library = tuple[Callable[[], _Member], type[Exception]]
+
+
+def _gzip() -> _Library:
+    try:
+        from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor, IsalError
+    except ImportError:
+        import zlib
+
+        return _ZlibMember, zlib.error
+    return lambda: IgzipDecompressor(flag=DECOMP_GZIP), cast(type[Exception], IsalError)
+
+
+def _bzip2() -> _Library:
+    import bz2
+
+    return bz2.BZ2Decompressor, OSError
+
+
+def _xz() -> _Library:
+    import lzma
+
+    return lzma.LZMADecompressor, lzma.LZMAError
+
+
+def _zstd() -> _Library:
+    try:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+    except ImportError as error:
+        raise SourceError("reading zstd needs a library: pip install backports.zstd") from error
+    # Large dumps are made with `zstd --long=31`, which the default window refuses.
+    window = zstd.DecompressionParameter.window_log_max
+    return lambda: zstd.ZstdDecompressor(options={window: window.bounds()[1]}), zstd.ZstdError
+
+
+_LIBRARIES = {"gzip": _gzip, "bzip2": _bzip2, "xz": _xz, "zstd": _zstd}

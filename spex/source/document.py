@@ -1,0 +1,66 @@
+"""One document of a source, and where its bytes come from."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spex.errors import SourceError
+from spex.source.chunks import Chunk
+
+
+class Origin(NamedTuple):
+    """What is known about a stream before it is read."""
+
+    name: str | None
+    folder: str | None = None  # where its DTD may lie
+    file: io.FileIO | None = None  # the regular file around it, through any layers
+    layers: int = 0  # of compression and archives
+    named: bool = True  # by the user, as opposed to found in a directory or an archive
+    threadable: bool = False  # whether another thread may read it
+
+
+class Document:
+    """A file, an archive member or a stream. It can be read once, before the next is asked for.
+
+    Attributes:
+        name: Its path or URL, `archive/member` for a member, or None for nameless data.
+    """
+
+    def __init__(self, origin: Origin, chunks: Iterator[Chunk]) -> None:
+        self.name = origin.name
+        self.folder = origin.folder
+        self._file = origin.file
+        self._chunks: Iterator[Chunk] | None = chunks
+
+    def take_chunks(self) -> Iterator[Chunk]:
+        """The decompressed bytes. Failure to open the document, too, is raised on reading them."""
+        chunks, self._chunks = self._chunks, None
+        if chunks is None:
+            raise ValueError(f"{self!r} can be read only once, and only until the next is opened")
+        return chunks
+
+    def expire(self) -> None:
+        self._chunks = None
+
+    def fraction_read(self) -> float | None:
+        """How far reading has come in the file around it, if that has a size."""
+        if self._file is None or self._file.closed:
+            return None
+        size = os.fstat(self._file.fileno()).st_size
+        return min(self._file.tell() / size, 1.0) if size else None
+
+    def __repr__(self) -> str:
+        return f"<Document {self.name or 'without a name'}>"
+
+
+def unreadable(origin: Origin, error: SourceError) -> Document:
+    """A failure in a document's place, so that the documents after it can still be read."""
+
+    def fail() -> Iterator[Chunk]:
+        yield from ()
+        raise error
+
+    return Document(origin, fail())

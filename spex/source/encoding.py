@@ -1,0 +1,245 @@
+"""Any encoding in, UTF-8 out, chunk by chunk (XML 1.0, section 4.3.3 and appendix F).
+
+A declaration is ASCII, so it is passed on at once and takes effect where it ends. Only the first
+few bytes wait, and only while they could be the start of UTF-16, UTF-32 or EBCDIC.
+"""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Callable, Iterator
+
+from spex.errors import XMLError
+from spex.source import charsets
+from spex.source.charsets import UTF8
+from spex.source.chunks import Chunk
+from spex.source.declarations import (
+    DECLARATION,
+    MAX_DECLARATION_BYTES,
+    OPENING,
+    DeclarationFinder,
+    declared_encoding,
+)
+
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_BOM = "\ufeff"
+_EBCDIC = "cp037"
+_EBCDIC_DECLARATION_END = b"\x6f\x6e"
+# A start, the codec that it implies, and whether it is a byte order mark. Longer ones come first.
+_STARTS = (
+    (codecs.BOM_UTF8, UTF8, True),
+    (b"\x4c\x6f\xa7\x94", _EBCDIC, False),
+    *(
+        (first.encode(codec), codec, first == _BOM)
+        for codec in _WIDE
+        for first in _BOM + "<\n\r\t "
+    ),
+)
+# Searching UTF-8 for declarations would slow the commonest case, so it ends after a document this
+# long. Another encoding further on is then refused as invalid UTF-8.
+_WATCHED_UTF8_BYTES = 1 << 20
+_ADVICE = "name the right encoding with --encoding"
+
+
+class EncodingError(XMLError):
+    """Bytes that are no text. All that came before them was delivered."""
+
+
+def is_plain_utf8(data: bytes) -> bool:
+    """Whether a whole input needs neither decompression nor transcoding. False if in doubt."""
+    if not data.startswith(b"<") or 0 in data:
+        return False
+    if b"?" not in data:
+        return True
+    if data.find(OPENING, 1) >= 0:
+        return False
+    declaration = DECLARATION.match(data)
+    return not declaration or declared_encoding(declaration[0]) in (None, "UTF-8", "utf-8")
+
+
+def detect(head: bytes) -> tuple[str | None, bool]:
+    """The codec that the first bytes imply, if any, and whether they are a byte order mark."""
+    for start, codec, is_bom in _STARTS:
+        if head.startswith(start):
+            return codec, is_bom
+    return None, False
+
+
+class Transcoder:
+    def __init__(
+        self, encoding: str | None, *, strict: bool, recover: bool, warn: Callable[[str], None]
+    ) -> None:
+        """`encoding` is the name of a codec that overrides whatever the input says."""
+        self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
+        self._head: bytes | None = b""  # None once the first bytes have been judged
+        self._finder: DeclarationFinder | None = None
+        self._watched = 0
+        self._has_bom = False  # until the first declaration has been compared with it
+        self._repairs = 0
+        self._codec = self._name = UTF8
+        self._decoder: codecs.IncrementalDecoder | None = None  # None passes bytes untouched
+        self._ascii_is_itself = self._may_be_mislabelled = False
+
+    def feed(self, chunk: Chunk) -> Iterator[Chunk]:
+        if self._head is not None:
+            if self._head:
+                chunk = self._head + chunk
+            head = bytes(chunk[:MAX_DECLARATION_BYTES])
+            if self._needs_more(head):
+                self._head = head
+                return
+            chunk = chunk[self._begin(head) :]
+        if self._finder:
+            yield from self._follow_declarations(self._finder, chunk)
+        else:
+            yield from self._convert(chunk)
+
+    def close(self) -> Iterator[Chunk]:
+        if head := self._head:
+            yield from self._convert(head[self._begin(head) :])
+        yield from self._convert(b"", final=True)
+        if self._repairs:
+            plural = "s" * (self._repairs > 1)
+            self._warn(
+                f"repaired the input: {self._repairs:,} undecodable byte{plural} replaced by U+FFFD"
+            )
+
+    def _needs_more(self, head: bytes) -> bool:
+        if len(head) < 4 and any(start != head and start.startswith(head) for start, *_ in _STARTS):
+            return True
+        codec, _ = detect(head)
+        if len(head) >= MAX_DECLARATION_BYTES or self._override:
+            return False
+        if codec == _EBCDIC:
+            return _EBCDIC_DECLARATION_END not in head
+        return self._strict and codec in _WIDE and ">" not in head.decode(codec, "ignore")
+
+    def _begin(self, head: bytes) -> int:
+        """Choose the first codec. Returns how many bytes to drop."""
+        self._head = None
+        codec, has_bom = detect(head)
+        if self._override:
+            # "utf-16" and "utf-32" leave the byte order to the input.
+            if self._override not in ("utf-16", "utf-32"):
+                chosen = self._override
+            elif codec and codec.startswith(self._override):
+                chosen = codec
+            else:
+                chosen = self._override + "-le"
+            self._use(chosen)
+        elif codec == _EBCDIC:
+            name = _declared_in(head, _EBCDIC) or _EBCDIC
+            self._use(_known_codec(name), name)
+        elif codec in _WIDE:
+            if self._strict:
+                _check_wide(codec, has_bom, _declared_in(head, codec))
+            self._use(codec)
+        else:
+            self._finder, self._has_bom = DeclarationFinder(), has_bom
+            self._use(UTF8)
+        return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
+
+    def _follow_declarations(self, finder: DeclarationFinder, chunk: Chunk) -> Iterator[Chunk]:
+        data = bytes(chunk)
+        if self._decoder:
+            chunk = data  # spares the decoder a second copy
+        converted = last_end = 0
+        for end, name in finder.feed(data):
+            if self._watched + end - last_end > _WATCHED_UTF8_BYTES and self._codec == UTF8:
+                break
+            self._watched, last_end = 0, end
+            try:
+                codec = self._codec_for(name)
+            except EncodingError:
+                yield from self._convert(chunk[converted:end])
+                raise
+            if codec != self._codec:
+                yield from self._convert(chunk[converted:end], final=True)
+                converted = end
+                self._use(codec, name)
+        self._watched += len(data) - last_end
+        if self._watched > _WATCHED_UTF8_BYTES and self._codec == UTF8:
+            self._finder = None
+        yield from self._convert(chunk[converted:] if converted else chunk)
+
+    def _codec_for(self, name: str | None) -> str:
+        """What to read after a declaration that names this encoding."""
+        has_bom, self._has_bom = self._has_bom, False
+        if name is None or (has_bom and not self._strict):
+            return UTF8
+        codec = _known_codec(name)
+        if not self._strict:
+            return codec if codec != "ascii" and charsets.extends_ascii(codec) else UTF8
+        if has_bom and codec != UTF8:
+            raise EncodingError(f"the encoding is declared as {name} after a UTF-8 byte order mark")
+        if not charsets.extends_ascii(codec):
+            raise EncodingError(f"the encoding is declared as {name}, but the bytes are not that")
+        return codec
+
+    def _use(self, codec: str, name: str | None = None) -> None:
+        self._codec, self._name = codec, name or codec
+        self._decoder = None
+        if codec != UTF8:  # which the tokenizer validates and repairs
+            errors = charsets.MARK if self._strict else charsets.SUPERSET_OR_MARK
+            self._decoder = codecs.getincrementaldecoder(codec)(errors)
+        self._ascii_is_itself = codec.startswith(("iso8859-", "cp125"))
+        self._may_be_mislabelled = self._ascii_is_itself and not self._override
+
+    def _convert(self, chunk: Chunk, *, final: bool = False) -> Iterator[Chunk]:
+        if self._decoder is None:
+            yield chunk
+            return
+        data = bytes(chunk)
+        if self._ascii_is_itself and data.isascii():
+            yield data
+            return
+        if self._may_be_mislabelled:
+            self._check_label(data)
+        text = self._decoder.decode(data, final)
+        try:
+            utf8 = text.encode()
+        except UnicodeEncodeError as error:
+            if not self._recover:
+                yield text[: error.start].encode()
+                raise EncodingError(
+                    f"the byte 0x{charsets.marked_byte(text[error.start]):02X} is not valid "
+                    f"{self._name}; {_ADVICE}, or replace such bytes with --recover"
+                ) from None
+            text, repairs = charsets.repair(text)
+            self._repairs += repairs
+            utf8 = text.encode()
+        yield utf8
+
+    def _check_label(self, data: bytes) -> None:
+        """Any bytes are valid Latin-1, but real Latin-1 is hardly ever valid UTF-8."""
+        self._may_be_mislabelled = False
+        try:
+            text, _ = codecs.utf_8_decode(data, "strict", False)
+        except UnicodeDecodeError:
+            return
+        if not text.isascii():
+            self._warn(
+                f"the encoding is declared as {self._name}, but the bytes look like UTF-8; "
+                "if letters come out garbled, use --encoding utf-8"
+            )
+
+
+def _known_codec(name: str) -> str:
+    if codec := charsets.find_codec(name):
+        return codec
+    raise EncodingError(f"the declared encoding {name!r} is unknown; {_ADVICE}")
+
+
+def _declared_in(head: bytes, codec: str) -> str | None:
+    declaration = DECLARATION.match(head.decode(codec, "ignore").removeprefix(_BOM).encode())
+    return declared_encoding(declaration[0]) if declaration else None
+
+
+def _check_wide(codec: str, has_bom: bool, name: str | None) -> None:
+    family = codec[: len("utf-16")]
+    if name is None and not has_bom:
+        raise EncodingError(f"{family.upper()} needs a byte order mark or an encoding declaration")
+    if name is not None and _known_codec(name) not in (codec, family):
+        raise EncodingError(
+            f"the encoding is declared as {name}, but the bytes are {codec.upper()}"
+        )
