@@ -62,6 +62,19 @@ _REASONS = {
     "empty": "the input is empty",
 }
 
+_TYPICAL_OF_HTML = {
+    "mismatch",
+    "expected",
+    "syntax",
+    "dtd",
+    "ampersand",
+    "undeclared-entity",
+    "less-than",
+    "name",
+    "double-hyphen",
+    "duplicate-attribute",
+}
+
 # In the order of `Repair` in the native scanner.
 REPAIRS = {
     "encoding": "stray byte{s} read as Windows-1252",
@@ -84,8 +97,15 @@ class Problem(Exception):
         self.details = [str(detail) for detail in details]
         self.at = at
 
+    @property
+    def is_limit(self) -> bool:
+        return self.code in _LIMITS
 
-def reason_for(code: str, details: list[str]) -> str:
+    def reason(self) -> str:
+        return _reason(self.code, self.details)
+
+
+def _reason(code: str, details: list[str]) -> str:
     shortened = [detail if len(detail) <= 200 else detail[:200] + "..." for detail in details]
     return (_LIMITS.get(code) or _REASONS[code]).format(*shortened)
 
@@ -94,7 +114,7 @@ def error_for(
     code: str, details: list[str], place: tuple[int, int, int, str | None], root: str, opening: str
 ) -> XMLError | LimitError:
     """`root` is the latest top-level element's name, `opening` the input's first non-blank text."""
-    reason = reason_for(code, details)
+    reason = _reason(code, details)
     if code in _LIMITS:
         return LimitError(reason, *place)
     if code == "encoding" and not root and not opening.startswith("<"):
@@ -110,8 +130,7 @@ def error_for(
 def _other_format(code: str, root: str, opening: str) -> str | None:
     if root.lower() == "html" or opening.lower().startswith("<!doctype html"):
         # XHTML has the other troubles of XML too.
-        is_typical = code in ("mismatch", "expected", "syntax", "dtd", "unclosed", "ampersand")
-        return "HTML" if is_typical else None
+        return "HTML" if code in _TYPICAL_OF_HTML else None
     if root or opening.startswith("<"):
         return None
     if code == "character" or opening.startswith("%PDF") or "\ufffd" in opening:

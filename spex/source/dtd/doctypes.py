@@ -1,13 +1,16 @@
 """The DOCTYPEs of one input, as both tokenizers ask for them."""
 
-from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from spex.options import Reading
 from spex.source.dtd.extent import DoctypeExtent
 from spex.source.dtd.model import Dtd
-from spex.source.dtd.references import References
 from spex.source.problems import Problem
+
+if TYPE_CHECKING:
+    from spex.source.dtd.reader import DtdReader
 
 _MAX_REMEMBERED = 16
 
@@ -20,9 +23,6 @@ class Doctypes:
         self._warn = warn
         self._extent = DoctypeExtent()
         self._remembered: dict[tuple[bytes, bool], Dtd] = {}
-        # One budget for all DTDs, or each document could bring a bomb just below the limit.
-        self._references = References(reading, Dtd(reading, warn, standalone=False), Counter())
-        self._input_size = 0
 
     def feed(self, more: bytes, final: bool, standalone: bool) -> tuple[int, Dtd] | None:
         """Takes the input from `<!DOCTYPE` on, and gives that one's length and DTD when it ends."""
@@ -39,12 +39,19 @@ class Doctypes:
         """The DTD of a document without a DOCTYPE."""
         return self._dtd(b"", standalone=False)
 
+    @cached_property
+    def _reader(self) -> "DtdReader":
+        from spex.source.dtd.reader import DtdReader
+
+        return DtdReader(self._reading, self._warn)
+
     def _dtd(self, doctype: bytes, standalone: bool) -> Dtd:
-        self._input_size += len(doctype)
-        if known := self._remembered.get((doctype, standalone)):
-            return known
-        dtd = Dtd(self._reading, self._warn, standalone)
-        if len(self._remembered) == _MAX_REMEMBERED:
-            self._remembered.clear()
-        self._remembered[doctype, standalone] = dtd
-        return dtd
+        key = (doctype, standalone)
+        if key not in self._remembered:
+            if len(self._remembered) == _MAX_REMEMBERED:
+                self._remembered.clear()
+            if doctype or self._reading.dtd is not None:
+                self._remembered[key] = self._reader.read(doctype, standalone)
+            else:
+                self._remembered[key] = Dtd(self._reading, self._warn, standalone)
+        return self._remembered[key]

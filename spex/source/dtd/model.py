@@ -58,6 +58,18 @@ class Dtd:
             self.entities[name] = declaration
             self._sizes.clear()
 
+    def add_external_subset(self, external: "Dtd") -> None:
+        """The first declaration is binding, and the internal subset comes first."""
+        self.entities = external.entities | self.entities
+        self.attributes = external.attributes | {
+            element: rules | external.attributes.get(element, {}) | rules
+            for element, rules in self.attributes.items()
+        }
+        self.has_outside_parts = True
+        self.unread = external.unread
+        self.is_repaired |= external.is_repaired
+        self._sizes.clear()
+
     def entity(self, name: str) -> Entity:
         """What `&name;` stands for, unless it is predefined."""
         declaration = self.entities.get(name)
