@@ -188,6 +188,8 @@ def call_as_step(token: Token) -> XPathError:
     if token.text not in FUNCTIONS:
         return unknown_function(token)
     spelling = f"write {token.text}(PATH) for the first node, or select the nodes themselves"
+    if token.text == "id":
+        spelling = "write id(A/B) for A/id(B)"
     return later_syntax("a function call as a step", spelling, token.at)
 
 

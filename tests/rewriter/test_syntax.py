@@ -122,6 +122,7 @@ def test_mistakes(marked, words):
     ("marked", "spelling"),
     [
         ("//a/^string()", "string(PATH)"),
+        ("//a/^id(@k)", "id(A/B)"),
         ("//a/^(b | c)", "P/a | P/b"),
         ("^if (a) then b else c", "A[C] | B[not(C)]"),
         ("^for $x in a return $x", "A/B"),
