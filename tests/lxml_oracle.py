@@ -54,7 +54,9 @@ def lxml_departures(query, document, *, namespaces=None, variables=None):
     """The known departures of lxml that this evaluation meets. With none, lxml must be right."""
     watcher = _Watcher(document, namespaces, variables, strict=True)
     watcher.met = set()
-    watcher.run(query)
+    answer = watcher.run(query)
+    if isinstance(answer, list) and sum(node.kind != "namespace" for node in answer) > 1:
+        watcher.order_matters(answer)  # namespace nodes upset the order of the others too
     if b"<![CDATA[]]>" in document.xml:
         watcher.met.add("an empty CDATA section is a text node")
     if b"<!ENTITY" in document.xml:
