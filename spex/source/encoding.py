@@ -38,6 +38,7 @@ _STARTS = (
 # Searching UTF-8 for declarations would slow the commonest case, so it ends after a document this
 # long. Another encoding further on is then refused as invalid UTF-8.
 _WATCHED_UTF8_BYTES = 1 << 20
+_BLOCK_BYTES = 2048
 _ADVICE = "name the right encoding with --encoding"
 
 
@@ -195,6 +196,9 @@ class Transcoder:
             return
         if self._may_be_mislabelled:
             self._check_label(data)
+        if self._ascii_is_itself and (utf8 := _convert_sparse(data, self._codec)):
+            yield utf8
+            return
         text = self._decoder.decode(data, final)
         try:
             utf8 = text.encode()
@@ -222,6 +226,17 @@ class Transcoder:
                 f"the encoding is declared as {self._name}, but the bytes look like UTF-8; "
                 "if letters come out garbled, use --encoding utf-8"
             )
+
+
+def _convert_sparse(data: bytes, codec: str) -> bytes | None:
+    """Most blocks of Western text are ASCII, which is checked far faster than it is converted."""
+    blocks = [data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES)]
+    try:
+        return b"".join(
+            [each if each.isascii() else each.decode(codec).encode() for each in blocks]
+        )
+    except UnicodeDecodeError:
+        return None
 
 
 def _known_codec(name: str) -> str:
