@@ -1,0 +1,68 @@
+"""The functions that `spex` offers."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+from spex.api.passes import warn_in_python
+from spex.api.query import Matches, Query, Scalar
+from spex.api.settings import MAX_QUERY_DEPTH, Options, Settings, positive
+from spex.match import Match
+from spex.options import Reading
+from spex.source.opener import Documents, Opener, Source
+
+
+def compile(xpath: str, **options: Unpack[Options]) -> Query:
+    """Check and plan a query once, to run it many times.
+
+    Args:
+        xpath: An XPath 1.0 expression.
+        namespaces: URIs by prefix. An unbound prefix matches that prefix in the document.
+        variables: The values of `$name`: strings, numbers or booleans.
+        strict: Follow the W3C recommendations to the letter.
+        engine: "native", or "python" for the slow and readable one.
+        max_query_depth: How deeply the query may nest.
+
+    These may also be given to each run:
+        encoding: Overrides the encoding that the input declares.
+        dtd: The path of a DTD that replaces the one that the document names.
+        recover: Repair common damage, and count the repairs in a warning.
+        follow: Keep reading a file as it grows.
+        threads: The most threads to use; by default one for each usable core.
+        unordered: Give up document order, so that decided results never wait.
+        max_memory: How much may be held, as bytes or like "64MB".
+        max_depth, max_name_bytes, max_attributes, max_token_bytes, max_expansion: Input limits.
+    """
+    from spex.plan import compile_query  # not before it is needed: `spex --help` imports us too
+
+    if not isinstance(xpath, str):
+        raise TypeError(f"the query comes first and is a str, not {type(xpath).__name__}")
+    strict = bool(options.pop("strict", False))
+    engine = options.pop("engine", "native")
+    namespaces = dict(options.pop("namespaces", None) or {})
+    variables = dict(options.pop("variables", None) or {})
+    depth = positive("max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH))
+    settings = Settings(Reading(strict=strict)).updated(options)
+    compiled = compile_query(
+        xpath, namespaces=namespaces, variables=variables, strict=strict, max_query_depth=depth
+    )
+    return Query(compiled, engine, settings)
+
+
+def select(xpath: str, source: Source, **options: Unpack[Options]) -> Matches:
+    """The nodes that a query selects, lazily. The keywords are those of `compile`.
+
+    The source is a path, a glob, a URL, bytes, a binary file or an iterable of bytes.
+    """
+    return compile(xpath, **options).select(source)
+
+
+def evaluate(xpath: str, source: Source, **options: Unpack[Options]) -> Scalar | list[Match]:
+    """A query's whole answer: a float, a str, a bool or a list of matches."""
+    return compile(xpath, **options).evaluate(source)
+
+
+def documents(source: Source, *, threads: int | None = None) -> Documents:
+    """The documents of a directory, a glob or an archive. Each has a `name` and is a source."""
+    threads = None if threads is None else positive("threads", threads)
+    return Opener(follow=False, threads=threads, warn=warn_in_python).documents(source)

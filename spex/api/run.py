@@ -1,0 +1,88 @@
+"""A query that is fed its input."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from spex.api.passes import Feeder, warn_in_python
+from spex.errors import SpexError
+from spex.source.chunks import Chunk, as_chunk, split
+from spex.source.push import Unpacker
+
+if TYPE_CHECKING:
+    from spex.api.settings import Settings
+    from spex.engine import Engine
+    from spex.match import Match
+
+
+class Intake:
+    """Raw chunks in, batches of matches out, lazily."""
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._unpacker = Unpacker()
+        self._feeder = Feeder(engine, settings, warn_in_python)
+        self.engine_pass = self._feeder.engine_pass
+
+    def feed(self, chunk: Chunk) -> Iterator[list[Match]]:
+        pieces = (piece for part in split(chunk) for piece in self._unpacker.feed(part))
+        return self._batches(self._feeder.feed(pieces))
+
+    def close(self) -> Iterator[list[Match]]:
+        yield from self._batches(self._feeder.feed(self._unpacker.feed(b"", final=True)))
+        yield from self._batches(self._feeder.close())
+
+    def _batches(self, steps: Iterator[None]) -> Iterator[list[Match]]:
+        for _ in steps:
+            while batch := self.engine_pass.take_matches():
+                yield batch
+
+
+class Run:
+    """One pass over input that the caller hands in. `Query.start` makes it.
+
+    Attributes:
+        undelivered: The matches that `close` had decided when it raised.
+    """
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._error: SpexError | None = None
+        self._closed = False
+        self.undelivered: list[Match] = []
+
+    def feed(self, chunk: Chunk) -> list[Match]:
+        """The matches that this chunk decides. It may be compressed, and cut anywhere.
+
+        If the chunk holds matches and then an error, they are returned and the next call raises.
+        """
+        if self._closed and not self._error:
+            raise ValueError("this run is closed; start another with query.start()")
+        matches = self._collect(self._intake.feed(as_chunk(chunk)))
+        if self._error and not matches:
+            raise self._error
+        return matches
+
+    def close(self) -> list[Match]:
+        """The matches that the end of the input decides. Raises if the input is incomplete."""
+        matches = [] if self._closed else self._collect(self._intake.close())
+        self._closed = True
+        if self._error:
+            self.undelivered += matches
+            raise self._error
+        return matches
+
+    @property
+    def value(self) -> float | str | bool | None:
+        """The answer of a query that is no node-set, or None until it is decided."""
+        return self._intake.engine_pass.value()
+
+    def _collect(self, batches: Iterator[list[Match]]) -> list[Match]:
+        matches: list[Match] = []
+        if self._error is None:
+            try:
+                for batch in batches:
+                    matches += batch
+            except SpexError as error:
+                self._error = error
+        return matches

@@ -1,0 +1,127 @@
+"""The keywords of the Python interface, checked and sorted by who needs them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from spex.errors import SourceError
+from spex.options import Delivery, Reading
+from spex.source.charsets import find_codec
+
+MAX_QUERY_DEPTH = 200
+_LIMITS = ("max_depth", "max_name_bytes", "max_attributes", "max_token_bytes", "max_expansion")
+_SIZES = ("max_memory", "max_name_bytes", "max_token_bytes")
+
+
+class RunOptions(TypedDict, total=False):
+    """Keywords that may differ from one run of a query to the next."""
+
+    encoding: str | None
+    dtd: str | os.PathLike[str] | None
+    recover: bool
+    follow: bool
+    threads: int | None
+    unordered: bool
+    max_memory: int | str
+    max_depth: int
+    max_name_bytes: int | str
+    max_attributes: int
+    max_token_bytes: int | str
+    max_expansion: int
+
+
+class Options(RunOptions, total=False):
+    """All keywords. These further ones are fixed when the query is compiled."""
+
+    namespaces: Mapping[str, str] | None
+    variables: Mapping[str, str | float | bool] | None
+    strict: bool
+    engine: Literal["native", "python"]
+    max_query_depth: int
+
+
+class Settings(NamedTuple):
+    reading: Reading = Reading()
+    delivery: Delivery = Delivery()
+    encoding: str | None = None  # as Python's codecs name it
+    follow: bool = False
+    threads: int | None = None
+
+    def updated(self, options: Mapping[str, Any]) -> Settings:
+        reading: dict[str, Any] = {}
+        delivery: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for name, value in options.items():
+            if name in _LIMITS:
+                reading[name] = positive(name, value)
+            elif name == "recover":
+                reading[name] = bool(value)
+            elif name == "dtd":
+                reading[name] = None if value is None else _existing_dtd(value)
+            elif name == "max_memory":
+                delivery[name] = positive(name, value)
+            elif name == "unordered":
+                delivery[name] = bool(value)
+            elif name == "encoding":
+                own[name] = None if value is None else parse_encoding(value)
+            elif name == "follow":
+                own[name] = bool(value)
+            elif name == "threads":
+                own[name] = None if value is None else positive(name, value)
+            elif name in Options.__annotations__:
+                raise TypeError(f"{name!r} is fixed by spex.compile() and cannot be changed here")
+            else:
+                hint = suggestion(name, Options.__annotations__)
+                raise TypeError(f"unknown keyword {name!r}{hint}")
+        if self.reading.strict and reading.get("recover"):
+            raise ValueError("strict and recover exclude each other")
+        return self._replace(
+            reading=self.reading._replace(**reading),
+            delivery=self.delivery._replace(**delivery),
+            **own,
+        )
+
+
+def parse_size(text: str) -> int:
+    """Bytes. K, M, G and T are powers of 1024, however they are spelled.
+
+    >>> parse_size("64MB"), parse_size("1.5 KiB"), parse_size("100")
+    (67108864, 1536, 100)
+    """
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *(?:([kmgt])i?)?b?", text.strip().lower())
+    size = int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")) if found else 0
+    if size < 1:
+        raise ValueError(f"{text!r} is no size; write it like 500000, 64MB or 2GB")
+    return size
+
+
+def parse_encoding(name: str) -> str:
+    if codec := find_codec(name):
+        return codec
+    raise ValueError(f"the encoding {name!r} is unknown; try utf-8, utf-16, latin-1 or cp1252")
+
+
+def positive(name: str, value: object) -> int:
+    if isinstance(value, str) and name in _SIZES:
+        value = parse_size(value)
+    if not isinstance(value, int) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if value < 1:
+        raise ValueError(f"{name} must be at least 1, not {value}")
+    return min(value, 1 << 62)  # as good as no limit, and it fits the native engine
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    near = get_close_matches(word, list(known), n=1, cutoff=0.7)
+    return f"; did you mean {near[0]}?" if near else ""
+
+
+def _existing_dtd(path: str | os.PathLike[str]) -> str:
+    if not os.path.exists(path) or os.path.isdir(path):
+        raise SourceError(f"{os.fspath(path)}: there is no such DTD file")
+    return os.path.abspath(path)

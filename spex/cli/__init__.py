@@ -1,0 +1,46 @@
+"""The command line: one module for each subcommand, imported only when it runs."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from spex.cli.console import ERROR, OutputClosed, report, write
+from spex.cli.parser import UsageError, parse
+from spex.errors import SpexError
+
+_INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        return _dispatch(sys.argv[1:] if words is None else words)
+    except OutputClosed:
+        return 0
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except UsageError as error:
+        report(f"{error}\nTry 'spex --help'.")
+    except SpexError as error:
+        report(str(error))
+    except MemoryError:
+        report("out of memory; a lower --max-memory makes waiting results spill to disk sooner")
+    except Exception as error:
+        if os.environ.get("SPEX_DEBUG"):
+            raise
+        report(f"internal error: {error!r}; please report it, with what SPEX_DEBUG=1 prints")
+    return ERROR
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    command, arguments = parse(words)
+    if arguments.help or arguments.version:
+        from spex.cli import manual
+
+        write((manual.help_text(command) if arguments.help else manual.version_text()).encode())
+        return 0
+    status: int = import_module(f"spex.cli.{command.name}").run(arguments)
+    return status

@@ -1,0 +1,26 @@
+"""The query of a command line, compiled."""
+
+from __future__ import annotations
+
+import os
+
+from spex.cli.console import as_utf8
+from spex.cli.parser import Arguments, UsageError
+from spex.plan import Compiled, compile_query
+
+
+def compile_arguments(arguments: Arguments) -> Compiled:
+    xpath: str = arguments.xpath
+    # `books.xml` is a valid query, which would find nothing or wait for standard input.
+    if os.path.splitext(xpath)[1] and os.path.isfile(xpath):
+        raise UsageError(
+            f"{xpath} is a file, but the query comes first: spex XPATH {xpath} "
+            f"(if it is the query, write it in parentheses)"
+        )
+    return compile_query(
+        xpath,
+        namespaces={as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},
+        variables={as_utf8(name).lstrip("$"): as_utf8(value) for name, value in arguments.arg},
+        strict=arguments.strict,
+        max_query_depth=arguments.max_query_depth,
+    )

@@ -1,0 +1,211 @@
+"""Every subcommand and option, once. The parser, `--help` and the manual all read this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from spex.api.settings import MAX_QUERY_DEPTH, parse_encoding, parse_size
+from spex.options import Delivery, Reading
+
+
+class Option(NamedTuple):
+    name: str  # without dashes; the same as the Python keyword where there is one
+    help: str
+    short: str | None = None
+    values: tuple[str, ...] = ()  # what it takes, as the help calls it
+    convert: Callable[[str], object] = str
+    choices: tuple[str, ...] = ()
+    default: object = None
+    implied: str | None = None  # makes the value optional
+    repeats: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.name.replace("-", "_")
+
+
+class Group(NamedTuple):
+    title: str
+    options: tuple[Option, ...]
+
+
+class Command(NamedTuple):
+    name: str  # also that of its module, which has `run(arguments) -> int`
+    summary: str
+    groups: tuple[Group, ...]
+    examples: tuple[tuple[str, str], ...]
+    takes_files: bool = False
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for group in self.groups for option in group.options]
+
+
+def _count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise ValueError(f"{text!r} is not a whole number")
+    return min(int(text), 1 << 62)
+
+
+def _positive(text: str) -> int:
+    if (number := _count(text)) == 0:
+        raise ValueError("it must be at least 1")
+    return number
+
+
+def _binding(text: str) -> tuple[str, str]:
+    prefix, _, uri = text.partition("=")
+    if not prefix or not uri:
+        raise ValueError(f"write it as PREFIX=URI, not {text!r}")
+    return prefix, uri
+
+
+def _limit(name: str, help: str, value: str = "N") -> Option:
+    default = {**Reading._field_defaults, **Delivery._field_defaults}[name.replace("-", "_")]
+    convert = parse_size if value == "SIZE" else _positive
+    return Option(name, help, values=(value,), convert=convert, default=default)
+
+
+_STRICT = Option("strict", "follow the W3C recommendations to the letter")
+_QUERY_DEPTH = Option(
+    "max-query-depth",
+    "how deeply a query may nest",
+    values=("N",),
+    convert=_positive,
+    default=MAX_QUERY_DEPTH,
+)
+
+LANGUAGE = Group(
+    "Query",
+    (
+        Option(
+            "namespace",
+            "make a prefix match by URI, not as it is written",
+            short="N",
+            values=("PREFIX=URI",),
+            convert=_binding,
+            repeats=True,
+        ),
+        Option("arg", "set the variable $NAME to a string", values=("NAME", "VALUE"), repeats=True),
+        _STRICT,
+        _QUERY_DEPTH,
+    ),
+)
+
+OUTPUT = Group(
+    "Output",
+    (
+        Option("text", "print string values, not XML", short="t"),
+        Option("json", "print JSON Lines"),
+        Option("count", "print only the number of results of each document", short="c"),
+        Option("quiet", "print nothing, and stop at the first result", short="q"),
+        Option(
+            "max-count",
+            "stop reading a document after N results",
+            short="m",
+            values=("N",),
+            convert=_count,
+        ),
+        Option("with-filename", "put the file name in front of each result", short="H"),
+        Option("null", "end each result with NUL, not a newline", short="0"),
+        Option("unordered", "give up document order, so that decided results never wait"),
+        Option(
+            "color",
+            "when to colour XML and file names",
+            values=("WHEN",),
+            choices=("auto", "always", "never"),
+            default="auto",
+            implied="auto",
+        ),
+    ),
+)
+
+INPUT = Group(
+    "Input",
+    (
+        Option(
+            "encoding",
+            "read this encoding, whatever the input declares",
+            values=("NAME",),
+            convert=parse_encoding,
+        ),
+        Option("dtd", "use this DTD, not the one that the document names", values=("FILE",)),
+        Option("recover", "repair common damage, and count the repairs"),
+        Option("follow", "keep reading a file as it grows, like tail -F", short="F"),
+    ),
+)
+
+LIMITS = Group(
+    "Limits",
+    (
+        _limit("max-memory", "what a run may hold; waiting results spill to disk", "SIZE"),
+        _limit("max-depth", "how deeply elements may nest"),
+        _limit("max-name-bytes", "the longest name", "SIZE"),
+        _limit("max-attributes", "the most attributes on one element"),
+        _limit("max-token-bytes", "the longest attribute value, comment or instruction", "SIZE"),
+        _limit("max-expansion", "how many times the input entities may expand to"),
+    ),
+)
+
+RUNNING = Group(
+    "Running",
+    (
+        Option(
+            "engine",
+            "the fast engine or the readable one",
+            values=("NAME",),
+            choices=("native", "python"),
+            default="native",
+        ),
+        Option(
+            "threads",
+            "the most threads to use; by default one for each usable core",
+            values=("N",),
+            convert=_positive,
+        ),
+        Option("stats", "end with one line of JSON about the run on standard error"),
+    ),
+)
+
+GENERAL = Group(
+    "General",
+    (
+        Option("help", "show the help of the command", short="h"),
+        Option("version", "show the version and the engine", short="V"),
+    ),
+)
+
+QUERY = Command(
+    "query",
+    "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
+    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, GENERAL),
+    (
+        ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
+        ("spex -t '//author/../title' books.xml", "their text"),
+        ("spex 'sum(//price)' < books.xml", "a number, from standard input"),
+        ("spex -m 1 --json //book/@id books.xml", "the first result only, as JSON"),
+        ("spex -c -H //title .", "a count for each XML file in a directory"),
+        ("spex --arg id b2 '//book[@id = $id]' books.xml", "with a variable"),
+    ),
+    takes_files=True,
+)
+
+REWRITE = Command(
+    "rewrite",
+    "Print the query with its reverse axes removed.",
+    (Group("Rewriting", (Option("trace", "show each rule that is applied"),)), LANGUAGE, GENERAL),
+    (
+        ("spex rewrite //title/parent::book", "the forward form"),
+        ("spex rewrite --trace //price/ancestor::shelf", "step by step"),
+    ),
+)
+
+EXPLAIN = Command(
+    "explain",
+    "Print each stage from the query to its network, and the memory that it needs.",
+    (LANGUAGE, GENERAL),
+    (("spex explain '//book[price < 10]/title'", "the plan of a query"),),
+)
+
+COMMANDS = {command.name: command for command in (QUERY, REWRITE, EXPLAIN)}

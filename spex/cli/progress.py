@@ -1,0 +1,44 @@
+"""A progress bar on standard error, for runs that pass a second at a terminal."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from spex.cli.console import STDERR, as_utf8, write_diagnostic
+from spex.engine import Pass
+from spex.source.document import Document
+
+_DELAY_SECONDS = 1.0
+_REDRAW_SECONDS = 0.2
+_BAR_CELLS = 20
+_ERASE_LINE = "\r\x1b[K"
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._enabled = os.isatty(STDERR) and os.environ.get("TERM") != "dumb"
+        self._started = time.monotonic()
+        self._due = self._started + _DELAY_SECONDS
+        self._shown = False
+
+    def update(self, document: Document, engine_pass: Pass, earlier_bytes: int) -> None:
+        if not self._enabled or (now := time.monotonic()) < self._due:
+            return
+        self._due = now + _REDRAW_SECONDS
+        megabytes = (earlier_bytes + engine_pass.statistics()["bytes"]) / 1e6
+        line = f"{megabytes:,.1f} MB  {megabytes / (now - self._started):,.1f} MB/s"
+        if (fraction := document.fraction_read()) is not None:
+            line = f"[{'#' * int(fraction * _BAR_CELLS):{_BAR_CELLS}}] {fraction:4.0%}  {line}"
+        name = "".join(filter(str.isprintable, as_utf8(os.path.basename(document.name or ""))))
+        # A line that wraps could not be erased.
+        columns = os.get_terminal_size(STDERR).columns or 80
+        write_diagnostic(_ERASE_LINE + f"{line}  {name}"[: columns - 1])
+        self._shown = True
+
+    def hide(self) -> None:
+        """Make way for other output. The bar returns once the terminal has been still a while."""
+        if self._shown:
+            write_diagnostic(_ERASE_LINE)
+            self._shown = False
+        self._due = max(self._due, time.monotonic() + _REDRAW_SECONDS)

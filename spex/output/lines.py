@@ -1,0 +1,69 @@
+"""Results as lines. Without colour, these are byte for byte the lines of the native engine."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spex.match import Match
+    from spex.options import Delivery
+
+_SHOWN_AS_XML = ("element", "document", "comment", "processing-instruction")
+
+_LABEL, _TAG, _ATTRIBUTE_VALUE, _REMARK = "35", "34", "32", "2"  # ANSI colours
+_MARKUP = r"(?s)(<!--.*?-->|<\?.*?\?>)|<[^>]*>"
+
+
+def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool = False) -> bytes:
+    if delivery.format == "json":
+        return _lines((_json(_record(match), delivery.label) for match in matches), delivery)
+    prefix = _prefix(delivery.label, color)
+
+    def content(match: Match) -> str:
+        if delivery.format == "text" or match.kind not in _SHOWN_AS_XML:
+            return match.value
+        return re.sub(_MARKUP, _paint_markup, match.xml) if color else match.xml
+
+    return _lines((prefix + content(match) for match in matches), delivery)
+
+
+def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = False) -> bytes:
+    """`kind` is "number", "string" or "boolean", and `text` the value as `string()` gives it."""
+    if delivery.format == "json":
+        line = _json({"kind": kind, "name": "", "value": text, "offset": None}, delivery.label)
+    else:
+        line = _prefix(delivery.label, color) + text
+    return _lines([line], delivery)
+
+
+def _record(match: Match) -> dict[str, object]:
+    record = {"kind": match.kind, "name": match.name, "value": match.value, "offset": match.offset}
+    return {**record, "xml": match.xml} if match.kind == "element" else record
+
+
+def _json(record: dict[str, object], label: str | None) -> str:
+    import json
+
+    return json.dumps(record if label is None else {"file": label, **record}, ensure_ascii=False)
+
+
+def _lines(lines: Iterable[str], delivery: Delivery) -> bytes:
+    return b"".join(line.encode() + delivery.terminator for line in lines)
+
+
+def _prefix(label: str | None, color: bool) -> str:
+    return "" if label is None else (_paint(label, _LABEL) if color else label) + ":"
+
+
+def _paint_markup(markup: re.Match[str]) -> str:
+    if markup[1]:
+        return _paint(markup[0], _REMARK)
+    # Canonical XML has double quotes in a tag only around attribute values.
+    parts = re.split('("[^"]*")', markup[0])
+    return "".join(_paint(part, _ATTRIBUTE_VALUE if part[0] == '"' else _TAG) for part in parts)
+
+
+def _paint(text: str, code: str) -> str:
+    return f"\x1b[{code}m{text}\x1b[0m"
