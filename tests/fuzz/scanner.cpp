@@ -24,7 +24,8 @@ class FixedDtd final : public Dtd {
     if (name == "long") return {"longer than\r\nits reference", 26};
     if (name == "empty") return {};
     if (name == "text") return {"&short;\r&#60;]", 16, true};
-    if (name == "tags") return {"<a id=' &text; '>&long;<![CDATA[\r]]></a><!--c--><?p?>", 100, true};
+    if (name == "tags")
+      return {"<a id=' &text; '>&long;<![CDATA[\r]]></a><!--c--><?p?>", 100, true};
     if (name == "open") return {"<a>", 3, true};
     if (name == "close") return {"</a>", 4, true};
     if (name == "cut") return {"<a b='", 6, true};

@@ -20,6 +20,21 @@ inline uint64_t load_word(const void* bytes) {
   return word;
 }
 
+constexpr uint64_t each_byte(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
+
+// The lowest set bit lies in the first byte that is below `bound`, which is at most 128.
+inline uint64_t bytes_below(uint64_t word, uint8_t bound) {
+  return (word - each_byte(bound)) & ~word & each_byte(0x80);
+}
+
+inline uint64_t bytes_equal(uint64_t word, uint8_t byte) {
+  return bytes_below(word ^ each_byte(byte), 1);
+}
+
+inline size_t first_byte(uint64_t found) {
+  return static_cast<unsigned>(std::countr_zero(found)) / 8;
+}
+
 // [3] S, among valid characters. The zero byte that ends the input is not blank.
 inline bool is_blank(char byte) { return static_cast<uint8_t>(byte - 1) < ' '; }
 

@@ -32,7 +32,7 @@ Elements::Elements(const ScanOptions& options, const Input& input, References& r
       stack_(kUsualDepth, &names_.empty_name()) {
   tag_.attributes_.resize(kUsualAttributes);
   tag_.bindings_ = {{}, {"xml", std::string(kXmlUri)}};
-  scopes_ = {{&names_.empty_name(), kUnbound, 0, 0}, {xml_, kUnbound, 0, 0}};
+  scopes_ = {{&names_.empty_name(), kUnbound, 0}, {xml_, kUnbound, 0}};
   names_.empty_name().binding = kNoNamespace;
   xml_->binding = kXmlNamespace;
   point_into_stack(0);
@@ -155,7 +155,7 @@ void Elements::take_declarations() {
   size_t kept = 0;
   for (size_t index = 0; index < tag_.attribute_count_; ++index) {
     const Attribute& attribute = tag_.attributes_[index];
-    if (attribute.name->is_declaration) {
+    if (attribute.name->declared_prefix) {
       declare(attribute, tag_.attribute_value(index));
     } else {
       tag_.attributes_[kept++] = attribute;
@@ -167,8 +167,8 @@ void Elements::take_declarations() {
 // Namespaces [1] NSAttName
 void Elements::declare(const Attribute& declaration, std::string_view uri) {
   const NameEntry& name = *declaration.name;
-  NameEntry& prefix = name.prefix.empty() ? names_.empty_name() : names_.intern(name.local);
-  if ((&prefix == xml_) != (uri == kXmlUri) || prefix.is_declaration || uri == kXmlnsUri) {
+  NameEntry& prefix = *name.declared_prefix;
+  if ((&prefix == xml_) != (uri == kXmlUri) || prefix.text == "xmlns" || uri == kXmlnsUri) {
     throw Problem{"reserved-namespace", declaration.at, {name.text, std::string(uri)}};
   }
   if (uri.empty() && !prefix.text.empty()) {
@@ -185,7 +185,7 @@ void Elements::bind(NameEntry& prefix, std::string_view uri) {
   binding.prefix = prefix.text;
   binding.uri = uri;
   binding.memo = -1;
-  scopes_.push_back({&prefix, prefix.binding, depth() + 1, std::hash<std::string_view>()(uri)});
+  scopes_.push_back({&prefix, prefix.binding, depth() + 1});
   prefix.binding = static_cast<int32_t>(index);
   declaring_slot_ = top_ + 1;
 }
@@ -193,7 +193,7 @@ void Elements::bind(NameEntry& prefix, std::string_view uri) {
 void Elements::require_binding(const NameEntry& name, const char* at) {
   NameEntry& prefix = *name.scope;
   if (prefix.binding != kUnbound) return;
-  if (prefix.is_declaration) throw Problem{"name", at, {name.text}};
+  if (prefix.text == "xmlns") throw Problem{"name", at, {name.text}};
   if (!options_.recover) throw Problem{"undeclared-prefix", at, {prefix.text, name.text}};
   repairs_.add(Repair::kPrefix);
   bind(prefix, std::string(kUndeclaredUri) + prefix.text);
@@ -208,7 +208,9 @@ void Elements::check_expanded_names() {
   // The hash spares the comparison of URIs, which may be long.
   const auto expanded_name = [this](const Attribute* attribute) {
     const int32_t binding = attribute->name->scope->binding;
-    return std::tuple(scopes_[binding].uri_hash, attribute->name->local);
+    std::optional<size_t>& hash = scopes_[binding].uri_hash;
+    if (!hash) hash = std::hash<std::string>()(tag_.bindings_[binding].uri);
+    return std::tuple(*hash, attribute->name->local);
   };
   std::ranges::sort(prefixed_, {}, [&](const Attribute* attribute) {
     return std::pair(expanded_name(attribute), attribute);

@@ -88,7 +88,7 @@ class Elements {
     NameEntry* prefix;
     int32_t outer_binding;
     size_t depth;
-    size_t uri_hash;
+    std::optional<size_t> uri_hash = {};  // computed when it is first needed
   };
 
   void apply_types(const ElementRules& rules);

@@ -10,8 +10,31 @@ constexpr size_t kPadding = 2 * kBlockBytes;
 constexpr size_t kUsualCapacity = kMaxWindowBytes + kSliceBytes;
 constexpr size_t kOpeningBytes = 16;
 
+// A counter of one byte lets the compiler count a whole vector at a time.
+template <class Predicate>
+size_t count_bytes(const char* at, const char* end, Predicate counts) {
+  size_t total = 0;
+  for (; end - at >= 128; at += 128) {
+    uint8_t count = 0;
+    for (int i = 0; i < 128; ++i) count += counts(at[i]);
+    total += count;
+  }
+  return total + std::count_if(at, end, counts);
+}
+
 size_t count_characters(const char* begin, const char* end) {
-  return std::count_if(begin, end, [](char byte) { return !is_continuation(byte); });
+  return count_bytes(begin, end, [](char byte) { return !is_continuation(byte); });
+}
+
+size_t count_newlines(const char* begin, const char* end) {
+  return count_bytes(begin, end, [](char byte) { return byte == '\n'; });
+}
+
+// There must be a newline between `begin` and `at`.
+const char* start_of_line(const char* begin, const char* at) {
+  while (at - begin > 128 && !std::memchr(at - 128, '\n', 128)) at -= 128;
+  while (at[-1] != '\n') --at;
+  return at;
 }
 
 // The first byte, and the continuation bytes that it claims.
@@ -27,7 +50,7 @@ std::string describe_sequence(std::string_view text) {
 }  // namespace
 
 Input::Input(const ScanOptions& options, RepairCounts& repairs)
-    : options_(options), repairs_(repairs), index_(new WindowIndex) {
+    : options_(options), repairs_(repairs) {
   reset();
 }
 
@@ -52,19 +75,19 @@ void Input::refill(const char* keep, std::string_view slice, bool final) {
   unfinished_character_.clear();
   if (!final) hold_back_unfinished_character();
   index_window();
-  if (!index_->is_valid) {
+  if (!index_.is_valid) {
     options_.recover ? repair_window() : cut_at_bad_character();
     index_window();
   }
   *end_ = 0;
-  newlines_ += index_->newlines;
-  is_ascii_ &= index_->is_ascii;
+  newlines_ += index_.newlines;
+  is_ascii_ &= index_.is_ascii;
   if (opening_.size() < kOpeningBytes) note_opening();
 }
 
 void Input::discard(const char* keep) {
   const size_t kept = end_ - keep;
-  const uint64_t kept_newlines = std::count(keep, keep + kept, '\n');
+  const uint64_t kept_newlines = count_newlines(keep, end_);
   column_ = column_at(keep, newlines_ > kept_newlines);
   line_ += newlines_ - kept_newlines;
   newlines_ = kept_newlines;
@@ -107,7 +130,7 @@ void Input::hold_back_unfinished_character() {
 
 void Input::index_window() {
   std::fill_n(end_, kPadding, ' ');
-  kernel_->index(window_, end_ - window_, *index_);
+  kernel_->index(window_, end_ - window_, index_);
 }
 
 void Input::cut_at_bad_character() {
@@ -164,13 +187,12 @@ uint64_t Input::growth_before(uint64_t position) const {
 }
 
 uint64_t Input::column_at(const char* at, bool after_newline) const {
-  const std::string_view before(begin_, at - begin_);
-  const char* const from = after_newline ? begin_ + before.rfind('\n') + 1 : begin_;
+  const char* const from = after_newline ? start_of_line(begin_, at) : begin_;
   return (after_newline ? 1 : column_) + (is_ascii_ ? at - from : count_characters(from, at));
 }
 
 void Input::locate(const char* at, ScanError& error) const {
-  const uint64_t newlines = std::count(begin(), at, '\n');
+  const uint64_t newlines = count_newlines(begin_, at);
   error.line = line_ + newlines;
   error.column = column_at(at, newlines > 0);
   error.offset = offset(at);

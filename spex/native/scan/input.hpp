@@ -27,7 +27,7 @@ class Input {
   const char* begin() const { return begin_; }
   const char* window() const { return window_; }
   const char* end() const { return end_; }
-  const WindowIndex& index() const { return *index_; }
+  const WindowIndex& index() const { return index_; }
 
   // What is wrong with the character after end(), if the slice was cut short there.
   const std::optional<Problem>& bad_character() const { return bad_character_; }
@@ -62,7 +62,6 @@ class Input {
   const ScanOptions& options_;
   RepairCounts& repairs_;
   const Kernel* kernel_ = nullptr;
-  std::unique_ptr<WindowIndex> index_;
   std::unique_ptr<char, Free> memory_;
   size_t capacity_ = 0;
   char *begin_ = nullptr, *window_ = nullptr, *end_ = nullptr;
@@ -74,6 +73,7 @@ class Input {
   uint64_t line_ = 1, column_ = 1;  // of begin_
   uint64_t newlines_ = 0;           // in the buffer
   bool is_ascii_ = true;            // all of the buffer
+  WindowIndex index_;
 };
 
 }  // namespace spex

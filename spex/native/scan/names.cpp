@@ -11,17 +11,22 @@ constexpr size_t kSlotsPerName = 8, kFewestSlots = 1024;
 
 size_t footprint(const NameEntry& entry) { return sizeof entry + entry.text.size(); }
 
-NameWords words_of(std::string_view name) {
-  char padded[16] = {};
-  name.copy(padded, sizeof padded);
-  return {padded, name.size()};
+std::array<char, 16> first_bytes(std::string_view name) {
+  std::array<char, 16> padded{};
+  name.copy(padded.data(), padded.size());
+  return padded;
+}
+
+uint64_t mix(uint64_t a, uint64_t b) {
+  const __uint128_t product = static_cast<__uint128_t>(a) * b;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
 const std::array<uint64_t, 2>& random_seeds() {
   static const auto seeds = [] {
     std::random_device device;
     std::uniform_int_distribution<uint64_t> any;
-    return std::array{any(device), any(device)};
+    return std::array{any(device) | 1, any(device) | 1};
   }();
   return seeds;
 }
@@ -32,12 +37,31 @@ NameTable::NameTable()
     : seeds_{random_seeds()[0], random_seeds()[1]}, sweep_at_bytes_(kSweepAtBytes) {
   NameEntry& empty = *entries_.emplace_back(std::make_unique<NameEntry>());
   empty.scope = &empty;
+  empty.masks[0] = ~uint64_t{0};  // no text starts with eight zeros, so as a guess it always fails
   rebuild_slots();
 }
 
+NameEntry* NameTable::find_long(const char* name, size_t length) const {
+  for (size_t slot = first_slot_of_long({name, length});; slot = next_slot(slot)) {
+    NameEntry* const entry = slots_[slot];
+    if (!entry || (entry->qualified.size() == length && starts_with(name, *entry))) return entry;
+  }
+}
+
+size_t NameTable::first_slot_of_long(std::string_view name) const {
+  uint64_t hash = name.size();
+  for (size_t at = 0; at < name.size(); at += 16) {
+    const char* const bytes = name.data() + std::min(at, name.size() - 16);
+    hash = mix(load_word(bytes) ^ seeds_[0], load_word(bytes + 8) ^ seeds_[1] ^ hash);
+  }
+  return first_slot(hash, 0);
+}
+
 NameEntry& NameTable::intern(std::string_view name) {
-  const NameWords words = words_of(name);
-  if (NameEntry* known = find(words, name.data(), name.size())) return *known;
+  const auto head = first_bytes(name);
+  if (NameEntry* known = find(name.size() > 16 ? name.data() : head.data(), name.size())) {
+    return *known;
+  }
 
   const size_t colon = name.find(':');
   const bool has_prefix = colon != name.npos;
@@ -46,16 +70,20 @@ NameEntry& NameTable::intern(std::string_view name) {
     throw Problem{"name", name.data(), {std::string(name)}};
   }
   NameEntry& scope = has_prefix ? intern(name.substr(0, colon)) : empty_name();
+  NameEntry* const declared_prefix = name == "xmlns"         ? &empty_name()
+                                     : scope.text == "xmlns" ? &intern(local)
+                                                             : nullptr;
   NameEntry& entry = *entries_.emplace_back(std::make_unique<NameEntry>());
   entry.text = name;
   entry.qualified = entry.text;
   entry.prefix = entry.qualified.substr(0, has_prefix ? colon : 0);
   entry.local = entry.qualified.substr(name.size() - local.size());
-  entry.words[0] = words.first;
-  entry.words[1] = words.second;
+  std::memcpy(entry.words, head.data(), head.size());
+  std::ranges::copy(kNameMasks[std::min<size_t>(name.size(), 16)], entry.masks);
+  entry.first_attribute = entry.next_attribute = &empty_name();
   entry.scope = &scope;
-  entry.is_declaration = name == "xmlns" || entry.prefix == "xmlns";
-  entry.involves_namespaces = has_prefix || entry.is_declaration;
+  entry.declared_prefix = declared_prefix;
+  entry.involves_namespaces = has_prefix || declared_prefix;
   bytes_ += footprint(entry);
   entries_.size() * kSlotsPerName > slots_.size() ? rebuild_slots() : place(entry);
   return entry;
@@ -67,6 +95,7 @@ void NameTable::sweep() {
   bytes_ = 0;
   for (const auto& entry : entries_) {
     entry->is_in_use = false;
+    entry->first_attribute = entry->next_attribute = &empty_name();
     bytes_ += footprint(*entry);
   }
   sweep_at_bytes_ = kSweepAtBytes + 2 * bytes_;
@@ -74,15 +103,16 @@ void NameTable::sweep() {
 }
 
 void NameTable::place(NameEntry& entry) {
-  size_t slot = hash(words_of(entry.text), entry.text.data(), entry.text.size());
-  while (slots_[slot & slot_mask_]) ++slot;
-  slots_[slot & slot_mask_] = &entry;
+  size_t slot = entry.text.size() > 16 ? first_slot_of_long(entry.text)
+                                       : first_slot(entry.words[0], entry.words[1]);
+  while (slots_[slot]) slot = next_slot(slot);
+  slots_[slot] = &entry;
 }
 
 // The empty name has no slot, so that `find` refuses it.
 void NameTable::rebuild_slots() {
   slots_.assign(std::max(kFewestSlots, std::bit_ceil(entries_.size() * kSlotsPerName)), nullptr);
-  slot_mask_ = slots_.size() - 1;
+  hash_shift_ = std::countl_zero(slots_.size() - 1);
   for (size_t i = 1; i < entries_.size(); ++i) place(*entries_[i]);
 }
 

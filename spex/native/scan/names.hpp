@@ -9,26 +9,31 @@
 
 namespace spex {
 
-// The first 16 bytes of a name, filled with zeros. All 16 must be readable.
-struct NameWords {
-  NameWords(const char* name, size_t length) {
-    static constexpr uint64_t kMasks[] = {~uint64_t{0}, ~uint64_t{0}, 0, 0};
-    const char* const mask =
-        reinterpret_cast<const char*>(kMasks) + 16 - std::min<size_t>(length, 16);
-    first = load_word(name) & load_word(mask);
-    second = load_word(name + 8) & load_word(mask + 8);
+// For each length up to 16, the two words that have ones in so many bytes.
+inline constexpr auto kNameMasks = [] {
+  std::array<std::array<uint64_t, 2>, 17> masks{};
+  for (size_t length = 1; length <= 16; ++length) {
+    masks[length] = masks[length - 1];
+    masks[length][(length - 1) / 8] |= uint64_t{0xFF} << (length - 1) % 8 * 8;
   }
-  uint64_t first, second;
-};
+  return masks;
+}();
 
-// Whether the entry, which has this length, has these bytes.
-inline bool spells(const NameEntry& entry, NameWords words, const char* name, size_t length) {
-  if ((entry.words[0] ^ words.first) | (entry.words[1] ^ words.second)) return false;
-  for (size_t at = 16; at < length; at += 8) {
-    const size_t from = std::min(at, length - 8);
-    if (load_word(name + from) != load_word(entry.qualified.data() + from)) return false;
+// Whether the text starts with the name. As many bytes as it has, and at least 16, must be
+// readable.
+inline bool starts_with(const char* text, const NameEntry& name) {
+  if (((load_word(text) ^ name.words[0]) & name.masks[0]) |
+      ((load_word(text + 8) ^ name.words[1]) & name.masks[1])) {
+    return false;
   }
-  return true;
+  const size_t length = name.qualified.size();
+  if (length <= 16) [[likely]] {
+    return true;
+  }
+  for (size_t at = 16; at < length - 8; at += 8) {
+    if (load_word(text + at) != load_word(name.qualified.data() + at)) return false;
+  }
+  return load_word(text + length - 8) == load_word(name.qualified.data() + length - 8);
 }
 
 class NameTable {
@@ -37,7 +42,21 @@ class NameTable {
 
   // Null for a name that is not there. 16 bytes at `name` must be readable.
   NameEntry* find(const char* name, size_t length) const {
-    return find(NameWords(name, length), name, length);
+    if (length > 16) [[unlikely]] {
+      return find_long(name, length);
+    }
+    const uint64_t first = load_word(name) & kNameMasks[length][0];
+    const uint64_t second = load_word(name + 8) & kNameMasks[length][1];
+    for (size_t slot = first_slot(first, second);; slot = next_slot(slot)) {
+      NameEntry* const entry = slots_[slot];
+      if (!entry) [[unlikely]] {
+        return nullptr;
+      }
+      if (entry->words[0] == first && entry->words[1] == second &&
+          entry->qualified.size() == length) [[likely]] {
+        return entry;
+      }
+    }
   }
 
   // Throws a Problem for what is no [7] QName of Namespaces in XML.
@@ -47,41 +66,26 @@ class NameTable {
 
   // The table stays bounded if its owner, whenever it is crowded, keeps what it needs and sweeps.
   bool is_crowded() const { return bytes_ > sweep_at_bytes_; }
-  static void keep(NameEntry& entry) { entry.is_in_use = entry.scope->is_in_use = true; }
+  static void keep(NameEntry& entry) {
+    entry.is_in_use = entry.scope->is_in_use = true;
+    if (entry.declared_prefix) entry.declared_prefix->is_in_use = true;
+  }
   void sweep();
 
  private:
-  NameEntry* find(NameWords words, const char* name, size_t length) const {
-    for (size_t slot = hash(words, name, length);; ++slot) {
-      NameEntry* const entry = slots_[slot & slot_mask_];
-      if (!entry) [[unlikely]] {
-        return nullptr;
-      }
-      if (entry->qualified.size() == length && spells(*entry, words, name, length)) [[likely]] {
-        return entry;
-      }
-    }
+  NameEntry* find_long(const char* name, size_t length) const;
+  size_t first_slot_of_long(std::string_view name) const;
+  size_t first_slot(uint64_t first, uint64_t second) const {
+    return (first * seeds_[0] + second * seeds_[1]) >> hash_shift_;
   }
-
-  static uint64_t mix(uint64_t a, uint64_t b) {
-    const __uint128_t product = static_cast<__uint128_t>(a) * b;
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-  }
-
-  uint64_t hash(NameWords words, const char* name, size_t length) const {
-    uint64_t hashed = mix(words.first ^ seeds_[0], words.second ^ seeds_[1]);
-    for (size_t at = 16; at < length; at += 8) {
-      hashed = mix(hashed ^ seeds_[0], load_word(name + std::min(at, length - 8)) ^ seeds_[1]);
-    }
-    return hashed >> 32;
-  }
+  size_t next_slot(size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
 
   void place(NameEntry& entry);
   void rebuild_slots();
 
   uint64_t seeds_[2];  // random, so that no input can be made to collide
   std::vector<NameEntry*> slots_;
-  size_t slot_mask_ = 0;
+  int hash_shift_ = 0;
   std::vector<std::unique_ptr<NameEntry>> entries_;
   size_t bytes_ = 0, sweep_at_bytes_;
 };

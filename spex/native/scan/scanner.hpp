@@ -129,7 +129,7 @@ class Scanner {
     const size_t length = open.qualified.size();
     if (length > 16 && static_cast<ptrdiff_t>(length) > parser_.input().end() - name)
       return nullptr;
-    if (!spells(open, NameWords(name, length), name, length) || name[length] != '>') return nullptr;
+    if (!starts_with(name, open) || name[length] != '>') return nullptr;
     return name + length + 1;
   }
 
@@ -146,7 +146,7 @@ class Scanner {
     bool needs_completion = Elements::needs_completion(*name);
     const uint16_t* next_mark = mark + 1;
     if (*at != '>') {
-      at = attributes(at, count, needs_completion);
+      at = attributes(*name, at, count, needs_completion);
       if (!at) return nullptr;
       at += *at == '/';
       if (*at != '>' || static_cast<size_t>(at - tag) > parser_.options().max_token_bytes ||
@@ -164,32 +164,52 @@ class Scanner {
   }
 
   // (S [41] Attribute)* S?, with no blank around '='. Returns their end, or null.
-  [[gnu::always_inline]] const char* attributes(const char* at, size_t& count,
+  [[gnu::always_inline]] const char* attributes(NameEntry& element, const char* at, size_t& count,
                                                 bool& needs_completion) {
     Elements& elements = parser_.elements();
     const Input& input = parser_.input();
-    Attribute* const slots = elements.attribute_slots();
+    Attribute* slot = elements.attribute_slots();
+    const Attribute* const last_slot = slot + Elements::kUsualAttributes;
     const uint64_t tag_number = elements.begin_tag();
+    NameEntry** guess = &element.first_attribute;
     while (is_blank(*at)) {
-      const size_t length = distance_to_next(input.index().name_ends, ++at);
-      if (length == 0) continue;
-      NameEntry* const name = elements.names().find(at, length);
-      const char quote = at[length + 1];
-      if (!name || name->last_tag == tag_number || at[length] != '=' ||
-          (quote != '"' && quote != '\'') || count == Elements::kUsualAttributes) [[unlikely]] {
+      NameEntry* name = *guess;
+      size_t length = name->qualified.size();
+      if (!starts_with(++at, *name) || at[length] != '=') [[unlikely]] {
+        while (is_blank(*at)) ++at;
+        length = distance_to_next(input.index().name_ends, at);
+        if (length == 0) break;
+        name = elements.names().find(at, length);
+        if (!name || at[length] != '=') return nullptr;
+        *guess = name;
+      }
+      guess = &name->next_attribute;
+      if (name->last_tag == tag_number || slot == last_slot) [[unlikely]] {
         return nullptr;
       }
       name->last_tag = tag_number;
       needs_completion |= name->involves_namespaces;
+
       const char* const value = at + length + 2;
       const char* closer = value + distance_to_next(input.index().quotes, value);
-      while (*closer != quote) [[unlikely]] {
-        if (closer >= input.end()) return nullptr;
-        ++closer;
-        closer += distance_to_next(input.index().quotes, closer);
+      if (value[-1] != '"' || *closer != '"') [[unlikely]] {
+        closer = closing_quote(value[-1], closer);
+        if (!closer) return nullptr;
       }
-      slots[count++] = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
+      *slot++ = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
       at = closer + 1;
+    }
+    count = slot - elements.attribute_slots();
+    return at;
+  }
+
+  // The first one from `at` on, or null.
+  [[gnu::always_inline]] const char* closing_quote(char quote, const char* at) const {
+    if (quote != '"' && quote != '\'') return nullptr;
+    while (*at != quote) {
+      if (at >= parser_.input().end()) return nullptr;
+      ++at;
+      at += distance_to_next(parser_.input().index().quotes, at);
     }
     return at;
   }
@@ -198,7 +218,7 @@ class Scanner {
   [[gnu::always_inline]] size_t distance_to_next(const uint64_t* bitmap, const char* at) const {
     const size_t position = at - parser_.input().window();
     const uint64_t bits = load_word(reinterpret_cast<const char*>(bitmap) + position / 8);
-    return std::countr_zero(bits >> position % 8 | uint64_t{1} << 56);
+    return static_cast<unsigned>(std::countr_zero(bits >> position % 8 | uint64_t{1} << 56));
   }
 
   // Returns false if the token needs more input.

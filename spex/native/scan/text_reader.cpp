@@ -16,6 +16,25 @@ char* copy_in_steps(const char* begin, const char* end, char* out) {
   return out + size;
 }
 
+// The same, with each CR LF and each lone CR as LF.
+char* copy_lines(const char* at, const char* end, char* out) {
+  while (at < end) {
+    const uint64_t word = load_word(at);
+    std::memcpy(out, &word, sizeof word);
+    const uint64_t returns = bytes_equal(word, '\r');
+    if (!returns) {
+      at += 8;
+      out += 8;
+      continue;
+    }
+    at += first_byte(returns) + 1;
+    out += first_byte(returns);
+    *out = '\n';
+    out += at > end || *at != '\n';
+  }
+  return out - (at - end);
+}
+
 }  // namespace
 
 TextReader::Run TextReader::check(const char* at, const uint16_t* mark) {
@@ -34,9 +53,7 @@ TextReader::Run TextReader::read(const char* at, const uint16_t* mark) {
   char* out = buffer_.get();
   const auto copy_up_to = [&](const char* end) {
     if constexpr (kDecodes) {
-      out = has_carriage_return
-                ? copy_normalizing_line_ends({at, static_cast<size_t>(end - at)}, out)
-                : copy_in_steps(at, end, out);
+      out = has_carriage_return ? copy_lines(at, end, out) : copy_in_steps(at, end, out);
     }
   };
 

@@ -38,14 +38,17 @@ constexpr int32_t kUnbound = -1, kNoNamespace = 0, kXmlNamespace = 1, kFirstDecl
 
 // What the scanner keeps about a name.
 struct NameEntry : Name {
-  uint64_t words[2] = {};               // the first 16 bytes, filled with zeros
-  NameEntry* scope = nullptr;           // the entry of the prefix, which may be the empty name
-  const ElementRules* rules = nullptr;  // as an element's name
-  uint64_t last_tag = 0;                // as an attribute's name: the number of its latest tag
-  int32_t binding = kUnbound;           // as a prefix
-  bool involves_namespaces = false;     // as an attribute's name: it has a prefix or declares one
-  bool is_declaration = false;
-  bool is_in_use = false;  // while the table is swept
+  uint64_t words[2] = {}, masks[2] = {};  // the first 16 bytes, and which of them there are
+  // Attributes mostly come in the same order, so the latest order is tried before the hash table.
+  NameEntry* first_attribute = this;     // as an element's name
+  NameEntry* next_attribute = this;      // as an attribute's name
+  NameEntry* scope = nullptr;            // the entry of the prefix, which may be the empty name
+  NameEntry* declared_prefix = nullptr;  // as the name of a namespace declaration
+  const ElementRules* rules = nullptr;   // as an element's name
+  uint64_t last_tag = 0;                 // as an attribute's name: the number of its latest tag
+  int32_t binding = kUnbound;            // as a prefix
+  bool involves_namespaces = false;      // as an attribute's name: it has a prefix or declares one
+  bool is_in_use = false;                // while the table is swept
   std::string text;
 };
 
@@ -99,14 +102,16 @@ class StartTag {
     return index == kNoNamespace ? nullptr : &bindings_[index];
   }
 
-  // Whether there is no '&' and no control character. Reads up to eight bytes beyond the literal.
+  // What decoding changes: '&' and control characters.
+  static uint64_t special_bytes(uint64_t word) {
+    return bytes_below(word, ' ') | bytes_equal(word, '&');
+  }
+
+  // Both read up to eight bytes beyond the literal.
   static bool is_verbatim(std::string_view literal) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
     for (size_t at = 0; at < literal.size(); at += 8) {
-      const uint64_t word = load_word(literal.data() + at), zero_at_ampersand = word ^ kOnes * '&';
-      const uint64_t found =
-          ((word - kOnes * ' ') | (zero_at_ampersand - kOnes)) & ~word & kOnes * 0x80;
-      if (found) return at + std::countr_zero(found) / 8 >= literal.size();
+      const uint64_t found = special_bytes(load_word(literal.data() + at));
+      if (found) return at + first_byte(found) >= literal.size();
     }
     return true;
   }
