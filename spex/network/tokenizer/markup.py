@@ -194,7 +194,7 @@ class MarkupReader:
             return Problem("cdata-end", at=at - 2)
         if before == b"--":
             return Problem("double-hyphen", at=at - 2)
-        if before == b"<!" and self._data.startswith(b"DOCTYPE", index):
+        if before == b"<!" and found == "D" and self._open:
             return Problem("misplaced-doctype", at=at - 2)
         return Problem("syntax", f"{found!r} is not allowed here", at=at)
 
