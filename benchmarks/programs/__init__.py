@@ -1,0 +1,1 @@
+"""The small programs that are measured, one process each."""
