@@ -1,0 +1,1 @@
+"""Other people's test suites and documents, run through the public API."""
