@@ -54,13 +54,15 @@ sanitize:
 	  -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
 	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS)"
 
+PURE_PYTHON := rewriter corpora benchmarks tests/rewriter tests/test_corpora.py tests/test_oracle.py
+
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
 sanitized-test: develop
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
-	$(PYTEST) --capture=sys --native-only -m 'not heavy' $(or $(ARGS),tests)
+	$(PYTEST) --capture=sys --native-only -m 'not heavy' $(PURE_PYTHON:%=--ignore=%) $(ARGS)
 
 $(VENV)/.build-tools: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
