@@ -1,4 +1,4 @@
-"""The tokenizers against lxml on real files, and against each other on damaged documents."""
+"""The tokenizers against lxml on real files, and against each other on random documents."""
 
 import gzip
 import random
@@ -119,3 +119,39 @@ def test_damaged_documents(options):
     generator = random.Random(1)
     for _ in range(500):
         assert_agreement(damaged(generator), generator.randint(1, 80), **options)
+
+
+SUBSET = (
+    "<!ENTITY s 'é'><!ENTITY m \"<b l='&s;'>&s;&#13;</b>\">"
+    "<!ATTLIST a k CDATA '1' l NMTOKENS ' 2 3' p:k CDATA '4'>"
+    "<!ATTLIST b k ID #IMPLIED xmlns:p CDATA 'w' xmlns CDATA 'd'>"
+)
+ELEMENTS = ["a", "b", "p:a", "an-element-with-a-long-name"]
+ATTRIBUTES = ["k", "kk", "l", "p:k", "xml:id", "xmlns", "xmlns:p", "an-attribute-with-a-long-name"]
+TEXTS = ["x", " ", "\r\n", "\r", "\t", "]", "é", "&lt;", "&#32;", "&s;", "y" * 60, "/", "=", "-"]
+MARKUP = ["&m;", "<!--c-->", "<?p d?>", "<![CDATA[]]>", "<![CDATA[<\r]]>", "x>", "'", '"']
+
+
+def random_element(generator, depth):
+    name = generator.choice(ELEMENTS)
+    tag = f"<{name}"
+    for attribute in generator.sample(ATTRIBUTES, generator.choice([0, 0, 1, 2, 3])):
+        quote, other = generator.sample("'\"", 2)
+        value = "".join(generator.choices([*TEXTS, other, ">"], k=generator.randint(1, 3)))
+        blank, equals = generator.choice([" ", " ", "\r\n "]), generator.choice(["="] * 9 + [" ="])
+        tag += f"{blank}{attribute}{equals}{quote}{value}{quote}"
+    tag += generator.choice(["", "", " "])
+    if depth == 0:
+        return tag + generator.choice(["/>", f"></{name}>"])
+    content = generator.choices(TEXTS + MARKUP, k=5)
+    content += [random_element(generator, depth - 1) for _ in range(3)]
+    generator.shuffle(content)
+    return f"{tag}>{''.join(content)}</{name}>"
+
+
+def test_well_formed_documents():
+    generator = random.Random(1)
+    for _ in range(100):
+        document = f"<!DOCTYPE r [{SUBSET}]><r xmlns:p='u'>{random_element(generator, 3)}</r>"
+        assert run(KERNELS[0], document).error is None, document
+        assert_agreement(document.encode(), generator.randint(1, 500))

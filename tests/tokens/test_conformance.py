@@ -8,6 +8,8 @@ from typing import NamedTuple
 import pytest
 from lxml import etree
 
+from spex.errors import XMLError
+from spex.source.encoding import Transcoder
 from tests.tokens.recording import KERNELS, pieces, run
 
 XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
@@ -51,25 +53,12 @@ def case_of(test, folder):
 
 def read(tokenizer, case, size=1 << 20):
     """None if the document is refused before it reaches the tokenizer."""
-    document = as_utf8(case.path.read_bytes())
-    if document is None:
+    transcoder = Transcoder(None, strict=True, recover=False, warn=print)
+    try:
+        document = b"".join([*transcoder.feed(case.path.read_bytes()), *transcoder.close()])
+    except XMLError:
         return None
     return run(tokenizer, pieces(document, size), strict=True, folder=str(case.path.parent))
-
-
-def as_utf8(data):
-    declared = re.match(rb"""(?:\xef\xbb\xbf)?<\?xml[^>]*encoding\s*=\s*["']([\w\-]+)""", data)
-    try:
-        if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-            text = data.decode("utf-16")
-            return None if re.match("<.xml[^>]*utf-8", text, re.I) else text.encode()
-        if not declared or declared[1].lower() == b"utf-8":
-            return data
-        if declared[1].lower() == b"utf-16" or data[0] == 0xEF:
-            return None
-        return data.decode(declared[1].decode()).encode()
-    except (LookupError, UnicodeError):
-        return None
 
 
 def canonical(tokens):

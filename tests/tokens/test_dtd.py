@@ -37,6 +37,11 @@ def with_subset(subset, content):
             "<a k=''><a k=' 3\n&#32;4 '/><a/></a>",
             "<a k=''><a k='3 4'></><a k='1 2'></></>",
         ),
+        (
+            "<!ATTLIST a k CDATA '1' l CDATA '2'>",
+            "<a l='3'><a></a></a>",
+            "<a l='3' k='1'><a k='1' l='2'></></>",
+        ),
         ("<!ENTITY unused SYSTEM 'x.ent'><!ENTITY loop '&loop;'>", "<a/>", "<a></>"),
     ],
 )

@@ -143,8 +143,9 @@ void Elements::apply_types(const ElementRules& rules) {
 }
 
 void Elements::add_defaults(const ElementRules& rules) {
+  const bool has_own_number = tag_.attribute_count_ > 0;  // a tag without attributes may have none
   for (const auto& [name, declared] : rules.defaults) {
-    if (tag_.attribute_count_ > 0 && name->last_tag == tag_number_) continue;
+    if (has_own_number && name->last_tag == tag_number_) continue;
     const std::string& value = *declared->default_value;
     references_.charge(name->text.size() + value.size(), tag_.at_);
     attribute_slot(tag_.attribute_count_++) = {name, tag_.at_, value, true, declared->is_id};

@@ -45,14 +45,14 @@ bool Parser::refill(std::string_view slice, bool final) {
 
 Token Parser::next() {
   elements_.trim();
-  if (!entities_.empty()) {
-    const Token token = at_ == end_ ? leave_entity() : content();
-    if (token.kind == Token::kUnfinished) fail_unbalanced();
-    return token;
-  }
-  references_.trim();
-  const Token token = at_ == end_ ? Token{} : elements_.is_outside() ? outside() : content();
+  const bool in_entity = !entities_.empty();
+  if (!in_entity) references_.trim();
+  // One variable for every way out, so that the token is built in the caller's place.
+  Token token = at_ == end_              ? (in_entity ? leave_entity() : Token{})
+                : elements_.is_outside() ? outside()
+                                         : content();
   if (token.kind == Token::kUnfinished) {
+    if (in_entity) fail_unbalanced();
     unfinished_.note_attempt(rest().size(), options_.max_token_bytes);
   } else {
     unfinished_.clear();
