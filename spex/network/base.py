@@ -1,0 +1,148 @@
+"""What every transducer of the Python engine has in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from spex.network.conditions import either, gate
+from spex.network.folds import Any, Count, First, Fold, Max, Min, Sum
+from spex.network.futures import Annotation, Runtime, resolve
+from spex.network.sets import Bag
+from spex.plan import network
+from spex.plan.network import FoldSpec
+
+FOLDS: dict[str, type[Fold]] = {
+    "any": Any,
+    "count": Count,
+    "sum": Sum,
+    "max": Max,
+    "min": Min,
+    "first": First,
+    "set": Bag,
+    "timeline": Bag,
+}
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """The token that starts a node. Attributes and namespace nodes lie one level below their
+    element, and end before its first child starts."""
+
+    kind: int
+    depth: int
+    ordinal: int  # its place in document order
+    patterns: frozenset[int]  # the ones that it matches
+    name: str = ""
+    uri: str = ""
+    value: str | None = None  # None where the text follows in pieces
+    offset: int = 0
+    ids: tuple[str, ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    """The focus of a positional predicate: a node's slots, seen from one context node."""
+
+    slots: list[Annotation]
+    position: float
+    last: Annotation
+
+
+Focus = Node | Place
+
+
+class Stream(Protocol):
+    """What a transducer may ask of the engine."""
+
+    runtime: Runtime
+    ordinal: int  # of the node that started last
+    annotations: dict[Transducer, Annotation]  # for the current token
+    transducers: list[Transducer]
+
+    def notify_at_end(self, transducer: Transducer, depth: int) -> None: ...
+
+    def notify_after_attributes(self, transducer: Transducer) -> None: ...
+
+    def want_text(self, transducer: Transducer, wanted: bool) -> None: ...
+
+
+class Transducer:
+    """`start` sees the nodes that match `spec.watch`. `annotate` is called at most once for a
+    node, after `start`, and only if another transducer reads the annotation."""
+
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        self.stream, self.spec = stream, spec
+        self.runtime = stream.runtime
+        self.empty = FOLDS[spec.fold.name].empty
+
+    def start(self, node: Node) -> None:
+        pass
+
+    def end(self, depth: int) -> None:
+        pass
+
+    def text(self, piece: str) -> None:
+        pass
+
+    def annotate(self, node: Node) -> Annotation:
+        raise NotImplementedError
+
+    def annotate_place(self, place: Place) -> Annotation:
+        """Only the transducers that look at no token can be part of a positional predicate."""
+        raise NotImplementedError
+
+    def read(self, index: int, focus: Focus) -> Annotation:
+        if index == network.ALWAYS:
+            return True
+        source = self.stream.transducers[index]
+        if isinstance(focus, Place):
+            return resolve(source.annotate_place(focus))
+        annotations = self.stream.annotations
+        if source not in annotations:
+            annotations[source] = source.annotate(focus)
+        return resolve(annotations[source])
+
+    def input(self, number: int, focus: Focus) -> Annotation:
+        return self.read(self.spec.inputs[number], focus)
+
+    def new_fold(self, spec: FoldSpec | None = None) -> Fold:
+        spec = spec or self.spec.fold
+        return FOLDS[spec.name](self.runtime, spec)
+
+    def offer(self, node: Node) -> tuple[Annotation, Annotation]:
+        """The condition and the value that the first two inputs give a node."""
+        condition = self.input(0, node)
+        return condition, self.empty if condition is False else self.input(1, node)
+
+    def part(self, node: Node) -> Annotation:
+        return gate(*self.offer(node), self.empty)
+
+    def merged(self, *parts: Annotation) -> Annotation:
+        present = [part for part in map(resolve, parts) if part is not self.empty]
+        if len(present) < 2:
+            return present[0] if present else self.empty
+        if self.empty is False and len(present) == 2:
+            return either(*present)
+        fold = self.new_fold(self.spec.fold._replace(forward=False))
+        for part in present:
+            fold.add(True, part)
+        fold.close()
+        return resolve(fold)
+
+
+class Axis(Transducer):
+    """Folds the annotations of the nodes that stand in one relation to a node.
+
+    As a `step` of a selection, it folds the context nodes along the *inverse* axis with `or`. As a
+    `gather` of a branch, it folds along the axis itself.
+    """
+
+    def annotate(self, node: Node) -> Annotation:
+        own = self.part(node) if self.spec.own in node.patterns else self.empty
+        if self.spec.kind == "step" and self.spec.guard not in node.patterns:
+            return own
+        return self.merged(own, self.along(node))
+
+    def along(self, node: Node) -> Annotation:
+        return self.empty

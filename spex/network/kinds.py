@@ -1,0 +1,66 @@
+"""Which class runs which kind of transducer."""
+
+from __future__ import annotations
+
+from spex.network import ahead, behind, ids, positions, text, values
+from spex.network.base import Axis, Stream, Transducer
+from spex.plan import network
+
+_AXES: dict[str, type[Transducer]] = {
+    "self": Axis,
+    "parent": behind.Parent,
+    "ancestor": behind.Ancestor,
+    "preceding-sibling": behind.PrecedingSibling,
+    "preceding": behind.Preceding,
+    "child": ahead.Child,
+    "attribute": ahead.Attribute,
+    "descendant": ahead.Descendant,
+    "following-sibling": ahead.Following,
+    "following": ahead.Following,
+}
+_RANKERS: dict[str, type[Transducer]] = {
+    "child": positions.Children,
+    "attribute": positions.Children,
+    "descendant": positions.Descendants,
+    "following-sibling": positions.Followers,
+    "following": positions.Followers,
+    "ancestor": positions.Reverse,
+    "preceding-sibling": positions.Predecessors,
+    "preceding": positions.Predecessors,
+}
+_OTHERS: dict[str, type[Transducer]] = {
+    "in": values.Test,
+    "test": values.Test,
+    "constant": values.Constant,
+    "scope": values.Determiner,
+    "and": values.Determiner,
+    "or": values.Determiner,
+    "not": values.Not,
+    "compare": values.Compare,
+    "call": values.Call,
+    "name": values.Name,
+    "gate": values.Gate,
+    "merge": values.Merge,
+    "join": values.Join,
+    "size": values.Size,
+    "entry": values.MakeEntry,
+    "value-of": values.ValueOf,
+    "once": values.Once,
+    "position": values.OfPlace,
+    "last": values.OfPlace,
+    "slot": values.OfPlace,
+    "read": text.Reader,
+    "members": positions.HeldMembers,
+    "identifiers": ids.Identifiers,
+    "id": ids.ById,
+}
+
+
+def make_transducer(stream: Stream, spec: network.Transducer) -> Transducer:
+    if spec.fold.name == "timeline":
+        return ahead.Timeline(stream, spec)
+    if spec.kind in ("step", "gather"):
+        return _AXES[spec.name](stream, spec)
+    if spec.kind in ("choose", "rank"):
+        return _RANKERS[spec.name](stream, spec)
+    return _OTHERS[spec.kind](stream, spec)

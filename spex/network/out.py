@@ -1,0 +1,170 @@
+"""`out`: holds candidates until they are decided and complete, and releases them in order."""
+
+from __future__ import annotations
+
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING
+
+from spex.errors import SourceError
+from spex.match import Match
+from spex.network.base import Node, Stream, Transducer
+from spex.network.futures import Annotation, Edge, Future, Listener, resolve
+from spex.output.markup import leaf_xml
+from spex.plan import network
+from spex.plan.nodes import KIND_NAMES
+
+if TYPE_CHECKING:
+    from spex.options import Delivery
+
+_BATCH_CHARACTERS = 1 << 20
+
+
+class Candidate(Listener):
+    counted_bytes = 0  # Waiting results are counted apart, since they can spill.
+
+    def __init__(self, out: Out, node: Node) -> None:
+        super().__init__(out.runtime)
+        self.decide: Callable[[Candidate, Annotation], None] = out.decide
+        self.node = node
+        self.accepted = False
+        self.complete = node.value is not None
+        self.in_start_tag = False  # the ">" waits, since it may become "/>"
+        self.pieces: list[tuple[str, str]] = []  # XML, and its share of the string value
+        self.spilled: list[int] = []  # where earlier pieces lie in the temporary file
+        self.size = 0
+
+    def hear(self, edge: Edge) -> None:
+        self.decide(self, resolve(edge.source))
+
+
+class Out(Transducer):
+    def __init__(self, stream: Stream, spec: network.Transducer, delivery: Delivery) -> None:
+        super().__init__(stream, spec)
+        self.delivery = delivery
+        self.waiting: OrderedDict[Candidate, None] = OrderedDict()  # in document order
+        self.open: list[Candidate] = []
+        self.ready: deque[Candidate] = deque()
+        self.released = self.taken = 0
+        self.held_bytes = self.spilled_bytes = 0
+        self._file: IO[bytes] | None = None
+
+    def start(self, node: Node) -> None:
+        condition = self.input(0, node)
+        if condition is False:
+            return
+        candidate = Candidate(self, node)
+        self.waiting[candidate] = None
+        if node.value is None:
+            self.open.append(candidate)
+            self.stream.notify_at_end(self, node.depth)
+        else:
+            self._append(
+                candidate, leaf_xml(KIND_NAMES[node.kind], node.name, node.value), node.value
+            )
+        self.decide(candidate, condition)
+
+    def decide(self, candidate: Candidate, condition: Annotation) -> None:
+        if isinstance(condition, Future):
+            candidate.listen(condition)
+        elif condition:
+            candidate.accepted = True
+            self._release_if_unordered(candidate)
+        else:
+            del self.waiting[candidate]
+            self.held_bytes -= candidate.size
+            if candidate in self.open:
+                self.open.remove(candidate)
+
+    def end(self, depth: int) -> None:
+        if self.open and self.open[-1].node.depth == depth:
+            candidate = self.open.pop()
+            candidate.complete = True
+            self._release_if_unordered(candidate)
+
+    def record_start_tag(self, node: Node, name: str, inherited: str, rest: str) -> None:
+        """`inherited` declares the namespaces that a result needs to stand on its own."""
+        for candidate in self.open:
+            self.record_in(candidate, f"<{name}{inherited * (candidate.node is node)}{rest}")
+            candidate.in_start_tag = True
+
+    def record_end_tag(self, name: str) -> None:
+        for candidate in self.open:
+            xml = "/>" if candidate.in_start_tag else f"</{name}>"
+            candidate.in_start_tag = False
+            self._append(candidate, xml, "")
+
+    def record(self, xml: str, value: str = "") -> None:
+        for candidate in self.open:
+            self.record_in(candidate, xml, value)
+
+    def record_in(self, candidate: Candidate, xml: str, value: str = "") -> None:
+        self._append(candidate, ">" * candidate.in_start_tag + xml, value)
+        candidate.in_start_tag = False
+
+    def _append(self, candidate: Candidate, xml: str, value: str) -> None:
+        candidate.pieces.append((xml, value))
+        candidate.size += len(xml)
+        self.held_bytes += len(xml)
+
+    def _release_if_unordered(self, candidate: Candidate) -> None:
+        if self.delivery.unordered and candidate.accepted and candidate.complete:
+            self._release(candidate)
+
+    def release_in_order(self) -> None:
+        while self.waiting:
+            first = next(iter(self.waiting))
+            if not (first.accepted and first.complete):
+                break
+            self._release(first)
+
+    def _release(self, candidate: Candidate) -> None:
+        del self.waiting[candidate]
+        self.held_bytes -= candidate.size
+        if self.released != self.delivery.max_count:
+            self.released += 1
+            self.ready.append(candidate)
+
+    def spill(self) -> None:
+        import pickle
+        import tempfile
+
+        try:
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            for candidate in self.waiting:
+                if candidate.pieces:
+                    candidate.spilled.append(self._file.seek(0, 2))
+                    pickle.dump(candidate.pieces, self._file)
+                    self.spilled_bytes += candidate.size
+                    candidate.pieces, candidate.size = [], 0
+            self._file.flush()
+        except OSError as error:
+            raise SourceError(
+                f"cannot write waiting results to a temporary file: {error}"
+            ) from None
+        self.held_bytes = 0
+
+    def take(self) -> list[Match]:
+        matches, size = [], 0
+        while self.ready and size < _BATCH_CHARACTERS:
+            matches.append(self._match(self.ready.popleft()))
+            size += len(matches[-1].xml)
+        self.taken += len(matches)
+        return matches
+
+    def _match(self, candidate: Candidate) -> Match:
+        pieces = []
+        for place in candidate.spilled:
+            import pickle
+
+            assert self._file is not None
+            self._file.seek(place)
+            pieces += pickle.load(self._file)
+        pieces += candidate.pieces
+        node = candidate.node
+        xml, value = ("".join(piece[column] for piece in pieces) for column in (0, 1))
+        return Match(KIND_NAMES[node.kind], node.name, value, node.offset, xml)
+
+    def __del__(self) -> None:
+        if self._file is not None:
+            self._file.close()

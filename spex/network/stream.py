@@ -1,0 +1,248 @@
+"""One pass of the Python engine: turns tokens into nodes, and wakes the transducers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from spex.errors import LimitError
+from spex.network.automaton import Automaton
+from spex.network.base import Node, Transducer
+from spex.network.folds import Count
+from spex.network.futures import Annotation, Future, Runtime, resolve
+from spex.network.kinds import make_transducer
+from spex.network.out import Out
+from spex.network.tokens import Tag, Tokenizer
+from spex.output.markup import attribute_xml, escape_text, leaf_xml
+from spex.plan import nodes as kind
+from spex.plan.network import FoldSpec
+from spex_rewriter import deep_recursion
+
+if TYPE_CHECKING:
+    from spex.match import Match
+    from spex.options import Delivery, Reading
+    from spex.plan import Compiled
+
+_WARNING_BYTES = 32 << 20
+
+
+@dataclass(slots=True)
+class Level:
+    """An open node."""
+
+    node: Node
+    namespaces: dict[str, str]
+    to_notify: list[Transducer] = field(default_factory=list)
+
+
+class Stream:
+    def __init__(
+        self,
+        compiled: Compiled,
+        automaton: Automaton,
+        reading: Reading,
+        delivery: Delivery,
+        warn: Callable[[str], None],
+    ) -> None:
+        self.compiled, self.automaton, self.delivery = compiled, automaton, delivery
+        self.warn: Callable[[str], None] | None = warn
+        self.runtime = Runtime()
+        self.ordinal = self.steps = self.peak_held_bytes = 0
+        self.annotations: dict[Transducer, Annotation] = {}
+        self.text_readers: dict[Transducer, None] = {}
+        self.after_attributes: list[Transducer] = []
+        self.stopped = False
+        root = Node(kind.DOCUMENT, 0, 0, automaton.step(frozenset(), kind.DOCUMENT, "", ""))
+        self.levels = [Level(root, {"xml": kind.XML_NAMESPACE})]
+
+        *specs, out = compiled.network.transducers
+        self.out = Out(self, out, delivery)
+        self.is_scalar = not compiled.network.result_kinds
+        self.count = Count(self.runtime, FoldSpec("count"))
+        self.answer: Annotation = None
+        self.transducers = [make_transducer(self, spec) for spec in specs]
+        self.transducers.append(self.out)
+        self.tokenizer = Tokenizer(self, reading, warn)
+        with deep_recursion():
+            self._wake(root)
+            self._after_token()
+
+    # The side of the caller: see spex.engine.Pass.
+
+    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None:
+        if not self.stopped:
+            with deep_recursion():
+                self.tokenizer.feed(bytes(chunk))
+
+    def close(self) -> None:
+        with deep_recursion():
+            if not self.stopped:
+                self.tokenizer.close()
+            if not self.stopped:
+                self._end()
+                self._after_token()
+            self.stopped = True
+
+    def take_matches(self) -> list[Match]:
+        return self.out.take()
+
+    def take_lines(self) -> bytes:
+        raise NotImplementedError("the Python engine delivers matches; spex.output formats them")
+
+    def value(self) -> float | str | bool | None:
+        answer = resolve(self.answer)
+        return None if isinstance(answer, Future) else answer
+
+    def results(self) -> int:
+        counted, limit = int(self.count.total), self.delivery.max_count
+        return self.out.taken + (counted if limit is None else min(counted, limit))
+
+    def statistics(self) -> dict[str, int]:
+        return {
+            "bytes": self.tokenizer.bytes,
+            "tokens": self.tokenizer.tokens,
+            "transducer_steps": self.steps,
+            "peak_held_bytes": self.peak_held_bytes,
+            "spilled_bytes": self.out.spilled_bytes,
+        }
+
+    # The side of the transducers: see spex.network.base.Stream.
+
+    def notify_at_end(self, transducer: Transducer, depth: int) -> None:
+        self.levels[depth].to_notify.append(transducer)
+
+    def notify_after_attributes(self, transducer: Transducer) -> None:
+        self.after_attributes.append(transducer)
+
+    def want_text(self, transducer: Transducer, wanted: bool) -> None:
+        if wanted:
+            self.text_readers[transducer] = None
+        else:
+            self.text_readers.pop(transducer, None)
+
+    # The side of the tokenizer.
+
+    def start_element(self, tag: Tag) -> None:
+        self._end_text()
+        inherited = self.levels[-1].namespaces
+        node = self._push(kind.ELEMENT, tag.name, tag.uri, None, tag.offset)
+        node.ids = tuple(attribute.value for attribute in tag.attributes if attribute.is_id)
+        if tag.declarations:
+            own = dict(tag.declarations)
+            inherited = {p: uri for p, uri in inherited.items() if p not in own or p == "xml"}
+            self.levels[-1].namespaces = inherited | {p: uri for p, uri in own.items() if uri}
+        self._wake(node)
+        if self.out.open:
+            rest = [_declaration(*pair) for pair in tag.declarations]
+            rest += (f" {attribute_xml(each.name, each.value)}" for each in tag.attributes)
+            outer = "".join(_declaration(*pair) for pair in inherited.items() if pair[0] != "xml")
+            self.out.record_start_tag(node, tag.name, outer, "".join(rest))
+        if self.automaton.watches_namespaces:
+            for prefix, uri in self.levels[-1].namespaces.items():
+                self._leaf(kind.NAMESPACE, prefix, "", uri, tag.offset)
+        if self.automaton.watches_attributes:
+            for each in tag.attributes:
+                self._leaf(kind.ATTRIBUTE, each.name, each.uri, each.value, each.offset)
+        while self.after_attributes:
+            self.steps += 1
+            self.after_attributes.pop().end(node.depth)
+        self._after_token()
+
+    def end_element(self) -> None:
+        self._end_text()
+        self.out.record_end_tag(self.levels[-1].node.name)
+        self._end()
+        self._after_token()
+
+    def text(self, piece: str, offset: int) -> None:
+        if self.levels[-1].node.kind != kind.TEXT:
+            self._wake(self._push(kind.TEXT, "", "", None, offset))
+        if self.out.open:
+            self.out.record(escape_text(piece), piece)
+        for reader in list(self.text_readers):
+            self.steps += 1
+            reader.text(piece)
+        self._after_token()
+
+    def comment(self, text: str, offset: int) -> None:
+        self._markup(kind.COMMENT, "", text, offset)
+
+    def instruction(self, target: str, data: str, offset: int) -> None:
+        self._markup(kind.INSTRUCTION, target, data, offset)
+
+    def _markup(self, node_kind: int, name: str, value: str, offset: int) -> None:
+        self._end_text()
+        self.out.record(leaf_xml(kind.KIND_NAMES[node_kind], name, value))
+        self._leaf(node_kind, name, "", value, offset)
+        self._after_token()
+
+    def _push(self, node_kind: int, name: str, uri: str, value: str | None, offset: int) -> Node:
+        parent = self.levels[-1]
+        self.ordinal += 1
+        state = self.automaton.step(parent.node.patterns, node_kind, name, uri)
+        node = Node(node_kind, len(self.levels), self.ordinal, state, name, uri, value, offset)
+        self.levels.append(Level(node, parent.namespaces))
+        return node
+
+    def _leaf(self, node_kind: int, name: str, uri: str, value: str, offset: int) -> None:
+        self._wake(self._push(node_kind, name, uri, value, offset))
+        self._end()
+
+    def _wake(self, node: Node) -> None:
+        for index in self.automaton.watchers(node.patterns):
+            self.steps += 1
+            transducer = self.transducers[index]
+            if transducer is not self.out:
+                transducer.start(node)
+            elif self.is_scalar:
+                self.answer = transducer.input(0, node)
+            elif self.delivery.format == "count":
+                self.count.add(transducer.input(0, node), 1.0)
+            else:
+                transducer.start(node)
+        self.annotations.clear()
+        self.runtime.spread_news()
+
+    def _end_text(self) -> None:
+        if self.levels[-1].node.kind == kind.TEXT:
+            self._end()
+
+    def _end(self) -> None:
+        to_notify, depth = self.levels[-1].to_notify, len(self.levels) - 1
+        while to_notify:
+            self.steps += 1
+            to_notify.pop().end(depth)
+            self.runtime.spread_news()
+        self.levels.pop()
+
+    def _after_token(self) -> None:
+        self.runtime.spread_news()
+        self.out.release_in_order()
+        limit = self.delivery.max_count
+        if limit is not None and (
+            self.value() is not None or self.out.released + self.count.total >= limit
+        ):
+            self.stopped = True
+            self.tokenizer.stop()
+        held = self.runtime.held_bytes + self.out.held_bytes
+        self.peak_held_bytes = max(self.peak_held_bytes, held)
+        if self.out.held_bytes + self.out.spilled_bytes > _WARNING_BYTES and self.out.waiting:
+            self._warn_once()
+        if self.runtime.held_bytes > self.delivery.max_memory:
+            raise LimitError(self.compiled.memory.limit_message(self.delivery.max_memory))
+        if held > self.delivery.max_memory:
+            self.out.spill()
+
+    def _warn_once(self) -> None:
+        if self.warn is not None:
+            nodes = (candidate.node for candidate in self.out.waiting)
+            node = next(nodes)
+            node = next(nodes, node) if node.kind == kind.DOCUMENT else node
+            name = kind.KIND_NAMES[node.kind]
+            self.warn(self.compiled.memory.held_warning(name, node.name, node.offset))
+            self.warn = None
+
+
+def _declaration(prefix: str, uri: str) -> str:
+    return " " + leaf_xml("namespace", prefix, uri)

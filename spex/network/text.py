@@ -1,0 +1,91 @@
+"""String values, and the functions of them that need not keep the text."""
+
+from __future__ import annotations
+
+from spex.network.base import Node, Stream, Transducer
+from spex.network.futures import Annotation, Future
+from spex.plan import network
+from spex.plan.functions import FUNCTIONS
+
+_NUMERIC = frozenset("0123456789+-.eE \t\r\n")
+_LONGEST_PLAIN_NUMBER = 4096
+
+
+class Reader(Transducer):
+    """Keeps one buffer for all the open nodes that it was asked about, and where each began."""
+
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        self.literal = str(spec.constant)
+        self.stack: list[tuple[int, int, Future]] = []  # depth, start in the text, answer
+        self.pieces: list[str] = []
+        self.kept = 0  # characters in `pieces`
+        self.length = 0  # characters so far
+
+    def apply(self, text: str) -> Annotation:
+        with_literal = self.spec.name in ("equals", "contains", "starts-with")
+        return FUNCTIONS[self.spec.name](text, *[self.literal] * with_literal)
+
+    def annotate(self, node: Node) -> Annotation:
+        if node.value is not None:
+            return self.apply(node.value)
+        self.stack.append((node.depth, self.length, Future(self.runtime)))
+        self.stream.notify_at_end(self, node.depth)
+        self.stream.want_text(self, True)
+        return self.stack[-1][2]
+
+    def since(self, start: int) -> str:
+        """The text from `start` on, as far as it was kept."""
+        count, size = 0, 0
+        while size < self.length - start and count < len(self.pieces):
+            count += 1
+            size += len(self.pieces[-count])
+        text = "".join(self.pieces[len(self.pieces) - count :])
+        return text[max(size - (self.length - start), 0) :]
+
+    def text(self, piece: str) -> None:
+        self.length += len(piece)
+        if self.spec.name == "string-length":
+            return
+        self.pieces.append(piece)
+        self.kept += len(piece)
+        self.runtime.held_bytes += len(piece)
+        # The outermost node has the most text, so it is the first that can be answered.
+        while self.stack and (answer := self.early_answer(self.stack[0][1], piece)) is not None:
+            self.stack.pop(0)[2].settle(answer)
+        if self.spec.name == "contains":
+            self._replace(self.since(self.length - len(self.literal)))
+        self._rest_if_idle()
+
+    def early_answer(self, start: int, piece: str) -> Annotation:
+        size = self.length - start
+        match self.spec.name:
+            case "contains" if self.literal in self.since(start):
+                return True
+            case "equals" | "starts-with":
+                if not self.literal.startswith(self.since(start)):
+                    return self.apply(self.since(start))
+                if size == len(self.literal) and self.spec.name == "starts-with":
+                    return True
+            case "number" | "strict-number":
+                if not _NUMERIC.issuperset(piece) or (
+                    size > _LONGEST_PLAIN_NUMBER and len(self.since(start).split(None, 1)) > 1
+                ):
+                    return float("nan")
+        return None
+
+    def end(self, depth: int) -> None:
+        if self.stack and self.stack[-1][0] == depth:
+            _, start, answer = self.stack.pop()
+            counted = self.spec.name == "string-length"
+            answer.settle(float(self.length - start) if counted else self.apply(self.since(start)))
+            self._rest_if_idle()
+
+    def _rest_if_idle(self) -> None:
+        if not self.stack:
+            self._replace("")
+            self.stream.want_text(self, False)
+
+    def _replace(self, text: str) -> None:
+        self.runtime.held_bytes += len(text) - self.kept
+        self.pieces, self.kept = [text], len(text)

@@ -1,0 +1,152 @@
+"""Transducers without a stack: determiners, functions and the other operators on annotations."""
+
+from __future__ import annotations
+
+from spex.network.base import Focus, Node, Place, Transducer
+from spex.network.comparisons import compare
+from spex.network.conditions import gate, junction, negate, when_known
+from spex.network.folds import Entry
+from spex.network.futures import Annotation, resolve
+from spex.network.sets import Members, Spread, Table, in_document_order, join
+from spex.plan.functions import FUNCTIONS, words
+
+
+class Pure(Transducer):
+    def annotate(self, node: Node) -> Annotation:
+        return self.compute(node)
+
+    def annotate_place(self, place: Place) -> Annotation:
+        return self.compute(place)
+
+    def compute(self, focus: Focus) -> Annotation:
+        raise NotImplementedError
+
+    def arguments(self, focus: Focus) -> list[Annotation]:
+        return [self.read(index, focus) for index in self.spec.inputs]
+
+
+class Test(Transducer):
+    """A node test. `in` is the test for the document node."""
+
+    def annotate(self, node: Node) -> Annotation:
+        return self.spec.guard in node.patterns
+
+
+class Constant(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        return self.spec.constant
+
+
+class Determiner(Pure):
+    """`and`, `or`, and `scope`: a selected node, and the predicate that is opened for it."""
+
+    def compute(self, focus: Focus) -> Annotation:
+        decisive = self.spec.kind == "or"
+        condition: Annotation = not decisive
+        for index in self.spec.inputs:
+            condition = junction(decisive, condition, self.read(index, focus))
+            if condition is decisive:
+                break
+        return condition
+
+
+class Not(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        return negate(self.input(0, focus))
+
+
+class Compare(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        return compare(self.spec.name, *self.arguments(focus))
+
+
+class Call(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        special = {"tokens": self._tokens, "string-join": _string_join}
+        function = FUNCTIONS.get(self.spec.name) or special[self.spec.name]
+        return when_known(function, *self.arguments(focus))  # type: ignore[arg-type]
+
+    def _tokens(self, text: str) -> Annotation:
+        table = Table(self.runtime)
+        for word in words(text):
+            table.insert(word)
+        return Members(table) if table.members else None
+
+
+def _string_join(entries: Annotation, separator: str) -> str:
+    return separator.join(entry.slots[0] for entry in in_document_order(entries))
+
+
+class Name(Transducer):
+    def annotate(self, node: Node) -> Annotation:
+        if self.spec.name == "namespace-uri":
+            return node.uri
+        return node.name if self.spec.name == "name" else split_name(node.name)[1]
+
+
+def split_name(name: str) -> tuple[str, str]:
+    prefix, colon, local = name.partition(":")
+    return (prefix, local) if colon else ("", name)
+
+
+class Gate(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        condition = self.input(0, focus)
+        return (
+            self.empty if condition is False else gate(condition, self.input(1, focus), self.empty)
+        )
+
+
+class Merge(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        return self.merged(*self.arguments(focus))
+
+
+class Join(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        probes = self.input(0, focus)
+        return False if probes is None else join(self.runtime, probes, self.input(1, focus))
+
+
+class Size(Pure):
+    def compute(self, focus: Focus) -> Annotation:
+        size = self.new_fold()
+        Spread(self.input(0, focus), size, lambda _: 1.0)
+        return size
+
+
+class MakeEntry(Transducer):
+    def annotate(self, node: Node) -> Annotation:
+        slots = [self.read(index, node) for index in self.spec.inputs]
+        ordinal = node.ordinal
+        if self.spec.name == "settled entry":
+            return when_known(lambda *known: Entry(ordinal, list(known)), *slots)
+        return Entry(ordinal, slots)
+
+
+class ValueOf(Pure):
+    """The value of the first node, or the default if there is none."""
+
+    def compute(self, focus: Focus) -> Annotation:
+        default = self.input(1, focus)
+        return when_known(lambda entry: entry.slots[0] if entry else default, self.input(0, focus))
+
+
+class Once(Pure):
+    """What does not depend on the context is computed at the root, and shared."""
+
+    def start(self, node: Node) -> None:
+        self.value = self.input(0, node)
+
+    def compute(self, focus: Focus) -> Annotation:
+        self.value = resolve(self.value)
+        return self.value
+
+
+class OfPlace(Transducer):
+    """`position()`, `last()`, or a slot."""
+
+    def annotate_place(self, place: Place) -> Annotation:
+        if isinstance(self.spec.constant, float):
+            return place.slots[int(self.spec.constant)]
+        return place.position if self.spec.kind == "position" else place.last

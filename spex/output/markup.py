@@ -1,0 +1,23 @@
+"""The one spelling of XML that results have, whatever the input's was."""
+
+_TEXT = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
+_ATTRIBUTE = _TEXT | {ord('"'): "&quot;", ord("\t"): "&#9;", ord("\n"): "&#10;"}
+
+
+def escape_text(text: str) -> str:
+    return text.translate(_TEXT)
+
+
+def attribute_xml(name: str, value: str) -> str:
+    return f'{name}="{value.translate(_ATTRIBUTE)}"'
+
+
+def leaf_xml(kind: str, name: str, value: str) -> str:
+    match kind:
+        case "attribute":
+            return attribute_xml(name, value)
+        case "namespace":
+            return attribute_xml(f"xmlns:{name}" if name else "xmlns", value)
+        case "comment":
+            return f"<!--{value}-->"
+    return f"<?{name} {value}?>" if value else f"<?{name}?>"

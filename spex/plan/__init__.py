@@ -1,0 +1,93 @@
+"""The compiler: from the text of a query to a network of transducers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import spex_rewriter as rewriter
+from spex.errors import LimitError, QueryError, UnsupportedQueryError
+from spex.plan.builder import build_network
+from spex.plan.logical import Operator
+from spex.plan.lowering import lower
+from spex.plan.network import Network
+from spex.plan.values import Scalar
+
+if TYPE_CHECKING:
+    from spex.plan.memory import MemoryClass
+
+__all__ = ["Compiled", "compile_query", "parse_and_rewrite"]
+
+MAX_QUERY_DEPTH = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """Every stage of one query."""
+
+    xpath: str
+    rewrite: rewriter.Rewrite
+    logical: Operator
+    network: Network
+    result_type: str
+    _keywords: dict[str, Any]
+
+    @cached_property
+    def memory(self) -> MemoryClass:
+        from spex.plan.memory import classify
+
+        with rewriter.deep_recursion():
+            return classify(self.logical, self.rewrite.forward)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The text is the only stored form, so a pickle outlives changes to the stages.
+        return partial(compile_query, **self._keywords), (self.xpath,)
+
+
+def compile_query(
+    xpath: str,
+    *,
+    namespaces: Mapping[str, str] | None = None,
+    variables: Mapping[str, Scalar] | None = None,
+    strict: bool = False,
+    max_query_depth: int = MAX_QUERY_DEPTH,
+) -> Compiled:
+    prefixes = {prefix or "": uri for prefix, uri in (namespaces or {}).items()}
+    values = dict(variables or {})
+    with _reporting(xpath):
+        query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
+        query = rewriter.bind(query, values)
+        rewrite = rewriter.rewrite(query)
+        if rewrite.forward is not query:
+            lower(query, prefixes, strict)  # A mistake counts also where a rule removed it.
+        logical = lower(rewrite.forward, prefixes, strict)
+        keywords = {
+            "namespaces": prefixes,
+            "variables": values,
+            "strict": strict,
+            "max_query_depth": max_query_depth,
+        }
+        network = build_network(logical)
+        return Compiled(xpath, rewrite, logical, network, rewriter.type_of(query), keywords)
+
+
+def parse_and_rewrite(
+    xpath: str, *, strict: bool = False, max_query_depth: int = MAX_QUERY_DEPTH
+) -> rewriter.Rewrite:
+    with _reporting(xpath):
+        return rewriter.rewrite(rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth))
+
+
+@contextmanager
+def _reporting(xpath: str) -> Iterator[None]:
+    try:
+        with rewriter.deep_recursion():
+            yield
+    except rewriter.XPathError as error:
+        message = rewriter.caret_message(xpath, error.at, error.reason)
+        if isinstance(error, rewriter.NestingError):
+            raise LimitError(message) from None
+        raise (UnsupportedQueryError if error.unsupported else QueryError)(message) from None

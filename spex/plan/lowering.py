@@ -1,0 +1,183 @@
+"""From a syntax tree to a logical plan: conversions, comparisons and function calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from spex.errors import QueryError
+from spex.plan import operators
+from spex.plan.functions import COMPARISONS, FUNCTIONS
+from spex.plan.logical import (
+    FALSE,
+    HERE,
+    LAST,
+    POSITION,
+    STRING,
+    TRUE,
+    Apply,
+    ById,
+    Constant,
+    Fold,
+    Nodes,
+    Operator,
+    Own,
+    Value,
+)
+from spex.plan.operators import apply, exists, first, junction, negation
+from spex.plan.paths import Focus, PathLowering
+from spex_rewriter import XPathError, parse, syntax, type_of
+
+_ARITHMETIC = ("+", "-", "*", "div", "mod")
+_ON_NUMBERS = ("floor", "ceiling", "round", "abs")
+_LANGUAGE = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"
+
+
+def lower(query: syntax.Expr, namespaces: Mapping[str, str], strict: bool) -> Operator:
+    lowering = Lowering(namespaces, strict)
+    if type_of(query) == "node-set":
+        return lowering.nodes(query, Focus.DOCUMENT)
+    return lowering.scalar(query, Focus.DOCUMENT)
+
+
+class Lowering(PathLowering):
+    def scalar(self, expr: syntax.Expr, focus: Focus) -> Value:
+        match expr:
+            case syntax.Literal(value=value) | syntax.Number(value=value):
+                return Constant(value)
+            case syntax.Negate(operand=operand):
+                return apply("negate", self.number(operand, focus))
+            case syntax.Binary(operator=operator, left=left, right=right):
+                if operator in COMPARISONS:
+                    return self.comparison(operator, left, right, focus)
+                if operator in _ARITHMETIC:
+                    return apply(operator, self.number(left, focus), self.number(right, focus))
+                return junction(operator, self.boolean(left, focus), self.boolean(right, focus))
+        assert isinstance(expr, syntax.Call)
+        try:
+            return self.call(expr.name, expr.arguments, focus)
+        except QueryError as error:
+            raise XPathError(str(error), expr.at) from None
+
+    def boolean(self, expr: syntax.Expr, focus: Focus) -> Value:
+        if type_of(expr) == "node-set":
+            return exists(self.nodes(expr, focus))
+        value = self.scalar(expr, focus)
+        return value if type_of(expr) == "boolean" else apply("boolean", value)
+
+    def string(self, expr: syntax.Expr, focus: Focus) -> Value:
+        if type_of(expr) == "node-set":
+            return first(self.nodes(expr, focus), STRING)
+        value = self.scalar(expr, focus)
+        return value if type_of(expr) == "string" else apply("string", value)
+
+    def number(self, expr: syntax.Expr, focus: Focus) -> Value:
+        if type_of(expr) == "node-set":
+            return self.to_number(self.string(expr, focus))
+        value = self.scalar(expr, focus)
+        return value if type_of(expr) == "number" else self.to_number(value)
+
+    def to_number(self, value: Value) -> Value:
+        return apply("strict-number" if self.strict else "number", value)
+
+    def predicate(self, expr: syntax.Expr, focus: Focus) -> Value:
+        if type_of(expr) != "number":
+            return self.boolean(expr, focus)
+        position = self.call("position", (), focus)
+        return operators.compare_numbers("=", position, self.scalar(expr, focus))
+
+    def by_id(self, argument: syntax.Expr, focus: Focus) -> Nodes:
+        if type_of(argument) == "node-set":
+            tokens = Fold("set", self.nodes(argument, focus), Apply("tokens", (STRING,)))
+            return ById(tokens, None)
+        text = self.string(argument, focus)
+        wanted = str(text.value) if isinstance(text, Constant) else None
+        return ById(Apply("tokens", (text,)), wanted)
+
+    def comparison(
+        self, operator: str, left: syntax.Expr, right: syntax.Expr, focus: Focus
+    ) -> Value:
+        """Section 3.4."""
+        types = type_of(left), type_of(right)
+        equality = operator in ("=", "!=")
+        if "boolean" in types and (equality or "node-set" in types):
+            truths = self.boolean(left, focus), self.boolean(right, focus)
+            if equality:
+                return operators.compare_strings(operator, *truths)
+            return operators.compare_numbers(operator, *map(self.to_number, truths))
+        numeric = "number" in types or not equality
+        convert = self.number if numeric else self.string
+        compare = operators.compare_numbers if numeric else operators.compare_strings
+        if "node-set" not in types:
+            return compare(operator, convert(left, focus), convert(right, focus))
+
+        own = self.to_number(STRING) if numeric else STRING
+        (left_nodes, left_value), (right_nodes, right_value) = (
+            (self.nodes(side, focus), own) if kind == "node-set" else (HERE, convert(side, focus))
+            for side, kind in zip((left, right), types, strict=True)
+        )
+        if isinstance(right_value, Constant) or right_nodes is left_nodes is HERE:
+            return exists(left_nodes, compare(operator, left_value, right_value))
+        if isinstance(left_value, Constant):
+            return exists(right_nodes, compare(operator, left_value, right_value))
+        if not equality:
+            # Some pair is in order exactly if the most favourable pair is.
+            left_fold, right_fold = ("max", "min") if ">" in operator else ("min", "max")
+            return compare(
+                operator,
+                left_value if left_nodes is HERE else Fold(left_fold, left_nodes, own),
+                right_value if right_nodes is HERE else Fold(right_fold, right_nodes, own),
+            )
+        if numeric:
+            left_value = apply("number-key", left_value, Constant("left NaN"))
+            right_value = apply("number-key", right_value, Constant("right NaN"))
+        return operators.compare_keys(operator, left_nodes, left_value, right_nodes, right_value)
+
+    def call(self, name: str, arguments: tuple[syntax.Expr, ...], focus: Focus) -> Value:
+        subject = arguments[0] if arguments else parse(".")
+        match name:
+            case "true" | "false":
+                return TRUE if name == "true" else FALSE
+            case "position" | "last" if focus is not Focus.RANKED:
+                return Constant(1.0)
+            case "position" | "last":
+                return POSITION if name == "position" else LAST
+            case "boolean" | "exists":
+                return self.boolean(subject, focus)
+            case "not" | "empty":
+                return negation(self.boolean(subject, focus))
+            case "string":
+                return self.string(subject, focus)
+            case "number":
+                return self.number(subject, focus)
+            case "name" | "local-name" | "namespace-uri":
+                return first(self.nodes(subject, focus), Own(name))
+            case "count" | "sum" | "min" | "max" | "avg":
+                return self.aggregate(name, self.nodes(subject, focus))
+            case "string-join":
+                separator = self.string(arguments[1], focus) if arguments[1:] else Constant("")
+                return Apply(name, (Fold("list", self.nodes(subject, focus), STRING), separator))
+            case "lang":
+                declared = self.nodes(parse(_LANGUAGE), focus)
+                fits = apply("is-sublanguage", first(declared, STRING), self.string(subject, focus))
+                return junction("and", exists(declared), fits)
+            case "substring":
+                bounds = (self.number(argument, focus) for argument in arguments[1:])
+                return apply(name, self.string(subject, focus), *bounds)
+            case _ if name in _ON_NUMBERS:
+                return apply(name, self.number(subject, focus))
+        texts = [self.string(argument, focus) for argument in arguments or (subject,)]
+        literals = [text.value for text in texts[1:] if isinstance(text, Constant)]
+        if name in ("matches", "replace") and len(literals) == len(texts) - 1:
+            FUNCTIONS[name]("", *literals)  # A bad pattern fails before any input is read.
+        return apply(name, *texts)
+
+    def aggregate(self, name: str, nodes: Nodes) -> Value:
+        number = self.to_number(STRING)
+        if name == "count":
+            return Fold("count", nodes)
+        if name == "sum":
+            return Fold("sum", nodes, number)
+        if name == "avg":
+            return apply("div", Fold("sum", nodes, number), Fold("count", nodes))
+        some_nan = exists(nodes, apply("!=", number, number))
+        return apply("nan-if", some_nan, Fold(name, nodes, number))

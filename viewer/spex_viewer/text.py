@@ -1,0 +1,44 @@
+"""Every stage of a query as plain text."""
+
+from __future__ import annotations
+
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from spex_rewriter import deep_recursion, unparse
+
+if TYPE_CHECKING:
+    from spex.plan import Compiled
+
+_REGISTERS = ("parent", "ancestor", "preceding-sibling", "preceding")
+
+
+def explain(compiled: Compiled) -> str:
+    with deep_recursion():
+        rewrite = compiled.rewrite
+        rules = (f"{step.rule}: {unparse(step.after)}" for step in rewrite.trace)
+        sections = {
+            "syntax": unparse(rewrite.original),
+            "rewriting": "\n".join(rules),
+            "forward form": unparse(rewrite.forward),
+            "reverse axes": ", ".join(_methods(compiled)),
+            "logical plan": str(compiled.logical),
+            "network": str(compiled.network),
+            "memory": str(compiled.memory),
+        }
+    return "\n\n".join(f"{title}\n{indent(text, '  ')}" for title, text in sections.items() if text)
+
+
+def _methods(compiled: Compiled) -> list[str]:
+    """How the query's reverse axes are handled, from the cheapest way to the dearest."""
+    methods = dict.fromkeys(compiled.rewrite.methods)
+    for transducer in compiled.network.transducers:
+        if transducer.kind in ("gather", "rank", "choose") and transducer.name in _REGISTERS:
+            keeps_set = transducer.fold.name == "set" and not transducer.fold.cap
+            keeps_nodes = any(not stage.limit for stage in transducer.stages[:1])
+            holds = transducer.name != "parent" and (keeps_set or keeps_nodes)
+            methods["holding" if holds else "registers"] = None
+        elif transducer.kind == "step" and transducer.name not in (*_REGISTERS, "self"):
+            methods["identity join"] = None
+    order = ("symmetry", "identity join", "registers", "holding")
+    return [method for method in order if method in methods]
