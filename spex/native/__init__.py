@@ -1,1 +1,42 @@
 """The native engine: a vector scanner and the same network, fused."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spex.engine import Pass
+    from spex.options import Delivery, Reading
+    from spex.plan import Compiled
+
+__all__ = ["NativeEngine", "kernel_name", "unavailable_reason"]
+
+
+def unavailable_reason() -> str | None:
+    """Why this installation has no native engine, or None if it has one."""
+    try:
+        import spex.native._core  # noqa: F401
+    except ImportError as error:
+        from pathlib import Path
+
+        notes = (Path(folder, "unavailable.txt") for folder in __path__)
+        return next((note.read_text().strip() for note in notes if note.is_file()), str(error))
+    return None
+
+
+def kernel_name() -> str:
+    """The vector instructions that the scanner uses."""
+    from spex.native._core import kernel_name
+
+    return kernel_name()
+
+
+class NativeEngine:
+    def __init__(self, compiled: Compiled) -> None:
+        from spex.native._core import Engine
+
+        self._engine = Engine(compiled)
+
+    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass:
+        return self._engine.start(reading, delivery, warn)

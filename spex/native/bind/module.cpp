@@ -1,9 +1,11 @@
 #include <nanobind/nanobind.h>
 
+#include "bind/network.hpp"
 #include "bind/reading.hpp"
 
 NB_MODULE(_core, module) {
   module.doc() = "The native engine of spex.";
+  spex::bind_engine(module);
   spex::bind_reading(module);
   spex::bind_token_recorder(module);
 }

@@ -1,0 +1,246 @@
+// The native engine as spex.engine describes it.
+#include <Python.h>
+#include <structmember.h>
+
+#include "bind/network.hpp"
+#include "bind/reading.hpp"
+#include "engine/machine.hpp"
+#include "scan/scanner.hpp"
+
+namespace nb = nanobind;
+
+namespace spex {
+
+namespace {
+
+constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than it frees.
+
+[[noreturn]] void raise(const char* type, nb::handle message) {
+  PyErr_SetObject(nb::module_::import_("spex.errors").attr(type).ptr(), message.ptr());
+  throw nb::python_error();
+}
+
+nb::object to_python(std::string_view text) {
+  PyObject* const string = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+  if (!string) throw nb::python_error();
+  return nb::steal(string);
+}
+
+// Makes spex.Match objects by filling their slots, which is several times as fast as calling it.
+class MatchMaker {
+ public:
+  MatchMaker() : type_(nb::module_::import_("spex.match").attr("Match")) {
+    size_t index = 0;
+    for (const char* name : {"kind", "name", "value", "offset", "xml"}) {
+      const nb::object slot = type_.attr(name);
+      offsets_[index++] = reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset;
+    }
+    for (size_t bit = 0; bit < std::size(kinds_); ++bit) {
+      kinds_[bit] = to_python(kind_name(NodeKind(1 << bit)));
+    }
+  }
+
+  nb::list make(const Writer& writer) const {
+    auto* const type = reinterpret_cast<PyTypeObject*>(type_.ptr());
+    const auto between = [&](size_t begin, size_t end) {
+      return writer.batch.view().substr(begin, end - begin);
+    };
+    nb::list matches;
+    nb::object name;
+    std::string_view name_text;
+    size_t at = 0;
+    for (const Writer::Match& each : writer.matches) {
+      const std::string_view its_name = between(std::exchange(at, each.xml_end), each.name_end);
+      if (!name.is_valid() || its_name != name_text) name = to_python(name_text = its_name);
+      nb::object fields[] = {kinds_[std::countr_zero(unsigned(each.kind))], name,
+                             to_python(between(each.name_end, each.value_end)),
+                             nb::int_(each.offset),
+                             to_python(between(each.value_end, each.xml_end))};
+      const nb::object match = nb::steal(type->tp_alloc(type, 0));
+      if (!match.is_valid()) throw nb::python_error();
+      // Strings and numbers form no cycles, so the collector need not walk over matches.
+      if (PyObject_IS_GC(match.ptr())) PyObject_GC_UnTrack(match.ptr());
+      for (size_t index = 0; index < std::size(fields); ++index) {
+        char* const slot = reinterpret_cast<char*>(match.ptr()) + offsets_[index];
+        *reinterpret_cast<PyObject**>(slot) = fields[index].release().ptr();
+      }
+      matches.append(match);
+    }
+    return matches;
+  }
+
+ private:
+  nb::object type_, kinds_[7];
+  Py_ssize_t offsets_[5];
+};
+
+struct Worker {
+  Worker(const Network& network, ScanOptions options)
+      : machine(network), scanner(machine, std::move(options)) {}
+  Machine machine;
+  Scanner<Machine> scanner;
+};
+
+// The GIL guards everything here that changes.
+struct Engine {
+  explicit Engine(nb::handle compiled)
+      : compiled(nb::borrow(compiled)), network(load_network(compiled.attr("network"))) {}
+
+  const nb::object compiled;
+  const Network network;
+  const MatchMaker match_maker;
+  std::unique_ptr<Worker> idle;  // warm from an earlier pass
+  nb::object last_delivery;
+  Delivery loaded_delivery;
+};
+
+class Pass {
+ public:
+  Pass(nb::handle engine, nb::handle reading, nb::handle delivery, nb::handle warn)
+      : owner_(nb::borrow(engine)), engine_(nb::cast<Engine&>(engine)), warn_(nb::borrow(warn)) {
+    if (!engine_.last_delivery.is(delivery)) {
+      engine_.loaded_delivery = load_delivery(delivery);
+      engine_.last_delivery = nb::borrow(delivery);
+    }
+    Delivery chosen = engine_.loaded_delivery;
+    ScanOptions options = scan_options(reading, warn);
+    if ((worker_ = std::move(engine_.idle))) {
+      worker_->scanner.reset(std::move(options));
+    } else {
+      worker_ = std::make_unique<Worker>(engine_.network, std::move(options));
+    }
+    run(false, [&] {
+      worker_->machine.begin_pass(std::move(chosen),
+                                  {[this] { worker_->scanner.stop(); },
+                                   [this](const Result& blocker) { warn_of_holding(blocker); }});
+    });
+  }
+  Pass(const Pass&) = delete;
+  ~Pass() {
+    Machine& machine = worker_->machine;
+    const bool is_small = machine.peak_held_bytes < 1 << 20;
+    if (machine.is_finished() && !machine.out().is_holding() && is_small)
+      engine_.idle = std::move(worker_);
+  }
+
+  void feed(nb::handle chunk) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(chunk.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
+    const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release(&view, PyBuffer_Release);
+    const std::string_view bytes(static_cast<const char*>(view.buf), view.len);
+    if (!is_over_) run(bytes.size() > kSmallChunk, [&] { worker_->scanner.feed(bytes); });
+  }
+
+  void close() {
+    if (is_over_) return;
+    run(false, [&] {
+      is_over_ = true;
+      worker_->scanner.close();
+      if (!worker_->machine.has_enough()) worker_->machine.end_pass();
+    });
+  }
+
+  nb::list take_matches() {
+    const nb::list matches = engine_.match_maker.make(next_batch());
+    clear_batch();
+    return matches;
+  }
+
+  nb::bytes take_lines() {
+    const std::string_view batch = next_batch().batch.view();
+    const nb::bytes lines(batch.data(), batch.size());
+    clear_batch();
+    return lines;
+  }
+
+  nb::object value() {
+    const Value& answer = out().answer();
+    if (answer.is_none() || answer.is_future()) return nb::none();
+    if (answer.is_string()) return to_python(answer.string());
+    return answer.is_number() ? nb::cast(answer.number()) : nb::cast(answer.is_true());
+  }
+
+  uint64_t results() { return out().results(); }
+
+  nb::dict statistics() {
+    nb::dict figures;
+    figures["spilled_bytes"] = out().spilled_bytes;
+    figures["bytes"] = worker_->scanner.bytes();
+    figures["tokens"] = worker_->scanner.tokens();
+    figures["transducer_steps"] = worker_->machine.steps;
+    figures["peak_held_bytes"] = worker_->machine.peak_held_bytes;
+    return figures;
+  }
+
+ private:
+  Out& out() {
+    if (is_running_) throw std::runtime_error("a run is used by two threads at once");
+    return worker_->machine.out();
+  }
+
+  template <class Work>
+  void run(bool without_gil, Work work) {
+    out();
+    is_running_ = true;
+    try {
+      std::optional<nb::gil_scoped_release> release;
+      if (without_gil) release.emplace();
+      work();
+    } catch (...) {
+      is_running_ = false;
+      is_over_ = true;
+      reword_error();
+    }
+    is_running_ = false;
+  }
+
+  [[noreturn]] void reword_error() {
+    try {
+      throw;
+    } catch (const MemoryLimitError& error) {
+      raise("LimitError", engine_.compiled.attr("memory").attr("limit_message")(error.max_memory));
+    } catch (const SpillError& error) {
+      raise("SourceError", to_python(error.what()));
+    }
+  }
+
+  const Writer& next_batch() {
+    run(false, [&] { worker_->machine.out().advance(); });
+    return out().writer;
+  }
+  void clear_batch() {
+    out().writer.batch.truncate(0);
+    out().writer.matches.clear();
+  }
+
+  void warn_of_holding(const Result& blocker) {
+    const nb::gil_scoped_acquire gil;
+    warn_(engine_.compiled.attr("memory").attr("held_warning")(
+        to_python(kind_name(blocker.kind)), to_python(blocker.name), blocker.offset));
+  }
+
+  const nb::object owner_;
+  Engine& engine_;
+  const nb::object warn_;
+  std::unique_ptr<Worker> worker_;
+  bool is_running_ = false, is_over_ = false;
+};
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  nb::class_<Pass>(module, "Pass")
+      .def("feed", &Pass::feed)
+      .def("close", &Pass::close)
+      .def("take_matches", &Pass::take_matches)
+      .def("take_lines", &Pass::take_lines)
+      .def("value", &Pass::value)
+      .def("results", &Pass::results)
+      .def("statistics", &Pass::statistics);
+  nb::class_<Engine>(module, "Engine")
+      .def(nb::init<nb::handle>())
+      .def("start", [](nb::handle engine, nb::handle reading, nb::handle delivery,
+                       nb::handle warn) { return new Pass(engine, reading, delivery, warn); });
+}
+
+}  // namespace spex

@@ -1,0 +1,17 @@
+// Reads the planner's values out of Python.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "engine/network.hpp"
+#include "results/writer.hpp"
+
+namespace spex {
+
+Network load_network(nanobind::handle network);
+Delivery load_delivery(nanobind::handle delivery);
+
+// Binds Engine and Pass.
+void bind_engine(nanobind::module_& module);
+
+}  // namespace spex

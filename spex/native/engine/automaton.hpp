@@ -1,0 +1,76 @@
+// All the patterns of a network as one deterministic automaton, built as names are met.
+//
+// A state is the set of patterns that a node matches, and lists the transducers to wake. Names
+// that no test tells apart share a symbol, so endless distinct names add nothing. States are
+// capped: past the cap, all but those of the open elements are forgotten.
+#pragma once
+
+#include <map>
+
+#include "engine/network.hpp"
+#include "scan/tokens.hpp"
+
+namespace spex {
+
+struct State {
+  bool matches(int pattern) const { return patterns[pattern / 64] >> pattern % 64 & 1; }
+
+  std::vector<State*> next;  // by symbol and kind
+  bool is_busy = false;      // for an element: it, an attribute or a namespace node wakes someone
+  bool wakes_text = false, wakes_attributes = false, wakes_namespaces = false;
+  std::vector<int> watchers;
+  std::vector<uint64_t> patterns;
+};
+
+class Automaton {
+ public:
+  explicit Automaton(const Network& network);
+
+  State* root() const { return root_; }
+
+  // Nameless kinds take an empty name.
+  State* step(State* parent, NodeKind kind, const Name& name, const Binding* binding) {
+    State* const known = lookup(parent, kind, name, binding);
+    return known ? known : add_transition(parent, kind, name, binding);
+  }
+  State* lookup(const State* parent, NodeKind kind, const Name& name, const Binding* binding) {
+    const size_t index = transition(kind, name, binding);
+    return index < parent->next.size() ? parent->next[index] : nullptr;
+  }
+
+  bool is_full() const { return states_.size() > cap_; }
+  void forget_all_but(std::vector<State*> in_use);
+
+ private:
+  static constexpr size_t kKinds = 8;
+
+  size_t transition(NodeKind kind, const Name& name, const Binding* binding) {
+    if (name.memo < 0) [[unlikely]] {
+      name.memo = classify(name);
+    }
+    size_t symbol = name.memo;
+    if (!uris_.empty()) symbol = symbol * (uris_.size() + 1) + classify(binding);
+    return symbol * kKinds + std::countr_zero(unsigned(kind));
+  }
+  int32_t classify(const Name& name);
+  int32_t classify(const Binding* binding) const;
+
+  State* add_transition(State* parent, NodeKind kind, const Name& name, const Binding* binding);
+  // Without a name, every name test passes.
+  std::vector<uint64_t> match(const State* parent, NodeKind kind, const Name* name,
+                              std::string_view uri) const;
+  std::vector<int> watchers(const State& state) const;
+  State* intern(std::vector<uint64_t> patterns, NodeKind kind);
+
+  using Numbering = std::map<std::string, int32_t, std::less<>>;  // from 1; 0 is any other
+
+  const Network& network_;
+  Numbering locals_, prefixes_, uris_;
+  int32_t no_uri_ = 0;
+  std::map<std::pair<int32_t, int32_t>, int32_t> name_classes_;
+  std::map<std::pair<NodeKind, std::vector<uint64_t>>, std::unique_ptr<State>> states_;
+  State* root_;
+  size_t cap_;
+};
+
+}  // namespace spex

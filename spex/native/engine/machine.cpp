@@ -1,0 +1,193 @@
+#include "engine/machine.hpp"
+
+namespace spex {
+
+namespace {
+constexpr uint64_t kWarningBytes = 32 << 20;
+constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
+}  // namespace
+
+Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
+  const TransducerSpec& spec = network.transducers.back();
+  Transducer* const head = spec.inputs[0] == kAlways ? nullptr : &*transducers_[spec.inputs[0]];
+  out_ = new Out(*this, spec, head);
+  transducers_.emplace_back(out_);
+  levels_.resize(64);
+}
+
+// Futures point at transducers, but no destructor follows those pointers.
+Machine::~Machine() {
+  transducers_.clear();
+  runtime.abandon();
+}
+
+void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
+  if (is_finished_) {
+    for (const TransducerPointer& transducer : transducers_) transducer->reset();
+  }
+  delivery_ = std::move(delivery);
+  callbacks_ = std::move(callbacks);
+  is_finished_ = has_enough_ = has_warned_ = false;
+  steps = peak_held_bytes = 0;
+  spill_at_ = delivery_.max_memory;
+  check_memory_at_ = std::min(spill_at_, kWarningBytes);
+  out_->begin_pass(delivery_);
+  top_ = levels_.data();
+  last_level_ = &levels_.back() - 1;
+  *top_ = {automaton.root(), 0};
+  wake({kDocument, 0, 0, top_->state, &nameless_});
+  after_token();
+}
+
+void Machine::end_pass() {
+  end_node();
+  after_token();
+  is_finished_ = true;
+}
+
+State* Machine::prepare_for(const StartTag& tag) {
+  if (top_ == last_level_) {
+    const uint32_t top = depth();
+    levels_.resize(2 * levels_.size());
+    top_ = &levels_[top];
+    last_level_ = &levels_.back() - 1;
+  }
+  if (automaton.is_full()) {
+    std::vector<State*> in_use;
+    for (const Level* level = levels_.data(); level <= top_; ++level)
+      in_use.push_back(level->state);
+    automaton.forget_all_but(std::move(in_use));
+  }
+  return automaton.step(top_->state, kElement, tag.name(), tag.binding());
+}
+
+void Machine::start_busy_element(StartTag& tag) {
+  State* const state = top_->state;
+  if (!state->is_busy) {
+    out_->record_start_tag(tag);
+    return;
+  }
+  const Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
+  wake(node);
+  if (out_->is_recording()) out_->record_start_tag(tag);
+  if (state->wakes_namespaces) visit_namespaces(node);
+  for (size_t index = 0; state->wakes_attributes && index < tag.attribute_count(); ++index) {
+    visit_leaf(node.attribute_at(index, automaton));
+  }
+  for (; !after_attributes_.empty(); after_attributes_.pop_back(), ++steps) {
+    after_attributes_.back()->end(node.depth);
+  }
+  after_token();
+}
+
+void Machine::visit_namespaces(const Node& element) {
+  const auto visit = [&](std::string_view prefix, std::string_view uri, uint64_t number) {
+    const Name name{prefix, "", prefix};
+    State* const state = automaton.step(element.state, kNamespace, name, nullptr);
+    visit_leaf({kNamespace, element.depth + 1, element.ordinal + number, state, &name, nullptr,
+                element.tag, 0, uri});
+  };
+  uint64_t number = 0;
+  visit("xml", kXmlUri, ++number);
+  for (const Binding* each : bindings_in_scope(*element.tag)) {
+    visit(each->prefix, each->uri, ++number);
+  }
+}
+
+void Machine::end_busy_element(const Name& name) {
+  if (out_->is_recording()) out_->record_end_tag(name);
+  end_node();
+  --top_;
+  after_token();
+}
+
+void Machine::text(std::string_view piece, uint64_t offset) {
+  if (!in_text_ && top_->state->wakes_text) {
+    State* const state = automaton.step(top_->state, kText, nameless_, nullptr);
+    *++top_ = {state, 0};
+    in_text_ = true;
+    wake({kText, depth(), next_ordinal(), state, &nameless_, nullptr, nullptr, 0, {}, offset});
+  }
+  if (out_->is_recording()) out_->record_text(piece);
+  // A reader may take itself off the list.
+  for (size_t index = text_readers_.size(); index-- > 0; ++steps) text_readers_[index]->text(piece);
+  after_token();
+}
+
+void Machine::end_text() {
+  in_text_ = false;
+  end_node();
+  --top_;
+  after_token();
+}
+
+void Machine::markup(NodeKind kind, std::string_view target, std::string_view value,
+                     uint64_t offset) {
+  if (in_text_) end_text();
+  if (out_->is_recording()) out_->record_leaf(kind, target, value);
+  const Name name{target, "", target};
+  State* const state =
+      automaton.step(top_->state, kind, target.empty() ? nameless_ : name, nullptr);
+  visit_leaf({kind, depth() + 1, next_ordinal(), state, &name, nullptr, nullptr, 0, value, offset});
+  after_token();
+}
+
+void Machine::wake(const Node& node) {
+  ordinal = node.ordinal;
+  for (const int index : node.state->watchers) transducers_[index]->start(node);
+  steps += node.state->watchers.size();
+  for (; !remembering_.empty(); remembering_.pop_back()) remembering_.back()->forget();
+  runtime.spread_news();
+}
+
+void Machine::visit_leaf(const Node& node) {
+  if (!node.state->is_busy) return;
+  *++top_ = {node.state, 0};
+  wake(node);
+  end_node();
+  --top_;
+}
+
+void Machine::end_node() {
+  const uint32_t ending = depth();
+  while (const uint32_t index = top_->first_hook) {
+    Transducer* const transducer = hooks_[index].transducer;
+    top_->first_hook = std::exchange(hooks_[index].next, std::exchange(free_hook_, index));
+    ++steps;
+    transducer->end(ending);
+    runtime.spread_news();
+  }
+}
+
+void Machine::after_token() {
+  runtime.spread_news();
+  const uint64_t held = runtime.held_bytes + out_->tape_bytes();
+  peak_held_bytes = std::max(peak_held_bytes, held);
+  out_->advance();
+  is_recording_ = out_->is_recording();
+  is_reading_ = is_recording_ || !text_readers_.empty();
+  if (held > check_memory_at_) [[unlikely]] {
+    check_memory(runtime.held_bytes + out_->tape_bytes());
+  }
+  if (delivery_.max_count && out_->has_enough() && !std::exchange(has_enough_, true)) {
+    callbacks_.stop();
+  }
+}
+
+void Machine::check_memory(uint64_t held) {
+  if (const std::optional<Result> blocker =
+          has_warned_ ? std::nullopt : out_->blocker(kWarningBytes)) {
+    has_warned_ = true;
+    callbacks_.warn_of_holding(*blocker);
+  }
+  if (held > spill_at_) {
+    out_->spill();
+    held = runtime.held_bytes;
+    if (held > delivery_.max_memory) throw MemoryLimitError{delivery_.max_memory};
+    // Spilling walks over all that waits, so it must have something to gain.
+    spill_at_ = std::max(delivery_.max_memory, held + delivery_.max_memory / 8);
+  }
+  check_memory_at_ = has_warned_ ? spill_at_ : std::min(spill_at_, held + (1 << 20));
+}
+
+}  // namespace spex

@@ -1,0 +1,83 @@
+// One pass of the native engine: takes the scanner's tokens and wakes the transducers.
+//
+// The inline members are the hot path. For a token that nobody wants they do one table look-up.
+// A machine whose pass ran to its end can start another, with its automaton and names warm.
+#pragma once
+
+#include "results/out.hpp"
+
+namespace spex {
+
+struct MemoryLimitError {
+  uint64_t max_memory;
+};
+
+class Machine : public Stream {
+ public:
+  explicit Machine(const Network& network);
+  ~Machine();
+
+  struct Callbacks {
+    std::function<void()> stop;  // enough results are decided
+    std::function<void(const Result& blocker)> warn_of_holding;
+  };
+  void begin_pass(Delivery delivery, Callbacks callbacks);
+  void end_pass();
+
+  void start_element(StartTag& tag) {
+    if (in_text_) end_text();
+    State* state = automaton.lookup(top_->state, kElement, tag.name(), tag.binding());
+    if (!state || top_ == last_level_) [[unlikely]] {
+      state = prepare_for(tag);
+    }
+    *++top_ = {state, 0};
+    if (state->is_busy | is_recording_) start_busy_element(tag);
+  }
+  void end_element(const Name& name) {
+    if (in_text_) end_text();
+    if (top_->first_hook | is_recording_) return end_busy_element(name);
+    --top_;
+  }
+  bool wants_text() const { return top_->state->wakes_text | is_reading_; }
+  void text(std::string_view piece, uint64_t offset);
+  void comment(std::string_view text, uint64_t offset) { markup(kComment, "", text, offset); }
+  void instruction(std::string_view target, std::string_view data, uint64_t offset) {
+    markup(kInstruction, target, data, offset);
+  }
+
+  Out& out() { return *out_; }
+  bool is_finished() const { return is_finished_; }
+  bool has_enough() const { return has_enough_; }
+
+  uint64_t steps = 0, peak_held_bytes = 0;
+
+ private:
+  uint32_t depth() const { return top_ - levels_.data(); }
+  uint64_t next_ordinal() { return (ordinal | (Node::kOrdinalStep - 1)) + 1; }
+
+  State* prepare_for(const StartTag& tag);
+  void start_busy_element(StartTag& tag);
+  void visit_namespaces(const Node& element);
+  void end_busy_element(const Name& name);
+  void markup(NodeKind kind, std::string_view name, std::string_view value, uint64_t offset);
+  void end_text();
+
+  void wake(const Node& node);
+  void visit_leaf(const Node& node);
+  void end_node();
+  void after_token();
+  void check_memory(uint64_t held);
+
+  Level *top_ = nullptr, *last_level_ = nullptr;  // Beyond the last there is room for a leaf.
+  bool in_text_ = false;                          // a text node that woke someone is on top
+  bool is_recording_ = false, is_reading_ = false;
+  bool is_finished_ = false, has_enough_ = false, has_warned_ = false;
+  uint64_t check_memory_at_ = 0, spill_at_ = 0;
+  const Name nameless_;
+  Delivery delivery_;
+  Callbacks callbacks_;
+  std::vector<TransducerPointer> transducers_;
+  Out* out_;
+};
+
+}  // namespace spex

@@ -1,0 +1,118 @@
+// Folds: futures that reduce the annotations of many nodes to one.
+#pragma once
+
+#include <map>
+
+#include "futures/conditions.hpp"
+
+namespace spex {
+
+enum class FoldKind : uint8_t { kAny, kCount, kSum, kMax, kMin, kFirst, kSet, kTimeline };
+
+// As spex.plan.network.FoldSpec.
+struct FoldSpec {
+  FoldKind kind = FoldKind::kAny;
+  bool rising = false, forward = false;
+  uint32_t cap = 0;
+};
+
+inline Value empty_of(FoldKind kind) {
+  if (kind == FoldKind::kAny) return Value(false);
+  if (kind <= FoldKind::kSum) return Value(0.0);
+  return kind <= FoldKind::kMin ? Value(double(NAN)) : Value();
+}
+
+// What is kept of a node: its place in document order, and the annotations asked of it.
+class Entry : public Object {
+ public:
+  Entry(Runtime& runtime, uint64_t ordinal, std::span<Value> slots, Value chosen = {})
+      : Object(runtime, Type::kEntry),
+        ordinal(ordinal),
+        chosen(std::move(chosen)),
+        slots(this + 1, slots) {}
+  ~Entry() override;
+
+  const uint64_t ordinal;
+  // In a selection, the fold of the contexts that chose this node. The last to let go closes it.
+  const Value chosen;
+  const TrailingValues slots;
+};
+
+// Two settled values of any kind but a set.
+inline Value combine(FoldKind kind, const Value& left, const Value& right) {
+  switch (kind) {
+    case FoldKind::kAny:
+      return left.is_true() ? left : right;
+    case FoldKind::kMax:
+      return Value(std::fmax(left.number(), right.number()));
+    case FoldKind::kMin:
+      return Value(std::fmin(left.number(), right.number()));
+    case FoldKind::kFirst:
+      if (left.is_none() || right.is_none()) return left.is_none() ? right : left;
+      return right.as<Entry>().ordinal < left.as<Entry>().ordinal ? right : left;
+    default:
+      return Value(left.number() + right.number());
+  }
+}
+
+class Fold : public Future {
+ public:
+  Fold(Runtime& runtime, FoldSpec spec, Type type = Type::kOther)
+      : Future(runtime, type), spec(spec), total(empty_of(spec.kind)) {}
+
+  void add(const Value& condition, const Value& part, uint64_t ordinal = 0);
+  void close() {
+    closed_ = true;
+    if (!settled) check();
+  }
+  bool is_untouched() const { return !settled && !first_input && total.is(empty_of(spec.kind)); }
+  void hear(Edge& edge) override;
+
+  const FoldSpec spec;
+  Value total;
+
+ protected:
+  void check();
+  virtual void take(const Value& part, uint64_t ordinal);
+  virtual void wait_for_part(const Value& part, uint64_t ordinal);
+  virtual bool is_decided() const;
+  // Whether the only open part is all that matters.
+  virtual bool equals_part(const Edge& edge) const;
+  virtual void finish() { settle(total); }
+
+ private:
+  void wait_for_condition(const Value& condition, const Value& part, uint64_t ordinal);
+
+  bool closed_ = false;
+};
+
+// A count, a maximum or a minimum. It moves in one direction, so its total so far is a bound.
+class Bounded : public Fold {
+ public:
+  using Alarms = std::multimap<double, Listener*>;
+
+  Bounded(Runtime& runtime, FoldSpec spec);
+
+  static Bounded* of(const Value& value) {
+    const bool is_bounded = value.is_future() && value.as<Object>().type >= Type::kCount;
+    return is_bounded ? &value.as<Bounded>() : nullptr;
+  }
+  double sign() const { return type == Type::kMin ? -1 : 1; }
+
+  void hear(Edge& edge) override;
+  void hear_progress(Edge& edge) override;
+  void announce_progress() override;
+
+  // Listeners that want to hear of progress once sign() times the bound has reached their key.
+  // They are told through their newest edge, and remove their entry themselves.
+  std::unique_ptr<Alarms> alarms;
+
+ private:
+  void take(const Value& part, uint64_t ordinal) override;
+  void wait_for_part(const Value& part, uint64_t ordinal) override;
+  bool equals_part(const Edge& edge) const override;
+};
+
+Ref<Fold> make_fold(Runtime& runtime, FoldSpec spec);
+
+}  // namespace spex

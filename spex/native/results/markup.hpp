@@ -1,0 +1,32 @@
+// The one spelling of XML that results have, as in spex/output/markup.py, and the way back to text.
+#pragma once
+
+#include "engine/network.hpp"
+#include "results/buffer.hpp"
+#include "scan/tokens.hpp"
+
+namespace spex {
+
+void append_escaped_text(Buffer& out, std::string_view text);
+void append_escaped_json(Buffer& out, std::string_view text);
+void append_leaf(Buffer& out, NodeKind kind, std::string_view name, std::string_view value);
+// Without the closing ">", which may become "/>".
+void append_start_tag(Buffer& out, StartTag& tag);
+// The declarations that an element inherits, and needs in order to stand on its own.
+void append_inherited_declarations(Buffer& out, const StartTag& tag);
+
+// The bindings in effect, in the order of their declarations, without that of `xml`.
+std::vector<const Binding*> bindings_in_scope(const StartTag& tag);
+
+// Takes the string value out of XML in our own spelling, which may be cut anywhere.
+class TextExtractor {
+ public:
+  void feed(std::string_view xml, Buffer& out);
+
+ private:
+  enum { kText, kReference, kMarkupStart, kTag, kComment, kInstruction } state_ = kText;
+  char recent_[2] = {};  // the start of a reference's name, or the end of other markup so far
+  size_t length_ = 0;
+};
+
+}  // namespace spex

@@ -1,0 +1,266 @@
+#include "results/out.hpp"
+
+namespace spex {
+
+namespace {
+
+constexpr size_t kSmallTape = 256 << 10;
+constexpr uint64_t kLargeResult = 1 << 20;  // Only such a one is written before its end.
+
+struct Record {
+  uint64_t offset, begin, end, strings_size;
+  uint32_t name_size;
+  uint32_t kind;
+};
+
+}  // namespace
+
+void Candidate::hear(Edge& edge) { out_.decide(*this, resolve(edge.source)); }
+
+Out::~Out() {
+  while (first_) remove(*first_);
+}
+
+void Out::begin_pass(const Delivery& delivery) {
+  delivery_ = &delivery;
+  tape_is_xml_ = delivery.format != Delivery::kText && stream.network.result_kinds & kParentKinds;
+  writer.reset(delivery, tape_is_xml_);
+  answer_ = {};
+  count_ = delivery.format == Delivery::kCount ? make_fold(runtime, {FoldKind::kCount}) : nullptr;
+  written_ = spilled_bytes = 0;
+  compact_at_ = kSmallTape;
+}
+
+uint64_t Out::results() const {
+  const uint64_t decided = count_ ? uint64_t(count_->total.number()) : written_;
+  return std::min(decided, delivery_->max_count.value_or(UINT64_MAX));
+}
+
+bool Out::has_enough() const {
+  return delivery_->max_count &&
+         (results() == *delivery_->max_count || !(answer().is_none() || answer().is_future()));
+}
+
+void Out::start(const Node& node) {
+  Value condition = head_ ? head_->read(node) : Value(true);
+  if (!stream.network.result_kinds) {
+    answer_ = std::move(condition);
+  } else if (condition.is_false()) {
+    // Not selected.
+  } else if (count_) {
+    count_->add(condition, Value(1.0));
+  } else if (node.has_value() && condition.is_true() && !first_ && !writer.is_full()) {
+    if (has_enough()) return;
+    const Result result{node.kind, node.offset(), node.name->qualified, node.value()};
+    for (writer.begin(result); writer.next_part(result);) {
+    }
+    ++written_;
+  } else {
+    add_candidate(node, condition);
+  }
+}
+
+void Out::add_candidate(const Node& node, const Value& condition) {
+  Candidate& candidate = *runtime.make<Candidate>(*this).leak();
+  candidate.previous = last_;
+  last_ = (last_ ? last_->next : first_) = &candidate;
+  ++candidate_count_;
+
+  scratch_.truncate(0);
+  scratch_.append(node.name->qualified);
+  if (node.has_value()) {
+    scratch_.append(node.value());
+  } else if (node.kind == kElement && tape_is_xml_ && !node.tag->bindings().empty()) {
+    append_inherited_declarations(scratch_, *node.tag);
+  }
+  candidate.kind = node.kind;
+  candidate.offset = node.offset();
+  candidate.name_size = node.name->qualified.size();
+  candidate.name_and_extra = runtime.string(scratch_.view());
+  if (!node.has_value()) {
+    candidate.is_open = true;
+    candidate.depth = node.depth;
+    if (is_recording()) tape();  // The parent's ">" is not part of this node.
+    in_start_tag_ = false;
+    candidate.begin = tape_.end();
+    open_.push_back(&candidate);
+    stream.notify_at_end(this, node.depth);
+  }
+  decide(candidate, condition);
+}
+
+void Out::decide(Candidate& candidate, const Value& condition) {
+  if (condition.is_future()) {
+    candidate.listen(condition);
+  } else if (condition.is_false()) {
+    remove(candidate);
+  } else {
+    candidate.is_accepted = true;
+    if (delivery_->unordered && !candidate.is_open) ready_.push_back(&candidate);
+  }
+}
+
+void Out::end(uint32_t depth) {
+  if (open_.empty() || open_.back()->depth != depth) return;
+  Candidate& candidate = *open_.back();
+  open_.pop_back();
+  candidate.is_open = false;
+  candidate.end = tape_.end();
+  if (delivery_->unordered && candidate.is_accepted) ready_.push_back(&candidate);
+}
+
+void Out::record_end_tag(const Name& name) {
+  if (!tape_is_xml_) return;
+  if (std::exchange(in_start_tag_, false)) return tape_.tail.append("/>");
+  tape_.tail.append("</");
+  tape_.tail.append(name.qualified);
+  tape_.tail.append('>');
+}
+
+void Out::remove(Candidate& candidate) {
+  if (candidate.is_open) {
+    const auto depth_of = [](const Candidate* each) { return each->depth; };
+    open_.erase(std::ranges::lower_bound(open_, candidate.depth, {}, depth_of));
+  }
+  (candidate.previous ? candidate.previous->next : first_) = candidate.next;
+  (candidate.next ? candidate.next->previous : last_) = candidate.previous;
+  if (--candidate_count_ == 0) {
+    tape_.clear();
+    records_.clear();
+    compact_at_ = kSmallTape;
+  }
+  candidate.unlisten_all();
+  candidate.release();
+}
+
+void Out::write_ready() {
+  while (!has_enough()) {
+    Candidate* const next = !delivery_->unordered ? first_ : ready_.empty() ? nullptr : ready_[0];
+    if (!next || !next->is_accepted || !write(*next)) return;
+    ++written_;
+    if (next->records_begin < next->records_end) {
+      load_record(*next);
+    } else {
+      if (delivery_->unordered) ready_.pop_front();
+      remove(*next);
+    }
+  }
+}
+
+// Returns whether the result is finished.
+bool Out::write(Candidate& candidate) {
+  if (candidate.is_open) {
+    const uint64_t enough = writing_ ? kSmallTape / 2 : kLargeResult;
+    if (tape_.end() - candidate.begin < enough || !writer.has_one_part()) return false;
+  }
+  const Result result = candidate.result();
+  if (!writing_) {
+    if (writer.is_full()) return false;
+    writer.begin(result);
+    writing_ = &candidate;
+  }
+  const uint64_t end = candidate.is_open ? tape_.end() : candidate.end;
+  do {
+    while (candidate.begin + cursor_ < end) {
+      if (writer.is_full() && writer.can_pause()) return false;
+      const std::string_view piece = tape_.read(candidate.begin + cursor_, end);
+      writer.content(piece);
+      (writer.has_one_part() ? candidate.begin : cursor_) += piece.size();
+    }
+    if (candidate.is_open) return false;
+    cursor_ = 0;
+  } while (writer.next_part(result));
+  writing_ = nullptr;
+  return true;
+}
+
+// Closes the gaps that failed and written candidates left in memory.
+void Out::compact() {
+  std::vector<Candidate*> in_memory;
+  const uint64_t base = tape_.spilled(), tape_end = tape_.end();
+  for (Candidate* each = first_; each; each = each->next) {
+    if (each->is_open) each->end = tape_end;
+    if (each->end > base) in_memory.push_back(each);
+  }
+  // The one being written has moved its beginning past those of the candidates inside it.
+  if (writing_) std::ranges::stable_sort(in_memory, {}, &Candidate::begin);
+  uint64_t covered = base, shift = 0;
+  for (Candidate* each : in_memory) {
+    if (each->begin > covered) shift += each->begin - std::exchange(covered, each->begin);
+    if (each->end > covered) {
+      char* const from = tape_.tail.data() + (covered - base);
+      if (shift) std::memmove(from - shift, from, each->end - covered);
+      covered = each->end;
+    }
+    each->begin -= shift;
+    each->end -= shift;
+  }
+  tape_.tail.truncate(covered - shift - base);
+  compact_at_ = std::max(kSmallTape, 2 * tape_.tail.size() + 32 * candidate_count_);
+}
+
+void Out::spill() {
+  compact();
+  const uint64_t before = tape_.spilled() + records_.spilled();
+  tape_.spill();
+  const auto condition_of = [](const Candidate& candidate) {
+    return candidate.is_accepted ? Value(true) : resolve(candidate.first_input->source);
+  };
+  const auto is_movable = [&](const Candidate& candidate) {
+    return !candidate.is_open && !(delivery_->unordered && candidate.is_accepted);
+  };
+  for (Candidate* leader = first_; leader && leader->next;) {
+    Candidate& follower = *leader->next;
+    const bool leader_has_room =
+        leader->records_begin == leader->records_end || leader->records_end == records_.end();
+    if (is_movable(*leader) && is_movable(follower) && leader_has_room &&
+        follower.records_begin == follower.records_end &&
+        condition_of(*leader).is(condition_of(follower))) {
+      spill_record(*leader, follower);
+    } else {
+      leader = &follower;
+    }
+  }
+  records_.spill();
+  spilled_bytes += tape_.spilled() + records_.spilled() - before;
+}
+
+void Out::spill_record(Candidate& leader, Candidate& follower) {
+  if (leader.records_begin == leader.records_end) leader.records_begin = records_.end();
+  const std::string_view strings = follower.name_and_extra.string();
+  const Record record{follower.offset, follower.begin,     follower.end,
+                      strings.size(),  follower.name_size, follower.kind};
+  std::memcpy(records_.tail.extend(sizeof record), &record, sizeof record);
+  records_.tail.append(strings);
+  leader.records_end = records_.end();
+  remove(follower);
+  if (records_.tail.size() > kLargeResult) records_.spill();
+}
+
+void Out::load_record(Candidate& leader) {
+  const auto read = [&](size_t size) {
+    for (scratch_.truncate(0); scratch_.size() < size;) {
+      const uint64_t at = leader.records_begin;
+      scratch_.append(records_.read(at + scratch_.size(), at + size));
+    }
+    leader.records_begin += size;
+    return scratch_.view();
+  };
+  Record record;
+  std::memcpy(&record, read(sizeof record).data(), sizeof record);
+  leader.kind = NodeKind(record.kind);
+  leader.offset = record.offset;
+  leader.begin = record.begin;
+  leader.end = record.end;
+  leader.name_size = record.name_size;
+  leader.name_and_extra = runtime.string(read(record.strings_size));
+}
+
+std::optional<Result> Out::blocker(size_t bytes) const {
+  const size_t held = tape_.end() + records_.end() + candidate_count_ * sizeof(Candidate);
+  if (held <= bytes || !first_ || (first_->is_accepted && !first_->is_open)) return std::nullopt;
+  if (first_ == writing_ && !first_->next) return std::nullopt;  // It only waits for its reader.
+  return (first_->kind == kDocument && first_->next ? first_->next : first_)->result();
+}
+
+}  // namespace spex

@@ -1,0 +1,118 @@
+// `out`: holds candidates until they are decided and complete, and writes them in order.
+//
+// The content of all candidates lies on one tape, so nested ones share their bytes. The tape is
+// emptied when nothing waits, compacted when it has doubled, and spilled when memory is short.
+// Neighbours under one condition then spill too, as records that follow the first of them.
+#pragma once
+
+#include <deque>
+
+#include "results/spool.hpp"
+#include "results/writer.hpp"
+#include "transducers/transducer.hpp"
+
+namespace spex {
+
+class Out;
+
+class Candidate final : public Listener {
+ public:
+  Candidate(Runtime& runtime, Out& out) : Listener(runtime), out_(out) {}
+  void hear(Edge& edge) override;
+
+  Result result() const {
+    const std::string_view strings = name_and_extra.string();
+    return {kind, offset, strings.substr(0, name_size), strings.substr(name_size)};
+  }
+
+  NodeKind kind = kDocument;
+  bool is_accepted = false, is_open = false;
+  uint32_t depth = 0, name_size = 0;
+  uint64_t offset = 0;
+  Value name_and_extra;
+  uint64_t begin = 0, end = 0;                  // on the tape
+  uint64_t records_begin = 0, records_end = 0;  // of the spilled results that follow it
+  Candidate *previous = nullptr, *next = nullptr;
+
+ private:
+  Out& out_;
+};
+
+class Out final : public Transducer {
+ public:
+  Out(Stream& stream, const TransducerSpec& spec, Transducer* head)
+      : Transducer(stream, spec), head_(head) {}
+  ~Out() override;
+
+  void begin_pass(const Delivery& delivery);
+  void start(const Node& node) override;
+  void end(uint32_t depth) override;
+  void decide(Candidate& candidate, const Value& condition);
+
+  bool is_recording() const { return !open_.empty(); }
+  void record_start_tag(StartTag& tag) {
+    if (!tape_is_xml_) return;
+    append_start_tag(tape(), tag);
+    in_start_tag_ = true;
+  }
+  void record_end_tag(const Name& name);
+  void record_text(std::string_view piece) {
+    tape_is_xml_ ? append_escaped_text(tape(), piece) : tape_.tail.append(piece);
+  }
+  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
+    if (tape_is_xml_) append_leaf(tape(), kind, name, value);
+  }
+
+  // Writes what is ready, until the batch is full.
+  void advance() {
+    if (first_ && (first_->is_accepted || !ready_.empty())) write_ready();
+    if (tape_.tail.size() > compact_at_) compact();
+  }
+  void spill();
+
+  bool is_holding() const { return first_; }
+  bool has_enough() const;
+  const Value& answer() const { return resolve(answer_); }
+  uint64_t results() const;
+  size_t tape_bytes() const { return tape_.tail.size(); }
+  // The node that keeps all others waiting, once they take more than `bytes`.
+  std::optional<Result> blocker(size_t bytes) const;
+
+  Writer writer;
+  uint64_t spilled_bytes = 0;
+
+ private:
+  Value annotate(const Node&) override { return {}; }
+
+  Buffer& tape() {
+    if (std::exchange(in_start_tag_, false)) tape_.tail.append('>');
+    return tape_.tail;
+  }
+  void add_candidate(const Node& node, const Value& condition);
+  void remove(Candidate& candidate);
+  void write_ready();
+  bool write(Candidate& candidate);
+  void compact();
+  void spill_record(Candidate& leader, Candidate& follower);
+  void load_record(Candidate& leader);
+
+  Transducer* const head_;
+  const Delivery* delivery_ = nullptr;
+  Value answer_;     // of a query that is no node-set
+  Ref<Fold> count_;  // in the format "count"
+  uint64_t written_ = 0;
+
+  Candidate *first_ = nullptr, *last_ = nullptr;  // The list holds a reference to each.
+  size_t candidate_count_ = 0;
+  std::vector<Candidate*> open_;
+  std::deque<Candidate*> ready_;  // without document order: the accepted and complete ones
+  Candidate* writing_ = nullptr;
+  uint64_t cursor_ = 0;  // within the content of that one
+
+  Spool tape_, records_;
+  bool tape_is_xml_ = false, in_start_tag_ = false;
+  size_t compact_at_ = 0;
+  Buffer scratch_;
+};
+
+}  // namespace spex

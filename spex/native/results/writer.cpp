@@ -1,0 +1,102 @@
+#include "results/writer.hpp"
+
+namespace spex {
+
+std::string_view kind_name(NodeKind kind) {
+  static constexpr std::string_view kNames[] = {
+      "document", "element", "attribute", "text", "comment", "processing-instruction", "namespace"};
+  return kNames[std::countr_zero(unsigned(kind))];
+}
+
+void Writer::reset(const Delivery& delivery, bool content_is_xml) {
+  delivery_ = &delivery;
+  content_is_xml_ = content_is_xml;
+  extractor_ = {};
+  batch.truncate(0);
+  matches.clear();
+}
+
+void Writer::begin(const Result& result) {
+  if (delivery_->format == Delivery::kMatches) {
+    batch.append(result.name);
+    matches.push_back({result.kind, result.offset, batch.size(), 0, 0});
+  } else if (delivery_->format == Delivery::kJson) {
+    batch.append('{');
+    if (delivery_->label) {
+      batch.append("\"file\": \"");
+      append_escaped_json(batch, *delivery_->label);
+      batch.append("\", ");
+    }
+    batch.append("\"kind\": \"");
+    batch.append(kind_name(result.kind));
+    batch.append("\", \"name\": \"");
+    append_escaped_json(batch, result.name);
+    batch.append("\", \"value\": \"");
+  } else if (delivery_->label) {
+    batch.append(*delivery_->label);
+    batch.append(':');
+  }
+  const bool is_markup = result.kind & (kParentKinds | kComment | kInstruction);
+  begin_part(result, delivery_->format == Delivery::kPlain && is_markup);
+}
+
+void Writer::begin_part(const Result& result, bool is_xml) {
+  part_is_xml_ = is_xml;
+  to_skip_ = 0;
+  Buffer& out = unescaped();
+  if (!(result.kind & (kParentKinds | kText))) {
+    is_xml ? append_leaf(out, result.kind, result.name, result.extra) : out.append(result.extra);
+  } else if (is_xml && !result.extra.empty()) {
+    out.append('<');
+    out.append(result.name);
+    out.append(result.extra);
+    to_skip_ = 1 + result.name.size();
+  }
+  flush_unescaped();
+}
+
+void Writer::content(std::string_view piece) {
+  const size_t skipped = std::min(to_skip_, piece.size());
+  to_skip_ -= skipped;
+  piece.remove_prefix(skipped);
+  if (part_is_xml_ == content_is_xml_) {
+    unescaped().append(piece);
+  } else if (part_is_xml_) {
+    append_escaped_text(unescaped(), piece);
+  } else {
+    extractor_.feed(piece, unescaped());
+  }
+  flush_unescaped();
+}
+
+void Writer::flush_unescaped() {
+  if (scratch_.size() == 0) return;
+  append_escaped_json(batch, scratch_.view());
+  scratch_.truncate(0);
+}
+
+bool Writer::next_part(const Result& result) {
+  if (delivery_->format == Delivery::kMatches) {
+    (part_is_xml_ ? matches.back().xml_end : matches.back().value_end) = batch.size();
+    if (part_is_xml_) return false;
+    begin_part(result, true);
+    return true;
+  }
+  if (delivery_->format == Delivery::kJson) {
+    batch.append('"');
+    if (!part_is_xml_) {
+      batch.append(", \"offset\": ");
+      batch.append(std::to_string(result.offset));
+    }
+    if (!part_is_xml_ && result.kind == kElement) {
+      batch.append(", \"xml\": \"");
+      begin_part(result, true);
+      return true;
+    }
+    batch.append('}');
+  }
+  batch.append(delivery_->terminator);
+  return false;
+}
+
+}  // namespace spex

@@ -1,0 +1,65 @@
+// Formats results into batches: lines as spex/output/lines.py has them, or the fields of matches.
+#pragma once
+
+#include "results/markup.hpp"
+
+namespace spex {
+
+// As spex.options.Delivery.
+struct Delivery {
+  enum Format { kMatches, kPlain, kText, kJson, kCount } format = kMatches;
+  std::string terminator = "\n";
+  std::optional<std::string> label;
+  std::optional<uint64_t> max_count;
+  bool unordered = false;
+  uint64_t max_memory = 1 << 30;
+};
+
+struct Result {
+  NodeKind kind;
+  uint64_t offset;
+  std::string_view name;
+  // The declarations that an element inherits, or the value of a node that has no content.
+  std::string_view extra;
+};
+
+std::string_view kind_name(NodeKind kind);
+
+// A result is begun, given its content once for each part (the value, the XML), and so finished.
+class Writer {
+ public:
+  // The name, the value and the XML of a match follow each other in `batch`.
+  struct Match {
+    NodeKind kind;
+    uint64_t offset;
+    size_t name_end, value_end, xml_end;
+  };
+
+  void reset(const Delivery& delivery, bool content_is_xml);
+
+  void begin(const Result& result);
+  void content(std::string_view piece);
+  // Ends a part. If there is another, the content must be given again.
+  bool next_part(const Result& result);
+
+  bool is_full() const { return batch.size() >= 1 << 20; }
+  // A match is handed over whole, and a line in as many batches as it takes.
+  bool can_pause() const { return delivery_->format != Delivery::kMatches; }
+  bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
+
+  Buffer batch;
+  std::vector<Match> matches;
+
+ private:
+  void begin_part(const Result& result, bool is_xml);
+  Buffer& unescaped() { return delivery_->format == Delivery::kJson ? scratch_ : batch; }
+  void flush_unescaped();
+
+  const Delivery* delivery_ = nullptr;
+  bool content_is_xml_ = false, part_is_xml_ = false;
+  size_t to_skip_ = 0;
+  TextExtractor extractor_;
+  Buffer scratch_;
+};
+
+}  // namespace spex

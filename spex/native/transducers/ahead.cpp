@@ -1,0 +1,184 @@
+// Relations that look ahead. Each context node gets an open fold, which later nodes fill. A node is
+// added to the newest fold that it belongs to, and the older folds have that one as a part.
+#include "transducers/transducer.hpp"
+
+namespace spex {
+
+namespace {
+
+class Gatherer : public Axis {
+ public:
+  using Axis::Axis;
+  void end(uint32_t) override { pop(stack_)->close(); }
+
+ protected:
+  struct Frame {
+    uint32_t depth;
+    Ref<Fold> fold;
+  };
+
+  Value push(const Node& node) {
+    stack_.push_back({node.depth, new_fold()});
+    return stack_.back().fold;
+  }
+  static Ref<Fold> pop(std::vector<Frame>& frames) {
+    Ref<Fold> fold = std::move(frames.back().fold);
+    frames.pop_back();
+    return fold;
+  }
+  static bool is_on_top(const std::vector<Frame>& frames, uint32_t depth) {
+    return !frames.empty() && frames.back().depth == depth;
+  }
+
+  void add(Fold& fold, const Node& node) {
+    if (!fold.is_wanted()) return;
+    const Value condition = input(0, node);
+    if (!condition.is_false()) fold.add(condition, input(1, node), node.ordinal);
+  }
+
+  std::vector<Frame> stack_;
+};
+
+class Child : public Gatherer {
+ public:
+  using Gatherer::Gatherer;
+  void start(const Node& node) override {
+    if (is_on_top(stack_, node.depth - 1)) add(*stack_.back().fold, node);
+  }
+  Value along(const Node& node) override {
+    if (!(node.kind & kParentKinds)) return empty;
+    stream.notify_at_end(this, node.depth);
+    return push(node);
+  }
+};
+
+// Also for namespace nodes. Its folds close with the start tag.
+class Attributes final : public Child {
+ public:
+  using Child::Child;
+  Value along(const Node& node) override {
+    if (node.kind != kElement) return empty;
+    stream.notify_after_attributes(this);
+    return push(node);
+  }
+};
+
+// Reads the start tag on the spot, so that the commonest predicates need no future at all.
+class InstantAttributes final : public Transducer {
+ public:
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Value found = empty;
+    Ref<Fold> fold;
+    for (size_t index = 0; node.kind == kElement && index < node.tag->attribute_count(); ++index) {
+      const Node attribute = node.attribute_at(index, stream.automaton);
+      if (!attribute.matches(spec.watch)) continue;
+      Value next = part(attribute);
+      if (next.is_true()) return next;
+      if (!fold && !found.is(empty)) (fold = new_fold())->add(Value(true), found, node.ordinal);
+      if (fold) {
+        fold->add(Value(true), next, attribute.ordinal);
+      } else {
+        found = std::move(next);
+      }
+    }
+    if (!fold) return found;
+    fold->close();
+    return fold;
+  }
+};
+
+class Descendant final : public Child {
+ public:
+  using Child::Child;
+  void start(const Node& node) override {
+    if (!stack_.empty()) add(*stack_.back().fold, node);
+  }
+  Value along(const Node& node) override {
+    Fold* const outer = stack_.empty() ? nullptr : stack_.back().fold.get();
+    Value inner = Child::along(node);
+    if (outer && outer->is_wanted()) outer->add(Value(true), inner, node.ordinal);
+    return inner;
+  }
+};
+
+// A context's fold starts to fill at its end token. On the sibling axis, each level of the document
+// has a current fold of its own; otherwise there is one, which counts as level 1.
+class Following : public Gatherer {
+ public:
+  Following(Stream& stream, const TransducerSpec& spec)
+      : Gatherer(stream, spec), siblings_(spec.name == "following-sibling") {}
+
+  void start(const Node& node) override {
+    if (is_on_top(current_, level(node.depth))) add(*current_.back().fold, node);
+  }
+  Value along(const Node& node) override {
+    if (has_none(node)) return empty;
+    stream.notify_at_end(this, node.depth);
+    return push(node);
+  }
+  void end(uint32_t depth) override {
+    if (is_on_top(current_, depth + 1)) pop(current_)->close();
+    if (is_on_top(stack_, depth)) activate(pop(stack_), level(depth));
+  }
+
+ protected:
+  uint32_t level(uint32_t depth) const { return siblings_ ? depth : 1; }
+  bool has_none(const Node& node) const {
+    return siblings_ ? !(node.kind & kChildKinds) : node.depth == 0;
+  }
+  void open_level(Ref<Fold> fold, uint32_t level) {
+    current_.push_back({level, std::move(fold)});
+    stream.notify_at_end(this, level - 1);
+  }
+
+  std::vector<Frame> current_;
+
+ private:
+  void activate(Ref<Fold> fold, uint32_t level) {
+    if (!fold->is_wanted()) return;
+    if (!is_on_top(current_, level)) return open_level(std::move(fold), level);
+    Ref<Fold>& older = current_.back().fold;
+    if (older->is_untouched()) return fold->settle(older);  // Both have the same future.
+    if (older->is_wanted()) older->add(Value(true), fold, stream.ordinal);
+    std::exchange(older, std::move(fold))->close();
+  }
+
+  const bool siblings_;
+};
+
+// A following axis on the hashed side of a join: all contexts share one set.
+class Timeline final : public Following {
+ public:
+  using Following::Following;
+  Value along(const Node& node) override {
+    if (has_none(node)) return empty;
+    if (!is_on_top(current_, level(node.depth))) open_level(new_fold(), level(node.depth));
+    tails_.emplace_back(node.depth, runtime.make<Tail>(static_cast<Bag*>(&*current_.back().fold)));
+    stream.notify_at_end(this, node.depth);
+    return tails_.back().second;
+  }
+  void end(uint32_t depth) override {
+    Following::end(depth);
+    if (tails_.empty() || tails_.back().first != depth) return;
+    tails_.back().second->start = stream.ordinal;
+    tails_.pop_back();
+  }
+
+ private:
+  std::vector<std::pair<uint32_t, Ref<Tail>>> tails_;
+};
+
+}  // namespace
+
+TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec) {
+  if (spec.kind != "step" && spec.kind != "gather") return nullptr;
+  if (spec.fold.kind == FoldKind::kTimeline) return std::make_unique<Timeline>(stream, spec);
+  if (spec.instant) return std::make_unique<InstantAttributes>(stream, spec);
+  if (spec.name == "child") return std::make_unique<Child>(stream, spec);
+  if (spec.name == "attribute") return std::make_unique<Attributes>(stream, spec);
+  if (spec.name == "descendant") return std::make_unique<Descendant>(stream, spec);
+  return std::make_unique<Following>(stream, spec);
+}
+
+}  // namespace spex

@@ -1,0 +1,208 @@
+// What every transducer has in common, and what it may ask of the stream.
+#pragma once
+
+#include "engine/automaton.hpp"
+#include "futures/sets.hpp"
+
+namespace spex {
+
+// The focus of a positional predicate: a node's slots, seen from one context node.
+struct Place {
+  std::span<const Value> slots;
+  double position;
+  const Ref<Fold>& last;
+};
+
+// The token that starts a node. Attributes and namespace nodes lie one level below their element.
+struct Node {
+  // An element's ordinal leaves room for its namespace nodes and then its attributes.
+  static constexpr uint64_t kOrdinalStep = 1 << 24, kFirstAttribute = 1 << 20;
+
+  NodeKind kind;
+  uint32_t depth;
+  uint64_t ordinal;
+  State* state;
+  const Name* name;
+  const Binding* binding = nullptr;
+  StartTag* tag = nullptr;  // of an element, or of an attribute's element
+  size_t attribute = 0;
+  std::string_view content = {};  // of a comment, an instruction or a namespace node
+  uint64_t position = 0;          // of a node without a tag
+  const Place* place = nullptr;   // if set, nothing else is
+
+  bool matches(int pattern) const { return state->matches(pattern); }
+  bool has_value() const { return !(kind & (kParentKinds | kText)); }
+  std::string_view value() const {
+    return kind == kAttribute ? tag->attribute_value(attribute) : content;
+  }
+  uint64_t offset() const {
+    return kind == kAttribute ? tag->attribute_offset(attribute) : tag ? tag->offset() : position;
+  }
+  Node attribute_at(size_t index, Automaton& automaton) const {
+    const Name& its_name = tag->attribute_name(index);
+    const Binding* const its_binding = tag->attribute_binding(index);
+    return {kAttribute,
+            depth + 1,
+            ordinal + kFirstAttribute + index,
+            automaton.step(state, kAttribute, its_name, its_binding),
+            &its_name,
+            its_binding,
+            tag,
+            index};
+  }
+};
+
+class Transducer;
+
+// The state that the transducers of one pass share.
+class Stream {
+ public:
+  explicit Stream(const Network& network) : network(network), automaton(network) {}
+
+  void notify_at_end(Transducer* transducer, uint32_t depth) {
+    if (!free_hook_) {
+      free_hook_ = hooks_.size();
+      hooks_.push_back({nullptr, 0});
+    }
+    const uint32_t index = std::exchange(free_hook_, hooks_[free_hook_].next);
+    hooks_[index] = {transducer, std::exchange(levels_[depth].first_hook, index)};
+  }
+  void notify_after_attributes(Transducer* transducer) { after_attributes_.push_back(transducer); }
+  void want_text(Transducer* transducer) { text_readers_.push_back(transducer); }
+  void want_no_text(Transducer* transducer) { std::erase(text_readers_, transducer); }
+  void forget_after_token(Transducer* transducer) { remembering_.push_back(transducer); }
+
+  const Network& network;
+  Automaton automaton;
+  Runtime runtime;
+  uint64_t ordinal = 0;  // of the node that woke a transducer last
+
+ protected:
+  // An open node.
+  struct Level {
+    State* state;
+    uint32_t first_hook;
+  };
+  struct Hook {
+    Transducer* transducer;
+    uint32_t next;
+  };
+
+  std::vector<Level> levels_;
+  std::vector<Hook> hooks_ = {{}};  // Index 0 ends a list.
+  uint32_t free_hook_ = 0;
+  std::vector<Transducer*> after_attributes_, text_readers_, remembering_;
+};
+
+class Transducer {
+ public:
+  Transducer(Stream& stream, const TransducerSpec& spec)
+      : stream(stream), runtime(stream.runtime), spec(spec), empty(empty_of(spec.fold.kind)) {}
+  virtual ~Transducer() = default;
+
+  // Sees the nodes that match spec.watch, before anyone reads their annotation.
+  virtual void start(const Node&) {}
+  virtual void end(uint32_t /*depth*/) {}
+  virtual void text(std::string_view) {}
+  // Between two passes, the first of which ran to its end.
+  virtual void reset() {}
+
+  // The result is resolved. A node is annotated at most once.
+  Value read(const Node& node) {
+    if (is_shared && !node.place) {
+      if (annotated_ != node.ordinal) remember(node, annotate(node));
+      return resolve(annotation_);
+    }
+    Value value = annotate(node);
+    resolve_in_place(value);
+    return value;
+  }
+  void forget() {
+    annotated_ = kNever;
+    annotation_ = {};
+  }
+
+  std::vector<Transducer*> inputs, predicates;
+  bool is_shared = false;
+
+ protected:
+  virtual Value annotate(const Node& node) = 0;
+
+  void remember(const Node& node, Value annotation) {
+    if (annotated_ == kNever) stream.forget_after_token(this);
+    annotated_ = node.ordinal;
+    annotation_ = std::move(annotation);
+  }
+  Value input(size_t number, const Node& node) const {
+    return inputs[number] ? inputs[number]->read(node) : Value(true);
+  }
+  Ref<Fold> new_fold() const { return make_fold(runtime, spec.fold); }
+
+  // What the first two inputs give a node: a value, if a condition holds.
+  Value part(const Node& node) const {
+    const Value condition = input(0, node);
+    if (condition.is_false()) return empty;
+    return condition.is_true() ? input(1, node) : gate(condition, input(1, node), empty);
+  }
+  Value merged(const Value& first, const Value& second) const;
+
+  Stream& stream;
+  Runtime& runtime;
+  const TransducerSpec& spec;
+  const Value empty;
+
+ private:
+  static constexpr uint64_t kNever = UINT64_MAX;
+  uint64_t annotated_ = kNever;
+  Value annotation_;
+};
+
+// Folds the annotations of the nodes that stand in one relation to a node.
+class Axis : public Transducer {
+ public:
+  Axis(Stream& stream, const TransducerSpec& spec)
+      : Transducer(stream, spec), is_step_(spec.kind == "step") {}
+
+ protected:
+  Value annotate(const Node& node) final {
+    const bool is_on_axis = !is_step_ || node.matches(spec.guard);
+    if (!spec.own || !node.matches(spec.own)) return is_on_axis ? along(node) : empty;
+    const Value own = part(node);
+    return is_on_axis ? merged(own, along(node)) : own;
+  }
+  virtual Value along(const Node&) { return empty; }
+
+ private:
+  const bool is_step_;
+};
+
+// The annotations of some inputs, side by side.
+class Arguments {
+ public:
+  Arguments(std::span<Transducer* const> sources, const Node& node) : size_(sources.size()) {
+    if (size_ > std::size(few_)) many_.resize(size_);
+    for (size_t index = 0; index < size_; ++index) {
+      (**this)[index] = sources[index] ? sources[index]->read(node) : Value(true);
+    }
+  }
+  std::span<Value> operator*() { return {many_.empty() ? few_ : many_.data(), size_}; }
+
+ private:
+  const size_t size_;
+  Value few_[4];
+  std::vector<Value> many_;
+};
+
+// Each of these returns null for a kind that another one makes.
+using TransducerPointer = std::unique_ptr<Transducer>;
+TransducerPointer make_register(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_id_transducer(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec);
+
+// All but `out`, connected to each other.
+std::vector<TransducerPointer> make_transducers(Stream& stream);
+
+}  // namespace spex

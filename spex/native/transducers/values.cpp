@@ -1,0 +1,228 @@
+// Transducers without a stack: determiners, functions and the other operators on annotations.
+#include "futures/comparisons.hpp"
+#include "transducers/functions.hpp"
+#include "transducers/transducer.hpp"
+
+namespace spex {
+
+namespace {
+
+Value to_value(Runtime& runtime, const Scalar& scalar) {
+  if (const auto* text = std::get_if<std::string>(&scalar)) return runtime.string(*text);
+  if (const auto* number = std::get_if<double>(&scalar)) return Value(*number);
+  return Value(std::get<bool>(scalar));
+}
+
+// `in`, a node test, or a whole chain of steps that names alone decide.
+struct Test final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    return Value(node.matches(spec.guard) || node.matches(spec.own));
+  }
+};
+
+struct Constant final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node&) override { return value; }
+  const Value value = to_value(runtime, spec.constant);
+};
+
+// `and`, `or`, and `scope`: a selected node, and the predicate that is opened for it.
+template <bool kDecisive>
+struct Determiner final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Value condition = input(0, node);
+    for (size_t number = 1; number < inputs.size() && !condition.is(Value(kDecisive)); ++number) {
+      Value next = input(number, node);
+      condition = condition.is_future() ? junction(kDecisive, condition, next) : std::move(next);
+    }
+    return condition;
+  }
+};
+
+struct Not final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override { return negate(input(0, node)); }
+};
+
+struct Compare final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    const Value left = input(0, node), right = input(1, node);
+    if (left.is_number() && right.is_number()) return Value(test(left.number(), right.number()));
+    return compare(test, left, right);
+  }
+  const Comparator test{spec.name};
+};
+
+// A function of all its inputs.
+struct Strict : Transducer, Function {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) final { return when_known(*this, *Arguments(inputs, node)); }
+};
+
+struct Call final : Strict {
+  using Strict::Strict;
+  Value apply(std::span<const Value> arguments) override {
+    if (Value result = function ? function(runtime, arguments) : Value(); !result.is_none()) {
+      return result;
+    }
+    std::vector<std::string_view> texts;
+    for (const Value& argument : arguments) texts.push_back(argument.string());
+    return to_value(runtime, stream.network.call_host(spec.name, texts));
+  }
+  const ScalarFunction function = find_function(spec.name);
+};
+
+struct Tokens final : Strict {
+  using Strict::Strict;
+  Value apply(std::span<const Value> arguments) override {
+    Value words;
+    for_each_word(arguments[0].string(), [&](std::string_view word) {
+      words = extended(runtime, words, runtime.string(word));
+    });
+    return words;
+  }
+};
+
+struct NameOf final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    if (is_uri) return runtime.string(node.binding ? node.binding->uri : std::string_view());
+    return runtime.string(is_local ? node.name->local : node.name->qualified);
+  }
+  const bool is_uri = spec.name == "namespace-uri", is_local = spec.name == "local-name";
+};
+
+struct Gate final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override { return part(node); }
+};
+
+struct Merge final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Value all = input(0, node);
+    for (size_t number = 1; number < inputs.size() && !all.is_true(); ++number) {
+      all = merged(all, input(number, node));
+    }
+    return all;
+  }
+};
+
+struct Join final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    const Value probes = input(0, node);
+    return probes.is_none() ? Value(false) : join(runtime, probes, input(1, node));
+  }
+};
+
+struct Size final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    const Value set = input(0, node);
+    if (!set.is_future()) return Value(double(size_of(set)));
+    const Ref<Fold> size = new_fold();
+    spread(set, size, [](const Value&) { return Value(1.0); });
+    return size;
+  }
+};
+
+struct MakeEntry final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Arguments slots(inputs, node);
+    return runtime.make_with<Entry>((*slots).size_bytes(), node.ordinal, *slots);
+  }
+};
+
+// An entry that exists only once its one slot is known.
+struct SettledEntry final : Transducer, Function {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Value arguments[] = {input(0, node), runtime.make<Entry>(node.ordinal, std::span<Value>())};
+    return when_known(*this, arguments);
+  }
+  Value apply(std::span<const Value> arguments) override {
+    Value slot[] = {arguments[0]};
+    return runtime.make_with<Entry>(sizeof slot, arguments[1].as<Entry>().ordinal, slot);
+  }
+};
+
+// The value of the first node, or the default if there is none.
+struct ValueOf final : Strict {
+  using Strict::Strict;
+  Value apply(std::span<const Value> arguments) override {
+    return arguments[0].is_none() ? arguments[1] : (*arguments[0].as<Entry>().slots)[0];
+  }
+};
+
+// What does not depend on the context is computed at the root, and shared.
+struct Once final : Transducer {
+  using Transducer::Transducer;
+  void start(const Node& node) override { value = input(0, node); }
+  void reset() override { value = {}; }
+  Value annotate(const Node&) override {
+    resolve_in_place(value);
+    return value;
+  }
+  Value value;
+};
+
+struct Position final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override { return Value(node.place->position); }
+};
+
+struct Last final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override { return node.place->last; }
+};
+
+struct Slot final : Transducer {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override { return node.place->slots[slot]; }
+  const size_t slot = std::get<double>(spec.constant);
+};
+
+template <class T>
+TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
+  return std::make_unique<T>(stream, spec);
+}
+
+}  // namespace
+
+TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec) {
+  if (spec.kind == "step" && spec.instant) return make<Test>(stream, spec);
+  if (spec.name == "tokens") return make<Tokens>(stream, spec);
+  if (spec.name == "settled entry") return make<SettledEntry>(stream, spec);
+  static const std::map<std::string, TransducerPointer (*)(Stream&, const TransducerSpec&)>
+      kMakers = {
+          {"in", make<Test>},
+          {"test", make<Test>},
+          {"constant", make<Constant>},
+          {"scope", make<Determiner<false>>},
+          {"and", make<Determiner<false>>},
+          {"or", make<Determiner<true>>},
+          {"not", make<Not>},
+          {"compare", make<Compare>},
+          {"call", make<Call>},
+          {"name", make<NameOf>},
+          {"gate", make<Gate>},
+          {"merge", make<Merge>},
+          {"join", make<Join>},
+          {"size", make<Size>},
+          {"entry", make<MakeEntry>},
+          {"value-of", make<ValueOf>},
+          {"once", make<Once>},
+          {"position", make<Position>},
+          {"last", make<Last>},
+          {"slot", make<Slot>},
+  };
+  const auto maker = kMakers.find(spec.kind);
+  return maker == kMakers.end() ? nullptr : maker->second(stream, spec);
+}
+
+}  // namespace spex
