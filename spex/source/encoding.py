@@ -7,6 +7,7 @@ few bytes wait, and only while they could be the start of UTF-16, UTF-32 or EBCD
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Callable, Iterator
 
 from spex.errors import XMLError
@@ -38,6 +39,10 @@ _STARTS = (
 # Searching UTF-8 for declarations would slow the commonest case, so it ends after a document this
 # long. Another encoding further on is then refused as invalid UTF-8.
 _WATCHED_UTF8_BYTES = 1 << 20
+_PLAIN_START = re.compile(
+    rb"""<\?xml version=["']1\.0["'](?: encoding=["'](?:UTF|utf)-8["'])?"""
+    rb"""(?: standalone=["']\w+["'])? ?\?>|<[^?\0]"""
+)
 _BLOCK_BYTES = 2048
 _ADVICE = "name the right encoding with --encoding"
 
@@ -48,14 +53,11 @@ class EncodingError(XMLError):
 
 def is_plain_utf8(data: bytes) -> bool:
     """Whether a whole input needs neither decompression nor transcoding. False if in doubt."""
-    if not data.startswith(b"<") or 0 in data:
+    start = _PLAIN_START.match(data)
+    if start is None:
         return False
-    if b"?" not in data:
-        return True
-    if data.find(OPENING, 1) >= 0:
-        return False
-    declaration = DECLARATION.match(data)
-    return not declaration or declared_encoding(declaration[0]) in (None, "UTF-8", "utf-8")
+    mark = data.find(b"?", start.end() - 1)  # far faster than looking for the whole opening
+    return mark < 0 or data.find(OPENING, mark - 1) < 0
 
 
 def detect(head: bytes) -> tuple[str | None, bool]:
