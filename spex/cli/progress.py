@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from spex.cli.console import STDERR, as_utf8, write_diagnostic
+from spex.cli.console import STDERR, as_utf8, report, write_diagnostic
 from spex.engine import Pass
 from spex.source.document import Document
 
@@ -35,6 +35,10 @@ class Progress:
         columns = os.get_terminal_size(STDERR).columns or 80
         write_diagnostic(_ERASE_LINE + f"{line}  {name}"[: columns - 1])
         self._shown = True
+
+    def warn(self, message: str) -> None:
+        self.hide()
+        report(f"warning: {message}")
 
     def hide(self) -> None:
         """Make way for other output. The bar returns once the terminal has been still a while."""

@@ -86,7 +86,9 @@ class _Search:
         settings = self._settings
         try:
             for file in self._arguments.files or ["-"]:
-                opener = Opener(follow=settings.follow, threads=settings.threads, warn=self._warn)
+                opener = Opener(
+                    follow=settings.follow, threads=settings.threads, warn=self._progress.warn
+                )
                 documents = opener.standard_input() if file == "-" else opener.documents(file)
                 with closing(documents):
                     for document in documents:
@@ -100,7 +102,7 @@ class _Search:
         label = console.as_utf8(document.name or "") if self._arguments.with_filename else None
         lines = self._lines._replace(label=label)
         settings = self._settings._replace(delivery=self._settings.delivery._replace(label=label))
-        feeder = Feeder(self._engine, settings, self._warn, document)
+        feeder = Feeder(self._engine, settings, self._progress.warn, document)
         steps = self._steps(feeder, document)
         try:
             if self._selects_nodes:
@@ -160,10 +162,6 @@ class _Search:
         if self._at_terminal:
             self._progress.hide()
         console.write(data)
-
-    def _warn(self, message: str) -> None:
-        self._progress.hide()
-        console.report(f"warning: {message}")
 
     def report_statistics(self) -> None:
         import json
