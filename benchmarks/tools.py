@@ -55,7 +55,7 @@ def peer(name: str, job: Job, build_folder: Path) -> Command:
             # It would print a number with six digits.
             query = f"string({job.query})" if job.query.startswith("count(") else job.query
             arguments = ["xmllint", "--huge", "--nonet", "--xpath", query, str(job.path)]
-            return Command(arguments, to_answer=_without_markup)
+            return Command(arguments, to_answer=_without_markup, good_exits=(0, 10))  # 10: empty
     raise ValueError(f"no peer is called {name}")
 
 

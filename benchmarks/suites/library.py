@@ -1,6 +1,6 @@
 """The costs that Python adds: objects for matches, calls for messages, and imports."""
 
-import sys
+import venv
 from dataclasses import replace
 
 from benchmarks import tools
@@ -39,9 +39,12 @@ def messages(bench: Bench) -> Report:
 def startup(bench: Bench) -> Report:
     """The command on a file of 1 KB, beside a Python that does nothing, and lxml."""
     job = tools.Job("/bib/*[year > 2000]/title", bench.datasets.generated("bibliography", 1000))
+    # An editable install slows every start of its own Python, which would flatter spex.
+    empty = bench.datasets.folder / "empty-environment"
+    venv.create(empty, clear=True, symlinks=True)
     commands = {
         "spex": tools.spex(job),
-        "python -c pass": Command([sys.executable, "-c", "pass"], to_answer=None),
+        "python -c pass": Command([empty / "bin/python", "-c", "pass"], to_answer=None),
         "lxml": tools.python_program("lxml_tree", job.query, job.path),
     }
     often = replace(bench, repeat=7 * bench.repeat)  # short runs vary more

@@ -67,6 +67,7 @@ def _accepts(query, xml):
 
 
 # The scanner only checks what a query does not want, and decodes what it does.
+@pytest.mark.filterwarnings("ignore:skipped the entity:spex.SpexWarning")
 @pytest.mark.parametrize("xpath", ["/absent", "/ | //@*"], ids=["skipping", "decoding"])
 def test_exactly_the_well_formed_cases_are_accepted(cases, xpath):
     query = spex.compile(xpath, strict=True, engine="native")

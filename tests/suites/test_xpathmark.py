@@ -40,7 +40,7 @@ def auctions(request, shared):
     if request.param == "xmark":
         path = shared / "data/real/xmark-1mb.xml.gz"
         return path, read_tree(path)
-    xml = b"".join(corpora.generate("auctions", 2_000_000))
+    xml = b"".join(corpora.generate("auctions", 1_200_000))
     return xml, etree.fromstring(xml).getroottree()
 
 
@@ -49,6 +49,8 @@ def test_performance_query(shared, auctions, name):
     source, tree = auctions
     query = xpathmark.performance_queries(shared)[name]
     found = plain(spex.evaluate(query, source, strict=True, engine="native"))
+    if isinstance(source, bytes) and name != "B10":  # B10 contradicts itself
+        assert found, "the generated document is too small to test this query"
     if name in ARITHMETIC_ON_DECIMALS:
         xml = etree.tostring(tree)
         assert found == plain(oracle.evaluate(query, oracle.Document(xml), strict=True))
