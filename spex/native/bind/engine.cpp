@@ -119,8 +119,9 @@ class Pass {
   ~Pass() {
     Machine& machine = worker_->machine;
     const bool is_small = machine.peak_held_bytes < 1 << 20;
-    if (machine.is_finished() && !machine.out().is_holding() && is_small)
-      engine_.idle = std::move(worker_);
+    if (!machine.is_finished() || machine.out().is_holding() || !is_small) return;
+    worker_->scanner.reset({});  // Its callbacks could lead back to the engine, in a cycle.
+    engine_.idle = std::move(worker_);
   }
 
   void feed(nb::handle chunk) {
