@@ -1,0 +1,64 @@
+"""Fuzzes the XPath parser, the compiler and both engines. `xpath.sh` runs it.
+
+An input is a query, and perhaps a document after a NUL. A query must be refused with a SpexError
+or print back to itself. The engines must agree on whether an ASCII document is well-formed, and on
+the answer.
+"""
+
+import random
+import sys
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["spex", "spex_rewriter"]):
+    import spex_rewriter.rules  # noqa: F401
+    from spex.errors import SpexError
+    from spex.options import Delivery, Reading
+    from spex.plan import compile_query
+    from spex_rewriter import deep_recursion, parse, unparse
+    from spex_viewer.text import explain
+    from tests.engines.running import ENGINES, finish
+
+from tests.oracle import same_value
+from tests.strategies import random_document, random_query
+
+DOCUMENT = b'<a x="1" xml:id="i"><b>2<!--c--><a y="2"/></b>x<p:c xmlns:p="u">1<?t d?></p:c></a>'
+
+
+def answer(engine, document):
+    try:
+        return finish(engine.start(Reading(), Delivery(), lambda warning: None), document)
+    except SpexError as error:
+        return type(error)
+
+
+def check(data):
+    text, has_document, document = data.partition(b"\0")
+    xpath = text.decode(errors="surrogateescape")
+    try:
+        compiled = compile_query(xpath)
+    except SpexError:
+        return
+    with deep_recursion():
+        assert unparse(parse(unparse(parse(xpath)))) == unparse(parse(xpath))
+        assert parse(unparse(compiled.rewrite.forward), max_nesting=10_000)
+    assert "network" in explain(compiled)
+    if not has_document or not document.isascii():
+        document = DOCUMENT
+    native, python = (answer(make(compiled), document) for make in ENGINES.values())
+    assert same_value(native, python), (native, python)
+
+
+def write_seeds(folder):
+    rng = random.Random(0)
+    for number in range(120):
+        document = b"\0" + random_document(rng, elements=3) if number % 2 else b""
+        query = random_query(rng, lenient=True, depth=1)
+        Path(folder, f"seed-{number}").write_bytes(query.encode() + document)
+
+
+if __name__ == "__main__":
+    write_seeds(sys.argv[-1])
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
