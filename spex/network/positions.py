@@ -134,7 +134,9 @@ class Followers(Forward):
         self.waiting: list[tuple[int, Ranking]] = []  # for their context nodes to end
 
     def see(self, node: Node) -> None:
-        self.feed(node, node.depth - 1 if self.siblings else 0)
+        scope = node.depth - 1 if self.siblings else 0
+        self._merge_fresh(scope)
+        self.feed(node, scope)
 
     def open(self, node: Node, ranking: Ranking) -> None:
         if node.kind == DOCUMENT or (self.siblings and not node.kind & CHILDREN):
@@ -146,20 +148,19 @@ class Followers(Forward):
     def end(self, depth: int) -> None:
         super().end(depth)
         if self.waiting and self.waiting[-1][0] == depth:
-            ranking = self.waiting.pop()[1]
             scope = depth - 1 if self.siblings else 0
-            older = self.levels.get(scope)
-            if older and older[-1].is_fresh() and older[-1].next is None:
-                self._merge(older[-1], ranking)
-            else:
-                self.run_until_end(scope, ranking)
+            self.run_until_end(scope, self.waiting.pop()[1])
+            self._merge_fresh(scope)
 
-    def _merge(self, older: Ranking, newer: Ranking) -> None:
-        """No node came between two contexts, so one ranking serves both."""
-        if self.choosing:
-            older.target = either(older.target, newer.target)
-        else:
-            newer.target.settle(older.target)
+    def _merge_fresh(self, scope: int) -> None:
+        """If no node counted between two contexts, one ranking serves both."""
+        rankings = self.levels.get(scope, [])
+        while len(rankings) > 1 and rankings[-1].is_fresh() and rankings[-2].is_fresh():
+            newer, older = rankings.pop(), rankings[-1]
+            if self.choosing:
+                older.target = either(older.target, newer.target)
+            else:
+                newer.target.settle(older.target)
 
 
 class Reverse(Ranker):
@@ -172,12 +173,12 @@ class Reverse(Ranker):
             self.stack.append((node.depth, item))
             self.stream.notify_at_end(self, node.depth)
 
-    def nearest_first(self, node: Node) -> Iterable[Item]:
+    def in_counting_order(self, node: Node) -> Iterable[Item]:
         return (item for depth, item in reversed(self.stack) if depth < node.depth)
 
     def open(self, node: Node, ranking: Ranking) -> None:
         certain = 0
-        for condition, entry in self.nearest_first(node):
+        for condition, entry in self.in_counting_order(node):
             ranking.offer(resolve(condition), entry)
             certain += resolve(condition) is True
             if ranking.done or certain == self.limit > 0:
@@ -194,12 +195,14 @@ class Predecessors(Reverse):
     def __init__(self, stream: Stream, spec: network.Transducer) -> None:
         super().__init__(stream, spec)
         self.siblings = spec.name == "preceding-sibling"
+        self.from_far_end = spec.stages[0].from_far_end
         self.ended: dict[int, list[Item]] = {}
 
-    def nearest_first(self, node: Node) -> Iterable[Item]:
+    def in_counting_order(self, node: Node) -> Iterable[Item]:
         if self.siblings and not node.kind & CHILDREN:
             return ()
-        return reversed(self.ended.get(node.depth - 1 if self.siblings else 0, ()))
+        items = self.ended.get(node.depth - 1 if self.siblings else 0, [])
+        return items if self.from_far_end else reversed(items)
 
     def end(self, depth: int) -> None:
         self.ended.pop(depth, None)
@@ -212,13 +215,15 @@ class Predecessors(Reverse):
             items, item = self.ended[scope], self.stack.pop()[1]
             if resolve(item[0]) is not False:
                 insort(items, item, key=lambda each: each[1].ordinal)
-                self._keep_nearest(items)
+                self._keep_countable(items)
 
-    def _keep_nearest(self, items: list[Item]) -> None:
+    def _keep_countable(self, items: list[Item]) -> None:
         if 0 < self.limit < len(items):
             items[:] = [item for item in items if resolve(item[0]) is not False]
             certain = [index for index, item in enumerate(items) if resolve(item[0]) is True]
-            if len(certain) >= self.limit:
+            if len(certain) >= self.limit and self.from_far_end:
+                del items[certain[self.limit - 1] + 1 :]
+            elif len(certain) >= self.limit:
                 del items[: certain[-self.limit]]
 
 

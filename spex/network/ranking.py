@@ -49,7 +49,7 @@ class Ranking(Feeder):
         return resolve(self.target) is not False if self.choosing else not self.target.settled
 
     def is_fresh(self) -> bool:
-        return not (self.done or self.position or self.queue)
+        return not (self.done or self.next or self.position or self.queue)
 
     def offer(self, condition: Annotation, entry: Entry) -> None:
         if not self.done and condition is not False:

@@ -57,6 +57,9 @@ def compile_query(
 ) -> Compiled:
     prefixes = {prefix or "": uri for prefix, uri in (namespaces or {}).items()}
     values = dict(variables or {})
+    for name, value in (*prefixes.items(), *values.items()):
+        if isinstance(value, str) and _first_stray_byte(value) is not None:
+            raise QueryError(f"the value given for {name!r} is not valid UTF-8")
     with _reporting(xpath):
         query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
         query = rewriter.bind(query, values)
@@ -81,9 +84,20 @@ def parse_and_rewrite(
         return rewriter.rewrite(rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth))
 
 
+def _first_stray_byte(text: str) -> int | None:
+    """Python passes on the undecodable bytes of a command line as lone surrogates."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
+
+
 @contextmanager
 def _reporting(xpath: str) -> Iterator[None]:
     try:
+        if (at := _first_stray_byte(xpath)) is not None:
+            raise rewriter.XPathError("the query is not valid UTF-8", at)
         with rewriter.deep_recursion():
             yield
     except rewriter.XPathError as error:

@@ -65,9 +65,11 @@ class Ranking(Operator):
 
     where: Value
     stages: tuple[Value, ...]
+    from_far_end: bool = False  # for the first stage
 
     def caption(self) -> str:
-        return "by position" if self.where is TRUE else "by position, after a filter"
+        start = "by position from the far end" if self.from_far_end else "by position"
+        return start if self.where is TRUE else f"{start}, after a filter"
 
     def operands(self) -> tuple[Operator, ...]:
         return self.stages if self.where is TRUE else (self.where, *self.stages)

@@ -28,6 +28,7 @@ class Stage(NamedTuple):
     predicate: int
     limit: int  # the highest position that can pass, or 0
     needs_last: bool
+    from_far_end: bool = False  # `preceding::x[last()]` counts from the start of the document
 
 
 class Transducer(NamedTuple):

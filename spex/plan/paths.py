@@ -10,7 +10,9 @@ from spex.plan import nodes as kind
 from spex.plan.logical import (
     DOCUMENT_NODE,
     HERE,
+    POSITION,
     TRUE,
+    Constant,
     Member,
     Nodes,
     Origin,
@@ -22,7 +24,7 @@ from spex.plan.logical import (
     Where,
 )
 from spex.plan.nodes import Test
-from spex.plan.operators import exists, junction, negation
+from spex.plan.operators import compare_numbers, exists, junction, negation
 from spex.plan.shape import FORWARD_AXES, is_last
 from spex_rewriter import XPathError, is_positional, syntax
 
@@ -116,6 +118,9 @@ class PathLowering:
             )
             is_farthest = (negation(exists(_where(each, ranking.where))) for each in beyond)
             return _where(bare, junction("and", ranking.where, *is_farthest, after))
+        if axis == "preceding" and is_last(ranking.stages[0]):
+            is_first = compare_numbers("=", POSITION, Constant(1.0))
+            ranking = Ranking(ranking.where, (is_first, *ranking.stages[1:]), from_far_end=True)
         return _where(replace(bare, ranking=ranking), after)
 
     def filter(self, source: Nodes, predicates: Sequence[syntax.Expr]) -> Nodes:

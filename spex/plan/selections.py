@@ -150,6 +150,7 @@ class SelectionBuilder(Wiring):
             Stage(self.with_slots(self.value(s, at), slots), position_limit(s), uses_last(s))
             for s in ranking.stages
         )
+        stages = (stages[0]._replace(from_far_end=ranking.from_far_end), *stages[1:])
         return Transducer(
             "rank",
             (self.value(ranking.where, at), *slots),

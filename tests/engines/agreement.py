@@ -149,8 +149,9 @@ def main(cases, seed=0):
     signal.signal(signal.SIGPROF, _give_up)
     done = judged = slow = failed = 0
     rng = random.Random(seed)
+    sizes = [4, 6, 8, 14] * 50
     while done < cases:
-        pool = [Document(strategies.random_document(rng)) for _ in range(200)]
+        pool = [Document(strategies.random_document(rng, elements=size)) for size in sizes]
         for _ in range(200):
             xpath, documents = _random_query(rng), rng.sample(pool, 8)
             document = documents[0]

@@ -5,21 +5,20 @@ or print back to itself. The engines must agree on whether an ASCII document is 
 the answer.
 """
 
+import gc
 import random
 import sys
 from pathlib import Path
+from types import FunctionType
 
 import atheris
 
-with atheris.instrument_imports(include=["spex", "spex_rewriter"]):
-    import spex_rewriter.rules  # noqa: F401
-    from spex.errors import SpexError
-    from spex.options import Delivery, Reading
-    from spex.plan import compile_query
-    from spex_rewriter import deep_recursion, parse, unparse
-    from spex_viewer.text import explain
-    from tests.engines.running import ENGINES, finish
-
+from spex.errors import SpexError
+from spex.options import Delivery, Reading
+from spex.plan import compile_query
+from spex_rewriter import deep_recursion, parse, unparse
+from spex_viewer.text import explain
+from tests.engines.running import ENGINES, finish
 from tests.oracle import same_value
 from tests.strategies import random_document, random_query
 
@@ -58,7 +57,16 @@ def write_seeds(folder):
         Path(folder, f"seed-{number}").write_bytes(query.encode() + document)
 
 
+def instrument_spex():
+    """Atheris's import hook does not see through an editable install."""
+    check(b"//a/ancestor::b[matches(., 'x')]")  # Loads what is imported on demand.
+    for each in gc.get_objects():
+        if isinstance(each, FunctionType) and str(each.__module__).startswith("spex"):
+            atheris.instrument_func(each)
+
+
 if __name__ == "__main__":
     write_seeds(sys.argv[-1])
+    instrument_spex()
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

@@ -6,7 +6,7 @@ namespace spex {
 
 namespace {
 
-// A lone surrogate, as in an argument that was no UTF-8, simply matches nothing.
+// A file's name may hold bytes that are no UTF-8.
 std::string load_string(nb::handle text) {
   const auto bytes = nb::cast<nb::bytes>(text.attr("encode")("utf-8", "replace"));
   return {bytes.c_str(), bytes.size()};
@@ -74,9 +74,9 @@ TransducerSpec load_transducer(nb::handle transducer) {
   spec.context = nb::cast<int>(transducer.attr("context"));
   spec.instant = nb::cast<bool>(transducer.attr("instant"));
   for (const nb::handle stage : transducer.attr("stages")) {
-    spec.stages.push_back({nb::cast<int>(stage.attr("predicate")),
-                           nb::cast<uint32_t>(stage.attr("limit")),
-                           nb::cast<bool>(stage.attr("needs_last"))});
+    spec.stages.push_back(
+        {nb::cast<int>(stage.attr("predicate")), nb::cast<uint32_t>(stage.attr("limit")),
+         nb::cast<bool>(stage.attr("needs_last")), nb::cast<bool>(stage.attr("from_far_end"))});
   }
   return spec;
 }

@@ -39,7 +39,7 @@ struct Pattern {
 struct Stage {
   int predicate;
   uint32_t limit;
-  bool needs_last;
+  bool needs_last, from_far_end;
 };
 
 struct TransducerSpec {

@@ -146,7 +146,10 @@ class Followers final : public Forward {
  public:
   using Forward::Forward;
 
-  void see(const Node& node) override { feed(node, scope(node.depth), true); }
+  void see(const Node& node) override {
+    merge_fresh(scope(node.depth));
+    feed(node, scope(node.depth), true);
+  }
   void open(const Node& node, Ref<Ranking> ranking) override {
     if (node.kind == kDocument || (siblings_ && !(node.kind & kChildKinds))) {
       return ranking->close();
@@ -160,20 +163,25 @@ class Followers final : public Forward {
     Ref<Ranking> newer = std::move(waiting_.back().ranking);
     waiting_.pop_back();
     if (!newer->is_wanted()) return;
-    if (!has_scope(scope(depth)) || !running_.back().ranking->is_fresh()) {
-      return run_until_end(scope(depth), std::move(newer));
-    }
-    // No node came between two contexts, so one ranking serves both.
-    Ranking& older = *running_.back().ranking;
-    if (choosing_) {
-      older.target = either(older.target, newer->target);
-    } else {
-      newer->target.as<Future>().settle(older.target);
-    }
+    run_until_end(scope(depth), std::move(newer));
+    merge_fresh(scope(depth));
   }
 
  private:
   uint32_t scope(uint32_t depth) const { return siblings_ ? depth - 1 : 0; }
+
+  // If no node counted between two contexts, one ranking serves both.
+  void merge_fresh(uint32_t scope) {
+    for (; running_.size() > 1 && running_.end()[-2].depth == scope; running_.pop_back()) {
+      Ranking &older = *running_.end()[-2].ranking, &newer = *running_.back().ranking;
+      if (!older.is_fresh() || !newer.is_fresh()) return;
+      if (choosing_) {
+        older.target = either(older.target, newer.target);
+      } else {
+        newer.target.as<Future>().settle(older.target);
+      }
+    }
+  }
 
   const bool siblings_ = spec.name == "following-sibling";
   std::vector<Scoped> waiting_;  // for their context nodes to end
@@ -201,10 +209,10 @@ class Ancestors : public Ranker {
 
  protected:
   template <class Iterator>
-  void offer_all(Iterator nearest, Iterator end, Ranking& ranking) {
-    for (uint64_t certain = 0; nearest != end && !ranking.done; ++nearest) {
-      ranking.offer(*nearest);
-      certain += resolve(nearest->condition).is_true();
+  void offer_all(Iterator next, Iterator end, Ranking& ranking) {
+    for (uint64_t certain = 0; next != end && !ranking.done; ++next) {
+      ranking.offer(*next);
+      certain += resolve(next->condition).is_true();
       if (limit_ && certain == limit_) break;
     }
     ranking.close();
@@ -223,6 +231,7 @@ class Predecessors final : public Ancestors {
         !has_scope(scope(node.depth))) {
       return ranking->close();
     }
+    if (from_far_end_) return offer_all(ended().begin(), ended().end(), *ranking);
     offer_all(ended().rbegin(), ended().rend(), *ranking);
   }
 
@@ -244,7 +253,7 @@ class Predecessors final : public Ancestors {
     auto place = ended().end();
     while (place != ended().begin() && place[-1].entry->ordinal > ending.entry->ordinal) --place;
     ended().insert(place, std::move(ending));
-    if (limit_ && ended().size() > limit_) keep_nearest();
+    if (limit_ && ended().size() > limit_) keep_countable();
   }
 
  private:
@@ -259,19 +268,25 @@ class Predecessors final : public Ancestors {
   }
   std::vector<Item>& ended() { return scopes_[scope_count_ - 1].items; }
 
-  void keep_nearest() {
+  void keep_countable() {
     std::vector<Item>& items = ended();
     if (inputs[choosing_]) {
       std::erase_if(items, [](const Item& each) { return resolve(each.condition).is_false(); });
     }
-    uint32_t certain = 0;
-    auto farthest = items.end();
-    while (farthest != items.begin() && certain < limit_) {
-      certain += resolve((--farthest)->condition).is_true();
+    const auto after_limit = [this](auto first, auto end) {
+      for (uint32_t certain = 0; first != end && certain < limit_; ++first) {
+        certain += resolve(first->condition).is_true();
+      }
+      return first;
+    };
+    if (from_far_end_) {
+      items.erase(after_limit(items.begin(), items.end()), items.end());
+    } else {
+      items.erase(items.begin(), after_limit(items.rbegin(), items.rend()).base());
     }
-    items.erase(items.begin(), farthest);
   }
 
+  const bool from_far_end_ = spec.stages[0].from_far_end;
   const bool siblings_ = spec.name == "preceding-sibling";
   std::vector<Scope> scopes_;  // Unused ones stay, with their capacity.
   size_t scope_count_ = 0;
