@@ -44,6 +44,9 @@ if(NOT Python_FOUND)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
+if(CMAKE_CXX_FLAGS MATCHES "-g")
+  set(keep_symbols NOSTRIP)  # for a profiler
+endif()
 if(SPEX_SANITIZE)
   # Set for the whole directory, so that nanobind's own library is checked too.
   add_compile_options(-fsanitize=${SPEX_SANITIZE} -fno-sanitize-recover=all
