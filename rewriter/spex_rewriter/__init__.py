@@ -11,6 +11,7 @@ from .errors import NestingError, XPathError, caret_message
 from .language import AXES, REVERSE_AXES
 from .parser import parse
 from .printer import unparse
+from .record import Record
 from .recursion import deep_recursion
 from .syntax import Expr
 from .trace import Application, Rewrite
@@ -26,6 +27,7 @@ __all__ = [
     "RULES",
     "Application",
     "NestingError",
+    "Record",
     "Rewrite",
     "XPathError",
     "bind",

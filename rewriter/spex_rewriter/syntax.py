@@ -7,12 +7,10 @@ no part in equality.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from .record import Record
 
 
-class _Printable:
-    __slots__ = ()
-
+class _Printable(Record):
     def __str__(self) -> str:
         from .printer import unparse  # the printer imports this module
 
@@ -20,7 +18,6 @@ class _Printable:
         return unparse(self)
 
 
-@dataclass(frozen=True, slots=True)
 class NameTest(_Printable):
     """`name`, `p:name`, `p:*`, `*:name`, or `*`, which is `NameTest("*", "*")`."""
 
@@ -28,30 +25,26 @@ class NameTest(_Printable):
     local: str
 
 
-@dataclass(frozen=True, slots=True)
 class KindTest(_Printable):
     kind: str  # "node", "text", "comment" or "processing-instruction"
     target: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Step(_Printable):
     axis: str  # as XPath spells it
     test: NameTest | KindTest
     predicates: tuple[Expr, ...] = ()
-    at: int = field(default=0, compare=False, repr=False)
+    at: int = 0
 
 
 class Expr(_Printable):
-    __slots__ = ()
+    pass
 
 
-@dataclass(frozen=True, slots=True)
 class Root(Expr):
     """`/`"""
 
 
-@dataclass(frozen=True, slots=True)
 class Path(Expr):
     """One or more steps from `start`, which is no `Path`; None is the context node."""
 
@@ -59,23 +52,21 @@ class Path(Expr):
     steps: tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Filter(Expr):
     """`(base)[predicate]...`: positions count in document order."""
 
     base: Expr
     predicates: tuple[Expr, ...]
-    at: int = field(default=0, compare=False, repr=False)
+    at: int = 0
 
 
-@dataclass(frozen=True, slots=True)
 class Binary(Expr):
     operator: str  # or and = != < <= > >= + - * div mod | intersect except
     left: Expr
     right: Expr
-    at: int = field(default=0, compare=False, repr=False)
+    at: int = 0
 
-    # A chain of thousands of operands leans left, too deep for the generated, recursive methods.
+    # A chain of thousands of operands leans left, too deep for the recursive methods.
     def _flattened(self) -> tuple[Expr | str, ...]:
         parts: list[Expr | str] = []
         link: Expr = self
@@ -91,29 +82,24 @@ class Binary(Expr):
         return hash(self._flattened())
 
 
-@dataclass(frozen=True, slots=True)
 class Negate(Expr):
     operand: Expr
 
 
-@dataclass(frozen=True, slots=True)
 class Call(Expr):
     name: str
     arguments: tuple[Expr, ...] = ()
-    at: int = field(default=0, compare=False, repr=False)
+    at: int = 0
 
 
-@dataclass(frozen=True, slots=True)
 class Literal(Expr):
     value: str
 
 
-@dataclass(frozen=True, slots=True)
 class Number(Expr):
     value: float
 
 
-@dataclass(frozen=True, slots=True)
 class Variable(Expr):
     name: str
-    at: int = field(default=0, compare=False, repr=False)
+    at: int = 0

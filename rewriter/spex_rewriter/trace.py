@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .record import Record
 from .recursion import deep_recursion
 from .syntax import Expr
 
@@ -16,8 +16,7 @@ SYMMETRY = "symmetry"
 IDENTITY_JOIN = "identity join"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Application:
+class Application(Record, eq=False):
     """One use of a rule, which turned the query `before` into `after`.
 
     `old` is the part of `before` that changed: an expression, or the start of a path. `new` is
@@ -28,9 +27,9 @@ class Application:
     rule: str
     why: str
     method: str | None  # None for a rule that only prepares or tidies up
-    _site: Site = field(repr=False)
-    _old: Term = field(repr=False)
-    _new: Term = field(repr=False)
+    _site: Site
+    _old: Term
+    _new: Term
 
     @property
     def before(self) -> Expr:
@@ -52,13 +51,12 @@ class Application:
         return f"{self.rule}: {self.why}\n  = {self.after}"
 
 
-@dataclass(frozen=True, slots=True)
-class Rewrite:
+class Rewrite(Record, eq=False):
     """A query, its forward form, and the way from one to the other."""
 
     original: Expr
     forward: Expr
-    trace: tuple[Application, ...] = field(default=(), compare=False)
+    trace: tuple[Application, ...] = ()
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -24,8 +23,7 @@ __all__ = ["Compiled", "compile_query", "parse_and_rewrite"]
 MAX_QUERY_DEPTH = 200
 
 
-@dataclass(frozen=True, eq=False)
-class Compiled:
+class Compiled(rewriter.Record, eq=False):
     """Every stage of one query."""
 
     xpath: str

@@ -8,14 +8,14 @@ does not depend on the context. Operators compare by identity, so that a plan ma
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from spex.plan.nodes import Tests
 from spex.plan.values import Scalar, to_string
+from spex_rewriter import Record
 
 
-class Operator:
+class Operator(Record, eq=False):
     def caption(self) -> str:
         raise NotImplementedError
 
@@ -47,9 +47,11 @@ class Value(Operator):
 
 
 class Origin(Nodes):
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.free = name == "document"
+    name: str
+
+    @cached_property
+    def free(self) -> bool:
+        return self is DOCUMENT_NODE
 
     def caption(self) -> str:
         return self.name
@@ -59,7 +61,6 @@ DOCUMENT_NODE = Origin("document")
 HERE = Origin("context node")
 
 
-@dataclass(frozen=True, eq=False)
 class Ranking(Operator):
     """Predicates with positions. The nodes that pass `where` are numbered anew for each stage."""
 
@@ -75,7 +76,6 @@ class Ranking(Operator):
         return self.stages if self.where is TRUE else (self.where, *self.stages)
 
 
-@dataclass(frozen=True, eq=False)
 class Step(Nodes):
     source: Nodes
     axis: str
@@ -91,7 +91,6 @@ class Step(Nodes):
         return (self.source, self.ranking) if self.ranking else (self.source,)
 
 
-@dataclass(frozen=True, eq=False)
 class Where(Nodes):
     source: Nodes
     predicate: Value
@@ -103,7 +102,6 @@ class Where(Nodes):
         return self.source, self.predicate
 
 
-@dataclass(frozen=True, eq=False)
 class Ranked(Nodes):
     """A filter expression: positions count over the whole set, in document order."""
 
@@ -117,7 +115,6 @@ class Ranked(Nodes):
         return self.source, self.ranking
 
 
-@dataclass(frozen=True, eq=False)
 class Union(Nodes):
     parts: tuple[Nodes, ...]
 
@@ -132,7 +129,6 @@ class Union(Nodes):
         return all(part.free for part in self.parts)
 
 
-@dataclass(frozen=True, eq=False)
 class ById(Nodes):
     tokens: Value  # a set of strings
     wanted: str | None  # the argument of id(), where that is a constant
@@ -144,7 +140,6 @@ class ById(Nodes):
         return (self.tokens,)
 
 
-@dataclass(frozen=True, eq=False)
 class Constant(Value):
     value: Scalar
     free = True
@@ -156,7 +151,6 @@ class Constant(Value):
 TRUE, FALSE = Constant(True), Constant(False)
 
 
-@dataclass(frozen=True, eq=False)
 class Own(Value):
     """Something of the context itself: a name, its position, or a function of its text."""
 
@@ -173,7 +167,6 @@ class Own(Value):
 STRING, POSITION, LAST = Own("string"), Own("position"), Own("last")
 
 
-@dataclass(frozen=True, eq=False)
 class Apply(Value):
     """A function of `spex.plan.functions`, a comparison of numbers, and, or, not, or one of:
 
@@ -197,7 +190,6 @@ class Apply(Value):
         return all(argument.free for argument in self.arguments)
 
 
-@dataclass(frozen=True, eq=False)
 class Fold(Value):
     """`value` at each of `nodes`, reduced by any, count, sum, max, min, first, set or list."""
 
@@ -215,7 +207,6 @@ class Fold(Value):
         return (self.nodes,) if self.value is TRUE else (self.nodes, self.value)
 
 
-@dataclass(frozen=True, eq=False)
 class Member(Value):
     """The identity join: whether the context node is one of `nodes`, which are free."""
 

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -267,6 +266,6 @@ def _without_root(query: syntax.Expr) -> str | None:
         return None
     if any(map(is_positional, first.predicates)):
         return None
-    inner = replace(first, axis="child", test=any_element)
+    inner = first.replace(axis="child", test=any_element)
     below = (syntax.Step("child", any_element), slashes, inner, *rest)
     return unparse(syntax.Path(syntax.Root(), below), abbreviate=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.logical import (
@@ -49,7 +48,7 @@ def apply(name: str, *arguments: Value) -> Value:
                 *(a.value if isinstance(a, Constant) else first.default for a in arguments)
             )
             inner = apply(name, *(first.value if a is first else a for a in arguments))
-            return replace(first, value=inner, default=default)
+            return first.replace(value=inner, default=default)
         case _, (subject,) if subject is STRING and name in _READERS:
             return Own(name)
         case _, (subject, Constant(value=str(literal))) if subject is STRING:
@@ -102,7 +101,7 @@ def compare_numbers(operator: str, left: Value, right: Value) -> Value:
                 return apply(operator, apply(opposite, left, Constant(gap)), last)
         case Constant(value=float(bound)) if _is_count(left) and abs(bound) < 2**31:
             assert isinstance(left, Fold)
-            left = replace(left, cap=max(math.floor(bound) + 1, 1))
+            left = left.replace(cap=max(math.floor(bound) + 1, 1))
     return apply(operator, _compared(left), _compared(right))
 
 
@@ -116,7 +115,7 @@ def _is_count(value: Value) -> bool:
 
 def _compared(value: Value) -> Value:
     if isinstance(value, Fold) and value.name in ("count", "max", "min"):
-        return replace(value, compared=True)
+        return value.replace(compared=True)
     return value
 
 

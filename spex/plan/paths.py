@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from enum import Enum
 
 from spex.plan import nodes as kind
@@ -23,9 +22,9 @@ from spex.plan.logical import (
     Value,
     Where,
 )
-from spex.plan.nodes import Test
+from spex.plan.nodes import Test, restrict
 from spex.plan.operators import compare_numbers, exists, junction, negation
-from spex.plan.shape import FORWARD_AXES, is_last
+from spex.plan.shape import FORWARD_AXES, is_last, needs_content
 from spex_rewriter import XPathError, is_positional, syntax
 
 _ANY_NODE = syntax.KindTest("node")
@@ -113,7 +112,7 @@ class PathLowering:
             return _where(bare, after)
         if axis in _BEYOND and len(ranking.stages) == 1 and is_last(ranking.stages[0]):
             beyond = (
-                replace(bare, source=HERE, axis=each, label=f"{each}::{step.test}")
+                bare.replace(source=HERE, axis=each, label=f"{each}::{step.test}")
                 for each in _BEYOND[axis]
             )
             is_farthest = (negation(exists(_where(each, ranking.where))) for each in beyond)
@@ -121,18 +120,18 @@ class PathLowering:
         if axis == "preceding" and is_last(ranking.stages[0]):
             is_first = compare_numbers("=", POSITION, Constant(1.0))
             ranking = Ranking(ranking.where, (is_first, *ranking.stages[1:]), from_far_end=True)
-        return _where(replace(bare, ranking=ranking), after)
+        return _where(bare.replace(ranking=ranking), after)
 
     def filter(self, source: Nodes, predicates: Sequence[syntax.Expr]) -> Nodes:
         ranking, after = self.ranking(predicates)
         if ranking is None:
             return _where(source, after)
         while isinstance(source, Where):
-            ranking = replace(ranking, where=junction("and", source.predicate, ranking.where))
+            ranking = ranking.replace(where=junction("and", source.predicate, ranking.where))
             source = source.source
         match source:
             case Step(source=Origin(), axis=axis, ranking=None) if axis in FORWARD_AXES - {"self"}:
-                return _where(replace(source, ranking=ranking), after)
+                return _where(source.replace(ranking=ranking), after)
         return _where(Ranked(source, ranking), after)
 
     def ranking(self, predicates: Sequence[syntax.Expr]) -> tuple[Ranking | None, Value]:
@@ -182,7 +181,12 @@ def _absorbs_slashes(step: syntax.Step | None) -> bool:
 
 
 def _where(source: Nodes, predicate: Value) -> Nodes:
-    return source if predicate is TRUE else Where(source, predicate)
+    if predicate is TRUE:
+        return source
+    if isinstance(source, Step) and source.ranking is None and needs_content(predicate):
+        # In `node()[title]`, no text node need wake the predicate.
+        source = source.replace(tests=restrict(source.tests, kind.PARENTS) or source.tests)
+    return Where(source, predicate)
 
 
 def _union(left: Nodes, right: Nodes) -> Nodes:
@@ -192,7 +196,7 @@ def _union(left: Nodes, right: Nodes) -> Nodes:
             and (one.axis, one.kinds) == (other.axis, other.kinds)
         ):
             # As one step, `b | c` comes in document order and without duplicates.
-            return replace(one, tests=one.tests + other.tests, label=f"{one.label} | {other.label}")
+            return one.replace(tests=one.tests + other.tests, label=f"{one.label} | {other.label}")
     parts = (side.parts if isinstance(side, Union) else (side,) for side in (left, right))
     return Union(tuple(part for side in parts for part in side))
 

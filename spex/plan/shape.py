@@ -141,6 +141,18 @@ def _highest_position(stage: Value) -> float:
     return math.inf
 
 
+def needs_content(predicate: Value) -> bool:
+    """Whether a predicate fails on every node that has neither children nor attributes."""
+    match predicate:
+        case Apply(name="and" | "or" as name, arguments=arguments):
+            return (any if name == "and" else all)(map(needs_content, arguments))
+        case Fold(name="any", nodes=nodes):
+            while isinstance(nodes, Step | Where | Ranked) and nodes.source is not HERE:
+                nodes = nodes.source
+            return isinstance(nodes, Step) and nodes.axis in ("child", "descendant", "attribute")
+    return False
+
+
 def starts(nodes: Nodes) -> list[Nodes]:
     """Where the paths of a set begin: at an origin or at `id()`."""
     while isinstance(nodes, Step | Where | Ranked):

@@ -169,7 +169,9 @@ def main(cases, seed=0):
                 print(f"{xpath}\n  {document.xml!r}\n  {error!r:.300}", flush=True)
             finally:
                 signal.setitimer(signal.ITIMER_PROF, 0)
-        print(f"{done} agree, {judged} also with lxml; {slow} too slow, {failed} failed", flush=True)
+        print(
+            f"{done} agree, {judged} also with lxml; {slow} too slow, {failed} failed", flush=True
+        )
     return int(failed > 0)
 
 

@@ -31,6 +31,7 @@ Automaton::Automaton(const Network& network) : network_(network), cap_(kMostStat
       if (test.uri) uris_.try_emplace(*test.uri, uris_.size() + 1);
     }
   }
+  uri_count_ = uris_.size();
   no_uri_ = number_of(uris_, "");
   const Name nameless;
   root_ = intern(match(nullptr, kDocument, &nameless, ""), kDocument);

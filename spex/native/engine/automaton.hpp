@@ -38,6 +38,7 @@ class Automaton {
     return index < parent->next.size() ? parent->next[index] : nullptr;
   }
 
+  bool tests_uris() const { return uri_count_; }
   bool is_full() const { return states_.size() > cap_; }
   void forget_all_but(std::vector<State*> in_use);
 
@@ -49,7 +50,7 @@ class Automaton {
       name.memo = classify(name);
     }
     size_t symbol = name.memo;
-    if (!uris_.empty()) symbol = symbol * (uris_.size() + 1) + classify(binding);
+    if (uri_count_) symbol = symbol * (uri_count_ + 1) + classify(binding);
     return symbol * kKinds + std::countr_zero(unsigned(kind));
   }
   int32_t classify(const Name& name);
@@ -66,7 +67,7 @@ class Automaton {
 
   const Network& network_;
   Numbering locals_, prefixes_, uris_;
-  int32_t no_uri_ = 0;
+  int32_t no_uri_ = 0, uri_count_ = 0;
   std::map<std::pair<int32_t, int32_t>, int32_t> name_classes_;
   std::map<std::pair<NodeKind, std::vector<uint64_t>>, std::unique_ptr<State>> states_;
   State* root_;

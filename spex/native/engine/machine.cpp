@@ -65,14 +65,15 @@ void Machine::start_busy_element(StartTag& tag) {
   State* const state = top_->state;
   if (!state->is_busy) {
     out_->record_start_tag(tag);
-    return;
+    return after_token();
   }
   const Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
   wake(node);
   if (out_->is_recording()) out_->record_start_tag(tag);
   if (state->wakes_namespaces) visit_namespaces(node);
   for (size_t index = 0; state->wakes_attributes && index < tag.attribute_count(); ++index) {
-    visit_leaf(node.attribute_at(index, automaton));
+    State* const its_state = node.attribute_state(index, automaton);
+    if (its_state->is_busy) visit_leaf(node.attribute_at(index, its_state));
   }
   for (; !after_attributes_.empty(); after_attributes_.pop_back(), ++steps) {
     after_attributes_.back()->end(node.depth);
@@ -132,7 +133,7 @@ void Machine::markup(NodeKind kind, std::string_view target, std::string_view va
   after_token();
 }
 
-void Machine::wake(const Node& node) {
+inline void Machine::wake(const Node& node) {
   ordinal = node.ordinal;
   for (const int index : node.state->watchers) transducers_[index]->start(node);
   steps += node.state->watchers.size();
@@ -148,7 +149,7 @@ void Machine::visit_leaf(const Node& node) {
   --top_;
 }
 
-void Machine::end_node() {
+inline void Machine::end_node() {
   const uint32_t ending = depth();
   while (const uint32_t index = top_->first_hook) {
     Transducer* const transducer = hooks_[index].transducer;
@@ -159,7 +160,7 @@ void Machine::end_node() {
   }
 }
 
-void Machine::after_token() {
+inline void Machine::after_token() {
   runtime.spread_news();
   const uint64_t held = runtime.held_bytes + out_->tape_bytes();
   peak_held_bytes = std::max(peak_held_bytes, held);

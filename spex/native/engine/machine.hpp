@@ -62,10 +62,10 @@ class Machine : public Stream {
   void markup(NodeKind kind, std::string_view name, std::string_view value, uint64_t offset);
   void end_text();
 
-  void wake(const Node& node);
+  [[gnu::always_inline]] inline void wake(const Node& node);
   void visit_leaf(const Node& node);
-  void end_node();
-  void after_token();
+  [[gnu::always_inline]] inline void end_node();
+  [[gnu::always_inline]] inline void after_token();
   void check_memory(uint64_t held);
 
   Level *top_ = nullptr, *last_level_ = nullptr;  // Beyond the last there is room for a leaf.

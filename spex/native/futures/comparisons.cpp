@@ -63,15 +63,14 @@ class Comparison : public Future {
     Bounded* const bounded = Bounded::of(side);
     // Telling a crowd of every step would take quadratic time.
     if (bounded && !other.is_future() && bounded->listener_count >= 8) {
-      if (!bounded->alarms) bounded->alarms = std::make_unique<Bounded::Alarms>();
-      alarm_ = bounded->alarms->emplace(bounded->sign() * other.number(), this);
+      alarm_ = bounded->alarms().emplace(bounded->sign() * other.number(), this);
       alarmed_ = bounded;
     }
     listen(side, bounded && !alarmed_ && (!other.is_future() || Bounded::of(other)));
   }
 
   void cancel_alarm() {
-    if (alarmed_) std::exchange(alarmed_, nullptr)->alarms->erase(alarm_);
+    if (alarmed_) std::exchange(alarmed_, nullptr)->alarms().erase(alarm_);
   }
 
   const Comparator test_;

@@ -34,7 +34,7 @@ Entry::~Entry() {
   if (!chosen.is_none()) chosen.as<Fold>().close();
 }
 
-void Fold::add(const Value& annotation, const Value& value, uint64_t ordinal) {
+void Fold::add_slowly(const Value& annotation, const Value& value, uint64_t ordinal) {
   const Value &condition = resolve(annotation), &part = resolve(value);
   if (settled || condition.is_false()) return;
   if (condition.is_future()) {
@@ -111,7 +111,7 @@ Bounded::Bounded(Runtime& runtime, FoldSpec spec)
 
 void Bounded::take(const Value& part, uint64_t) {
   const Value before = std::exchange(total, combine(spec.kind, total, part));
-  if (!total.is(before) && (has_followers() || alarms)) runtime.announce(this, false);
+  if (!total.is(before) && (has_followers() || alarms_)) runtime.announce(this, false);
 }
 
 void Bounded::wait_for_part(const Value& part, uint64_t) {
@@ -138,10 +138,10 @@ bool Bounded::equals_part(const Edge& edge) const {
 
 void Bounded::announce_progress() {
   Fold::announce_progress();
-  if (!alarms || std::isnan(total.number())) return;
+  if (!alarms_ || std::isnan(total.number())) return;
   std::vector<Ref<Listener>> due;
-  const auto end = alarms->upper_bound(sign() * total.number());
-  for (auto alarm = alarms->begin(); alarm != end; ++alarm) due.emplace_back(alarm->second);
+  const auto end = alarms_->upper_bound(sign() * total.number());
+  for (auto alarm = alarms_->begin(); alarm != end; ++alarm) due.emplace_back(alarm->second);
   for (const Ref<Listener>& listener : due) {
     if (listener->first_input) listener->hear_progress(*listener->first_input);
   }

@@ -60,7 +60,15 @@ class Fold : public Future {
   Fold(Runtime& runtime, FoldSpec spec, Type type = Type::kOther)
       : Future(runtime, type), spec(spec), total(empty_of(spec.kind)) {}
 
-  void add(const Value& condition, const Value& part, uint64_t ordinal = 0);
+  void add(const Value& condition, const Value& part, uint64_t ordinal = 0) {
+    // Counting is the commonest use by far.
+    if (type == Type::kCount && condition.is_true() && part.is_number() && !closed_ && !spec.cap &&
+        !has_followers() && !has_alarms_) {
+      total = Value(total.number() + part.number());
+    } else {
+      add_slowly(condition, part, ordinal);
+    }
+  }
   void close() {
     closed_ = true;
     if (!settled) check();
@@ -72,6 +80,8 @@ class Fold : public Future {
   Value total;
 
  protected:
+  bool has_alarms_ = false;
+
   void check();
   virtual void take(const Value& part, uint64_t ordinal);
   virtual void wait_for_part(const Value& part, uint64_t ordinal);
@@ -81,6 +91,7 @@ class Fold : public Future {
   virtual void finish() { settle(total); }
 
  private:
+  void add_slowly(const Value& condition, const Value& part, uint64_t ordinal);
   void wait_for_condition(const Value& condition, const Value& part, uint64_t ordinal);
 
   bool closed_ = false;
@@ -105,9 +116,14 @@ class Bounded : public Fold {
 
   // Listeners that want to hear of progress once sign() times the bound has reached their key.
   // They are told through their newest edge, and remove their entry themselves.
-  std::unique_ptr<Alarms> alarms;
+  Alarms& alarms() {
+    if (!std::exchange(has_alarms_, true)) alarms_ = std::make_unique<Alarms>();
+    return *alarms_;
+  }
 
  private:
+  std::unique_ptr<Alarms> alarms_;
+
   void take(const Value& part, uint64_t ordinal) override;
   void wait_for_part(const Value& part, uint64_t ordinal) override;
   bool equals_part(const Edge& edge) const override;

@@ -4,7 +4,6 @@ namespace spex {
 
 namespace {
 
-constexpr size_t kSmallTape = 256 << 10;
 constexpr uint64_t kLargeResult = 1 << 20;  // Only such a one is written before its end.
 
 struct Record {

@@ -65,7 +65,9 @@ class Out final : public Transducer {
 
   // Writes what is ready, until the batch is full.
   void advance() {
-    if (first_ && (first_->is_accepted || !ready_.empty())) write_ready();
+    if (!first_) return;
+    const bool is_due = first_->is_accepted && (!first_->is_open || tape_.end() >= kSmallTape / 2);
+    if (is_due || delivery_->unordered) write_ready();
     if (tape_.tail.size() > compact_at_) compact();
   }
   void spill();
@@ -82,6 +84,8 @@ class Out final : public Transducer {
   uint64_t spilled_bytes = 0;
 
  private:
+  static constexpr size_t kSmallTape = 256 << 10;
+
   Value annotate(const Node&) override { return {}; }
 
   Buffer& tape() {

@@ -71,8 +71,9 @@ class InstantAttributes final : public Transducer {
     Value found = empty;
     Ref<Fold> fold;
     for (size_t index = 0; node.kind == kElement && index < node.tag->attribute_count(); ++index) {
-      const Node attribute = node.attribute_at(index, stream.automaton);
-      if (!attribute.matches(spec.watch)) continue;
+      State* const state = node.attribute_state(index, stream.automaton);
+      if (!state->matches(spec.watch)) continue;
+      const Node attribute = node.attribute_at(index, state);
       Value next = part(attribute);
       if (next.is_true()) return next;
       if (!fold && !found.is(empty)) (fold = new_fold())->add(Value(true), found, node.ordinal);
@@ -114,8 +115,16 @@ class Following : public Gatherer {
   }
   Value along(const Node& node) override {
     if (has_none(node)) return empty;
-    stream.notify_at_end(this, node.depth);
-    return push(node);
+    if (!siblings_) {
+      stream.notify_at_end(this, node.depth);
+      return push(node);
+    }
+    // No sibling can come before the node's end, so there is no need to wait for that.
+    if (!is_on_top(current_, node.depth) || !current_.back().fold->is_untouched()) {
+      const Ref<Fold> fold = new_fold();
+      activate(fold, node.depth);
+    }
+    return current_.back().fold;
   }
   void end(uint32_t depth) override {
     if (is_on_top(current_, depth + 1)) pop(current_)->close();

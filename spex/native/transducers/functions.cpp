@@ -217,19 +217,22 @@ size_t count_characters(std::string_view text) {
 
 size_t find_text(std::string_view text, std::string_view part) {
   if (part.size() < 2 || part.size() > text.size()) return text.find(part);
-  // Only places where the first and the last byte fit are compared in full.
-  const size_t last = part.size() - 1;
+  // Only places where three of the bytes fit are compared in full.
+  const size_t last = part.size() - 1, middle = last / 2;
   size_t at = 0, misses = 0;
   for (; at + last + kBlockSize <= text.size(); at += kBlockSize) {
-    const Block firsts = load_block(&text[at]), lasts = load_block(&text[at + last]);
-    if (!any_set((firsts == part[0]) & (lasts == part[last]))) continue;
-    for (size_t place = at; place < at + kBlockSize; ++place) {
-      if (text[place] != part[0] || text[place + last] != part[last]) continue;
+    const auto fits = (load_block(&text[at]) == part[0]) &
+                      (load_block(&text[at + middle]) == part[middle]) &
+                      (load_block(&text[at + last]) == part[last]);
+    if (!any_set(fits)) continue;
+    for (uint32_t places = bits_of(fits); places; places &= places - 1) {
+      const size_t place = at + std::countr_zero(places);
       if (text.substr(place, part.size()) == part) return place;
       misses += part.size();
     }
     if (misses > 4 * at + 4096) break;  // A repetitive text: memmem stays linear on it.
   }
+  if (text.size() - at < 2 * kBlockSize + last) return text.find(part, at);
   const void* const found = memmem(&text[at], text.size() - at, part.data(), part.size());
   return found ? static_cast<const char*>(found) - text.data() : kAbsent;
 }

@@ -38,15 +38,18 @@ struct Node {
   uint64_t offset() const {
     return kind == kAttribute ? tag->attribute_offset(attribute) : tag ? tag->offset() : position;
   }
-  Node attribute_at(size_t index, Automaton& automaton) const {
-    const Name& its_name = tag->attribute_name(index);
-    const Binding* const its_binding = tag->attribute_binding(index);
+  State* attribute_state(size_t index, Automaton& automaton) const {
+    const Binding* const its_binding =
+        automaton.tests_uris() ? tag->attribute_binding(index) : nullptr;
+    return automaton.step(state, kAttribute, tag->attribute_name(index), its_binding);
+  }
+  Node attribute_at(size_t index, State* its_state) const {
     return {kAttribute,
             depth + 1,
             ordinal + kFirstAttribute + index,
-            automaton.step(state, kAttribute, its_name, its_binding),
-            &its_name,
-            its_binding,
+            its_state,
+            &tag->attribute_name(index),
+            tag->attribute_binding(index),
             tag,
             index};
   }

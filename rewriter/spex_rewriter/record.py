@@ -1,0 +1,60 @@
+"""Immutable records. They stand in for frozen dataclasses, whose import and generated code would
+be a third of the command line's start-up time.
+"""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Self, dataclass_transform
+
+
+@dataclass_transform(frozen_default=True)
+class Record:
+    """The annotated attributes of a subclass are its fields.
+
+    Records are equal if their fields are, leaving out `at`. With `eq=False`, which subclasses
+    inherit, they compare by identity.
+
+    >>> class Point(Record):
+    ...     x: int
+    ...     y: int = 0
+    >>> Point(1).replace(y=2)
+    Point(x=1, y=2)
+    """
+
+    _fields: ClassVar[tuple[str, ...]] = ()
+    _required: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls, eq: bool = True) -> None:
+        cls._fields = cls.__match_args__ = (*cls._fields, *cls.__annotations__)  # type: ignore[attr-defined,misc]
+        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
+        if not eq:
+            cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        given = self.__dict__
+        given.update(zip(self._fields, values, strict=False), **named)
+        if (
+            len(given) != len(values) + len(named)
+            or not given.keys() >= self._required
+            or not all(name in self._fields for name in named)
+        ):
+            raise TypeError(f"{type(self).__name__} has the fields {', '.join(self._fields)}")
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{name: getattr(self, name) for name in self._fields} | changes)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def _compared(self) -> tuple[Any, ...]:
+        return tuple([getattr(self, name) for name in self._fields if name != "at"])
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._compared() == other._compared()
+
+    def __hash__(self) -> int:
+        return hash(self._compared())
+
+    def __repr__(self) -> str:
+        shown = (name for name in self._fields if name != "at" and not name.startswith("_"))
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
