@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, cast
 
@@ -12,6 +13,7 @@ from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
 PADDING = b"\0\r\n "  # what tapes, xz and careless scripts leave after a member
 _SLICE_BYTES = 64 << 10  # the end of a member copies the rest of its slice
 _CHECKSUM_BYTES = 8
+_UNCHECKED_CHUNKS = 16  # a bzip2 block expands to about 900 KB, unless it is mostly runs of a byte
 
 
 class _Member(Protocol):
@@ -98,6 +100,34 @@ class _ZlibMember:
         return piece
 
 
+class _Bzip2Member:
+    """libbz2 checks a block only after it has expanded it, so its output waits until then."""
+
+    def __init__(self) -> None:
+        import bz2
+
+        self._bz2 = bz2.BZ2Decompressor()
+        self._pieces: deque[bytes] = deque()
+        self._checked = True
+
+    @property
+    def eof(self) -> bool:
+        return self._bz2.eof and not self._pieces
+
+    @property
+    def unused_data(self) -> bytes:
+        return self._bz2.unused_data
+
+    def decompress(self, data: Chunk, max_length: int, /) -> bytes:
+        while data or not (self._checked or len(self._pieces) > _UNCHECKED_CHUNKS):
+            piece, data = self._bz2.decompress(data, max_length), b""
+            # With room to spare, it can only have stopped between two blocks.
+            self._checked = len(piece) < max_length or self._bz2.eof
+            if piece:
+                self._pieces.append(piece)
+        return self._pieces.popleft() if self._pieces else b""
+
+
 _Library = tuple[Callable[[], _Member], type[Exception]]
 
 
@@ -112,9 +142,7 @@ def _gzip() -> _Library:
 
 
 def _bzip2() -> _Library:
-    import bz2
-
-    return bz2.BZ2Decompressor, OSError
+    return _Bzip2Member, OSError
 
 
 def _xz() -> _Library:

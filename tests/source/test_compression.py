@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import io
 import os
@@ -7,6 +8,7 @@ import threading
 import pytest
 
 from spex.errors import SourceError
+from spex.source import parallel_bzip2
 from spex.source.chunks import CHUNK_BYTES
 from spex.source.push import Unpacker
 from tests.source.helpers import COMPRESSORS, cuts, open_documents, read_all, records, zipped
@@ -94,12 +96,54 @@ def test_a_wrong_checksum_comes_after_the_data():
 
 @pytest.mark.parametrize("place", [5, 200_000, -3])
 def test_parallel_bzip2_misses_no_damage(place, tmp_path):
-    pytest.importorskip("indexed_bzip2")
     data = bytearray(COMPRESSORS["bzip2"](LARGE))
     data[place] ^= 0x55
     (tmp_path / "data").write_bytes(data)
     [(_, _, message)] = read_all(tmp_path / "data", threads=2)
     assert "the bzip2 data is corrupt" in message
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_bzip2_block_is_checked_before_it_is_delivered(threads, tmp_path):
+    damaged = bytearray(bz2.compress(LARGE[:800_000]))
+    damaged[16] ^= 1  # where the block's text starts, so it still decodes, to other text
+    (tmp_path / "data").write_bytes(bz2.compress(b"<r>") + damaged)
+    [(_, content, message)] = read_all(tmp_path / "data", threads=threads)
+    assert content == b"<r>"
+    assert "the bzip2 data is corrupt" in message
+
+
+def test_parallel_bzip2_delivers_nothing_from_beyond_a_damaged_block(tmp_path):
+    data = bytearray(COMPRESSORS["bzip2"](LARGE))
+    third_block = f"{int.from_bytes(data):0{8 * len(data)}b}".split(f"{0x314159265359:048b}")[:3]
+    data[(sum(map(len, third_block)) + 2 * 48) // 8 + 2] ^= 0x55
+    (tmp_path / "data").write_bytes(data)
+    [(_, content, message)] = read_all(tmp_path / "data", threads=2)
+    assert content
+    assert LARGE.startswith(content)
+    assert "the bzip2 data is corrupt" in message
+
+
+@pytest.mark.parametrize("read_bytes", [7, 1 << 20])
+@pytest.mark.parametrize("padding", [b"", b"\0\n"])
+def test_parallel_bzip2_needs_no_second_pass(padding, read_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel_bzip2, "decompress", None)
+    monkeypatch.setattr(parallel_bzip2, "_READ_BYTES", read_bytes)
+    parts = [LARGE[:210_000], *(LARGE[:size] for size in range(1, 40))]
+    (tmp_path / "data").write_bytes(b"".join(COMPRESSORS["bzip2"](p) + padding for p in parts))
+    with open(tmp_path / "data", "rb", 0) as file:
+        assert b"".join(parallel_bzip2.decompress_in_parallel(file, 2)) == b"".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("ending", "complaint"),
+    [(bz2.compress(b""), None), (b"junk", "corrupt"), (bz2.compress(b"x")[:-2], "truncated")],
+)
+def test_parallel_bzip2_judges_the_end_as_the_serial_decoder(ending, complaint, tmp_path):
+    (tmp_path / "data").write_bytes(COMPRESSORS["bzip2"](LARGE) + ending)
+    [(_, content, message)] = read_all(tmp_path / "data", threads=2)
+    assert content.removesuffix(b"x") == LARGE
+    assert complaint in message if complaint else message is None
 
 
 def test_the_thread_ends_when_the_source_is_closed(tmp_path):
