@@ -57,11 +57,12 @@ def wants_color(when: str) -> bool:
     return os.isatty(STDOUT) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def as_utf8(word: str) -> str:
-    """An argument or a file name that the locale could not decode, read as UTF-8."""
-    return (
-        word if word.isascii() else word.encode(errors="surrogateescape").decode(errors="replace")
-    )
+def as_utf8(word: str, errors: str = "surrogateescape") -> str:
+    """An argument or a file name that the locale could not decode, read as UTF-8.
+
+    By default stray bytes stay, so that a query with them is refused and does not just miss.
+    """
+    return word if word.isascii() else word.encode(errors="surrogateescape").decode(errors=errors)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

@@ -99,7 +99,8 @@ class _Search:
             self._progress.hide()
 
     def _search(self, document: Document) -> None:
-        label = console.as_utf8(document.name or "") if self._arguments.with_filename else None
+        name = console.as_utf8(document.name or "", errors="replace")
+        label = name if self._arguments.with_filename else None
         lines = self._lines._replace(label=label)
         settings = self._settings._replace(delivery=self._settings.delivery._replace(label=label))
         feeder = Feeder(self._engine, settings, self._progress.warn, document)

@@ -61,6 +61,16 @@ def test_utf8_under_an_ascii_locale():
     assert (done.stdout.decode(), done.stderr) == ("Bäche und Flüsse\n", b"")
 
 
+@pytest.mark.parametrize(
+    "words", [[b"//a[. = '\xe4']"], ["--arg", "v", b"\xe4", "$v"], ["-N", b"p=\xe4", "//p:a"]]
+)
+def test_an_argument_that_is_no_text_is_refused(words):
+    environment = os.environ | {"PYTHONUTF8": "1"}
+    done = subprocess.run([*SPEX, *words, BOOKS], env=environment, capture_output=True)
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"is not valid UTF-8" in done.stderr
+
+
 @pytest.fixture
 def terminal():
     screen, device = os.openpty()
