@@ -2,8 +2,8 @@
 
 Each of several concatenated documents may declare an encoding of its own, and a whole document
 quoted in a comment or a CDATA section declares nothing. Telling these apart must cost far less
-than tokenizing, so only the last opening and closing delimiters before a place are looked at.
-That can mistake a declaration for a quoted one, but never the reverse.
+than tokenizing, so only the last opening and closing delimiters before a place are looked at,
+unless they leave a doubt.
 """
 
 from __future__ import annotations
@@ -16,8 +16,10 @@ _ENCODING = re.compile(rb"""encoding\s*=\s*["']([^"']*)["']""")
 
 OPENING = b"<?xml"
 MAX_DECLARATION_BYTES = 4096
-_QUOTES = ((b"<![CDATA[", b"]]>"), (b"<!--", b"-->"))
+_CLOSINGS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
+_QUOTE = re.compile(b"|".join(map(re.escape, _CLOSINGS)))
 _LONGEST_DELIMITER = 9
+_BEGUN = re.compile(rb"<(?:[?!]|\Z)")
 # One byte is found many times faster than a string, unless it occurs more often than this.
 _BYTES_PER_HOP = 512
 
@@ -30,11 +32,12 @@ def declared_encoding(declaration: bytes) -> str | None:
 class DeclarationFinder:
     def __init__(self) -> None:
         self._carry = b""  # the end of the last chunk, where something may have begun
-        self._open_quotes: set[bytes] = set()
+        self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
 
-    def feed(self, chunk: bytes) -> list[tuple[int, str | None]]:
+    def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None]]:
         """For each declaration that ends in this chunk: where, and the encoding that it names."""
-        data, carried = self._carry + chunk, len(self._carry)
+        carried = len(self._carry)
+        data = self._carry + chunk if carried else chunk
         found = []
         seen = 0
         carry_from = len(data) - _LONGEST_DELIMITER + 1
@@ -43,26 +46,54 @@ class DeclarationFinder:
             if declaration := DECLARATION.match(data, start):
                 self._track_quotes(data, seen, start)
                 seen = declaration.end()
-                if not self._open_quotes:
+                if not self._quote:
                     found.append((seen - carried, declared_encoding(declaration[0])))
             elif len(data) - start < MAX_DECLARATION_BYTES and data.find(b">", start) < 0:
                 carry_from = min(carry_from, start)
             start = _find(data, OPENING, start + 1)
-        self._track_quotes(data, seen, len(data))
-        self._carry = data[max(carry_from, seen) :]
+        seen = self._track_quotes(data, seen, len(data))
+        carry = bytes(data[max(carry_from, seen) :])
+        # Joining copies the next chunk, so nothing is carried without a reason.
+        self._carry = carry if self._quote or _BEGUN.search(carry) else b""
         return found
 
-    def _track_quotes(self, data: bytes, start: int, end: int) -> None:
-        for opening, closing in _QUOTES:
-            opened = _find_last(data, opening, start, end)
-            if opened >= 0:
-                self._open_quotes.add(opening)
+    def _track_quotes(self, data: bytes | bytearray, start: int, end: int) -> int:
+        """Move `_quote` from one place to another. Returns where unused delimiters may start."""
+        unclosed = self._unclosed(data, start, end)
+        if not unclosed:
+            self._quote = None
+            return start
+        opening, inside = unclosed.popitem()
+        if not unclosed and self._unclosed(data, start, inside).keys() == {opening}:
+            self._quote = opening
+            return inside
+        # One kind of opening may be quoted by the other, which only reading in order tells.
+        while True:
+            if self._quote:
+                closed = data.find(_CLOSINGS[self._quote], start, end)
+                if closed < 0:
+                    return start
+                start, self._quote = closed + len(_CLOSINGS[self._quote]), None
+            elif opened := _QUOTE.search(data, start, end):
+                start, self._quote = opened.end(), bytes(opened[0])
+            else:
+                return start
+
+    def _unclosed(self, data: bytes | bytearray, start: int, end: int) -> dict[bytes, int]:
+        """Each kind of opening whose last one has no closing after it, and where that one ends."""
+        # Both openings start with "<!", and most chunks have none.
+        last = _find_last(data, b"<!", start, end)
+        openings_end = min(end, last + _LONGEST_DELIMITER) if last >= 0 else start
+        unclosed = {}
+        for opening, closing in _CLOSINGS.items():
+            opened = _find_last(data, opening, start, openings_end)
             inside = opened + len(opening) if opened >= 0 else start
-            if opening in self._open_quotes and data.find(closing, inside, end) >= 0:
-                self._open_quotes.remove(opening)
+            if (opened >= 0 or opening == self._quote) and data.find(closing, inside, end) < 0:
+                unclosed[opening] = inside
+        return unclosed
 
 
-def _find(data: bytes, marker: bytes, start: int) -> int:
+def _find(data: bytes | bytearray, marker: bytes, start: int) -> int:
     """`data.find`, for a marker whose second byte is rare."""
     for _ in range((len(data) - start) // _BYTES_PER_HOP):
         start = data.find(marker[1], start + 1)
@@ -73,7 +104,7 @@ def _find(data: bytes, marker: bytes, start: int) -> int:
     return data.find(marker, start)
 
 
-def _find_last(data: bytes, marker: bytes, start: int, end: int) -> int:
+def _find_last(data: bytes | bytearray, marker: bytes, start: int, end: int) -> int:
     """`data.rfind`, for a marker whose second byte is rare."""
     place = end
     for _ in range((end - start) // _BYTES_PER_HOP):

@@ -1,7 +1,7 @@
 """Any encoding in, UTF-8 out, chunk by chunk (XML 1.0, section 4.3.3 and appendix F).
 
 A declaration is ASCII, so it is passed on at once and takes effect where it ends. Only the first
-few bytes wait, and only while they could be the start of UTF-16, UTF-32 or EBCDIC.
+few bytes of a document wait, while they could be a byte order mark, UTF-16, UTF-32 or EBCDIC.
 """
 
 from __future__ import annotations
@@ -36,13 +36,11 @@ _STARTS = (
         for first in _BOM + "<\n\r\t "
     ),
 )
-# Searching UTF-8 for declarations would slow the commonest case, so it ends after a document this
-# long. Another encoding further on is then refused as invalid UTF-8.
-_WATCHED_UTF8_BYTES = 1 << 20
 _PLAIN_START = re.compile(
     rb"""<\?xml version=["']1\.0["'](?: encoding=["'](?:UTF|utf)-8["'])?"""
     rb"""(?: standalone=["']\w+["'])? ?\?>|<[^?\0]"""
 )
+_BEGUN_MARKED_DECLARATION = re.compile(rb"\xef(?:\xbb(?:\xbf(?:<(?:\?[^<>]*)?)?)?)?\Z")
 _BLOCK_BYTES = 2048
 _ADVICE = "name the right encoding with --encoding"
 
@@ -76,8 +74,8 @@ class Transcoder:
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
         self._head: bytes | None = b""  # None once the first bytes have been judged
         self._finder: DeclarationFinder | None = None
-        self._watched = 0
         self._has_bom = False  # until the first declaration has been compared with it
+        self._held = b""  # what may be the byte order mark and declaration of the next document
         self._repairs = 0
         self._codec = self._name = UTF8
         self._decoder: codecs.IncrementalDecoder | None = None  # None passes bytes untouched
@@ -100,7 +98,7 @@ class Transcoder:
     def close(self) -> Iterator[Chunk]:
         if head := self._head:
             yield from self._convert(head[self._begin(head) :])
-        yield from self._convert(b"", final=True)
+        yield from self._convert(self._held, final=True)
         if self._repairs:
             plural = "s" * (self._repairs > 1)
             self._warn(
@@ -143,14 +141,22 @@ class Transcoder:
         return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
 
     def _follow_declarations(self, finder: DeclarationFinder, chunk: Chunk) -> Iterator[Chunk]:
-        data = bytes(chunk)
+        data = _searchable(chunk)
+        declarations, held = finder.feed(data), len(self._held)
         if self._decoder:
-            chunk = data  # spares the decoder a second copy
-        converted = last_end = 0
-        for end, name in finder.feed(data):
-            if self._watched + end - last_end > _WATCHED_UTF8_BYTES and self._codec == UTF8:
-                break
-            self._watched, last_end = 0, end
+            chunk = data = self._held + data  # bytes, which spares the decoder a second copy
+            self._held = b""
+        converted = 0
+        for end_in_chunk, name in declarations:
+            end = held + end_in_chunk
+            if self._has_bom and data.find(b">") < end - 1:
+                self._has_bom = False  # it marked a document without a declaration
+            start = max(data.rfind(b"<", 0, end), 0)
+            if self._decoder and data.endswith(codecs.BOM_UTF8, 0, start):
+                mark = start - len(codecs.BOM_UTF8)
+                yield from self._convert(chunk[converted:mark], final=True)
+                converted, self._has_bom = mark, True
+                self._use(UTF8)
             try:
                 codec = self._codec_for(name)
             except EncodingError:
@@ -160,9 +166,11 @@ class Transcoder:
                 yield from self._convert(chunk[converted:end], final=True)
                 converted = end
                 self._use(codec, name)
-        self._watched += len(data) - last_end
-        if self._watched > _WATCHED_UTF8_BYTES and self._codec == UTF8:
-            self._finder = None
+        if self._has_bom and b">" in data:
+            self._has_bom = False
+        tail = max(converted, len(data) - MAX_DECLARATION_BYTES)
+        if self._decoder and (begun := _BEGUN_MARKED_DECLARATION.search(data, tail)):
+            self._held, chunk = bytes(begun[0]), chunk[: begun.start()]
         yield from self._convert(chunk[converted:] if converted else chunk)
 
     def _codec_for(self, name: str | None) -> str:
@@ -228,6 +236,16 @@ class Transcoder:
                 f"the encoding is declared as {self._name}, but the bytes look like UTF-8; "
                 "if letters come out garbled, use --encoding utf-8"
             )
+
+
+def _searchable(chunk: Chunk) -> bytes | bytearray:
+    """A view has no `find`. Most views show a whole buffer, which then needs no copy."""
+    if not isinstance(chunk, memoryview):
+        return chunk
+    buffer = chunk.obj
+    if isinstance(buffer, (bytes, bytearray)) and len(buffer) == len(chunk):
+        return buffer
+    return bytes(chunk)
 
 
 def _convert_sparse(data: bytes, codec: str) -> bytes | None:

@@ -108,6 +108,16 @@ def test_each_concatenated_document_has_its_own_encoding():
         assert transcode(chunks) == ("".join(text for text, _ in parts), None)
 
 
+@pytest.mark.parametrize("start", ["", '<?xml version="1.0"?>'])
+def test_the_encoding_may_change_after_a_long_document(start):
+    long = (start + "<a>" + "<b>süß</b>" * 200_000 + "<![CDATA[").encode()
+    quoted = (declared("KOI8-R", "ü") + "]]>ü</a>").encode()
+    last = declared("ISO-8859-1", "süß")
+    for chunks in cuts(quoted + last.encode("latin-1")):
+        output, message = transcode([long[:-9], long[-9:], *chunks])
+        assert (output[-200:], message) == (((long + quoted).decode() + last)[-200:], None)
+
+
 def test_declarations_are_found_among_many_question_marks():
     filler = "<b>why? because! <!-- so --></b>" * 3000
     first, second = declared("ISO-8859-1", "ü" + filler), declared("UTF-8", filler + "ü")
@@ -120,6 +130,29 @@ def test_a_quoted_declaration_declares_nothing(quote, outer, inner):
     text = declared(outer, quote.format(declared(inner, "ü") * 2) + "ß")
     for chunks in cuts(text.encode(outer)):
         assert transcode(chunks) == (text, None)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["<![CDATA[<!--]]>", "<!--<![CDATA[-->", "<!--]]>--><![CDATA[--><!--]]>", "<!--><![CDATA[-->"],
+)
+def test_a_quoted_opening_hides_no_declaration(body):
+    first, second = declared("latin1", body + "ü"), declared("UTF-8", "ü")
+    for chunks in cuts(first.encode("latin-1") + second.encode()):
+        assert transcode(chunks) == (first + second, None)
+
+
+def test_a_byte_order_mark_speaks_for_its_own_document_only():
+    parts = [
+        ("\ufeff<a>süß</a>", "utf-8"),
+        (declared("KOI8-R", "мир"), "koi8-r"),
+        ("\ufeff" + declared("UTF-8", "süß"), "utf-8"),
+        (declared("latin1", "ü ï»¿"), "latin-1"),
+        ("\ufeff" + declared("latin1", "süß"), "utf-8"),
+        (declared("latin1", "ü") + "ï»", "latin-1"),
+    ]
+    for chunks in cuts(b"".join(text.encode(codec) for text, codec in parts)):
+        assert transcode(chunks, warnings=[]) == ("".join(text for text, _ in parts), None)
 
 
 def test_the_override_wins():
