@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from spex.cli.console import as_utf8
+from spex.cli.declarations import COMMANDS
 from spex.cli.parser import Arguments, UsageError
 from spex.plan import Compiled, compile_query
 
@@ -17,6 +18,15 @@ def compile_arguments(arguments: Arguments) -> Compiled:
             f"{xpath} is a file, but the query comes first: spex XPATH {xpath} "
             f"(if it is the query, write it in parentheses)"
         )
+    # So is `explian`, and the real query would be reported as a missing file.
+    if xpath.isalpha() and arguments.files and not os.path.exists(arguments.files[0]):
+        from difflib import get_close_matches
+
+        if xpath not in COMMANDS and (close := get_close_matches(xpath, COMMANDS, 1, 0.8)):
+            raise UsageError(
+                f"unknown subcommand {xpath}; did you mean {close[0]}? "
+                f"(if it is the query, write ./{xpath})"
+            )
     return compile_query(
         xpath,
         namespaces={as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},

@@ -27,6 +27,7 @@ from tests.cli.helpers import BOOKS, spex
         (["-F", "//a", "a.xml", "b.xml"], "one file"),
         (["-c", "count(//a)"], "gives a number"),
         ([BOOKS, "//a"], "the query comes first"),
+        (["explian", "//a"], "did you mean explain?"),
         (["//a", "<a/>"], "looks like XML"),
         (["explain", "//a", "b"], "no files"),
         (["//a[@b = ]"], "^"),
