@@ -57,7 +57,7 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS spex/native/*.cpp)
 # NOMINSIZE keeps the -O3 of a release build, which nanobind would replace with -Os.
-nanobind_add_module(_core NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${keep_symbols} ${sources})
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols} ${sources})
 target_include_directories(_core PRIVATE spex/native)
 # XPath's arithmetic rounds after every operation, so a fused multiply-add would change answers.
 target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from spex.options import Delivery
 
 _BATCH_CHARACTERS = 1 << 20
+_PIECE_BYTES = 100  # roughly, besides the text
 
 
 class Candidate(Listener):
@@ -104,8 +105,8 @@ class Out(Transducer):
 
     def _append(self, candidate: Candidate, xml: str, value: str) -> None:
         candidate.pieces.append((xml, value))
-        candidate.size += len(xml)
-        self.held_bytes += len(xml)
+        candidate.size += _PIECE_BYTES + len(xml)
+        self.held_bytes += _PIECE_BYTES + len(xml)
 
     def _release_if_unordered(self, candidate: Candidate) -> None:
         if self.delivery.unordered and candidate.accepted and candidate.complete:

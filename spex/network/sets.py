@@ -119,7 +119,8 @@ class Bag(Fold):
     def settle(self, value: Annotation) -> None:
         for probes in list(self.probes.values()):
             for probe in list(probes):
-                probe.answer(False)
+                # A bag that gives way to a twin hands its probes over.
+                probe.answer(isinstance(value, Future) and contains(value, probe.member))
         super().settle(value)
 
 
@@ -144,7 +145,7 @@ class Probe(Future):
         self._withdraw()
         super().__del__()
 
-    def answer(self, found: bool) -> None:
+    def answer(self, found: Annotation) -> None:
         self._withdraw()
         self.settle(found)
 

@@ -74,6 +74,8 @@ class Fold : public Future {
     if (!settled) check();
   }
   bool is_untouched() const { return !settled && !first_input && total.is(empty_of(spec.kind)); }
+  // Becomes another fold that will get the same parts. This one must be untouched.
+  virtual void give_way(const Value& twin) { settle(twin); }
   void hear(Edge& edge) override;
 
   const FoldSpec spec;

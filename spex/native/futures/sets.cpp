@@ -112,10 +112,11 @@ class Probe : public Future {
   }
   ~Probe() override { withdraw(); }
 
-  void answer(bool found) {
+  void answer(Value found) {
     withdraw();
-    settle(Value(found));
+    settle(std::move(found));
   }
+  const Value& member() const { return member_; }
 
   const Ref<Tail> tail;
   Probe* older = nullptr;
@@ -156,7 +157,7 @@ void Bag::insert(const Value& part, size_t start, uint64_t stamp) {
     const auto found = probes->find(member.string());
     for (Probe* next = found == probes->end() ? nullptr : found->second; next;) {
       Probe& probe = *std::exchange(next, next->older);
-      if (!probe.tail || probe.tail->start < stamp) probe.answer(true);
+      if (!probe.tail || probe.tail->start < stamp) probe.answer(Value(true));
     }
   }
   if (has_followers()) runtime.announce(this, false);
@@ -184,7 +185,7 @@ bool Bag::equals_part(const Edge&) const {
 }
 
 void Bag::finish() {
-  while (probes && !probes->empty()) probes->begin()->second->answer(false);
+  while (probes && !probes->empty()) probes->begin()->second->answer(Value(false));
   settle(table && table->size() > 1 ? Value(runtime.make<Members>(table)) : total);
 }
 
@@ -257,6 +258,14 @@ class Spread : public Feeder {
 };
 
 }  // namespace
+
+void Bag::give_way(const Value& twin) {
+  while (probes && !probes->empty()) {
+    Probe& probe = *probes->begin()->second;
+    probe.answer(contains(twin, probe.member()));
+  }
+  settle(twin);
+}
 
 void spread(const Value& set, Ref<Fold> fold, std::function<Value(const Value&)> each) {
   Runtime& runtime = fold->runtime;

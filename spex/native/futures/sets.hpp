@@ -48,6 +48,7 @@ class Bag : public Fold {
  public:
   Bag(Runtime& runtime, FoldSpec spec) : Fold(runtime, spec, Type::kBag) {}
 
+  void give_way(const Value& twin) override;
   void hear(Edge& edge) override;
   void hear_progress(Edge& edge) override;
 

@@ -9,7 +9,7 @@ constexpr uint64_t kLargeResult = 1 << 20;  // Only such a one is written before
 struct Record {
   uint64_t offset, begin, end, strings_size;
   uint32_t name_size;
-  uint32_t kind;
+  uint16_t kind, is_accepted;
 };
 
 }  // namespace
@@ -91,9 +91,10 @@ void Out::add_candidate(const Node& node, const Value& condition) {
 void Out::decide(Candidate& candidate, const Value& condition) {
   if (condition.is_future()) {
     candidate.listen(condition);
-  } else if (condition.is_false()) {
+  } else if (condition.is_false() && candidate.records_begin == candidate.records_end) {
     remove(candidate);
   } else {
+    candidate.has_failed = candidate.is_void = condition.is_false();
     candidate.is_accepted = true;
     if (delivery_->unordered && !candidate.is_open) ready_.push_back(&candidate);
   }
@@ -135,8 +136,8 @@ void Out::remove(Candidate& candidate) {
 void Out::write_ready() {
   while (!has_enough()) {
     Candidate* const next = !delivery_->unordered ? first_ : ready_.empty() ? nullptr : ready_[0];
-    if (!next || !next->is_accepted || !write(*next)) return;
-    ++written_;
+    if (!next || !next->is_accepted || !(next->is_void || write(*next))) return;
+    written_ += !next->is_void;
     if (next->records_begin < next->records_end) {
       load_record(*next);
     } else {
@@ -213,8 +214,8 @@ void Out::spill() {
     const bool leader_has_room =
         leader->records_begin == leader->records_end || leader->records_end == records_.end();
     if (is_movable(*leader) && is_movable(follower) && leader_has_room &&
-        follower.records_begin == follower.records_end &&
-        condition_of(*leader).is(condition_of(follower))) {
+        follower.records_begin == follower.records_end && !follower.is_void &&
+        (follower.is_accepted || condition_of(*leader).is(condition_of(follower)))) {
       spill_record(*leader, follower);
     } else {
       leader = &follower;
@@ -227,8 +228,8 @@ void Out::spill() {
 void Out::spill_record(Candidate& leader, Candidate& follower) {
   if (leader.records_begin == leader.records_end) leader.records_begin = records_.end();
   const std::string_view strings = follower.name_and_extra.string();
-  const Record record{follower.offset, follower.begin,     follower.end,
-                      strings.size(),  follower.name_size, follower.kind};
+  const Record record{follower.offset,    follower.begin, follower.end,        strings.size(),
+                      follower.name_size, follower.kind,  follower.is_accepted};
   std::memcpy(records_.tail.extend(sizeof record), &record, sizeof record);
   records_.tail.append(strings);
   leader.records_end = records_.end();
@@ -248,6 +249,7 @@ void Out::load_record(Candidate& leader) {
   Record record;
   std::memcpy(&record, read(sizeof record).data(), sizeof record);
   leader.kind = NodeKind(record.kind);
+  leader.is_void = leader.has_failed && !record.is_accepted;
   leader.offset = record.offset;
   leader.begin = record.begin;
   leader.end = record.end;

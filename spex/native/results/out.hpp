@@ -2,7 +2,8 @@
 //
 // The content of all candidates lies on one tape, so nested ones share their bytes. The tape is
 // emptied when nothing waits, compacted when it has doubled, and spilled when memory is short.
-// Neighbours under one condition then spill too, as records that follow the first of them.
+// Neighbours that are accepted or wait for one condition then spill too, as records that follow
+// the first of them.
 #pragma once
 
 #include <deque>
@@ -27,6 +28,8 @@ class Candidate final : public Listener {
 
   NodeKind kind = kDocument;
   bool is_accepted = false, is_open = false;
+  // A candidate that fails while it leads records counts as accepted, for the sake of those.
+  bool has_failed = false, is_void = false;
   uint32_t depth = 0, name_size = 0;
   uint64_t offset = 0;
   Value name_and_extra;

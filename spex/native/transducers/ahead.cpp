@@ -148,7 +148,7 @@ class Following : public Gatherer {
     if (!fold->is_wanted()) return;
     if (!is_on_top(current_, level)) return open_level(std::move(fold), level);
     Ref<Fold>& older = current_.back().fold;
-    if (older->is_untouched()) return fold->settle(older);  // Both have the same future.
+    if (older->is_untouched()) return fold->give_way(older);  // Both have the same future.
     if (older->is_wanted()) older->add(Value(true), fold, stream.ordinal);
     std::exchange(older, std::move(fold))->close();
   }

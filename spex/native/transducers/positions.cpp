@@ -178,7 +178,7 @@ class Followers final : public Forward {
       if (choosing_) {
         older.target = either(older.target, newer.target);
       } else {
-        newer.target.as<Future>().settle(older.target);
+        newer.target.as<Fold>().give_way(older.target);
       }
     }
   }

@@ -1,0 +1,90 @@
+import pickle
+
+import pytest
+
+from spex.errors import QueryError, UnsupportedQueryError
+from spex.plan import compile_query
+from spex_viewer.text import explain
+
+
+def labels(xpath):
+    return [transducer.label for transducer in compile_query(xpath).network.transducers]
+
+
+def test_the_network_of_the_survey():
+    xpath = "/descendant::a[child::b[descendant::d or child::e]]/following-sibling::c"
+    assert str(compile_query(xpath).network).splitlines() == [
+        "  0  in",
+        "  1  descendant::a          reads 0",
+        "  2  scope                  reads 1, 3",
+        "  3    child::b             reads 4",
+        "  4      scope              reads 5",
+        "  5        or               reads 6, 7",
+        "  6          descendant::d",
+        "  7          child::e",
+        "  8  following-sibling::c   reads 2; head",
+        "  9  out                    reads 8",
+    ]
+
+
+def test_equal_prefixes_share_transducers():
+    found = labels("/r/a[p]/b | /r/a[p]/c")
+    assert [found.count(f"child::{name}") for name in "rapbc"] == [1] * 5
+
+
+@pytest.mark.parametrize(
+    ("xpath", "words"),
+    [
+        ("/bib/article/title", "depth only"),
+        ("count(//a[following::b])", "depth only"),
+        ("//a[@k = 1]", "depth only"),
+        ("//a[preceding-sibling::b[1]/c = 1]", "depth only"),
+        ("//a[count(ancestor::b) = 2]", "depth only"),
+        ("/bib/article[year > 2000]/title", "one `article` at a time, because of child::year"),
+        ("//a[following::b]", "until the input ends, because of following::b"),
+        ("//a[following-sibling::b]", "until their parent ends, because of following-sibling::b"),
+        ("/r/*[last()]/@k", "until enough others have come"),
+        ("//p[@id = /s//b/@p]", "grows with the distinct values of /child::s/descendant::b/"),
+        ("//a[id(@to)]", "grows with the number of IDs"),
+        ("//title/..", "this form is cheaper: /*//*[title]"),
+    ],
+)
+def test_memory_class(xpath, words):
+    assert words in str(compile_query(xpath).memory)
+
+
+@pytest.mark.parametrize(
+    ("xpath", "method"),
+    [
+        ("//b/ancestor::a", "symmetry"),
+        ("//a[not(preceding::b/ancestor::c)]", "identity join"),
+        ("//b/ancestor::a[1]", "registers"),
+        ("//a[@k = preceding::a/@k]", "holding"),
+    ],
+)
+def test_explain_names_the_way_that_reverse_axes_go(xpath, method):
+    lines = explain(compile_query(xpath)).splitlines()
+    assert method in lines[lines.index("reverse axes") + 1]
+
+
+@pytest.mark.parametrize(
+    ("xpath", "keywords", "error", "words"),
+    [
+        ("//p:a", {"strict": True}, QueryError, r"prefix p is not bound.*\n.*\n    \^"),
+        ("//a[matches(., '(')]", {}, QueryError, "bad regular expression"),
+        ("replace(., 'x*', 'y')", {}, QueryError, "matches the empty string"),
+        ("//a[b except c]", {}, UnsupportedQueryError, "absolute path"),
+        ("//a[. = '\udc82']", {}, QueryError, "not valid UTF-8"),
+        ("$v", {"variables": {"v": "\udc82"}}, QueryError, "not valid UTF-8"),
+    ],
+)
+def test_mistakes_show_before_any_input(xpath, keywords, error, words):
+    with pytest.raises(error, match=words):
+        compile_query(xpath, **keywords)
+
+
+def test_stages_are_immutable_and_pickle():
+    compiled = compile_query("//p:a[. = $v]", namespaces={"p": "u"}, variables={"v": 1})
+    assert pickle.loads(pickle.dumps(compiled)).network == compiled.network
+    with pytest.raises(AttributeError):
+        compiled.logical.source = None
