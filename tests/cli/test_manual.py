@@ -36,7 +36,7 @@ def shell(command):
     return subprocess.run(["bash", "-c", script], stdout=subprocess.PIPE, encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "input.md"])
+@pytest.mark.parametrize("page", ["command-line.md", "input.md", "xpath.md", "architecture.md"])
 def test_shell_examples(page):
     examples = re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]
     assert examples

@@ -12,25 +12,21 @@ namespace {
 template <class Test, class Escape>
 void append_escaped(Buffer& out, std::string_view text, Test is_special, Escape escape) {
   const size_t size = text.size();
-  size_t copied = 0;
-  const auto escape_at = [&](size_t at) {
-    out.append(text.substr(copied, at - copied));
-    escape(text[at]);
-    copied = at + 1;
-  };
   if (size < kBlockSize) {
     if (!any_set(is_special(load_short_block(text.data(), size)))) return out.append(text);
-    for (size_t at = 0; at < size; ++at) {
-      if (is_special(text[at])) escape_at(at);
-    }
-  } else {
-    for (size_t at = 0; at < size; at += kBlockSize) {
-      const size_t start = std::min(at, size - kBlockSize);  // The last block overlaps.
-      const auto specials = is_special(load_block(&text[start]));
-      if (!any_set(specials)) continue;
-      for (uint32_t bits = bits_of(specials) >> (at - start); bits; bits &= bits - 1) {
-        escape_at(at + std::countr_zero(bits));
-      }
+    for (const char c : text) is_special(c) ? escape(c) : out.append(c);
+    return;
+  }
+  size_t copied = 0;
+  for (size_t at = 0; at < size; at += kBlockSize) {
+    const size_t start = std::min(at, size - kBlockSize);  // The last block overlaps.
+    const auto specials = is_special(load_block(&text[start]));
+    if (!any_set(specials)) continue;
+    for (uint32_t bits = bits_of(specials) >> (at - start); bits; bits &= bits - 1) {
+      const size_t place = at + std::countr_zero(bits);
+      out.append(text.substr(copied, place - copied));
+      escape(text[place]);
+      copied = place + 1;
     }
   }
   out.append(text.substr(copied));
