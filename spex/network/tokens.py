@@ -159,6 +159,8 @@ class Tokenizer:
             raise Problem("unclosed", self._elements.names[-1], at=end)
         if not self._prolog.has_element:
             raise Problem("no-element" if self._buffer.opening else "empty", at=end)
+        if self._prolog.awaits_element:
+            raise Problem("truncated", "the prolog of a further document", at=end)
 
     def _deliver(self, events: list[markup.Event]) -> None:
         for event in events:

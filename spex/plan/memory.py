@@ -59,8 +59,8 @@ class MemoryClass(NamedTuple):
     def held_warning(self, kind: str, name: str, offset: int) -> str:
         node = f"<{name}>" if kind == "element" else f"the {kind} node {name}".rstrip()
         return (
-            f"more than 32 MB are held: {node} at byte {offset} comes first in document order,"
-            f" and is not yet decided or not yet complete.{self._advice()}"
+            f"more than 32 MB are held, from {node} at byte {offset} on, which is not yet decided"
+            f" or not yet complete.{self._advice()}"
         )
 
     def limit_message(self, max_memory: int) -> str:

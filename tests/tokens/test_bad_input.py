@@ -36,6 +36,8 @@ from tests.tokens.recording import KERNELS, TOKENIZERS, pieces, run, run_everywh
         ("<a><!DOCTYPE a></a>", 3, ["DOCTYPE"]),
         ("<?xml encoding='UTF-8'?><a/>", 0, ["declaration is malformed"]),
         ("<a/>\nINFO done\n<a/>", 5, ["'INFO done'", "--recover"]),
+        ('<a/><?xml version="1.0"?>', 25, ["further document", "truncated"]),
+        ("<a/><!DOCTYPE a><!-- -->", 24, ["further document", "truncated"]),
         ("<a><price>12", 12, ["<price>", "truncated"]),
         ("<a><b k='", 9, ["inside a tag"]),
         ("<a/><!-- c", 10, ["inside a comment"]),
@@ -84,7 +86,7 @@ def test_lowercase_html_is_recognised(tokenizer):
     [
         ("<a/><a/>", "second top-level element"),
         (" <?xml version='1.0'?><a/>", "start of a document"),
-        ("<a/><!DOCTYPE a>", "only allowed once"),
+        ("<a/><!DOCTYPE a><a/>", "only allowed once"),
         ("<a><?p:q?></a>", "not a valid name"),
     ],
 )

@@ -67,6 +67,8 @@ void Parser::check_slice_end() {
   if (rest().starts_with('<')) throw Problem{"truncated", end_, {markup_called(rest())}};
   if (!elements_.is_outside()) throw Problem{"unclosed", end_, {elements_.innermost().text}};
   if (prolog_.root.empty()) throw Problem{input_.opening().empty() ? "empty" : "no-element", end_};
+  if (prolog_.awaits_element)
+    throw Problem{"truncated", end_, {"the prolog of a further document"}};
 }
 
 ScanError Parser::locate(const Problem& problem) const {

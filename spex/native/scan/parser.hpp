@@ -122,6 +122,7 @@ class Parser {
     std::shared_ptr<Dtd> dtd;
     std::string root;  // the name of the latest top-level element
     bool has_element = false;
+    bool awaits_element = false;  // a declaration or a DOCTYPE has begun a document
     bool standalone = false;
     bool in_stray_text = false;
     uint64_t declaration_offset = 0;  // the only place where strict reading allows it

@@ -82,6 +82,7 @@ Token Parser::top_level_element() {
   const std::shared_ptr<Dtd>& dtd = prolog_.dtd ? prolog_.dtd : prolog_.implied_dtd;
   references_.use(dtd);
   elements_.use(dtd);
+  prolog_.awaits_element = false;
   const Token token = start_tag();
   prolog_.has_element |= token.kind != Token::kUnfinished;
   return token;
@@ -105,6 +106,7 @@ Token Parser::declaration() {
     throw Problem{"declaration", at_};
   }
   prolog_.dtd.reset();
+  prolog_.awaits_element = true;
   prolog_.standalone = standalone == "yes";
   return take(Token::kNothing, closer + 1);
 }
@@ -112,6 +114,7 @@ Token Parser::declaration() {
 // [28] doctypedecl
 Token Parser::doctype() {
   Prolog& prolog = prolog_;
+  prolog.awaits_element = true;
   if (options_.strict && (prolog.dtd || prolog.has_element)) {
     throw Problem{"misplaced-doctype", at_};
   }

@@ -31,6 +31,7 @@ class Prolog:
     ) -> None:
         self.position = 0
         self.has_element = False
+        self.awaits_element = False  # a declaration or a DOCTYPE has begun a document
         self._reading = reading
         self._buffer = buffer
         self._doctypes = doctypes
@@ -52,7 +53,7 @@ class Prolog:
 
     def enter_element(self) -> Dtd:
         """Notes a top-level element, and gives the DTD that applies to it."""
-        self.has_element = True
+        self.has_element, self.awaits_element = True, False
         return self._dtd or self._doctypes.implied()
 
     def _skip(self, data: bytearray, index: int, final: bool) -> int | None:
@@ -97,6 +98,7 @@ class Prolog:
         if not declaration:
             raise Problem("declaration", at=self.position)
         self._dtd, self._standalone = None, declaration["standalone"] == b"yes"
+        self.awaits_element = True
         return end + 1 - index
 
     def _doctype(self, data: bytearray, index: int, final: bool) -> int | None:
@@ -111,7 +113,7 @@ class Prolog:
         if result is None:
             return None
         length, self._dtd = result
-        self._doctype_fed = 0
+        self._doctype_fed, self.awaits_element = 0, True
         self._repairs["dtd"] += self._dtd.is_repaired
         return length
 
