@@ -10,16 +10,8 @@ if TYPE_CHECKING:
     from spex.options import Delivery, Reading
 
 
-class Pass(Protocol):
-    """One pass over one input.
-
-    After `feed` or `close`, also when it raised, take batches until an empty one comes. Once
-    `max_count` results are decided, the rest of the input is ignored, errors included.
-    """
-
-    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
-
-    def close(self) -> None: ...
+class Results(Protocol):
+    """What comes out of a pass. Take batches until an empty one comes."""
 
     def take_matches(self) -> list[Match]:
         """The next batch of nodes, in the format "matches"."""
@@ -35,6 +27,34 @@ class Pass(Protocol):
 
     def statistics(self) -> dict[str, int]:
         """`bytes`, `tokens`, `transducer_steps`, `peak_held_bytes` and `spilled_bytes`."""
+
+
+class Pass(Results, Protocol):
+    """One pass over one input.
+
+    Results may be waiting after `feed` or `close`, also when it raised. Once `max_count` results
+    are decided, the rest of the input is ignored, errors included.
+    """
+
+    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class SplittablePass(Pass, Protocol):
+    """A pass of the native engine, which can be compared with another at a cut."""
+
+    def place(self) -> tuple[int, int, int]:
+        """The offset, line and column up to which the input is tokenized."""
+
+    def open_elements(self) -> list[int]:
+        """The offsets of their start tags, outermost first."""
+
+    def is_restartable(self) -> bool:
+        """Whether it stands right after markup, and holds only what came with those start tags."""
+
+    def shift_offsets(self, distance: int, /) -> None:
+        """Adds to the offsets of all further results."""
 
 
 class Engine(Protocol):

@@ -9,6 +9,7 @@ from benchmarks.suites.report import Report
 SUITES: dict[str, Callable[[Bench], Report]] = {
     "core": core.speed,
     "memory": core.memory,
+    "threads": core.threads,
     "xpathmark": auctions.xpathmark,
     "real": real.repeated_files,
     "printing": formats.printing,

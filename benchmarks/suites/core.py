@@ -57,6 +57,16 @@ def memory(bench: Bench) -> Report:
     return Report(rows, tables.markdown(["Case", "Query", *sizes, "Answers"], lines))
 
 
+def threads(bench: Bench) -> Report:
+    """Two cores beside one, on a bibliography of 3.3 times the size."""
+    path = bench.datasets.generated("bibliography", bench.size * 10 // 3)
+    rows = []
+    for job in (tools.Job(query, path) for query in QUERIES["bibliography"]):
+        commands = {"spex": tools.spex(job)._replace(cores=2), "spex, one core": tools.spex(job)}
+        rows.append(bench.compare("bibliography", job, commands))
+    return side_by_side(rows)
+
+
 def _jobs(bench: Bench) -> list[tuple[str, tools.Job]]:
     return [
         (shape, tools.Job(query, bench.datasets.generated(shape, bench.size)))

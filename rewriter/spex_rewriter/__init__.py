@@ -26,6 +26,7 @@ __all__ = [
     "REVERSE_AXES",
     "RULES",
     "Application",
+    "Expr",
     "NestingError",
     "Record",
     "Rewrite",

@@ -6,13 +6,17 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from spex.errors import LimitError, SourceError, SpexError, SpexWarning, XMLError
+from spex.source.declarations import PLAIN_SEARCH, Search
 from spex.source.encoding import EncodingError, Transcoder
+from spex.source.opener import usable_cores
 
 if TYPE_CHECKING:
     from spex.api.settings import Settings
+    from spex.api.splitting import SplitRun
     from spex.engine import Engine
     from spex.plan import Compiled
     from spex.source.chunks import Chunk
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 
 Warn = Callable[[str], None]
 
+SMALLEST_SPLIT_BYTES = 32 << 20
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
@@ -47,6 +52,40 @@ def load_engine(compiled: Compiled, wanted: str, warn: Warn) -> tuple[str, Engin
     return "python", PythonEngine(compiled)
 
 
+@cache
+def _fastest_search() -> Search:
+    from spex import native
+
+    return PLAIN_SEARCH if native.unavailable_reason() else Search(*native.byte_searches())
+
+
+def feeder_for(
+    compiled: Compiled, engine: Engine, settings: Settings, warn: Warn, document: Document
+) -> Feeder | SplitRun:
+    """What reads a document: on several cores, where that can pay."""
+    file = document.plain_file
+    if file and os.fstat(file.fileno()).st_size >= SMALLEST_SPLIT_BYTES:
+        from spex.native import NativeEngine
+
+        threads = settings.threads or usable_cores()
+        reads_all_as_is = settings.delivery.max_count is None and not settings.reading.recover
+        selecting = compiled.counted or compiled
+        if (
+            threads > 1
+            and reads_all_as_is
+            and isinstance(engine, NativeEngine)
+            and not compiled.obstacle_to_splitting
+        ):
+            from spex.api.splitting import SplitRun
+
+            gives_count = selecting is not compiled
+            engine = NativeEngine(selecting) if gives_count else engine
+            return SplitRun(
+                engine, settings, warn, document, threads=threads, gives_count=gives_count
+            )
+    return Feeder(engine, settings, warn, document)
+
+
 class Feeder:
     """A pass, with transcoding in front of it.
 
@@ -63,8 +102,13 @@ class Feeder:
             reading = reading._replace(folder=document.folder)
         warn_here: Warn = (lambda message: warn(f"{name}: {message}")) if name else warn
         self._recover = reading.recover
+        self.has_failed = False
         self._transcoder = Transcoder(
-            settings.encoding, strict=reading.strict, recover=reading.recover, warn=warn_here
+            settings.encoding,
+            strict=reading.strict,
+            recover=reading.recover,
+            warn=warn_here,
+            search=_fastest_search(),
         )
         self.engine_pass = engine.start(reading, settings.delivery, warn_here)
 
@@ -77,6 +121,9 @@ class Feeder:
     def read(self, document: Document) -> Generator[None, None, None]:
         yield from self.feed(document.take_chunks())
         yield from self.close()
+
+    def passes_bytes_unchanged(self) -> bool:
+        return self._transcoder.passes_bytes_unchanged()
 
     def _feed(self, chunks: Iterable[Chunk]) -> Iterator[None]:
         for chunk in chunks:
@@ -103,6 +150,7 @@ class Feeder:
             failure.source = self._name
         elif isinstance(failure, SourceError) and self._name:
             failure.args = (f"{self._name}: {failure}",)
+        self.has_failed = True
         yield
         raise failure
 

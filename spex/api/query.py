@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
-from spex.api.passes import Feeder, load_engine, warn_in_python
+from spex.api.passes import feeder_for, load_engine, warn_in_python
 from spex.api.run import Intake, Run
 from spex.api.settings import RunOptions, Settings
 from spex.errors import QueryError, SourceError, SpexError
@@ -135,7 +135,9 @@ class Query:
     def _batches(self, documents: Documents, settings: Settings) -> Batches:
         with closing(documents):
             for document in documents:
-                feeder = Feeder(self._engine, settings, warn_in_python, document)
+                feeder = feeder_for(
+                    self._compiled, self._engine, settings, warn_in_python, document
+                )
                 for _ in feeder.read(document):
                     while batch := feeder.engine_pass.take_matches():
                         yield batch
@@ -143,7 +145,7 @@ class Query:
     def _scalar(self, documents: Documents, settings: Settings) -> Scalar:
         with closing(documents):
             document = next(documents)
-            feeder = Feeder(self._engine, settings, warn_in_python, document)
+            feeder = feeder_for(self._compiled, self._engine, settings, warn_in_python, document)
             for _ in feeder.read(document):
                 pass
             if another := next(documents, None):

@@ -6,7 +6,7 @@ import os
 import time
 
 from spex.cli.console import STDERR, as_utf8, report, write_diagnostic
-from spex.engine import Pass
+from spex.engine import Results
 from spex.source.document import Document
 
 _DELAY_SECONDS = 1.0
@@ -22,7 +22,7 @@ class Progress:
         self._due = self._started + _DELAY_SECONDS
         self._shown = False
 
-    def update(self, document: Document, engine_pass: Pass, earlier_bytes: int) -> None:
+    def update(self, document: Document, engine_pass: Results, earlier_bytes: int) -> None:
         if not self._enabled or (now := time.monotonic()) < self._due:
             return
         self._due = now + _REDRAW_SECONDS

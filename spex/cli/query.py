@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from spex.api.passes import Feeder, load_engine
+from spex.api.passes import feeder_for, load_engine
 from spex.api.settings import RunOptions, Settings
 from spex.cli import console
 from spex.cli.compiling import compile_arguments
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
-from spex.engine import Pass
+from spex.engine import Results
 from spex.errors import LimitError, SourceError, XMLError
 from spex.options import Delivery, Reading
 from spex.output.lines import format_matches, format_scalar
@@ -103,8 +103,9 @@ class _Search:
         label = name if self._arguments.with_filename else None
         lines = self._lines._replace(label=label)
         settings = self._settings._replace(delivery=self._settings.delivery._replace(label=label))
-        feeder = Feeder(self._engine, settings, self._progress.warn, document)
-        steps = self._steps(feeder, document)
+        feeder = feeder_for(self._compiled, self._engine, settings, self._progress.warn, document)
+        reading = feeder.read(document)
+        steps = self._steps(reading, feeder.engine_pass, document)
         try:
             if self._selects_nodes:
                 self._print_nodes(steps, feeder.engine_pass, lines)
@@ -116,19 +117,23 @@ class _Search:
             self._progress.hide()
             console.report(str(error))
             self.failed = True
+        finally:
+            reading.close()  # stops any threads
         self.results += feeder.engine_pass.results() if self._selects_nodes else 0
         statistics = feeder.engine_pass.statistics()
         for key, total in self._totals.items():
             self._totals[key] = (sum if key in _SUMMED else max)((total, statistics[key]))
 
-    def _steps(self, feeder: Feeder, document: Document) -> Iterator[None]:
-        for _ in feeder.read(document):
+    def _steps(
+        self, reading: Iterator[None], engine_pass: Results, document: Document
+    ) -> Iterator[None]:
+        for _ in reading:
             yield
-            self._progress.update(document, feeder.engine_pass, self._totals["bytes"])
+            self._progress.update(document, engine_pass, self._totals["bytes"])
             if not self._arguments.quiet:
                 console.check_reader()
 
-    def _print_nodes(self, steps: Iterator[None], engine_pass: Pass, lines: Delivery) -> None:
+    def _print_nodes(self, steps: Iterator[None], engine_pass: Results, lines: Delivery) -> None:
         format = self._settings.delivery.format
         for _ in steps:
             if format == "matches":
@@ -143,7 +148,7 @@ class _Search:
             count = str(engine_pass.results())
             self._write(format_scalar("number", count, lines, color=self._color))
 
-    def _print_scalar(self, steps: Iterator[None], engine_pass: Pass, lines: Delivery) -> None:
+    def _print_scalar(self, steps: Iterator[None], engine_pass: Results, lines: Delivery) -> None:
         for _ in steps:
             if (value := engine_pass.value()) is None:
                 continue

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from spex.options import Delivery, Reading
     from spex.plan import Compiled
 
-__all__ = ["NativeEngine", "kernel_name", "unavailable_reason"]
+__all__ = ["NativeEngine", "byte_searches", "kernel_name", "unavailable_reason"]
 
 
 def unavailable_reason() -> str | None:
@@ -30,6 +30,13 @@ def kernel_name() -> str:
     from spex.native._core import kernel_name
 
     return kernel_name()
+
+
+def byte_searches() -> tuple[Callable[..., int], Callable[..., int]]:
+    """`find` and `rfind` of bytes, with vector instructions."""
+    from spex.native._core import find_bytes, find_last_bytes
+
+    return find_bytes, find_last_bytes
 
 
 class NativeEngine:

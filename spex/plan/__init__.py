@@ -40,6 +40,21 @@ class Compiled(rewriter.Record, eq=False):
         with rewriter.deep_recursion():
             return classify(self.logical, self.rewrite.forward)
 
+    @cached_property
+    def counted(self) -> Compiled | None:
+        """For a query that is `count(nodes)`, the query `nodes`."""
+        match self.rewrite.original:
+            case rewriter.syntax.Call(name="count", arguments=(nodes,)):
+                with rewriter.deep_recursion():
+                    return _compile_tree(self.xpath, nodes, self._keywords)
+        return None
+
+    @property
+    def obstacle_to_splitting(self) -> str | None:
+        from spex.plan.splitting import obstacle_to_splitting
+
+        return obstacle_to_splitting((self.counted or self).network)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # The text is the only stored form, so a pickle outlives changes to the stages.
         return partial(compile_query, **self._keywords), (self.xpath,)
@@ -60,19 +75,23 @@ def compile_query(
             raise QueryError(f"the value given for {name!r} is not valid UTF-8")
     with _reporting(xpath):
         query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
-        query = rewriter.bind(query, values)
-        rewrite = rewriter.rewrite(query)
-        if rewrite.forward is not query:
-            lower(query, prefixes, strict)  # A mistake counts also where a rule removed it.
-        logical = lower(rewrite.forward, prefixes, strict)
         keywords = {
             "namespaces": prefixes,
             "variables": values,
             "strict": strict,
             "max_query_depth": max_query_depth,
         }
-        network = build_network(logical)
-        return Compiled(xpath, rewrite, logical, network, rewriter.type_of(query), keywords)
+        return _compile_tree(xpath, rewriter.bind(query, values), keywords)
+
+
+def _compile_tree(xpath: str, query: rewriter.Expr, keywords: dict[str, Any]) -> Compiled:
+    rewrite = rewriter.rewrite(query)
+    names = keywords["namespaces"], keywords["strict"]
+    if rewrite.forward is not query:
+        lower(query, *names)  # A mistake counts also where a rule removed it.
+    logical = lower(rewrite.forward, *names)
+    network = build_network(logical)
+    return Compiled(xpath, rewrite, logical, network, rewriter.type_of(query), keywords)
 
 
 def parse_and_rewrite(

@@ -9,6 +9,8 @@ unless they leave a doubt.
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 # XML 1.0, productions 23 and 80. The tokenizer checks the rest.
 DECLARATION = re.compile(rb"<\?xml\s[^<>]*\?>")
@@ -20,8 +22,19 @@ _CLOSINGS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
 _QUOTE = re.compile(b"|".join(map(re.escape, _CLOSINGS)))
 _LONGEST_DELIMITER = 9
 _BEGUN = re.compile(rb"<(?:[?!]|\Z)")
-# One byte is found many times faster than a string, unless it occurs more often than this.
-_BYTES_PER_HOP = 512
+
+
+class Search(NamedTuple):
+    """`find` and `rfind` of bytes. The native engine lends ones that are ten times as fast."""
+
+    find: Callable[[bytes | bytearray, bytes, int], int]
+    find_last: Callable[[bytes | bytearray, bytes, int, int], int]
+
+
+PLAIN_SEARCH = Search(
+    lambda data, marker, start: data.find(marker, start),
+    lambda data, marker, start, end: data.rfind(marker, start, end),
+)
 
 
 def declared_encoding(declaration: bytes) -> str | None:
@@ -30,7 +43,8 @@ def declared_encoding(declaration: bytes) -> str | None:
 
 
 class DeclarationFinder:
-    def __init__(self) -> None:
+    def __init__(self, search: Search = PLAIN_SEARCH) -> None:
+        self._find, self._find_last = search
         self._carry = b""  # the end of the last chunk, where something may have begun
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
 
@@ -41,7 +55,7 @@ class DeclarationFinder:
         found = []
         seen = 0
         carry_from = len(data) - _LONGEST_DELIMITER + 1
-        start = _find(data, OPENING, 0)
+        start = self._find(data, OPENING, 0)
         while start >= 0:
             if declaration := DECLARATION.match(data, start):
                 self._track_quotes(data, seen, start)
@@ -50,7 +64,7 @@ class DeclarationFinder:
                     found.append((seen - carried, declared_encoding(declaration[0])))
             elif len(data) - start < MAX_DECLARATION_BYTES and data.find(b">", start) < 0:
                 carry_from = min(carry_from, start)
-            start = _find(data, OPENING, start + 1)
+            start = self._find(data, OPENING, start + 1)
         seen = self._track_quotes(data, seen, len(data))
         carry = bytes(data[max(carry_from, seen) :])
         # Joining copies the next chunk, so nothing is carried without a reason.
@@ -82,35 +96,12 @@ class DeclarationFinder:
     def _unclosed(self, data: bytes | bytearray, start: int, end: int) -> dict[bytes, int]:
         """Each kind of opening whose last one has no closing after it, and where that one ends."""
         # Both openings start with "<!", and most chunks have none.
-        last = _find_last(data, b"<!", start, end)
+        last = self._find_last(data, b"<!", start, end)
         openings_end = min(end, last + _LONGEST_DELIMITER) if last >= 0 else start
         unclosed = {}
         for opening, closing in _CLOSINGS.items():
-            opened = _find_last(data, opening, start, openings_end)
+            opened = self._find_last(data, opening, start, openings_end)
             inside = opened + len(opening) if opened >= 0 else start
             if (opened >= 0 or opening == self._quote) and data.find(closing, inside, end) < 0:
                 unclosed[opening] = inside
         return unclosed
-
-
-def _find(data: bytes | bytearray, marker: bytes, start: int) -> int:
-    """`data.find`, for a marker whose second byte is rare."""
-    for _ in range((len(data) - start) // _BYTES_PER_HOP):
-        start = data.find(marker[1], start + 1)
-        if start < 0:
-            return -1
-        if data.startswith(marker, start - 1):
-            return start - 1
-    return data.find(marker, start)
-
-
-def _find_last(data: bytes | bytearray, marker: bytes, start: int, end: int) -> int:
-    """`data.rfind`, for a marker whose second byte is rare."""
-    place = end
-    for _ in range((end - start) // _BYTES_PER_HOP):
-        place = data.rfind(marker[1], start + 1, place)
-        if place < 0:
-            return -1
-        if data.startswith(marker, place - 1, end):
-            return place - 1
-    return data.rfind(marker, start, min(end, place + len(marker)))

@@ -33,6 +33,8 @@ class Document:
         self.name = origin.name
         self.folder = origin.folder
         self._file = origin.file
+        is_plain = origin.file and not origin.layers and isinstance(origin.file.name, str)
+        self.plain_file = origin.file if is_plain else None  # if its bytes are just the document's
         self._chunks: Iterator[Chunk] | None = chunks
 
     def take_chunks(self) -> Iterator[Chunk]:

@@ -18,7 +18,9 @@ from spex.source.declarations import (
     DECLARATION,
     MAX_DECLARATION_BYTES,
     OPENING,
+    PLAIN_SEARCH,
     DeclarationFinder,
+    Search,
     declared_encoding,
 )
 
@@ -68,7 +70,13 @@ def detect(head: bytes) -> tuple[str | None, bool]:
 
 class Transcoder:
     def __init__(
-        self, encoding: str | None, *, strict: bool, recover: bool, warn: Callable[[str], None]
+        self,
+        encoding: str | None,
+        *,
+        strict: bool,
+        recover: bool,
+        warn: Callable[[str], None],
+        search: Search = PLAIN_SEARCH,
     ) -> None:
         """`encoding` is the name of a codec that overrides whatever the input says."""
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
@@ -77,6 +85,7 @@ class Transcoder:
         self._has_bom = False  # until the first declaration has been compared with it
         self._held = b""  # what may be the byte order mark and declaration of the next document
         self._repairs = 0
+        self._search = search
         self._codec = self._name = UTF8
         self._decoder: codecs.IncrementalDecoder | None = None  # None passes bytes untouched
         self._ascii_is_itself = self._may_be_mislabelled = False
@@ -104,6 +113,9 @@ class Transcoder:
             self._warn(
                 f"repaired the input: {self._repairs:,} undecodable byte{plural} replaced by U+FFFD"
             )
+
+    def passes_bytes_unchanged(self) -> bool:
+        return self._decoder is None
 
     def _needs_more(self, head: bytes) -> bool:
         if len(head) < 4 and any(start != head and start.startswith(head) for start, *_ in _STARTS):
@@ -136,7 +148,7 @@ class Transcoder:
                 _check_wide(codec, has_bom, _declared_in(head, codec))
             self._use(codec)
         else:
-            self._finder, self._has_bom = DeclarationFinder(), has_bom
+            self._finder, self._has_bom = DeclarationFinder(self._search), has_bom
             self._use(UTF8)
         return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
 

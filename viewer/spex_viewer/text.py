@@ -24,9 +24,16 @@ def explain(compiled: Compiled) -> str:
             "reverse axes": ", ".join(_methods(compiled)),
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
+            "threads": _threads(compiled),
             "memory": str(compiled.memory),
         }
     return "\n\n".join(f"{title}\n{indent(text, '  ')}" for title, text in sections.items() if text)
+
+
+def _threads(compiled: Compiled) -> str:
+    if obstacle := compiled.obstacle_to_splitting:
+        return f"one, besides those that decompress: {obstacle}"
+    return "a plain file is split between records, where nothing waits on the elements around them"
 
 
 def _methods(compiled: Compiled) -> list[str]:

@@ -2,6 +2,7 @@
 #include <Python.h>
 #include <structmember.h>
 
+#include "bind/bytes.hpp"
 #include "bind/network.hpp"
 #include "bind/reading.hpp"
 #include "engine/machine.hpp"
@@ -119,16 +120,14 @@ class Pass {
   ~Pass() {
     Machine& machine = worker_->machine;
     const bool is_small = machine.peak_held_bytes < 1 << 20;
-    if (!machine.is_finished() || machine.out().is_holding() || !is_small) return;
+    if (!machine.is_finished() || !machine.out().is_at_rest() || !is_small) return;
     worker_->scanner.reset({});  // Its callbacks could lead back to the engine, in a cycle.
     engine_.idle = std::move(worker_);
   }
 
   void feed(nb::handle chunk) {
-    Py_buffer view;
-    if (PyObject_GetBuffer(chunk.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
-    const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release(&view, PyBuffer_Release);
-    const std::string_view bytes(static_cast<const char*>(view.buf), view.len);
+    const BytesView view(chunk);
+    const std::string_view bytes = *view;
     if (!is_over_) run(bytes.size() > kSmallChunk, [&] { worker_->scanner.feed(bytes); });
   }
 
@@ -173,15 +172,35 @@ class Pass {
     return figures;
   }
 
+  nb::tuple place() {
+    refuse_second_thread();
+    const ScanError place = worker_->scanner.place();
+    return nb::make_tuple(place.offset, place.line, place.column);
+  }
+  nb::list open_elements() {
+    refuse_second_thread();
+    nb::list offsets;
+    for (const uint64_t offset : worker_->machine.open_elements()) offsets.append(offset);
+    return offsets;
+  }
+  bool is_restartable() {
+    refuse_second_thread();
+    return worker_->scanner.is_after_markup() && worker_->machine.is_at_rest();
+  }
+  void shift_offsets(int64_t distance) { out().writer.offset_shift = distance; }
+
  private:
-  Out& out() {
+  void refuse_second_thread() const {
     if (is_running_) throw std::runtime_error("a run is used by two threads at once");
+  }
+  Out& out() {
+    refuse_second_thread();
     return worker_->machine.out();
   }
 
   template <class Work>
   void run(bool without_gil, Work work) {
-    out();
+    refuse_second_thread();
     is_running_ = true;
     try {
       std::optional<nb::gil_scoped_release> release;
@@ -237,6 +256,10 @@ void bind_engine(nb::module_& module) {
       .def("take_lines", &Pass::take_lines)
       .def("value", &Pass::value)
       .def("results", &Pass::results)
+      .def("place", &Pass::place)
+      .def("open_elements", &Pass::open_elements)
+      .def("is_restartable", &Pass::is_restartable)
+      .def("shift_offsets", &Pass::shift_offsets)
       .def("statistics", &Pass::statistics);
   nb::class_<Engine>(module, "Engine")
       .def(nb::init<nb::handle>())

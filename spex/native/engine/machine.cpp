@@ -1,5 +1,7 @@
 #include "engine/machine.hpp"
 
+#include <set>
+
 namespace spex {
 
 namespace {
@@ -43,6 +45,24 @@ void Machine::end_pass() {
   end_node();
   after_token();
   is_finished_ = true;
+}
+
+std::vector<uint64_t> Machine::open_elements() const {
+  std::vector<uint64_t> offsets;
+  for (const Level* level = &levels_[1]; level <= top_ - in_text_; ++level) {
+    offsets.push_back(level->offset);
+  }
+  return offsets;
+}
+
+bool Machine::is_at_rest() const {
+  std::set<const Transducer*> involved;
+  for (const Level* level = levels_.data(); level <= top_; ++level) {
+    for (uint32_t index = level->first_hook; index; index = hooks_[index].next) {
+      involved.insert(hooks_[index].transducer);
+    }
+  }
+  return out_->is_at_rest() && std::ranges::all_of(involved, &Transducer::is_at_rest);
 }
 
 State* Machine::prepare_for(const StartTag& tag) {

@@ -30,7 +30,7 @@ class Machine : public Stream {
     if (!state || top_ == last_level_) [[unlikely]] {
       state = prepare_for(tag);
     }
-    *++top_ = {state, 0};
+    *++top_ = {state, 0, tag.offset()};
     if (state->is_busy | is_recording_) start_busy_element(tag);
   }
   void end_element(const Name& name) {
@@ -44,6 +44,10 @@ class Machine : public Stream {
   void instruction(std::string_view target, std::string_view data, uint64_t offset) {
     markup(kInstruction, target, data, offset);
   }
+
+  std::vector<uint64_t> open_elements() const;
+  // Whether nothing waits, and the open elements have left only settled annotations.
+  bool is_at_rest() const;
 
   Out& out() { return *out_; }
   bool is_finished() const { return is_finished_; }

@@ -75,7 +75,7 @@ class Out final : public Transducer {
   }
   void spill();
 
-  bool is_holding() const { return first_; }
+  bool is_at_rest() const override { return !first_ && !(count_ && count_->first_input); }
   bool has_enough() const;
   const Value& answer() const { return resolve(answer_); }
   uint64_t results() const;

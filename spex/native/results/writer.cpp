@@ -12,6 +12,7 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
   delivery_ = &delivery;
   content_is_xml_ = content_is_xml;
   extractor_ = {};
+  offset_shift = 0;
   batch.truncate(0);
   matches.clear();
 }
@@ -19,7 +20,7 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
 void Writer::begin(const Result& result) {
   if (delivery_->format == Delivery::kMatches) {
     batch.append(result.name);
-    matches.push_back({result.kind, result.offset, batch.size(), 0, 0});
+    matches.push_back({result.kind, result.offset + offset_shift, batch.size(), 0, 0});
   } else if (delivery_->format == Delivery::kJson) {
     batch.append('{');
     if (delivery_->label) {
@@ -86,7 +87,7 @@ bool Writer::next_part(const Result& result) {
     batch.append('"');
     if (!part_is_xml_) {
       batch.append(", \"offset\": ");
-      batch.append(std::to_string(result.offset));
+      batch.append(std::to_string(result.offset + offset_shift));
     }
     if (!part_is_xml_ && result.kind == kElement) {
       batch.append(", \"xml\": \"");

@@ -47,6 +47,7 @@ class Writer {
   bool can_pause() const { return delivery_->format != Delivery::kMatches; }
   bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
 
+  int64_t offset_shift = 0;
   Buffer batch;
   std::vector<Match> matches;
 

@@ -48,6 +48,17 @@ class Scanner {
   // Ignores all further input, errors included. The handler may call this.
   void stop() { is_stopped_ = true; }
 
+  // Whether all input is used up, and ended with markup inside an element.
+  bool is_after_markup() const {
+    return !is_stopped_ && !in_text_ && parser_.allows_fast_path() && place().offset == bytes_;
+  }
+  // Only the offset, the line and the column are set.
+  ScanError place() const {
+    ScanError place;
+    parser_.input().locate(parser_.position(), place);
+    return place;
+  }
+
   uint64_t bytes() const { return bytes_; }
   // A text node counts once, in however many pieces it comes.
   uint64_t tokens() const { return tokens_ + in_text_; }

@@ -1,5 +1,7 @@
 // Relations that look back. What they need has passed, so they keep it in registers. They also run
 // the forward steps of a selection: a node is a child of a selected node if its parent is selected.
+#include <algorithm>
+
 #include "transducers/transducer.hpp"
 
 namespace spex {
@@ -35,6 +37,11 @@ class Register : public Axis, Function {
     return size ? &stack_[size - 1] : nullptr;
   }
 
+  bool is_stack_settled() const {
+    return std::ranges::none_of(
+        stack_, [](const Frame& frame) { return resolve(frame.annotation).is_future(); });
+  }
+
   // Whether no further part can change a register.
   bool is_saturated(Value& held) const {
     resolve_in_place(held);
@@ -58,6 +65,7 @@ class Register : public Axis, Function {
 class Parent final : public Register {
  public:
   using Register::Register;
+  bool is_at_rest() const override { return is_stack_settled(); }
   void start(const Node& node) override { push(node, part(node)); }
   Value along(const Node& node) override {
     const Frame* const frame = above(node);
@@ -68,6 +76,7 @@ class Parent final : public Register {
 class Ancestor final : public Register {
  public:
   using Register::Register;
+  bool is_at_rest() const override { return is_stack_settled(); }
   void start(const Node& node) override {
     if (!stack_.empty() && is_saturated(stack_.back().annotation)) return;
     if (const Value own = part(node); !own.is(empty)) push(node, grown(along(node), own, false));

@@ -219,11 +219,18 @@ size_t find_text(std::string_view text, std::string_view part) {
   if (part.size() < 2 || part.size() > text.size()) return text.find(part);
   // Only places where three of the bytes fit are compared in full.
   const size_t last = part.size() - 1, middle = last / 2;
+  const auto fits_at = [&, first_byte = part[0], middle_byte = part[middle],
+                        last_byte = part[last]](size_t at) {
+    return (load_block(&text[at]) == first_byte) & (load_block(&text[at + middle]) == middle_byte) &
+           (load_block(&text[at + last]) == last_byte);
+  };
   size_t at = 0, misses = 0;
   for (; at + last + kBlockSize <= text.size(); at += kBlockSize) {
-    const auto fits = (load_block(&text[at]) == part[0]) &
-                      (load_block(&text[at + middle]) == part[middle]) &
-                      (load_block(&text[at + last]) == part[last]);
+    while (at + last + 5 * kBlockSize <= text.size() &&
+           !any_set(fits_at(at) | fits_at(at + 16) | fits_at(at + 32) | fits_at(at + 48))) {
+      at += 4 * kBlockSize;
+    }
+    const auto fits = fits_at(at);
     if (!any_set(fits)) continue;
     for (uint32_t places = bits_of(fits); places; places &= places - 1) {
       const size_t place = at + std::countr_zero(places);

@@ -85,6 +85,7 @@ class Stream {
   struct Level {
     State* state;
     uint32_t first_hook;
+    uint64_t offset = 0;  // of an element
   };
   struct Hook {
     Transducer* transducer;
@@ -109,6 +110,9 @@ class Transducer {
   virtual void text(std::string_view) {}
   // Between two passes, the first of which ran to its end.
   virtual void reset() {}
+
+  // Whether all that it keeps for the open nodes is final, and nothing more will be added to it.
+  virtual bool is_at_rest() const { return false; }
 
   // The result is resolved. A node is annotated at most once.
   Value read(const Node& node) {

@@ -1,0 +1,127 @@
+"""One part of a file, run on its own after a preamble that opens the elements around it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from spex.api.passes import Feeder, Warn
+from spex.errors import LimitError, SourceError, SpexError, XMLError
+from spex.source.boundaries import PlainFile, Surroundings
+from spex.source.chunks import explain_failures
+
+if TYPE_CHECKING:
+    from spex.engine import SplittablePass
+
+SUMMED = ("bytes", "tokens", "transducer_steps", "spilled_bytes", "results")
+_MOST_BUFFERED = 10 << 20
+_MATCH_BYTES = 250  # besides its strings
+
+
+class Place(NamedTuple):
+    offset: int
+    line: int
+    column: int
+
+
+class Part:
+    """It is speculative until `adopt`. From then on it is the true run, and may read further."""
+
+    def __init__(self, make_feeder: Callable[[Warn], Feeder], file: PlainFile, start: int) -> None:
+        self.warnings: deque[str] = deque()
+        self.feeder = make_feeder(self.warnings.append)
+        self.engine_pass = cast("SplittablePass", self.feeder.engine_pass)
+        self.position = start  # in the file
+        self.batches: deque[Any] = deque()
+        self.failure: SpexError | None = None
+        self.is_abandoned = False
+        self._file = file
+        self._of_preamble = dict.fromkeys(SUMMED, 0)
+        self._own_start = self._true_start = Place(0, 1, 1)
+        self._ancestors: dict[int, int] = {}  # from offsets in the preamble to true ones
+
+    def read_to(self, end: int) -> Iterator[None]:
+        """Pauses after each chunk, and before it raises."""
+
+        def chunks() -> Any:
+            for chunk in self._file.chunks(self.position, end):
+                self.position += len(chunk)
+                yield chunk
+
+        return self.feeder.feed(explain_failures(chunks()))
+
+    def speculate(self, surroundings: Surroundings, end: int, as_matches: bool) -> bool:
+        """Runs in a thread. Returns whether the part can be adopted, if its start proves right."""
+        run = self.engine_pass
+        take: Callable[[], Any] = run.take_matches if as_matches else run.take_lines
+        try:
+            for _ in self.feeder.feed([surroundings.preamble]):
+                while take():  # These results were delivered long ago.
+                    pass
+        except SpexError:
+            return False
+        self._ancestors = dict(zip(surroundings.places, surroundings.ancestors, strict=True))
+        if not self._is_restartable() or run.open_elements() != list(surroundings.places):
+            return False
+        self._own_start = Place(*run.place())
+        self._of_preamble = {**run.statistics(), "results": run.results()}
+        self.warnings.clear()
+        run.shift_offsets(self.position - self._own_start.offset)
+        try:
+            self._buffer_results(end, take, as_matches)
+        except (LimitError, SourceError):
+            return False  # One run might not have met it.
+        except SpexError as error:
+            self.failure = error
+        return True
+
+    def _buffer_results(self, end: int, take: Callable[[], Any], as_matches: bool) -> None:
+        """Stops short if there are too many. The rest is then read without speculation."""
+        buffered = 0
+        for _ in self.read_to(end):
+            while batch := take():
+                self.batches.append(batch)
+                sample = batch[0] if as_matches else None
+                buffered += len(batch) * (_MATCH_BYTES + 2 * len(sample.xml) if sample else 1)
+            # The pause before an error must not be taken for a place to stop.
+            if self.is_abandoned or (buffered > _MOST_BUFFERED and not self.feeder.has_failed):
+                return
+
+    def adopt(self, true_start: Place) -> None:
+        self._true_start = true_start
+
+    def place(self) -> Place:
+        return self._true_place(Place(*self.engine_pass.place()))
+
+    def open_elements(self) -> tuple[int, ...]:
+        shift = self._true_start.offset - self._own_start.offset
+        return tuple(self._ancestors.get(at, at + shift) for at in self.engine_pass.open_elements())
+
+    def ends_at(self, boundary: int, surroundings: Surroundings) -> bool:
+        """Whether this run is now in exactly the state that the preamble gives."""
+        return (
+            self._is_restartable()
+            and self.position == self.place().offset == boundary
+            and self.open_elements() == surroundings.ancestors
+        )
+
+    def _is_restartable(self) -> bool:
+        return self.feeder.passes_bytes_unchanged() and self.engine_pass.is_restartable()
+
+    def with_true_place(self, error: SpexError) -> SpexError:
+        if isinstance(error, XMLError | LimitError) and error.line and error.column:
+            own = Place(error.offset or 0, error.line, error.column)
+            error.offset, error.line, error.column = self._true_place(own)
+        return error
+
+    def _true_place(self, place: Place) -> Place:
+        own, true = self._own_start, self._true_start
+        column = place.column + (true.column - own.column) * (place.line == own.line)
+        return Place(
+            place.offset + true.offset - own.offset, place.line + true.line - own.line, column
+        )
+
+    def statistics(self) -> dict[str, int]:
+        figures = {**self.engine_pass.statistics(), "results": self.engine_pass.results()}
+        return figures | {key: figures[key] - self._of_preamble[key] for key in SUMMED}

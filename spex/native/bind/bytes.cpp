@@ -1,0 +1,48 @@
+#include "bind/bytes.hpp"
+
+#include <optional>
+
+#include "transducers/functions.hpp"
+
+namespace nb = nanobind;
+
+namespace spex {
+
+namespace {
+
+constexpr size_t kStride = 4096;
+
+// `search` gets data[start:end] and the marker. Its answer becomes an index into the data, or -1.
+template <class Search>
+ptrdiff_t search_in(nb::handle data, nb::handle marker, size_t start, size_t end, Search search) {
+  const BytesView all(data), wanted(marker);
+  const std::string_view head = (*all).substr(0, end);
+  if (start > head.size()) return -1;
+  std::optional<nb::gil_scoped_release> release;
+  if (head.size() - start > 16 * kStride) release.emplace();
+  const size_t found = search(head.substr(start), *wanted);
+  return found == head.npos ? -1 : start + found;
+}
+
+size_t find_last_text(std::string_view text, std::string_view part) {
+  for (size_t end = text.size(); end > 0;) {
+    const size_t start = end - std::min(end, kStride);
+    const std::string_view stretch = text.substr(start, end - start + part.size() - 1);
+    if (find_text(stretch, part) != text.npos) return start + stretch.rfind(part);
+    end = start;
+  }
+  return text.npos;
+}
+
+}  // namespace
+
+void bind_byte_searches(nb::module_& module) {
+  module.def("find_bytes", [](nb::handle data, nb::handle marker, size_t start) {
+    return search_in(data, marker, start, SIZE_MAX, find_text);
+  });
+  module.def("find_last_bytes", [](nb::handle data, nb::handle marker, size_t start, size_t end) {
+    return search_in(data, marker, start, end, find_last_text);
+  });
+}
+
+}  // namespace spex

@@ -1,0 +1,112 @@
+"""Parts are a few hundred bytes here, so that small documents have many cuts."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import spex
+from spex.api import passes, splitting
+from spex.errors import XMLError
+from tests.cli.helpers import spex as command
+
+RECORDS = [
+    "<a k='1'><b>one</b></a>",
+    "\n<a k='2'><b>twö</b><c/></a>",
+    "\r\n <a/>",
+    "<!-- x><a k='comment'><b/></a> -->",
+    "<![CDATA[x> <a k='cdata'><b/></a>]]>",
+    "<?p x><a k='instruction'?>",
+    "<a k='3'><a k='nested'><b>&e;</b></a> <a><c/></a></a>",
+    "<a xmlns:p='inner'><p:b/></a>",
+    "text>",
+]
+RARE = ["</g><g n='2'>", "<c/>", "</g></r><r><g>"]
+QUERIES = [
+    *("//a", "/r/g/a[b]/@k", "//text()", "//p:b", "count(//a)", "count(//a[../@n = 1]/b)"),
+    *("//g[@n = 1]//b", "//a[1]/@k", "//a[last()]", "//g[2]/a/@k", "//g[c]/a/@k", "//b/../@k"),
+    *("//a[preceding-sibling::c]/@k", "//a[following-sibling::c]/@k", "/r/g/@n | //@d"),
+    *("//a[preceding::c]/@k", "//g[preceding-sibling::g]//b", "//b[ancestor::*[1]/@k = 2]"),
+]
+
+
+def document(records):
+    prolog = "<?xml version='1.0'?>\n<!DOCTYPE r [<!ENTITY e '<c/>'><!ATTLIST c d CDATA 'x'>]>"
+    return f"{prolog}<r xmlns:p='u'>\n<g n='1' gt='>'>{''.join(records)}</g></r>".encode()
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
+        patch.setattr(splitting, "PART_BYTES", 300)
+        yield tmp_path_factory.mktemp("split") / "input.xml"
+
+
+def outcome(xpath, path, threads):
+    found = []
+    try:
+        if xpath.startswith("count"):
+            return spex.evaluate(xpath, path, threads=threads)
+        found.extend(spex.select(xpath, path, threads=threads))
+    except XMLError as error:
+        found.append(str(error))
+    return found
+
+
+def parts_used(xpath, path):
+    query = spex.compile(xpath)
+    for each in spex.documents(path):
+        settings = query._settings._replace(threads=3)
+        feeder = passes.feeder_for(query._compiled, query._engine, settings, print, each)
+        for _ in feeder.read(each):
+            while feeder.engine_pass.take_matches():
+                pass
+    return feeder.engine_pass.statistics().get("parts", 1)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(QUERIES),
+    st.randoms(use_true_random=True),
+    st.sampled_from([b"", b"", b"<", b"\1"]),
+)
+def test_answers_and_errors_are_those_of_one_thread(path, xpath, rng, damage):
+    data = document(rng.choice(RARE if rng.random() < 0.02 else RECORDS) for _ in range(200))
+    at = rng.randrange(len(data))
+    path.write_bytes(data[:at] + damage + data[at:])
+    assert outcome(xpath, path, 3) == outcome(xpath, path, 1)
+
+
+@pytest.mark.parametrize("xpath", ["//a[b]/@k", "count(//b)", "//g[@n = 1]//b"])
+def test_plain_records_are_really_split(path, xpath):
+    path.write_bytes(document(RECORDS[:3] * 100))
+    assert parts_used(xpath, path) > 10
+
+
+@pytest.mark.parametrize("xpath", ["//a[last()]", "//g[z]/a", "//a[preceding::c]", "sum(//@k)"])
+def test_a_query_that_spans_records_is_not(path, xpath):
+    path.write_bytes(document(RECORDS[:3] * 100))
+    assert parts_used(xpath, path) == 1
+
+
+def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
+    monkeypatch.setattr("spex.api.parts._MOST_BUFFERED", 1)
+    monkeypatch.setattr("spex.source.boundaries.CHUNK_BYTES", 100)
+    path.write_bytes(document(RECORDS[:3] * 100) + b"<")
+    assert outcome("//a", path, 3) == outcome("//a", path, 1)
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["-c"], ["-t", "-H"]])
+def test_the_command_line_prints_the_same(path, options):
+    path.write_bytes(document(RECORDS[:3] * 100)[:-3])
+    one, three = (command("--threads", count, *options, "//a", path) for count in (1, 3))
+    assert three == one
+    assert "truncated" in three.err
+
+
+def test_latin1_gives_the_offsets_of_utf8(path):
+    records = ["<a>x</a>"] * 200 + ["<a>é</a>"] * 200
+    path.write_bytes(
+        f"<?xml version='1.0' encoding='latin-1'?><r>{''.join(records)}</r>".encode("latin-1")
+    )
+    assert outcome("//a", path, 3) == outcome("//a", path, 1)
