@@ -67,3 +67,8 @@ def _fail_skip_in_ci(report):
         report.outcome = "failed"
         report.longrepr = f"no test may be skipped in CI: {report.longrepr[-1]}"
     return report
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold a timestamp, and the workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None

@@ -82,6 +82,12 @@ class Stream:
             if not self.stopped:
                 self._end()
                 self._after_token()
+                if (
+                    self.out.waiting
+                    or self.count.inputs
+                    or isinstance(resolve(self.answer), Future)
+                ):
+                    raise RuntimeError("the input has ended, but a result is undecided")
             self.stopped = True
 
     def take_matches(self) -> list[Match]:

@@ -103,9 +103,19 @@ class Merge(Pure):
 
 
 class Join(Pure):
+    # In `a[../b = ../c]`, all siblings ask about the same two sets.
+    last: tuple[Annotation, Annotation, Annotation] = (None, None, False)
+
     def compute(self, focus: Focus) -> Annotation:
         probes = self.input(0, focus)
-        return False if probes is None else join(self.runtime, probes, self.input(1, focus))
+        if probes is None:
+            return False
+        hashed = self.input(1, focus)
+        if isinstance(probes, str):
+            return join(self.runtime, probes, hashed)
+        if probes is not self.last[0] or hashed is not self.last[1]:
+            self.last = probes, hashed, join(self.runtime, probes, hashed)
+        return self.last[2]
 
 
 class Size(Pure):

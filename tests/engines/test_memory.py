@@ -47,6 +47,7 @@ def peak(engine, xpath, document, **delivery):
         "count(//a[@k != following::a/@k])",
         "count(//a[@k > preceding::a/@k])",
         "count(//*[contains(., 'zz') or . = 'z'])",
+        "count(//a[../a/x = ../z])",
         "string-length(/)",
         "//a[x = 3]",
     ],

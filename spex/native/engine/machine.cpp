@@ -1,6 +1,7 @@
 #include "engine/machine.hpp"
 
 #include <set>
+#include <stdexcept>
 
 namespace spex {
 
@@ -44,6 +45,7 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
 void Machine::end_pass() {
   end_node();
   after_token();
+  if (!out_->is_decided()) throw std::logic_error("the input has ended, but a result is undecided");
   is_finished_ = true;
 }
 

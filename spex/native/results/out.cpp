@@ -40,6 +40,13 @@ bool Out::has_enough() const {
          (results() == *delivery_->max_count || !(answer().is_none() || answer().is_future()));
 }
 
+bool Out::is_decided() const {
+  for (const Candidate* each = first_; each; each = each->next) {
+    if (!each->is_accepted) return false;
+  }
+  return !answer().is_future() && !(count_ && count_->first_input);
+}
+
 void Out::start(const Node& node) {
   Value condition = head_ ? head_->read(node) : Value(true);
   if (!stream.network.result_kinds) {

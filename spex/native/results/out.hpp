@@ -76,6 +76,7 @@ class Out final : public Transducer {
   void spill();
 
   bool is_at_rest() const override { return !first_ && !(count_ && count_->first_input); }
+  bool is_decided() const;
   bool has_enough() const;
   const Value& answer() const { return resolve(answer_); }
   uint64_t results() const;

@@ -103,6 +103,7 @@ class Forward : public Ranker {
     for (size_t index = first; index < running_.size(); ++index) {
       Ranking& ranking = *running_[index].ranking;
       if (const Item* offered = ranking.is_wanted() ? item(node) : nullptr) ranking.offer(*offered);
+      if (!ranking.is_wanted()) ranking.close();  // Later stages may wait for its last().
       const bool is_only = keeps_scope && kept == first && index + 1 == running_.size();
       if (ranking.is_wanted() || is_only) std::swap(running_[kept++], running_[index]);
     }

@@ -115,8 +115,20 @@ struct Join final : Transducer {
   using Transducer::Transducer;
   Value annotate(const Node& node) override {
     const Value probes = input(0, node);
-    return probes.is_none() ? Value(false) : join(runtime, probes, input(1, node));
+    if (probes.is_none()) return Value(false);
+    const Value hashed = input(1, node);
+    if (probes.is_string()) return join(runtime, probes, hashed);
+    // In `a[../b = ../c]`, all siblings ask about the same two sets.
+    if (!probes.is(last.probes) || !hashed.is(last.hashed)) {
+      last = {probes, hashed, join(runtime, probes, hashed)};
+    }
+    return last.answer;
   }
+  void reset() override { last = {}; }
+
+  struct {
+    Value probes, hashed, answer;
+  } last;
 };
 
 struct Size final : Transducer {
