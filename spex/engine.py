@@ -61,3 +61,11 @@ class Engine(Protocol):
     """A network, loaded. It is safe to share between threads."""
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...
+
+
+def add_statistics(totals: dict[str, int], more: dict[str, int]) -> dict[str, int]:
+    """The figures of `totals` after one more pass. Peaks do not add up."""
+    return {
+        key: max(total, more[key]) if key.startswith("peak_") else total + more[key]
+        for key, total in totals.items()
+    }

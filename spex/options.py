@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+MAX_QUERY_DEPTH = 200
+
 
 class Reading(NamedTuple):
     """What the tokenizers of both engines accept."""

@@ -6,9 +6,9 @@ from typing import Unpack
 
 from spex.api.passes import warn_in_python
 from spex.api.query import Matches, Query, Scalar
-from spex.api.settings import MAX_QUERY_DEPTH, Options, Settings, positive
+from spex.api.settings import Options, Settings, positive
 from spex.match import Match
-from spex.options import Reading
+from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.opener import Documents, Opener, Source
 
 

@@ -63,27 +63,24 @@ def feeder_for(
     compiled: Compiled, engine: Engine, settings: Settings, warn: Warn, document: Document
 ) -> Feeder | SplitRun:
     """What reads a document: on several cores, where that can pay."""
+    from spex.native import NativeEngine
+
     file = document.plain_file
-    if file and os.fstat(file.fileno()).st_size >= SMALLEST_SPLIT_BYTES:
-        from spex.native import NativeEngine
+    if (
+        file is None
+        or os.fstat(file.fileno()).st_size < SMALLEST_SPLIT_BYTES
+        or (threads := settings.threads or usable_cores()) == 1
+        or settings.delivery.max_count is not None
+        or settings.reading.recover
+        or not isinstance(engine, NativeEngine)
+        or compiled.obstacle_to_splitting
+    ):
+        return Feeder(engine, settings, warn, document)
+    from spex.api.splitting import SplitRun
 
-        threads = settings.threads or usable_cores()
-        reads_all_as_is = settings.delivery.max_count is None and not settings.reading.recover
-        selecting = compiled.counted or compiled
-        if (
-            threads > 1
-            and reads_all_as_is
-            and isinstance(engine, NativeEngine)
-            and not compiled.obstacle_to_splitting
-        ):
-            from spex.api.splitting import SplitRun
-
-            gives_count = selecting is not compiled
-            engine = NativeEngine(selecting) if gives_count else engine
-            return SplitRun(
-                engine, settings, warn, document, threads=threads, gives_count=gives_count
-            )
-    return Feeder(engine, settings, warn, document)
+    counted = compiled.counted
+    engine = NativeEngine(counted) if counted else engine
+    return SplitRun(engine, settings, warn, document, threads=threads, gives_count=bool(counted))
 
 
 class Feeder:

@@ -11,7 +11,6 @@ from spex.errors import SourceError
 from spex.options import Delivery, Reading
 from spex.source.charsets import find_codec
 
-MAX_QUERY_DEPTH = 200
 _LIMITS = ("max_depth", "max_name_bytes", "max_attributes", "max_token_bytes", "max_expansion")
 _SIZES = ("max_memory", "max_name_bytes", "max_token_bytes")
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from spex.api.parts import SUMMED, Part
 from spex.api.passes import Feeder, Warn
+from spex.engine import add_statistics
 from spex.errors import SpexError
 from spex.source.boundaries import PlainFile, Surroundings
 
@@ -129,11 +130,7 @@ class SplitRun:
                 self._warn(message)
 
     def _totals(self) -> dict[str, int]:
-        own = self._lead.statistics()
-        return {
-            key: (sum if key in SUMMED else max)((total, own[key]))
-            for key, total in self._earlier.items()
-        }
+        return add_statistics(self._earlier, self._lead.statistics())
 
     def take_matches(self) -> list[Match]:
         lead = self._lead

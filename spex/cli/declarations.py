@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from spex.api.settings import MAX_QUERY_DEPTH, parse_encoding, parse_size
-from spex.options import Delivery, Reading
+from spex.api.settings import parse_encoding, parse_size
+from spex.options import MAX_QUERY_DEPTH, Delivery, Reading
 
 
 class Option(NamedTuple):

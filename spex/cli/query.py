@@ -14,7 +14,7 @@ from spex.cli import console
 from spex.cli.compiling import compile_arguments
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
-from spex.engine import Results
+from spex.engine import Results, add_statistics
 from spex.errors import LimitError, SourceError, XMLError
 from spex.options import Delivery, Reading
 from spex.output.lines import format_matches, format_scalar
@@ -22,7 +22,7 @@ from spex.plan.values import to_string
 from spex.source.document import Document
 from spex.source.opener import Opener
 
-_SUMMED = ("bytes", "tokens", "transducer_steps", "spilled_bytes")
+_FIGURES = ("bytes", "tokens", "transducer_steps", "spilled_bytes", "peak_held_bytes")
 
 
 def run(arguments: Arguments) -> int:
@@ -65,7 +65,7 @@ class _Search:
         self._progress = Progress()
         self._at_terminal = os.isatty(console.STDOUT)
         self._inside_line = False
-        self._totals = dict.fromkeys((*_SUMMED, "peak_held_bytes"), 0)
+        self._totals = dict.fromkeys(_FIGURES, 0)
         self.results = 0
         self.failed = False
 
@@ -120,9 +120,7 @@ class _Search:
         finally:
             reading.close()  # stops any threads
         self.results += feeder.engine_pass.results() if self._selects_nodes else 0
-        statistics = feeder.engine_pass.statistics()
-        for key, total in self._totals.items():
-            self._totals[key] = (sum if key in _SUMMED else max)((total, statistics[key]))
+        self._totals = add_statistics(self._totals, feeder.engine_pass.statistics())
 
     def _steps(
         self, reading: Iterator[None], engine_pass: Results, document: Document

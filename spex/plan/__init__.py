@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import spex_rewriter as rewriter
 from spex.errors import LimitError, QueryError, UnsupportedQueryError
+from spex.options import MAX_QUERY_DEPTH
 from spex.plan.builder import build_network
 from spex.plan.logical import Operator
 from spex.plan.lowering import lower
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
 
 __all__ = ["Compiled", "compile_query", "parse_and_rewrite"]
-
-MAX_QUERY_DEPTH = 200
 
 
 class Compiled(rewriter.Record, eq=False):
