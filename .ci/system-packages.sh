@@ -4,7 +4,9 @@ set -euo pipefail
 
 packages=(
   g++ git make python3-dev python3-venv        # the build
-  graphviz                                     # the viewer's drawings
+  graphviz chromium fonts-dejavu-core          # the viewer's drawings and pages
+  mosquitto mosquitto-clients                  # a real broker
+  default-jre-headless                         # Spark
   clang libclang-rt-dev                        # libFuzzer
   g++-aarch64-linux-gnu qemu-user              # the NEON kernel
   libpugixml-dev libxml2-utils gzip bzip2 time # the benchmarks

@@ -10,6 +10,7 @@ from spex.api.query import Matches, Query
 from spex.api.run import Run
 from spex.errors import (
     LimitError,
+    MissingExtraError,
     QueryError,
     SourceError,
     SpexError,
@@ -25,6 +26,7 @@ __all__ = [
     "LimitError",
     "Match",
     "Matches",
+    "MissingExtraError",
     "Query",
     "QueryError",
     "Run",
@@ -38,3 +40,24 @@ __all__ = [
     "evaluate",
     "select",
 ]
+
+# These are imported on first use, so that a plain query starts quickly.
+_HOMES = {
+    "Flow": "spex.api.flow",
+    "QuerySet": "spex.api.query_set",
+    "Rows": "spex.api.rows",
+    "creek": "spex.api.creek",
+    "explain": "spex.api.viewing",
+    "paths": "spex.api.paths",
+    "rows": "spex.api.rows",
+    "trace": "spex.api.viewing",
+    "view": "spex.api.viewing",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spex' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_HOMES[name]), name)

@@ -52,5 +52,9 @@ class SourceError(SpexError):
     """The input could not be opened, read or decompressed, or a temporary file not written."""
 
 
+class MissingExtraError(SpexError, ImportError):
+    """A feature needs a library that is not installed. The message has the command."""
+
+
 class SpexWarning(UserWarning):
     """Something that the user should know about a run that goes on."""

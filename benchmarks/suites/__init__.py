@@ -1,22 +1,20 @@
-"""Each suite measures its cases and reports them. Its docstring is the caption."""
+"""Each suite measures its cases and reports them. Its docstring is the caption.
 
+A module here names its suites in `SUITES`, and sets `NEEDS_SHARED_DATA` if they read ../shared.
+"""
+
+import pkgutil
 from collections.abc import Callable
+from importlib import import_module
 
 from benchmarks.bench import Bench
-from benchmarks.suites import auctions, core, formats, library, real
 from benchmarks.suites.report import Report
 
-SUITES: dict[str, Callable[[Bench], Report]] = {
-    "core": core.speed,
-    "memory": core.memory,
-    "threads": core.threads,
-    "xpathmark": auctions.xpathmark,
-    "real": real.repeated_files,
-    "printing": formats.printing,
-    "compressed": formats.compressed,
-    "spellings": formats.spellings,
-    "select": library.select,
-    "messages": library.messages,
-    "startup": library.startup,
-}
-NEED_SHARED_DATA = {"xpathmark", "real"}
+SUITES: dict[str, Callable[[Bench], Report]] = {}
+NEED_SHARED_DATA: set[str] = set()
+
+for _found in pkgutil.iter_modules(__path__):
+    _module = import_module(f"{__name__}.{_found.name}")
+    SUITES |= getattr(_module, "SUITES", {})
+    if getattr(_module, "NEEDS_SHARED_DATA", False):
+        NEED_SHARED_DATA.update(_module.SUITES)

@@ -56,3 +56,7 @@ def _growth(small: Row, large: Row, name: str) -> str:
         return f"{after.seconds / before.seconds:.1f}x"
     timed_out = any(isinstance(run, Failure) and run.timed_out for run in (before, after))
     return "out of time" if timed_out else "-"
+
+
+SUITES = {"xpathmark": xpathmark}
+NEEDS_SHARED_DATA = True

@@ -78,3 +78,6 @@ def _jobs(bench: Bench) -> list[tuple[str, tools.Job]]:
 def _tenfold(query: str, output: bytes) -> bytes:
     """What the same records must give when they come ten times."""
     return b"%d\n" % (10 * int(output)) if query.startswith("count(") else 10 * output
+
+
+SUITES = {"core": speed, "memory": memory, "threads": threads}

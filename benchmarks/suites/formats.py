@@ -52,3 +52,6 @@ def spellings(bench: Bench) -> Report:
         }
         rows.append(bench.compare(shape, job, commands))
     return side_by_side(rows)
+
+
+SUITES = {"printing": printing, "compressed": compressed, "spellings": spellings}

@@ -49,3 +49,6 @@ def startup(bench: Bench) -> Report:
     }
     often = replace(bench, repeat=7 * bench.repeat)  # short runs vary more
     return side_by_side([often.compare("1 KB file", job, commands)])
+
+
+SUITES = {"select": select, "messages": messages, "startup": startup}

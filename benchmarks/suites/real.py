@@ -31,3 +31,7 @@ def repeated_files(bench: Bench) -> Report:
             for query in queries
         ]
     )
+
+
+SUITES = {"real": repeated_files}
+NEEDS_SHARED_DATA = True

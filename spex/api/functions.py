@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from spex.api.passes import warn_in_python
 from spex.api.query import Matches, Query, Scalar
-from spex.api.settings import Options, Settings, positive
+from spex.driver.passes import warn_in_python
+from spex.driver.settings import Options, Settings, positive
 from spex.match import Match
 from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.opener import Documents, Opener, Source

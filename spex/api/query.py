@@ -7,9 +7,9 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
-from spex.api.passes import feeder_for, load_engine, warn_in_python
 from spex.api.run import Intake, Run
-from spex.api.settings import RunOptions, Settings
+from spex.driver.passes import feeder_for, load_engine, warn_in_python
+from spex.driver.settings import RunOptions, Settings
 from spex.errors import QueryError, SourceError, SpexError
 from spex.match import Match
 from spex.source.chunks import CHUNK_BYTES, Chunk, as_chunk

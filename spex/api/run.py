@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from spex.api.passes import Feeder, warn_in_python
+from spex.driver.passes import Feeder, warn_in_python
 from spex.errors import SpexError
 from spex.source.chunks import Chunk, as_chunk, split
 from spex.source.push import Unpacker
 
 if TYPE_CHECKING:
-    from spex.api.settings import Settings
+    from spex.driver.settings import Settings
     from spex.engine import Engine
     from spex.match import Match
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
+from spex.cli.commands import NAMES
 from spex.cli.console import as_utf8
-from spex.cli.declarations import COMMANDS
 from spex.cli.parser import Arguments, UsageError
 from spex.plan import Compiled, compile_query
 
@@ -22,15 +23,19 @@ def compile_arguments(arguments: Arguments) -> Compiled:
     if xpath.isalpha() and arguments.files and not os.path.exists(arguments.files[0]):
         from difflib import get_close_matches
 
-        if xpath not in COMMANDS and (close := get_close_matches(xpath, COMMANDS, 1, 0.8)):
+        if xpath not in NAMES and (close := get_close_matches(xpath, NAMES, 1, 0.8)):
             raise UsageError(
                 f"unknown subcommand {xpath}; did you mean {close[0]}? "
                 f"(if it is the query, write ./{xpath})"
             )
-    return compile_query(
-        xpath,
-        namespaces={as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},
-        variables={as_utf8(name).lstrip("$"): as_utf8(value) for name, value in arguments.arg},
-        strict=arguments.strict,
-        max_query_depth=arguments.max_query_depth,
-    )
+    return compile_query(xpath, **language_keywords(arguments))
+
+
+def language_keywords(arguments: Arguments) -> dict[str, Any]:
+    """The options of the group LANGUAGE, as the compiler takes them."""
+    return {
+        "namespaces": {as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},
+        "variables": {as_utf8(name).lstrip("$"): as_utf8(value) for name, value in arguments.arg},
+        "strict": arguments.strict,
+        "max_query_depth": arguments.max_query_depth,
+    }

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import textwrap
 
-from spex.cli.declarations import COMMANDS, QUERY, Command, Group, Option
+from spex.cli.commands import DEFAULT, all_commands
+from spex.cli.options import Command, Group, Option
 
 _WIDTH = 100
 _HELP_COLUMN = 30
 _UNITS = (("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1 << 10))
-_QUERY_NOTES = (
-    "A FILE is a file, a directory, a glob, an archive or a URL, and may be compressed.\n"
-    "With none, or with -, standard input is read.\n"
-    "The exit status is 0 with a result, 1 with none, and 2 after an error."
-)
 
 
 def help_text(command: Command) -> str:
     sections = [f"Usage: {_usage(command)}", command.summary]
-    if command is QUERY:
-        sections.append(_QUERY_NOTES)
+    if command.notes:
+        sections.append(command.notes)
     column = max(len(line) for line, _ in command.examples) + 4
     sections.append(_section("Examples", [(a, f"# {b}") for a, b in command.examples], column))
-    if command is QUERY:
-        commands = [(f"spex {each.name}", each.summary) for each in COMMANDS.values()]
+    if command.name == DEFAULT:
+        commands = [(f"spex {each.name}", each.summary) for each in all_commands()]
         sections.append(_section("Commands (each has its own --help)", commands, 17))
     for group in command.groups:
         indent = {option: "" if option.short else "    " for option in group.options}
@@ -32,18 +28,10 @@ def help_text(command: Command) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def markdown_reference() -> str:
-    """The table of options in docs/command-line.md."""
-    groups: dict[Group, list[str]] = {}
-    for command in COMMANDS.values():
-        for group in command.groups:
-            groups.setdefault(group, []).append(f"`{command.name}`")
-    lines = []
-    for group, commands in groups.items():
-        lines += [f"| {group.title} (for {', '.join(commands)}) | |", "|---|---|"]
-        lines += [f"| `{_signature(each)}` | {_description(each)} |" for each in group.options]
-        lines.append("")
-    return "\n".join(lines)
+def markdown_table(group: Group) -> str:
+    """A group of options as the pages under docs/ show it."""
+    rows = (f"| `{_signature(each)}` | {_description(each)} |" for each in group.options)
+    return "\n".join([f"| {group.title} | |", "|---|---|", *rows, ""])
 
 
 def version_text() -> str:
@@ -57,8 +45,9 @@ def version_text() -> str:
 
 
 def _usage(command: Command) -> str:
-    name = "[query]" if command is QUERY else command.name
-    return f"spex {name} [OPTIONS] XPATH" + " [FILE...]" * command.takes_files
+    name = f"[{DEFAULT}]" if command.name == DEFAULT else command.name
+    operand = f" {command.operand}" if command.operand else ""
+    return f"spex {name} [OPTIONS]{operand}" + " [FILE...]" * command.takes_files
 
 
 def _section(title: str, rows: list[tuple[str, str]], column: int) -> str:

@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any
 
-from spex.api.settings import suggestion
+from spex.cli.commands import DEFAULT, NAMES, all_commands, command_named
 from spex.cli.console import as_utf8
-from spex.cli.declarations import COMMANDS, QUERY, Command, Option
+from spex.cli.options import Command, Option
+from spex.driver.settings import suggestion
 
 
 class UsageError(Exception):
@@ -21,14 +22,12 @@ class UsageError(Exception):
 
 
 class Arguments(SimpleNamespace):
-    """`xpath`, `files`, and each option of the command under its key."""
+    """The operand (such as `xpath`), `files`, and each option of the command, by their keys."""
 
 
 def parse(words: Sequence[str]) -> tuple[Command, Arguments]:
-    # Options may stand before the subcommand, so it is sought with those of all commands.
-    everything = (option for command in COMMANDS.values() for option in command.options)
-    first = next((word for option, word in _Reader(words, everything) if option is None), None)
-    command = COMMANDS.get(first or "", QUERY)
+    name = _subcommand(words)
+    command = command_named(name or DEFAULT)
 
     values: dict[str, Any] = {option.key: _default(option) for option in command.options}
     positionals = []
@@ -39,16 +38,32 @@ def parse(words: Sequence[str]) -> tuple[Command, Arguments]:
             values[option.key].append(value)
         else:
             values[option.key] = value
-    if first in COMMANDS:
+    if name:
         del positionals[0]
     if values["help"] or values["version"]:
         return command, Arguments(**values)
-    if not positionals:
-        raise UsageError(f"a query is missing, as in: {command.examples[0][0]}")
-    xpath, *files = positionals
-    if files and not command.takes_files:
-        raise UsageError(f"spex {command.name} takes one query and no files; is it in quotes?")
-    return command, Arguments(**values, xpath=as_utf8(xpath), files=files)
+    if command.operand:
+        operand = "query" if command.operand == "XPATH" else f"{command.operand} argument"
+        if not positionals:
+            raise UsageError(f"a {operand} is missing, as in: {command.examples[0][0]}")
+        first = positionals.pop(0)
+        values[command.operand.lower()] = as_utf8(first) if command.operand == "XPATH" else first
+        if positionals and not command.takes_files:
+            raise UsageError(
+                f"spex {command.name} takes one {operand} and no files; is it in quotes?"
+            )
+    return command, Arguments(**values, files=positionals)
+
+
+def _subcommand(words: Sequence[str]) -> str | None:
+    """The first positional word, if it names one. Options may stand before it."""
+    for index, word in enumerate(words):
+        if word in NAMES:
+            commands = (*all_commands(), command_named(word)) if index else ()
+            reader = _Reader(words, (option for each in commands for option in each.options))
+            first = next((each for option, each in reader if option is None), None)
+            return first if first in NAMES else None
+    return None
 
 
 def _default(option: Option) -> object:
@@ -128,9 +143,13 @@ class _Reader:
     def _unknown(self, flag: str) -> UsageError:
         if flag in self._long:
             return UsageError(f"write {flag} with two dashes")
-        for command in COMMANDS.values():
-            if any(flag in (f"--{each.name}", f"-{each.short}") for each in command.options):
-                return UsageError(f"{flag} is an option of 'spex {command.name}' only")
+        owners = [
+            f"'spex {command.name}'"
+            for command in all_commands()
+            if any(flag in (f"--{each.name}", f"-{each.short}") for each in command.options)
+        ]
+        if owners:
+            return UsageError(f"{flag} is an option of {', '.join(owners)} only")
         if flag.startswith("--"):
             return UsageError(f"unknown option {flag}{suggestion(flag, self._long)}")
         return UsageError(f"unknown option {flag}; put -- before a query that looks like an option")

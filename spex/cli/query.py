@@ -8,12 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from spex.api.passes import feeder_for, load_engine
-from spex.api.settings import RunOptions, Settings
 from spex.cli import console
 from spex.cli.compiling import compile_arguments
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
+from spex.driver.passes import feeder_for, load_engine
+from spex.driver.settings import RunOptions, Settings
 from spex.engine import Results, add_statistics
 from spex.errors import LimitError, SourceError, XMLError
 from spex.options import Delivery, Reading

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.api import passes, splitting
+from spex.driver import passes, splitting
 from spex.errors import XMLError
 from tests.cli.helpers import spex as command
 
@@ -90,7 +90,7 @@ def test_a_query_that_spans_records_is_not(path, xpath):
 
 
 def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
-    monkeypatch.setattr("spex.api.parts._MOST_BUFFERED", 1)
+    monkeypatch.setattr("spex.driver.parts._MOST_BUFFERED", 1)
     monkeypatch.setattr("spex.source.boundaries.CHUNK_BYTES", 100)
     path.write_bytes(document(RECORDS[:3] * 100) + b"<")
     assert outcome("//a", path, 3) == outcome("//a", path, 1)

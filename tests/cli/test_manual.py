@@ -9,15 +9,16 @@ import subprocess
 
 import pytest
 
-from spex.cli.declarations import COMMANDS
-from spex.cli.manual import markdown_reference
+from spex.cli.commands import all_commands
+from spex.cli.manual import markdown_table
 from tests.cli.helpers import ROOT, SPEX
 
-PAGES = ["command-line.md", "python.md", "input.md"]
+PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+GROUPS = list({group: None for command in all_commands() for group in command.groups})
 
 
 def read(page):
-    return (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return (ROOT / page).read_text(encoding="utf-8")
 
 
 def blocks(page, language):
@@ -28,6 +29,9 @@ def blocks(page, language):
 def _in_a_copy_of_corpora(tmp_path, monkeypatch):
     for path in (ROOT / "corpora").glob("*.xml"):
         shutil.copy(path, tmp_path)
+    for folder in ("corpora", "examples"):
+        if (ROOT / folder).is_dir():
+            shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
 
 
@@ -36,7 +40,7 @@ def shell(command):
     return subprocess.run(["bash", "-c", script], stdout=subprocess.PIPE, encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "input.md", "xpath.md", "architecture.md"])
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
 def test_shell_examples(page):
     examples = re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]
     assert examples
@@ -45,21 +49,24 @@ def test_shell_examples(page):
         assert shell(command).stdout == output, command
 
 
-def test_python_examples():
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")])
+def test_python_examples(page):
     test = doctest.DocTestParser().get_doctest(
-        "\n".join(blocks("python.md", "pycon")), {}, "python.md", os.devnull, 0
+        "\n".join(blocks(page, "pycon")), {}, page, os.devnull, 0
     )
     failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted > 10
+    assert attempted > 0
     assert failed == 0
 
 
-@pytest.mark.parametrize("line", [line for each in COMMANDS.values() for line, _ in each.examples])
+@pytest.mark.parametrize("line", [line for each in all_commands() for line, _ in each.examples])
 def test_help_examples(line):
     done = shell(line)
     assert done.returncode == 0
     assert done.stdout.strip()
 
 
-def test_the_table_of_options_is_current():
-    assert markdown_reference() in read("command-line.md"), "paste in markdown_reference()"
+@pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.title)
+def test_the_tables_of_options_are_current(group):
+    table = markdown_table(group)
+    assert any(table in read(page) for page in PAGES), f"paste this into a page:\n{table}"

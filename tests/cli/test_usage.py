@@ -1,7 +1,7 @@
 import pytest
 
 from spex import native
-from spex.cli.declarations import COMMANDS
+from spex.cli.commands import NAMES, all_commands
 from tests.cli.helpers import BOOKS, spex
 
 
@@ -42,7 +42,7 @@ def test_mistakes_are_explained(words, complaint):
     assert complaint in err
 
 
-@pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+@pytest.mark.parametrize("command", all_commands(), ids=NAMES)
 def test_help_lists_every_option(command):
     status, out, _ = spex(command.name, "--help")
     assert status == 0

@@ -15,8 +15,8 @@ from spex.source.encoding import EncodingError, Transcoder
 from spex.source.opener import usable_cores
 
 if TYPE_CHECKING:
-    from spex.api.settings import Settings
-    from spex.api.splitting import SplitRun
+    from spex.driver.settings import Settings
+    from spex.driver.splitting import SplitRun
     from spex.engine import Engine
     from spex.plan import Compiled
     from spex.source.chunks import Chunk
@@ -76,7 +76,7 @@ def feeder_for(
         or compiled.obstacle_to_splitting
     ):
         return Feeder(engine, settings, warn, document)
-    from spex.api.splitting import SplitRun
+    from spex.driver.splitting import SplitRun
 
     counted = compiled.counted
     engine = NativeEngine(counted) if counted else engine

@@ -1,11 +1,11 @@
-"""Every subcommand and option, once. The parser, `--help` and the manual all read this."""
+"""What declarations of subcommands are made of, and the options that several of them share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from spex.api.settings import parse_encoding, parse_size
+from spex.driver.settings import parse_encoding, parse_size
 from spex.options import MAX_QUERY_DEPTH, Delivery, Reading
 
 
@@ -31,25 +31,27 @@ class Group(NamedTuple):
 
 
 class Command(NamedTuple):
-    name: str  # also that of its module, which has `run(arguments) -> int`
+    name: str  # `spex.cli.NAME` has its `run(arguments) -> int`
     summary: str
     groups: tuple[Group, ...]
     examples: tuple[tuple[str, str], ...]
+    operand: str | None = "XPATH"  # the first positional word; in lower case, its key
     takes_files: bool = False
+    notes: str = ""
 
     @property
     def options(self) -> list[Option]:
         return [option for group in self.groups for option in group.options]
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise ValueError(f"{text!r} is not a whole number")
     return min(int(text), 1 << 62)
 
 
-def _positive(text: str) -> int:
-    if (number := _count(text)) == 0:
+def parse_positive(text: str) -> int:
+    if (number := parse_count(text)) == 0:
         raise ValueError("it must be at least 1")
     return number
 
@@ -63,7 +65,7 @@ def _binding(text: str) -> tuple[str, str]:
 
 def _limit(name: str, help: str, value: str = "N") -> Option:
     default = {**Reading._field_defaults, **Delivery._field_defaults}[name.replace("-", "_")]
-    convert = parse_size if value == "SIZE" else _positive
+    convert = parse_size if value == "SIZE" else parse_positive
     return Option(name, help, values=(value,), convert=convert, default=default)
 
 
@@ -72,7 +74,7 @@ _QUERY_DEPTH = Option(
     "max-query-depth",
     "how deeply a query may nest",
     values=("N",),
-    convert=_positive,
+    convert=parse_positive,
     default=MAX_QUERY_DEPTH,
 )
 
@@ -90,34 +92,6 @@ LANGUAGE = Group(
         Option("arg", "set the variable $NAME to a string", values=("NAME", "VALUE"), repeats=True),
         _STRICT,
         _QUERY_DEPTH,
-    ),
-)
-
-OUTPUT = Group(
-    "Output",
-    (
-        Option("text", "print string values, not XML", short="t"),
-        Option("json", "print JSON Lines"),
-        Option("count", "print only the number of results of each document", short="c"),
-        Option("quiet", "print nothing, and stop at the first result", short="q"),
-        Option(
-            "max-count",
-            "stop reading a document after N results",
-            short="m",
-            values=("N",),
-            convert=_count,
-        ),
-        Option("with-filename", "put the file name in front of each result", short="H"),
-        Option("null", "end each result with NUL, not a newline", short="0"),
-        Option("unordered", "give up document order, so that decided results never wait"),
-        Option(
-            "color",
-            "when to colour XML and file names",
-            values=("WHEN",),
-            choices=("auto", "always", "never"),
-            default="auto",
-            implied="auto",
-        ),
     ),
 )
 
@@ -162,7 +136,7 @@ RUNNING = Group(
             "threads",
             "the most threads to use; by default one for each usable core",
             values=("N",),
-            convert=_positive,
+            convert=parse_positive,
         ),
         Option("stats", "end with one line of JSON about the run on standard error"),
     ),
@@ -175,37 +149,3 @@ GENERAL = Group(
         Option("version", "show the version and the engine", short="V"),
     ),
 )
-
-QUERY = Command(
-    "query",
-    "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
-    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, GENERAL),
-    (
-        ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
-        ("spex -t '//author/../title' books.xml", "their text"),
-        ("spex 'sum(//price)' < books.xml", "a number, from standard input"),
-        ("spex -m 1 --json //book/@id books.xml", "the first result only, as JSON"),
-        ("spex -c -H //title .", "a count for each XML file in a directory"),
-        ("spex --arg id b2 '//book[@id = $id]' books.xml", "with a variable"),
-    ),
-    takes_files=True,
-)
-
-REWRITE = Command(
-    "rewrite",
-    "Print the query with its reverse axes removed.",
-    (Group("Rewriting", (Option("trace", "show each rule that is applied"),)), LANGUAGE, GENERAL),
-    (
-        ("spex rewrite //title/parent::book", "the forward form"),
-        ("spex rewrite --trace //price/ancestor::shelf", "step by step"),
-    ),
-)
-
-EXPLAIN = Command(
-    "explain",
-    "Print each stage from the query to its network, and the memory that it needs.",
-    (LANGUAGE, GENERAL),
-    (("spex explain '//book[price < 10]/title'", "the plan of a query"),),
-)
-
-COMMANDS = {command.name: command for command in (QUERY, REWRITE, EXPLAIN)}

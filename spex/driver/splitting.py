@@ -13,14 +13,14 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from spex.api.parts import SUMMED, Part
-from spex.api.passes import Feeder, Warn
+from spex.driver.parts import SUMMED, Part
+from spex.driver.passes import Feeder, Warn
 from spex.engine import add_statistics
 from spex.errors import SpexError
 from spex.source.boundaries import PlainFile, Surroundings
 
 if TYPE_CHECKING:
-    from spex.api.settings import Settings
+    from spex.driver.settings import Settings
     from spex.engine import Engine
     from spex.match import Match
     from spex.source.document import Document

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from spex.api.passes import Feeder, Warn
+from spex.driver.passes import Feeder, Warn
 from spex.errors import LimitError, SourceError, SpexError, XMLError
 from spex.source.boundaries import PlainFile, Surroundings
 from spex.source.chunks import explain_failures

@@ -1,0 +1,61 @@
+"""The declaration of `spex query`."""
+
+from spex.cli.options import (
+    GENERAL,
+    INPUT,
+    LANGUAGE,
+    LIMITS,
+    RUNNING,
+    Command,
+    Group,
+    Option,
+    parse_count,
+)
+
+OUTPUT = Group(
+    "Output",
+    (
+        Option("text", "print string values, not XML", short="t"),
+        Option("json", "print JSON Lines"),
+        Option("count", "print only the number of results of each document", short="c"),
+        Option("quiet", "print nothing, and stop at the first result", short="q"),
+        Option(
+            "max-count",
+            "stop reading a document after N results",
+            short="m",
+            values=("N",),
+            convert=parse_count,
+        ),
+        Option("with-filename", "put the file name in front of each result", short="H"),
+        Option("null", "end each result with NUL, not a newline", short="0"),
+        Option("unordered", "give up document order, so that decided results never wait"),
+        Option(
+            "color",
+            "when to colour XML and file names",
+            values=("WHEN",),
+            choices=("auto", "always", "never"),
+            default="auto",
+            implied="auto",
+        ),
+    ),
+)
+
+COMMAND = Command(
+    "query",
+    "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
+    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, GENERAL),
+    (
+        ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
+        ("spex -t '//author/../title' books.xml", "their text"),
+        ("spex 'sum(//price)' < books.xml", "a number, from standard input"),
+        ("spex -m 1 --json //book/@id books.xml", "the first result only, as JSON"),
+        ("spex -c -H //title .", "a count for each XML file in a directory"),
+        ("spex --arg id b2 '//book[@id = $id]' books.xml", "with a variable"),
+    ),
+    takes_files=True,
+    notes=(
+        "A FILE is a file, a directory, a glob, an archive or a URL, and may be compressed.\n"
+        "With none, or with -, standard input is read.\n"
+        "The exit status is 0 with a result, 1 with none, and 2 after an error."
+    ),
+)
