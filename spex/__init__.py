@@ -9,9 +9,12 @@ from spex.api.functions import compile, documents, evaluate, select
 from spex.api.query import Matches, Query
 from spex.api.run import Run
 from spex.errors import (
+    ConversionError,
     LimitError,
     MissingExtraError,
     QueryError,
+    SchemaError,
+    ScriptError,
     SourceError,
     SpexError,
     SpexWarning,
@@ -22,6 +25,7 @@ from spex.match import Match
 from spex.source.document import Document
 
 __all__ = [
+    "ConversionError",
     "Document",
     "LimitError",
     "Match",
@@ -30,6 +34,8 @@ __all__ = [
     "Query",
     "QueryError",
     "Run",
+    "SchemaError",
+    "ScriptError",
     "SourceError",
     "SpexError",
     "SpexWarning",

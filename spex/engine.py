@@ -8,6 +8,34 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from spex.match import Match
     from spex.options import Delivery, Reading
+    from spex.plan.memory import MemoryClass
+    from spex.plan.network import Network
+
+FIGURES = (
+    "bytes",
+    "tokens",
+    "transducer_steps",
+    "assumption_checks",
+    "spilled_bytes",
+    "peak_held_bytes",
+)
+
+
+class Plan(Protocol):
+    """What is run: a compiled query, a table, a set of queries and so on."""
+
+    @property
+    def network(self) -> Network: ...
+
+    @property
+    def memory(self) -> MemoryClass: ...
+
+    @property
+    def obstacle_to_splitting(self) -> str | None: ...
+
+    @property
+    def counted(self) -> Plan | None:
+        """For a query that is `count(nodes)`, the query `nodes`."""
 
 
 class Results(Protocol):
@@ -26,7 +54,7 @@ class Results(Protocol):
         """How many nodes were taken so far, or decided in the format "count"."""
 
     def statistics(self) -> dict[str, int]:
-        """`bytes`, `tokens`, `transducer_steps`, `peak_held_bytes` and `spilled_bytes`."""
+        """The FIGURES of the pass so far."""
 
 
 class Pass(Results, Protocol):

@@ -13,7 +13,7 @@ class UnsupportedQueryError(QueryError):
     """The query uses syntax of a later XPath that spex does not have."""
 
 
-class _PlacedError(SpexError):
+class PlacedError(SpexError):
     """An error that may have a place in the input. Lines and columns count from 1."""
 
     def __init__(
@@ -40,12 +40,24 @@ class _PlacedError(SpexError):
         return ": ".join([*parts, self.reason])
 
 
-class XMLError(_PlacedError):
+class XMLError(PlacedError):
     """The input is not well-formed XML."""
 
 
-class LimitError(_PlacedError):
+class LimitError(PlacedError):
     """A limit was passed. The message names the option that raises it."""
+
+
+class SchemaError(PlacedError):
+    """A schema cannot be read, or the input breaks an assumption that a plan took from it."""
+
+
+class ConversionError(PlacedError):
+    """A value does not have the type of its column."""
+
+
+class ScriptError(QueryError):
+    """A script of standing queries is wrong. The message has the line and the column."""
 
 
 class SourceError(SpexError):

@@ -14,15 +14,13 @@ from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
 from spex.driver.passes import feeder_for, load_engine
 from spex.driver.settings import RunOptions, Settings
-from spex.engine import Results, add_statistics
-from spex.errors import LimitError, SourceError, XMLError
+from spex.engine import FIGURES, Results, add_statistics
+from spex.errors import PlacedError, SourceError
 from spex.options import Delivery, Reading
 from spex.output.lines import format_matches, format_scalar
 from spex.plan.values import to_string
 from spex.source.document import Document
 from spex.source.opener import Opener
-
-_FIGURES = ("bytes", "tokens", "transducer_steps", "spilled_bytes", "peak_held_bytes")
 
 
 def run(arguments: Arguments) -> int:
@@ -65,7 +63,7 @@ class _Search:
         self._progress = Progress()
         self._at_terminal = os.isatty(console.STDOUT)
         self._inside_line = False
-        self._totals = dict.fromkeys(_FIGURES, 0)
+        self._totals = dict.fromkeys(FIGURES, 0)
         self.results = 0
         self.failed = False
 
@@ -111,7 +109,7 @@ class _Search:
                 self._print_nodes(steps, feeder.engine_pass, lines)
             else:
                 self._print_scalar(steps, feeder.engine_pass, lines)
-        except (XMLError, LimitError, SourceError) as error:
+        except (PlacedError, SourceError) as error:
             if self._inside_line:  # a large result was cut short
                 self._write(lines.terminator)
             self._progress.hide()

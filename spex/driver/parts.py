@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from spex.driver.passes import Feeder, Warn
-from spex.errors import LimitError, SourceError, SpexError, XMLError
+from spex.errors import LimitError, PlacedError, SourceError, SpexError
 from spex.source.boundaries import PlainFile, Surroundings
 from spex.source.chunks import explain_failures
 
 if TYPE_CHECKING:
     from spex.engine import SplittablePass
 
-SUMMED = ("bytes", "tokens", "transducer_steps", "spilled_bytes", "results")
+SUMMED = ("bytes", "tokens", "transducer_steps", "assumption_checks", "spilled_bytes", "results")
 _MOST_BUFFERED = 10 << 20
 _MATCH_BYTES = 250  # besides its strings
 
@@ -110,7 +110,7 @@ class Part:
         return self.feeder.passes_bytes_unchanged() and self.engine_pass.is_restartable()
 
     def with_true_place(self, error: SpexError) -> SpexError:
-        if isinstance(error, XMLError | LimitError) and error.line and error.column:
+        if isinstance(error, PlacedError) and error.line and error.column:
             own = Place(error.offset or 0, error.line, error.column)
             error.offset, error.line, error.column = self._true_place(own)
         return error

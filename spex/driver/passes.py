@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from spex.errors import LimitError, SourceError, SpexError, SpexWarning, XMLError
+from spex.errors import LimitError, PlacedError, SourceError, SpexError, SpexWarning, XMLError
 from spex.source.declarations import PLAIN_SEARCH, Search
 from spex.source.encoding import EncodingError, Transcoder
 from spex.source.opener import usable_cores
@@ -17,8 +17,7 @@ from spex.source.opener import usable_cores
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
     from spex.driver.splitting import SplitRun
-    from spex.engine import Engine
-    from spex.plan import Compiled
+    from spex.engine import Engine, Plan
     from spex.source.chunks import Chunk
     from spex.source.document import Document
 
@@ -36,7 +35,7 @@ def warn_in_python(message: str) -> None:
     warnings.warn(message, SpexWarning, stacklevel=level)
 
 
-def load_engine(compiled: Compiled, wanted: str, warn: Warn) -> tuple[str, Engine]:
+def load_engine(compiled: Plan, wanted: str, warn: Warn) -> tuple[str, Engine]:
     """The wanted engine and its name, or the Python engine if the native one was not built."""
     if wanted not in ("native", "python"):
         raise ValueError(f'engine must be "native" or "python", not {wanted!r}')
@@ -60,7 +59,7 @@ def _fastest_search() -> Search:
 
 
 def feeder_for(
-    compiled: Compiled, engine: Engine, settings: Settings, warn: Warn, document: Document
+    compiled: Plan, engine: Engine, settings: Settings, warn: Warn, document: Document
 ) -> Feeder | SplitRun:
     """What reads a document: on several cores, where that can pay."""
     from spex.native import NativeEngine
@@ -143,7 +142,7 @@ class Feeder:
             failure: SpexError = self._placed(error)
         except SpexError as error:
             failure = error
-        if isinstance(failure, (XMLError, LimitError)):
+        if isinstance(failure, PlacedError):
             failure.source = self._name
         elif isinstance(failure, SourceError) and self._name:
             failure.args = (f"{self._name}: {failure}",)

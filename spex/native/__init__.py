@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spex.engine import Pass
+    from spex.engine import Pass, Plan
     from spex.options import Delivery, Reading
-    from spex.plan import Compiled
 
 __all__ = ["NativeEngine", "byte_searches", "kernel_name", "unavailable_reason"]
 
@@ -40,7 +39,7 @@ def byte_searches() -> tuple[Callable[..., int], Callable[..., int]]:
 
 
 class NativeEngine:
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Plan) -> None:
         from spex.native._core import Engine
 
         self._engine = Engine(compiled)

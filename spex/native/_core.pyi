@@ -1,11 +1,10 @@
 from collections.abc import Callable
 
-from spex.engine import Pass
+from spex.engine import Pass, Plan
 from spex.options import Delivery, Reading
-from spex.plan import Compiled
 
 class Engine:
-    def __init__(self, compiled: Compiled) -> None: ...
+    def __init__(self, compiled: Plan) -> None: ...
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...
 
 def kernel_name() -> str: ...

@@ -12,14 +12,14 @@ from spex.network.automaton import Automaton
 from spex.network.stream import Stream
 
 if TYPE_CHECKING:
+    from spex.engine import Plan
     from spex.options import Delivery, Reading
-    from spex.plan import Compiled
 
 __all__ = ["PythonEngine"]
 
 
 class PythonEngine:
-    def __init__(self, compiled: Compiled) -> None:
+    def __init__(self, compiled: Plan) -> None:
         self._compiled = compiled
         self._automaton = Automaton(compiled.network)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from spex.network.conditions import either, gate
 from spex.network.folds import Any, Count, First, Fold, Max, Min, Sum
@@ -11,6 +11,13 @@ from spex.network.futures import Annotation, Runtime, resolve
 from spex.network.sets import Bag
 from spex.plan import network
 from spex.plan.network import FoldSpec
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from spex.network.tokens import Tag
+    from spex.options import Delivery
+    from spex.plan.network import Network
 
 FOLDS: dict[str, type[Fold]] = {
     "any": Any,
@@ -38,6 +45,7 @@ class Node:
     value: str | None = None  # None where the text follows in pieces
     offset: int = 0
     ids: tuple[str, ...] = ()
+    tag: Tag | None = None  # of an element, while its start tag is the current token
 
 
 @dataclass(slots=True, eq=False)
@@ -52,9 +60,31 @@ class Place:
 Focus = Node | Place
 
 
+class Recorder(Protocol):
+    """Copies tokens. It sees the start tag of the element at which it started to record, and an
+    end tag before any transducer hears of that end."""
+
+    def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
+        """`inherited` declares the namespaces that the element needs to stand on its own, and
+        `rest` has its own declarations and attributes."""
+
+    def record_end_tag(self, name: str) -> None: ...
+
+    def record(self, xml: str, value: str = "") -> None:
+        """A piece of text, a comment or an instruction, and its share of the string value."""
+
+
 class Stream(Protocol):
     """What a transducer may ask of the engine."""
 
+    network: Network
+    delivery: Delivery
+    warn: Callable[[str], None]
+    recorders: dict[Recorder, None]
+    steps: int
+    # Checks of a schema are no steps. While one is unconfirmed, `max_count` does not stop a pass.
+    assumption_checks: int
+    unconfirmed_assumptions: int
     runtime: Runtime
     ordinal: int  # of the node that started last
     annotations: dict[Transducer, Annotation]  # for the current token

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from spex.network import ahead, behind, ids, positions, text, values
+from importlib import import_module
+
+from spex.network import ahead, behind, ids, out, positions, text, values
 from spex.network.base import Axis, Stream, Transducer
 from spex.plan import network
 
@@ -28,7 +30,7 @@ _RANKERS: dict[str, type[Transducer]] = {
     "preceding-sibling": positions.Predecessors,
     "preceding": positions.Predecessors,
 }
-_OTHERS: dict[str, type[Transducer]] = {
+KINDS: dict[str, type[Transducer]] = {
     "in": values.Test,
     "test": values.Test,
     "constant": values.Constant,
@@ -53,6 +55,7 @@ _OTHERS: dict[str, type[Transducer]] = {
     "members": positions.HeldMembers,
     "identifiers": ids.Identifiers,
     "id": ids.ById,
+    "out": out.Out,
 }
 
 
@@ -63,4 +66,7 @@ def make_transducer(stream: Stream, spec: network.Transducer) -> Transducer:
         return _AXES[spec.name](stream, spec)
     if spec.kind in ("choose", "rank"):
         return _RANKERS[spec.name](stream, spec)
-    return _OTHERS[spec.kind](stream, spec)
+    if spec.kind not in KINDS:
+        # A kind that one feature alone needs has a module of its name, which adds it to KINDS.
+        import_module(f"spex.network.{spec.kind}")
+    return KINDS[spec.kind](stream, spec)

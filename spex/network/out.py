@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from spex.errors import SourceError
 from spex.match import Match
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, Stream
+from spex.network.folds import Count
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
+from spex.network.output import Output
 from spex.output.markup import leaf_xml
 from spex.plan import network
-from spex.plan.nodes import KIND_NAMES
-
-if TYPE_CHECKING:
-    from spex.options import Delivery
+from spex.plan.network import FoldSpec
+from spex.plan.nodes import DOCUMENT, KIND_NAMES
 
 _BATCH_CHARACTERS = 1 << 20
 _PIECE_BYTES = 100  # roughly, besides the text
@@ -39,25 +39,33 @@ class Candidate(Listener):
         self.decide(self, resolve(edge.source))
 
 
-class Out(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer, delivery: Delivery) -> None:
+class Out(Output):
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
         super().__init__(stream, spec)
-        self.delivery = delivery
+        self.delivery = stream.delivery
+        self.answer: Annotation = None  # of a query that is no node-set
+        self.count = Count(self.runtime, FoldSpec("count"))  # in the format "count"
         self.waiting: OrderedDict[Candidate, None] = OrderedDict()  # in document order
         self.open: list[Candidate] = []
         self.ready: deque[Candidate] = deque()
         self.released = self.taken = 0
-        self.held_bytes = self.spilled_bytes = 0
         self._file: IO[bytes] | None = None
 
     def start(self, node: Node) -> None:
         condition = self.input(0, node)
-        if condition is False:
-            return
+        if not self.stream.network.result_kinds:
+            self.answer = condition
+        elif self.delivery.format == "count":
+            self.count.add(condition, 1.0)
+        elif condition is not False:
+            self._add_candidate(node, condition)
+
+    def _add_candidate(self, node: Node, condition: Annotation) -> None:
         candidate = Candidate(self, node)
         self.waiting[candidate] = None
         if node.value is None:
             self.open.append(candidate)
+            self.stream.recorders[self] = None
             self.stream.notify_at_end(self, node.depth)
         else:
             self._append(
@@ -75,18 +83,23 @@ class Out(Transducer):
             del self.waiting[candidate]
             self.held_bytes -= candidate.size
             if candidate in self.open:
-                self.open.remove(candidate)
+                self._stop_recording(candidate)
+
+    def _stop_recording(self, candidate: Candidate) -> None:
+        self.open.pop() if candidate is self.open[-1] else self.open.remove(candidate)
+        if not self.open:
+            del self.stream.recorders[self]
 
     def end(self, depth: int) -> None:
         if self.open and self.open[-1].node.depth == depth:
-            candidate = self.open.pop()
+            candidate = self.open[-1]
+            self._stop_recording(candidate)
             candidate.complete = True
             self._release_if_unordered(candidate)
 
-    def record_start_tag(self, node: Node, name: str, inherited: str, rest: str) -> None:
-        """`inherited` declares the namespaces that a result needs to stand on its own."""
+    def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
         for candidate in self.open:
-            self.record_in(candidate, f"<{name}{inherited * (candidate.node is node)}{rest}")
+            self.record_in(candidate, f"<{node.name}{inherited * (candidate.node is node)}{rest}")
             candidate.in_start_tag = True
 
     def record_end_tag(self, name: str) -> None:
@@ -112,7 +125,7 @@ class Out(Transducer):
         if self.delivery.unordered and candidate.accepted and candidate.complete:
             self._release(candidate)
 
-    def release_in_order(self) -> None:
+    def advance(self) -> None:
         while self.waiting:
             first = next(iter(self.waiting))
             if not (first.accepted and first.complete):
@@ -145,7 +158,29 @@ class Out(Transducer):
             ) from None
         self.held_bytes = 0
 
-    def take(self) -> list[Match]:
+    def is_decided(self) -> bool:
+        return not (self.waiting or self.count.inputs or isinstance(resolve(self.answer), Future))
+
+    def has_enough(self) -> bool:
+        limit = self.delivery.max_count
+        return limit is not None and (
+            self.value() is not None or self.released + self.count.total >= limit
+        )
+
+    def blocker(self) -> Node | None:
+        nodes = (candidate.node for candidate in self.waiting)
+        node = next(nodes, None)
+        return next(nodes, node) if node and node.kind == DOCUMENT else node
+
+    def results(self) -> int:
+        counted, limit = int(self.count.total), self.delivery.max_count
+        return self.taken + (counted if limit is None else min(counted, limit))
+
+    def value(self) -> float | str | bool | None:
+        answer = resolve(self.answer)
+        return None if isinstance(answer, Future) else answer
+
+    def take_matches(self) -> list[Match]:
         matches, size = [], 0
         while self.ready and size < _BATCH_CHARACTERS:
             matches.append(self._match(self.ready.popleft()))

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from spex.errors import LimitError
 from spex.network.automaton import Automaton
-from spex.network.base import Node, Transducer
-from spex.network.folds import Count
-from spex.network.futures import Annotation, Future, Runtime, resolve
+from spex.network.base import Node, Recorder, Transducer
+from spex.network.futures import Annotation, Runtime
 from spex.network.kinds import make_transducer
-from spex.network.out import Out
+from spex.network.output import Output
 from spex.network.tokens import Tag, Tokenizer
 from spex.output.markup import attribute_xml, escape_text, leaf_xml
 from spex.plan import nodes as kind
-from spex.plan.network import FoldSpec
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
+    from spex.engine import Plan
     from spex.match import Match
     from spex.options import Delivery, Reading
-    from spex.plan import Compiled
 
 _WARNING_BYTES = 32 << 20
 
@@ -39,16 +37,19 @@ class Level:
 class Stream:
     def __init__(
         self,
-        compiled: Compiled,
+        compiled: Plan,
         automaton: Automaton,
         reading: Reading,
         delivery: Delivery,
         warn: Callable[[str], None],
     ) -> None:
         self.compiled, self.automaton, self.delivery = compiled, automaton, delivery
-        self.warn: Callable[[str], None] | None = warn
+        self.network, self.warn = compiled.network, warn
+        self.has_warned_of_holding = False
         self.runtime = Runtime()
         self.ordinal = self.steps = self.peak_held_bytes = 0
+        self.assumption_checks = self.unconfirmed_assumptions = 0
+        self.recorders: dict[Recorder, None] = {}
         self.annotations: dict[Transducer, Annotation] = {}
         self.text_readers: dict[Transducer, None] = {}
         self.after_attributes: list[Transducer] = []
@@ -56,13 +57,8 @@ class Stream:
         root = Node(kind.DOCUMENT, 0, 0, automaton.step(frozenset(), kind.DOCUMENT, "", ""))
         self.levels = [Level(root, {"xml": kind.XML_NAMESPACE})]
 
-        *specs, out = compiled.network.transducers
-        self.out = Out(self, out, delivery)
-        self.is_scalar = not compiled.network.result_kinds
-        self.count = Count(self.runtime, FoldSpec("count"))
-        self.answer: Annotation = None
-        self.transducers = [make_transducer(self, spec) for spec in specs]
-        self.transducers.append(self.out)
+        self.transducers = [make_transducer(self, spec) for spec in self.network.transducers]
+        self.output = cast(Output, self.transducers[-1])
         self.tokenizer = Tokenizer(self, reading, warn)
         with deep_recursion():
             self._wake(root)
@@ -82,35 +78,30 @@ class Stream:
             if not self.stopped:
                 self._end()
                 self._after_token()
-                if (
-                    self.out.waiting
-                    or self.count.inputs
-                    or isinstance(resolve(self.answer), Future)
-                ):
+                if not self.output.is_decided():
                     raise RuntimeError("the input has ended, but a result is undecided")
             self.stopped = True
 
     def take_matches(self) -> list[Match]:
-        return self.out.take()
+        return self.output.take_matches()
 
     def take_lines(self) -> bytes:
-        raise NotImplementedError("the Python engine delivers matches; spex.output formats them")
+        return self.output.take_lines()
 
     def value(self) -> float | str | bool | None:
-        answer = resolve(self.answer)
-        return None if isinstance(answer, Future) else answer
+        return self.output.value()
 
     def results(self) -> int:
-        counted, limit = int(self.count.total), self.delivery.max_count
-        return self.out.taken + (counted if limit is None else min(counted, limit))
+        return self.output.results()
 
     def statistics(self) -> dict[str, int]:
         return {
             "bytes": self.tokenizer.bytes,
             "tokens": self.tokenizer.tokens,
             "transducer_steps": self.steps,
+            "assumption_checks": self.assumption_checks,
             "peak_held_bytes": self.peak_held_bytes,
-            "spilled_bytes": self.out.spilled_bytes,
+            "spilled_bytes": self.output.spilled_bytes,
         }
 
     # The side of the transducers: see spex.network.base.Stream.
@@ -138,12 +129,14 @@ class Stream:
             own = dict(tag.declarations)
             inherited = {p: uri for p, uri in inherited.items() if p not in own or p == "xml"}
             self.levels[-1].namespaces = inherited | {p: uri for p, uri in own.items() if uri}
+        node.tag = tag
         self._wake(node)
-        if self.out.open:
+        if self.recorders:
             rest = [_declaration(*pair) for pair in tag.declarations]
             rest += (f" {attribute_xml(each.name, each.value)}" for each in tag.attributes)
             outer = "".join(_declaration(*pair) for pair in inherited.items() if pair[0] != "xml")
-            self.out.record_start_tag(node, tag.name, outer, "".join(rest))
+            for recorder in self.recorders:
+                recorder.record_start_tag(node, outer, "".join(rest))
         if self.automaton.watches_namespaces:
             for prefix, uri in self.levels[-1].namespaces.items():
                 self._leaf(kind.NAMESPACE, prefix, "", uri, tag.offset)
@@ -154,18 +147,20 @@ class Stream:
             self.steps += 1
             self.after_attributes.pop().end(node.depth)
         self._after_token()
+        node.tag = None
 
     def end_element(self) -> None:
         self._end_text()
-        self.out.record_end_tag(self.levels[-1].node.name)
+        for recorder in self.recorders:
+            recorder.record_end_tag(self.levels[-1].node.name)
         self._end()
         self._after_token()
 
     def text(self, piece: str, offset: int) -> None:
         if self.levels[-1].node.kind != kind.TEXT:
             self._wake(self._push(kind.TEXT, "", "", None, offset))
-        if self.out.open:
-            self.out.record(escape_text(piece), piece)
+        for recorder in self.recorders:
+            recorder.record(escape_text(piece), piece)
         for reader in list(self.text_readers):
             self.steps += 1
             reader.text(piece)
@@ -179,7 +174,8 @@ class Stream:
 
     def _markup(self, node_kind: int, name: str, value: str, offset: int) -> None:
         self._end_text()
-        self.out.record(leaf_xml(kind.KIND_NAMES[node_kind], name, value))
+        for recorder in self.recorders:
+            recorder.record(leaf_xml(kind.KIND_NAMES[node_kind], name, value))
         self._leaf(node_kind, name, "", value, offset)
         self._after_token()
 
@@ -198,15 +194,7 @@ class Stream:
     def _wake(self, node: Node) -> None:
         for index in self.automaton.watchers(node.patterns):
             self.steps += 1
-            transducer = self.transducers[index]
-            if transducer is not self.out:
-                transducer.start(node)
-            elif self.is_scalar:
-                self.answer = transducer.input(0, node)
-            elif self.delivery.format == "count":
-                self.count.add(transducer.input(0, node), 1.0)
-            else:
-                transducer.start(node)
+            self.transducers[index].start(node)
         self.annotations.clear()
         self.runtime.spread_news()
 
@@ -224,30 +212,24 @@ class Stream:
 
     def _after_token(self) -> None:
         self.runtime.spread_news()
-        self.out.release_in_order()
-        limit = self.delivery.max_count
-        if limit is not None and (
-            self.value() is not None or self.out.released + self.count.total >= limit
-        ):
+        self.output.advance()
+        if self.output.has_enough() and not self.unconfirmed_assumptions:
             self.stopped = True
             self.tokenizer.stop()
-        held = self.runtime.held_bytes + self.out.held_bytes
+        held = self.runtime.held_bytes + self.output.held_bytes
         self.peak_held_bytes = max(self.peak_held_bytes, held)
-        if self.out.held_bytes + self.out.spilled_bytes > _WARNING_BYTES and self.out.waiting:
+        if self.output.held_bytes + self.output.spilled_bytes > _WARNING_BYTES:
             self._warn_once()
         if self.runtime.held_bytes > self.delivery.max_memory:
             raise LimitError(self.compiled.memory.limit_message(self.delivery.max_memory))
         if held > self.delivery.max_memory:
-            self.out.spill()
+            self.output.spill()
 
     def _warn_once(self) -> None:
-        if self.warn is not None:
-            nodes = (candidate.node for candidate in self.out.waiting)
-            node = next(nodes)
-            node = next(nodes, node) if node.kind == kind.DOCUMENT else node
+        if not self.has_warned_of_holding and (node := self.output.blocker()):
+            self.has_warned_of_holding = True
             name = kind.KIND_NAMES[node.kind]
             self.warn(self.compiled.memory.held_warning(name, node.name, node.offset))
-            self.warn = None
 
 
 def _declaration(prefix: str, uri: str) -> str:

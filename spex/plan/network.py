@@ -46,6 +46,7 @@ class Transducer(NamedTuple):
     # may then skip the stack.
     instant: bool = False
     label: str = ""
+    parameters: tuple[Scalar | None, ...] = ()  # whatever else its kind needs
 
     def edges(self) -> tuple[int, ...]:
         predicates = (stage.predicate for stage in self.stages)
@@ -53,7 +54,7 @@ class Transducer(NamedTuple):
 
 
 class Network(NamedTuple):
-    transducers: tuple[Transducer, ...]  # `in` is the first and `out` the last
+    transducers: tuple[Transducer, ...]  # `in` is the first, and the last is the output
     patterns: tuple[Pattern, ...]
     result_kinds: int  # 0 for a query that is no node-set
     watched_kinds: int  # the kinds of nodes that can wake a transducer

@@ -1,8 +1,11 @@
 // The native engine as spex.engine describes it.
+#include "bind/engine.hpp"
+
 #include <Python.h>
 #include <structmember.h>
 
 #include "bind/bytes.hpp"
+#include "bind/module.hpp"
 #include "bind/network.hpp"
 #include "bind/reading.hpp"
 #include "engine/machine.hpp"
@@ -12,6 +15,12 @@ namespace nb = nanobind;
 
 namespace spex {
 
+nb::object to_python_text(std::string_view text) {
+  PyObject* const string = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+  if (!string) throw nb::python_error();
+  return nb::steal(string);
+}
+
 namespace {
 
 constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than it frees.
@@ -19,12 +28,6 @@ constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than 
 [[noreturn]] void raise(const char* type, nb::handle message) {
   PyErr_SetObject(nb::module_::import_("spex.errors").attr(type).ptr(), message.ptr());
   throw nb::python_error();
-}
-
-nb::object to_python(std::string_view text) {
-  PyObject* const string = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
-  if (!string) throw nb::python_error();
-  return nb::steal(string);
 }
 
 // Makes spex.Match objects by filling their slots, which is several times as fast as calling it.
@@ -37,7 +40,7 @@ class MatchMaker {
       offsets_[index++] = reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset;
     }
     for (size_t bit = 0; bit < std::size(kinds_); ++bit) {
-      kinds_[bit] = to_python(kind_name(NodeKind(1 << bit)));
+      kinds_[bit] = to_python_text(kind_name(NodeKind(1 << bit)));
     }
   }
 
@@ -52,11 +55,11 @@ class MatchMaker {
     size_t at = 0;
     for (const Writer::Match& each : writer.matches) {
       const std::string_view its_name = between(std::exchange(at, each.xml_end), each.name_end);
-      if (!name.is_valid() || its_name != name_text) name = to_python(name_text = its_name);
+      if (!name.is_valid() || its_name != name_text) name = to_python_text(name_text = its_name);
       nb::object fields[] = {kinds_[std::countr_zero(unsigned(each.kind))], name,
-                             to_python(between(each.name_end, each.value_end)),
+                             to_python_text(between(each.name_end, each.value_end)),
                              nb::int_(each.offset),
-                             to_python(between(each.value_end, each.xml_end))};
+                             to_python_text(between(each.value_end, each.xml_end))};
       const nb::object match = nb::steal(type->tp_alloc(type, 0));
       if (!match.is_valid()) throw nb::python_error();
       // Strings and numbers form no cycles, so the collector need not walk over matches.
@@ -113,14 +116,18 @@ class Pass {
     run(false, [&] {
       worker_->machine.begin_pass(std::move(chosen),
                                   {[this] { worker_->scanner.stop(); },
-                                   [this](const Result& blocker) { warn_of_holding(blocker); }});
+                                   [this](const Result& blocker) { warn_of_holding(blocker); },
+                                   [this](std::string_view message) {
+                                     const nb::gil_scoped_acquire gil;
+                                     warn_(to_python_text(message));
+                                   }});
     });
   }
   Pass(const Pass&) = delete;
   ~Pass() {
     Machine& machine = worker_->machine;
     const bool is_small = machine.peak_held_bytes < 1 << 20;
-    if (!machine.is_finished() || !machine.out().is_at_rest() || !is_small) return;
+    if (!machine.is_finished() || !machine.output().is_at_rest() || !is_small) return;
     worker_->scanner.reset({});  // Its callbacks could lead back to the engine, in a cycle.
     engine_.idle = std::move(worker_);
   }
@@ -141,33 +148,34 @@ class Pass {
   }
 
   nb::list take_matches() {
-    const nb::list matches = engine_.match_maker.make(next_batch());
+    const nb::list matches = engine_.match_maker.make(advanced_output().writer);
     clear_batch();
     return matches;
   }
 
   nb::bytes take_lines() {
-    const std::string_view batch = next_batch().batch.view();
+    const std::string_view batch = advanced_output().writer.batch.view();
     const nb::bytes lines(batch.data(), batch.size());
     clear_batch();
     return lines;
   }
 
   nb::object value() {
-    const Value& answer = out().answer();
+    const Value answer = output().answer();
     if (answer.is_none() || answer.is_future()) return nb::none();
-    if (answer.is_string()) return to_python(answer.string());
+    if (answer.is_string()) return to_python_text(answer.string());
     return answer.is_number() ? nb::cast(answer.number()) : nb::cast(answer.is_true());
   }
 
-  uint64_t results() { return out().results(); }
+  uint64_t results() { return output().results(); }
 
   nb::dict statistics() {
     nb::dict figures;
-    figures["spilled_bytes"] = out().spilled_bytes;
+    figures["spilled_bytes"] = output().spilled_bytes;
     figures["bytes"] = worker_->scanner.bytes();
     figures["tokens"] = worker_->scanner.tokens();
     figures["transducer_steps"] = worker_->machine.steps;
+    figures["assumption_checks"] = worker_->machine.assumption_checks;
     figures["peak_held_bytes"] = worker_->machine.peak_held_bytes;
     return figures;
   }
@@ -187,15 +195,20 @@ class Pass {
     refuse_second_thread();
     return worker_->scanner.is_after_markup() && worker_->machine.is_at_rest();
   }
-  void shift_offsets(int64_t distance) { out().writer.offset_shift = distance; }
+  void shift_offsets(int64_t distance) { output().writer.offset_shift = distance; }
+
+  Output& advanced_output() {
+    run(false, [&] { worker_->machine.output().advance(); });
+    return output();
+  }
 
  private:
   void refuse_second_thread() const {
     if (is_running_) throw std::runtime_error("a run is used by two threads at once");
   }
-  Out& out() {
+  Output& output() {
     refuse_second_thread();
-    return worker_->machine.out();
+    return worker_->machine.output();
   }
 
   template <class Work>
@@ -219,24 +232,24 @@ class Pass {
       throw;
     } catch (const MemoryLimitError& error) {
       raise("LimitError", engine_.compiled.attr("memory").attr("limit_message")(error.max_memory));
+    } catch (const InputError& error) {
+      const ScanError at = worker_->scanner.place();
+      const nb::object type = nb::module_::import_("spex.errors").attr(error.type.c_str());
+      raise(error.type.c_str(), type(to_python_text(error.reason), at.line, at.column, at.offset));
     } catch (const SpillError& error) {
-      raise("SourceError", to_python(error.what()));
+      raise("SourceError", to_python_text(error.what()));
     }
   }
 
-  const Writer& next_batch() {
-    run(false, [&] { worker_->machine.out().advance(); });
-    return out().writer;
-  }
   void clear_batch() {
-    out().writer.batch.truncate(0);
-    out().writer.matches.clear();
+    output().writer.batch.truncate(0);
+    output().writer.matches.clear();
   }
 
   void warn_of_holding(const Result& blocker) {
     const nb::gil_scoped_acquire gil;
     warn_(engine_.compiled.attr("memory").attr("held_warning")(
-        to_python(kind_name(blocker.kind)), to_python(blocker.name), blocker.offset));
+        to_python_text(kind_name(blocker.kind)), to_python_text(blocker.name), blocker.offset));
   }
 
   const nb::object owner_;
@@ -245,8 +258,6 @@ class Pass {
   std::unique_ptr<Worker> worker_;
   bool is_running_ = false, is_over_ = false;
 };
-
-}  // namespace
 
 void bind_engine(nb::module_& module) {
   nb::class_<Pass>(module, "Pass")
@@ -266,5 +277,11 @@ void bind_engine(nb::module_& module) {
       .def("start", [](nb::handle engine, nb::handle reading, nb::handle delivery,
                        nb::handle warn) { return new Pass(engine, reading, delivery, warn); });
 }
+
+const ModulePart kEngine(bind_engine);
+
+}  // namespace
+
+Output& output_of(nb::handle pass) { return nb::cast<Pass&>(pass).advanced_output(); }
 
 }  // namespace spex

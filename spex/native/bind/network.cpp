@@ -78,6 +78,9 @@ TransducerSpec load_transducer(nb::handle transducer) {
         {nb::cast<int>(stage.attr("predicate")), nb::cast<uint32_t>(stage.attr("limit")),
          nb::cast<bool>(stage.attr("needs_last")), nb::cast<bool>(stage.attr("from_far_end"))});
   }
+  for (const nb::handle each : transducer.attr("parameters")) {
+    spec.parameters.push_back(load_scalar(each));
+  }
   return spec;
 }
 

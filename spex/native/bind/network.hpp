@@ -11,7 +11,4 @@ namespace spex {
 Network load_network(nanobind::handle network);
 Delivery load_delivery(nanobind::handle delivery);
 
-// Binds Engine and Pass.
-void bind_engine(nanobind::module_& module);
-
 }  // namespace spex

@@ -11,16 +11,13 @@ constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 }  // namespace
 
 Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
-  const TransducerSpec& spec = network.transducers.back();
-  Transducer* const head = spec.inputs[0] == kAlways ? nullptr : &*transducers_[spec.inputs[0]];
-  out_ = new Out(*this, spec, head);
-  transducers_.emplace_back(out_);
+  output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
 }
 
 // Futures point at transducers, but no destructor follows those pointers.
 Machine::~Machine() {
-  transducers_.clear();
+  while (!transducers_.empty()) transducers_.pop_back();
   runtime.abandon();
 }
 
@@ -31,10 +28,11 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   delivery_ = std::move(delivery);
   callbacks_ = std::move(callbacks);
   is_finished_ = has_enough_ = has_warned_ = false;
-  steps = peak_held_bytes = 0;
+  warn = callbacks_.warn;
+  steps = peak_held_bytes = assumption_checks = unconfirmed_assumptions = 0;
   spill_at_ = delivery_.max_memory;
   check_memory_at_ = std::min(spill_at_, kWarningBytes);
-  out_->begin_pass(delivery_);
+  output_->begin_pass(delivery_);
   top_ = levels_.data();
   last_level_ = &levels_.back() - 1;
   *top_ = {automaton.root(), 0};
@@ -45,7 +43,8 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
 void Machine::end_pass() {
   end_node();
   after_token();
-  if (!out_->is_decided()) throw std::logic_error("the input has ended, but a result is undecided");
+  if (!output_->is_decided())
+    throw std::logic_error("the input has ended, but a result is undecided");
   is_finished_ = true;
 }
 
@@ -64,7 +63,7 @@ bool Machine::is_at_rest() const {
       involved.insert(hooks_[index].transducer);
     }
   }
-  return out_->is_at_rest() && std::ranges::all_of(involved, &Transducer::is_at_rest);
+  return output_->is_at_rest() && std::ranges::all_of(involved, &Transducer::is_at_rest);
 }
 
 State* Machine::prepare_for(const StartTag& tag) {
@@ -86,12 +85,12 @@ State* Machine::prepare_for(const StartTag& tag) {
 void Machine::start_busy_element(StartTag& tag) {
   State* const state = top_->state;
   if (!state->is_busy) {
-    out_->record_start_tag(tag);
+    for (Recorder* each : recorders_) each->record_start_tag(tag);
     return after_token();
   }
   const Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
   wake(node);
-  if (out_->is_recording()) out_->record_start_tag(tag);
+  for (Recorder* each : recorders_) each->record_start_tag(tag);
   if (state->wakes_namespaces) visit_namespaces(node);
   for (size_t index = 0; state->wakes_attributes && index < tag.attribute_count(); ++index) {
     State* const its_state = node.attribute_state(index, automaton);
@@ -118,7 +117,7 @@ void Machine::visit_namespaces(const Node& element) {
 }
 
 void Machine::end_busy_element(const Name& name) {
-  if (out_->is_recording()) out_->record_end_tag(name);
+  for (Recorder* each : recorders_) each->record_end_tag(name);
   end_node();
   --top_;
   after_token();
@@ -131,7 +130,7 @@ void Machine::text(std::string_view piece, uint64_t offset) {
     in_text_ = true;
     wake({kText, depth(), next_ordinal(), state, &nameless_, nullptr, nullptr, 0, {}, offset});
   }
-  if (out_->is_recording()) out_->record_text(piece);
+  for (Recorder* each : recorders_) each->record_text(piece);
   // A reader may take itself off the list.
   for (size_t index = text_readers_.size(); index-- > 0; ++steps) text_readers_[index]->text(piece);
   after_token();
@@ -147,7 +146,7 @@ void Machine::end_text() {
 void Machine::markup(NodeKind kind, std::string_view target, std::string_view value,
                      uint64_t offset) {
   if (in_text_) end_text();
-  if (out_->is_recording()) out_->record_leaf(kind, target, value);
+  for (Recorder* each : recorders_) each->record_leaf(kind, target, value);
   const Name name{target, "", target};
   State* const state =
       automaton.step(top_->state, kind, target.empty() ? nameless_ : name, nullptr);
@@ -184,27 +183,28 @@ inline void Machine::end_node() {
 
 inline void Machine::after_token() {
   runtime.spread_news();
-  const uint64_t held = runtime.held_bytes + out_->tape_bytes();
+  const uint64_t held = runtime.held_bytes + output_->tape.tail.size();
   peak_held_bytes = std::max(peak_held_bytes, held);
-  out_->advance();
-  is_recording_ = out_->is_recording();
+  if (output_->is_pending) output_->advance();
+  is_recording_ = !recorders_.empty();
   is_reading_ = is_recording_ || !text_readers_.empty();
   if (held > check_memory_at_) [[unlikely]] {
-    check_memory(runtime.held_bytes + out_->tape_bytes());
+    check_memory(runtime.held_bytes + output_->tape.tail.size());
   }
-  if (delivery_.max_count && out_->has_enough() && !std::exchange(has_enough_, true)) {
+  if (delivery_.max_count && !unconfirmed_assumptions && output_->has_enough() &&
+      !std::exchange(has_enough_, true)) {
     callbacks_.stop();
   }
 }
 
 void Machine::check_memory(uint64_t held) {
   if (const std::optional<Result> blocker =
-          has_warned_ ? std::nullopt : out_->blocker(kWarningBytes)) {
+          has_warned_ ? std::nullopt : output_->blocker(kWarningBytes)) {
     has_warned_ = true;
     callbacks_.warn_of_holding(*blocker);
   }
   if (held > spill_at_) {
-    out_->spill();
+    output_->spill();
     held = runtime.held_bytes;
     if (held > delivery_.max_memory) throw MemoryLimitError{delivery_.max_memory};
     // Spilling walks over all that waits, so it must have something to gain.

@@ -4,7 +4,7 @@
 // A machine whose pass ran to its end can start another, with its automaton and names warm.
 #pragma once
 
-#include "results/out.hpp"
+#include "results/output.hpp"
 
 namespace spex {
 
@@ -20,6 +20,7 @@ class Machine : public Stream {
   struct Callbacks {
     std::function<void()> stop;  // enough results are decided
     std::function<void(const Result& blocker)> warn_of_holding;
+    std::function<void(std::string_view message)> warn;
   };
   void begin_pass(Delivery delivery, Callbacks callbacks);
   void end_pass();
@@ -49,11 +50,11 @@ class Machine : public Stream {
   // Whether nothing waits, and the open elements have left only settled annotations.
   bool is_at_rest() const;
 
-  Out& out() { return *out_; }
+  Output& output() { return *output_; }
   bool is_finished() const { return is_finished_; }
   bool has_enough() const { return has_enough_; }
 
-  uint64_t steps = 0, peak_held_bytes = 0;
+  uint64_t peak_held_bytes = 0;
 
  private:
   uint32_t depth() const { return top_ - levels_.data(); }
@@ -81,7 +82,7 @@ class Machine : public Stream {
   Delivery delivery_;
   Callbacks callbacks_;
   std::vector<TransducerPointer> transducers_;
-  Out* out_;
+  Output* output_;
 };
 
 }  // namespace spex

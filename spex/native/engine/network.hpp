@@ -50,6 +50,7 @@ struct TransducerSpec {
   int watch = kNowhere, guard = kNowhere, own = kNowhere, context = kNowhere;
   std::vector<Stage> stages;
   bool instant = false;
+  std::vector<Scalar> parameters;
 };
 
 // Runs a function of spex.plan.functions that the native engine has no twin of.

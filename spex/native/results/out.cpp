@@ -12,6 +12,8 @@ struct Record {
   uint16_t kind, is_accepted;
 };
 
+const Kind kOut("out", make<Out>);
+
 }  // namespace
 
 void Candidate::hear(Edge& edge) { out_.decide(*this, resolve(edge.source)); }
@@ -48,7 +50,7 @@ bool Out::is_decided() const {
 }
 
 void Out::start(const Node& node) {
-  Value condition = head_ ? head_->read(node) : Value(true);
+  Value condition = input(0, node);
   if (!stream.network.result_kinds) {
     answer_ = std::move(condition);
   } else if (condition.is_false()) {
@@ -71,6 +73,7 @@ void Out::add_candidate(const Node& node, const Value& condition) {
   candidate.previous = last_;
   last_ = (last_ ? last_->next : first_) = &candidate;
   ++candidate_count_;
+  is_pending = true;
 
   scratch_.truncate(0);
   scratch_.append(node.name->qualified);
@@ -86,9 +89,10 @@ void Out::add_candidate(const Node& node, const Value& condition) {
   if (!node.has_value()) {
     candidate.is_open = true;
     candidate.depth = node.depth;
-    if (is_recording()) tape();  // The parent's ">" is not part of this node.
+    if (!open_.empty()) after_start_tag();  // The parent's ">" is not part of this node.
     in_start_tag_ = false;
-    candidate.begin = tape_.end();
+    candidate.begin = tape.end();
+    if (open_.empty()) stream.start_recording(this);
     open_.push_back(&candidate);
     stream.notify_at_end(this, node.depth);
   }
@@ -111,33 +115,57 @@ void Out::end(uint32_t depth) {
   if (open_.empty() || open_.back()->depth != depth) return;
   Candidate& candidate = *open_.back();
   open_.pop_back();
+  if (open_.empty()) stream.stop_recording(this);
   candidate.is_open = false;
-  candidate.end = tape_.end();
+  candidate.end = tape.end();
   if (delivery_->unordered && candidate.is_accepted) ready_.push_back(&candidate);
+}
+
+void Out::record_start_tag(StartTag& tag) {
+  if (!tape_is_xml_) return;
+  append_start_tag(after_start_tag(), tag);
+  in_start_tag_ = true;
+}
+
+void Out::record_text(std::string_view piece) {
+  tape_is_xml_ ? append_escaped_text(after_start_tag(), piece) : tape.tail.append(piece);
+}
+
+void Out::record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
+  if (tape_is_xml_) append_leaf(after_start_tag(), kind, name, value);
 }
 
 void Out::record_end_tag(const Name& name) {
   if (!tape_is_xml_) return;
-  if (std::exchange(in_start_tag_, false)) return tape_.tail.append("/>");
-  tape_.tail.append("</");
-  tape_.tail.append(name.qualified);
-  tape_.tail.append('>');
+  if (std::exchange(in_start_tag_, false)) return tape.tail.append("/>");
+  tape.tail.append("</");
+  tape.tail.append(name.qualified);
+  tape.tail.append('>');
 }
 
 void Out::remove(Candidate& candidate) {
   if (candidate.is_open) {
     const auto depth_of = [](const Candidate* each) { return each->depth; };
     open_.erase(std::ranges::lower_bound(open_, candidate.depth, {}, depth_of));
+    if (open_.empty()) stream.stop_recording(this);
   }
   (candidate.previous ? candidate.previous->next : first_) = candidate.next;
   (candidate.next ? candidate.next->previous : last_) = candidate.previous;
   if (--candidate_count_ == 0) {
-    tape_.clear();
+    is_pending = false;
+    tape.clear();
     records_.clear();
     compact_at_ = kSmallTape;
   }
   candidate.unlisten_all();
   candidate.release();
+}
+
+void Out::advance() {
+  if (!first_) return;
+  const bool is_due = first_->is_accepted && (!first_->is_open || tape.end() >= kSmallTape / 2);
+  if (is_due || delivery_->unordered) write_ready();
+  if (tape.tail.size() > compact_at_) compact();
 }
 
 void Out::write_ready() {
@@ -158,7 +186,7 @@ void Out::write_ready() {
 bool Out::write(Candidate& candidate) {
   if (candidate.is_open) {
     const uint64_t enough = writing_ ? kSmallTape / 2 : kLargeResult;
-    if (tape_.end() - candidate.begin < enough || !writer.has_one_part()) return false;
+    if (tape.end() - candidate.begin < enough || !writer.has_one_part()) return false;
   }
   const Result result = candidate.result();
   if (!writing_) {
@@ -166,11 +194,11 @@ bool Out::write(Candidate& candidate) {
     writer.begin(result);
     writing_ = &candidate;
   }
-  const uint64_t end = candidate.is_open ? tape_.end() : candidate.end;
+  const uint64_t end = candidate.is_open ? tape.end() : candidate.end;
   do {
     while (candidate.begin + cursor_ < end) {
       if (writer.is_full() && writer.can_pause()) return false;
-      const std::string_view piece = tape_.read(candidate.begin + cursor_, end);
+      const std::string_view piece = tape.read(candidate.begin + cursor_, end);
       writer.content(piece);
       (writer.has_one_part() ? candidate.begin : cursor_) += piece.size();
     }
@@ -184,7 +212,7 @@ bool Out::write(Candidate& candidate) {
 // Closes the gaps that failed and written candidates left in memory.
 void Out::compact() {
   std::vector<Candidate*> in_memory;
-  const uint64_t base = tape_.spilled(), tape_end = tape_.end();
+  const uint64_t base = tape.spilled(), tape_end = tape.end();
   for (Candidate* each = first_; each; each = each->next) {
     if (each->is_open) each->end = tape_end;
     if (each->end > base) in_memory.push_back(each);
@@ -195,21 +223,21 @@ void Out::compact() {
   for (Candidate* each : in_memory) {
     if (each->begin > covered) shift += each->begin - std::exchange(covered, each->begin);
     if (each->end > covered) {
-      char* const from = tape_.tail.data() + (covered - base);
+      char* const from = tape.tail.data() + (covered - base);
       if (shift) std::memmove(from - shift, from, each->end - covered);
       covered = each->end;
     }
     each->begin -= shift;
     each->end -= shift;
   }
-  tape_.tail.truncate(covered - shift - base);
-  compact_at_ = std::max(kSmallTape, 2 * tape_.tail.size() + 32 * candidate_count_);
+  tape.tail.truncate(covered - shift - base);
+  compact_at_ = std::max(kSmallTape, 2 * tape.tail.size() + 32 * candidate_count_);
 }
 
 void Out::spill() {
   compact();
-  const uint64_t before = tape_.spilled() + records_.spilled();
-  tape_.spill();
+  const uint64_t before = tape.spilled() + records_.spilled();
+  tape.spill();
   const auto condition_of = [](const Candidate& candidate) {
     return candidate.is_accepted ? Value(true) : resolve(candidate.first_input->source);
   };
@@ -229,7 +257,7 @@ void Out::spill() {
     }
   }
   records_.spill();
-  spilled_bytes += tape_.spilled() + records_.spilled() - before;
+  spilled_bytes += tape.spilled() + records_.spilled() - before;
 }
 
 void Out::spill_record(Candidate& leader, Candidate& follower) {
@@ -265,7 +293,7 @@ void Out::load_record(Candidate& leader) {
 }
 
 std::optional<Result> Out::blocker(size_t bytes) const {
-  const size_t held = tape_.end() + records_.end() + candidate_count_ * sizeof(Candidate);
+  const size_t held = tape.end() + records_.end() + candidate_count_ * sizeof(Candidate);
   if (held <= bytes || !first_ || (first_->is_accepted && !first_->is_open)) return std::nullopt;
   if (first_ == writing_ && !first_->next) return std::nullopt;  // It only waits for its reader.
   return (first_->kind == kDocument && first_->next ? first_->next : first_)->result();

@@ -8,9 +8,7 @@
 
 #include <deque>
 
-#include "results/spool.hpp"
-#include "results/writer.hpp"
-#include "transducers/transducer.hpp"
+#include "results/output.hpp"
 
 namespace spex {
 
@@ -41,61 +39,38 @@ class Candidate final : public Listener {
   Out& out_;
 };
 
-class Out final : public Transducer {
+class Out final : public Output, Recorder {
  public:
-  Out(Stream& stream, const TransducerSpec& spec, Transducer* head)
-      : Transducer(stream, spec), head_(head) {}
+  using Output::Output;
   ~Out() override;
 
-  void begin_pass(const Delivery& delivery);
+  void begin_pass(const Delivery& delivery) override;
   void start(const Node& node) override;
   void end(uint32_t depth) override;
   void decide(Candidate& candidate, const Value& condition);
 
-  bool is_recording() const { return !open_.empty(); }
-  void record_start_tag(StartTag& tag) {
-    if (!tape_is_xml_) return;
-    append_start_tag(tape(), tag);
-    in_start_tag_ = true;
-  }
-  void record_end_tag(const Name& name);
-  void record_text(std::string_view piece) {
-    tape_is_xml_ ? append_escaped_text(tape(), piece) : tape_.tail.append(piece);
-  }
-  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
-    if (tape_is_xml_) append_leaf(tape(), kind, name, value);
-  }
-
-  // Writes what is ready, until the batch is full.
-  void advance() {
-    if (!first_) return;
-    const bool is_due = first_->is_accepted && (!first_->is_open || tape_.end() >= kSmallTape / 2);
-    if (is_due || delivery_->unordered) write_ready();
-    if (tape_.tail.size() > compact_at_) compact();
-  }
-  void spill();
+  void advance() override;
+  void spill() override;
 
   bool is_at_rest() const override { return !first_ && !(count_ && count_->first_input); }
-  bool is_decided() const;
-  bool has_enough() const;
-  const Value& answer() const { return resolve(answer_); }
-  uint64_t results() const;
-  size_t tape_bytes() const { return tape_.tail.size(); }
-  // The node that keeps all others waiting, once they take more than `bytes`.
-  std::optional<Result> blocker(size_t bytes) const;
-
-  Writer writer;
-  uint64_t spilled_bytes = 0;
+  bool is_decided() const override;
+  bool has_enough() const override;
+  Value answer() const override { return resolve(answer_); }
+  uint64_t results() const override;
+  std::optional<Result> blocker(size_t bytes) const override;
 
  private:
   static constexpr size_t kSmallTape = 256 << 10;
 
-  Value annotate(const Node&) override { return {}; }
-
-  Buffer& tape() {
-    if (std::exchange(in_start_tag_, false)) tape_.tail.append('>');
-    return tape_.tail;
+  void record_start_tag(StartTag& tag) override;
+  void record_end_tag(const Name& name) override;
+  void record_text(std::string_view piece) override;
+  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override;
+  Buffer& after_start_tag() {
+    if (std::exchange(in_start_tag_, false)) tape.tail.append('>');
+    return tape.tail;
   }
+
   void add_candidate(const Node& node, const Value& condition);
   void remove(Candidate& candidate);
   void write_ready();
@@ -104,7 +79,6 @@ class Out final : public Transducer {
   void spill_record(Candidate& leader, Candidate& follower);
   void load_record(Candidate& leader);
 
-  Transducer* const head_;
   const Delivery* delivery_ = nullptr;
   Value answer_;     // of a query that is no node-set
   Ref<Fold> count_;  // in the format "count"
@@ -117,7 +91,7 @@ class Out final : public Transducer {
   Candidate* writing_ = nullptr;
   uint64_t cursor_ = 0;  // within the content of that one
 
-  Spool tape_, records_;
+  Spool records_;
   bool tape_is_xml_ = false, in_start_tag_ = false;
   size_t compact_at_ = 0;
   Buffer scratch_;

@@ -157,7 +157,7 @@ class Reader final : public Transducer {
 };
 
 template <Reading kReading>
-TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer reader(Stream& stream, const TransducerSpec& spec) {
   return std::make_unique<Reader<kReading>>(stream, spec);
 }
 
@@ -165,13 +165,13 @@ TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
 
 TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec) {
   if (spec.kind != "read") return nullptr;
-  if (spec.name == "number") return make<Reading::kNumber>(stream, spec);
-  if (spec.name == "strict-number") return make<Reading::kStrictNumber>(stream, spec);
-  if (spec.name == "string-length") return make<Reading::kLength>(stream, spec);
-  if (spec.name == "equals") return make<Reading::kEquals>(stream, spec);
-  if (spec.name == "starts-with") return make<Reading::kStartsWith>(stream, spec);
-  if (spec.name == "contains") return make<Reading::kContains>(stream, spec);
-  return make<Reading::kString>(stream, spec);
+  if (spec.name == "number") return reader<Reading::kNumber>(stream, spec);
+  if (spec.name == "strict-number") return reader<Reading::kStrictNumber>(stream, spec);
+  if (spec.name == "string-length") return reader<Reading::kLength>(stream, spec);
+  if (spec.name == "equals") return reader<Reading::kEquals>(stream, spec);
+  if (spec.name == "starts-with") return reader<Reading::kStartsWith>(stream, spec);
+  if (spec.name == "contains") return reader<Reading::kContains>(stream, spec);
+  return reader<Reading::kString>(stream, spec);
 }
 
 }  // namespace spex

@@ -23,7 +23,15 @@ Value Transducer::merged(const Value& first, const Value& second) const {
 
 namespace {
 
+std::map<std::string, Kind::Maker>& added_kinds() {
+  static std::map<std::string, Kind::Maker> kinds;
+  return kinds;
+}
+
 TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec) {
+  if (const auto added = added_kinds().find(spec.kind); added != added_kinds().end()) {
+    return added->second(stream, spec);
+  }
   for (const auto make : {make_operator, make_register, make_gatherer, make_ranker, make_reader,
                           make_id_transducer}) {
     if (TransducerPointer made = make(stream, spec)) return made;
@@ -40,6 +48,8 @@ std::optional<int> passed_on(const TransducerSpec& spec) {
 
 }  // namespace
 
+Kind::Kind(const char* name, Maker make) { added_kinds()[name] = make; }
+
 std::vector<TransducerPointer> make_transducers(Stream& stream) {
   const std::vector<TransducerSpec>& specs = stream.network.transducers;
   std::vector<TransducerPointer> made;
@@ -50,7 +60,7 @@ std::vector<TransducerPointer> make_transducers(Stream& stream) {
     made[index]->is_shared |= (readers[index] += reads) > 1;
     return made[index].get();
   };
-  for (const TransducerSpec& spec : std::span(specs).first(specs.size() - 1)) {
+  for (const TransducerSpec& spec : specs) {
     made.push_back(make_transducer(stream, spec));
     const int reads = passed_on(spec) || (spec.instant && spec.kind == "step") ? 0
                       : spec.own                                               ? 2
@@ -60,8 +70,6 @@ std::vector<TransducerPointer> make_transducers(Stream& stream) {
       made.back()->predicates.push_back(source(stage.predicate, 1));
     }
   }
-  // `out` reads the head whichever way it is wrapped, so that edge is not skipped.
-  if (const int head = specs.back().inputs[0]; head != kAlways) source(head, 1);
   return made;
 }
 

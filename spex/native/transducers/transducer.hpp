@@ -57,6 +57,25 @@ struct Node {
 
 class Transducer;
 
+// Copies tokens. It sees the start tag of the element at which it started to record, and an end
+// tag before any transducer hears of that end.
+class Recorder {
+ public:
+  virtual void record_start_tag(StartTag& tag) = 0;
+  virtual void record_end_tag(const Name& name) = 0;
+  virtual void record_text(std::string_view piece) = 0;
+  virtual void record_leaf(NodeKind kind, std::string_view name, std::string_view value) = 0;
+
+ protected:
+  ~Recorder() = default;
+};
+
+// The input is well-formed, but a transducer cannot go on with it. Python adds the place.
+struct InputError {
+  std::string type;  // a class of spex.errors that takes a place
+  std::string reason;
+};
+
 // The state that the transducers of one pass share.
 class Stream {
  public:
@@ -73,12 +92,20 @@ class Stream {
   void notify_after_attributes(Transducer* transducer) { after_attributes_.push_back(transducer); }
   void want_text(Transducer* transducer) { text_readers_.push_back(transducer); }
   void want_no_text(Transducer* transducer) { std::erase(text_readers_, transducer); }
+  void start_recording(Recorder* recorder) { recorders_.push_back(recorder); }
+  void stop_recording(Recorder* recorder) {
+    recorders_.back() == recorder ? recorders_.pop_back() : void(std::erase(recorders_, recorder));
+  }
   void forget_after_token(Transducer* transducer) { remembering_.push_back(transducer); }
 
   const Network& network;
   Automaton automaton;
   Runtime runtime;
   uint64_t ordinal = 0;  // of the node that woke a transducer last
+  uint64_t steps = 0;
+  // Checks of a schema are no steps. While one is unconfirmed, enough results do not stop the pass.
+  uint64_t assumption_checks = 0, unconfirmed_assumptions = 0;
+  std::function<void(std::string_view message)> warn;
 
  protected:
   // An open node.
@@ -96,6 +123,7 @@ class Stream {
   std::vector<Hook> hooks_ = {{}};  // Index 0 ends a list.
   uint32_t free_hook_ = 0;
   std::vector<Transducer*> after_attributes_, text_readers_, remembering_;
+  std::vector<Recorder*> recorders_;
 };
 
 class Transducer {
@@ -209,7 +237,17 @@ TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_id_transducer(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec);
 
-// All but `out`, connected to each other.
+// As a static object, it adds a kind of transducer. An output's kind is added in this way too.
+struct Kind {
+  using Maker = TransducerPointer (*)(Stream& stream, const TransducerSpec& spec);
+  Kind(const char* name, Maker make);
+};
+template <class T>
+TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
+  return std::make_unique<T>(stream, spec);
+}
+
+// All of the stream's network, connected to each other.
 std::vector<TransducerPointer> make_transducers(Stream& stream);
 
 }  // namespace spex

@@ -199,11 +199,6 @@ struct Slot final : Transducer {
   const size_t slot = std::get<double>(spec.constant);
 };
 
-template <class T>
-TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
-  return std::make_unique<T>(stream, spec);
-}
-
 }  // namespace
 
 TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec) {

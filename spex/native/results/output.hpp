@@ -1,0 +1,40 @@
+// The last transducer of a network. `out` is the usual one; others make rows, or a new document.
+#pragma once
+
+#include "results/spool.hpp"
+#include "results/writer.hpp"
+#include "transducers/transducer.hpp"
+
+namespace spex {
+
+class Output : public Transducer {
+ public:
+  using Transducer::Transducer;
+
+  virtual void begin_pass(const Delivery& delivery) = 0;
+  // Writes what is ready. While `is_pending`, it is called after each token that woke someone,
+  // and before a batch is taken.
+  virtual void advance() = 0;
+  // Moves what it can to disk, when memory is short.
+  virtual void spill() {}
+
+  // Whether nothing waits for a future, as must be so at the end of the input.
+  virtual bool is_decided() const = 0;
+  // Whether the delivery's `max_count` is reached.
+  virtual bool has_enough() const { return false; }
+  virtual uint64_t results() const = 0;
+  // Of a query that is no node-set.
+  virtual Value answer() const { return {}; }
+  // The node that keeps all others waiting, once they take more than `bytes`.
+  virtual std::optional<Result> blocker(size_t /*bytes*/) const { return std::nullopt; }
+
+  bool is_pending = false;
+  Writer writer;  // Its batch is what `take_lines` hands over.
+  Spool tape;     // What waits. Its part in memory counts as held.
+  uint64_t spilled_bytes = 0;
+
+ private:
+  Value annotate(const Node&) final { return {}; }
+};
+
+}  // namespace spex
