@@ -72,3 +72,9 @@ def _fail_skip_in_ci(report):
 def pytest_make_parametrize_id(val, argname):
     """Compressed bytes hold a timestamp, and the workers must agree on every test's name."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_desktop_browser():
+    """`spex view` opens its page where there is a display."""
+    os.environ["BROWSER"] = "true"

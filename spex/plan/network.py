@@ -52,6 +52,12 @@ class Transducer(NamedTuple):
         predicates = (stage.predicate for stage in self.stages)
         return tuple(index for index in (*self.inputs, *predicates) if index != ALWAYS)
 
+    def main_line_inputs(self) -> tuple[int, ...]:
+        """The inputs that come before it on the way from `in` to the output; the others branch."""
+        if self.label == "union" or self.kind == "outputs":
+            return self.inputs
+        return self.inputs[: self.kind in ("step", "scope", "choose", "out", "lane")]
+
 
 class Network(NamedTuple):
     transducers: tuple[Transducer, ...]  # `in` is the first, and the last is the output
@@ -63,18 +69,29 @@ class Network(NamedTuple):
     def head(self) -> int:
         return self.transducers[-1].inputs[0]
 
+    @property
+    def heads(self) -> tuple[int, ...]:
+        """The transducers whose annotations are answers: one for each query."""
+        output = self.transducers[-1]
+        ends = [self.transducers[n] for n in output.edges()] if output.kind == "outputs" else []
+        return tuple(head for end in ends or [output] for head in end.edges()[:1])
+
     def __str__(self) -> str:
         """The main line from `in` to `out`, with each branch indented under its reader."""
-        order = list(self._in_reading_order(len(self.transducers) - 1, 0, {0}))
+        order = self.reading_order()[1:]
         numbers = {index: number for number, (index, _) in enumerate([(0, 0), *order])}
-        rows = [("0", "in", "")]
+        rows, heads = [("0", "in", "")], set(self.heads)
         for index, depth in order:
             transducer = self.transducers[index]
             edges = ", ".join(str(numbers[edge]) for edge in transducer.edges())
-            notes = [f"reads {edges}"] * bool(edges) + ["head"] * (index == self.head)
+            notes = [f"reads {edges}"] * bool(edges) + ["head"] * (index in heads)
             rows.append((str(numbers[index]), "  " * depth + transducer.label, "; ".join(notes)))
         width = min(max(len(label) for _, label, _ in rows), 60)
         return "\n".join(f"{n:>3}  {label:<{width}}  {notes}".rstrip() for n, label, notes in rows)
+
+    def reading_order(self) -> list[tuple[int, int]]:
+        """Each transducer's index and indentation, as the network prints itself."""
+        return [(0, 0), *self._in_reading_order(len(self.transducers) - 1, 0, {0})]
 
     def _in_reading_order(
         self, index: int, depth: int, seen: set[int]
@@ -83,16 +100,9 @@ class Network(NamedTuple):
             return
         seen.add(index)
         transducer = self.transducers[index]
-        before = transducer.inputs[: _main_line_inputs(transducer)]
-        for edge in before:
+        for edge in transducer.main_line_inputs():
             if edge != ALWAYS:
                 yield from self._in_reading_order(edge, depth, seen)
         yield index, depth
         for edge in transducer.edges():
             yield from self._in_reading_order(edge, depth + 1, seen)
-
-
-def _main_line_inputs(transducer: Transducer) -> int:
-    if transducer.label == "union":
-        return len(transducer.inputs)
-    return transducer.kind in ("step", "scope", "choose", "out")
