@@ -97,6 +97,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "concat": lambda *texts: "".join(texts),
     "contains": operator.contains,
     "starts-with": str.startswith,
+    "sorts-before": operator.lt,
     "ends-with": str.endswith,
     "substring": substring,
     "substring-before": substring_before,

@@ -273,6 +273,7 @@ ScalarFunction find_function(std::string_view name) {
        }},
       {"starts-with",
        [](Runtime&, Values v) { return Value(v[0].string().starts_with(v[1].string())); }},
+      {"sorts-before", [](Runtime&, Values v) { return Value(v[0].string() < v[1].string()); }},
       {"ends-with",
        [](Runtime&, Values v) { return Value(v[0].string().ends_with(v[1].string())); }},
       {"substring", substring},

@@ -1,0 +1,87 @@
+"""`spex.creek`."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, Unpack, overload
+
+from spex.creeks.program import compile_creeks
+from spex.creeks.running import CreekRun, Pieces
+from spex.driver.passes import warn_in_python
+from spex.driver.settings import Options, Settings, positive
+from spex.errors import QueryError
+from spex.options import MAX_QUERY_DEPTH, Reading
+from spex.source.opener import Opener, Source
+
+Expressions = str | Sequence[str]
+
+
+class CreekOptions(Options, total=False):
+    join: Source | None
+    sync_every: int
+
+
+@overload
+def creek(
+    expressions: Expressions, source: Source, **options: Unpack[CreekOptions]
+) -> Generator[bytes, None, None]: ...
+@overload
+def creek(
+    expressions: Mapping[str, Expressions], source: Source, **options: Unpack[CreekOptions]
+) -> Pieces: ...
+def creek(
+    expressions: Expressions | Mapping[str, Expressions],
+    source: Source,
+    **options: Unpack[CreekOptions],
+) -> Generator[Any, None, None]:
+    """The XML that a chain of creek expressions makes of a source: UTF-8, in pieces, lazily.
+
+    >>> b"".join(creek("| - | sum(b.x) |", b'<a><b x="1"/><b x="2"/></a>'))
+    b'<a><b x="1"/><b x="2"/><sum of="b.x">3</sum></a>\\n'
+
+    Args:
+        expressions: One, or several that apply in turn. A mapping names standing queries, which
+            share one pass; each piece then comes as `(name, piece)`.
+        join: The second stream of a join.
+        sync_every: How many tags pass for each open or close message.
+
+    The other keywords are those of `compile`.
+    """
+    named = expressions if isinstance(expressions, Mapping) else {"": expressions}
+    queries = {name: _as_list(each) for name, each in named.items()}
+    if not (queries and all(queries.values())):
+        raise ValueError("a creek query needs at least one expression")
+    strict = bool(options.pop("strict", False))
+    program = compile_creeks(
+        queries,
+        sync_every=positive("sync_every", options.pop("sync_every", 1)),
+        namespaces=options.pop("namespaces", None),
+        variables=options.pop("variables", None),
+        strict=strict,
+        max_query_depth=positive(
+            "max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH)
+        ),
+    )
+    engine, other = options.pop("engine", "native"), options.pop("join", None)
+    if program.partners and other is None:
+        raise QueryError("a join needs its second stream; give it as join=SOURCE")
+    if other is not None and not program.partners:
+        raise QueryError("join= is given, but no expression has a join")
+    settings = Settings(Reading(strict=strict)).updated(options)
+    opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
+    others = None if other is None else opener.documents(other)
+    run = CreekRun(program, engine, settings, warn_in_python, others)
+    return _delivered(run.pieces(opener.documents(source)), with_names=named is expressions)
+
+
+def _as_list(expressions: Expressions) -> list[str]:
+    texts = [expressions] if isinstance(expressions, str) else expressions
+    if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("the expressions come first, as a str or a list of them")
+    return list(texts)
+
+
+def _delivered(pieces: Pieces, with_names: bool) -> Generator[Any, None, None]:
+    with closing(pieces):
+        yield from ((name, xml) if with_names else xml for name, xml in pieces if xml)

@@ -1,0 +1,122 @@
+"""From operators to a network. Their conditions and values are XPath's, on the usual transducers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from spex.creeks.operators import (
+    Aggregation,
+    Comparison,
+    Condition,
+    Field,
+    Join,
+    Operator,
+    Selection,
+)
+from spex.output.markup import attribute_xml
+from spex.plan import operators as logic
+from spex.plan.builder import Builder
+from spex.plan.logical import STRING, TRUE, Constant, Value
+from spex.plan.lowering import Lowering
+from spex.plan.network import Network, Transducer
+from spex.plan.nodes import ELEMENT
+from spex.plan.paths import Focus
+from spex.plan.patterns import ROOT
+from spex.plan.values import Scalar, to_number
+from spex_rewriter import parse, syntax
+
+Row = tuple[str, float, float, str]
+
+
+class CreekLowering:
+    def __init__(self, namespaces: Mapping[str, str], strict: bool) -> None:
+        self._xpath = Lowering(namespaces, strict)
+
+    def network(self, outlets: Iterable[Sequence[Operator]], top: int, sync_every: int) -> Network:
+        """A network that ends in `creeks`; spex/network/creeks.py describes its parameters."""
+        builder = Builder()
+        patterns = builder.patterns
+
+        def at_level(level: int) -> int:
+            pattern = ROOT
+            for _ in range(top + level):
+                pattern = patterns.of_kinds(patterns.child(pattern), ELEMENT)
+            return pattern
+
+        rows: list[Scalar] = []
+        inputs: list[int] = []
+        levels = {0}
+        for operators in outlets:
+            rows += ("outlet", 0.0, 0.0, "")
+            for operator in operators:
+                row, values = self.lowered(operator)
+                rows += row
+                inputs += (builder.value(value, at_level(operator.level)) for value in values)
+                levels.add(operator.level)
+        output = Transducer(
+            "creeks",
+            tuple(inputs),
+            watch=patterns.union(*map(at_level, sorted(levels))),
+            label="creeks",
+            parameters=(float(top), float(sync_every), float(max(levels) + 1), *rows),
+        )
+        return builder.finish(output, ELEMENT)
+
+    def lowered(self, operator: Operator) -> tuple[Row, tuple[Value, Value, Value, Value]]:
+        level = float(operator.level)
+        if isinstance(operator, Selection):
+            return ("select", level, 0.0, ""), (self._holds(operator.condition), TRUE, TRUE, TRUE)
+        if isinstance(operator, Aggregation):
+            of, by = operator.of, operator.by
+            attributes = f" {attribute_xml('of', str(of))}"
+            number = TRUE if operator.function == "count" else self._number(_path(of))
+            key: tuple[Value, Value] = TRUE, TRUE
+            if by:
+                attributes += f" {attribute_xml('by', str(by))}"
+                is_own = by.element in (of.element, "*")
+                key = self._key(_path(by, "self::" if is_own else "ancestor-or-self::", "[1]"))
+            row = operator.function, level, float(operator.context), attributes
+            return row, (self._holds(of), number, *key)
+        join, side = (operator, 0) if isinstance(operator, Join) else (operator.join, 1)
+        element = join.keys[side].element
+        time = self._key(_path(Field(element, join.times[side])))[1] if join.times else Constant("")
+        key = self._key(_path(join.keys[side]))
+        return ("mark", level, 0.0, ""), (self._holds(Field(element)), time, *key)
+
+    def _holds(self, condition: Condition) -> Value:
+        if isinstance(condition, Field):
+            return self._xpath.boolean(_path(condition), Focus.SINGLE)
+        if isinstance(condition, Comparison):
+            return self._compared(condition)
+        parts = [self._holds(part) for part in condition.parts]
+        if condition.operator == "not":
+            return logic.negation(parts[0])
+        return logic.junction(condition.operator, *parts)
+
+    def _compared(self, comparison: Comparison) -> Value:
+        left, operator, right = _path(comparison.left), comparison.operator, comparison.right
+        other: syntax.Expr
+        if isinstance(right, Field):
+            other = _path(right, "../" * comparison.levels_up + "self::")
+        elif not isinstance(right, str):
+            other = syntax.Number(float(right))
+        elif operator in ("=", "!=") or to_number(right) == to_number(right):
+            other = syntax.Literal(right)
+        else:
+            # XPath would make NaN of a date, and so find nothing.
+            sides = (STRING, Constant(right))[:: 1 if operator in ("<", ">=") else -1]
+            order = logic.apply("sorts-before", *sides)
+            in_order = logic.negation(order) if "=" in operator else order
+            return logic.exists(self._xpath.nodes(left, Focus.SINGLE), in_order)
+        return self._xpath.comparison(operator, left, other, Focus.SINGLE)
+
+    def _number(self, path: syntax.Expr) -> Value:
+        return self._xpath.number(path, Focus.SINGLE)
+
+    def _key(self, path: syntax.Expr) -> tuple[Value, Value]:
+        return self._xpath.boolean(path, Focus.SINGLE), self._xpath.string(path, Focus.SINGLE)
+
+
+def _path(field: Field, axis: str = "self::", nearest: str = "") -> syntax.Expr:
+    step = axis + field.element + nearest * (axis != "self::")
+    return parse(step if field.attribute is None else f"{step}/@{field.attribute}")

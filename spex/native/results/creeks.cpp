@@ -1,0 +1,259 @@
+#include "results/creeks.hpp"
+
+#include "transducers/functions.hpp"
+
+namespace spex {
+
+namespace {
+
+using Operator = Creeks::Operator;
+
+constexpr size_t kSettings = 3, kFields = 4, kInputs = 4;
+constexpr std::string_view kRoles[] = {"select", "mark", "count", "sum", "min", "max", "avg"};
+
+const Kind kCreeks("creeks", make<Creeks>);
+
+size_t group_bytes(const Creeks::Group& group) {
+  return 2 * sizeof group + (group.key ? group.key->size() : 0);
+}
+
+double result(const Operator& op, const Creeks::Group& group) {
+  if (op.role == Operator::kCount) return group.count;
+  if (op.role == Operator::kAvg) return group.total / group.count;
+  return op.role == Operator::kSum || group.count ? group.total : NAN;
+}
+
+void append_aggregate(Buffer& out, const Operator& op, const Creeks::Group& group) {
+  out.append('<');
+  out.append(op.name);
+  out.append(op.attributes);
+  if (group.key) {
+    out.append(' ');
+    append_leaf(out, kAttribute, "key", *group.key);
+  }
+  out.append('>');
+  out.append(format_number(result(op, group)));
+  out.append("</");
+  out.append(op.name);
+  out.append('>');
+}
+
+}  // namespace
+
+void Creeks::begin_pass(const Delivery&) {
+  const auto number = [&](size_t at) { return uint64_t(std::get<double>(spec.parameters[at])); };
+  top_ = number(0);
+  message_at_ = sync_every_ = number(1);
+  messages = tags_ = level_ = 0;
+  outlets.clear();
+  for (size_t at = kSettings, first_input = 0; at < spec.parameters.size(); at += kFields) {
+    const std::string& role = std::get<std::string>(spec.parameters[at]);
+    if (role == "outlet") {
+      outlets.emplace_back(sync_every_ == 1 ? 0 : number(2) + 1);
+      continue;
+    }
+    outlets.back().operators.push_back({Operator::Role(std::ranges::find(kRoles, role) - kRoles),
+                                        role, std::get<std::string>(spec.parameters[at + 3]),
+                                        uint32_t(number(at + 1)), uint32_t(number(at + 2)),
+                                        first_input, spec.inputs[first_input + 3] != kAlways});
+    first_input += kInputs;
+  }
+}
+
+void Creeks::start(const Node& node) {
+  if (node.depth == top_) {
+    skips_tag_ = top_;
+    stream.start_recording(this);
+    return stream.notify_at_end(this, top_);
+  }
+  for (Outlet& outlet : outlets) {
+    if (outlet.dropped_level) continue;
+    for (Operator& op : outlet.operators) {
+      if (op.level != node.depth - top_) continue;
+      op.condition = input(op.first_input, node);
+      if (op.role == Operator::kSelect || op.condition.is_false()) continue;
+      op.value = input(op.first_input + 1, node);
+      op.has_key = input(op.first_input + 2, node);
+      op.key = input(op.first_input + 3, node);
+    }
+  }
+  is_pending = true;
+}
+
+void Creeks::record_start_tag(StartTag& tag) {
+  if (is_pending) {
+    waiting_tag_ = &tag;  // Its annotations are settled once the attributes have passed.
+  } else if (!std::exchange(skips_tag_, false)) {
+    open(tag, false);
+  }
+}
+
+void Creeks::advance() {
+  is_pending = false;
+  if (waiting_tag_) open(*std::exchange(waiting_tag_, nullptr), true);
+}
+
+void Creeks::open(StartTag& tag, bool has_operators) {
+  ++level_;
+  ++tags_;
+  for (Outlet& outlet : outlets) {
+    if (has_operators) {
+      for (Operator& op : outlet.operators) {
+        if (op.level == level_ && !outlet.dropped_level) apply(outlet, op, tag);
+      }
+    }
+    if (outlet.dropped_level) continue;
+    append_start_tag(content(outlet, true), tag);
+    outlet.in_start_tag = true;
+    ++outlet.written_tags;
+  }
+  after_tag();
+}
+
+void Creeks::apply(Outlet& outlet, Operator& op, StartTag& tag) {
+  const bool holds = resolve(op.condition).is_true();
+  if (op.role == Operator::kSelect) {
+    if (!holds) outlet.dropped_level = level_;
+  } else if (holds && op.role == Operator::kMark) {
+    outlet.marked_level = level_;
+    Buffer& out = content(outlet, true);
+    out.append('\0');
+    if (resolve(op.has_key).is_true()) out.append('=');
+    for (const Value* field : {&op.key, &op.value}) {
+      out.append(resolve(*field).string());
+      out.append('\0');
+    }
+    append_inherited_declarations(out, tag);
+    out.append('\0');
+  } else if (holds) {
+    add(op);
+  }
+}
+
+void Creeks::add(Operator& op) {
+  const bool has_key = op.is_grouped && resolve(op.has_key).is_true();
+  const std::string_view key = has_key ? resolve(op.key).string() : "";
+  Group* group = op.keyless;
+  if (has_key) {
+    const auto found = op.by_key.find(key);
+    group = found == op.by_key.end() ? nullptr : found->second;
+  }
+  if (!group) {
+    group = &op.groups.emplace_back();
+    (has_key ? op.by_key[group->key.emplace(key)] : op.keyless) = group;
+    runtime.held_bytes += group_bytes(*group);
+  }
+  const bool is_first = group->count++ == 0;
+  if (op.role == Operator::kCount) return;
+  const double number = resolve(op.value).number();
+  if (op.role == Operator::kSum || op.role == Operator::kAvg) {
+    group->total += number;
+  } else if (is_first || std::isnan(number) ||
+             (op.role == Operator::kMin ? number < group->total : number > group->total)) {
+    group->total = number;
+  }
+}
+
+void Creeks::write_aggregates(Outlet& outlet) {
+  for (Operator& op : outlet.operators) {
+    if (op.role < Operator::kCount || op.context != level_) continue;
+    const auto write = [&](const Group& group) {
+      Buffer& out = content(outlet, true);
+      append_aggregate(out, op, group);
+      if (level_ == 0) out.append('\n');
+    };
+    if (op.groups.empty() && !op.is_grouped) write({});
+    for (const Group& group : op.groups) {
+      write(group);
+      runtime.held_bytes -= group_bytes(group);
+    }
+    // Clearing takes as long as the table was ever large.
+    if (op.by_key.bucket_count() > 64) op.by_key = decltype(op.by_key)();
+    op.by_key.clear();
+    op.groups.clear();
+    op.keyless = nullptr;
+  }
+}
+
+void Creeks::record_end_tag(const Name& name) {
+  if (level_ == 0) return;
+  ++tags_;
+  for (Outlet& outlet : outlets) {
+    if (outlet.dropped_level) {
+      if (outlet.dropped_level == level_) outlet.dropped_level = 0;
+      continue;
+    }
+    write_aggregates(outlet);
+    Buffer& out = outlet.lanes.piece(level_, 2 * tags_);
+    if (std::exchange(outlet.in_start_tag, false)) {
+      out.append("/>");
+    } else {
+      out.append("</");
+      out.append(name.qualified);
+      out.append('>');
+    }
+    if (outlet.marked_level == level_) {
+      outlet.marked_level = 0;
+      out.append('\0');
+    }
+    if (level_ == 1) out.append('\n');
+    ++outlet.written_tags;
+  }
+  --level_;
+  after_tag();
+}
+
+void Creeks::record_text(std::string_view piece) {
+  if (level_ == 0) return;
+  for (Outlet& outlet : outlets) {
+    if (!outlet.dropped_level) append_escaped_text(content(outlet, false), piece);
+  }
+  if (sync_every_ > 1) count_held_bytes();
+}
+
+void Creeks::record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
+  for (Outlet& outlet : outlets) {
+    if (outlet.dropped_level) continue;
+    Buffer& out = content(outlet, false);
+    append_leaf(out, kind, name, value);
+    if (level_ == 0) out.append('\n');
+  }
+  if (sync_every_ > 1) count_held_bytes();
+}
+
+void Creeks::end(uint32_t) {
+  stream.stop_recording(this);
+  if (tags_ % sync_every_) ++messages;
+  for (Outlet& outlet : outlets) {
+    outlet.lanes.merge(2 * tags_);
+    write_aggregates(outlet);
+    outlet.lanes.merge(2 * tags_);
+  }
+  count_held_bytes();
+}
+
+inline Buffer& Creeks::content(Outlet& outlet, bool is_tag) {
+  Buffer& out = outlet.lanes.piece(level_, 2 * tags_ + !is_tag);
+  if (std::exchange(outlet.in_start_tag, false)) out.append('>');
+  return out;
+}
+
+inline void Creeks::after_tag() {
+  if (sync_every_ == 1) return void(++messages);
+  if (tags_ == message_at_) send_message();
+  count_held_bytes();
+}
+
+void Creeks::send_message() {
+  ++messages;
+  message_at_ += sync_every_;
+  for (Outlet& outlet : outlets) outlet.lanes.merge(2 * tags_ + 1);
+}
+
+void Creeks::count_held_bytes() {
+  runtime.held_bytes -= std::exchange(lane_bytes_, 0);
+  for (const Outlet& outlet : outlets) lane_bytes_ += outlet.lanes.held_bytes();
+  runtime.held_bytes += lane_bytes_;
+}
+
+}  // namespace spex

@@ -1,0 +1,226 @@
+"""`creeks`: copies the stream to outlets, through the operators of each.
+
+Its parameters start with the depth of the node that stands for the stream, the number of tags for
+each message, and the number of levels with a lane. Rows of four follow: a role, a level, a context
+level, and the attributes of an aggregate's element. The role "outlet" starts an outlet. Any other
+is an operator of the latest one, and has four inputs: a condition, a value, whether there is a key,
+and the key. All of them are settled once an element's attributes have passed.
+
+- `select` drops an element whose condition is false.
+- `count`, `sum`, `min`, `max` and `avg` fold the value by key until the context element closes.
+- `mark` frames an element for a join. XML has no NUL, so that ends the text before, "=" and the key
+  (or nothing), the value, the inherited namespace declarations, and the element.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from spex.network.base import Node, Stream
+from spex.network.futures import Annotation, resolve
+from spex.network.kinds import KINDS
+from spex.network.lanes import Lanes
+from spex.network.output import Output
+from spex.output.markup import attribute_xml
+from spex.plan import network
+from spex.plan.values import to_string
+
+_GROUP_BYTES = 200  # roughly, besides the key
+
+
+@dataclass(slots=True)
+class Group:
+    count: int = 0
+    total: float = 0.0
+
+    def add(self, function: str, number: float) -> None:
+        self.count += 1
+        if function in ("sum", "avg"):
+            self.total += number
+        elif self.count == 1 or math.isnan(number):
+            self.total = number
+        else:
+            self.total = (min if function == "min" else max)(self.total, number)
+
+    def result(self, function: str) -> float:
+        if function == "count":
+            return float(self.count)
+        if function != "sum" and not self.count:
+            return math.nan
+        return self.total / self.count if function == "avg" else self.total
+
+
+@dataclass(slots=True)
+class Operator:
+    role: str
+    level: int
+    context: int
+    attributes: str
+    inputs: tuple[int, ...]
+    annotations: list[Annotation] = field(default_factory=list)  # of the current start tag
+    groups: dict[str | None, Group] = field(default_factory=dict)
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.inputs[3] != network.ALWAYS
+
+
+@dataclass(slots=True)
+class Outlet:
+    lanes: Lanes
+    operators: list[Operator] = field(default_factory=list)
+    dropped_level: int = 0
+    marked_level: int = 0
+    in_start_tag: bool = False  # the ">" waits, since it may become "/>"
+    written_tags: int = 0
+
+
+class Creeks(Output):
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        parameters: tuple[Any, ...] = spec.parameters
+        self.top, self.sync_every, lane_count = map(int, parameters[:3])
+        self.outlets: list[Outlet] = []
+        inputs = spec.inputs
+        for at in range(3, len(parameters), 4):
+            role, level, context, attributes = parameters[at : at + 4]
+            if role == "outlet":
+                self.outlets.append(Outlet(Lanes(0 if self.sync_every == 1 else lane_count + 1)))
+            else:
+                operator = Operator(role, int(level), int(context), attributes, inputs[:4])
+                self.outlets[-1].operators.append(operator)
+                inputs = inputs[4:]
+        self.level = self.tags = self.messages = self.lane_bytes = 0
+        self.waiting_tag: tuple[str, str] | None = None
+
+    def start(self, node: Node) -> None:
+        if node.depth == self.top:
+            self.stream.recorders[self] = None
+            self.stream.notify_at_end(self, self.top)
+        for outlet in self._passing():
+            for operator in outlet.operators:
+                if operator.level == node.depth - self.top:
+                    operator.annotations = [self.read(index, node) for index in operator.inputs]
+
+    def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
+        if node.depth > self.top:
+            self.waiting_tag = f"<{node.name}{rest}", inherited
+
+    def advance(self) -> None:
+        if self.waiting_tag:
+            self._open(*self.waiting_tag)
+            self.waiting_tag = None
+        lane_bytes = sum(outlet.lanes.held_bytes for outlet in self.outlets)
+        self.runtime.held_bytes += lane_bytes - self.lane_bytes
+        self.lane_bytes = lane_bytes
+
+    def _open(self, xml: str, inherited: str) -> None:
+        self.level += 1
+        self.tags += 1
+        for outlet in self.outlets:
+            for operator in outlet.operators:
+                if operator.level == self.level and not outlet.dropped_level:
+                    self._apply(outlet, operator, inherited)
+            if not outlet.dropped_level:
+                self._put_content(outlet, xml)
+                outlet.in_start_tag = True
+                outlet.written_tags += 1
+        self._after_tag()
+
+    def _apply(self, outlet: Outlet, operator: Operator, inherited: str) -> None:
+        holds, value, has_key, key = map(resolve, operator.annotations)
+        if operator.role == "select":
+            outlet.dropped_level = 0 if holds else self.level
+        elif holds and operator.role == "mark":
+            outlet.marked_level = self.level
+            self._put_content(outlet, f"\0{'=' * has_key}{key}\0{value}\0{inherited}\0")
+        elif holds:
+            key = key if operator.is_grouped and has_key else None
+            if key not in operator.groups:
+                operator.groups[key] = Group()
+                self.runtime.held_bytes += _GROUP_BYTES + len(key or "")
+            operator.groups[key].add(operator.role, value)
+
+    def _write_aggregates(self, outlet: Outlet) -> None:
+        for operator in outlet.operators:
+            name, groups = operator.role, operator.groups
+            if name in ("select", "mark") or operator.context != self.level:
+                continue
+            for key, group in (groups or ({} if operator.is_grouped else {None: Group()})).items():
+                keyed = "" if key is None else " " + attribute_xml("key", key)
+                number = to_string(group.result(name))
+                xml = f"<{name}{operator.attributes}{keyed}>{number}</{name}>"
+                self._put_content(outlet, xml + "\n" * (self.level == 0))
+            self.runtime.held_bytes -= sum(_GROUP_BYTES + len(key or "") for key in groups)
+            groups.clear()
+
+    def record_end_tag(self, name: str) -> None:
+        if self.level == 0:
+            return
+        self.tags += 1
+        for outlet in self.outlets:
+            if outlet.dropped_level:
+                if outlet.dropped_level == self.level:
+                    outlet.dropped_level = 0
+                continue
+            self._write_aggregates(outlet)
+            xml = "/>" if outlet.in_start_tag else f"</{name}>"
+            if outlet.marked_level == self.level:
+                outlet.marked_level = 0
+                xml += "\0"
+            outlet.in_start_tag = False
+            outlet.lanes.put(self.level, 2 * self.tags, xml + "\n" * (self.level == 1))
+            outlet.written_tags += 1
+        self.level -= 1
+        self._after_tag()
+
+    def record(self, xml: str, value: str = "") -> None:
+        if self.level or not value:
+            for outlet in self._passing():
+                self._put_content(outlet, xml + "\n" * (self.level == 0), is_tag=False)
+
+    def end(self, depth: int) -> None:
+        del self.stream.recorders[self]
+        self.messages += bool(self.tags % self.sync_every)
+        for outlet in self.outlets:
+            outlet.lanes.merge(2 * self.tags)
+            self._write_aggregates(outlet)
+            outlet.lanes.merge(2 * self.tags)
+
+    def _passing(self) -> list[Outlet]:
+        return [outlet for outlet in self.outlets if not outlet.dropped_level]
+
+    def _put_content(self, outlet: Outlet, xml: str, is_tag: bool = True) -> None:
+        outlet.lanes.put(self.level, 2 * self.tags + (not is_tag), ">" * outlet.in_start_tag + xml)
+        outlet.in_start_tag = False
+
+    def _after_tag(self) -> None:
+        if self.tags % self.sync_every == 0:
+            self.messages += 1
+            for outlet in self.outlets:
+                outlet.lanes.merge(2 * self.tags + 1)
+
+    def is_decided(self) -> bool:
+        return True
+
+    def results(self) -> int:
+        return 0
+
+    def take_outlets(self) -> list[bytes]:
+        batches = ["".join(outlet.lanes.merged).encode() for outlet in self.outlets]
+        for outlet in self.outlets:
+            outlet.lanes.merged.clear()
+        return batches
+
+    def figures(self) -> tuple[int, int, int]:
+        """The messages, the tags written, and the sum of their delays."""
+        return (
+            self.messages,
+            sum(outlet.written_tags for outlet in self.outlets),
+            sum(outlet.lanes.total_delay for outlet in self.outlets),
+        )
+
+
+KINDS["creeks"] = Creeks
