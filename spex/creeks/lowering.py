@@ -1,4 +1,4 @@
-"""From operators to a network. Their conditions and values are XPath's, on the usual transducers."""
+"""From operators to a network. Their conditions and values run on the transducers of XPath."""
 
 from __future__ import annotations
 

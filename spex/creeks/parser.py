@@ -1,10 +1,10 @@
 """From the text of a creek expression to its operators.
 
-    expression  = "|" (cell "|")+              the outer bars may be left out
-    cell        = "*" | "+" | "-" | condition | aggregation | join
-    aggregation = function "(" field ")" ["by" field]
-    join        = ["left"] "join" "(" field "=" field ")" "within" window
-    window      = number | number [unit] "on" field "," field
+expression  = "|" (cell "|")+              the outer bars may be left out
+cell        = "*" | "+" | "-" | condition | aggregation | join
+aggregation = function "(" field ")" ["by" field]
+join        = ["left"] "join" "(" field "=" field ")" "within" window
+window      = number | number [unit] "on" field "," field
 """
 
 from __future__ import annotations

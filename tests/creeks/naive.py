@@ -61,7 +61,9 @@ def remove(element):
 def compare(left, sign, right, as_text):
     if left is None or right is None:
         return False
-    return COMPARE[sign](left, right) if as_text else COMPARE[sign](to_number(left), to_number(right))
+    return (
+        COMPARE[sign](left, right) if as_text else COMPARE[sign](to_number(left), to_number(right))
+    )
 
 
 def fold(function, texts):
@@ -102,7 +104,9 @@ streams = elements(least=1).map(str.encode)
 
 @st.composite
 def conditions(draw, name, levels_up, depth=2):
-    kind = draw(st.sampled_from(["name", "number", "text", "field", "and", "or", "not"][: 4 + 3 * depth]))
+    kind = draw(
+        st.sampled_from(["name", "number", "text", "field", "and", "or", "not"][: 4 + 3 * depth])
+    )
     attribute, sign = draw(attributes), draw(st.sampled_from(list(COMPARE)))
     if kind == "name":
         return name if name != "*" else "(*)", lambda e: named(e, name)
