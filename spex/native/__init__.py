@@ -31,11 +31,11 @@ def kernel_name() -> str:
     return kernel_name()
 
 
-def byte_searches() -> tuple[Callable[..., int], Callable[..., int]]:
-    """`find` and `rfind` of bytes, with vector instructions."""
-    from spex.native._core import find_bytes, find_last_bytes
+def byte_searches() -> tuple[Callable[..., int], Callable[..., int], Callable[..., int]]:
+    """The fields of `spex.source.declarations.Search`, with vector instructions."""
+    from spex.native._core import find_bytes, find_last_bytes, find_rare_markup
 
-    return find_bytes, find_last_bytes
+    return find_bytes, find_last_bytes, find_rare_markup
 
 
 class NativeEngine:

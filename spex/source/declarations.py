@@ -29,11 +29,14 @@ class Search(NamedTuple):
 
     find: Callable[[bytes | bytearray, bytes, int], int]
     find_last: Callable[[bytes | bytearray, bytes, int, int], int]
+    # A place with no "<!" or "<?" before it, or -1 if there is none at all.
+    find_rare_markup: Callable[[bytes | bytearray], int]
 
 
 PLAIN_SEARCH = Search(
     lambda data, marker, start: data.find(marker, start),
     lambda data, marker, start, end: data.rfind(marker, start, end),
+    lambda data: 0,
 )
 
 
@@ -44,7 +47,7 @@ def declared_encoding(declaration: bytes) -> str | None:
 
 class DeclarationFinder:
     def __init__(self, search: Search = PLAIN_SEARCH) -> None:
-        self._find, self._find_last = search
+        self._find, self._find_last, self._find_rare_markup = search
         self._carry = b""  # the end of the last chunk, where something may have begun
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
 
@@ -52,10 +55,13 @@ class DeclarationFinder:
         """For each declaration that ends in this chunk: where, and the encoding that it names."""
         carried = len(self._carry)
         data = self._carry + chunk if carried else chunk
+        seen = 0 if self._quote else self._find_rare_markup(data)
+        if seen < 0:
+            self._carry = b"<" if data.endswith(b"<") else b""
+            return []
         found = []
-        seen = 0
         carry_from = len(data) - _LONGEST_DELIMITER + 1
-        start = self._find(data, OPENING, 0)
+        start = self._find(data, OPENING, seen)
         while start >= 0:
             if declaration := DECLARATION.match(data, start):
                 self._track_quotes(data, seen, start)

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "scan/kernel.hpp"
 #include "transducers/functions.hpp"
 
 namespace nb = nanobind;
@@ -34,11 +35,24 @@ size_t find_last_text(std::string_view text, std::string_view part) {
   return text.npos;
 }
 
+size_t find_rare_markup(std::string_view text) {
+  size_t at = text.empty() ? 0 : default_kernel().skip_to_rare_markup(text.data(), text.size() - 1);
+  for (; at + 1 < text.size(); ++at) {
+    if (text[at] == '<' && (text[at + 1] == '!' || text[at + 1] == '?')) return at;
+  }
+  return text.npos;
+}
+
 }  // namespace
 
 void bind_byte_searches(nb::module_& module) {
   module.def("find_bytes", [](nb::handle data, nb::handle marker, size_t start) {
     return search_in(data, marker, start, SIZE_MAX, find_text);
+  });
+  module.def("find_rare_markup", [](nb::handle data) {
+    return search_in(data, nb::bytes(""), 0, SIZE_MAX, [](std::string_view text, std::string_view) {
+      return find_rare_markup(text);
+    });
   });
   module.def("find_last_bytes", [](nb::handle data, nb::handle marker, size_t start, size_t end) {
     return search_in(data, marker, start, end, find_last_text);

@@ -22,7 +22,7 @@ class BytesView {
   Py_buffer view_;
 };
 
-// Binds find_bytes and find_last_bytes.
+// Binds the functions of spex.source.declarations.Search.
 void bind_byte_searches(nanobind::module_& module);
 
 }  // namespace spex

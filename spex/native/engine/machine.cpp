@@ -13,6 +13,9 @@ constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
+  has_sum_ = std::ranges::any_of(network.transducers, [](const TransducerSpec& spec) {
+    return spec.fold.kind == FoldKind::kSum;
+  });
 }
 
 // Futures point at transducers, but no destructor follows those pointers.
@@ -33,6 +36,7 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   spill_at_ = delivery_.max_memory;
   check_memory_at_ = std::min(spill_at_, kWarningBytes);
   output_->begin_pass(delivery_);
+  looks_ahead_ = output_->has_fixed_order() && !has_sum_;
   top_ = levels_.data();
   last_level_ = &levels_.back() - 1;
   *top_ = {automaton.root(), 0};
@@ -88,11 +92,14 @@ void Machine::start_busy_element(StartTag& tag) {
     for (Recorder* each : recorders_) each->record_start_tag(tag);
     return after_token();
   }
-  const Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
+  Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
+  node.content = tag.leaf_text();
+  node.is_leaf = tag.is_leaf() & looks_ahead_;
   wake(node);
   for (Recorder* each : recorders_) each->record_start_tag(tag);
   if (state->wakes_namespaces) visit_namespaces(node);
-  for (size_t index = 0; state->wakes_attributes && index < tag.attribute_count(); ++index) {
+  const size_t attributes = state->wakes_attributes ? tag.attribute_count() : 0;
+  for (size_t index = 0; index < attributes; ++index) {
     State* const its_state = node.attribute_state(index, automaton);
     if (its_state->is_busy) visit_leaf(node.attribute_at(index, its_state));
   }

@@ -39,6 +39,10 @@ class Machine : public Stream {
     if (top_->first_hook | is_recording_) return end_busy_element(name);
     --top_;
   }
+  bool ignores_leaf(const Name& name, const Binding* binding) {
+    const State* const state = automaton.lookup(top_->state, kElement, name, binding);
+    return state && !(state->is_busy | state->wakes_text | in_text_ | is_reading_);
+  }
   bool wants_text() const { return top_->state->wakes_text | is_reading_; }
   void text(std::string_view piece, uint64_t offset);
   void comment(std::string_view text, uint64_t offset) { markup(kComment, "", text, offset); }
@@ -76,6 +80,8 @@ class Machine : public Stream {
   Level *top_ = nullptr, *last_level_ = nullptr;  // Beyond the last there is room for a leaf.
   bool in_text_ = false;                          // a text node that woke someone is on top
   bool is_recording_ = false, is_reading_ = false;
+  bool looks_ahead_ = false;  // leaves are shown to the transducers as such
+  bool has_sum_ = false;      // whose last digit depends on the order in which its parts settle
   bool is_finished_ = false, has_enough_ = false, has_warned_ = false;
   uint64_t check_memory_at_ = 0, spill_at_ = 0;
   const Name nameless_;

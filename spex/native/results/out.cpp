@@ -57,15 +57,39 @@ void Out::start(const Node& node) {
     // Not selected.
   } else if (count_) {
     count_->add(condition, Value(1.0));
-  } else if (node.has_value() && condition.is_true() && !first_ && !writer.is_full()) {
-    if (has_enough()) return;
-    const Result result{node.kind, node.offset(), node.name->qualified, node.value()};
-    for (writer.begin(result); writer.next_part(result);) {
-    }
-    ++written_;
+  } else if ((node.has_value() || node.is_leaf) && condition.is_true() && !first_ &&
+             !writer.is_full()) {
+    if (!has_enough()) write_at_once(node);
   } else {
     add_candidate(node, condition);
   }
+}
+
+void Out::write_at_once(const Node& node) {
+  Result result{node.kind, node.offset(), node.name->qualified, {}};
+  std::string_view xml;
+  if (!node.is_leaf) {
+    result.extra = node.value();
+  } else if (tape_is_xml_) {
+    scratch_.truncate(0);
+    if (!node.tag->bindings().empty()) append_inherited_declarations(scratch_, *node.tag);
+    result.extra = scratch_.view();
+    in_start_tag_ = false;
+    record_whole(node);
+    xml = tape.tail.view();
+  }
+  writer.begin(result);
+  do {
+    if (node.is_leaf) writer.whole_content(node.content, xml);
+  } while (writer.next_part(result));
+  tape.tail.truncate(0);
+  ++written_;
+}
+
+void Out::record_whole(const Node& leaf) {
+  record_start_tag(*leaf.tag);
+  if (!leaf.content.empty()) record_text(leaf.content);
+  record_end_tag(*leaf.name);
 }
 
 void Out::add_candidate(const Node& node, const Value& condition) {
@@ -75,26 +99,36 @@ void Out::add_candidate(const Node& node, const Value& condition) {
   ++candidate_count_;
   is_pending = true;
 
-  scratch_.truncate(0);
-  scratch_.append(node.name->qualified);
-  if (node.has_value()) {
-    scratch_.append(node.value());
-  } else if (node.kind == kElement && tape_is_xml_ && !node.tag->bindings().empty()) {
-    append_inherited_declarations(scratch_, *node.tag);
-  }
+  const std::string_view name = node.name->qualified;
   candidate.kind = node.kind;
   candidate.offset = node.offset();
-  candidate.name_size = node.name->qualified.size();
-  candidate.name_and_extra = runtime.string(scratch_.view());
+  candidate.name_size = name.size();
+  if (node.has_value() ||
+      (node.kind == kElement && tape_is_xml_ && !node.tag->bindings().empty())) {
+    scratch_.truncate(0);
+    scratch_.append(name);
+    node.has_value() ? scratch_.append(node.value())
+                     : append_inherited_declarations(scratch_, *node.tag);
+    candidate.name_and_extra = runtime.string(scratch_.view());
+  } else {
+    if (last_name_.is_none() || last_name_.string() != name) last_name_ = runtime.string(name);
+    candidate.name_and_extra = last_name_;
+  }
   if (!node.has_value()) {
-    candidate.is_open = true;
-    candidate.depth = node.depth;
     if (!open_.empty()) after_start_tag();  // The parent's ">" is not part of this node.
     in_start_tag_ = false;
     candidate.begin = tape.end();
-    if (open_.empty()) stream.start_recording(this);
-    open_.push_back(&candidate);
-    stream.notify_at_end(this, node.depth);
+    // A text inside the leaf could be a candidate too, and must share its bytes.
+    if (node.is_leaf && open_.empty() && !node.state->wakes_text) {
+      record_whole(node);
+      candidate.end = tape.end();
+    } else {
+      candidate.is_open = true;
+      candidate.depth = node.depth;
+      if (open_.empty()) stream.start_recording(this);
+      open_.push_back(&candidate);
+      stream.notify_at_end(this, node.depth);
+    }
   }
   decide(candidate, condition);
 }

@@ -53,6 +53,7 @@ class Out final : public Output, Recorder {
   void spill() override;
 
   bool is_at_rest() const override { return !first_ && !(count_ && count_->first_input); }
+  bool has_fixed_order() const override { return count_ || !delivery_->unordered; }
   bool is_decided() const override;
   bool has_enough() const override;
   Value answer() const override { return resolve(answer_); }
@@ -71,6 +72,8 @@ class Out final : public Output, Recorder {
     return tape.tail;
   }
 
+  void write_at_once(const Node& node);
+  void record_whole(const Node& leaf);
   void add_candidate(const Node& node, const Value& condition);
   void remove(Candidate& candidate);
   void write_ready();
@@ -95,6 +98,7 @@ class Out final : public Output, Recorder {
   bool tape_is_xml_ = false, in_start_tag_ = false;
   size_t compact_at_ = 0;
   Buffer scratch_;
+  Value last_name_;  // which successive candidates share
 };
 
 }  // namespace spex

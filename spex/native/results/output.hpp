@@ -18,6 +18,10 @@ class Output : public Transducer {
   // Moves what it can to disk, when memory is short.
   virtual void spill() {}
 
+  // Whether the results come in an order that does not depend on when each is decided. Only then
+  // are leaves decided at their start tags, which depends on where the input is cut.
+  virtual bool has_fixed_order() const { return false; }
+
   // Whether nothing waits for a future, as must be so at the end of the input.
   virtual bool is_decided() const = 0;
   // Whether the delivery's `max_count` is reached.

@@ -70,6 +70,11 @@ void Writer::content(std::string_view piece) {
   flush_unescaped();
 }
 
+void Writer::whole_content(std::string_view text, std::string_view xml) {
+  unescaped().append(part_is_xml_ ? xml.substr(to_skip_) : text);
+  flush_unescaped();
+}
+
 void Writer::flush_unescaped() {
   if (scratch_.size() == 0) return;
   append_escaped_json(batch, scratch_.view());

@@ -39,6 +39,8 @@ class Writer {
 
   void begin(const Result& result);
   void content(std::string_view piece);
+  // All of it, where both forms are at hand.
+  void whole_content(std::string_view text, std::string_view xml);
   // Ends a part. If there is another, the content must be given again.
   bool next_part(const Result& result);
 

@@ -46,6 +46,8 @@ class Elements {
   bool is_outside() const { return top_ == stack_.data(); }
   const NameEntry& innermost() const { return **top_; }
 
+  const Binding* binding_of(const NameEntry& name) const { return tag_.binding_of(name); }
+
   // A number for the `last_tag` of its attributes' names, by which duplicates show.
   uint64_t begin_tag() { return ++tag_number_; }
   // There are at least kUsualAttributes.
@@ -55,7 +57,9 @@ class Elements {
   bool has_room() const { return top_ != last_slot_; }
   void make_room(const char* at);
 
-  void set_tag(NameEntry& name, const char* at, size_t attribute_count) {
+  void set_tag(NameEntry& name, const char* at, size_t attribute_count,
+               std::string_view leaf_text = {}) {
+    tag_.leaf_text_ = leaf_text;
     tag_.name_ = &name;
     tag_.at_ = at;
     tag_.attribute_count_ = attribute_count;

@@ -97,8 +97,15 @@ void Input::discard(const char* keep) {
     const auto later = std::ranges::upper_bound(growths_, discarded_, {}, &Growth::position);
     if (later != growths_.begin()) growths_.erase(growths_.begin(), later - 1);
   }
-  std::memmove(begin_, keep, kept);
+  begin_ = static_cast<char*>(std::memmove(begin_for(kept), keep, kept));
   end_ = begin_ + kept;
+  std::fill_n(begin_ - 3, 3, ' ');
+}
+
+// Such that the window starts a cache line.
+char* Input::begin_for(size_t kept) const {
+  char* const latest = memory_.get() + kPadding;
+  return latest - (reinterpret_cast<uintptr_t>(latest) + kept) % kBlockBytes;
 }
 
 // Grows for a huge token, and shrinks after it. realloc can do both without a second copy.
@@ -107,12 +114,13 @@ void Input::make_room() {
   const size_t needed = kept + kMaxWindowBytes;
   if (needed > capacity_ || capacity_ > 16 * needed) {
     const size_t capacity = std::max(kUsualCapacity, kept + needed);
+    const size_t margin = memory_ ? begin_ - memory_.get() : kPadding;
     auto* memory = static_cast<char*>(std::realloc(memory_.get(), capacity + 2 * kPadding));
     if (!memory) throw std::bad_alloc();
     static_cast<void>(memory_.release());
     memory_.reset(memory);
     capacity_ = capacity;
-    begin_ = std::fill_n(memory, kPadding, ' ');
+    begin_ = std::fill_n(memory, margin, ' ');
   }
   window_ = end_ = begin_ + kept;
 }

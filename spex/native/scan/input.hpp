@@ -50,6 +50,7 @@ class Input {
   };
 
   void discard(const char* keep);
+  char* begin_for(size_t kept) const;
   void make_room();
   void hold_back_unfinished_character();
   void index_window();

@@ -12,12 +12,12 @@ const std::vector<Kernel>& available_kernels() {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
         __builtin_cpu_supports("popcnt")) {
-      found.push_back({"avx2", index_with_avx2});
+      found.push_back(kAvx2Kernel);
     }
 #elif defined(__aarch64__)
-    found.push_back({"neon", index_with_neon});
+    found.push_back(kNeonKernel);
 #endif
-    found.push_back({"portable", index_portably});
+    found.push_back(kPortableKernel);
     return found;
   }();
   return kernels;

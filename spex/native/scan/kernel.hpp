@@ -23,16 +23,28 @@ struct WindowIndex {
   bool has_carriage_return;
   size_t newlines;
   // One bit for each byte.
-  uint64_t name_ends[kWords];  // blanks, '/', '=' and '>'
+  uint64_t name_ends[kWords];  // blanks, '/' and '>'
   uint64_t quotes[kWords];     // of both kinds, and everything after the last block
   // The positions of '<', of '&' and of '>' after ']', and then the size of the window.
   uint16_t marks[kMaxWindowBytes + kBlockBytes];
+  size_t mark_count = 0;  // without that last one
+};
+
+// Three bytes of a text that is searched for, and where the last two lie in it.
+struct Sample {
+  char first, middle, last;
+  size_t middle_at, last_at;
 };
 
 struct Kernel {
   std::string_view name;
   // Reads three bytes before the window, and needs a block of spaces after it.
   void (*index)(const char* window, size_t size, WindowIndex& index);
+
+  // Both return the first of the `places` that fits, or else the first that they did not look at,
+  // which is less than a block from the end.
+  size_t (*skip_to_sample)(const char* text, size_t places, const Sample& sample);
+  size_t (*skip_to_rare_markup)(const char* text, size_t places);  // "<!" or "<?"
 };
 
 // Those that this processor can run, the fastest first.
@@ -44,8 +56,6 @@ const Kernel& kernel_named(std::string_view name);
 // The one that SPEX_KERNEL names, or else the fastest.
 const Kernel& default_kernel();
 
-void index_with_avx2(const char* window, size_t size, WindowIndex& index);
-void index_with_neon(const char* window, size_t size, WindowIndex& index);
-void index_portably(const char* window, size_t size, WindowIndex& index);
+extern const Kernel kAvx2Kernel, kNeonKernel, kPortableKernel;
 
 }  // namespace spex

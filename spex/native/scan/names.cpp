@@ -37,7 +37,6 @@ NameTable::NameTable()
     : seeds_{random_seeds()[0], random_seeds()[1]}, sweep_at_bytes_(kSweepAtBytes) {
   NameEntry& empty = *entries_.emplace_back(std::make_unique<NameEntry>());
   empty.scope = &empty;
-  empty.masks[0] = ~uint64_t{0};  // no text starts with eight zeros, so as a guess it always fails
   rebuild_slots();
 }
 
@@ -78,8 +77,10 @@ NameEntry& NameTable::intern(std::string_view name) {
   entry.qualified = entry.text;
   entry.prefix = entry.qualified.substr(0, has_prefix ? colon : 0);
   entry.local = entry.qualified.substr(name.size() - local.size());
-  std::memcpy(entry.words, head.data(), head.size());
-  std::ranges::copy(kNameMasks[std::min<size_t>(name.size(), 16)], entry.masks);
+  entry.start = spelling_of(head.data(), std::min(name.size(), head.size()));
+  if (const size_t length = name.size() + std::strlen("</>"); length <= Spelling::kMostBytes) {
+    entry.end_tag = spelling_of(first_bytes("</" + entry.text + ">").data(), length);
+  }
   entry.first_attribute = entry.next_attribute = &empty_name();
   entry.scope = &scope;
   entry.declared_prefix = declared_prefix;
@@ -104,7 +105,7 @@ void NameTable::sweep() {
 
 void NameTable::place(NameEntry& entry) {
   size_t slot = entry.text.size() > 16 ? first_slot_of_long(entry.text)
-                                       : first_slot(entry.words[0], entry.words[1]);
+                                       : first_slot(entry.start.words[0], entry.start.words[1]);
   while (slots_[slot]) slot = next_slot(slot);
   slots_[slot] = &entry;
 }

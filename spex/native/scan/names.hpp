@@ -19,13 +19,16 @@ inline constexpr auto kNameMasks = [] {
   return masks;
 }();
 
+// Of up to 16 bytes. 16 must be readable.
+inline Spelling spelling_of(const char* text, size_t length) {
+  const auto [first, second] = kNameMasks[length];
+  return {{load_word(text) & first, load_word(text + 8) & second}, {first, second}};
+}
+
 // Whether the text starts with the name. As many bytes as it has, and at least 16, must be
 // readable.
 inline bool starts_with(const char* text, const NameEntry& name) {
-  if (((load_word(text) ^ name.words[0]) & name.masks[0]) |
-      ((load_word(text + 8) ^ name.words[1]) & name.masks[1])) {
-    return false;
-  }
+  if (!name.start.starts(text)) return false;
   const size_t length = name.qualified.size();
   if (length <= 16) [[likely]] {
     return true;
@@ -52,7 +55,7 @@ class NameTable {
       if (!entry) [[unlikely]] {
         return nullptr;
       }
-      if (entry->words[0] == first && entry->words[1] == second &&
+      if (entry->start.words[0] == first && entry->start.words[1] == second &&
           entry->qualified.size() == length) [[likely]] {
         return entry;
       }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "scan/parser.hpp"
+#include "scan/tag_reader.hpp"
 #include "scan/text_reader.hpp"
 
 namespace spex {
@@ -84,152 +85,101 @@ class Scanner {
   // Returns a mark that does not lie beyond the parser's new position.
   [[gnu::noinline]] const uint16_t* scan_ordinary_tokens(const uint16_t* mark) {
     const Input& input = parser_.input();
+    Elements& elements = parser_.elements();
     const char* const window = input.window();
+    const TagReader tags(input, elements, parser_.options());
     const char* at = parser_.position();
     while (window + *mark < at) ++mark;
-    for (;;) {
+    // A text node is counted when it ends: at a tag that does not lie here.
+    const char* after_markup = in_text_ ? nullptr : at;
+    for (bool wants_text = handler_.wants_text();;) {
       const char* tag = window + *mark;
-      const bool wants_text = handler_.wants_text();
       if (*tag != '<' || (wants_text && tag != at)) {
-        std::string_view piece(at, tag - at);
-        if (*tag != '<' || input.index().has_carriage_return) {
-          const auto run = wants_text ? text_.decode(at, mark) : text_.check(at, mark);
-          tag = run.end;
-          mark = run.mark;
-          piece = text_.decoded();
+        tag = read_text(at, mark, wants_text);
+        if (*tag != '<' || is_stopped_) {
+          at = tag;
+          break;
         }
-        in_text_ |= tag != at;
-        if (wants_text && tag != at) handler_.text(piece, input.offset(at));
-        at = tag;
-        if (*tag != '<' || is_stopped_) break;
+        wants_text = handler_.wants_text();
       }
-      in_text_ |= tag != at;
-      at = tag;
 
-      bool closes = true;
+      at = tag;
       if (tag[1] == '/') {
-        const char* const end = end_tag(tag);
+        const char* const end = tags.end_tag(tag, elements.innermost());
         if (!end) [[unlikely]] {
           break;
         }
-        at = end;
+        tokens_ += 1 + (tag != after_markup);
+        after_markup = at = end;
         ++mark;
+        close_element(at);
       } else {
-        const char* const end = start_tag(tag, mark);
-        if (!end) [[unlikely]] {
+        const TagReader::Start start = tags.start_tag(tag, mark);
+        if (!start.end) [[unlikely]] {
           break;
         }
-        at = end;
-        closes = end[-2] == '/';
-        open_element();
-        if (is_stopped_) break;
+        // Most elements are leaves, and most of those are of no interest.
+        const bool is_empty = start.end[-2] == '/';
+        const char* const closer = is_empty ? start.end : window + *start.next_mark;
+        const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *start.name);
+        if (leaf_end && !start.needs_completion && is_ignored(*start.name)) {
+          tokens_ += 2 + (tag != after_markup) + (closer != start.end);
+          after_markup = at = leaf_end;
+          mark = start.next_mark + !is_empty;
+          continue;
+        }
+        in_text_ = tag != after_markup;
+        elements.set_tag(*start.name, tag, start.attribute_count,
+                         leaf_end ? verbatim(start.end, closer) : std::string_view());
+        if (start.needs_completion) elements.complete_tag();
+        tokens_ += 1 + std::exchange(in_text_, false);
+        after_markup = at = start.end;
+        mark = start.next_mark;
+        open_element(at);
+        if (leaf_end && !is_stopped_ && (closer == at || !handler_.wants_text())) {
+          tokens_ += 1 + (closer != at);
+          after_markup = at = leaf_end;
+          mark += !is_empty;
+          close_element(at);
+        }
       }
-      if (closes) {
-        close_element();
-        if (is_stopped_ || parser_.elements().is_outside()) break;
-      }
+      if (is_stopped_ || elements.is_outside()) break;
+      wants_text = handler_.wants_text();
     }
+    in_text_ = at != after_markup;
     parser_.move_to(at);
     return mark;
   }
 
-  // [42] ETag. Returns its end, or null.
-  [[gnu::always_inline]] const char* end_tag(const char* tag) {
-    const NameEntry& open = parser_.elements().innermost();
-    const char* const name = tag + 2;
-    const size_t length = open.qualified.size();
-    if (length > 16 && static_cast<ptrdiff_t>(length) > parser_.input().end() - name)
-      return nullptr;
-    if (!starts_with(name, open) || name[length] != '>') return nullptr;
-    return name + length + 1;
-  }
-
-  // [40] STag, [44] EmptyElemTag. Returns its end and moves `mark` past it, or returns null.
-  [[gnu::always_inline]] const char* start_tag(const char* tag, const uint16_t*& mark) {
-    Elements& elements = parser_.elements();
-    const char* at = tag + 1;
-    const size_t length = distance_to_next(parser_.input().index().name_ends, at);
-    NameEntry* const name = elements.names().find(at, length);
-    if (!name || !elements.has_room()) return nullptr;
-    at += length;
-
-    size_t count = 0;
-    bool needs_completion = Elements::needs_completion(*name);
-    const uint16_t* next_mark = mark + 1;
-    if (*at != '>') {
-      at = attributes(*name, at, count, needs_completion);
-      if (!at) return nullptr;
-      at += *at == '/';
-      if (*at != '>' || static_cast<size_t>(at - tag) > parser_.options().max_token_bytes ||
-          count > parser_.options().max_attributes) {
-        return nullptr;
-      }
-      for (const char* marked; (marked = parser_.input().window() + *next_mark) < at; ++next_mark) {
-        if (*marked != '>' && (*marked == '<' || !simple_reference(marked).length)) return nullptr;
-      }
-    }
-    mark = next_mark;
-    elements.set_tag(*name, tag, count);
-    if (needs_completion) elements.complete_tag();
-    return at + 1;
-  }
-
-  // (S [41] Attribute)* S?, with no blank around '='. Returns their end, or null.
-  [[gnu::always_inline]] const char* attributes(NameEntry& element, const char* at, size_t& count,
-                                                bool& needs_completion) {
-    Elements& elements = parser_.elements();
+  // Returns where it ends, and moves `mark` there.
+  [[gnu::always_inline]] const char* read_text(const char* at, const uint16_t*& mark,
+                                               bool is_wanted) {
     const Input& input = parser_.input();
-    Attribute* slot = elements.attribute_slots();
-    const Attribute* const last_slot = slot + Elements::kUsualAttributes;
-    const uint64_t tag_number = elements.begin_tag();
-    NameEntry** guess = &element.first_attribute;
-    while (is_blank(*at)) {
-      NameEntry* name = *guess;
-      size_t length = name->qualified.size();
-      if (!starts_with(++at, *name) || at[length] != '=') [[unlikely]] {
-        while (is_blank(*at)) ++at;
-        length = distance_to_next(input.index().name_ends, at);
-        if (length == 0) break;
-        name = elements.names().find(at, length);
-        if (!name || at[length] != '=') return nullptr;
-        *guess = name;
-      }
-      guess = &name->next_attribute;
-      if (name->last_tag == tag_number || slot == last_slot) [[unlikely]] {
-        return nullptr;
-      }
-      name->last_tag = tag_number;
-      needs_completion |= name->involves_namespaces;
-
-      const char* const value = at + length + 2;
-      const char* closer = value + distance_to_next(input.index().quotes, value);
-      if (value[-1] != '"' || *closer != '"') [[unlikely]] {
-        closer = closing_quote(value[-1], closer);
-        if (!closer) return nullptr;
-      }
-      *slot++ = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
-      at = closer + 1;
+    const char* end = input.window() + *mark;
+    std::string_view piece(at, end - at);
+    if (*end != '<' || input.index().has_carriage_return) {
+      const auto run = is_wanted ? text_.decode(at, mark) : text_.check(at, mark);
+      end = run.end;
+      mark = run.mark;
+      piece = text_.decoded();
     }
-    count = slot - elements.attribute_slots();
-    return at;
+    if (is_wanted && end != at) handler_.text(piece, input.offset(at));
+    return end;
   }
 
-  // The first one from `at` on, or null.
-  [[gnu::always_inline]] const char* closing_quote(char quote, const char* at) const {
-    if (quote != '"' && quote != '\'') return nullptr;
-    while (*at != quote) {
-      if (at >= parser_.input().end()) return nullptr;
-      ++at;
-      at += distance_to_next(parser_.input().index().quotes, at);
-    }
-    return at;
+  // A text without references, or null if its line ends must be changed.
+  std::string_view verbatim(const char* begin, const char* end) const {
+    const std::string_view text(begin, end - begin);
+    const bool changes =
+        parser_.input().index().has_carriage_return && text.find('\r') != text.npos;
+    return changes ? std::string_view() : text;
   }
 
-  // To the next byte whose bit is set, but at most 56.
-  [[gnu::always_inline]] size_t distance_to_next(const uint64_t* bitmap, const char* at) const {
-    const size_t position = at - parser_.input().window();
-    const uint64_t bits = load_word(reinterpret_cast<const char*>(bitmap) + position / 8);
-    return static_cast<unsigned>(std::countr_zero(bits >> position % 8 | uint64_t{1} << 56));
+  [[gnu::always_inline]] bool is_ignored(const NameEntry& leaf) {
+    if constexpr (requires { &Handler::ignores_leaf; }) {
+      return handler_.ignores_leaf(leaf, parser_.elements().binding_of(leaf));
+    }
+    return false;
   }
 
   // Returns false if the token needs more input.
@@ -242,11 +192,13 @@ class Scanner {
         break;
       case Token::kStartTag:
       case Token::kEmptyTag:
-        open_element();
+        count_markup();
+        open_element(parser_.position());
         if (token.kind == Token::kStartTag || is_stopped_) break;
         [[fallthrough]];
       case Token::kEndTag:
-        close_element();
+        count_markup();
+        close_element(parser_.position());
         break;
       case Token::kText:
         in_text_ = true;
@@ -264,13 +216,14 @@ class Scanner {
     return true;
   }
 
-  [[gnu::always_inline]] void open_element() {
-    count_markup();
+  // Both take the end of the tag, which is the place of an error that the handler finds.
+  [[gnu::always_inline]] void open_element(const char* end) {
+    parser_.move_to(end);
     handler_.start_element(parser_.elements().open());
   }
 
-  [[gnu::always_inline]] void close_element() {
-    count_markup();
+  [[gnu::always_inline]] void close_element(const char* end) {
+    parser_.move_to(end);
     handler_.end_element(static_cast<const Name&>(parser_.elements().innermost()));
     parser_.elements().close();
   }

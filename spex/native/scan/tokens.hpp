@@ -7,6 +7,11 @@
 //   void comment(std::string_view text, uint64_t offset);
 //   void instruction(std::string_view target, std::string_view data, uint64_t offset);
 //
+// It may also have this one, which is asked about an element that has nothing but text in it. If
+// the answer is true, the element is only checked.
+//
+//   bool ignores_leaf(const Name& name, const Binding* binding);
+//
 // Pieces with no other token between them form one text node. Views last until the call returns.
 #pragma once
 
@@ -36,9 +41,23 @@ struct ElementRules;
 // Indexes of bindings.
 constexpr int32_t kUnbound = -1, kNoNamespace = 0, kXmlNamespace = 1, kFirstDeclared = 2;
 
+// Up to 16 bytes, to be compared in two steps. By default it matches no text.
+struct Spelling {
+  static constexpr size_t kMostBytes = 16;
+
+  // 16 bytes must be readable.
+  bool starts(const char* text) const {
+    return !(((load_word(text) & masks[0]) ^ words[0]) |
+             ((load_word(text + 8) & masks[1]) ^ words[1]));
+  }
+
+  uint64_t words[2] = {1, 0}, masks[2] = {};
+};
+
 // What the scanner keeps about a name.
 struct NameEntry : Name {
-  uint64_t words[2] = {}, masks[2] = {};  // the first 16 bytes, and which of them there are
+  Spelling start;                  // its first 16 bytes
+  Spelling end_tag, before_value;  // `</name>` and `name="` with the latest quote, if they fit
   // Attributes mostly come in the same order, so the latest order is tried before the hash table.
   NameEntry* first_attribute = this;     // as an element's name
   NameEntry* next_attribute = this;      // as an attribute's name
@@ -69,6 +88,9 @@ class StartTag {
   // Null or an empty URI: no namespace.
   const Binding* binding() const { return binding_of(*name_); }
   uint64_t offset() const { return input_.offset(at_); }
+  // All of the element's content, if that is known to be only text. It lasts as long as the tag.
+  bool is_leaf() const { return leaf_text_.data(); }
+  std::string_view leaf_text() const { return leaf_text_; }
 
   size_t attribute_count() const { return attribute_count_; }
   const Name& attribute_name(size_t index) const { return *attributes_[index].name; }
@@ -120,6 +142,7 @@ class StartTag {
   const Input& input_;
   NameEntry* name_ = nullptr;
   const char* at_ = nullptr;
+  std::string_view leaf_text_;
   // Both vectors keep their unused elements, so that no tag has to allocate.
   std::vector<Attribute> attributes_;
   std::vector<Binding> bindings_;

@@ -7,6 +7,7 @@
 
 #include "futures/sets.hpp"
 #include "results/blocks.hpp"
+#include "scan/kernel.hpp"
 
 namespace spex {
 
@@ -219,16 +220,16 @@ size_t find_text(std::string_view text, std::string_view part) {
   if (part.size() < 2 || part.size() > text.size()) return text.find(part);
   // Only places where three of the bytes fit are compared in full.
   const size_t last = part.size() - 1, middle = last / 2;
-  const auto fits_at = [&, first_byte = part[0], middle_byte = part[middle],
-                        last_byte = part[last]](size_t at) {
-    return (load_block(&text[at]) == first_byte) & (load_block(&text[at + middle]) == middle_byte) &
-           (load_block(&text[at + last]) == last_byte);
+  const Sample sample{part[0], part[middle], part[last], middle, last};
+  const auto fits_at = [&](size_t at) {
+    return (load_block(&text[at]) == sample.first) &
+           (load_block(&text[at + middle]) == sample.middle) &
+           (load_block(&text[at + last]) == sample.last);
   };
   size_t at = 0, misses = 0;
   for (; at + last + kBlockSize <= text.size(); at += kBlockSize) {
-    while (at + last + 5 * kBlockSize <= text.size() &&
-           !any_set(fits_at(at) | fits_at(at + 16) | fits_at(at + 32) | fits_at(at + 48))) {
-      at += 4 * kBlockSize;
+    if (const size_t places = text.size() - at - last - kBlockSize; places >= kBlockBytes) {
+      at += default_kernel().skip_to_sample(&text[at], places, sample);
     }
     const auto fits = fits_at(at);
     if (!any_set(fits)) continue;

@@ -20,7 +20,7 @@ class Reader final : public Transducer {
   using Transducer::Transducer;
 
   Value annotate(const Node& node) override {
-    if (node.has_value()) return apply(node.value());
+    if (node.has_value() || node.is_leaf) return apply(node.value());
     if (frames_.empty()) stream.want_text(this);
     frames_.push_back({node.depth, length_, runtime.make<Future>()});
     stream.notify_at_end(this, node.depth);

@@ -26,9 +26,10 @@ struct Node {
   const Binding* binding = nullptr;
   StartTag* tag = nullptr;  // of an element, or of an attribute's element
   size_t attribute = 0;
-  std::string_view content = {};  // of a comment, an instruction or a namespace node
+  std::string_view content = {};  // of a comment, an instruction, a namespace node or a leaf
   uint64_t position = 0;          // of a node without a tag
   const Place* place = nullptr;   // if set, nothing else is
+  bool is_leaf = false;  // an element that is known to hold only `content`; its tokens still follow
 
   bool matches(int pattern) const { return state->matches(pattern); }
   bool has_value() const { return !(kind & (kParentKinds | kText)); }
@@ -196,11 +197,14 @@ class Transducer {
 class Axis : public Transducer {
  public:
   Axis(Stream& stream, const TransducerSpec& spec)
-      : Transducer(stream, spec), is_step_(spec.kind == "step") {}
+      : Transducer(stream, spec),
+        is_step_(spec.kind == "step"),
+        leads_inside_(spec.name == "child" || spec.name == "descendant") {}
 
  protected:
   Value annotate(const Node& node) final {
-    const bool is_on_axis = !is_step_ || node.matches(spec.guard);
+    const bool leads_nowhere = leads_inside_ && node.is_leaf && !node.state->wakes_text;
+    const bool is_on_axis = !leads_nowhere && (!is_step_ || node.matches(spec.guard));
     if (!spec.own || !node.matches(spec.own)) return is_on_axis ? along(node) : empty;
     const Value own = part(node);
     return is_on_axis ? merged(own, along(node)) : own;
@@ -208,7 +212,7 @@ class Axis : public Transducer {
   virtual Value along(const Node&) { return empty; }
 
  private:
-  const bool is_step_;
+  const bool is_step_, leads_inside_;
 };
 
 // The annotations of some inputs, side by side.

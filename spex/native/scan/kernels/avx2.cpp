@@ -23,11 +23,16 @@ inline Vector load(const char* bytes) {
 }
 inline Vector splat(uint8_t byte) { return _mm256_set1_epi8(static_cast<char>(byte)); }
 inline Vector equal(Vector a, Vector b) { return _mm256_cmpeq_epi8(a, b); }
+inline Vector subtract(Vector a, Vector b) { return _mm256_sub_epi8(a, b); }
 inline Vector subtract_or_zero(Vector a, Vector b) { return _mm256_subs_epu8(a, b); }
 inline Vector high_nibbles(Vector a) { return _mm256_srli_epi16(a, 4) & splat(15); }
-inline Vector look_up(const uint8_t* table, Vector nibbles) {
+inline Vector look_up(const uint8_t* table, Vector bytes) {
   const __m128i half = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table));
-  return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half), nibbles);
+  return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half), bytes);
+}
+inline size_t sum(Vector a) {
+  const Vector sums = _mm256_sad_epu8(a, splat(0));
+  return sums[0] + sums[1] + sums[2] + sums[3];
 }
 inline bool any(Vector a) { return !_mm256_testz_si256(a, a); }
 inline bool any_high_bit(Vector a) { return _mm256_movemask_epi8(a) != 0; }
@@ -49,8 +54,6 @@ inline size_t lowest_bit(uint64_t word) { return _tzcnt_u64(word); }
 #pragma GCC pop_options
 #endif
 
-void spex::index_with_avx2(const char* window, size_t size, WindowIndex& index) {
-  index_window(window, size, index);
-}
+constinit const spex::Kernel spex::kAvx2Kernel = kernel_called("avx2");
 
 #endif

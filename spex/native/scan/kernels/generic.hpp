@@ -6,10 +6,11 @@
 //
 //   load(bytes), splat(byte)
 //   equal(a, b)                 0xFF where they are, else 0
+//   subtract(a, b)              wrapping
 //   subtract_or_zero(a, b)      saturating
 //   high_nibbles(a)
-//   look_up(table, nibbles)     in 16 bytes
-//   any(a), any_high_bit(a)
+//   look_up(table, bytes)       in 16 bytes, by the low nibble; 0 for a byte from 128 on
+//   sum(a), any(a), any_high_bit(a)
 //   bits(masks)                 one bit for each byte of a block of results of `equal`
 //   lowest_bit(word)            its position; anything for 0
 #pragma once
@@ -70,15 +71,27 @@ constexpr Table set_of(const char* members) {
   return table;
 }
 
-constexpr Table kAllowedControls = set_of("\t\n\r");
 constexpr Table kMarkupStarts = set_of("<&");
-constexpr Table kNameEnds = set_of(" /=>");
+constexpr Table kAfterRareMarkupStart = set_of("!?");
+constexpr Table kNameEnds = set_of(" \t\n\r/>");
 constexpr Table kQuotes = set_of("\"'");
 
 inline Vector low_nibbles(Vector bytes) { return bytes & splat(15); }
 
 inline Vector is_in(const Table& set, Vector bytes) {
-  return equal(look_up(set.bytes, low_nibbles(bytes)), bytes);
+  return equal(look_up(set.bytes, bytes), bytes);
+}
+
+// With the bit 0x10 flipped, tab and line feed are the largest controls of their low nibbles. So
+// each nibble has a floor, and the distance below it tells the kind of a control.
+constexpr uint8_t kCarriageReturn = 0x01, kForbiddenControl = 0x30;
+constexpr Table kFloors = table_of([](int nibble) {
+  if (nibble == '\r') return 0x10 + nibble + kCarriageReturn;
+  return (nibble == '\t' || nibble == '\n' ? 0x10 : 0x20) + nibble;
+});
+
+inline Vector kinds_of_controls(Vector bytes) {
+  return subtract_or_zero(look_up(kFloors.bytes, bytes), bytes ^ splat(0x10));
 }
 
 // Not zero where a byte does not fit those before it, or completes U+FFFE or U+FFFF.
@@ -96,10 +109,11 @@ inline Vector encoding_errors(const char* at) {
 }
 
 // Writes marks in groups, some in excess, because their number is hard to predict.
+template <int kGroup>
 inline uint16_t* write_marks(uint64_t marks, size_t block_start, uint16_t* out) {
   uint16_t* const end = out + __builtin_popcountll(marks);
   do {
-    for (int i = 0; i < 6; ++i) {
+    for (int i = 0; i < kGroup; ++i) {
       *out++ = static_cast<uint16_t>(block_start + lowest_bit(marks));
       marks &= marks - 1;
     }
@@ -107,49 +121,104 @@ inline uint16_t* write_marks(uint64_t marks, size_t block_start, uint16_t* out) 
   return end;
 }
 
-inline void index_window(const char* window, size_t size, WindowIndex& index) {
-  Vector errors = splat(0), carriage_returns = splat(0);
-  bool is_ascii = true, follows_non_ascii = false;
-  size_t newline_count = 0, block = 0;
+// Returns the end of `non_ascii`, which gets the start of each block whose UTF-8 must be checked.
+// A branch for these would often be mispredicted.
+template <int kGroup>
+inline uint16_t* index_blocks(const char* window, size_t blocks, WindowIndex& index,
+                              uint16_t* non_ascii) {
+  constexpr size_t kBlocksPerCount = 255 / kVectorsPerBlock;
+  Vector controls = splat(0);
   uint16_t* next_mark = index.marks;
-  // One byte beyond the end is looked at, so that an unfinished character shows.
-  for (size_t start = 0; start <= size; start += kBlockBytes, ++block) {
-    Vector marks[kVectorsPerBlock], name_ends[kVectorsPerBlock];
-    Vector quotes[kVectorsPerBlock], newlines[kVectorsPerBlock];
-    Vector all_bytes = splat(0);
-    for (size_t i = 0; i < kVectorsPerBlock; ++i) {
-      const char* const at = window + start + i * kVectorBytes;
-      const Vector bytes = load(at);
-      const Vector controls = equal(bytes & splat(0xE0), splat(0));
-      errors = errors | (controls ^ is_in(kAllowedControls, bytes));
-      carriage_returns = carriage_returns | equal(bytes, splat('\r'));
-      all_bytes = all_bytes | bytes;
-      marks[i] = is_in(kMarkupStarts, bytes) |
-                 (equal(bytes, splat('>')) & equal(load(at - 1), splat(']')));
-      name_ends[i] = controls | is_in(kNameEnds, bytes);
-      quotes[i] = is_in(kQuotes, bytes);
-      newlines[i] = equal(bytes, splat('\n'));
-    }
-    index.name_ends[block] = bits(name_ends);
-    index.quotes[block] = bits(quotes);
-    newline_count += __builtin_popcountll(bits(newlines));
-    next_mark = write_marks(bits(marks), start, next_mark);
-
-    const bool has_non_ascii = any_high_bit(all_bytes);
-    if (has_non_ascii || follows_non_ascii) {
-      is_ascii = false;
+  index.newlines = 0;
+  for (size_t block = 0; block < blocks;) {
+    const size_t last = block + kBlocksPerCount < blocks ? block + kBlocksPerCount : blocks;
+    Vector newlines = splat(0);
+    for (; block < last; ++block) {
+      const size_t start = block * kBlockBytes;
+      Vector marks[kVectorsPerBlock], name_ends[kVectorsPerBlock], quotes[kVectorsPerBlock];
+      Vector all_bytes = load(window + start - 1);  // a character may have begun before
       for (size_t i = 0; i < kVectorsPerBlock; ++i) {
-        errors = errors | encoding_errors(window + start + i * kVectorBytes);
+        const char* const at = window + start + i * kVectorBytes;
+        const Vector bytes = load(at);
+        controls = controls | kinds_of_controls(bytes);
+        all_bytes = all_bytes | bytes;
+        marks[i] = is_in(kMarkupStarts, bytes) |
+                   (equal(bytes, splat('>')) & equal(load(at - 1), splat(']')));
+        name_ends[i] = is_in(kNameEnds, bytes);
+        quotes[i] = is_in(kQuotes, bytes);
+        newlines = subtract(newlines, equal(bytes, splat('\n')));
       }
+      index.name_ends[block] = bits(name_ends);
+      index.quotes[block] = bits(quotes);
+      *non_ascii = static_cast<uint16_t>(start);
+      non_ascii += any_high_bit(all_bytes);
+      next_mark = write_marks<kGroup>(bits(marks), start, next_mark);
     }
-    follows_non_ascii = has_non_ascii;
+    index.newlines += sum(newlines);
   }
-  *next_mark = static_cast<uint16_t>(size);
-  index.name_ends[block] = index.quotes[block] = index.quotes[block + 1] = ~uint64_t{0};
-  index.is_valid = !any(errors);
-  index.is_ascii = is_ascii;
-  index.has_carriage_return = any(carriage_returns);
-  index.newlines = newline_count;
+  index.mark_count = next_mark - index.marks;
+  index.is_valid = !any(controls & splat(kForbiddenControl));
+  index.has_carriage_return = any(controls & splat(kCarriageReturn));
+  return non_ascii;
+}
+
+inline void index_window(const char* window, size_t size, WindowIndex& index) {
+  // One byte beyond the end is looked at, so that an unfinished character shows.
+  const size_t blocks = size / kBlockBytes + 1;
+  uint16_t non_ascii[WindowIndex::kWords];
+  // The last window tells how many marks to expect.
+  const uint16_t* const non_ascii_end = index.mark_count < blocks
+                                            ? index_blocks<3>(window, blocks, index, non_ascii)
+                                            : index_blocks<6>(window, blocks, index, non_ascii);
+  index.marks[index.mark_count] = static_cast<uint16_t>(size);
+  index.name_ends[blocks] = index.quotes[blocks] = index.quotes[blocks + 1] = ~uint64_t{0};
+
+  Vector errors = splat(0);
+  for (const uint16_t* start = non_ascii; start != non_ascii_end; ++start) {
+    for (size_t i = 0; i < kVectorsPerBlock; ++i) {
+      errors = errors | encoding_errors(window + *start + i * kVectorBytes);
+    }
+  }
+  index.is_valid &= !any(errors);
+  index.is_ascii = non_ascii_end == non_ascii;
+}
+
+inline Vector fit(const Sample& sample, const char* at) {
+  return equal(load(at), splat(sample.first)) &
+         equal(load(at + sample.middle_at), splat(sample.middle)) &
+         equal(load(at + sample.last_at), splat(sample.last));
+}
+
+struct RareMarkup {};
+
+inline Vector fit(RareMarkup, const char* at) {
+  return equal(load(at), splat('<')) & is_in(kAfterRareMarkupStart, load(at + 1));
+}
+
+template <class Test>
+inline size_t skip_to(const char* text, size_t places, const Test& test) {
+  size_t start = 0;
+  for (; start + kBlockBytes <= places; start += kBlockBytes) {
+    Vector fits[kVectorsPerBlock], any_fits = splat(0);
+    for (size_t i = 0; i < kVectorsPerBlock; ++i) {
+      fits[i] = fit(test, text + start + i * kVectorBytes);
+      any_fits = any_fits | fits[i];
+    }
+    if (any_high_bit(any_fits)) return start + lowest_bit(bits(fits));
+  }
+  return start;
+}
+
+inline size_t skip_to_sample(const char* text, size_t places, const Sample& sample) {
+  return skip_to(text, places, sample);
+}
+
+inline size_t skip_to_rare_markup(const char* text, size_t places) {
+  return skip_to(text, places, RareMarkup{});
+}
+
+constexpr Kernel kernel_called(std::string_view name) {
+  return {name, index_window, skip_to_sample, skip_to_rare_markup};
 }
 
 }  // namespace

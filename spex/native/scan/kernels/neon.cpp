@@ -16,11 +16,13 @@ constexpr size_t kVectorBytes = 16;
 inline Vector load(const char* bytes) { return vld1q_u8(reinterpret_cast<const uint8_t*>(bytes)); }
 inline Vector splat(uint8_t byte) { return vdupq_n_u8(byte); }
 inline Vector equal(Vector a, Vector b) { return vceqq_u8(a, b); }
+inline Vector subtract(Vector a, Vector b) { return vsubq_u8(a, b); }
 inline Vector subtract_or_zero(Vector a, Vector b) { return vqsubq_u8(a, b); }
 inline Vector high_nibbles(Vector a) { return vshrq_n_u8(a, 4); }
-inline Vector look_up(const uint8_t* table, Vector nibbles) {
-  return vqtbl1q_u8(vld1q_u8(table), nibbles);
+inline Vector look_up(const uint8_t* table, Vector bytes) {
+  return vqtbl1q_u8(vld1q_u8(table), bytes & splat(0x8F));
 }
+inline size_t sum(Vector a) { return vaddlvq_u8(a); }
 inline bool any(Vector a) { return vmaxvq_u8(a) != 0; }
 inline bool any_high_bit(Vector a) { return vmaxvq_u8(a) >= 0x80; }
 // Each byte keeps the bit of its place, and three rounds of pairwise sums gather eight of them.
@@ -37,8 +39,6 @@ inline size_t lowest_bit(uint64_t word) { return std::countr_zero(word); }
 
 #include "scan/kernels/generic.hpp"
 
-void spex::index_with_neon(const char* window, size_t size, WindowIndex& index) {
-  index_window(window, size, index);
-}
+constinit const spex::Kernel spex::kNeonKernel = kernel_called("neon");
 
 #endif

@@ -18,14 +18,20 @@ inline Vector load(const char* bytes) {
 }
 inline Vector splat(uint8_t byte) { return Vector{} + byte; }
 inline Vector equal(Vector a, Vector b) { return std::bit_cast<Vector>(a == b); }
+inline Vector subtract(Vector a, Vector b) { return a - b; }
 inline Vector subtract_or_zero(Vector a, Vector b) {
   return (a - b) & std::bit_cast<Vector>(a > b);
 }
 inline Vector high_nibbles(Vector a) { return a >> 4; }
-inline Vector look_up(const uint8_t* table, Vector nibbles) {
+inline Vector look_up(const uint8_t* table, Vector bytes) {
   Vector found{};
-  for (uint8_t i = 0; i < 16; ++i) found |= equal(nibbles, splat(i)) & table[i];
+  for (uint8_t i = 0; i < 16; ++i) found |= equal(bytes & 0x8F, splat(i)) & table[i];
   return found;
+}
+inline size_t sum(Vector a) {
+  size_t total = 0;
+  for (size_t i = 0; i < kVectorBytes; ++i) total += a[i];
+  return total;
 }
 inline bool any(Vector a) {
   const auto words = std::bit_cast<Words>(a);
@@ -48,6 +54,4 @@ inline size_t lowest_bit(uint64_t word) { return std::countr_zero(word | uint64_
 
 #include "scan/kernels/generic.hpp"
 
-void spex::index_portably(const char* window, size_t size, WindowIndex& index) {
-  index_window(window, size, index);
-}
+constinit const spex::Kernel spex::kPortableKernel = kernel_called("portable");

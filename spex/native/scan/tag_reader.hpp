@@ -1,0 +1,116 @@
+// The fast path for tags. It refuses any that is unusual, unfinished or wrong, and changes nothing
+// that the parser would notice when it reads that tag again.
+#pragma once
+
+#include "scan/elements.hpp"
+
+namespace spex {
+
+// It serves for one window.
+class TagReader {
+ public:
+  struct Start {
+    const char* end = nullptr;  // null if the tag is refused
+    NameEntry* name = nullptr;
+    const uint16_t* next_mark = nullptr;
+    size_t attribute_count = 0;
+    bool needs_completion = false;
+  };
+
+  TagReader(const Input& input, Elements& elements, const ScanOptions& options)
+      : input_(input), window_(input.window()), elements_(elements), options_(options) {}
+
+  // [42] ETag. Returns its end, or null.
+  [[gnu::always_inline]] const char* end_tag(const char* tag, const NameEntry& name) const {
+    const size_t length = name.qualified.size();
+    const bool fits =
+        name.end_tag.starts(tag) ||
+        (tag[1] == '/' && tag[0] == '<' && static_cast<ptrdiff_t>(length) < input_.end() - tag &&
+         tag[2 + length] == '>' && starts_with(tag + 2, name));
+    return fits ? tag + length + 3 : nullptr;
+  }
+
+  // [40] STag, [44] EmptyElemTag. `mark` is that of the tag.
+  [[gnu::always_inline]] Start start_tag(const char* tag, const uint16_t* mark) const {
+    const char* at = tag + 1;
+    const size_t length = distance_to_next(input_.index().name_ends, at);
+    NameEntry* const name = elements_.names().find(at, length);
+    if (!name || !elements_.has_room()) return {};
+    at += length;
+
+    Start start{nullptr, name, mark + 1, 0, Elements::needs_completion(*name)};
+    if (*at != '>') {
+      at = attributes(at, start);
+      if (!at) return {};
+      at += *at == '/';
+      if (*at != '>' || static_cast<size_t>(at - tag) > options_.max_token_bytes ||
+          start.attribute_count > options_.max_attributes) {
+        return {};
+      }
+      for (const char* marked; (marked = window_ + *start.next_mark) < at; ++start.next_mark) {
+        if (*marked != '>' && (*marked == '<' || !simple_reference(marked).length)) return {};
+      }
+    }
+    start.end = at + 1;
+    return start;
+  }
+
+ private:
+  // (S [41] Attribute)* S?, with no blank around '='. Returns their end, or null.
+  [[gnu::always_inline]] const char* attributes(const char* at, Start& start) const {
+    Attribute* slot = elements_.attribute_slots();
+    const uint64_t tag_number = elements_.begin_tag();
+    NameEntry** guess = &start.name->first_attribute;
+    size_t count = 0;
+    for (; is_blank(*at); ++count) {
+      NameEntry* name = *guess;
+      if (!name->before_value.starts(++at)) [[unlikely]] {
+        while (is_blank(*at)) ++at;
+        if (*at == '/' || *at == '>') break;
+        if (!(name = attribute_name(at))) return nullptr;
+        *guess = name;
+      }
+      guess = &name->next_attribute;
+      if (name->last_tag == tag_number || count == Elements::kUsualAttributes) [[unlikely]] {
+        return nullptr;
+      }
+      name->last_tag = tag_number;
+      start.needs_completion |= name->involves_namespaces;
+
+      const char* const value = at + name->qualified.size() + 2;
+      const char* closer = value + distance_to_next(input_.index().quotes, value);
+      while (*closer != value[-1]) [[unlikely]] {
+        if (closer++ >= input_.end()) return nullptr;
+        closer += distance_to_next(input_.index().quotes, closer);
+      }
+      *slot++ = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
+      at = closer + 1;
+    }
+    start.attribute_count = count;
+    return at;
+  }
+
+  // A known name that is followed by '=' and a quote, or null.
+  [[gnu::always_inline]] NameEntry* attribute_name(const char* at) const {
+    const size_t quote = distance_to_next(input_.index().quotes, at);
+    if (quote == 0 || at[quote - 1] != '=' || (at[quote] != '"' && at[quote] != '\''))
+      return nullptr;
+    NameEntry* const name = elements_.names().find(at, quote - 1);
+    if (name && quote < Spelling::kMostBytes) name->before_value = spelling_of(at, quote + 1);
+    return name;
+  }
+
+  // To the next byte whose bit is set, but at most 56.
+  [[gnu::always_inline]] size_t distance_to_next(const uint64_t* bitmap, const char* at) const {
+    const size_t position = at - window_;
+    const uint64_t bits = load_word(reinterpret_cast<const char*>(bitmap) + position / 8);
+    return static_cast<unsigned>(std::countr_zero(bits >> position % 8 | uint64_t{1} << 56));
+  }
+
+  const Input& input_;
+  const char* const window_;
+  Elements& elements_;
+  const ScanOptions& options_;
+};
+
+}  // namespace spex
