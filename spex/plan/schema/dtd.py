@@ -1,0 +1,108 @@
+"""Reads the content models of a DTD, with lxml."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from spex.errors import SchemaError
+from spex.plan.nodes import ATTRIBUTE, ELEMENT
+from spex.plan.schema.model import ANY_CONTENT, Declaration, Schema, elements_below
+from spex.plan.schema.order import NO_CHILDREN, Order, choice, one, repeated, sequence
+
+
+def read_dtd(path: str, data: bytes) -> Schema:
+    declared = [each for each in _parse(path, data).iterelements() if each.type != "undefined"]
+    if not declared:
+        raise SchemaError("it declares no element")
+    # Without an xmlns attribute, no valid document has a default namespace.
+    may_have_uri = any(_attribute_name(a) == "xmlns" for e in declared for a in e.iterattributes())
+    elements = [
+        Declaration(ELEMENT, e.name, e.prefix or "", None if e.prefix or may_have_uri else "")
+        for e in declared
+    ]
+    # lxml gives the names in a content model without their prefixes.
+    by_local: dict[str, list[Declaration]] = {}
+    for source, element in zip(declared, elements, strict=True):
+        by_local.setdefault(source.name, []).append(element)
+    anything = repeated(choice(map(one, by_local)), optional=True, many=True)
+    for source, element in zip(declared, elements, strict=True):
+        content = element.content
+        content.order = anything if source.type == "any" else _order(source.content)
+        content.has_text = source.type in ("any", "mixed")
+        for name in content.order.later:
+            if name not in by_local:
+                by_local[name] = [Declaration(ELEMENT, name, content=ANY_CONTENT)]
+            content.children += by_local[name]
+        content.attributes = [
+            Declaration(ATTRIBUTE, each.name, each.prefix or "", None if each.prefix else "")
+            for each in source.iterattributes()
+            if _attribute_name(each).partition(":")[0] != "xmlns"
+        ]
+    return Schema(path, elements, _outermost(elements))
+
+
+class _Resolver(etree.Resolver):
+    """Hands over what was read already, since a pipe cannot be read twice."""
+
+    def __init__(self, address: str, data: bytes) -> None:
+        self.address, self.data = address, data
+
+    def resolve(self, address: str, public_id: str, context: object) -> Any:  # type: ignore[override]
+        if address != self.address:
+            return None
+        return self.resolve_string(self.data, context, base_url=address)
+
+
+def _parse(path: str, data: bytes) -> Any:
+    # etree.DTD has no way to forbid the network; a parser has.
+    address = Path(path).absolute().as_uri()
+    parser = etree.XMLParser(load_dtd=True, no_network=True, resolve_entities=False)
+    parser.resolvers.add(_Resolver(address, data))
+    try:
+        root: Any = etree.fromstring(f'<!DOCTYPE x SYSTEM "{address}"><x/>', parser)
+    except etree.XMLSyntaxError as error:
+        problem = next(iter(parser.error_log.filter_from_errors()), None)  # type: ignore[attr-defined]
+        raise SchemaError(_describe(problem, address) if problem else str(error)) from None
+    for problem in parser.error_log:  # type: ignore[attr-defined]
+        if problem.domain_name == "IO":  # Only a warning to lxml, but a module is missing.
+            raise SchemaError(_describe(problem, address))
+    return root.getroottree().docinfo.externalDTD
+
+
+def _describe(problem: Any, address: str) -> str:
+    module = "" if problem.filename in (address, "<string>") else f"{problem.filename}, "
+    return f"{module}line {problem.line}: {problem.message.strip()}"
+
+
+def _attribute_name(attribute: Any) -> str:
+    return f"{attribute.prefix}:{attribute.name}" if attribute.prefix else str(attribute.name)
+
+
+def _order(particle: Any) -> Order:
+    if particle is None or particle.type == "pcdata":
+        return NO_CHILDREN
+    if particle.type == "element":
+        order = one(particle.name)
+    else:
+        # A list is a chain of pairs, too long for recursion.
+        parts, rest = [_order(particle.left)], particle.right
+        while rest.type == particle.type and rest.occur == "once":
+            parts.append(_order(rest.left))
+            rest = rest.right
+        parts.append(_order(rest))
+        order = sequence(parts) if particle.type == "seq" else choice(parts)
+    occurs = particle.occur
+    return repeated(order, optional=occurs in ("opt", "mult"), many=occurs in ("mult", "plus"))
+
+
+def _outermost(elements: list[Declaration]) -> list[Declaration]:
+    """A DTD names no root. These can hold every element that can hold them."""
+    below = {element: elements_below([element]) for element in elements}
+    return [
+        element
+        for element in elements
+        if all(other in below[element] for other in elements if element in below[other])
+    ]
