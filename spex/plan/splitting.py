@@ -13,6 +13,11 @@ def obstacle_to_splitting(network: Network) -> str | None:
     """
     if not network.result_kinds:
         return "its one answer is no plain count"
+    return obstacle_between_parts(network)
+
+
+def obstacle_between_parts(network: Network) -> str | None:
+    """The same for any output whose results follow each other in document order."""
     for transducer in network.transducers:
         if transducer.kind in ("identifiers", "id"):
             return "id() looks across the whole document"

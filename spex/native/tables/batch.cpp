@@ -1,0 +1,113 @@
+#include "tables/batch.hpp"
+
+#include <bit>
+
+#include "tables/packing.hpp"
+#include "tables/values.hpp"
+
+namespace spex {
+
+namespace {
+
+// A cell between its conversion and the decision to keep its row.
+struct Converted {
+  std::string_view text;
+  int64_t number;  // or the bits of a float
+  bool is_valid;
+};
+
+std::optional<int64_t> to_number(ColumnType type, std::string_view text) {
+  switch (type) {
+    case ColumnType::kInt:
+      return to_int(text);
+    case ColumnType::kBool:
+      return to_bool(text);
+    case ColumnType::kDate:
+      return to_days(text);
+    case ColumnType::kTimestamp:
+      return to_microseconds(text);
+    default:
+      const std::optional<double> number = to_float(text);
+      return number ? std::optional(std::bit_cast<int64_t>(*number)) : std::nullopt;
+  }
+}
+
+// Returns false if the text does not convert. Blank text is a missing value.
+bool convert(ColumnType type, std::string_view text, Converted& cell) {
+  cell = {text, 0, type == ColumnType::kList || (type == ColumnType::kString && text.data())};
+  if (type == ColumnType::kString || type == ColumnType::kList) return true;
+  if ((text = without_outer_space(text)).empty()) return true;
+  const std::optional<int64_t> number = to_number(type, text);
+  cell.number = number.value_or(0);
+  return cell.is_valid = number.has_value();
+}
+
+void append_string(ColumnData& column, std::string_view text) {
+  column.text.append(text);
+  if (column.text.size() > INT32_MAX) throw std::length_error("a batch has 2 GB in one column");
+  column.ends.push_back(column.text.size());
+}
+
+void append(ColumnData& column, ColumnType type, size_t row, const Converted& cell) {
+  column.valid.append(row, cell.is_valid);
+  column.null_count += !cell.is_valid;
+  switch (type) {
+    case ColumnType::kString:
+      return append_string(column, cell.text);
+    case ColumnType::kList:
+      for (std::string_view rest = cell.text; !rest.empty();)
+        append_string(column, take_item(rest));
+      return column.list_ends.push_back(column.ends.size() - 1);
+    case ColumnType::kFloat:
+      return column.floats.push_back(std::bit_cast<double>(cell.number));
+    case ColumnType::kBool:
+      return column.truths.append(row, cell.number);
+    case ColumnType::kDate:
+      return column.days.push_back(cell.number);
+    default:
+      return column.integers.push_back(cell.number);
+  }
+}
+
+}  // namespace
+
+std::vector<Unpacked> unpack_rows(std::string_view packed,
+                                  const std::vector<std::shared_ptr<const Schema>>& schemas,
+                                  OnError on_error) {
+  std::vector<Unpacked> tables;
+  std::vector<Converted> cells;
+  for (const auto& schema : schemas) {
+    tables.push_back({std::make_shared<Batch>(tables.size(), schema)});
+    cells.resize(std::max(cells.size(), schema->size()));
+  }
+  for (PackedReader reader(packed); !reader.is_done();) {
+    const auto number = reader.plain<uint32_t>();
+    const auto offset = reader.plain<uint64_t>();
+    Unpacked& table = tables.at(number & ~kShedRow);
+    ++table.records;
+    if (number & kShedRow) {
+      ++table.shed;
+      continue;
+    }
+    Batch& batch = *table.batch;
+    const Schema& schema = *batch.schema;
+    const size_t width = schema.size(), row = batch.size();
+    size_t faults = 0;
+    for (size_t index = 0; index < width; ++index) {
+      const std::string_view text = reader.cell();
+      if (convert(schema[index].type, text, cells[index])) continue;
+      ++faults;
+      if (!table.first_fault) table.first_fault = {table.records, offset, index, std::string(text)};
+    }
+    table.faulty += on_error == OnError::kNull ? faults : faults > 0;
+    if (faults && on_error == OnError::kError) break;
+    if (faults && on_error == OnError::kSkip) continue;
+    for (size_t index = 0; index < width; ++index) {
+      append(batch.columns[index], schema[index].type, row, cells[index]);
+    }
+    batch.offsets.push_back(offset);
+  }
+  return tables;
+}
+
+}  // namespace spex

@@ -1,0 +1,81 @@
+// Typed rows, column by column, in Arrow's layout. The readable twin is spex/tables/batches.py.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/buffer.hpp"
+
+namespace spex {
+
+enum class ColumnType { kString, kInt, kFloat, kBool, kDate, kTimestamp, kList };
+enum class OnError { kError, kNull, kSkip };
+
+struct Heading {
+  std::string name;
+  ColumnType type;
+};
+using Schema = std::vector<Heading>;
+
+struct Bits {
+  void append(size_t index, bool bit) {
+    if (index % 8 == 0) bytes.push_back(0);
+    bytes.back() |= bit << index % 8;
+  }
+  bool operator[](size_t index) const { return bytes[index / 8] >> index % 8 & 1; }
+  std::vector<uint8_t> bytes;
+};
+
+// A type uses only some of these.
+struct ColumnData {
+  std::string_view string(size_t index) const {
+    return {text.view().data() + ends[index], size_t(ends[index + 1] - ends[index])};
+  }
+
+  Bits valid, truths;
+  size_t null_count = 0;
+  std::vector<int64_t> integers;  // also timestamps
+  std::vector<double> floats;
+  std::vector<int32_t> days;
+  Buffer text;
+  std::vector<int32_t> ends = {0};       // of each string in `text`
+  std::vector<int32_t> list_ends = {0};  // of each list among the strings
+};
+
+struct Batch {
+  Batch(size_t table, std::shared_ptr<const Schema> schema)
+      : table(table), schema(std::move(schema)), columns(this->schema->size()) {}
+  size_t size() const { return offsets.size(); }
+
+  const size_t table;
+  const std::shared_ptr<const Schema> schema;
+  std::vector<ColumnData> columns;
+  std::vector<uint64_t> offsets;
+};
+
+// A value that does not convert.
+struct Fault {
+  uint64_t record, offset;
+  size_t column;
+  std::string text;
+};
+
+struct Unpacked {
+  std::shared_ptr<Batch> batch;
+  uint64_t records = 0, shed = 0, faulty = 0;
+  std::optional<Fault> first_fault = {};
+};
+
+// One entry for each table.
+std::vector<Unpacked> unpack_rows(std::string_view packed,
+                                  const std::vector<std::shared_ptr<const Schema>>& schemas,
+                                  OnError on_error);
+
+// Both are in text.cpp. The first returns how many cells it guarded against formulas.
+size_t append_separated(Buffer& out, const Batch& batch, char separator, bool guard);
+void append_json_lines(Buffer& out, const Batch& batch);
+
+}  // namespace spex

@@ -1,0 +1,64 @@
+// Rows as bytes, with every value still text: see spex/output/packing.py.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+#include "results/buffer.hpp"
+
+namespace spex {
+
+constexpr uint32_t kMissingCell = UINT32_MAX, kShedRow = 1u << 31;
+
+template <class T>
+void append_plain(Buffer& out, T value) {
+  std::memcpy(out.extend(sizeof value), &value, sizeof value);
+}
+
+inline void append_row_head(Buffer& out, uint32_t table, uint64_t offset) {
+  append_plain(out, table);
+  append_plain(out, offset);
+}
+
+inline void append_cell(Buffer& out, std::optional<std::string_view> text) {
+  append_plain<uint32_t>(out, text ? text->size() : kMissingCell);
+  if (text) out.append(*text);
+}
+
+class PackedReader {
+ public:
+  explicit PackedReader(std::string_view packed) : rest_(packed) {}
+  bool is_done() const { return rest_.empty(); }
+
+  template <class T>
+  T plain() {
+    T value;
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
+  // The data of a missing cell is null.
+  std::string_view cell() {
+    const auto size = plain<uint32_t>();
+    return size == kMissingCell ? std::string_view() : take(size);
+  }
+
+ private:
+  std::string_view take(size_t size) {
+    if (size > rest_.size()) throw std::invalid_argument("the packed rows are cut short");
+    const std::string_view front(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return front;
+  }
+
+  std::string_view rest_;
+};
+
+// Removes the first item of a list.
+inline std::string_view take_item(std::string_view& items) {
+  const std::string_view item = items.substr(0, items.find('\0'));
+  items.remove_prefix(std::min(item.size() + 1, items.size()));
+  return item;
+}
+
+}  // namespace spex

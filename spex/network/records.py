@@ -1,0 +1,188 @@
+"""`rows`, `records` and `cell`: one row for each record, in document order."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import cast
+
+from spex.network.base import Node, Stream, Transducer
+from spex.network.futures import Annotation, is_open, resolve
+from spex.network.kinds import KINDS
+from spex.network.output import Output
+from spex.network.sets import in_document_order
+from spex.output.packing import PackedRow, pack_items, pack_row
+from spex.plan import network
+
+_ROW_BYTES, _CELL_BYTES = 200, 100  # roughly, besides the text
+_MOST_WATCHED = 16
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    offset: int
+    condition: Annotation
+    is_shed: bool
+    values: list[Annotation] = field(default_factory=list)
+    matches: list[Annotation] = field(default_factory=list)  # for each column, up to two
+    unfilled: int = 0  # the cells that a later token may change
+    held_bytes: int = 0
+    is_waiting: bool = True
+
+
+class Records(Transducer):
+    """One table. Its inputs are the selection, then each column's value and number of matches."""
+
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        self.table = int(cast(float, spec.constant))
+        self.modes, self.warnings = spec.parameters[::2], spec.parameters[1::2]
+        self.waiting: OrderedDict[Row, None] = OrderedDict()
+        self.open: dict[int, Row] = {}  # by depth
+        self.warned: set[int] = set()
+        # A row does not wait to learn that it took the first of several. A few counts are watched.
+        self.watched: list[list[Annotation]] = [[] for _ in self.modes]
+        self.shed_share = 0.0
+        self._chance = 1
+
+    def start(self, node: Node) -> None:
+        if (condition := self.input(0, node)) is False:
+            return
+        row = Row(node.offset, condition, self.shed_share > 0 and self._draw() < self.shed_share)
+        self.waiting[row] = None
+        self.hold(row, _ROW_BYTES + _CELL_BYTES * len(self.modes))
+        if row.is_shed:
+            return
+        for column, mode in enumerate(self.modes):
+            is_cell = mode in ("cell", "attribute")
+            row.values.append(None if is_cell else self.input(1 + 2 * column, node))
+            row.matches.append(0 if is_cell else self.input(2 + 2 * column, node))
+        row.unfilled = self.modes.count("cell")
+        self.open[node.depth] = row
+        self.stream.notify_at_end(self, node.depth)
+
+    def _draw(self) -> float:
+        """The minimal standard generator, so that both engines shed the same records."""
+        self._chance = self._chance * 48271 % 2147483647
+        return self._chance / 2147483647
+
+    def end(self, depth: int) -> None:
+        row = self.open.pop(depth)
+        row.unfilled = 0
+        if row.is_waiting and resolve(row.condition) is False:
+            self._remove(row)
+
+    def hold(self, row: Row, size: int) -> None:
+        row.held_bytes += size
+        self.runtime.held_bytes += size
+
+    def _remove(self, row: Row) -> None:
+        del self.waiting[row]
+        row.is_waiting = False
+        self.runtime.held_bytes -= row.held_bytes
+
+    def write_ready(self, batch: list[bytes]) -> None:
+        while self.waiting:
+            row = next(iter(self.waiting))
+            if resolve(row.condition) is not False:
+                if row.unfilled or any(map(is_open, (row.condition, *row.values))):
+                    break
+                cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
+                batch.append(pack_row(PackedRow(self.table, row.offset, cells)))
+                for column, matches in enumerate(row.matches):
+                    self.watch(column, matches)
+            self._remove(row)
+
+    def watch(self, column: int, matches: Annotation) -> None:
+        counts = [resolve(each) for each in (*self.watched[column], matches)]
+        self.watched[column] = list(dict.fromkeys(filter(is_open, counts)))[:_MOST_WATCHED]
+        if column not in self.warned and any(not is_open(each) and each > 1 for each in counts):
+            self.warned.add(column)
+            self.stream.warn(str(self.warnings[column]))
+
+
+def _cell(mode: object, value: Annotation) -> str | None:
+    value = resolve(value)
+    if mode == "list":
+        return pack_items(entry.slots[0] for entry in in_document_order(value))
+    return value if isinstance(value, str) and (mode, value) != ("number", "NaN") else None
+
+
+class Cell(Transducer):
+    """A column that is a plain path. A node's record is the one a fixed number of levels above."""
+
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        self.column, self.levels = (int(cast(float, each)) for each in spec.parameters)
+        self.is_list = spec.name == "list"
+        self.reading: list[tuple[Row, list[str]]] = []
+
+    @property
+    def records(self) -> Records:
+        return cast(Records, self.stream.transducers[self.spec.inputs[0]])
+
+    def start(self, node: Node) -> None:
+        row = self.records.open.get(node.depth - self.levels)
+        if row is None or resolve(row.condition) is False:
+            return
+        if row.matches[self.column] and not self.is_list:
+            row.matches[self.column] = 2
+            if not row.is_waiting:
+                self.records.watch(self.column, 2)
+            return
+        row.matches[self.column] = 1
+        self.reading.append((row, [node.value or ""]))
+        self.stream.want_text(self, True)
+        self.stream.notify_at_end(self, node.depth)
+
+    def text(self, piece: str) -> None:
+        for row, pieces in self.reading:
+            if row.is_waiting:
+                pieces.append(piece)
+                self.records.hold(row, len(piece))
+
+    def end(self, depth: int) -> None:
+        row, pieces = self.reading.pop()
+        self.stream.want_text(self, bool(self.reading))
+        text = "".join(pieces)
+        if self.is_list:
+            row.values[self.column] = (row.values[self.column] or "") + pack_items([text])
+        else:
+            row.values[self.column] = text
+            row.unfilled -= self.records.modes[self.column] == "cell"
+
+
+class Rows(Output):
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        self.batch: list[bytes] = []
+        self.taken = 0
+
+    @property
+    def tables(self) -> list[Records]:
+        parts = (self.stream.transducers[index] for index in self.spec.inputs)
+        return [part for part in parts if isinstance(part, Records)]
+
+    def shed(self, table: int, share: float) -> None:
+        self.tables[table].shed_share = share
+
+    def advance(self) -> None:
+        for table in self.tables:
+            table.write_ready(self.batch)
+
+    def is_decided(self) -> bool:
+        return not any(table.waiting for table in self.tables)
+
+    def results(self) -> int:
+        return self.taken
+
+    def take_lines(self) -> bytes:
+        for table in self.tables:
+            for column in range(len(table.modes)):
+                table.watch(column, 0)
+        batch, self.batch = self.batch, []
+        self.taken += len(batch)
+        return b"".join(batch)
+
+
+KINDS.update(records=Records, cell=Cell, rows=Rows)

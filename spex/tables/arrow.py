@@ -1,0 +1,117 @@
+"""What needs pyarrow: Arrow data from Python values, and Parquet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from spex.errors import ConversionError
+from spex.extras import require
+
+if TYPE_CHECKING:
+    from spex.tables.batches import Batch
+    from spex.tables.text import Row
+
+_ROW_GROUP_BYTES = 24 << 20
+_LOOSE_ROWS = 4096
+
+
+def _arrow_type(pyarrow: Any, type: str | None) -> Any:
+    return {
+        None: None,
+        "int": pyarrow.int64(),
+        "float": pyarrow.float64(),
+        "bool": pyarrow.bool_(),
+        "date": pyarrow.date32(),
+        "timestamp": pyarrow.timestamp("us", "UTC"),
+        "list": pyarrow.list_(pyarrow.string()),
+    }.get(type, pyarrow.string())
+
+
+def record_batch(names: Sequence[str], types: Sequence[str | None], rows: Sequence[Row]) -> Any:
+    """A type of None is taken from the values."""
+    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
+    arrays = []
+    for index, (name, type) in enumerate(zip(names, types, strict=True)):
+        try:
+            arrays.append(pyarrow.array([row[index] for row in rows], _arrow_type(pyarrow, type)))
+        except (pyarrow.ArrowException, OverflowError) as error:
+            raise ConversionError(f"column {name}: {error}") from None
+    return pyarrow.record_batch(arrays, list(names))
+
+
+class _Sink:
+    """A function as the file that pyarrow wants."""
+
+    closed = False
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self.write = write
+
+
+class ParquetWriter:
+    """Holds one row group at a time."""
+
+    guarded = 0
+
+    def __init__(
+        self, names: Sequence[str], types: Sequence[str | None], write: Callable[[bytes], object]
+    ) -> None:
+        self._pyarrow = require("pyarrow", "arrow", "Parquet")
+        self._parquet = require("pyarrow.parquet", "arrow", "Parquet")
+        self._names, self._types, self._write = names, types, write
+        self._writer: Any = None
+        self._rows: list[Row] = []
+        self._group: list[Any] = []
+        self._group_bytes = 0
+        # pyarrow would finish the file when it is collected, and so hide a failure from readers.
+        self._pieces: list[bytes] = []
+
+    def write(self, rows: Sequence[Row]) -> None:
+        self._rows += rows
+        if len(self._rows) >= _LOOSE_ROWS:
+            self._add_rows()
+
+    def write_batch(self, batch: Batch) -> None:
+        if self._rows:
+            self._add_rows()
+        self._add(self._pyarrow.record_batch(batch))
+
+    def flush(self) -> None:
+        """Nothing can be read before the end."""
+
+    def close(self) -> None:
+        self._add_rows()
+        self._write_group()
+        self._writer.close()
+        self._pass_on()
+
+    def _add_rows(self) -> None:
+        rows, self._rows = self._rows, []
+        self._add(record_batch(self._names, self._types, rows))
+
+    def _add(self, batch: Any) -> None:
+        self._group.append(self._pyarrow.Table.from_batches([batch]))
+        self._group_bytes += batch.get_total_buffer_size() + 1024 * len(self._names)
+        if self._group_bytes >= _ROW_GROUP_BYTES:
+            self._write_group()
+
+    def _write_group(self) -> None:
+        if not self._group:
+            return
+        try:
+            table = self._pyarrow.concat_tables(self._group, promote_options="permissive")
+            if self._writer is None:
+                sink = _Sink(self._pieces.append)
+                self._writer = self._parquet.ParquetWriter(sink, table.schema)
+            if table.num_rows:
+                self._writer.write_table(table.cast(self._writer.schema), table.num_rows)
+        except self._pyarrow.ArrowException as error:
+            raise ConversionError(f"a column of Parquet must keep its type: {error}") from None
+        self._group, self._group_bytes = [], 0
+        self._pass_on()
+
+    def _pass_on(self) -> None:
+        for piece in self._pieces:
+            self._write(piece)
+        self._pieces.clear()

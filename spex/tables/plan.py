@@ -1,0 +1,241 @@
+"""Tables over one input, compiled into one network that ends in `rows`.
+
+Each table is a `records` transducer, which asks the branches of its columns at every record. A
+column that is a plain path of names needs no branch: a `cell` copies its text into the row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import spex_rewriter as rewriter
+from spex.driver.settings import suggestion
+from spex.errors import LimitError, QueryError
+from spex.options import MAX_QUERY_DEPTH
+from spex.plan import Compiled, _reporting, compile_query
+from spex.plan.builder import Builder, Rest
+from spex.plan.logical import HERE, STRING, Fold, Nodes, Own, Step, Value
+from spex.plan.lowering import Lowering
+from spex.plan.network import ALWAYS, FoldSpec, Network, Transducer
+from spex.plan.paths import Focus
+from spex.plan.shape import shape
+from spex.plan.splitting import obstacle_between_parts
+
+if TYPE_CHECKING:
+    from spex.plan.memory import MemoryClass
+    from spex.plan.values import Scalar
+
+TYPES = ("string", "int", "float", "bool", "date", "timestamp", "xml", "list")
+FIELDS = "fields"  # the type of the one column that stands for those yet to be discovered
+
+_READERS = {"xml": Own("markup"), FIELDS: Own("fields")}
+
+
+class Column(NamedTuple):
+    name: str
+    xpath: str
+    type: str = "string"
+
+    @classmethod
+    def declared(cls, heading: str, xpath: str) -> Column:
+        """From `NAME` or `NAME:TYPE`."""
+        name, colon, type = heading.rpartition(":")
+        if not colon:
+            return cls(heading, xpath)
+        if type not in TYPES:
+            hint = suggestion(type, TYPES) or f"; the types are {', '.join(TYPES)}"
+            raise QueryError(
+                f"column {heading}: {type!r} is no type{hint}"
+                f" (for a name with a colon, write {heading}:string)"
+            )
+        return cls(name, xpath, type)
+
+
+class Table(NamedTuple):
+    record: str
+    columns: tuple[Column, ...]
+
+
+class TablePlan(rewriter.Record, eq=False):
+    tables: tuple[Table, ...]
+    network: Network
+    _records: tuple[Compiled, ...]
+    _keywords: dict[str, Any]
+
+    @cached_property
+    def memory(self) -> MemoryClass:
+        from spex.plan.memory import Cost, Growth, MemoryClass
+
+        # A row waits for its latest column, and keeps all later rows waiting.
+        waiting = Cost(Growth.CANDIDATES, "they wait for a column or a predicate", "the rows")
+        costs = (cost for record in self._records for cost in record.memory.costs)
+        return MemoryClass((waiting, *costs), None)
+
+    @property
+    def obstacle_to_splitting(self) -> str | None:
+        return obstacle_between_parts(self.network)
+
+    @property
+    def counted(self) -> None:
+        return None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(compile_tables, **self._keywords), (self.tables,)
+
+
+def compile_tables(
+    tables: Iterable[Table],
+    *,
+    namespaces: Mapping[str, str] | None = None,
+    variables: Mapping[str, Scalar] | None = None,
+    strict: bool = False,
+    max_query_depth: int = MAX_QUERY_DEPTH,
+) -> TablePlan:
+    tables = tuple(Table(record, tuple(columns)) for record, columns in tables)
+    keywords: dict[str, Any] = {
+        "namespaces": {prefix or "": uri for prefix, uri in (namespaces or {}).items()},
+        "variables": dict(variables or {}),
+        "strict": strict,
+        "max_query_depth": max_query_depth,
+    }
+    builder = _TableBuilder(keywords)
+    records = tuple(compile_query(table.record, **keywords) for table in tables)
+    with rewriter.deep_recursion():
+        for table, record in zip(tables, records, strict=True):
+            builder.add_table(record, table.columns)
+        network = builder.finish(Transducer("rows", tuple(builder.parts), label="rows"), 0)
+    return TablePlan(tables, network, records, keywords)
+
+
+def several_warning(name: str, xpath: str) -> str:
+    return (
+        f"column {name} matches several nodes in a record, and takes the first;"
+        f" for all of them make it a list: {name}:list={xpath}"
+    )
+
+
+class _Wired(NamedTuple):
+    """A column as `records` takes it: two inputs, and a mode.
+
+    The modes are "cell", "attribute" (a cell that the record's start tag fills), "text",
+    "number" (NaN is missing) and "list".
+    """
+
+    mode: str
+    value: int = ALWAYS
+    matches: int = ALWAYS  # their number, up to two
+    path: Nodes = HERE  # of a cell
+
+
+class _TableBuilder(Builder):
+    def __init__(self, keywords: dict[str, Any]) -> None:
+        super().__init__()
+        self._keywords = keywords
+        self._lowering = Lowering(keywords["namespaces"], keywords["strict"])
+        self._table_count = 0
+        self.parts: list[int] = []
+
+    def add_table(self, record: Compiled, columns: tuple[Column, ...]) -> None:
+        if not isinstance(record.logical, Nodes):
+            raise QueryError(f"records are nodes, but {record.xpath} gives a {record.result_type}")
+        _check_names(columns)
+        selection, reach, _ = self.select(record.logical)
+        wired = [self._column(column, reach) for column in columns]
+        inputs: list[int] = [selection]
+        parameters: list[Scalar] = []
+        for column, each in zip(columns, wired, strict=True):
+            inputs += each.value, each.matches
+            parameters += each.mode, several_warning(column.name, column.xpath)
+        records = Transducer(
+            "records",
+            tuple(inputs),
+            constant=float(self._table_count),
+            watch=reach,
+            label=f"records {record.xpath}",
+            parameters=tuple(parameters),
+        )
+        self._table_count += 1
+        self.parts.append(table := self.add(records))
+        for number, (column, each) in enumerate(zip(columns, wired, strict=True)):
+            if each.mode in ("cell", "attribute"):
+                cell = Transducer(
+                    "cell",
+                    (table,),
+                    "list" if column.type == "list" else "first",
+                    watch=self.reach(each.path, reach),
+                    label=f"cell {column.name}",
+                    parameters=(float(number), float(len(_plain_steps(each.path) or ()))),
+                )
+                self.parts.append(self.add(cell))
+
+    def _column(self, column: Column, at: int) -> _Wired:
+        with _naming(column), _reporting(column.xpath):
+            keywords = self._keywords
+            parsed = rewriter.parse(
+                column.xpath, strict=keywords["strict"], max_nesting=keywords["max_query_depth"]
+            )
+            expr = rewriter.bind(parsed, keywords["variables"])
+            if (result := rewriter.type_of(expr)) == "node-set":
+                return self._of_nodes(self._lowering.nodes(expr, Focus.SINGLE), column.type, at)
+            if column.type in ("list", "xml"):
+                raise QueryError(f"{column.type} needs nodes, but {column.xpath} gives a {result}")
+            text = self.value(self._lowering.string(expr, Focus.SINGLE), at)
+            return _Wired("number" if result == "number" else "text", text)
+
+    def _of_nodes(self, nodes: Nodes, type: str, at: int) -> _Wired:
+        steps = _plain_steps(nodes)
+        if steps is not None and type not in _READERS:
+            is_own = [step.axis for step in steps] == ["attribute"]
+            return _Wired("attribute" if is_own else "cell", path=nodes)
+        if type == "list":
+            return _Wired("list", self.value(Fold("list", nodes, STRING), at))
+        each = _READERS.get(type, STRING)
+        first = each if nodes is HERE else Fold("first", nodes, each, default=False)
+        return _Wired("text", self.value(first, at), self._matches(nodes, at))
+
+    def _matches(self, nodes: Nodes, at: int) -> int:
+        if shape(nodes).single:
+            return ALWAYS
+        if shape(nodes).distinct:
+            return self.value(Fold("count", nodes, cap=2), at)
+        two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.plain("entry")), at)
+        return self._size(two, FoldSpec("count", 2))
+
+    def _value(self, value: Value, at: int) -> int:
+        if isinstance(value, Own) and value in _READERS.values():
+            return self.plain(value.name)
+        return super()._value(value, at)
+
+
+def _plain_steps(nodes: Nodes) -> list[Step] | None:
+    """The steps, if names alone decide them and each goes down one level."""
+    steps = []
+    while isinstance(nodes, Step) and nodes.axis in ("child", "attribute") and not nodes.ranking:
+        steps.append(nodes)
+        nodes = nodes.source
+    return steps if nodes is HERE else None
+
+
+def _check_names(columns: tuple[Column, ...]) -> None:
+    if not columns:
+        raise QueryError("a table needs at least one column")
+    seen = set()
+    for name, xpath, type in columns:
+        if not name or "\0" in name or name != name.encode(errors="replace").decode():
+            raise QueryError(f"the column for {xpath} needs a name in UTF-8, not {name!r}")
+        if name in seen:
+            raise QueryError(f"two columns are named {name}")
+        if type not in (*TYPES, FIELDS):
+            raise QueryError(f"column {name}: {type!r} is no type")
+        seen.add(name)
+
+
+@contextmanager
+def _naming(column: Column) -> Iterator[None]:
+    try:
+        yield
+    except (QueryError, LimitError) as error:
+        raise type(error)(f"column {column.name}: {error}") from None
