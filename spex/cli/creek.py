@@ -30,10 +30,10 @@ def run(arguments: Arguments) -> int:
         **language_keywords(arguments),
     )
     if arguments.explain:
-        from spex.creeks.lanes import explanation
-
-        console.write(explanation(program).encode())
+        console.write(_explained(program, arguments.format or "text"))
         return 0
+    if arguments.format:
+        raise UsageError("--format goes with --explain; creeks always write XML")
     files = arguments.files or ["-"]
     _check_inputs(arguments, program, files)
     paths = _output_paths(arguments.output, list(program.queries), [*files, arguments.join])
@@ -55,6 +55,18 @@ def run(arguments: Arguments) -> int:
         statistics = {"engine": creeks.engine_name, **creeks.statistics(), "seconds": seconds}
         console.write_diagnostic(json.dumps(statistics) + "\n")
     return 0
+
+
+def _explained(program: Program, format: str) -> bytes:
+    if format == "text":
+        from spex.creeks.lanes import explanation
+
+        return explanation(program).encode()
+    if format in ("png", "pdf") and os.isatty(console.STDOUT):
+        raise UsageError(f"a terminal cannot show a {format}; add > lanes.{format}")
+    from spex_viewer.creek_drawing import draw_creeks
+
+    return draw_creeks(program).render(format)
 
 
 def _queries(words: Sequence[str]) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ class Box(NamedTuple):
 
     number: int  # from 1
     follows: int  # the box before it, or 0 for the input
-    level: int
+    operator: Operator
     marks: dict[int, str]  # by level: its text, "-" for its context and "+" for what it spans
     queries: list[str]
 
@@ -28,7 +28,7 @@ def boxes_of(program: Program) -> list[Box]:
                 if isinstance(operator, Aggregation) and operator.context:
                     signs[operator.context] = "-"
                 marks = signs | {operator.level: str(operator)}
-                new = Box(len(boxes) + 1, last, operator.level, marks, [])
+                new = Box(len(boxes) + 1, last, operator, marks, [])
                 box = boxes.setdefault((last, operator), new)
                 box.queries.append(name)
                 last = box.number
@@ -47,7 +47,7 @@ def explanation(program: Program) -> str:
     }
     if shared := [box for box in boxes if box.queries[1:]]:
         sections["shared"] = "\n".join(
-            f"({box.number}) {box.marks[box.level]}: {', '.join(box.queries)}" for box in shared
+            f"({box.number}) {box.operator}: {', '.join(box.queries)}" for box in shared
         )
     stages = program.first.with_readers()
     for number, stage in enumerate(stages, 1):
@@ -66,12 +66,12 @@ def explanation(program: Program) -> str:
 
 
 def _lanes(boxes: list[Box], program: Program) -> str:
-    labels = [f"({box.number}) {box.marks[box.level]}" for box in boxes]
+    labels = [f"({box.number}) {box.operator}" for box in boxes]
     count = level_count(program)
     lines = []
     for level in range(1, count + 1):
         cells = (
-            f"[{label if level == box.level else box.marks[level]:^{len(label)}}]"
+            f"[{label if level == box.operator.level else box.marks[level]:^{len(label)}}]"
             if level in box.marks
             else "─" * (len(label) + 2)
             for box, label in zip(boxes, labels, strict=True)

@@ -37,6 +37,12 @@ CREEKS = Group(
             default=1,
         ),
         Option("explain", "draw the lanes and operators, and read no input"),
+        Option(
+            "format",
+            "what --explain draws",
+            values=("NAME",),
+            choices=("text", "dot", "svg", "png", "pdf"),
+        ),
     ),
 )
 
