@@ -8,21 +8,21 @@ from typing import NamedTuple, NoReturn
 from spex.errors import QueryError
 from spex_rewriter import caret_message
 
-_LETTER = r"A-Za-z_\u00c0-\ud7ff\uf900-\ufffd\U00010000-\U000effff"
-_PART = rf"[{_LETTER}](?:[{_LETTER}0-9\u00b7-]|\\\.)*"
+# Any letter beyond ASCII: XPath checks the names later, and exact ranges take long to compile.
+_PART = r"[^\s\x00-@\[-^`{-\x7f](?:[^\s\x00-,./:-@\[-^`{-\x7f]|\\\.)*"
 _NAME = rf"{_PART}(?::{_PART})?"
 _TOKEN = re.compile(
     rf"""(?P<field>(?:\*|{_NAME})(?:\.@?{_NAME})*)
        | (?P<number>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-       | (?P<string>"[^"\ud800-\udfff]*"|'[^'\ud800-\udfff]*')
+       | (?P<string>"[^"]*"|'[^']*')
        | (?P<variable>\${_NAME})
        | (?P<symbol><=|>=|!=|<>|==|[-+|(),=<>])
        | (?P<space>\s+)""",
     re.VERBOSE,
 )
 _HINTS = {
-    '"': "this string has no closing quote, or is not valid UTF-8",
-    "'": "this string has no closing quote, or is not valid UTF-8",
+    '"': "this string has no closing quote",
+    "'": "this string has no closing quote",
     ".": r"a dot parts an element from its attribute, as in B.y; write \. for a dot in a name",
     "@": "write an attribute after its element and a dot, as in B.y",
     "/": "a creek expression has no paths, but one cell for each level: | A | B.y = 5 |",
@@ -44,6 +44,10 @@ def refuse(text: str, at: int, reason: str) -> NoReturn:
 
 def tokens_of(text: str) -> list[Token]:
     """The last one has the kind "end"."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        refuse(text, error.start, "the expression is not valid UTF-8")
     tokens, at = [], 0
     while at < len(text):
         found = _TOKEN.match(text, at)

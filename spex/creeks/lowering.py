@@ -69,18 +69,19 @@ class CreekLowering:
         if isinstance(operator, Aggregation):
             of, by = operator.of, operator.by
             attributes = f" {attribute_xml('of', str(of))}"
-            number = TRUE if operator.function == "count" else self._number(_path(of))
+            number = TRUE if operator.function == "count" else self._number(of)
             key: tuple[Value, Value] = TRUE, TRUE
             if by:
                 attributes += f" {attribute_xml('by', str(by))}"
+                nearest = f"ancestor-or-self::{by.element}[1]/"
                 is_own = by.element in (of.element, "*")
-                key = self._key(_path(by, "self::" if is_own else "ancestor-or-self::", "[1]"))
+                key = self._key(f"{'' if is_own else nearest}@{by.attribute}")
             row = operator.function, level, float(operator.context), attributes
             return row, (self._holds(of), number, *key)
         join, side = (operator, 0) if isinstance(operator, Join) else (operator.join, 1)
         element = join.keys[side].element
-        time = self._key(_path(Field(element, join.times[side])))[1] if join.times else Constant("")
-        key = self._key(_path(join.keys[side]))
+        time = self._key(f"@{join.times[side]}")[1] if join.times else Constant("")
+        key = self._key(f"@{join.keys[side].attribute}")
         return ("mark", level, 0.0, ""), (self._holds(Field(element)), time, *key)
 
     def _holds(self, condition: Condition) -> Value:
@@ -97,7 +98,7 @@ class CreekLowering:
         left, operator, right = _path(comparison.left), comparison.operator, comparison.right
         other: syntax.Expr
         if isinstance(right, Field):
-            other = _path(right, "../" * comparison.levels_up + "self::")
+            other = _path(right, comparison.levels_up)
         elif not isinstance(right, str):
             other = syntax.Number(float(right))
         elif operator in ("=", "!=") or to_number(right) == to_number(right):
@@ -110,13 +111,15 @@ class CreekLowering:
             return logic.exists(self._xpath.nodes(left, Focus.SINGLE), in_order)
         return self._xpath.comparison(operator, left, other, Focus.SINGLE)
 
-    def _number(self, path: syntax.Expr) -> Value:
-        return self._xpath.number(path, Focus.SINGLE)
+    def _number(self, field: Field) -> Value:
+        # The sum of one attribute is its number, and costs less than the first of a node-set.
+        return self._xpath.number(parse(f"sum(@{field.attribute})"), Focus.SINGLE)
 
-    def _key(self, path: syntax.Expr) -> tuple[Value, Value]:
+    def _key(self, xpath: str) -> tuple[Value, Value]:
+        path = parse(xpath)
         return self._xpath.boolean(path, Focus.SINGLE), self._xpath.string(path, Focus.SINGLE)
 
 
-def _path(field: Field, axis: str = "self::", nearest: str = "") -> syntax.Expr:
-    step = axis + field.element + nearest * (axis != "self::")
+def _path(field: Field, levels_up: int = 0) -> syntax.Expr:
+    step = f"{'../' * levels_up}self::{field.element}"
     return parse(step if field.attribute is None else f"{step}/@{field.attribute}")

@@ -112,6 +112,9 @@ class Creeks(Output):
         if self.waiting_tag:
             self._open(*self.waiting_tag)
             self.waiting_tag = None
+            if not self._passing():
+                del self.stream.recorders[self]
+                self.stream.notify_at_end(self, self.top + self.level)
         lane_bytes = sum(outlet.lanes.held_bytes for outlet in self.outlets)
         self.runtime.held_bytes += lane_bytes - self.lane_bytes
         self.lane_bytes = lane_bytes
@@ -182,6 +185,9 @@ class Creeks(Output):
                 self._put_content(outlet, xml + "\n" * (self.level == 0), is_tag=False)
 
     def end(self, depth: int) -> None:
+        if depth > self.top:  # of an element that no outlet wanted
+            self.stream.recorders[self] = None
+            return self.record_end_tag("")
         del self.stream.recorders[self]
         self.messages += bool(self.tags % self.sync_every)
         for outlet in self.outlets:

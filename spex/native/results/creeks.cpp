@@ -90,7 +90,12 @@ void Creeks::record_start_tag(StartTag& tag) {
 
 void Creeks::advance() {
   is_pending = false;
-  if (waiting_tag_) open(*std::exchange(waiting_tag_, nullptr), true);
+  if (!waiting_tag_) return;
+  open(*std::exchange(waiting_tag_, nullptr), true);
+  if (std::ranges::all_of(outlets, &Outlet::dropped_level)) {
+    stream.stop_recording(this);
+    stream.notify_at_end(this, top_ + level_);
+  }
 }
 
 void Creeks::open(StartTag& tag, bool has_operators) {
@@ -221,7 +226,11 @@ void Creeks::record_leaf(NodeKind kind, std::string_view name, std::string_view 
   if (sync_every_ > 1) count_held_bytes();
 }
 
-void Creeks::end(uint32_t) {
+void Creeks::end(uint32_t depth) {
+  if (depth > top_) {  // of an element that no outlet wanted
+    stream.start_recording(this);
+    return record_end_tag({});
+  }
   stream.stop_recording(this);
   if (tags_ % sync_every_) ++messages;
   for (Outlet& outlet : outlets) {
