@@ -58,6 +58,7 @@ def creek(
         sync_every=positive("sync_every", options.pop("sync_every", 1)),
         namespaces=options.pop("namespaces", None),
         variables=options.pop("variables", None),
+        schema=options.pop("schema", None),
         strict=strict,
         max_query_depth=positive(
             "max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH)

@@ -30,7 +30,7 @@ Row = tuple[str, float, float, str]
 
 class CreekLowering:
     def __init__(self, namespaces: Mapping[str, str], strict: bool) -> None:
-        self._xpath = Lowering(namespaces, strict)
+        self.xpath = Lowering(namespaces, strict)
 
     def network(self, outlets: Iterable[Sequence[Operator]], top: int, sync_every: int) -> Network:
         """A network that ends in `creeks`; spex/network/creeks.py describes its parameters."""
@@ -86,7 +86,7 @@ class CreekLowering:
 
     def _holds(self, condition: Condition) -> Value:
         if isinstance(condition, Field):
-            return self._xpath.boolean(_path(condition), Focus.SINGLE)
+            return self.xpath.boolean(_path(condition), Focus.SINGLE)
         if isinstance(condition, Comparison):
             return self._compared(condition)
         parts = [self._holds(part) for part in condition.parts]
@@ -108,16 +108,16 @@ class CreekLowering:
             sides = (STRING, Constant(right))[:: 1 if operator in ("<", ">=") else -1]
             order = logic.apply("sorts-before", *sides)
             in_order = logic.negation(order) if "=" in operator else order
-            return logic.exists(self._xpath.nodes(left, Focus.SINGLE), in_order)
-        return self._xpath.comparison(operator, left, other, Focus.SINGLE)
+            return logic.exists(self.xpath.nodes(left, Focus.SINGLE), in_order)
+        return self.xpath.comparison(operator, left, other, Focus.SINGLE)
 
     def _number(self, field: Field) -> Value:
         # The sum of one attribute is its number, and costs less than the first of a node-set.
-        return self._xpath.number(parse(f"sum(@{field.attribute})"), Focus.SINGLE)
+        return self.xpath.number(parse(f"sum(@{field.attribute})"), Focus.SINGLE)
 
     def _key(self, xpath: str) -> tuple[Value, Value]:
         path = parse(xpath)
-        return self._xpath.boolean(path, Focus.SINGLE), self._xpath.string(path, Focus.SINGLE)
+        return self.xpath.boolean(path, Focus.SINGLE), self.xpath.string(path, Focus.SINGLE)
 
 
 def _path(field: Field, levels_up: int = 0) -> syntax.Expr:

@@ -35,6 +35,11 @@ class Junction(NamedTuple):
     operator: str  # and, or, not
     parts: tuple[Condition, ...]
 
+    @property
+    def is_ambiguous_name(self) -> bool:
+        """A bare `B.y` is a B with the attribute y, or an element with a dot in its name."""
+        return len(self.parts) == 2 and self.parts[1] == Field(str(self.parts[0]))
+
     def __str__(self) -> str:
         if self.operator == "not":
             return f"not({self.parts[0]})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,9 +21,6 @@ class Program(NamedTuple):
     queries: dict[str, tuple[Expression, ...]]
     first: Stage
     partners: Stage | None  # reads the other stream of the join
-    sync_every: int
-    strict: bool
-    namespaces: dict[str, str]
 
 
 def compile_creeks(
@@ -31,6 +29,7 @@ def compile_creeks(
     sync_every: int = 1,
     namespaces: Mapping[str, str] | None = None,
     variables: Mapping[str, Scalar] | None = None,
+    schema: str | os.PathLike[str] | None = None,
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
 ) -> Program:
@@ -50,6 +49,12 @@ def compile_creeks(
 
     with deep_recursion():
         parsed = {name: tuple(map(checked, texts)) for name, texts in queries.items()}
+        if schema is not None:
+            from spex.creeks.fitting import check_fit
+            from spex.plan.schema.loading import load_schema
+
+            for expressions in parsed.values():
+                check_fit(expressions, load_schema(schema), lowering.xpath)
         chains = {
             name: tuple(each.operator for one in expressions for each in one.operators)
             for name, expressions in parsed.items()
@@ -62,4 +67,4 @@ def compile_creeks(
                 " and all that comes before it, or pipe one run into another"
             )
         partners = build_stage({"": (Partners(joins[0]),)}, lowering, 1) if joins else None
-    return Program(parsed, first, partners, sync_every, strict, prefixes)
+    return Program(parsed, first, partners)
