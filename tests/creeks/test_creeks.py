@@ -74,7 +74,8 @@ def test_partners_keep_their_namespaces(engine):
     ours = b'<r xmlns="d"><a k="1"/></r>'
     theirs = b'<r xmlns:p="u"><b k="1" p:x="y"/></r><r xmlns="e"><b k="1"/></r>'
     assert run("| * | join(a.k = b.k) within 1 |", ours, join=theirs, engine=engine) == (
-        '<r xmlns="d"><a k="1"><b xmlns:p="u" xmlns="" k="1" p:x="y"/><b xmlns="e" k="1"/></a></r>\n'
+        '<r xmlns="d"><a k="1"><b xmlns:p="u" xmlns="" k="1" p:x="y"/>'
+        '<b xmlns="e" k="1"/></a></r>\n'
     )
 
 
