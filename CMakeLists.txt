@@ -62,4 +62,7 @@ target_include_directories(_core PRIVATE spex/native)
 # XPath's arithmetic rounds after every operation, so a fused multiply-add would change answers.
 target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
                        $<$<BOOL:${SPEX_WERROR}>:-Werror>)
+# Packing the kernels' marks into vectors takes more instructions than storing each.
+file(GLOB kernels spex/native/scan/kernels/*.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 install(TARGETS _core LIBRARY DESTINATION spex/native)

@@ -16,7 +16,9 @@ struct State {
   bool matches(int pattern) const { return patterns[pattern / 64] >> pattern % 64 & 1; }
 
   std::vector<State*> next;  // by symbol and kind
-  bool is_busy = false;      // for an element: it, an attribute or a namespace node wakes someone
+  // The memo bits of names that are known to wake nobody here.
+  uint64_t ignored_leaves = 0, ignored_attributes = 0;
+  bool is_busy = false;  // for an element: it, an attribute or a namespace node wakes someone
   bool wakes_text = false, wakes_attributes = false, wakes_namespaces = false;
   std::vector<int> watchers;
   std::vector<uint64_t> patterns;
@@ -36,6 +38,11 @@ class Automaton {
   State* lookup(const State* parent, NodeKind kind, const Name& name, const Binding* binding) {
     const size_t index = transition(kind, name, binding);
     return index < parent->next.size() ? parent->next[index] : nullptr;
+  }
+
+  // For a name that was looked up: a bit that stands for all names with its transitions, or 0.
+  uint64_t bit_of(const Name& name) const {
+    return name.memo_bit = !uri_count_ && name.memo < 64 ? uint64_t{1} << name.memo : 0;
   }
 
   bool tests_uris() const { return uri_count_; }

@@ -98,15 +98,25 @@ void Machine::start_busy_element(StartTag& tag) {
   wake(node);
   for (Recorder* each : recorders_) each->record_start_tag(tag);
   if (state->wakes_namespaces) visit_namespaces(node);
-  const size_t attributes = state->wakes_attributes ? tag.attribute_count() : 0;
-  for (size_t index = 0; index < attributes; ++index) {
-    State* const its_state = node.attribute_state(index, automaton);
-    if (its_state->is_busy) visit_leaf(node.attribute_at(index, its_state));
-  }
+  if (state->wakes_attributes) visit_attributes(node);
   for (; !after_attributes_.empty(); after_attributes_.pop_back(), ++steps) {
     after_attributes_.back()->end(node.depth);
   }
   after_token();
+}
+
+inline void Machine::visit_attributes(const Node& element) {
+  const StartTag& tag = *element.tag;
+  uint64_t& ignored = element.state->ignored_attributes;
+  for (size_t index = 0; (index = tag.next_attribute(index, ignored)) < tag.attribute_count();
+       ++index) {
+    State* const state = element.attribute_state(index, automaton);
+    if (state->is_busy) {
+      visit_leaf(element.attribute_at(index, state));
+    } else {
+      ignored |= automaton.bit_of(tag.attribute_name(index));
+    }
+  }
 }
 
 void Machine::visit_namespaces(const Node& element) {
@@ -169,7 +179,7 @@ inline void Machine::wake(const Node& node) {
   runtime.spread_news();
 }
 
-void Machine::visit_leaf(const Node& node) {
+inline void Machine::visit_leaf(const Node& node) {
   if (!node.state->is_busy) return;
   *++top_ = {node.state, 0};
   wake(node);

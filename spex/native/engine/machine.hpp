@@ -41,8 +41,11 @@ class Machine : public Stream {
   }
   bool ignores_leaf(const Name& name, const Binding* binding) {
     const State* const state = automaton.lookup(top_->state, kElement, name, binding);
-    return state && !(state->is_busy | state->wakes_text | in_text_ | is_reading_);
+    if (!state || state->is_busy | state->wakes_text | in_text_ | is_reading_) return false;
+    top_->state->ignored_leaves |= automaton.bit_of(name);
+    return true;
   }
+  uint64_t ignored_leaves() const { return wants_text() ? 0 : top_->state->ignored_leaves; }
   bool wants_text() const { return top_->state->wakes_text | is_reading_; }
   void text(std::string_view piece, uint64_t offset);
   void comment(std::string_view text, uint64_t offset) { markup(kComment, "", text, offset); }
@@ -66,13 +69,14 @@ class Machine : public Stream {
 
   State* prepare_for(const StartTag& tag);
   void start_busy_element(StartTag& tag);
+  [[gnu::always_inline]] inline void visit_attributes(const Node& element);
   void visit_namespaces(const Node& element);
   void end_busy_element(const Name& name);
   void markup(NodeKind kind, std::string_view name, std::string_view value, uint64_t offset);
   void end_text();
 
   [[gnu::always_inline]] inline void wake(const Node& node);
-  void visit_leaf(const Node& node);
+  [[gnu::always_inline]] inline void visit_leaf(const Node& node);
   [[gnu::always_inline]] inline void end_node();
   [[gnu::always_inline]] inline void after_token();
   void check_memory(uint64_t held);

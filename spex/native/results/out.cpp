@@ -59,7 +59,9 @@ void Out::start(const Node& node) {
     count_->add(condition, Value(1.0));
   } else if ((node.has_value() || node.is_leaf) && condition.is_true() && !first_ &&
              !writer.is_full()) {
-    if (!has_enough()) write_at_once(node);
+    if (has_enough()) return;
+    writer.is_bare(node.kind) ? writer.bare_line(node.value()) : write_at_once(node);
+    ++written_;
   } else {
     add_candidate(node, condition);
   }
@@ -83,7 +85,6 @@ void Out::write_at_once(const Node& node) {
     if (node.is_leaf) writer.whole_content(node.content, xml);
   } while (writer.next_part(result));
   tape.tail.truncate(0);
-  ++written_;
 }
 
 void Out::record_whole(const Node& leaf) {

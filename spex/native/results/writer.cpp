@@ -11,6 +11,10 @@ std::string_view kind_name(NodeKind kind) {
 void Writer::reset(const Delivery& delivery, bool content_is_xml) {
   delivery_ = &delivery;
   content_is_xml_ = content_is_xml;
+  bare_kinds_ = delivery.label                        ? 0
+                : delivery.format == Delivery::kText  ? ~0
+                : delivery.format == Delivery::kPlain ? kAttribute | kText | kNamespace
+                                                      : 0;
   extractor_ = {};
   offset_shift = 0;
   batch.truncate(0);

@@ -37,6 +37,13 @@ class Writer {
 
   void reset(const Delivery& delivery, bool content_is_xml);
 
+  // Whether a node of this kind is written as its value and a terminator, by `bare_line`.
+  bool is_bare(NodeKind kind) const { return bare_kinds_ & kind; }
+  void bare_line(std::string_view value) {
+    batch.append(value);
+    batch.append(delivery_->terminator);
+  }
+
   void begin(const Result& result);
   void content(std::string_view piece);
   // All of it, where both forms are at hand.
@@ -60,6 +67,7 @@ class Writer {
 
   const Delivery* delivery_ = nullptr;
   bool content_is_xml_ = false, part_is_xml_ = false;
+  int bare_kinds_ = 0;
   size_t to_skip_ = 0;
   TextExtractor extractor_;
   Buffer scratch_;

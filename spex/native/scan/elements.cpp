@@ -18,6 +18,19 @@ void collapse_spaces(std::string& value) {
   if (value.starts_with(' ')) value.erase(0, 1);
 }
 
+// Reads up to eight bytes beyond the value.
+bool is_collapsed(std::string_view value) {
+  if (value.starts_with(' ') || value.ends_with(' ')) return false;
+  for (size_t at = 0; at + 1 < value.size(); at += 8) {
+    const uint64_t first = load_word(&value[at]) ^ each_byte(' '),
+                   second = load_word(&value[at + 1]) ^ each_byte(' ');
+    if (const uint64_t pairs = bytes_below(first | second, 1)) {
+      return at + first_byte(pairs) >= value.size();
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Elements::Elements(const ScanOptions& options, const Input& input, References& references,
@@ -134,8 +147,9 @@ void Elements::apply_types(const ElementRules& rules) {
         std::ranges::lower_bound(rules.types, attribute.name, {}, &ElementRules::Rule::name);
     if (rule == rules.types.end() || rule->name != attribute.name) continue;
     attribute.is_id = rule->declared->is_id;
-    const auto may_be_space = [](char byte) { return is_blank(byte) || byte == '&'; };
-    if (std::ranges::none_of(attribute.value, may_be_space)) continue;
+    if (!attribute.is_decoded && StartTag::is_verbatim(attribute.value) &&
+        is_collapsed(attribute.value))
+      continue;
     if (!attribute.is_decoded) decode_attribute(index, false);
     collapse_spaces(values_[index]);
     attribute.value = values_[index];

@@ -28,8 +28,10 @@ class Scanner {
 
   void feed(std::string_view chunk) {
     if (!is_stopped_) bytes_ += chunk.size();
-    for (size_t done = 0; done < chunk.size() && !is_stopped_; done += kSliceBytes) {
-      scan(chunk.substr(done, kSliceBytes), false);
+    while (!chunk.empty() && !is_stopped_) {
+      const std::string_view slice = first_slice(chunk);
+      scan(slice, false);
+      chunk.remove_prefix(slice.size());
     }
   }
 
@@ -65,6 +67,16 @@ class Scanner {
   uint64_t tokens() const { return tokens_ + in_text_; }
 
  private:
+  // It ends before a tag if one is near, because a tag that is cut takes the slow path.
+  static std::string_view first_slice(std::string_view chunk) {
+    if (chunk.size() <= kSliceBytes) return chunk;
+    for (size_t at = kSliceBytes - 8; at > kSliceBytes - 1024; at -= 8) {
+      const uint64_t tags = bytes_equal(load_word(&chunk[at]), '<');
+      if (tags) return chunk.substr(0, at + first_byte(tags));
+    }
+    return chunk.substr(0, kSliceBytes);
+  }
+
   void scan(std::string_view slice, bool final) {
     try {
       if (!parser_.refill(slice, final)) return;
@@ -92,7 +104,8 @@ class Scanner {
     while (window + *mark < at) ++mark;
     // A text node is counted when it ends: at a tag that does not lie here.
     const char* after_markup = in_text_ ? nullptr : at;
-    for (bool wants_text = handler_.wants_text();;) {
+    bool wants_text = handler_.wants_text();
+    for (uint64_t ignored = ignored_leaves();;) {
       const char* tag = window + *mark;
       if (*tag != '<' || (wants_text && tag != at)) {
         tag = read_text(at, mark, wants_text);
@@ -114,22 +127,35 @@ class Scanner {
         ++mark;
         close_element(at);
       } else {
-        const TagReader::Start start = tags.start_tag(tag, mark);
+        // Most elements are leaves, and most of those are of no interest.
+        NameEntry* const name = tags.name_in(tag);
+        if (name && name->memo_bit & ignored) {
+          const char* const content = tag + name->qualified.size() + 2;
+          const char* const closer = window + mark[1];
+          if (content[-1] == '>' && name->end_tag.starts(closer) &&
+              !Elements::needs_completion(*name)) [[likely]] {
+            tokens_ += 2 + (tag != after_markup) + (closer != content);
+            after_markup = at = closer + name->qualified.size() + 3;
+            mark += 2;
+            continue;
+          }
+        }
+        const TagReader::Start start = name ? tags.start_tag(tag, *name, mark) : TagReader::Start();
         if (!start.end) [[unlikely]] {
           break;
         }
-        // Most elements are leaves, and most of those are of no interest.
         const bool is_empty = start.end[-2] == '/';
         const char* const closer = is_empty ? start.end : window + *start.next_mark;
-        const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *start.name);
-        if (leaf_end && !start.needs_completion && is_ignored(*start.name)) {
+        const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *name);
+        if (leaf_end && !start.needs_completion &&
+            (name->memo_bit & ignored || is_ignored(*name))) {
           tokens_ += 2 + (tag != after_markup) + (closer != start.end);
           after_markup = at = leaf_end;
           mark = start.next_mark + !is_empty;
           continue;
         }
         in_text_ = tag != after_markup;
-        elements.set_tag(*start.name, tag, start.attribute_count,
+        elements.set_tag(*name, tag, start.attribute_count,
                          leaf_end ? verbatim(start.end, closer) : std::string_view());
         if (start.needs_completion) elements.complete_tag();
         tokens_ += 1 + std::exchange(in_text_, false);
@@ -145,6 +171,7 @@ class Scanner {
       }
       if (is_stopped_ || elements.is_outside()) break;
       wants_text = handler_.wants_text();
+      ignored = ignored_leaves();
     }
     in_text_ = at != after_markup;
     parser_.move_to(at);
@@ -175,11 +202,18 @@ class Scanner {
     return changes ? std::string_view() : text;
   }
 
+  static constexpr bool kIgnoresLeaves = requires { &Handler::ignores_leaf; };
+
   [[gnu::always_inline]] bool is_ignored(const NameEntry& leaf) {
-    if constexpr (requires { &Handler::ignores_leaf; }) {
+    if constexpr (kIgnoresLeaves) {
       return handler_.ignores_leaf(leaf, parser_.elements().binding_of(leaf));
     }
     return false;
+  }
+
+  [[gnu::always_inline]] uint64_t ignored_leaves() const {
+    if constexpr (kIgnoresLeaves) return handler_.ignored_leaves();
+    return 0;
   }
 
   // Returns false if the token needs more input.

@@ -11,7 +11,6 @@ class TagReader {
  public:
   struct Start {
     const char* end = nullptr;  // null if the tag is refused
-    NameEntry* name = nullptr;
     const uint16_t* next_mark = nullptr;
     size_t attribute_count = 0;
     bool needs_completion = false;
@@ -30,17 +29,19 @@ class TagReader {
     return fits ? tag + length + 3 : nullptr;
   }
 
-  // [40] STag, [44] EmptyElemTag. `mark` is that of the tag.
-  [[gnu::always_inline]] Start start_tag(const char* tag, const uint16_t* mark) const {
-    const char* at = tag + 1;
-    const size_t length = distance_to_next(input_.index().name_ends, at);
-    NameEntry* const name = elements_.names().find(at, length);
-    if (!name || !elements_.has_room()) return {};
-    at += length;
+  // That of a start tag, if it is known and there is room for the element. Otherwise null.
+  [[gnu::always_inline]] NameEntry* name_in(const char* tag) const {
+    const size_t length = distance_to_next(input_.index().name_ends, tag + 1);
+    return elements_.has_room() ? elements_.names().find(tag + 1, length) : nullptr;
+  }
 
-    Start start{nullptr, name, mark + 1, 0, Elements::needs_completion(*name)};
+  // [40] STag, [44] EmptyElemTag. `mark` is that of the tag.
+  [[gnu::always_inline]] Start start_tag(const char* tag, NameEntry& name,
+                                         const uint16_t* mark) const {
+    const char* at = tag + 1 + name.qualified.size();
+    Start start{nullptr, mark + 1, 0, Elements::needs_completion(name)};
     if (*at != '>') {
-      at = attributes(at, start);
+      at = attributes(name, at, start);
       if (!at) return {};
       at += *at == '/';
       if (*at != '>' || static_cast<size_t>(at - tag) > options_.max_token_bytes ||
@@ -57,10 +58,11 @@ class TagReader {
 
  private:
   // (S [41] Attribute)* S?, with no blank around '='. Returns their end, or null.
-  [[gnu::always_inline]] const char* attributes(const char* at, Start& start) const {
+  [[gnu::always_inline]] const char* attributes(NameEntry& element, const char* at,
+                                                Start& start) const {
     Attribute* slot = elements_.attribute_slots();
     const uint64_t tag_number = elements_.begin_tag();
-    NameEntry** guess = &start.name->first_attribute;
+    NameEntry** guess = &element.first_attribute;
     size_t count = 0;
     for (; is_blank(*at); ++count) {
       NameEntry* name = *guess;

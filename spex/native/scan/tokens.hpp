@@ -7,10 +7,11 @@
 //   void comment(std::string_view text, uint64_t offset);
 //   void instruction(std::string_view target, std::string_view data, uint64_t offset);
 //
-// It may also have this one, which is asked about an element that has nothing but text in it. If
-// the answer is true, the element is only checked.
+// A leaf is an element with nothing but text in it. With both of these, a handler has leaves only
+// checked: those that it ignores, and without being asked, those whose `memo_bit` it names.
 //
 //   bool ignores_leaf(const Name& name, const Binding* binding);
+//   uint64_t ignored_leaves() const;  // holds until the next token; 0 if it wants text
 //
 // Pieces with no other token between them form one text node. Views last until the call returns.
 #pragma once
@@ -27,7 +28,8 @@ namespace spex {
 
 struct Name {
   std::string_view qualified, prefix, local;
-  mutable int32_t memo = -1;  // the handler's own; -1 whenever the entry is new
+  mutable int32_t memo = -1;      // the handler's own; -1 whenever the entry is new
+  mutable uint64_t memo_bit = 0;  // also its own
 };
 
 // One namespace declaration. An empty URI undeclares the default namespace.
@@ -94,6 +96,11 @@ class StartTag {
 
   size_t attribute_count() const { return attribute_count_; }
   const Name& attribute_name(size_t index) const { return *attributes_[index].name; }
+  // The first from `index` on whose `memo_bit` is not among these, or the count.
+  size_t next_attribute(size_t index, uint64_t ignored) const {
+    while (index < attribute_count_ && attributes_[index].name->memo_bit & ignored) ++index;
+    return index;
+  }
   const Binding* attribute_binding(size_t index) const {
     const NameEntry& name = *attributes_[index].name;
     return name.involves_namespaces ? binding_of(name) : nullptr;

@@ -226,23 +226,25 @@ size_t find_text(std::string_view text, std::string_view part) {
            (load_block(&text[at + middle]) == sample.middle) &
            (load_block(&text[at + last]) == sample.last);
   };
-  size_t at = 0, misses = 0;
-  for (; at + last + kBlockSize <= text.size(); at += kBlockSize) {
-    if (const size_t places = text.size() - at - last - kBlockSize; places >= kBlockBytes) {
-      at += default_kernel().skip_to_sample(&text[at], places, sample);
+  if (text.size() < last + kBlockSize) return text.find(part);
+  const size_t last_block = text.size() - last - kBlockSize;
+  for (size_t at = 0, misses = 0;; at = std::min(at + kBlockSize, last_block)) {
+    if (last_block - at >= kBlockBytes) {
+      at += default_kernel().skip_to_sample(&text[at], last_block - at, sample);
     }
-    const auto fits = fits_at(at);
-    if (!any_set(fits)) continue;
-    for (uint32_t places = bits_of(fits); places; places &= places - 1) {
-      const size_t place = at + std::countr_zero(places);
-      if (text.substr(place, part.size()) == part) return place;
-      misses += part.size();
+    if (const auto fits = fits_at(at); any_set(fits)) {
+      for (uint32_t places = bits_of(fits); places; places &= places - 1) {
+        const size_t place = at + std::countr_zero(places);
+        if (text.substr(place, part.size()) == part) return place;
+        misses += part.size();
+      }
+      if (misses > 4 * at + 4096) {  // A repetitive text: memmem stays linear on it.
+        const void* const found = memmem(&text[at], text.size() - at, part.data(), part.size());
+        return found ? static_cast<const char*>(found) - text.data() : kAbsent;
+      }
     }
-    if (misses > 4 * at + 4096) break;  // A repetitive text: memmem stays linear on it.
+    if (at == last_block) return kAbsent;
   }
-  if (text.size() - at < 2 * kBlockSize + last) return text.find(part, at);
-  const void* const found = memmem(&text[at], text.size() - at, part.data(), part.size());
-  return found ? static_cast<const char*>(found) - text.data() : kAbsent;
 }
 
 ScalarFunction find_function(std::string_view name) {

@@ -18,17 +18,33 @@ struct Node {
   // An element's ordinal leaves room for its namespace nodes and then its attributes.
   static constexpr uint64_t kOrdinalStep = 1 << 24, kFirstAttribute = 1 << 20;
 
+  Node() = default;
+  // An aggregate of this size would first be cleared by a slow string instruction.
+  Node(NodeKind kind, uint32_t depth, uint64_t ordinal, State* state, const Name* name,
+       const Binding* binding = nullptr, StartTag* tag = nullptr, size_t attribute = 0,
+       std::string_view content = {}, uint64_t position = 0)
+      : kind(kind),
+        depth(depth),
+        ordinal(ordinal),
+        state(state),
+        name(name),
+        binding(binding),
+        tag(tag),
+        attribute(attribute),
+        content(content),
+        position(position) {}
+
   NodeKind kind;
   uint32_t depth;
   uint64_t ordinal;
   State* state;
   const Name* name;
-  const Binding* binding = nullptr;
-  StartTag* tag = nullptr;  // of an element, or of an attribute's element
-  size_t attribute = 0;
-  std::string_view content = {};  // of a comment, an instruction, a namespace node or a leaf
-  uint64_t position = 0;          // of a node without a tag
-  const Place* place = nullptr;   // if set, nothing else is
+  const Binding* binding;
+  StartTag* tag;  // of an element, or of an attribute's element
+  size_t attribute;
+  std::string_view content;      // of a comment, an instruction, a namespace node or a leaf
+  uint64_t position;             // of a node without a tag
+  const Place* place = nullptr;  // if set, nothing else is
   bool is_leaf = false;  // an element that is known to hold only `content`; its tokens still follow
 
   bool matches(int pattern) const { return state->matches(pattern); }
@@ -144,11 +160,8 @@ class Transducer {
   virtual bool is_at_rest() const { return false; }
 
   // The result is resolved. A node is annotated at most once.
-  Value read(const Node& node) {
-    if (is_shared && !node.place) {
-      if (annotated_ != node.ordinal) remember(node, annotate(node));
-      return resolve(annotation_);
-    }
+  [[gnu::always_inline]] Value read(const Node& node) {
+    if (is_shared && !node.place) return read_shared(node);
     Value value = annotate(node);
     resolve_in_place(value);
     return value;
@@ -188,6 +201,8 @@ class Transducer {
   const Value empty;
 
  private:
+  Value read_shared(const Node& node);
+
   static constexpr uint64_t kNever = UINT64_MAX;
   uint64_t annotated_ = kNever;
   Value annotation_;
@@ -235,6 +250,7 @@ class Arguments {
 // Each of these returns null for a kind that another one makes.
 using TransducerPointer = std::unique_ptr<Transducer>;
 TransducerPointer make_register(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec);

@@ -46,14 +46,22 @@ struct Not final : Transducer {
   Value annotate(const Node& node) override { return negate(input(0, node)); }
 };
 
+const double* number_in(const Network& network, int index) {
+  const bool is_constant = index != kAlways && network.transducers[index].kind == "constant";
+  return is_constant ? std::get_if<double>(&network.transducers[index].constant) : nullptr;
+}
+
 struct Compare final : Transducer {
   using Transducer::Transducer;
   Value annotate(const Node& node) override {
-    const Value left = input(0, node), right = input(1, node);
+    const Value left = input(0, node);
+    if (constant && left.is_number()) return Value(test(left.number(), *constant));
+    const Value right = input(1, node);
     if (left.is_number() && right.is_number()) return Value(test(left.number(), right.number()));
     return compare(test, left, right);
   }
   const Comparator test{spec.name};
+  const double* const constant = number_in(stream.network, spec.inputs[1]);  // on the right
 };
 
 // A function of all its inputs.
