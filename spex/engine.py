@@ -61,7 +61,7 @@ class Pass(Results, Protocol):
     """One pass over one input.
 
     Results may be waiting after `feed` or `close`, also when it raised. Once `max_count` results
-    are decided, the rest of the input is ignored, errors included.
+    are decided and confirmed, the rest of the input is ignored, errors included.
     """
 
     def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
@@ -89,6 +89,12 @@ class Engine(Protocol):
     """A network, loaded. It is safe to share between threads."""
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...
+
+
+def is_confirmed(engine_pass: Results) -> bool:
+    """Whether the results so far stand, whatever comes. Until then, enough of them is no reason to
+    stop reading: the rest may break an assumption that they took from a schema."""
+    return not engine_pass.statistics().get("unconfirmed_assumptions")
 
 
 def add_statistics(totals: dict[str, int], more: dict[str, int]) -> dict[str, int]:

@@ -19,6 +19,7 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
         xpath: An XPath 1.0 expression.
         namespaces: URIs by prefix. An unbound prefix matches that prefix in the document.
         variables: The values of `$name`: strings, numbers or booleans.
+        schema: The path of a DTD or an XSD that the input follows, to answer sooner and hold less.
         strict: Follow the W3C recommendations to the letter.
         engine: "native", or "python" for the slow and readable one.
         max_query_depth: How deeply the query may nest.
@@ -42,10 +43,18 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
     namespaces = dict(options.pop("namespaces", None) or {})
     variables = dict(options.pop("variables", None) or {})
     depth = positive("max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH))
+    schema = options.pop("schema", None)
     settings = Settings(Reading(strict=strict)).updated(options)
     compiled = compile_query(
-        xpath, namespaces=namespaces, variables=variables, strict=strict, max_query_depth=depth
+        xpath,
+        namespaces=namespaces,
+        variables=variables,
+        schema=schema,
+        strict=strict,
+        max_query_depth=depth,
     )
+    for warning in compiled.warnings:
+        warn_in_python(warning)
     return Query(compiled, engine, settings)
 
 

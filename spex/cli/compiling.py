@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from spex.cli.commands import NAMES
-from spex.cli.console import as_utf8
+from spex.cli.console import as_utf8, report
 from spex.cli.parser import Arguments, UsageError
 from spex.plan import Compiled, compile_query
 
@@ -28,12 +28,15 @@ def compile_arguments(arguments: Arguments) -> Compiled:
                 f"unknown subcommand {xpath}; did you mean {close[0]}? "
                 f"(if it is the query, write ./{xpath})"
             )
-    return compile_query(xpath, **language_keywords(arguments))
+    compiled = compile_query(xpath, **language_keywords(arguments))
+    for warning in compiled.warnings:
+        report(warning)
+    return compiled
 
 
 def language_keywords(arguments: Arguments) -> dict[str, Any]:
     """The options of the group LANGUAGE, as the compiler takes them."""
-    return {
+    return ({} if arguments.schema is None else {"schema": arguments.schema}) | {
         "namespaces": {as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},
         "variables": {as_utf8(name).lstrip("$"): as_utf8(value) for name, value in arguments.arg},
         "strict": arguments.strict,

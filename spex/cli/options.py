@@ -90,6 +90,7 @@ LANGUAGE = Group(
             repeats=True,
         ),
         Option("arg", "set the variable $NAME to a string", values=("NAME", "VALUE"), repeats=True),
+        Option("schema", "plan with a DTD or an XSD that the input follows", values=("FILE",)),
         _STRICT,
         _QUERY_DEPTH,
     ),

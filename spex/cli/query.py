@@ -14,7 +14,7 @@ from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
 from spex.driver.passes import feeder_for, load_engine
 from spex.driver.settings import RunOptions, Settings
-from spex.engine import FIGURES, Results, add_statistics
+from spex.engine import FIGURES, Results, add_statistics, is_confirmed
 from spex.errors import PlacedError, SourceError
 from spex.options import Delivery, Reading
 from spex.output.lines import format_matches, format_scalar
@@ -138,7 +138,8 @@ class _Search:
             elif format != "count":
                 while batch := engine_pass.take_lines():
                     self._write(batch)
-            if self._limit is not None and engine_pass.results() >= self._limit:
+            has_enough = self._limit is not None and engine_pass.results() >= self._limit
+            if has_enough and is_confirmed(engine_pass):
                 break
         if format == "count" and not self._arguments.quiet:
             count = str(engine_pass.results())
@@ -155,9 +156,10 @@ class _Search:
                 kind = self._compiled.result_type
                 self._write(format_scalar(kind, to_string(value), lines, color=self._color))
             break
-        if self._limit is None:
+        if self._limit is None or not is_confirmed(engine_pass):
             for _ in steps:  # the rest of the input is still checked
-                pass
+                if self._limit is not None and is_confirmed(engine_pass):
+                    break
 
     def _write(self, data: bytes) -> None:
         self._inside_line = not data.endswith(self._lines.terminator)

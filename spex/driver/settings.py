@@ -37,6 +37,7 @@ class Options(RunOptions, total=False):
 
     namespaces: Mapping[str, str] | None
     variables: Mapping[str, str | float | bool] | None
+    schema: str | os.PathLike[str] | None
     strict: bool
     engine: Literal["native", "python"]
     max_query_depth: int

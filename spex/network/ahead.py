@@ -30,6 +30,18 @@ class Gatherer(Axis):
     def end(self, depth: int) -> None:
         self.stack.pop()[1].close()
 
+    def close_early(self, depth: int) -> bool:
+        """A schema says that the open element at `depth` gets no further node that this watches.
+        Returns whether anything still waited for one."""
+        waiting = [fold for fold in self.folds_within(depth) if not fold.settled]
+        for fold in waiting:
+            fold.close()
+        return bool(waiting)
+
+    def folds_within(self, depth: int) -> list[Fold]:
+        # The child that is starting may have a fold of its own on top.
+        return [fold for its_depth, fold in self.stack[-2:] if its_depth == depth]
+
 
 class Child(Gatherer):
     def start(self, node: Node) -> None:
@@ -80,6 +92,10 @@ class Following(Gatherer):
     def has_none(self, node: Node) -> bool:
         siblings = self.spec.name == "following-sibling"
         return not node.kind & CHILDREN if siblings else node.depth == 0
+
+    def folds_within(self, depth: int) -> list[Fold]:
+        current = self.current.get(depth + 1)
+        return [*filter(None, [current]), *super().folds_within(depth + 1)]
 
     def start(self, node: Node) -> None:
         self.add(self.current.get(self.level(node.depth)), node)

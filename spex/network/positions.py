@@ -102,6 +102,13 @@ class Forward(Ranker):
         for ranking in self.levels.pop(depth, ()):
             ranking.close()
 
+    def close_early(self, depth: int) -> bool:
+        """See `Gatherer.close_early`."""
+        waiting = [ranking for ranking in self.levels.get(depth, ()) if ranking.is_wanted()]
+        for ranking in waiting:
+            ranking.close()
+        return bool(waiting)
+
 
 class Children(Forward):
     def see(self, node: Node) -> None:

@@ -100,6 +100,7 @@ class Stream:
             "tokens": self.tokenizer.tokens,
             "transducer_steps": self.steps,
             "assumption_checks": self.assumption_checks,
+            "unconfirmed_assumptions": self.unconfirmed_assumptions,
             "peak_held_bytes": self.peak_held_bytes,
             "spilled_bytes": self.output.spilled_bytes,
         }

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
+from spex.errors import ConversionError, SchemaError
 from spex.network.tokenizer import markup
 from spex.network.tokenizer.buffer import Buffer
 from spex.network.tokenizer.elements import Attribute, OpenElements, Tag
@@ -21,6 +22,7 @@ _SLICE_BYTES = 16 << 10
 _MAX_PARSED_ENTITIES = 4096
 _LONG_TOKEN_BYTES = 64 << 10
 _TAG_NAME = re.compile(rb"<[/?]?([\w.:\-\x80-\xff]*)")
+_TAG = re.compile(rb"""<(?:[^>"']+|"[^"]*"|'[^']*')*+>""")
 # How markup starts, what it is called, and what it cannot end without. The longest start is first.
 _MARKUP = (
     (b"<!DOCTYPE", "the DOCTYPE", b">"),
@@ -163,13 +165,31 @@ class Tokenizer:
             raise Problem("truncated", "the prolog of a further document", at=end)
 
     def _deliver(self, events: list[markup.Event]) -> None:
-        for event in events:
-            if isinstance(event, markup.Reference):
-                self._expand(event)
-            else:
-                self._handle(event, self._buffer.offset, in_entity=False)
+        for index, event in enumerate(events):
+            try:
+                if isinstance(event, markup.Reference):
+                    self._expand(event)
+                else:
+                    self._handle(event, self._buffer.offset, in_entity=False)
+            except (ConversionError, SchemaError) as error:
+                # The handler cannot go on. As in the native engine, the place is the tag's end.
+                at = self._end_of_tag(events[: index + 1])
+                error.line, error.column = self._buffer.line_and_column(at)
+                error.offset = self._buffer.offset(at)
+                raise
             if self._is_stopped:
                 return
+
+    def _end_of_tag(self, events: list[markup.Event]) -> int:
+        """Of the last event's tag. The end of an empty element lies in the event before it."""
+        data, start = self._buffer.data, self._buffer.start
+        *_, before, event = None, *events
+        if isinstance(event, markup.End) and isinstance(before, markup.Start):
+            tag = _TAG.match(data, before.at - start)
+            if tag and tag[0].endswith(b"/>"):
+                return start + tag.end()
+        tag = _TAG.match(data, event.at - start)
+        return start + tag.end() if tag else event.at
 
     def _expand(self, outermost: markup.Reference) -> None:
         """Everything inside an entity has the place of the outermost reference."""

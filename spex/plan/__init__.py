@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -18,8 +19,9 @@ from spex.plan.values import Scalar
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
+    from spex.plan.schema.planner import SchemaPlanner
 
-__all__ = ["Compiled", "compile_query", "parse_and_rewrite"]
+__all__ = ["Compiled", "compile_query", "parse_and_rewrite", "schema_planner"]
 
 
 class Compiled(rewriter.Record, eq=False):
@@ -31,6 +33,8 @@ class Compiled(rewriter.Record, eq=False):
     network: Network
     result_type: str
     _keywords: dict[str, Any]
+    _planner: SchemaPlanner | None = None
+    warnings: tuple[str, ...] = ()  # of steps that the schema rules out
 
     @cached_property
     def memory(self) -> MemoryClass:
@@ -44,8 +48,9 @@ class Compiled(rewriter.Record, eq=False):
         """For a query that is `count(nodes)`, the query `nodes`."""
         match self.rewrite.original:
             case rewriter.syntax.Call(name="count", arguments=(nodes,)):
+                planner = self._planner and self._planner.fresh()  # Threads may share a query.
                 with rewriter.deep_recursion():
-                    return _compile_tree(self.xpath, nodes, self._keywords)
+                    return _compile_tree(self.xpath, nodes, self._keywords, planner)
         return None
 
     @property
@@ -64,6 +69,7 @@ def compile_query(
     *,
     namespaces: Mapping[str, str] | None = None,
     variables: Mapping[str, Scalar] | None = None,
+    schema: str | os.PathLike[str] | None = None,
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
 ) -> Compiled:
@@ -74,23 +80,42 @@ def compile_query(
             raise QueryError(f"the value given for {name!r} is not valid UTF-8")
     with _reporting(xpath):
         query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
+        planner = schema_planner(schema)
         keywords = {
             "namespaces": prefixes,
             "variables": values,
+            "schema": os.path.abspath(schema) if planner and schema else None,
             "strict": strict,
             "max_query_depth": max_query_depth,
         }
-        return _compile_tree(xpath, rewriter.bind(query, values), keywords)
+        return _compile_tree(xpath, rewriter.bind(query, values), keywords, planner)
 
 
-def _compile_tree(xpath: str, query: rewriter.Expr, keywords: dict[str, Any]) -> Compiled:
+def _compile_tree(
+    xpath: str, query: rewriter.Expr, keywords: dict[str, Any], planner: SchemaPlanner | None
+) -> Compiled:
     rewrite = rewriter.rewrite(query)
     names = keywords["namespaces"], keywords["strict"]
     if rewrite.forward is not query:
         lower(query, *names)  # A mistake counts also where a rule removed it.
     logical = lower(rewrite.forward, *names)
-    network = build_network(logical)
-    return Compiled(xpath, rewrite, logical, network, rewriter.type_of(query), keywords)
+    if planner is None:
+        network, warnings = build_network(logical), []
+    else:
+        logical, assumed = planner.simplify(logical)
+        network = planner.finish(build_network(logical), assumed)
+        warnings = planner.warnings(query, *names)
+    kind = rewriter.type_of(query)
+    return Compiled(xpath, rewrite, logical, network, kind, keywords, planner, tuple(warnings))
+
+
+def schema_planner(schema: str | os.PathLike[str] | None) -> SchemaPlanner | None:
+    if schema is None:
+        return None
+    from spex.plan.schema.loading import load_schema
+    from spex.plan.schema.planner import SchemaPlanner
+
+    return SchemaPlanner(load_schema(schema))
 
 
 def parse_and_rewrite(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from spex.plan.schema.assumptions import assumptions
 from spex_rewriter import deep_recursion, unparse
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def explain(compiled: Compiled) -> str:
             "reverse axes": ", ".join(_methods(compiled)),
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
+            "assumptions": "\n".join(assumptions(compiled.network)),
             "threads": _threads(compiled),
             "memory": str(compiled.memory),
         }

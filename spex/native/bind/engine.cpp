@@ -176,6 +176,7 @@ class Pass {
     figures["tokens"] = worker_->scanner.tokens();
     figures["transducer_steps"] = worker_->machine.steps;
     figures["assumption_checks"] = worker_->machine.assumption_checks;
+    figures["unconfirmed_assumptions"] = worker_->machine.unconfirmed_assumptions;
     figures["peak_held_bytes"] = worker_->machine.peak_held_bytes;
     return figures;
   }

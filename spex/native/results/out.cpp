@@ -62,7 +62,7 @@ void Out::start(const Node& node) {
     if (has_enough()) return;
     writer.is_bare(node.kind) ? writer.bare_line(node.value()) : write_at_once(node);
     ++written_;
-  } else {
+  } else if (!has_enough()) {  // A pass may read on, to confirm assumptions.
     add_candidate(node, condition);
   }
 }

@@ -1,15 +1,17 @@
 // Relations that look ahead. Each context node gets an open fold, which later nodes fill. A node is
 // added to the newest fold that it belongs to, and the older folds have that one as a part.
+#include "transducers/check.hpp"
 #include "transducers/transducer.hpp"
 
 namespace spex {
 
 namespace {
 
-class Gatherer : public Axis {
+class Gatherer : public Axis, public ClosesEarly {
  public:
   using Axis::Axis;
   void end(uint32_t) override { pop(stack_)->close(); }
+  bool close_early(uint32_t depth) override { return close_at(stack_, depth); }
 
  protected:
   struct Frame {
@@ -28,6 +30,14 @@ class Gatherer : public Axis {
   }
   static bool is_on_top(const std::vector<Frame>& frames, uint32_t depth) {
     return !frames.empty() && frames.back().depth == depth;
+  }
+  static bool close_at(const std::vector<Frame>& frames, uint32_t depth) {
+    size_t size = frames.size();
+    if (size && frames[size - 1].depth > depth) --size;  // of the child that is starting
+    if (!size || frames[size - 1].depth != depth || !frames[size - 1].fold->is_wanted())
+      return false;
+    frames[size - 1].fold->close();
+    return true;
   }
 
   void add(Fold& fold, const Node& node) {
@@ -130,6 +140,7 @@ class Following : public Gatherer {
     if (is_on_top(current_, depth + 1)) pop(current_)->close();
     if (is_on_top(stack_, depth)) activate(pop(stack_), level(depth));
   }
+  bool close_early(uint32_t depth) override { return close_at(current_, depth + 1); }
 
  protected:
   uint32_t level(uint32_t depth) const { return siblings_ ? depth : 1; }

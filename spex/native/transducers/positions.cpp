@@ -5,6 +5,7 @@
 // limit.
 #include <algorithm>
 
+#include "transducers/check.hpp"
 #include "transducers/ranking.hpp"
 
 namespace spex {
@@ -70,12 +71,21 @@ class Ranker : public Transducer {
   Item item_;
 };
 
-class Forward : public Ranker {
+class Forward : public Ranker, public ClosesEarly {
  public:
   using Ranker::Ranker;
 
   void end(uint32_t depth) override {
     for (; has_scope(depth); running_.pop_back()) running_.back().ranking->close();
+  }
+  bool close_early(uint32_t depth) override {
+    bool waited = false;
+    for (auto each = running_.rbegin(); each != running_.rend() && each->depth >= depth; ++each) {
+      if (each->depth > depth || !each->ranking->is_wanted()) continue;
+      each->ranking->close();
+      waited = true;
+    }
+    return waited;
   }
 
  protected:

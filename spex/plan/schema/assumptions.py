@@ -1,0 +1,37 @@
+"""What a plan takes on trust from a schema, in a form that an engine can check."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from spex.plan.network import Network
+from spex.plan.patterns import NOWHERE
+
+
+class Assumption(NamedTuple):
+    """The patterns are those of the planner that made it. By `rule`:
+
+    - `placed`: every `subject` is also a `mark`. It is unconfirmed while a `context` is open;
+    - `required`: every `context` has a child that is a `subject`;
+    - `ordered`: once a `mark` has started, its parent gets no further child that is a `subject`;
+    - `ordered below`: nor a further descendant.
+    """
+
+    rule: str
+    statement: str
+    gain: str
+    subject: int
+    mark: int = NOWHERE
+    context: int = NOWHERE
+
+    def breach(self) -> str:
+        return (
+            f"the input breaks an assumption taken from the schema: {self.statement}. Earlier"
+            " results may be wrong; run again without the schema"
+        )
+
+
+def assumptions(network: Network) -> list[str]:
+    """Each that the network checks, with what the plan gains from it."""
+    checks = (each for each in network.transducers if each.kind == "check")
+    return [f"{check.constant}: {check.parameters[0]}" for check in checks]

@@ -1,0 +1,129 @@
+"""Removing nondeterminism: finds the children at which a transducer can stop looking ahead.
+
+A fold over the children of an element stays open until that element ends, since one more might
+come. Where the content model rules that out, a `check` closes the fold sooner, and then watches
+that none does come.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from spex.plan.network import ALWAYS, Network, Transducer
+from spex.plan.nodes import ELEMENT, Test
+from spex.plan.patterns import NOWHERE
+from spex.plan.schema.assumptions import Assumption
+from spex.plan.schema.model import ANY_ELEMENT, Declaration, elements_below
+from spex.plan.schema.order import WILDCARD, choice
+from spex.plan.schema.places import Declarations, Places, named
+from spex.plan.schema.wording import Paths, listed, tests_text
+
+_ANY_CHILD = (WILDCARD,)
+
+
+class Closing:
+    def __init__(self, places: Places, paths: Paths) -> None:
+        self._places, self._paths, self._patterns = places, paths, places.patterns
+        self._known: dict[tuple[str, int, int, bool], list[Assumption]] = {}
+
+    def chances(
+        self, network: Network, own: Callable[[int], int]
+    ) -> Iterator[tuple[Assumption, int]]:
+        """Assumptions, each with a transducer that it serves. `own` translates a pattern."""
+        for index, each in enumerate(network.transducers):
+            if not _looks_ahead(each):
+                continue
+            wanted = own(each.watch if each.kind in ("step", "gather") else each.guard)
+            parents = self._patterns.parents(own(each.guard) if each.kind == "step" else wanted)
+            if each.kind == "step" and each.name != "following-sibling":
+                parents = own(each.guard)
+            elif each.name == "descendant":
+                within = self._patterns.table[parents]
+                parents = within.operands[0] if within.kind == "within" else NOWHERE
+            key = each.name, parents, wanted, _ends_at_first(each, network)
+            if key not in self._known:
+                self._known[key] = list(self._assumptions(*key))
+            for assumption in self._known[key]:
+                yield assumption, index
+
+    def _assumptions(
+        self, relation: str, parents: int, wanted: int, ends_at_first: bool
+    ) -> Iterator[Assumption]:
+        places = self._places
+        found = places.of(wanted)
+        if not found or self._patterns.kinds(wanted) != ELEMENT:
+            return
+        groups = places.named_elements(parents)
+        by_closers: dict[tuple[str, ...], list[str]] = {}
+        for name, group in groups.items():
+            if closers := _closers(group, found, relation, ends_at_first):
+                by_closers.setdefault(closers, []).append(name)
+        tests = self._patterns.table[wanted].tests or named(sorted({each.name for each in found}))
+        subject = tests_text(tests)
+        for closers, names in by_closers.items():
+            these = self._patterns.test(parents, named(names))
+            path = self._paths.of(these)
+            if closers == _ANY_CHILD:
+                marks, after = places.children(these, (Test(ELEMENT),)), "another element"
+            else:
+                marks, after = places.children(these, named(closers)), listed(closers)
+            if relation == "descendant":
+                rule = "ordered below"
+                statement = f"in {path}, no {subject} comes at any depth once {after} has started"
+            elif closers == (subject,):
+                rule, statement = "ordered", f"{path} has at most one {subject}"
+            else:
+                rule, statement = "ordered", f"in {path}, no {subject} comes after {after}"
+            yield Assumption(rule, statement, f"settles {subject} early", wanted, marks)
+
+
+def _looks_ahead(transducer: Transducer) -> bool:
+    """Whether it waits for the end of an element, other than the document."""
+    if transducer.name not in ("child", "descendant", "following-sibling"):
+        return False
+    if transducer.kind == "step":
+        return True
+    if transducer.own == (transducer.guard or transducer.watch):
+        return False  # It runs over the whole document.
+    if transducer.kind == "choose":
+        return any(stage.needs_last for stage in transducer.stages)
+    return transducer.kind in ("gather", "rank") and transducer.fold.name != "timeline"
+
+
+def _ends_at_first(transducer: Transducer, network: Network) -> bool:
+    """Whether the first node settles it anyway, so that only its absence is worth knowing."""
+    if transducer.name == "following-sibling" or transducer.inputs[0] != ALWAYS:
+        return False
+    if transducer.kind == "rank":
+        return transducer.stages[0].limit == 1
+    if transducer.kind != "gather":
+        return False
+    value = transducer.inputs[1]
+    if transducer.fold.name == "first":
+        return transducer.fold.forward and network.transducers[value].kind == "entry"
+    return transducer.fold.name == "any" and value == ALWAYS
+
+
+def _closers(
+    parents: list[Declaration], found: Declarations, relation: str, ends_at_first: bool
+) -> tuple[str, ...]:
+    """The names of the children from whose start tags on nothing in `found` can come."""
+    children = {child for parent in parents for child in parent.content.children}
+    holders = set()
+    if relation == "descendant":
+        holders = {child for child in children if not found.isdisjoint(elements_below([child]))}
+    if not children or ANY_ELEMENT in holders:
+        return ()
+    wanted = _names(children & found | holders)
+    if not wanted:
+        return _ANY_CHILD
+    order = choice(parent.content.order for parent in parents)
+    closers = order.closers(wanted) - _names(holders)
+    if relation != "following-sibling":  # There, each child can open a new fold.
+        closers = order.foremost(closers)
+    closers -= wanted if ends_at_first else frozenset()
+    return tuple(name for name in order.later if name in closers)
+
+
+def _names(declarations: set[Declaration]) -> frozenset[str]:
+    return frozenset(each.local or WILDCARD for each in declarations)
