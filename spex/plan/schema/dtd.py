@@ -64,9 +64,9 @@ def _parse(path: str, data: bytes) -> Any:
     try:
         root: Any = etree.fromstring(f'<!DOCTYPE x SYSTEM "{address}"><x/>', parser)
     except etree.XMLSyntaxError as error:
-        problem = next(iter(parser.error_log.filter_from_errors()), None)  # type: ignore[attr-defined]
+        problem = next(iter(parser.error_log.filter_from_errors()), None)
         raise SchemaError(_describe(problem, address) if problem else str(error)) from None
-    for problem in parser.error_log:  # type: ignore[attr-defined]
+    for problem in parser.error_log:
         if problem.domain_name == "IO":  # Only a warning to lxml, but a module is missing.
             raise SchemaError(_describe(problem, address))
     return root.getroottree().docinfo.externalDTD

@@ -61,7 +61,7 @@ def _parse(xmlschema: Any, path: str, data: bytes) -> Any:
             try:
                 return version(BytesIO(data), base_url=folder, allow="local", defuse="remote")
             except (xmlschema.XMLSchemaException, SyntaxError, OSError) as error:
-                place = f" (at {error.path})" if getattr(error, "path", None) else ""
+                place = f" (at {at})" if (at := getattr(error, "path", None)) else ""
                 reasons = [f"{getattr(error, 'message', error)}{place}"]
         failures.append("; ".join(reasons + [str(each.message) for each in unread]))
     raise SchemaError(failures[0])
