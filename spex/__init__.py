@@ -5,6 +5,8 @@
 ['y']
 """
 
+from typing import TYPE_CHECKING
+
 from spex.api.functions import compile, documents, evaluate, select
 from spex.api.query import Matches, Query
 from spex.api.run import Run
@@ -24,6 +26,9 @@ from spex.errors import (
 from spex.match import Match
 from spex.source.document import Document
 
+if TYPE_CHECKING:
+    from spex.api.creek import creek
+
 __all__ = [
     "ConversionError",
     "Document",
@@ -42,6 +47,7 @@ __all__ = [
     "UnsupportedQueryError",
     "XMLError",
     "compile",
+    "creek",
     "documents",
     "evaluate",
     "select",
