@@ -37,7 +37,7 @@ def check_fit(expressions: Sequence[Expression], schema: Schema, xpath: PathLowe
             try:
                 stream.apply(operator)
             except _Misfit as misfit:
-                refuse(expression.text, at, f"this cannot fit {schema.path}: {misfit}")
+                refuse(expression.text, at, f"this cannot fit the schema: {misfit}")
 
 
 class _Stream:
