@@ -53,8 +53,8 @@ def outcome(xpath, path, threads):
     return found
 
 
-def parts_used(xpath, path):
-    query = spex.compile(xpath)
+def parts_used(xpath, path, **options):
+    query = spex.compile(xpath, **options)
     for each in spex.documents(path):
         settings = query._settings._replace(threads=3)
         feeder = passes.feeder_for(query._compiled, query._engine, settings, print, each)

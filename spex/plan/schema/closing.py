@@ -15,7 +15,7 @@ from spex.plan.patterns import NOWHERE
 from spex.plan.schema.assumptions import Assumption
 from spex.plan.schema.model import ANY_ELEMENT, Declaration, elements_below
 from spex.plan.schema.order import WILDCARD, choice
-from spex.plan.schema.places import Declarations, Places, named
+from spex.plan.schema.places import Declarations, Places, by_name, named
 from spex.plan.schema.wording import Paths, listed, tests_text
 
 _ANY_CHILD = (WILDCARD,)
@@ -53,7 +53,11 @@ class Closing:
         found = places.of(wanted)
         if not found or self._patterns.kinds(wanted) != ELEMENT:
             return
-        groups = places.named_elements(parents)
+        is_vague = ANY_ELEMENT in places.of(parents)
+        groups = by_name(places.of(parents))
+        if is_vague:  # Under a wildcard, an element of the same name may hold anything.
+            paths = {name: places.outside_wildcards(group) for name, group in groups.items()}
+            groups = {name: list(places.of(path)) for name, path in paths.items()}
         by_closers: dict[tuple[str, ...], list[str]] = {}
         for name, group in groups.items():
             if closers := _closers(group, found, relation, ends_at_first):
@@ -61,7 +65,10 @@ class Closing:
         tests = self._patterns.table[wanted].tests or named(sorted({each.name for each in found}))
         subject = tests_text(tests)
         for closers, names in by_closers.items():
-            these = self._patterns.test(parents, named(names))
+            if is_vague:
+                these = self._patterns.union(*(paths[name] for name in names))
+            else:
+                these = self._patterns.test(parents, named(names))
             path = self._paths.of(these)
             if closers == _ANY_CHILD:
                 marks, after = places.children(these, (Test(ELEMENT),)), "another element"

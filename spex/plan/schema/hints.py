@@ -80,11 +80,10 @@ class Hints:
             return ""
         test = self._lowering.test(step)
         names = _names(possible, test.kinds)
-        for each in sorted(possible, key=lambda each: each.uri or ""):
-            if each.local == test.local and each.kind == test.kinds and each.name == test.local:
-                return f"; there, {each.name} is in " + (
-                    f"the namespace {each.uri}" if each.uri else "no namespace"
-                )
+        namesakes = (each for each in possible if each.must_pass((Test(test.kinds, test.local),)))
+        if test.uri is not None and (uris := {e.uri for e in namesakes if e.uri is not None}):
+            where = f"the namespace {min(uris)}" if min(uris) else "no namespace"
+            return f"; there, {step.test.local} is in {where}"
         hints = []
         if nearest := _nearest(step.test.local, names):
             hints.append(f"did you mean {'@' * (test.kinds == ATTRIBUTE)}{nearest}?")

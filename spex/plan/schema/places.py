@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from spex.plan.logical import Step
 from spex.plan.nodes import ELEMENT, Test, Tests
-from spex.plan.patterns import Patterns
+from spex.plan.patterns import NOWHERE, ROOT, Patterns
 from spex.plan.schema.model import ANY_ELEMENT, Declaration, Schema
 
 Declarations = frozenset[Declaration]
@@ -16,6 +17,7 @@ class Places:
     def __init__(self, schema: Schema, patterns: Patterns) -> None:
         self.schema, self.patterns = schema, patterns
         self._found: dict[int, Declarations] = {}
+        self._paths = {schema.document: ROOT, ANY_ELEMENT: NOWHERE}
 
     def of(self, pattern: int) -> Declarations:
         """Covers every node of a valid document that matches the pattern."""
@@ -43,12 +45,37 @@ class Places:
 
     def named_elements(self, pattern: int) -> dict[str, list[Declaration]]:
         """By local name. Empty if a wildcard is among them, since that can have any name."""
-        groups: dict[str, list[Declaration]] = {}
-        if ANY_ELEMENT not in self.of(pattern):
-            for each in self.of(pattern):
-                if each.kind == ELEMENT and each.local:
-                    groups.setdefault(each.local, []).append(each)
-        return dict(sorted(groups.items()))
+        return {} if ANY_ELEMENT in self.of(pattern) else by_name(self.of(pattern))
+
+    def outside_wildcards(self, elements: Iterable[Declaration]) -> int:
+        """A pattern for those of them that a path of names from the root tells from a wildcard."""
+        return self.patterns.union(
+            *map(self._path_to, sorted(elements, key=self._numbers.__getitem__))
+        )
+
+    def _path_to(self, element: Declaration) -> int:
+        if element not in self._paths:
+            self._paths[element] = NOWHERE  # Patterns have no cycles, so recursion ends here.
+            parents = self.outside_wildcards(self._parents[element])
+            path = self.children(parents, (Test(ELEMENT, element.local),))
+            self._paths[element] = NOWHERE if ANY_ELEMENT in self.of(path) else path
+        return self._paths[element]
+
+    @cached_property
+    def _parents(self) -> dict[Declaration, list[Declaration]]:
+        """In an order that is the same in every run."""
+        parents: dict[Declaration, list[Declaration]] = {self.schema.document: []}
+        waiting = [self.schema.document]
+        for parent in waiting:
+            for child in parent.content.children:
+                if child not in parents:
+                    waiting.append(child)
+                parents.setdefault(child, []).append(parent)
+        return parents
+
+    @cached_property
+    def _numbers(self) -> dict[Declaration, int]:
+        return {each: number for number, each in enumerate(self._parents)}
 
     def children(self, pattern: int, tests: Tests) -> int:
         return self.patterns.test(self.patterns.child(pattern), tests)
@@ -73,6 +100,15 @@ class Places:
                     seen.add(state)
                     waiting.append(state)
         return True
+
+
+def by_name(declarations: Declarations) -> dict[str, list[Declaration]]:
+    """The elements among them, by local name."""
+    groups: dict[str, list[Declaration]] = {}
+    for each in declarations:
+        if each.kind == ELEMENT and each.local:
+            groups.setdefault(each.local, []).append(each)
+    return dict(sorted(groups.items()))
 
 
 def named(names: Sequence[str]) -> Tests:
