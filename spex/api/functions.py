@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Unpack
+from typing import Any, Unpack
 
 from spex.api.query import Matches, Query, Scalar
 from spex.driver.passes import warn_in_python
@@ -38,24 +38,25 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
 
     if not isinstance(xpath, str):
         raise TypeError(f"the query comes first and is a str, not {type(xpath).__name__}")
-    strict = bool(options.pop("strict", False))
-    engine = options.pop("engine", "native")
-    namespaces = dict(options.pop("namespaces", None) or {})
-    variables = dict(options.pop("variables", None) or {})
-    depth = positive("max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH))
-    schema = options.pop("schema", None)
-    settings = Settings(Reading(strict=strict)).updated(options)
-    compiled = compile_query(
-        xpath,
-        namespaces=namespaces,
-        variables=variables,
-        schema=schema,
-        strict=strict,
-        max_query_depth=depth,
-    )
+    language, engine, settings = split_options(options)
+    compiled = compile_query(xpath, **language)
     for warning in compiled.warnings:
         warn_in_python(warning)
     return Query(compiled, engine, settings)
+
+
+def split_options(options: Options) -> tuple[dict[str, Any], str, Settings]:
+    """The keywords of the compiler, the name of the engine, and the settings of a run."""
+    rest: dict[str, Any] = dict(options)
+    depth = positive("max_query_depth", rest.pop("max_query_depth", MAX_QUERY_DEPTH))
+    language = {
+        "namespaces": dict(rest.pop("namespaces", None) or {}),
+        "variables": dict(rest.pop("variables", None) or {}),
+        "schema": rest.pop("schema", None),
+        "strict": (strict := bool(rest.pop("strict", False))),
+        "max_query_depth": depth,
+    }
+    return language, rest.pop("engine", "native"), Settings(Reading(strict=strict)).updated(rest)
 
 
 def select(xpath: str, source: Source, **options: Unpack[Options]) -> Matches:

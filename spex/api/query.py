@@ -79,7 +79,7 @@ class Query:
         if type(source) is bytes and _is_message(source, settings):
             batches = self._message_batches(source, settings)
         else:
-            batches = self._batches(_documents(source, settings), settings)
+            batches = self._batches(documents_of(source, settings), settings)
         matches = cast(Matches, Matches.from_iterable(batches))
         matches._batches = batches
         return matches
@@ -97,12 +97,12 @@ class Query:
             while batch := run.take_matches():
                 matches += batch
             return matches
-        documents = _documents(source, settings)
+        documents = documents_of(source, settings)
         if self._selects_nodes:
             return list(chain.from_iterable(self._batches(documents, settings)))
         return self._scalar(documents, settings)
 
-    def start(self, **options: Unpack[RunOptions]) -> Run:
+    def start(self, **options: Unpack[RunOptions]) -> Run[Match]:
         """A run that is given its input with `feed` and `close`."""
         return Run(self._intake(options))
 
@@ -116,8 +116,9 @@ class Query:
             raise TypeError(f"aselect needs an async iterable; use select for {type(source)}")
         return _matches_as_they_come(source, self._intake(options))
 
-    def _intake(self, options: RunOptions) -> Intake:
-        return Intake(self._engine, self._settings.updated(options) if options else self._settings)
+    def _intake(self, options: RunOptions) -> Intake[Match]:
+        settings = self._settings.updated(options) if options else self._settings
+        return Intake(self._engine, settings, lambda engine_pass: engine_pass.take_matches())
 
     def _message_batches(self, message: bytes, settings: Settings) -> Batches:
         run = self._engine.start(settings.reading, settings.delivery, warn_in_python)
@@ -173,12 +174,12 @@ def _is_message(data: bytes, settings: Settings) -> bool:
     return len(data) <= CHUNK_BYTES and settings.encoding is None and is_plain_utf8(data)
 
 
-def _documents(source: Source, settings: Settings) -> Documents:
+def documents_of(source: Source, settings: Settings) -> Documents:
     opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
     return opener.documents(source)
 
 
-async def _matches_as_they_come(source: Any, intake: Intake) -> AsyncGenerator[Match, None]:
+async def _matches_as_they_come(source: Any, intake: Intake[Match]) -> AsyncGenerator[Match, None]:
     # Stream readers iterate by lines, and so would wait for a line end that may never come.
     async for chunk in _reads(source) if hasattr(source, "at_eof") else source:
         for batch in intake.feed(as_chunk(chunk)):

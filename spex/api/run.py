@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from spex.driver.passes import Feeder, warn_in_python
 from spex.errors import SpexError
@@ -12,46 +12,50 @@ from spex.source.push import Unpacker
 
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
-    from spex.engine import Engine
-    from spex.match import Match
+    from spex.engine import Engine, Pass
+
+Result = TypeVar("Result")
 
 
-class Intake:
+class Intake(Generic[Result]):
     """Raw chunks in, batches of matches out, lazily."""
 
-    def __init__(self, engine: Engine, settings: Settings) -> None:
+    def __init__(
+        self, engine: Engine, settings: Settings, take: Callable[[Pass], list[Result]]
+    ) -> None:
+        self._take = take
         self._unpacker = Unpacker()
         self._feeder = Feeder(engine, settings, warn_in_python)
         self.engine_pass = self._feeder.engine_pass
 
-    def feed(self, chunk: Chunk) -> Iterator[list[Match]]:
+    def feed(self, chunk: Chunk) -> Iterator[list[Result]]:
         pieces = (piece for part in split(chunk) for piece in self._unpacker.feed(part))
         return self._batches(self._feeder.feed(pieces))
 
-    def close(self) -> Iterator[list[Match]]:
+    def close(self) -> Iterator[list[Result]]:
         yield from self._batches(self._feeder.feed(self._unpacker.feed(b"", final=True)))
         yield from self._batches(self._feeder.close())
 
-    def _batches(self, steps: Iterator[None]) -> Iterator[list[Match]]:
+    def _batches(self, steps: Iterator[None]) -> Iterator[list[Result]]:
         for _ in steps:
-            while batch := self.engine_pass.take_matches():
+            while batch := self._take(self.engine_pass):
                 yield batch
 
 
-class Run:
-    """One pass over input that the caller hands in. `Query.start` makes it.
+class Run(Generic[Result]):
+    """One pass over input that the caller hands in. `start` of a query or a set makes it.
 
     Attributes:
         undelivered: The matches that `close` had decided when it raised.
     """
 
-    def __init__(self, intake: Intake) -> None:
+    def __init__(self, intake: Intake[Result]) -> None:
         self._intake = intake
         self._error: SpexError | None = None
         self._closed = False
-        self.undelivered: list[Match] = []
+        self.undelivered: list[Result] = []
 
-    def feed(self, chunk: Chunk) -> list[Match]:
+    def feed(self, chunk: Chunk) -> list[Result]:
         """The matches that this chunk decides. It may be compressed, and cut anywhere.
 
         If the chunk holds matches and then an error, they are returned and the next call raises.
@@ -63,7 +67,7 @@ class Run:
             raise self._error
         return matches
 
-    def close(self) -> list[Match]:
+    def close(self) -> list[Result]:
         """The matches that the end of the input decides. Raises if the input is incomplete."""
         matches = [] if self._closed else self._collect(self._intake.close())
         self._closed = True
@@ -77,8 +81,8 @@ class Run:
         """The answer of a query that is no node-set, or None until it is decided."""
         return self._intake.engine_pass.value()
 
-    def _collect(self, batches: Iterator[list[Match]]) -> list[Match]:
-        matches: list[Match] = []
+    def _collect(self, batches: Iterator[list[Result]]) -> list[Result]:
+        matches: list[Result] = []
         if self._error is None:
             try:
                 for batch in batches:

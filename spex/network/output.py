@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 class Output(Transducer):
     held_bytes = spilled_bytes = 0
+    separates_documents = False  # each top-level element is a document of its own
+
+    def end_document(self) -> None:
+        """After each top-level element, if it `separates_documents`. All is then decided."""
 
     def advance(self) -> None:
         """Releases what is ready. It is called after each token."""

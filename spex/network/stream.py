@@ -54,15 +54,18 @@ class Stream:
         self.text_readers: dict[Transducer, None] = {}
         self.after_attributes: list[Transducer] = []
         self.stopped = False
-        root = Node(kind.DOCUMENT, 0, 0, automaton.step(frozenset(), kind.DOCUMENT, "", ""))
-        self.levels = [Level(root, {"xml": kind.XML_NAMESPACE})]
-
-        self.transducers = [make_transducer(self, spec) for spec in self.network.transducers]
-        self.output = cast(Output, self.transducers[-1])
+        self.output = cast(Output, make_transducer(self, self.network.transducers[-1]))
         self.tokenizer = Tokenizer(self, reading, warn)
         with deep_recursion():
-            self._wake(root)
-            self._after_token()
+            self._start_document()
+
+    def _start_document(self) -> None:
+        root = Node(kind.DOCUMENT, 0, 0, self.automaton.step(frozenset(), kind.DOCUMENT, "", ""))
+        self.levels = [Level(root, {"xml": kind.XML_NAMESPACE})]
+        *before, _ = self.network.transducers
+        self.transducers = [*(make_transducer(self, spec) for spec in before), self.output]
+        self._wake(root)
+        self._after_token()
 
     # The side of the caller: see spex.engine.Pass.
 
@@ -156,6 +159,11 @@ class Stream:
             recorder.record_end_tag(self.levels[-1].node.name)
         self._end()
         self._after_token()
+        if self.output.separates_documents and len(self.levels) == 1:
+            self._end()
+            self._after_token()
+            self.output.end_document()
+            self._start_document()
 
     def text(self, piece: str, offset: int) -> None:
         if self.levels[-1].node.kind != kind.TEXT:

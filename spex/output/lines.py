@@ -9,11 +9,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spex.match import Match
     from spex.options import Delivery
+    from spex.plan.values import Scalar
 
 _SHOWN_AS_XML = ("element", "document", "comment", "processing-instruction")
 
 _LABEL, _TAG, _ATTRIBUTE_VALUE, _REMARK = "35", "34", "32", "2"  # ANSI colours
 _MARKUP = r"(?s)(<!--.*?-->|<\?.*?\?>)|<[^>]*>"
+
+
+def format_named(results: Iterable[tuple[str, Match | Scalar]], label: str | None) -> bytes:
+    """The results of several queries, as JSON Lines."""
+    records = ({"query": name, **_record(result)} for name, result in results)
+    return "".join(_json(record, label) + "\n" for record in records).encode()
 
 
 def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool = False) -> bytes:
@@ -32,13 +39,22 @@ def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool 
 def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = False) -> bytes:
     """`kind` is "number", "string" or "boolean", and `text` the value as `string()` gives it."""
     if delivery.format == "json":
-        line = _json({"kind": kind, "name": "", "value": text, "offset": None}, delivery.label)
+        line = _json(_scalar_record(kind, text), delivery.label)
     else:
         line = _prefix(delivery.label, color) + text
     return _lines([line], delivery)
 
 
-def _record(match: Match) -> dict[str, object]:
+def _scalar_record(kind: str, text: str) -> dict[str, object]:
+    return {"kind": kind, "name": "", "value": text, "offset": None}
+
+
+def _record(match: Match | Scalar) -> dict[str, object]:
+    if isinstance(match, bool | float | str):
+        from spex.plan.values import to_string
+
+        kind = {bool: "boolean", float: "number", str: "string"}[type(match)]
+        return _scalar_record(kind, to_string(match))
     record = {"kind": match.kind, "name": match.name, "value": match.value, "offset": match.offset}
     return {**record, "xml": match.xml} if match.kind == "element" else record
 

@@ -60,6 +60,10 @@ class Builder(SelectionBuilder):
         super().__init__()
         self._values: dict[tuple[Value, int], int] = {}
 
+    def forget_plans(self) -> None:
+        super().forget_plans()
+        self._values.clear()
+
     def value(self, value: Value, at: int) -> int:
         if (value, at) not in self._values:
             if value.free and at != ROOT:

@@ -44,6 +44,11 @@ class SelectionBuilder(Wiring):
         self._selections: dict[Nodes, Selection] = {}
         self._reaches: dict[tuple[Nodes, int], int] = {}
 
+    def forget_plans(self) -> None:
+        """Lets go of the logical plans so far. Their transducers are still shared."""
+        self._selections.clear()
+        self._reaches.clear()
+
     def value(self, value: Value, at: int) -> int:
         """A transducer that computes `value` for nodes that match the pattern `at`."""
         raise NotImplementedError

@@ -15,7 +15,7 @@ IN = 0
 # These need no token but the one that they are asked about.
 _STATELESS = frozenset(
     {"constant", "and", "or", "not", "scope", "call", "compare", "gate", "entry", "read", "name"}
-    | {"test", "once", "merge", "join"}
+    | {"test", "once", "merge", "join", "lookup"}
 )
 
 
@@ -42,6 +42,10 @@ class Wiring:
             ):
                 self._stateless.add(index)
         return self._indexes[key]
+
+    def stop_sharing(self) -> None:
+        """What is added from now on has transducers of its own."""
+        self._indexes.clear()
 
     def plain(self, kind: str, *inputs: int, name: str = "") -> int:
         return self.add(Transducer(kind, inputs, name, label=name or kind))

@@ -21,6 +21,12 @@ nb::object to_python_text(std::string_view text) {
   return nb::steal(string);
 }
 
+nb::object to_python_scalar(const Value& value) {
+  if (value.is_none() || value.is_future()) return nb::none();
+  if (value.is_string()) return to_python_text(value.string());
+  return value.is_number() ? nb::cast(value.number()) : nb::cast(value.is_true());
+}
+
 namespace {
 
 constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than it frees.
@@ -160,12 +166,7 @@ class Pass {
     return lines;
   }
 
-  nb::object value() {
-    const Value answer = output().answer();
-    if (answer.is_none() || answer.is_future()) return nb::none();
-    if (answer.is_string()) return to_python_text(answer.string());
-    return answer.is_number() ? nb::cast(answer.number()) : nb::cast(answer.is_true());
-  }
+  nb::object value() { return to_python_scalar(output().answer()); }
 
   uint64_t results() { return output().results(); }
 

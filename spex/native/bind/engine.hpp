@@ -12,5 +12,7 @@ Output& output_of(nanobind::handle pass);
 
 // Invalid bytes become U+FFFD.
 nanobind::object to_python_text(std::string_view text);
+// None while it is open.
+nanobind::object to_python_scalar(const Value& value);
 
 }  // namespace spex

@@ -7,8 +7,7 @@
 
 #include <map>
 
-#include "engine/network.hpp"
-#include "scan/tokens.hpp"
+#include "engine/pattern_index.hpp"
 
 namespace spex {
 
@@ -21,7 +20,8 @@ struct State {
   bool is_busy = false;  // for an element: it, an attribute or a namespace node wakes someone
   bool wakes_text = false, wakes_attributes = false, wakes_namespaces = false;
   std::vector<int> watchers;
-  std::vector<uint64_t> patterns;
+  std::vector<uint64_t> patterns;  // as bits
+  std::span<const int> matched;    // the same, as a list
 };
 
 class Automaton {
@@ -64,19 +64,14 @@ class Automaton {
   int32_t classify(const Binding* binding) const;
 
   State* add_transition(State* parent, NodeKind kind, const Name& name, const Binding* binding);
-  // Without a name, every name test passes.
-  std::vector<uint64_t> match(const State* parent, NodeKind kind, const Name* name,
-                              std::string_view uri) const;
-  std::vector<int> watchers(const State& state) const;
-  State* intern(std::vector<uint64_t> patterns, NodeKind kind);
+  State* intern(std::span<const int> of_parent, NodeKind kind, const Name& name,
+                std::string_view uri);
 
-  using Numbering = std::map<std::string, int32_t, std::less<>>;  // from 1; 0 is any other
-
-  const Network& network_;
-  Numbering locals_, prefixes_, uris_;
-  int32_t no_uri_ = 0, uri_count_ = 0;
+  const std::shared_ptr<const PatternIndex> index_;
+  const int32_t no_uri_, uri_count_;
+  const size_t least_cap_;
   std::map<std::pair<int32_t, int32_t>, int32_t> name_classes_;
-  std::map<std::pair<NodeKind, std::vector<uint64_t>>, std::unique_ptr<State>> states_;
+  std::map<std::pair<NodeKind, std::vector<int>>, std::unique_ptr<State>> states_;
   State* root_;
   size_t cap_;
 };

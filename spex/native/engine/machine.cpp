@@ -16,6 +16,7 @@ Machine::Machine(const Network& network) : Stream(network), transducers_(make_tr
   has_sum_ = std::ranges::any_of(network.transducers, [](const TransducerSpec& spec) {
     return spec.fold.kind == FoldKind::kSum;
   });
+  for (const TransducerPointer& transducer : transducers_) to_reset_.push_back(transducer.get());
 }
 
 // Futures point at transducers, but no destructor follows those pointers.
@@ -25,9 +26,7 @@ Machine::~Machine() {
 }
 
 void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
-  if (is_finished_) {
-    for (const TransducerPointer& transducer : transducers_) transducer->reset();
-  }
+  if (is_finished_) reset_transducers();
   delivery_ = std::move(delivery);
   callbacks_ = std::move(callbacks);
   is_finished_ = has_enough_ = has_warned_ = false;
@@ -39,6 +38,17 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   looks_ahead_ = output_->has_fixed_order() && !has_sum_;
   top_ = levels_.data();
   last_level_ = &levels_.back() - 1;
+  start_document();
+}
+
+void Machine::reset_transducers() {
+  std::erase_if(to_reset_, [](Transducer* transducer) {
+    transducer->reset();
+    return !transducer->needs_reset;
+  });
+}
+
+void Machine::start_document() {
   *top_ = {automaton.root(), 0};
   wake({kDocument, 0, 0, top_->state, &nameless_});
   after_token();
@@ -138,6 +148,17 @@ void Machine::end_busy_element(const Name& name) {
   end_node();
   --top_;
   after_token();
+  if (separates_documents && depth() == 0) [[unlikely]] {
+    start_next_document();
+  }
+}
+
+void Machine::start_next_document() {
+  end_node();
+  after_token();
+  output_->end_document();
+  reset_transducers();
+  start_document();
 }
 
 void Machine::text(std::string_view piece, uint64_t offset) {

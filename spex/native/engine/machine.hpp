@@ -67,6 +67,9 @@ class Machine : public Stream {
   uint32_t depth() const { return top_ - levels_.data(); }
   uint64_t next_ordinal() { return (ordinal | (Node::kOrdinalStep - 1)) + 1; }
 
+  void reset_transducers();
+  void start_document();
+  void start_next_document();
   State* prepare_for(const StartTag& tag);
   void start_busy_element(StartTag& tag);
   [[gnu::always_inline]] inline void visit_attributes(const Node& element);
@@ -92,6 +95,7 @@ class Machine : public Stream {
   Delivery delivery_;
   Callbacks callbacks_;
   std::vector<TransducerPointer> transducers_;
+  std::vector<Transducer*> to_reset_;
   Output* output_;
 };
 

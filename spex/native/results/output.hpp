@@ -15,6 +15,8 @@ class Output : public Transducer {
   // Writes what is ready. While `is_pending`, it is called after each token that woke someone,
   // and before a batch is taken.
   virtual void advance() = 0;
+  // After each top-level element, if the stream `separates_documents`. All is then decided.
+  virtual void end_document() {}
   // Moves what it can to disk, when memory is short.
   virtual void spill() {}
 

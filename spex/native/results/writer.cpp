@@ -26,12 +26,14 @@ void Writer::begin(const Result& result) {
     batch.append(result.name);
     matches.push_back({result.kind, result.offset + offset_shift, batch.size(), 0, 0});
   } else if (delivery_->format == Delivery::kJson) {
-    batch.append('{');
-    if (delivery_->label) {
-      batch.append("\"file\": \"");
-      append_escaped_json(batch, *delivery_->label);
+    const auto add_field = [&](std::string_view opening, std::string_view text) {
+      batch.append(opening);
+      append_escaped_json(batch, text);
       batch.append("\", ");
-    }
+    };
+    batch.append('{');
+    if (delivery_->label) add_field("\"file\": \"", *delivery_->label);
+    if (query) add_field("\"query\": \"", *query);
     batch.append("\"kind\": \"");
     batch.append(kind_name(result.kind));
     batch.append("\", \"name\": \"");

@@ -57,6 +57,7 @@ class Writer {
   bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
 
   int64_t offset_shift = 0;
+  const std::string* query = nullptr;  // of the next result, where there are several
   Buffer batch;
   std::vector<Match> matches;
 

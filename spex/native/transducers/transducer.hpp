@@ -123,6 +123,8 @@ class Stream {
   // Checks of a schema are no steps. While one is unconfirmed, enough results do not stop the pass.
   uint64_t assumption_checks = 0, unconfirmed_assumptions = 0;
   std::function<void(std::string_view message)> warn;
+  // Set by an output: each top-level element that it watches is a document of its own.
+  bool separates_documents = false;
 
  protected:
   // An open node.
@@ -154,7 +156,8 @@ class Transducer {
   virtual void end(uint32_t /*depth*/) {}
   virtual void text(std::string_view) {}
   // Between two passes, the first of which ran to its end.
-  virtual void reset() {}
+  // One that does not override it says so, and is passed over from then on.
+  virtual void reset() { needs_reset = false; }
 
   // Whether all that it keeps for the open nodes is final, and nothing more will be added to it.
   virtual bool is_at_rest() const { return false; }
@@ -172,7 +175,7 @@ class Transducer {
   }
 
   std::vector<Transducer*> inputs, predicates;
-  bool is_shared = false;
+  bool is_shared = false, needs_reset = true;
 
  protected:
   virtual Value annotate(const Node& node) = 0;

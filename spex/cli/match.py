@@ -1,0 +1,129 @@
+"""`spex match`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from spex.cli import console
+from spex.cli.compiling import language_keywords
+from spex.cli.parser import Arguments, UsageError
+from spex.cli.scan import Scan, settings_of
+from spex.driver.passes import load_engine
+from spex.engine import Results
+from spex.matching.passes import lanes_of, take_results
+from spex.matching.plan import SetPlan
+from spex.matching.query_file import read_queries
+from spex.options import Delivery
+from spex.output.lines import format_named
+
+
+def run(arguments: Arguments) -> int:
+    if (arguments.format or arguments.output) and not arguments.explain:
+        raise UsageError("--format and --output go with --explain; results go to standard output")
+    if arguments.explain:
+        from spex.cli.explain import print_plan
+
+        return print_plan(compile_file(arguments.queries, arguments), arguments)
+    if arguments.queries == "-" and "-" in (arguments.files or ["-"]):
+        raise UsageError("the queries and the input cannot both come from standard input")
+    return (_Filter if arguments.filter else _Count if arguments.count else _Match)(arguments).run()
+
+
+def compile_file(path: str, arguments: Arguments) -> SetPlan:
+    names, xpaths, places = zip(*read_queries(path), strict=True)
+    plan = SetPlan(
+        names,
+        xpaths,
+        language_keywords(arguments),
+        places=places,
+        share=not getattr(arguments, "no_share", False),
+        documents=getattr(arguments, "filter", False),
+    )
+    for warning in plan.warnings:
+        console.report(warning)
+    return plan
+
+
+class _Match(Scan):
+    plan: SetPlan
+
+    def __init__(self, arguments: Arguments) -> None:
+        super().__init__(arguments)
+        self.plan = compile_file(arguments.queries, arguments)
+        self.engine_name, self.engine = load_engine(self.plan, arguments.engine, console.report)
+        if arguments.count or arguments.filter:
+            self.settings = settings_of(arguments, Delivery("count"))._replace(threads=1)
+        else:
+            is_native = self.engine_name == "native"
+            self.settings = settings_of(arguments, Delivery("json" if is_native else "matches"))
+
+    def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
+        is_native = self.engine_name == "native"
+        lanes = lanes_of(engine_pass) if self.plan.has_values or not is_native else None
+        for _ in steps:
+            while is_native and (batch := engine_pass.take_lines()):
+                self.write(batch)
+            if lanes:
+                results = take_results(engine_pass, lanes)
+                self.write(format_named(((self.plan.names[n], r) for n, r in results), label))
+
+
+class _Count(_Match):
+    """Totals over all documents, or with -H the counts of each."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        super().__init__(arguments)
+        self.totals = [0] * len(self.plan.names)
+
+    def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
+        for _ in steps:
+            pass
+        counts = lanes_of(engine_pass).counts()
+        if label is None:
+            self.totals = [sum(pair) for pair in zip(self.totals, counts, strict=True)]
+        else:
+            self.print_counts(counts, label)
+
+    def finish(self) -> None:
+        if not self.arguments.with_filename and not self.has_failed:
+            self.print_counts(self.totals, None)
+
+    def print_counts(self, counts: list[int], label: str | None) -> None:
+        lines = (
+            self.line({"query": name, "count": count}, f"{name}\t{count}", label)
+            for name, count in zip(self.plan.names, counts, strict=True)
+        )
+        self.write("".join(lines).encode())
+
+    def line(self, record: dict[str, object], text: str, label: str | None) -> str:
+        if not self.arguments.json:
+            return f"{text}\n" if label is None else f"{label}:{text}\n"
+        record = record if label is None else {"file": label, **record}
+        return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+class _Filter(_Count):
+    """A line for each top-level element. With --count, how many of them satisfy each query."""
+
+    def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
+        lanes, lines = lanes_of(engine_pass), []
+        for _ in steps:
+            for offset, queries in lanes.take_documents():
+                if self.arguments.count:
+                    for query in queries:
+                        self.totals[query] += 1
+                    continue
+                names = [self.plan.names[query] for query in queries]
+                lines.append(
+                    self.line({"offset": offset, "queries": names}, "\t".join(names), label)
+                )
+            self.write("".join(lines).encode())
+            lines.clear()
+        if self.arguments.count and label is not None:
+            self.print_counts(self.totals, label)
+            self.totals = [0] * len(self.totals)
+
+    def finish(self) -> None:
+        if self.arguments.count:
+            super().finish()

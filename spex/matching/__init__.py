@@ -1,0 +1,1 @@
+"""Many queries in one pass: one network, with a lane for each query or family of queries."""

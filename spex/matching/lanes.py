@@ -1,0 +1,104 @@
+"""From families of queries to one network. It ends in `outputs`, which reads one `lane` for each.
+
+The inputs of a lane are its head and its keys. Its parameters are an operator for each key, "in"
+for a look-up, and then a row for each query: its number, and a constant for each key.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from spex.matching.families import Family
+from spex.matching.slots import ORDERINGS, Lookup, Probe
+from spex.plan.builder import Builder
+from spex.plan.logical import STRING, Nodes, Value
+from spex.plan.network import Network, Transducer
+from spex.plan.nodes import ELEMENT
+from spex.plan.patterns import NOWHERE, ROOT
+from spex.plan.values import to_number, to_string
+
+
+class LaneBuilder(Builder):
+    def __init__(self, names: Sequence[str], strict: bool) -> None:
+        super().__init__()
+        self._names, self._strict = names, strict
+        self._lanes: list[int] = []
+        self._result_kinds = 0
+        # All look-ups of one kind know the same constants, so that equal keys stay shared.
+        self._constants: dict[str, dict[str | float, int]] = defaultdict(dict)
+
+    def add_lane(self, family: Family) -> None:
+        plan = family.candidates or family.planned.logical
+        if isinstance(plan, Nodes):
+            head, reach, _ = self.select(plan)
+            self._result_kinds |= self.patterns.kinds(reach)
+        else:
+            assert isinstance(plan, Value)
+            head, reach = self.value(plan, ROOT), ROOT
+        columns = [(probe, self._column(family, place, probe)) for place, probe in family.keys]
+        # The rows are searched in the order of their columns, so the most selective comes first.
+        columns.sort(key=lambda column: (column[0].name in ORDERINGS, -len(set(column[1]))))
+        queries = [member.query for member in family.members]
+        table = zip(*(constants for _, constants in columns), queries, strict=True)
+        rows = sorted(row for row in table if not any(map(math.isnan, row)))
+        if rows:
+            operators = [probe.name if probe.name in ORDERINGS else "in" for probe, _ in columns]
+            cells = chain.from_iterable((row[-1], *row[:-1]) for row in rows)
+            lane = Transducer(
+                "lane",
+                (head, *(self.value(probe.key, reach) for probe, _ in columns)),
+                "nodes" if isinstance(plan, Nodes) else "value",
+                watch=reach,
+                label=self._label(queries),
+                parameters=(*operators, *cells),
+            )
+            self._lanes.append(self.add(lane))
+        self.forget_plans()
+
+    def _column(self, family: Family, place: int, probe: Probe) -> list[float]:
+        """Numbers to compare with, or the places of constants in their look-up."""
+        constants = [member.constants[place] for member in family.members]
+        if probe.name in ORDERINGS:
+            return [to_number(each, self._strict) for each in constants]
+        if probe.name == "number=":
+            constants = [to_number(each, self._strict) for each in constants]
+        else:
+            constants = list(map(to_string, constants))
+        known = self._constants[probe.name]
+        return [known.setdefault(c, len(known)) if c == c else math.nan for c in constants]
+
+    def _label(self, queries: list[int]) -> str:
+        names = ", ".join(self._names[query] for query in queries[:3])
+        return f"lane: {names}" + f" and {len(queries) - 3:,} more" * (len(queries) > 3)
+
+    def _value(self, value: Value, at: int) -> int:
+        if not isinstance(value, Lookup):
+            return super()._value(value, at)
+        inputs = () if value.key is STRING else (self.value(value.key, at),)
+        return self.add(Transducer("lookup", inputs, value.name))
+
+    def network(self, *, documents: bool, record_depth: int | None) -> Network:
+        """A `record_depth` asks for the places at which records start; 0 guesses that depth."""
+        for index, each in enumerate(self.transducers):
+            if each.kind == "lookup":
+                constants = tuple(self._constants[each.name])
+                label = f"look up {each.name} among {len(constants):,}"
+                self.transducers[index] = each._replace(parameters=constants, label=label)
+        levels = 1 if documents else 0 if record_depth is None else record_depth or 2
+        level, watch = ROOT, NOWHERE
+        for _ in range(levels):
+            level = self.patterns.of_kinds(self.patterns.child(level), ELEMENT)
+            watch = self.patterns.union(watch, level)
+        outputs = Transducer(
+            "outputs",
+            tuple(self._lanes),
+            "documents" if documents else "",
+            float(record_depth or 0),
+            watch=watch,
+            label="out",
+            parameters=tuple(self._names),
+        )
+        return self.finish(outputs, self._result_kinds or ELEMENT)

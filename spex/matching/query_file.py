@@ -1,0 +1,65 @@
+"""A file of queries: on each line a name, a tab and an XPath, or the XPath alone."""
+
+from __future__ import annotations
+
+import codecs
+from typing import NamedTuple
+
+from spex.errors import QueryError, SourceError
+
+
+class QueryLine(NamedTuple):
+    name: str
+    xpath: str
+    place: str
+
+
+def read_queries(path: str) -> list[QueryLine]:
+    lines: list[QueryLine] = []
+    by_name: dict[str, QueryLine] = {}
+    # Not splitlines, which would also cut a literal at U+2028.
+    text = _read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        name, xpath = _split(line.strip())
+        query = QueryLine(name, xpath, f"{path}, line {number}")
+        earlier = by_name.setdefault(name, query)
+        if earlier is query:
+            lines.append(query)
+        elif earlier.xpath != xpath:
+            line_number = earlier.place.rpartition(", ")[2]
+            raise QueryError(f"{query.place}: the name {name!r} is already used on {line_number}")
+    if not lines:
+        raise QueryError(f"{path}: there is no query in this file")
+    return lines
+
+
+def _split(line: str) -> tuple[str, str]:
+    name, tab, xpath = line.partition("\t")
+    if not tab or name.count("[") > name.count("]"):  # a tab inside a predicate
+        return line.replace("\t", " "), line
+    xpath = xpath.strip()
+    # A spreadsheet quotes a cell that has quotes, and doubles those.
+    if xpath[0] == xpath[-1] == '"' and '""' in xpath[1:-1]:
+        inner = xpath[1:-1]
+        xpath = xpath if '"' in inner.replace('""', "") else inner.replace('""', '"')
+    return name.strip(), xpath
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            data = file.read()
+    except OSError as error:
+        hint = "; spex match takes a file of queries" * any(mark in path for mark in ("//", "["))
+        raise SourceError(f"{path}: {error.strerror}{hint}") from None
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise QueryError(f"{path}, line {line}: this is not UTF-8; save the file as that") from None
+    if text.lstrip().startswith("<"):
+        raise QueryError(f"{path} is XML, but the queries come first: spex match QUERIES {path}")
+    return text

@@ -1,0 +1,97 @@
+"""Logical plans with *slots*: constants that differ from one query of a shape to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from spex.plan import Compiled
+from spex.plan.logical import HERE, STRING, Fold, Operator, Value
+from spex.plan.lowering import Lowering
+from spex.plan.operators import MIRRORED, exists
+from spex.plan.paths import Focus
+from spex_rewriter import syntax, type_of, uses_position, walk
+
+ORDERINGS = ("<", "<=", ">", ">=")
+_SEARCHES = ("contains", "starts-with")
+
+
+class Lookup(Value):
+    """The set of the constants that a string or a number satisfies."""
+
+    name: str  # =, number=, contains or starts-with
+    key: Value
+
+    def caption(self) -> str:
+        return f"look up {self.name}"
+
+    def operands(self) -> tuple[Operator, ...]:
+        return (self.key,)
+
+
+class Probe(Value):
+    """Whether a key satisfies a slot: a look-up finds it, or a number lies beyond it."""
+
+    slot: str
+    name: str  # that of the look-up, or one of ORDERINGS
+    key: Value
+    free = False  # It must stay with its context, to be lifted from there.
+
+    def operands(self) -> tuple[Operator, ...]:
+        return (self.key,)
+
+
+def probed_slots(template: syntax.Expr) -> set[str]:
+    """The variables that stand where a look-up or a range can take their place."""
+    slots = set()
+    for node in walk(template):
+        match node:
+            case syntax.Binary(operator, left, right) if operator in ("=", *ORDERINGS):
+                pairs = [(left, right), (right, left)]
+            case syntax.Call(name, (subject, sought)) if name in _SEARCHES:
+                pairs = [(subject, sought)]
+            case _:
+                continue
+        for key, slot in pairs:
+            is_key = type_of(key) not in ("any", "boolean") and not uses_position(key)
+            if is_key and isinstance(slot, syntax.Variable):
+                slots.add(slot.name)
+    return slots
+
+
+class SlotLowering(Lowering):
+    """Every variable is a slot that `probed_slots` has named."""
+
+    def __init__(self, example: Compiled, types: Mapping[str, type]) -> None:
+        super().__init__(example._keywords["namespaces"], example._keywords["strict"])
+        self.types = types
+
+    def comparison(
+        self, operator: str, left: syntax.Expr, right: syntax.Expr, focus: Focus
+    ) -> Value:
+        if isinstance(left, syntax.Variable):
+            operator, left, right = MIRRORED[operator], right, left
+        if not isinstance(right, syntax.Variable):
+            return super().comparison(operator, left, right, focus)
+        numeric = operator != "=" or self.types[right.name] is float or type_of(left) == "number"
+        if type_of(left) == "node-set":
+            nodes, key = self.nodes(left, focus), self.to_number(STRING) if numeric else STRING
+        else:
+            nodes, key = HERE, self.number(left, focus) if numeric else self.string(left, focus)
+        if operator == "=":
+            operator = "number=" if numeric else "="
+            key = _looked_up(operator, key)
+        elif isinstance(key, Fold) and key.name == "count":
+            key = key.replace(compared=True)
+        return exists(nodes, Probe(right.name, operator, key))
+
+    def call(self, name: str, arguments: tuple[syntax.Expr, ...], focus: Focus) -> Value:
+        if name in _SEARCHES and isinstance(slot := arguments[1], syntax.Variable):
+            return Probe(slot.name, name, _looked_up(name, self.string(arguments[0], focus)))
+        return super().call(name, arguments, focus)
+
+
+def _looked_up(name: str, key: Value) -> Value:
+    if isinstance(key, Fold) and key.name == "first" and key.default == "":
+        # No constant is empty, so the default finds none, and the text need not be kept.
+        return key.replace(value=_looked_up(name, key.value))
+    return Lookup(name, key)

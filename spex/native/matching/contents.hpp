@@ -1,0 +1,55 @@
+// The nodes that lanes have claimed. Each is recorded once, however many queries may select it.
+#pragma once
+
+#include "results/output.hpp"
+
+namespace spex::matching {
+
+class Content final : public Object {
+ public:
+  using Object::Object;
+
+  NodeKind kind = kDocument;
+  bool is_open = false;
+  uint32_t depth = 0, name_size = 0;
+  uint64_t offset = 0;
+  Value name_and_extra;
+  Value xml;                    // once it is complete, unless it has spilled
+  uint64_t begin = 0, end = 0;  // on the tape while it is open, and in the file once it has spilled
+};
+
+class Contents : Recorder {
+ public:
+  Contents(Stream& stream, Spool& tape) : stream_(stream), tape_(tape) {}
+
+  Ref<Content> of(const Node& node);
+  // Completes the node that ends, if it is recorded.
+  void end(uint32_t depth);
+  // Stops recording a node if the caller was the last to want it.
+  void let_go(Ref<Content> content);
+
+  // Returns the number of bytes that were moved.
+  size_t spill(Content& content);
+  void write(const Content& content, Writer& writer);
+  void clear_file() { file_.clear(); }
+
+ private:
+  void record_start_tag(StartTag& tag) override;
+  void record_end_tag(const Name& name) override;
+  void record_text(std::string_view piece) override;
+  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override;
+  Buffer& after_start_tag() {
+    if (std::exchange(in_start_tag_, false)) tape_.tail.append('>');
+    return tape_.tail;
+  }
+  void rest_if_idle();
+
+  Stream& stream_;
+  Spool& tape_;
+  Spool file_;
+  std::vector<Ref<Content>> open_;
+  bool in_start_tag_ = false;
+  Buffer scratch_;
+};
+
+}  // namespace spex::matching

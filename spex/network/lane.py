@@ -1,0 +1,114 @@
+"""`lane`: the candidates of one query, or of many that differ only in constants.
+
+Each query has a row with its constants, and selects a candidate if the condition holds and every
+key satisfies its constant. A row gets its results in document order, and waits only for the
+candidates that it might still select, so no query delays another.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, cast
+
+from spex.network.base import Node, Stream, Transducer
+from spex.network.folds import Bounded
+from spex.network.futures import Annotation, Edge, Future, Listener, resolve
+from spex.network.kinds import KINDS
+from spex.network.out import Candidate
+from spex.network.sets import members_of
+from spex.plan import network
+from spex.plan.functions import COMPARISONS
+
+if TYPE_CHECKING:
+    from spex.network.outputs import Outputs
+
+
+class Claim(Listener):
+    """A candidate of a lane, with the rows that have neither got it nor been refused it."""
+
+    def __init__(self, lane: Lane, values: list[Annotation], rows: list[int]) -> None:
+        super().__init__(lane.runtime)
+        self.lane, self.values, self.rows = lane, values, rows
+        self.content: Candidate | None = None
+
+    def hear(self, edge: Edge) -> None:
+        self.lane.outputs.to_review[self.lane] = None
+
+    hear_progress = hear
+
+
+class Lane(Transducer):
+    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+        super().__init__(stream, spec)
+        columns = len(spec.inputs) - 1
+        parameters: tuple[Any, ...] = spec.parameters
+        self.operators: tuple[str, ...] = parameters[:columns]
+        starts = range(columns, len(parameters), columns + 1)
+        self.rows = {int(parameters[at]): parameters[at + 1 : at + 1 + columns] for at in starts}
+        self.retired: set[int] = set()
+        self.claims: list[Claim] = []
+
+    @property
+    def outputs(self) -> Outputs:
+        return cast("Outputs", self.stream.transducers[-1])
+
+    def start(self, node: Node) -> None:
+        values = [self.input(number, node) for number in range(len(self.spec.inputs))]
+        rows = [row for row in self.rows if self.verdict(row, values) is not False]
+        if rows and len(self.retired) < len(self.rows):
+            claim = Claim(self, values, rows)
+            if self.spec.name == "nodes":
+                claim.content = self.outputs.content_of(node)
+            if claim.content and not claim.content.complete:
+                self.stream.notify_at_end(self, node.depth)
+            self.claims.append(claim)
+            self.outputs.to_review[self] = None
+
+    def end(self, depth: int) -> None:
+        self.outputs.to_review[self] = None
+
+    def verdict(self, row: int, values: list[Annotation]) -> bool | None:
+        """None while it is open."""
+        condition, *keys = map(resolve, values)
+        holds = self.spec.name == "value" or condition
+        verdicts = [None if isinstance(condition, Future) else holds]
+        for operator, key, constant in zip(self.operators, keys, self.rows[row], strict=True):
+            if operator == "in":
+                satisfied = str(int(constant)) in members_of(key)
+            else:
+                satisfied = COMPARISONS[operator](_number_so_far(key, operator), constant)
+            verdicts.append(satisfied or (None if isinstance(key, Future) else False))
+        return False if False in verdicts else None if None in verdicts else True
+
+    def review(self) -> None:
+        blocked: set[int] = set()
+        for claim in self.claims:
+            is_complete = claim.content is None or claim.content.complete
+            waiting = []
+            for row in claim.rows:
+                verdict = self.verdict(row, claim.values)
+                if verdict and is_complete and row not in blocked:
+                    self.outputs.deliver(row, claim)
+                elif verdict is not False:
+                    waiting.append(row)
+            claim.rows = waiting
+            if claim.content and not self.stream.delivery.unordered:
+                blocked.update(waiting)
+            claim.unlisten_all()
+            claim.values = [resolve(value) for value in claim.values] if waiting else []
+            for number, value in enumerate(claim.values):
+                if isinstance(value, Future):
+                    claim.listen(value, to_progress=number > 0)
+            if not waiting and claim.content:
+                self.outputs.let_go(claim.content)
+        self.claims = [claim for claim in self.claims if claim.rows]
+
+
+def _number_so_far(key: Annotation, operator: str) -> Annotation:
+    """A bound counts only if the key moves in the direction that the operator asks for."""
+    if isinstance(key, Bounded) and (key.sign > 0) == (">" in operator):
+        return key.total
+    return math.nan if isinstance(key, Future) else key
+
+
+KINDS["lane"] = Lane
