@@ -53,7 +53,7 @@ class QuerySet(Mapping[str, str]):
             raise TypeError("QuerySet takes several queries, such as {name: xpath}, not one str")
         pairs = queries.items() if isinstance(queries, Mapping) else ((q, q) for q in queries)
         self._subscriptions = {name: _subscription(name, xpath) for name, xpath in pairs}
-        self._options = {"record_depth": record_depth, "share": share, **options}
+        self._options: dict[str, Any] = {"record_depth": record_depth, "share": share, **options}
         self._language, self._engine_name, self._settings = split_options(options)
         self._record_depth = 0 if record_depth is None else positive("record_depth", record_depth)
         self._share = share

@@ -78,7 +78,7 @@ class _Lifter:
     def keys_of_branch(self, nodes: Nodes, condition: Value) -> list[Probe]:
         """For "one of `nodes` satisfies `condition`", going back until a probe turns up."""
         while isinstance(nodes, Where):
-            nodes, condition = nodes.source, junction("and", nodes.predicate, condition)
+            condition, nodes = junction("and", nodes.predicate, condition), nodes.source
         rest, keys = self.split(condition)
         if keys:
             return self.over_several(_where(nodes, rest), keys)
