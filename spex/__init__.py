@@ -28,6 +28,7 @@ from spex.source.document import Document
 
 if TYPE_CHECKING:
     from spex.api.creek import creek
+    from spex.api.query_set import QuerySet
 
 __all__ = [
     "ConversionError",
@@ -38,6 +39,7 @@ __all__ = [
     "MissingExtraError",
     "Query",
     "QueryError",
+    "QuerySet",
     "Run",
     "SchemaError",
     "ScriptError",

@@ -22,9 +22,8 @@ def run(arguments: Arguments) -> int:
     if (arguments.format or arguments.output) and not arguments.explain:
         raise UsageError("--format and --output go with --explain; results go to standard output")
     if arguments.explain:
-        from spex.cli.explain import print_plan
-
-        return print_plan(compile_file(arguments.queries, arguments), arguments)
+        console.write(f"{compile_file(arguments.queries, arguments).network}\n".encode())
+        return 0
     if arguments.queries == "-" and "-" in (arguments.files or ["-"]):
         raise UsageError("the queries and the input cannot both come from standard input")
     return (_Filter if arguments.filter else _Count if arguments.count else _Match)(arguments).run()

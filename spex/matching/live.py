@@ -108,11 +108,11 @@ class LivePass:
         self._keep(bytes(chunk))
         try:
             self._crews[0].engine_pass.feed(chunk)
+        finally:  # What came before an error is still everybody's.
             if self._prolog is None and (record := self._records.record_from(0)):
                 self._prolog = self._between(0, record[0])
             self._apply_changes()
             self._merge_crews()
-        finally:
             for crew in self._crews[1:]:
                 self._read_on(crew, self._end)
 

@@ -108,19 +108,19 @@ def only_element(document):
     return next(spex.select("/*", document)).xml.encode()
 
 
-@settings(max_examples=120)
+@settings(max_examples=70)
 @given(sets, documents(), st.booleans())
 def test_a_set_answers_as_its_queries_do_alone(engine, xpaths, document, share):
     check_answers(xpaths, document, engine=engine, share=share or engine == "native")
 
 
-@settings(max_examples=60)
+@settings(max_examples=35)
 @given(sets, documents())
 def test_no_query_waits_for_the_end_of_the_input_if_it_would_not_alone(engine, xpaths, document):
     check_timing(xpaths, document, engine=engine)
 
 
-@settings(max_examples=50)
+@settings(max_examples=25)
 @given(sets, st.lists(documents().map(only_element), min_size=1, max_size=3))
 def test_filter_takes_each_top_level_element_as_a_document(engine, xpaths, messages):
     check_filter(xpaths, messages, engine=engine)

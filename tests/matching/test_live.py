@@ -91,7 +91,9 @@ def test_many_single_additions_do_not_pile_up_passes(monkeypatch):
         queries.add(f"q{number}", f"/r/a[@k = {number}]/@k")
         found += run.feed(b'<a k="%d"/><a k="0"/>' % number)
     assert len(passes[0]._crews) <= 6
-    assert sorted(values(found)) == sorted([(f"q{n}", str(n)) for n in range(60)] + [("q0", "0")] * 60)
+    assert sorted(values(found)) == sorted(
+        [(f"q{n}", str(n)) for n in range(60)] + [("q0", "0")] * 60
+    )
 
 
 def test_an_error_has_its_true_place_after_a_change(engine):
