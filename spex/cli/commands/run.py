@@ -1,0 +1,90 @@
+"""The declaration of `spex run`."""
+
+from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, RUNNING, Command, Group, Option
+
+
+def _named(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name or not value:
+        raise ValueError(f"write it as NAME=PATH, not {text!r}")
+    return name, value
+
+
+def _seconds(text: str) -> float:
+    if not (text.isascii() and text.replace(".", "", 1).isdigit()):
+        raise ValueError(f"{text!r} is no number of seconds")
+    return float(text)
+
+
+STREAMS = Group(
+    "Streams",
+    (
+        Option(
+            "input",
+            "read a stream or a table from a source; - is standard input",
+            values=("NAME=SOURCE",),
+            convert=_named,
+            repeats=True,
+        ),
+        Option(
+            "output",
+            "write a view, a stream, or q1 for the first query; - is standard output",
+            values=("NAME=PATH",),
+            convert=_named,
+            repeats=True,
+        ),
+        Option(
+            "format",
+            "how to write results, by default as the PATH ends, or else jsonl",
+            values=("NAME",),
+            choices=("csv", "tsv", "jsonl", "parquet", "table"),
+        ),
+        Option("raw-cells", "put no apostrophe before text that a spreadsheet would run"),
+        Option(
+            "on-error",
+            "what a value that does not convert leads to",
+            values=("WHAT",),
+            choices=("error", "null", "skip"),
+            default="error",
+        ),
+        Option("history", "store what streams KEEP here, for later runs", values=("DIRECTORY",)),
+        Option(
+            "scheduler",
+            "which operator runs next; chain keeps queues short in a burst",
+            values=("NAME",),
+            choices=("fifo", "chain"),
+            default="fifo",
+        ),
+        Option(
+            "max-wait",
+            "how long chain lets an operator wait",
+            values=("SECONDS",),
+            convert=_seconds,
+            default=1,
+        ),
+        Option(
+            "explain",
+            "print or draw the operators, queues and synopses, and read no input",
+            values=("FORMAT",),
+            choices=("text", "json", "dot", "svg", "png", "pdf"),
+            implied="text",
+        ),
+    ),
+)
+
+COMMAND = Command(
+    "run",
+    "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
+    (STREAMS, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (
+        ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
+        ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),
+        ("spex run examples/hourly.sql --explain", "its graph"),
+    ),
+    operand="SCRIPT",
+    notes=(
+        "SCRIPT is a file. A SOURCE is whatever spex query reads, or CSV or JSON Lines.\n"
+        "If only one stream is used and it has no --input, it reads standard input.\n"
+        "The exit status is 0, or 2 after an error."
+    ),
+)

@@ -1,0 +1,131 @@
+"""`spex run`."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from spex.cli import console
+from spex.cli.compiling import language_keywords
+from spex.cli.inputs import report_statistics, settings_of
+from spex.cli.parser import Arguments, UsageError
+from spex.cli.run_outputs import Outputs
+from spex.errors import SourceError
+from spex.flow.clock import Clock
+from spex.flow.graph import Graph
+from spex.flow.operator import Context
+from spex.flow.program import Program
+from spex.flow.reading.feed import STANDARD_INPUT
+from spex.flow.reading.layout import ReadOptions
+from spex.flow.schedulers import scheduler_named
+from spex.source.encoding import detect
+
+
+def run(arguments: Arguments) -> int:
+    started = time.perf_counter()
+    program = _program(arguments)
+    queries = program.execute(_read_script(arguments.script), arguments.script)
+    with _blaming("--output"):
+        outputs = Outputs(arguments, program, queries)
+    with _blaming("--input"):
+        for name, source in arguments.input:
+            program.bind(console.as_utf8(name), source)
+    if arguments.explain:
+        _explain(program, arguments.explain)
+        return 0
+    _bind_the_rest(program)
+    _warn_of_temporary_history(program)
+    with ExitStack() as stack:
+        outputs.open(stack)
+        program.graph.run()
+    outputs.report()
+    if arguments.stats:
+        report_statistics(_statistics(program, outputs), started)
+    return 0
+
+
+def _program(arguments: Arguments) -> Program:
+    settings = settings_of(arguments)
+    language = language_keywords(arguments)
+    options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
+    context = Context(Clock(), console.report, arguments.max_memory)
+    graph = Graph(context, scheduler_named(arguments.scheduler, arguments.max_wait))
+    return Program(graph, options, arguments.history)
+
+
+def _read_script(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(64 << 20)
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from None
+    if data.lstrip().startswith(b"<"):
+        raise UsageError(f"{path} is XML, but a script comes first: spex run SCRIPT --input NAME={path}")
+    codec, has_mark = detect(data)
+    try:
+        return data.decode(codec if codec and has_mark else "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SourceError(f"{path}: line {line}: a script must be in UTF-8") from None
+
+
+@contextmanager
+def _blaming(flag: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}") from None
+
+
+def _bind_the_rest(program: Program) -> None:
+    """A missing file is reported now, before any output is overwritten."""
+    unbound = program.unbound()
+    reads_standard_input = any(feed.source == STANDARD_INPUT for feed in program.feeds)
+    streams = [each for each in program.inputs_in_use() if each.timing]
+    if len(streams) == 1 and unbound == streams and not reads_standard_input:
+        program.bind(unbound[0].inlet.name, STANDARD_INPUT)
+    elif unbound:
+        flags = " ".join(f"--input {each.inlet.name}=SOURCE" for each in unbound)
+        raise UsageError(f"a source is missing; add {flags}")
+    for source in (feed.source for feed in program.feeds):
+        is_path = source != STANDARD_INPUT and not any(sign in source for sign in "*?[:<")
+        if is_path and not os.path.lexists(source):
+            raise SourceError(f"{source}: No such file or directory")
+
+
+def _warn_of_temporary_history(program: Program) -> None:
+    for each in program.inputs_in_use():
+        if each.timing and each.timing.keep and not program.catalog.history:
+            console.report(
+                f"the history of {each.inlet.name} ends with this run; "
+                "--history DIRECTORY stores it for the next"
+            )
+
+
+def _explain(program: Program, format: str) -> None:
+    description = program.graph.describe()
+    if format == "text":
+        console.write(f"{description}\n".encode())
+        return
+    for warning in description.warnings:
+        console.report(f"warning: {warning}")
+    if format == "json":
+        console.write(json.dumps(description.as_json()).encode() + b"\n")
+    elif format in ("png", "pdf") and os.isatty(console.STDOUT):
+        raise UsageError(f"{format} is not for a terminal; add > graph.{format}")
+    else:
+        from spex_viewer.flow_drawing import draw_flow
+
+        console.write(draw_flow(description).render(format))
+
+
+def _statistics(program: Program, outputs: Outputs) -> dict[str, object]:
+    description = program.graph.describe()
+    return {
+        "results": outputs.results,
+        "late": sum(each.counters.get("late", 0) for each in description.operators),
+        **description.as_json(),
+    }

@@ -1,0 +1,139 @@
+"""Where the results of `spex run` go. A file is written as they come, since there may be no end."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from spex.cli import console
+from spex.cli.parser import Arguments, UsageError
+from spex.flow.batch import Batch
+from spex.flow.columns import TABLE_TYPES
+from spex.flow.plan import Plan
+from spex.flow.program import Program
+from spex.flow.relation import Relation
+from spex.tables.writers import Write, Writer, format_of, open_writer
+
+_STANDARD = "-"
+_SECONDS_BETWEEN_FLUSHES = 0.2
+
+
+class _Output:
+    def __init__(self, name: str, plan: Plan, path: str, format: str) -> None:
+        self.name, self.plan, self.format = name, plan, format
+        self.path = path
+        self.target = path if path == _STANDARD else os.path.realpath(path)
+        self.results = 0
+        self.writer: Writer
+
+    def open(self, write: Write, raw_cells: bool) -> None:
+        columns, extra = self.plan.columns, 1 + self.plan.deletes
+        names = [column.name for column in columns] + ["_time", "_op"][:extra]
+        types = [TABLE_TYPES.get(column.type) for column in columns]
+        types += ["timestamp", "string"][:extra]
+        width = console.width() if self.path == _STANDARD else None
+        self.writer = open_writer(self.format, names, types, write, raw_cells=raw_cells, width=width)
+
+    def deliver(self, batch: Batch) -> None:
+        self.results += len(batch)
+        if self.plan.deletes:
+            self.writer.write([(*row, time, "+" if sign > 0 else "-") for time, row, sign in batch])
+        else:
+            self.writer.write([(*row, time) for time, row, _ in batch])
+
+
+class Outputs:
+    """Queries without a name go to standard output unless `--output` names them."""
+
+    def __init__(self, arguments: Arguments, program: Program, queries: Sequence[Relation]) -> None:
+        self._arguments, self._program = arguments, program
+        self._outputs: list[_Output] = []
+        self._flushed = 0.0
+        unnamed = {f"q{number}": query for number, query in enumerate(queries, 1)}
+        waiting = dict(unnamed)
+        for word, path in arguments.output:
+            name = console.as_utf8(word)
+            if name in unnamed and name not in program.catalog.relations:
+                waiting.pop(name, None)
+                self._add(name, unnamed[name], path)
+            else:
+                self._add(name, program.catalog.find(name), path)
+        for name, query in waiting.items():
+            self._add(name, query, _STANDARD)
+        if not self._outputs and not arguments.explain and not arguments.history:
+            raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
+
+    @property
+    def results(self) -> int:
+        return sum(output.results for output in self._outputs)
+
+    def open(self, stack: ExitStack) -> None:
+        for output in self._outputs:
+            self._check(output)
+        writes: dict[str, Write] = {_STANDARD: console.write}
+        for output in self._outputs:
+            if output.target not in writes:
+                writes[output.target] = _open_file(output.path, stack)
+            output.open(writes[output.target], self._arguments.raw_cells)
+            stack.callback(output.writer.close)
+        self._program.graph.watchers.append(self._flush)
+
+    def report(self) -> None:
+        if count := sum(output.writer.guarded for output in self._outputs):
+            console.report(
+                f"cells that a spreadsheet would run got a leading apostrophe: {count:,}; "
+                "--raw-cells switches this off"
+            )
+
+    def _add(self, name: str, relation: Relation, path: str) -> None:
+        format = self._arguments.format or format_of(path) or "jsonl"
+        output = _Output(name, relation.to_stream("CHANGES"), path, format)
+        self._outputs.append(output)
+        self._program.subscribe(name, output.plan, output.deliver)
+
+    def _check(self, output: _Output) -> None:
+        sharing = [each.name for each in self._outputs if each.target == output.target]
+        if len(sharing) > 1 and output.format != "jsonl":
+            raise UsageError(
+                f"{' and '.join(sharing)} cannot share one {output.format} output; "
+                f"add --output {sharing[-1]}=PATH"
+            )
+        if output.path == _STANDARD:
+            if output.format == "parquet" and os.isatty(console.STDOUT):
+                raise UsageError(f"Parquet is not for a terminal; add --output {output.name}=PATH")
+            return
+        for read in (self._arguments.script, *(feed.source for feed in self._program.feeds)):
+            with suppress(OSError):
+                status = os.stat(0 if read == _STANDARD else read)
+                if os.path.isfile(output.path) and os.path.samestat(status, os.stat(output.path)):
+                    raise UsageError(f"--output {output.name}={output.path} would overwrite an input")
+
+    def _flush(self) -> None:
+        now = self._program.graph.context.clock.now()
+        if now - self._flushed >= _SECONDS_BETWEEN_FLUSHES:
+            self._flushed = now
+            for output in self._outputs:
+                output.writer.flush()
+            if all(output.path == _STANDARD for output in self._outputs):
+                console.check_reader()
+
+
+def _open_file(path: str, stack: ExitStack) -> Write:
+    def failure(error: OSError) -> console.OutputError:
+        return console.OutputError(f"cannot write {path}: {error.strerror}")
+
+    def write(data: bytes) -> None:
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
+        except OSError as error:
+            raise failure(error) from None
+
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+    except OSError as error:
+        raise failure(error) from None
+    stack.callback(os.close, descriptor)
+    return write

@@ -1,0 +1,1 @@
+"""The aggregate functions, and their running totals."""

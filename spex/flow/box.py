@@ -1,0 +1,102 @@
+"""An operator in its place in the graph, with its queues and its measures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from spex.flow.batch import EMPTY, Batch
+from spex.flow.columns import Columns
+from spex.flow.measures import Measures
+from spex.flow.operator import Operator, Results
+from spex.flow.queues import Message, Queue
+from spex.flow.times import BEGINNING, END
+
+
+class Box:
+    def __init__(self, number: int, operator: Operator, columns: Columns, ports: int) -> None:
+        self.number = number
+        self.operator = operator
+        self.columns = columns
+        self.inputs: list[Queue] = []
+        self.outputs: list[Queue] = []
+        self.measures = Measures()
+        self.last_run = 0.0
+        self.is_open = False
+        self.promised = [BEGINNING] * operator.outputs  # the frontier that each output was told
+        operator.frontiers = self._frontiers = [BEGINNING] * max(ports, 1)
+        self._horizons = [END] * max(ports, 1)
+        self._work: Iterator[Batch | tuple[int, Batch]] | None = None  # paused by a full queue
+
+    @property
+    def is_paused(self) -> bool:
+        return self._work is not None
+
+    @property
+    def has_room(self) -> bool:
+        return not any(queue.is_full for queue in self.outputs)
+
+    def oldest(self) -> Queue | None:
+        """The input whose first message came into the graph first."""
+        filled = [queue for queue in self.inputs if queue.messages]
+        return min(filled, key=lambda queue: queue.messages[0].arrival, default=None)
+
+    def can_run(self) -> bool:
+        has_work = self._work is not None or any(queue.messages for queue in self.inputs)
+        return has_work and self.has_room
+
+    def run(self) -> None:
+        """Go on with the batch in hand, or take the next."""
+        if self._work is None and (queue := self.oldest()):
+            self.accept(self.inputs.index(queue), queue.take())
+        else:
+            self._resume(0)
+
+    def accept(self, port: int, message: Message) -> None:
+        operator = self.operator
+        self._frontiers[port], self._horizons[port] = message.frontier, message.horizon
+        horizon = max(self._horizons)
+        operator.horizon = horizon if abs(horizon) == END else operator.last_instant(horizon)
+        operator.arrival = message.arrival
+        operator.read_outputs = {queue.output for queue in self.outputs}
+        self._work = self._process(port, message.batch)
+        self._resume(len(message.batch))
+
+    def perform(self, results: Results) -> None:
+        """Pass on results that no batch has caused."""
+        self._work = iter(results)
+        self._resume(0)
+
+    def _process(self, port: int, batch: Batch) -> Iterator[Batch | tuple[int, Batch]]:
+        yield from self.operator.process(port, batch)
+        if min(self._frontiers) == END:
+            yield from self.operator.finish()
+
+    def _resume(self, taken: int) -> None:
+        operator, clock = self.operator, self.operator.context.clock
+        started, given = clock.now(), 0
+        for result in self._work or ():
+            output, batch = result if isinstance(result, tuple) else (0, result)
+            if batch:
+                given += len(batch)
+                self._send(output, batch, batch.times[-1] if operator.in_order else BEGINNING)
+                if not self.has_room:
+                    break
+        else:
+            self._work = None
+            frontier = operator.frontier()
+            for output, promised in enumerate(self.promised):
+                if frontier > promised:
+                    self._send(output, EMPTY, frontier)
+        self.last_run = now = clock.now()
+        self.measures.record(taken, given, now - started, now)
+        if taken:
+            self.measures.latency = now - operator.arrival
+
+    def _send(self, output: int, batch: Batch, frontier: int) -> None:
+        operator = self.operator
+        self.promised[output] = frontier = max(frontier, self.promised[output])
+        now = operator.context.clock.now()
+        message = Message(batch, frontier, operator.horizon, operator.arrival, now)
+        for queue in self.outputs:
+            if queue.output == output:
+                queue.put(message)

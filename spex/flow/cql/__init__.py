@@ -1,0 +1,1 @@
+"""CQL: from the text of a script to plans."""

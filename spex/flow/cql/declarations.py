@@ -1,0 +1,84 @@
+"""CREATE STREAM and CREATE TABLE."""
+
+from __future__ import annotations
+
+from spex.flow.catalog import late_tuples
+from spex.flow.columns import Column, Columns, Type
+from spex.flow.cql.literals import count_of, duration_of, type_of
+from spex.flow.cql.scope import Scope
+from spex.flow.cql.script import Script
+from spex.flow.cql.syntax import Node, Text, name_of, unquoted
+from spex.flow.operators.timeline import Timing
+from spex.flow.reading.layout import Layout
+from spex.flow.relation import Relation
+from spex.flow.times import SECOND
+from spex.plan import compile_query
+from spex.tables.plan import compile_tables
+
+
+def create_table(script: Script, node: Node) -> None:
+    name, layout = node.children
+    with script.blaming(name):
+        script.catalog.declare(name_of(name), plan_layout(script, layout), None)
+
+
+def create_stream(script: Script, node: Node) -> None:
+    name, written, *listed = node.children
+    layout = plan_layout(script, written)
+    options: dict[str, Node] = {}
+    for option in listed:
+        if options.setdefault(option.data, option) is not option:
+            raise script.text.error(option, "the stream has this clause already")
+    timing = plan_timing(script.text, layout.columns, options)
+    with script.blaming(name):
+        stream = script.catalog.declare(name_of(name), layout, timing)
+    if "late" in options:
+        (late,) = options["late"].children
+        with script.blaming(late):
+            script.catalog.define(name_of(late), Relation.of_stream(late_tuples(stream.plan)))
+
+
+def plan_layout(script: Script, node: Node) -> Layout:
+    record, *definitions = node.children
+    columns: list[Column] = []
+    paths = []
+    for definition in definitions:
+        name, type, path = definition.children
+        if name_of(name).casefold() in (column.name.casefold() for column in columns):
+            raise script.text.error(name, f"there is a column {name_of(name)} already")
+        columns.append(Column(name_of(name), type_of(script.text, type)))
+        paths.append(unquoted(path) if path else name_of(name))
+    layout = Layout(tuple(columns), tuple(paths), unquoted(record) if record else None)
+    if record:
+        language = script.catalog.language
+        places = [record, *(each.children[2] or each.children[0] for each in definitions)]
+        for place, xpath in zip(places, [unquoted(record), *paths], strict=True):
+            with script.blaming(place):
+                compile_query(xpath, **language)
+        with script.blaming(record):
+            compile_tables([layout.table], **language)
+    return layout
+
+
+def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timing:
+    timing = Timing()
+    if "keep" in options:
+        timing = timing._replace(keep=duration_of(text, options["keep"].children[0]))
+    if "order" not in options:
+        for kind in ("slack", "heartbeat", "late"):
+            if kind in options:
+                reason = f"{kind.upper()} needs ORDER BY; without it, time is the time of arrival"
+                raise text.error(options[kind], reason)
+        return timing
+    (name,) = options["order"].children
+    entry = Scope.of(text, "", columns).find(Node("column", [name, None], name.meta))
+    if entry.column.type in (Type.TEXT, Type.BOOLEAN):
+        raise text.error(name, f"{entry.column.name} is {entry.column.type}, not a TIMESTAMP")
+    unit = 1 if entry.column.type is Type.TIMESTAMP else SECOND
+    timing = timing._replace(column=entry.position, unit=unit)
+    if "slack" in options:
+        timing = timing._replace(slack=count_of(text, options["slack"].children[0], 0))
+    if "heartbeat" in options:
+        (written,) = options["heartbeat"].children
+        timing = timing._replace(heartbeat=duration_of(text, written) if written else SECOND)
+    return timing

@@ -1,0 +1,51 @@
+"""Types, counts and durations, as a script writes them."""
+
+from __future__ import annotations
+
+from lark import Token
+
+from spex.driver.settings import suggestion
+from spex.flow.columns import TABLE_TYPES, Type
+from spex.flow.cql.syntax import Node, Text
+from spex.flow.times import SECOND, UNITS
+
+_TYPES = {
+    **{type.value: type for type in TABLE_TYPES},
+    **dict.fromkeys(("VARCHAR", "STRING"), Type.TEXT),
+    **dict.fromkeys(("INT", "BIGINT"), Type.INTEGER),
+    **dict.fromkeys(("FLOAT", "REAL"), Type.DOUBLE),
+    "BOOL": Type.BOOLEAN,
+}
+_LONGEST = 1000 * 365 * UNITS["DAY"]
+
+
+def type_of(text: Text, node: Node) -> Type:
+    word = node.children[0]
+    if word.upper() not in _TYPES:
+        hint = suggestion(word.upper(), TABLE_TYPES) or f"; there are {', '.join(TABLE_TYPES)}"
+        raise text.error(node, f"{word} is no type{hint}")
+    return _TYPES[word.upper()]
+
+
+def count_of(text: Text, number: Token, least: int) -> int:
+    if not number.isdigit() or len(number) > 18 or int(number) < least:
+        raise text.error(number, f"this must be a whole number, and at least {least}")
+    return int(number)
+
+
+def unit_of(text: Text, word: Token | None) -> int:
+    """Seconds by default."""
+    if word is None:
+        return SECOND
+    if (unit := word.upper().removesuffix("S")) not in UNITS:
+        hint = suggestion(unit, UNITS) or f"; there are {', '.join(UNITS)}"
+        raise text.error(word, f"{word} is no unit of time{hint}")
+    return UNITS[unit]
+
+
+def duration_of(text: Text, node: Node) -> int:
+    number, unit = node.children
+    length = float(number) * unit_of(text, unit)
+    if not 1 <= length <= _LONGEST:
+        raise text.error(node, "a duration lies between a microsecond and 1,000 years")
+    return round(length)

@@ -1,0 +1,123 @@
+"""The list after SELECT, with GROUP BY and HAVING."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from math import gcd
+from typing import cast
+
+from lark import Tree
+
+from spex.flow.accumulators.calls import Call
+from spex.flow.columns import Column
+from spex.flow.cql.expressions import Compiler
+from spex.flow.cql.grouped import GroupedCompiler, has_aggregate
+from spex.flow.cql.scope import Scope
+from spex.flow.cql.syntax import Node, name_of
+from spex.flow.formula import Formula
+from spex.flow.operators.aggregate import Aggregate, SlideAggregate
+from spex.flow.operators.stateless import Filter, Map
+from spex.flow.operators.windows import SlideWindow
+from spex.flow.plan import Plan
+from spex.flow.relation import Relation
+
+_MOST_PANES = 64  # beyond this, merging them costs more than taking each tuple out again
+
+
+def plan_selection(
+    relation: Relation, scope: Scope, items: Node, group_by: Node | None, having: Node | None
+) -> Relation:
+    if not (group_by or having or has_aggregate(items)):
+        return relation.with_plan(projected(relation.plan, *_outputs(Compiler(scope), items)))
+    written = [_key(scope, items, node) for node in group_by.children[0].children] if group_by else []
+    keys = tuple(dict.fromkeys(map(Compiler(scope).formula, written)))
+    compiler = GroupedCompiler(scope, keys)
+    outputs = _outputs(compiler, items)
+    condition = having and compiler.condition(_without_aliases(scope, items, having.children[0]))
+    plan = _aggregated(relation.plan, keys, tuple(compiler.calls))
+    plan = projected(plan.then(Filter, condition) if condition else plan, *outputs)
+    return Relation(plan, relation.instants, relation.is_preloaded or not keys)
+
+
+def projected(plan: Plan, names: Sequence[str], formulas: Sequence[Formula]) -> Plan:
+    columns = tuple(Column(name, each.type) for name, each in zip(names, formulas, strict=True))
+    if [formula.index for formula in formulas] != list(range(len(plan.columns))):
+        plan = plan.then(Map, *formulas)
+    return replace(plan, columns=columns)
+
+
+def _outputs(compiler: Compiler, items: Node) -> tuple[list[str], list[Formula]]:
+    """Columns of one name are told apart by their inputs, as `r.name` and `s.name`."""
+    scope, text = compiler.scope, compiler.text
+    outputs: list[tuple[Node, str, str, Formula]] = []
+    for item in items.children:
+        if item.data == "star":
+            for qualifier, column, position, _ in scope.qualified(item.children[0]):
+                formula = Formula.of_column(position, column)
+                if isinstance(compiler, GroupedCompiler):
+                    formula = compiler.key(item, formula)
+                outputs.append((item, qualifier, column.name, formula))
+            continue
+        expression, alias = item.children
+        formula = compiler.formula(expression)
+        if alias or expression.data != "column":
+            outputs.append((item, "", name_of(alias) if alias else formula.text, formula))
+        else:
+            entry = scope.find(expression)
+            outputs.append((item, entry.qualifier, entry.column.name, formula))
+    counts = Counter(name.casefold() for _, _, name, _ in outputs)
+    names: list[str] = []
+    for item, qualifier, name, _ in outputs:
+        name = f"{qualifier}.{name}" if qualifier and counts[name.casefold()] > 1 else name
+        if name.casefold() in (*map(str.casefold, names), "_time", "_op"):
+            raise text.error(item, f"the result has another column {name}; rename one with AS")
+        names.append(name)
+    return names, [formula for *_, formula in outputs]
+
+
+def _key(scope: Scope, items: Node, node: Node) -> Node:
+    """A number stands for that item of SELECT."""
+    if node.data != "number":
+        return _without_aliases(scope, items, node)
+    expressions = {
+        str(number): item.children[0]
+        for number, item in enumerate(items.children, 1)
+        if item.data == "item"
+    }
+    if node.children[0] not in expressions or any(items.find_data("star")):
+        raise scope.text.error(node, f"SELECT has no expression number {node.children[0]}")
+    expression: Node = expressions[node.children[0]]
+    return expression
+
+
+def _without_aliases(scope: Scope, items: Node, node: Node) -> Node:
+    """A name that no input has may be one that SELECT gives."""
+    if node.data == "column" and not node.children[1]:
+        name = name_of(node.children[0])
+        for item in items.find_data("item"):
+            expression, alias = item.children
+            if alias and name_of(alias).casefold() == name.casefold() and not scope.has(name):
+                return Tree("parenthesized", [expression], node.meta)
+    children = [_without_aliases(scope, items, c) if isinstance(c, Tree) else c for c in node.children]
+    return Tree(node.data, children, node.meta)
+
+
+def _aggregated(plan: Plan, keys: tuple[Formula, ...], calls: tuple[Call, ...]) -> Plan:
+    columns = tuple(Column(each.text, each.type) for each in (*keys, *calls))  # type: ignore[attr-defined]
+    bounded = not keys or not plan.is_unbounded
+    window, filters = plan, []
+    while window.kind is Filter and window.output == 0:
+        filters.append(window.arguments)
+        (window,) = window.inputs
+    if window.kind is SlideWindow:
+        length, slide = cast(tuple[int, int], window.arguments)
+        if length // gcd(length, slide) <= _MOST_PANES or any(c.function.error for c in calls):
+            (stream,) = window.inputs
+            for predicates in reversed(filters):
+                stream = stream.then(Filter, *predicates)
+            arguments = (length, slide, keys, calls)
+            return Plan(SlideAggregate, arguments, (stream,), columns, True, bounded=True)
+    parameters = (keys, calls, plan.deletes, plan.is_unbounded)
+    return Plan(Aggregate, parameters, (plan,), columns, True, bounded=bounded)

@@ -1,0 +1,40 @@
+"""The statements of a script, by their rules in the grammar."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from spex.flow.catalog import Catalog
+from spex.flow.cql.declarations import create_stream, create_table
+from spex.flow.cql.queries import plan_query
+from spex.flow.cql.script import Script
+from spex.flow.cql.syntax import Node, Text, name_of
+
+
+def plan_script(text: str, name: str | None, catalog: Catalog) -> Script:
+    script = Script(Text(text, name), catalog)
+    for statement in script.text.parse().children:
+        try:
+            STATEMENTS[statement.data](script, statement)
+        except RecursionError:
+            raise script.text.error(statement, "this statement is nested too deeply") from None
+    return script
+
+
+def _create_view(script: Script, node: Node) -> None:
+    name, query = node.children
+    relation = plan_query(script, query)
+    with script.blaming(name):
+        script.catalog.define(name_of(name), relation)
+
+
+def _select(script: Script, node: Node) -> None:
+    script.queries.append(plan_query(script, node.children[0]))
+
+
+STATEMENTS: dict[str, Callable[[Script, Node], None]] = {
+    "create_stream": create_stream,
+    "create_table": create_table,
+    "create_view": _create_view,
+    "select_statement": _select,
+}

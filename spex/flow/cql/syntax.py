@@ -1,0 +1,126 @@
+"""Parsing a script, and pointing at a place in it."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from spex.driver.settings import suggestion
+from spex.errors import ScriptError
+
+Node: TypeAlias = Tree[Any]
+
+_WORDS = {
+    "$END": "the end",
+    "NAME": "a name",
+    "QUOTED_NAME": "a name",
+    "STRING": "a string in single quotes",
+    "NUMBER": "a number",
+    "COMPARATOR": "a comparison",
+}
+_MOST_EXPECTED = 8
+_ADVICE = {
+    r"order\s+by": "results come in time order, so a query has no ORDER BY",
+    r"limit\s+\d": "a query has no LIMIT; a window such as [ROWS 10] bounds a stream",
+    r"(create|select)\b": "is a semicolon missing? A subquery can stand only in FROM",
+}
+
+
+@cache
+def _parser() -> Lark:
+    files = sorted(Path(__file__).with_name("grammar").glob("*.lark"))
+    grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return Lark(grammar, parser="lalr", start=["start", "expression"], propagate_positions=True)
+
+
+class Text:
+    """A script, or one expression."""
+
+    def __init__(self, text: str, name: str | None = None) -> None:
+        self._text = text.removeprefix("\ufeff")
+        self._name = name
+
+    def parse(self, start: str = "start") -> Node:
+        try:
+            return _parser().parse(self._text, start)
+        except UnexpectedInput as error:
+            raise self._unexpected(error) from None
+
+    def of(self, node: Node) -> str:
+        """As it is written, on one line."""
+        return re.sub(r"\s*\n\s*", " ", self._text[node.meta.start_pos : node.meta.end_pos])
+
+    def error(self, place: Node | Token, reason: str) -> ScriptError:
+        return self._error(place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason)
+
+    def misplaced(self, before: Node, place: Node, reason: str) -> ScriptError:
+        """An error, unless what came before is a keyword that was taken for an alias."""
+        word = self.of(before)
+        if hint := word.isalpha() and suggestion(word.upper(), _CLAUSES):
+            return self.error(before, f"unexpected {word}{hint}")
+        return self.error(place, reason)
+
+    def _error(self, offset: int, reason: str) -> ScriptError:
+        start = self._text.rfind("\n", 0, offset) + 1
+        line, column = self._text.count("\n", 0, offset) + 1, offset - start + 1
+        shown = self._text[start:].partition("\n")[0].rstrip().replace("\t", " ")
+        where = f"{self._name}: " * bool(self._name) + f"line {line}, column {column}"
+        return ScriptError(f"{where}: {reason}\n  {shown}\n  {' ' * (column - 1)}^")
+
+    def _unexpected(self, error: Any) -> ScriptError:
+        token = getattr(error, "token", None)
+        at_end = token is not None and token.type == "$END"
+        offset = (token.end_pos or 0) if at_end else error.pos_in_stream
+        rest = self._text[offset:]
+        if not at_end and rest[0] in "'\"`" and rest[0] not in rest[1:]:
+            return self._error(offset, "this quote is never closed")
+        before = re.search(r"\w*\s*\Z", self._text[max(offset - 40, 0) : offset])
+        previous = before[0] if before else ""
+        if previous[-1:].isalpha() and rest[:1].isalnum():  # a keyword was only a word's start
+            offset, rest, previous = offset - len(previous), previous + rest, ""
+        word = "" if at_end else re.findall(r"\w+|.", rest[:80], re.DOTALL)[0]
+        found = f"unexpected {word}" if word else "unexpected end"
+        for pattern, advice in _ADVICE.items():
+            if re.match(pattern, previous + rest, re.IGNORECASE):
+                return self._error(offset - len(previous), advice)
+            if re.match(pattern, rest, re.IGNORECASE):
+                return self._error(offset, f"{found}; {advice}")
+        accepted = error.interactive_parser.accepts()
+        expected = sorted(set(map(_spelling, accepted)))
+        if hint := suggestion(word.upper(), expected):
+            return self._error(offset, found + hint)
+        # A misspelled keyword is taken for an alias, and only the next word is unexpected.
+        if previous.strip().upper() not in _CLAUSES and (
+            hint := suggestion(previous.strip().upper(), _CLAUSES)
+        ):
+            return self._error(offset - len(previous), f"unexpected {previous.strip()}{hint}")
+        if len(expected) <= _MOST_EXPECTED:
+            found += f"; expected {' or '.join(expected)}"
+        elif {"NUMBER", "STRING"} <= accepted:
+            found += "; expected an expression"
+        return self._error(offset, found)
+
+
+_CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK")
+
+
+def _spelling(terminal: str) -> str:
+    if terminal in _WORDS:
+        return _WORDS[terminal]
+    pattern = _parser().get_terminal(terminal).pattern
+    if pattern.type != "str":
+        return terminal.strip("_")
+    return pattern.value if pattern.value.isalpha() else f"'{pattern.value}'"
+
+
+def name_of(node: Node) -> str:
+    (token,) = node.children
+    return unquoted(token) if token.type == "QUOTED_NAME" else str(token)
+
+
+def unquoted(token: Token) -> str:
+    return token[1:-1].replace(token[0] * 2, token[0])

@@ -1,0 +1,224 @@
+"""The running graph. One thread at a time drives it; any thread may change it or look at it."""
+
+from __future__ import annotations
+
+import heapq
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import repeat
+
+from spex.flow.batch import BATCH_ROWS, EMPTY
+from spex.flow.box import Box
+from spex.flow.description import Description, describe
+from spex.flow.inlet import Inlet
+from spex.flow.intake import TICK_SECONDS, Intake
+from spex.flow.operator import Context, Operator
+from spex.flow.operators.sources import Source
+from spex.flow.plan import Plan
+from spex.flow.queues import CAPACITY, Message, Queue
+from spex.flow.schedulers import Fifo, Scheduler
+from spex.flow.times import BEGINNING, END
+from spex.flow.wiring import Wiring
+
+
+class Graph:
+    def __init__(
+        self,
+        context: Context,
+        scheduler: Scheduler | None = None,
+        *,
+        capacity: int = CAPACITY,
+        batch_size: int = BATCH_ROWS,
+    ) -> None:
+        self.context = context
+        self.watchers: list[Callable[[], None]] = []  # called between steps, by the driving thread
+        self.wiring = Wiring(context, capacity)
+        self.intake = Intake(context.clock, capacity, min(batch_size, capacity))
+        self._scheduler = scheduler or Fifo()
+        self._wake = threading.Event()
+        self._turnstile = threading.Lock()  # makes the driving thread queue up for `_lock` too
+        self._lock = threading.Lock()
+        self._holder: int | None = None
+        self._in_operator = False
+        self._deferred: deque[Callable[[], object]] = deque()
+        self._has_new_boxes = False
+        self._is_stopped = False
+
+    def add(self, plan: Plan) -> Box:
+        """Make the boxes of a plan. They see all that enters the graph from now on."""
+        with self.changing():
+            if not self._in_operator and not self._has_new_boxes:
+                self._settle()
+            self._has_new_boxes = True
+            for each in plan.walk():
+                for inlet in each.arguments:
+                    if isinstance(inlet, Inlet):
+                        inlet.connect(self.context.clock, self._wake)
+            return self.wiring.build(plan)
+
+    def remove(self, box: Box) -> None:
+        """Take out the end of a query, and all that no other query needs."""
+        with self.changing():
+            if self._in_operator:
+                self._deferred.append(lambda: self.remove(box))
+                return
+            if not self._has_new_boxes:
+                self._settle()
+            _close(self.wiring.prune(box))
+
+    def insert(self, queue: Queue, operator: Operator) -> Box:
+        """Put an operator on an edge. Not for an operator to call; a watcher may."""
+        with self.changing():
+            box = self.wiring.insert(queue, operator)
+            operator.open()
+            box.is_open = True
+            return box
+
+    def bypass(self, box: Box) -> None:
+        """Take out what `insert` put in. No tuple is lost."""
+        with self.changing():
+            self.wiring.bypass(box)
+            _close([box])
+
+    def describe(self) -> Description:
+        """A snapshot, which never waits for the driving thread."""
+        return describe(self.wiring.boxes, self.wiring.load, self.context.clock.now())
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """No step is taken meanwhile, so queries that are added together share everything."""
+        if self._holder == threading.get_ident():
+            yield
+            return
+        with self._turnstile:
+            self._lock.acquire()
+        self._holder = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._holder = None
+            self._lock.release()
+
+    @property
+    def is_calling_back(self) -> bool:
+        """Whether this thread is inside a step, where it must not wait for the graph."""
+        return self._holder == threading.get_ident()
+
+    def run(self) -> None:
+        """Until all sources have ended, or `stop` is called."""
+        try:
+            while not self._is_stopped:
+                self._wake.clear()
+                if not self.step():
+                    if not self.intake.sources:
+                        break
+                    self.context.clock.wait(self._wake, TICK_SECONDS)
+        finally:
+            self.close()
+
+    def drain(self) -> None:
+        """Do all that can be done without more input."""
+        while self.step():
+            pass
+
+    def step(self) -> bool:
+        """Take in what has arrived, and run one operator. False if there was nothing to do."""
+        with self.changing():
+            while self._deferred:
+                self._deferred.popleft()()
+            if self._has_new_boxes:
+                self._open_new_boxes()
+            for watcher in self.watchers:
+                watcher()
+            if failure := self.intake.failure():
+                self.abandon()
+                raise failure
+            admitted = self.intake.admit(self.wiring.boxes)
+            return self._run_one() or admitted or self._use_idle_time()
+
+    def abandon(self) -> None:
+        """Answer what the tuples so far decide, without closing a window."""
+        with self.changing():
+            for box in self.wiring.boxes:
+                self._flush()
+                box.perform(box.operator.abandon())
+            self._flush()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._wake.set()
+
+    def close(self) -> None:
+        with self.changing():
+            self.stop()
+            _close(self.wiring.boxes)
+
+    def _run_one(self) -> bool:
+        ready = [box for box in self.wiring.boxes if box.is_open and box.can_run()]
+        if ready:
+            now = self.context.clock.now()
+            box = self._scheduler.choose(ready, now) if len(ready) > 1 else ready[0]
+            self._in_operator = True
+            try:
+                box.run()
+            finally:
+                self._in_operator = False
+        return bool(ready)
+
+    def _flush(self) -> None:
+        while self._run_one():
+            pass
+
+    def _settle(self) -> None:
+        """Answer what has arrived so far, so that it is the past for a query that comes now."""
+        for box, inlet in list(self.intake.sources.items()):
+            goal = box.measures.tuples_in + inlet.length
+            while box.measures.tuples_in < goal and self.intake.admit(self.wiring.boxes):
+                self._flush()
+        self._flush()
+
+    def _use_idle_time(self) -> bool:
+        worked = False
+        for box in self.wiring.boxes:
+            if box.is_open and (results := box.operator.idle()) is not None:
+                box.perform(results)
+                worked = True
+        return worked
+
+    def _open_new_boxes(self) -> None:
+        self._has_new_boxes = False
+        new = [box for box in self.wiring.boxes if not box.is_open]
+        for box in new:
+            box.operator.open()
+            box.is_open = True
+        self._catch_up([queue for box in new for queue in box.inputs])
+        for box in new:
+            if isinstance(source := box.operator, Source):
+                self.intake.sources[box] = source.inlet
+                source.inlet.origin.start()
+
+    def _catch_up(self, queues: list[Queue]) -> None:
+        """Replay backlogs into new queues. Nothing is taken in meanwhile: no gap, no duplicate."""
+        now = self.context.clock.now()
+        backlogs = [
+            zip(queue.producer.operator.backlog() or (), repeat(queue))
+            for queue in queues
+            if queue.output == 0
+        ]
+        promises = [queue.producer.promised[queue.output] for queue in queues]
+        for batch, queue in heapq.merge(*backlogs, key=lambda pair: pair[0].times[0]):
+            queue.put(Message(batch, batch.times[-1], END, now, now))
+            self._flush()
+        for queue, frontier in zip(queues, promises, strict=True):
+            if frontier > BEGINNING:
+                queue.put(Message(EMPTY, frontier, queue.producer.operator.horizon, now, now))
+
+
+def _close(boxes: list[Box]) -> None:
+    with ExitStack() as closings:  # one that fails does not keep the others open
+        for box in reversed(boxes):
+            if box.is_open:
+                box.is_open = False
+                closings.callback(box.operator.close)

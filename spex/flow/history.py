@@ -1,0 +1,110 @@
+"""The recent tuples of a stream, in SQLite. A batch is committed before any query sees it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from spex.errors import SourceError
+from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.columns import Columns
+from spex.flow.times import BEGINNING
+
+VERSION = 1
+_APPLICATION = int.from_bytes(b"spex")
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE layout (columns TEXT NOT NULL);
+    CREATE TABLE tuples (time INTEGER NOT NULL, row TEXT NOT NULL);
+    CREATE INDEX tuples_by_time ON tuples (time);
+    CREATE TABLE held (time INTEGER NOT NULL, row TEXT NOT NULL);
+    PRAGMA application_id = {_APPLICATION};
+    PRAGMA user_version = {VERSION};
+"""
+
+
+class History:
+    """`held` has the tuples that still wait in the stream's slack. With no path, it is temporary."""
+
+    def __init__(self, path: str | None, columns: Columns, keep: int) -> None:
+        self._name = path or "the temporary history"
+        self._keep = keep
+        with self._explained():
+            if path:
+                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            self._database = sqlite3.connect(path or "", timeout=0, check_same_thread=False)
+            try:
+                self._prepare(", ".join(f"{name} {type}" for name, type in columns))
+            except BaseException:
+                self._database.close()
+                raise
+            latest, self.size = self._one("SELECT max(time), count(*) FROM tuples")
+        self.latest: int = BEGINNING if latest is None else latest
+
+    def append(self, released: Batch, held: Batch) -> None:
+        with self._explained(), self._database as database:
+            database.execute("DELETE FROM held")
+            database.executemany("INSERT INTO held VALUES (?, ?)", _encoded(held))
+            if released:
+                database.executemany("INSERT INTO tuples VALUES (?, ?)", _encoded(released))
+                self.latest = released.times[-1]
+                old = database.execute("DELETE FROM tuples WHERE time <= ?", self._limit())
+                self.size += len(released) - old.rowcount
+
+    def replay(self) -> Iterator[Batch]:
+        return self._read("SELECT * FROM tuples WHERE time > ? ORDER BY time, rowid", self._limit())
+
+    def held(self) -> Batch:
+        return Batch.joined(self._read("SELECT * FROM held ORDER BY rowid", ()))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _limit(self) -> tuple[int]:
+        return (max(self.latest - self._keep, BEGINNING),)
+
+    def _read(self, query: str, parameters: tuple[int, ...]) -> Iterator[Batch]:
+        with self._explained():
+            cursor = self._database.execute(query, parameters)
+            while found := cursor.fetchmany(BATCH_ROWS):
+                yield Batch.of([(time, tuple(json.loads(row)), 1) for time, row in found])
+
+    def _prepare(self, layout: str) -> None:
+        database = self._database
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        if not self._one("SELECT count(*) FROM sqlite_master")[0]:
+            database.execute("PRAGMA journal_mode = WAL")
+            database.executescript(_SCHEMA)
+            database.execute("INSERT INTO layout VALUES (?)", (layout,))
+            database.commit()
+        if self._one("PRAGMA application_id") != (_APPLICATION,):
+            raise SourceError(f"{self._name}: this database is no history of spex")
+        if (version := self._one("PRAGMA user_version")[0]) != VERSION:
+            raise SourceError(
+                f"{self._name}: this history has format {version}, but spex reads format {VERSION}"
+            )
+        if (stored := self._one("SELECT columns FROM layout")) != (layout,):
+            raise SourceError(
+                f"{self._name}: this history has the columns ({stored[0]}), not ({layout}); "
+                "move it away to start a new one"
+            )
+        database.execute("PRAGMA synchronous = NORMAL")  # enough to outlive the process
+
+    def _one(self, query: str) -> tuple[int, ...]:
+        row: tuple[int, ...] = self._database.execute(query).fetchone()
+        return row
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            reason = "another run is using it" if "locked" in str(error) else error
+            raise SourceError(f"{self._name}: cannot keep the history: {reason}") from error
+
+
+def _encoded(batch: Batch) -> Iterator[tuple[int, str]]:
+    return zip(batch.times, map(json.dumps, batch.rows), strict=True)

@@ -1,0 +1,76 @@
+"""Where tuples enter the graph, from a thread that reads or from any that pushes."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+
+from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
+from spex.flow.clock import Clock
+
+_CAPACITY = 4 * BATCH_ROWS
+
+
+class Origin:
+    """What fills some inlets, of which none can run ahead alone. This one waits for pushes."""
+
+    def start(self) -> None:
+        """Called for each of its inlets."""
+
+    def wait(self) -> None:
+        """Called when one of its inlets has been closed by the graph."""
+
+
+class Inlet:
+    """A bounded buffer. Whoever fills it waits while it is full. Times are given on the way out."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.origin = Origin()
+        self.length = 0
+        self.is_closed = False
+        self.failure: BaseException | None = None
+        self._batches: deque[tuple[Batch, float]] = deque()
+        self._room = threading.Condition()
+        self._clock = Clock()
+        self._wake = threading.Event()
+
+    def connect(self, clock: Clock, wake: threading.Event) -> None:
+        self._clock, self._wake = clock, wake
+
+    def offer(self, batch: Batch, *, wait: bool = True, arrival: float | None = None) -> bool:
+        """False if it is closed. Latency counts from `arrival`, which is now by default."""
+        arrival = self._clock.now() if arrival is None else arrival
+        with self._room:
+            while wait and self.length >= _CAPACITY and not self.is_closed:
+                self._room.wait()
+            if self.is_closed:
+                return False
+            if batch:
+                self._batches.append((batch, arrival))
+                self.length += len(batch)
+                self._wake.set()
+        return True
+
+    def close(self, failure: BaseException | None = None) -> None:
+        with self._room:
+            if not self.is_closed:
+                self.failure, self.is_closed = failure, True
+            self._room.notify_all()
+        self._wake.set()
+
+    def take(self, most: int) -> tuple[Batch, float]:
+        """Up to `most` tuples, and when the first of them arrived."""
+        with self._room:
+            if not self._batches:
+                return EMPTY, self._clock.now()
+            arrival, parts, count = self._batches[0][1], [], 0
+            while self._batches and (not parts or count + len(self._batches[0][0]) <= most):
+                batch, arrived = self._batches.popleft()
+                if len(batch) > most:
+                    self._batches.appendleft((batch[most:], arrived))
+                parts.append(batch[:most])
+                count += len(parts[-1])
+            self.length -= count
+            self._room.notify_all()
+        return Batch.joined(parts), arrival

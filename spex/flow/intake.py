@@ -1,0 +1,87 @@
+"""Moving tuples from the inlets into the graph, as far as its queues allow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from spex.flow.batch import EMPTY
+from spex.flow.box import Box
+from spex.flow.clock import Clock
+from spex.flow.inlet import Inlet, Origin
+from spex.flow.queues import Message
+from spex.flow.times import BEGINNING, END, SECOND
+
+TICK_SECONDS = 0.02  # how often an idle stream hears that the time of arrival has moved
+
+
+class Intake:
+    """Stamps each tuple with a time of arrival of its own, at least a microsecond after the last."""
+
+    def __init__(self, clock: Clock, capacity: int, batch_size: int) -> None:
+        self.sources: dict[Box, Inlet] = {}  # those that have not ended
+        self.batch_size = batch_size
+        self._clock = clock
+        self._capacity = capacity
+        self._next_time = BEGINNING
+        self._last_tick = 0.0
+
+    def failure(self) -> BaseException | None:
+        """Why a source broke off, once all that came before has been taken."""
+        failed = (each for each in self.sources.values() if each.failure and not each.length)
+        return next((inlet.failure for inlet in failed), None)
+
+    def admit(self, boxes: Sequence[Box]) -> bool:
+        """One batch from each source that has one. False if none has."""
+        now = self._clock.now()
+        filled = [box for box, inlet in self.sources.items() if inlet.length and _is_free(box)]
+        if filled and len(self.sources) > 1:
+            ahead = self._ahead(boxes)
+            filled = [box for box in filled if self.sources[box].origin not in ahead]
+        for box in filled:
+            batch, arrival = self.sources[box].take(self.batch_size)
+            first = self._stamp(now)
+            self._next_time += len(batch)
+            batch = batch.at(range(first, self._next_time))
+            box.accept(0, Message(batch, self._next_time, END, arrival, now))
+        ticks = now - self._last_tick >= TICK_SECONDS
+        if ticks:
+            self._last_tick = now
+        for box, inlet in list(self.sources.items()):
+            is_closed = inlet.is_closed  # read first: a last batch comes before the closing
+            if inlet.length or inlet.failure or not _is_free(box):
+                continue
+            if is_closed:
+                del self.sources[box]
+                box.accept(0, Message(EMPTY, END, max(box.promised[0] - 1, BEGINNING), now, now))
+                filled.append(box)
+            elif ticks:
+                box.accept(0, Message(EMPTY, self._stamp(now), END, now, now))
+        return bool(filled)
+
+    def _stamp(self, now: float) -> int:
+        self._next_time = max(self._next_time, round(now * SECOND))
+        return self._next_time
+
+    def _ahead(self, boxes: Sequence[Box]) -> set[Origin]:
+        """The sources whose tuples pile up where they wait for another source to catch up."""
+        ahead: set[Origin] = set()
+        for box in boxes:
+            frontiers = box.operator.frontiers
+            for port, queue in enumerate(box.inputs):
+                if box.operator.waiting(port) >= self._capacity:
+                    slowest = box.inputs[frontiers.index(min(frontiers))]
+                    if needed := self._origins(slowest.producer):
+                        ahead |= self._origins(queue.producer) - needed
+        return set() if all(each.origin in ahead for each in self.sources.values()) else ahead
+
+    def _origins(self, box: Box) -> set[Origin]:
+        seen, stack = {box}, [box]
+        while stack:
+            producers = {queue.producer for queue in stack.pop().inputs} - seen
+            seen |= producers
+            stack += producers
+        return {self.sources[each].origin for each in seen if each in self.sources}
+
+
+def _is_free(box: Box) -> bool:
+    return box.has_room and not box.is_paused

@@ -1,0 +1,112 @@
+"""What an operator is. It sees batches and gives batches; queues and scheduling are not its job.
+
+Time moves apart from tuples. An input's *frontier* is the promise that no later tuple is older,
+so all instants before it are complete. It is `END` once the input has ended.
+
+A window cannot know whether time stops when its own stream ends: a join may have a longer stream
+on its other side. So it lets all its tuples expire, and the *horizon* says which instant was
+really the last. The operator that turns the relation back into a stream cuts there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from spex.flow.batch import Batch
+from spex.flow.clock import Clock
+from spex.flow.times import BEGINNING, END
+
+Results: TypeAlias = Iterable[Batch | tuple[int, Batch]]  # a pair names an output other than 0
+
+
+class Context(NamedTuple):
+    """What all the operators of a graph share."""
+
+    clock: Clock
+    warn: Callable[[str], None]
+    max_memory: int  # in bytes, for those that can spill
+
+
+class Synopsis(NamedTuple):
+    """The state of an operator, as it is shown."""
+
+    name: str
+    size: int  # in entries
+
+
+class Operator:
+    """The constructor only takes parameters, since `--explain` calls it too.
+
+    The hooks that give results may be generators: they are paused while a queue is full.
+    """
+
+    stateless: ClassVar[bool] = False  # a query that comes late may share it
+    permanent: ClassVar[bool] = False  # a late query shares it, and it outlives its queries
+    in_order: ClassVar[bool] = True  # if not, only `frontier` tells of the passing of time
+    outputs = 1
+
+    # The graph keeps these up to date.
+    context: Context
+    frontiers: Sequence[int] = (BEGINNING,)  # of each input, after the batch in hand
+    read_outputs: Collection[int] = ()  # those that have a queue
+    horizon = END  # known when all inputs have ended
+    arrival = 0.0  # when the batch in hand, or what caused it, came in, by the clock
+
+    def label(self) -> str:
+        """The kind in one word, then the parameters."""
+        raise NotImplementedError
+
+    def open(self) -> None:
+        """Called once, before any batch."""
+
+    def process(self, port: int, batch: Batch) -> Results:
+        """Take a batch from an input. It is empty if only the frontier has moved."""
+        raise NotImplementedError
+
+    def idle(self) -> Results | None:
+        """Do a short piece of work while all inputs stall. None if there is none."""
+        return None
+
+    def finish(self) -> Results:
+        """Called after the last batch of the last input."""
+        return ()
+
+    def abandon(self) -> Results:
+        """An input has failed. Give up the tuples in hand, but close no window."""
+        return ()
+
+    def close(self) -> None:
+        """Free what `open` took. Also called after an error, and when its last query is removed."""
+
+    def frontier(self) -> int:
+        """No later result is older than this. Less than the inputs' frontier holds time back."""
+        return min(self.frontiers)
+
+    def last_instant(self, horizon: int) -> int:
+        """Its own horizon, given that of its inputs."""
+        return horizon
+
+    def backlog(self) -> Iterable[Batch] | None:
+        """What a new reader of output 0 gets first."""
+        return None
+
+    def waiting(self, port: int) -> int:
+        """How many tuples of this input wait for another input to catch up."""
+        return 0
+
+    # Another thread may call the rest at any moment, so they must not iterate over state.
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return ()
+
+    def counters(self) -> dict[str, int]:
+        return {}
+
+    def caveat(self) -> str | None:
+        """How its state can grow without bound."""
+        return None
+
+    def error(self) -> str | None:
+        """How far its answers may be off."""
+        return None

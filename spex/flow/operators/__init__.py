@@ -1,0 +1,1 @@
+"""The operators of the graph. Each module has those of one job."""

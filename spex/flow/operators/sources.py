@@ -1,0 +1,77 @@
+"""Where tuples come from, and where they go."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from spex.flow.batch import Batch
+from spex.flow.inlet import Inlet
+from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.times import BEGINNING, END
+
+
+class Source(Operator):
+    """The tuples of an inlet, at their times of arrival."""
+
+    permanent = True
+
+    def __init__(self, inlet: Inlet) -> None:
+        self.inlet = inlet
+
+    def label(self) -> str:
+        return f"source {self.inlet.name}"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        return (batch,)
+
+    def close(self) -> None:
+        self.inlet.close()
+        self.inlet.origin.wait()
+
+
+class Table(Operator):
+    """A stored relation: all of it is there before the first instant."""
+
+    permanent = True
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._batches: list[Batch] = []
+        self._size = 0
+
+    def label(self) -> str:
+        return f"table {self._name}"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        if batch:
+            self._batches.append(batch.at([BEGINNING] * len(batch)))
+            self._size += len(batch)
+            yield self._batches[-1]
+
+    def frontier(self) -> int:
+        return END if self.frontiers[0] == END else BEGINNING
+
+    def last_instant(self, horizon: int) -> int:
+        return BEGINNING
+
+    def backlog(self) -> Sequence[Batch]:
+        return self._batches
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return (Synopsis("the rows of the table", self._size),)
+
+
+class Sink(Operator):
+    """The end of a query. `identity` keeps it apart from an equal one."""
+
+    def __init__(self, name: str, deliver: Callable[[Batch], None], identity: object) -> None:
+        self.name = name
+        self._deliver = deliver
+
+    def label(self) -> str:
+        return f"output {self.name}"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        if batch:
+            self._deliver(batch)
+        return ()

@@ -1,0 +1,114 @@
+"""From a stream to a relation: each tuple enters the window, and later leaves it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from spex.flow.aligned import merged
+from spex.flow.batch import BATCH_ROWS, Batch, Change, in_batches
+from spex.flow.buffer import Buffer
+from spex.flow.columns import Row
+from spex.flow.formula import Formula, keys_over, listed
+from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.times import END, format_duration, multiple_after
+
+NOW = 1  # the range of [NOW]: no time is shorter
+
+
+class RangeWindow(Operator):
+    """At time T it holds (T - range, T]."""
+
+    def __init__(self, range: int) -> None:
+        self.range = range
+        self._leaving = Buffer()
+
+    def label(self) -> str:
+        return "window NOW" if self.range == NOW else f"window RANGE {format_duration(self.range)}"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        self._leaving.append(_leaving(batch, list(map(self.range.__add__, batch.times))))
+        return _cut(merged([self._leaving.take_until(self.frontiers[0]), batch]))
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return (Synopsis("the tuples in the window", len(self._leaving)),)
+
+
+class Sliding(Operator):
+    """Evaluated at each multiple T of `slide`, on [T - range, T): so as soon as T is reached."""
+
+    def __init__(self, range: int, slide: int) -> None:
+        self.range, self.slide = range, slide
+
+    def label(self) -> str:
+        return f"window RANGE {format_duration(self.range)} SLIDE {format_duration(self.slide)}"
+
+    def frontier(self) -> int:
+        return min(self.frontiers[0] + 1, END)
+
+    def last_instant(self, horizon: int) -> int:
+        return max(horizon, multiple_after(horizon + self.range, self.slide) - self.slide)
+
+
+class SlideWindow(Sliding):
+    def __init__(self, range: int, slide: int) -> None:
+        super().__init__(range, slide)
+        self._entering, self._leaving = Buffer(), Buffer()
+
+    def process(self, port: int, batch: Batch) -> Results:
+        length, slide = self.range, self.slide
+        if length < slide:
+            batch = batch.where([time % slide >= slide - length for time in batch.times])
+        self._entering.append(batch.at([multiple_after(time, slide) for time in batch.times]))
+        ends = [multiple_after(time + length, slide) for time in batch.times]
+        self._leaving.append(_leaving(batch, ends))
+        due = [each.take_until(self.frontiers[0]) for each in (self._leaving, self._entering)]
+        return _cut(merged(due))
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return (Synopsis("the tuples in the window", len(self._leaving)),)
+
+
+class RowsWindow(Operator):
+    """The last `size` tuples of each partition."""
+
+    def __init__(self, size: int, *partition: Formula) -> None:
+        self._size, self._partition = size, partition
+        self._rows: dict[Any, deque[Row]] = {}
+        self._count = 0
+
+    def label(self) -> str:
+        partition = f"PARTITION BY {listed(self._partition)} " if self._partition else ""
+        return f"window {partition}ROWS {self._size}"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        return in_batches(self._changes(batch))
+
+    def _changes(self, batch: Batch) -> Iterator[Change]:
+        for key, arrival in zip(keys_over(self._partition, batch), batch, strict=True):
+            if (rows := self._rows.get(key)) is None:
+                rows = self._rows[key] = deque()
+            if len(rows) == self._size:
+                yield arrival[0], rows.popleft(), -1
+            else:
+                self._count += 1
+            rows.append(arrival[1])
+            yield arrival
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return (Synopsis("the tuples in the window", self._count),)
+
+    def caveat(self) -> str | None:
+        if self._partition:
+            return f"it keeps tuples for each value of {listed(self._partition)} ever seen"
+        return None
+
+
+def _leaving(batch: Batch, times: Sequence[int]) -> Batch:
+    return Batch(times, batch.rows, [-1] * len(batch))
+
+
+def _cut(batch: Batch) -> Iterator[Batch]:
+    size = 2 * BATCH_ROWS
+    return (batch[start : start + size] for start in range(0, len(batch), size))

@@ -1,0 +1,78 @@
+"""A graph with its names, sources and queries. Both front ends drive one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from spex.driver.settings import suggestion
+from spex.flow.batch import Batch
+from spex.flow.box import Box
+from spex.flow.catalog import Catalog, Input
+from spex.flow.graph import Graph
+from spex.flow.operators.sources import Sink, Source
+from spex.flow.plan import Plan
+from spex.flow.reading.feed import Feed
+from spex.flow.reading.layout import ReadOptions
+from spex.flow.relation import Relation
+
+
+class Program:
+    def __init__(self, graph: Graph, options: ReadOptions, history: str | None = None) -> None:
+        self.graph = graph
+        self.options = options
+        self.catalog = Catalog(options.language, history)
+        self.feeds: list[Feed] = []
+
+    def execute(self, text: str, name: str | None = None) -> list[Relation]:
+        """Define all that a script declares, or after an error nothing. Gives its queries."""
+        from spex.flow.cql.statements import plan_script
+
+        with self.graph.changing():
+            script = plan_script(text, name, self.catalog.copy())
+            self.catalog = script.catalog
+            return script.queries
+
+    def input_named(self, name: str) -> Input:
+        inputs = self.catalog.inputs
+        if name.casefold() not in inputs:
+            hint = suggestion(name.casefold(), inputs) or f"; there are: {', '.join(inputs)}"
+            raise ValueError(f"no stream or table named {name} takes input{hint}")
+        return inputs[name.casefold()]
+
+    def bind(self, name: str, source: Any) -> None:
+        """From now on the stream is read, with or without a query. With no source it takes pushes."""
+        with self.graph.changing():
+            declared = self.input_named(name)
+            if isinstance(declared.inlet.origin, Feed):
+                raise ValueError(f"{name} has a source already")
+            if source is not None:
+                self._feed_for(source, declared).add(declared.inlet, declared.layout)
+            self.graph.add(declared.plan)
+
+    def subscribe(self, name: str, plan: Plan, deliver: Callable[[Batch], None]) -> Box:
+        """Add a query, until its box is given to `graph.remove`. See `Relation.to_stream`."""
+        return self.graph.add(plan.then(Sink, name, deliver, object()))
+
+    def inputs_in_use(self) -> list[Input]:
+        operators = [box.operator for box in self.graph.wiring.boxes]
+        inlets = [each.inlet for each in operators if isinstance(each, Source)]
+        return [each for each in self.catalog.inputs.values() if each.inlet in inlets]
+
+    def unbound(self) -> list[Input]:
+        """Those in use that have no source."""
+        return [each for each in self.inputs_in_use() if not isinstance(each.inlet.origin, Feed)]
+
+    def _feed_for(self, source: Any, declared: Input) -> Feed:
+        """Streams share one pass. A table is read apart where it can be, since they wait for it."""
+        source = os.fspath(source) if isinstance(source, os.PathLike) else source
+        options = self.options
+        if declared.timing is None and isinstance(source, str) and os.path.isfile(source):
+            options = options._replace(settings=options.settings._replace(follow=False))
+        for feed in self.feeds:
+            is_same = feed.source == source if isinstance(source, str) else feed.source is source
+            if is_same and feed.options is options and not feed.has_started:
+                return feed
+        self.feeds.append(Feed(source, options))
+        return self.feeds[-1]

@@ -1,0 +1,61 @@
+"""The queues between operators."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import TYPE_CHECKING, NamedTuple
+
+from spex.flow.batch import Batch
+
+if TYPE_CHECKING:
+    from spex.flow.box import Box
+
+CAPACITY = 32_768
+
+
+class Message(NamedTuple):
+    batch: Batch
+    frontier: int
+    horizon: int
+    arrival: float  # when it, or what caused it, came into the graph
+    queued: float
+
+
+class Load:
+    """How many tuples all the queues of a graph hold."""
+
+    def __init__(self) -> None:
+        self.now = self.peak = 0
+
+
+class Queue:
+    """An edge. Its producer pauses while it is full, so it exceeds its capacity by one batch."""
+
+    def __init__(self, producer: Box, output: int, consumer: Box, capacity: int, load: Load):
+        self.producer, self.output, self.consumer = producer, output, consumer
+        self.capacity = capacity
+        self.messages: deque[Message] = deque()
+        self.length = self.peak = self.passed = 0  # in tuples
+        self._load = load
+
+    @property
+    def is_full(self) -> bool:
+        return self.length >= self.capacity
+
+    def put(self, message: Message) -> None:
+        if not message.batch and self.messages:
+            last = self.messages.pop()
+            self.messages.append(last._replace(frontier=message.frontier, horizon=message.horizon))
+            return
+        self.messages.append(message)
+        self.length += len(message.batch)
+        self.peak = max(self.peak, self.length)
+        self._load.now += len(message.batch)
+        self._load.peak = max(self._load.peak, self._load.now)
+
+    def take(self) -> Message:
+        message = self.messages.popleft()
+        self.length -= len(message.batch)
+        self.passed += len(message.batch)
+        self._load.now -= len(message.batch)
+        return message

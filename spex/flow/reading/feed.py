@@ -1,0 +1,145 @@
+"""A thread that reads one source, once, for all the streams that name it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from itertools import chain, islice
+from typing import Any
+
+from spex.errors import SourceError
+from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.inlet import Inlet, Origin
+from spex.flow.reading.layout import Layout, ReadOptions
+from spex.source.chunks import STALL_SECONDS
+from spex.source.document import Document
+from spex.source.opener import Opener
+from spex.tables.plan import compile_tables
+from spex.tables.reading import TableReader
+
+STANDARD_INPUT = "-"
+_Batches = Generator[tuple[int, Batch], None, None]  # each with the number of its inlet
+
+
+class _Unwanted(Exception):
+    """All inlets have been closed."""
+
+
+class Feed(Origin):
+    """The source is anything that `Opener` takes, `-`, or an iterable of dicts or tuples."""
+
+    def __init__(self, source: Any, options: ReadOptions) -> None:
+        self.source = source
+        self.inlets: list[Inlet] = []
+        self.xml: TableReader | None = None  # once it reads XML; a table for each inlet
+        self._layouts: list[Layout] = []
+        self.options = options
+        self._thread: threading.Thread | None = None
+
+    @property
+    def has_started(self) -> bool:
+        return self._thread is not None
+
+    def add(self, inlet: Inlet, layout: Layout) -> None:
+        inlet.origin = self
+        self.inlets.append(inlet)
+        self._layouts.append(layout)
+
+    def start(self) -> None:
+        if not self._thread:
+            self._thread = threading.Thread(target=self._run, name="spex-feed", daemon=True)
+            self._thread.start()
+
+    def wait(self) -> None:
+        """Only a read that cannot be polled outlasts this."""
+        if self._thread and all(inlet.is_closed for inlet in self.inlets):
+            self._thread.join(5 * STALL_SECONDS)
+
+    def deliver(self, inlet: Inlet, batch: Batch) -> None:
+        inlet.offer(batch)
+
+    def _run(self) -> None:
+        failure = None
+        try:
+            with suppress(_Unwanted), closing(self._read()) as batches:
+                for number, batch in batches:
+                    self.deliver(self.inlets[number], batch)
+                    self._check_wanted()
+        except BaseException as error:
+            failure = error
+        for inlet in self.inlets:
+            inlet.close(failure)
+
+    def _check_wanted(self, *_: object) -> None:
+        if all(inlet.is_closed for inlet in self.inlets):
+            raise _Unwanted
+
+    def _read(self) -> _Batches:
+        source, settings = self.source, self.options.settings
+        is_opened = isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(source, "read")
+        if isinstance(source, Iterable) and not is_opened:
+            items = iter(source)
+            if (first := next(items, None)) is None:
+                return
+            size = BATCH_ROWS if isinstance(source, (list, tuple)) else 1  # others may stall
+            source = chain([first], items)
+            if isinstance(first, (Mapping, tuple, list)):
+                yield from self._values(source, size)
+                return
+        is_xml = [layout.record is not None for layout in self._layouts]
+        if any(is_xml) and not all(is_xml):
+            names = " and ".join(inlet.name for inlet in self.inlets)
+            raise SourceError(f"{names} have one source, but only some of them read XML")
+        opener = Opener(follow=settings.follow, threads=settings.threads, warn=self.options.warn)
+        is_standard = isinstance(source, str) and source == STANDARD_INPUT
+        with closing(opener.standard_input() if is_standard else opener.documents(source)) as found:
+            yield from self._xml(found) if all(is_xml) and not _is_plain(source) else self._plain(found)
+
+    def _xml(self, documents: Iterator[Document]) -> _Batches:
+        options = self.options
+        self.xml = reader = TableReader(
+            compile_tables([layout.table for layout in self._layouts], **options.language),
+            engine=options.engine,
+            settings=options.settings,
+            on_error=options.on_error,
+            warn=options.warn,
+        )
+        reader.on_step = self._check_wanted
+        try:
+            for document in documents:
+                with closing(reader.read(document, split=False)) as batches:
+                    for batch in batches:
+                        columns = batch.columns(raw_time=True)
+                        yield batch.table, Batch(range(len(batch)), columns=columns)
+        finally:
+            reader.finish()
+
+    def _plain(self, documents: Iterator[Document]) -> _Batches:
+        from spex.flow.reading.plain import read_plain
+
+        for document in documents:
+            yield from read_plain(document, self._layouts, self.options)
+
+    def _values(self, items: Iterator[Any], size: int) -> _Batches:
+        from spex.flow.reading.values import ValueReader
+
+        readers = [
+            ValueReader(inlet.name, layout, self.options)
+            for inlet, layout in zip(self.inlets, self._layouts, strict=True)
+        ]
+        while some := list(islice(items, size)):
+            for number, reader in enumerate(readers):
+                yield from ((number, batch) for batch in reader.read_objects(some))
+        for reader in readers:
+            reader.finish()
+
+
+def _is_plain(source: object) -> bool:
+    """Whether its name says so. Then one script serves for XML and for an export of it."""
+    if not isinstance(source, (str, os.PathLike)):
+        return False
+    return not {"csv", "tsv", "jsonl", "ndjson"}.isdisjoint(
+        os.path.basename(source).lower().split(".")[1:][-2:]
+    ) and not os.fspath(source).lower().endswith(".xml")

@@ -1,0 +1,48 @@
+"""Time in the graph is a whole number of microseconds since the epoch."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+
+from spex.tables.values import EPOCH, MICROSECOND
+
+BEGINNING = -(1 << 62)  # before any tuple: when tables are loaded
+END = 1 << 62  # after any tuple
+SECOND = 1_000_000
+UNITS = {
+    "WEEK": 604_800 * SECOND,
+    "DAY": 86_400 * SECOND,
+    "HOUR": 3_600 * SECOND,
+    "MINUTE": 60 * SECOND,
+    "SECOND": SECOND,
+    "MILLISECOND": 1_000,
+    "MICROSECOND": 1,
+}
+
+
+def to_datetime(time: int) -> datetime:
+    return EPOCH + MICROSECOND * time
+
+
+def from_datetime(moment: datetime) -> int:
+    """A time without a zone is in UTC."""
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
+
+
+def duration(length: timedelta | float) -> int:
+    """A number counts seconds."""
+    return length // MICROSECOND if isinstance(length, timedelta) else round(length * SECOND)
+
+
+def format_duration(length: int) -> str:
+    """
+    >>> format_duration(90 * SECOND), format_duration(3600 * SECOND)
+    ('90 SECONDS', '1 HOUR')
+    """
+    unit, size = next(each for each in UNITS.items() if length % each[1] == 0)
+    return f"{length // size} {unit}{'S' * (length != size)}"
+
+
+def multiple_after(time: int, step: int) -> int:
+    """The first multiple of `step` that is later than `time`."""
+    return (time // step + 1) * step
