@@ -63,7 +63,9 @@ def _read_script(path: str) -> str:
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from None
     if data.lstrip().startswith(b"<"):
-        raise UsageError(f"{path} is XML, but a script comes first: spex run SCRIPT --input NAME={path}")
+        raise UsageError(
+            f"{path} is XML, but a script comes first: spex run SCRIPT --input NAME={path}"
+        )
     codec, has_mark = detect(data)
     try:
         return data.decode(codec if codec and has_mark else "utf-8")

@@ -33,7 +33,9 @@ class _Output:
         types = [TABLE_TYPES.get(column.type) for column in columns]
         types += ["timestamp", "string"][:extra]
         width = console.width() if self.path == _STANDARD else None
-        self.writer = open_writer(self.format, names, types, write, raw_cells=raw_cells, width=width)
+        self.writer = open_writer(
+            self.format, names, types, write, raw_cells=raw_cells, width=width
+        )
 
     def deliver(self, batch: Batch) -> None:
         self.results += len(batch)
@@ -107,7 +109,9 @@ class Outputs:
             with suppress(OSError):
                 status = os.stat(0 if read == _STANDARD else read)
                 if os.path.isfile(output.path) and os.path.samestat(status, os.stat(output.path)):
-                    raise UsageError(f"--output {output.name}={output.path} would overwrite an input")
+                    raise UsageError(
+                        f"--output {output.name}={output.path} would overwrite an input"
+                    )
 
     def _flush(self) -> None:
         now = self._program.graph.context.clock.now()

@@ -72,7 +72,9 @@ class Description(NamedTuple):
 
 def describe(boxes: Sequence[Box], load: Load, now: float) -> Description:
     queues = tuple(
-        QueueView(each.producer.number, each.output, box.number, each.length, each.peak, each.capacity)
+        QueueView(
+            each.producer.number, each.output, box.number, each.length, each.peak, each.capacity
+        )
         for box in boxes
         for each in box.inputs
     )

@@ -14,7 +14,7 @@ from spex.flow.scalars import RUNTIME
 
 @dataclass(frozen=True)
 class Formula:
-    """Python code over the row `r`. Only the planner writes it; a user's text is a literal in it."""
+    """Python code over the row `r`. The planner writes it, with a user's text as literals."""
 
     code: str
     type: Type

@@ -27,7 +27,7 @@ _SCHEMA = f"""
 
 
 class History:
-    """`held` has the tuples that still wait in the stream's slack. With no path, it is temporary."""
+    """`held` has the tuples that wait in the slack. With no path, the database is temporary."""
 
     def __init__(self, path: str | None, columns: Columns, keep: int) -> None:
         self._name = path or "the temporary history"

@@ -15,7 +15,7 @@ TICK_SECONDS = 0.02  # how often an idle stream hears that the time of arrival h
 
 
 class Intake:
-    """Stamps each tuple with a time of arrival of its own, at least a microsecond after the last."""
+    """Gives each tuple its own time of arrival, at least a microsecond after the last."""
 
     def __init__(self, clock: Clock, capacity: int, batch_size: int) -> None:
         self.sources: dict[Box, Inlet] = {}  # those that have not ended

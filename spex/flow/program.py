@@ -42,7 +42,7 @@ class Program:
         return inputs[name.casefold()]
 
     def bind(self, name: str, source: Any) -> None:
-        """From now on the stream is read, with or without a query. With no source it takes pushes."""
+        """From now on it is read, with or without a query. With no source it takes pushes."""
         with self.graph.changing():
             declared = self.input_named(name)
             if isinstance(declared.inlet.origin, Feed):

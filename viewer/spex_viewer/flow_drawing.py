@@ -22,7 +22,9 @@ def draw_flow(description: Description) -> Drawing:
             with graph.subgraph() as row:
                 row.attr(rank="same")
                 title = label(text(synopsis.name, size=11))
-                row.node(store, title, shape="cylinder", **tinted("red" if operator.caveat else "yellow"))
+                row.node(
+                    store, title, shape="cylinder", **tinted("red" if operator.caveat else "yellow")
+                )
                 row.edge(node, store, style="dotted", arrowhead="none")
     for queue in description.queues:
         port = {"label": label(text(f"output {queue.output}"))} if queue.output else {}

@@ -100,7 +100,9 @@ class Sum(Accumulator):
         self.add_fraction(other.numerator, other.denominator)
 
     def result(self) -> Any:
-        return self.numerator if self.count and self._is_whole and not self._infinite else self.per(1)
+        return (
+            self.numerator if self.count and self._is_whole and not self._infinite else self.per(1)
+        )
 
     def per(self, divisor: int) -> float | None:
         if infinite := [value for value, count in self._infinite.items() if count]:
@@ -139,7 +141,9 @@ class Variance(Accumulator):
         count, mean = self._values.count, self._values.per(self._values.count)
         if count < 2 or mean is None or not isfinite(mean):
             return None
-        total, squares = (Fraction(s.numerator, s.denominator) for s in (self._values, self._squares))
+        total, squares = (
+            Fraction(s.numerator, s.denominator) for s in (self._values, self._squares)
+        )
         variance = (squares - total**2 / count) / (count - 1)
         return float(variance) if variance < 1e308 else inf
 

@@ -36,7 +36,9 @@ def connected(decisive: bool, operands: Sequence[Formula]) -> Formula:
 
 def coalesced(type: Type, operands: Sequence[Formula]) -> Formula:
     first, again = _named(operands, always=True)
-    branches = (f"{name} if {code} is not None else " for code, name in zip(first, again, strict=True))
+    branches = (
+        f"{name} if {code} is not None else " for code, name in zip(first, again, strict=True)
+    )
     return Formula(f"({''.join(branches)}None)", type)
 
 

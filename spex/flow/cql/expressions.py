@@ -115,8 +115,12 @@ class Compiler:
         operand, negation, options = node.children
         pairs = [self._comparable(operand, option) for option in options.children]
         if all(option.data in ("number", "string") for option in options.children):
-            listed = ", ".join(value.code for _, value in pairs).replace("{", "{{").replace("}", "}}")
-            return _negated(strict(f"{{0}} in {{{{{listed}}}}}", Type.BOOLEAN, pairs[0][0]), negation)
+            listed = (
+                ", ".join(value.code for _, value in pairs).replace("{", "{{").replace("}", "}}")
+            )
+            return _negated(
+                strict(f"{{0}} in {{{{{listed}}}}}", Type.BOOLEAN, pairs[0][0]), negation
+            )
         tests = [strict("{0} == {1}", Type.BOOLEAN, *pair) for pair in pairs]
         return _negated(code.connected(True, tests), negation)
 
@@ -143,7 +147,10 @@ class Compiler:
                 return strict("({0} - {1}) / 1_000_000", Type.DOUBLE, left, right)
             length = self._cast(second, self._checked(second, right, NUMBERS), Type.TIMESTAMP)
             return strict(f"{{0}} {symbol} {{1}}", Type.TIMESTAMP, left, length)
-        types = {self._checked(first, left, NUMBERS).type, self._checked(second, right, NUMBERS).type}
+        types = {
+            self._checked(first, left, NUMBERS).type,
+            self._checked(second, right, NUMBERS).type,
+        }
         type = next(each for each in (Type.DOUBLE, Type.ANY, Type.INTEGER) if each in types)
         template = {
             "/": "quotient({0}, {1})" if type is Type.INTEGER else "{0} / {1} if {1} else None",
@@ -163,7 +170,9 @@ class Compiler:
         ]
         values = [self.compile(when.children[1]) for when in whens]
         type, values = self._alike(node, [*values, self.compile(otherwise) if otherwise else NULL])
-        branches = (f"{v.code} if {test.code} else " for test, v in zip(tests, values, strict=False))
+        branches = (
+            f"{v.code} if {test.code} else " for test, v in zip(tests, values, strict=False)
+        )
         return Formula(f"({''.join(branches)}{values[-1].code})", type)
 
     def _on_call(self, node: Node) -> Formula:
@@ -181,7 +190,10 @@ class Compiler:
         if name == "COALESCE" and arguments:
             return code.coalesced(*self._alike(node, list(map(self.compile, arguments))))
         if name == "NULLIF" and len(arguments) == 2:
-            value, test = self.compile(arguments[0]), self._compared(arguments[0], "==", arguments[1])
+            value, test = (
+                self.compile(arguments[0]),
+                self._compared(arguments[0], "==", arguments[1]),
+            )
             return Formula(f"(None if {test.code} else {value.code})", value.type)
         for template, takes, result in SCALARS.get(name, ()):
             if len(takes) == len(arguments):

@@ -31,7 +31,9 @@ def plan_selection(
 ) -> Relation:
     if not (group_by or having or has_aggregate(items)):
         return relation.with_plan(projected(relation.plan, *_outputs(Compiler(scope), items)))
-    written = [_key(scope, items, node) for node in group_by.children[0].children] if group_by else []
+    written = (
+        [_key(scope, items, node) for node in group_by.children[0].children] if group_by else []
+    )
     keys = tuple(dict.fromkeys(map(Compiler(scope).formula, written)))
     compiler = GroupedCompiler(scope, keys)
     outputs = _outputs(compiler, items)
@@ -100,7 +102,9 @@ def _without_aliases(scope: Scope, items: Node, node: Node) -> Node:
             expression, alias = item.children
             if alias and name_of(alias).casefold() == name.casefold() and not scope.has(name):
                 return Tree("parenthesized", [expression], node.meta)
-    children = [_without_aliases(scope, items, c) if isinstance(c, Tree) else c for c in node.children]
+    children = [
+        _without_aliases(scope, items, c) if isinstance(c, Tree) else c for c in node.children
+    ]
     return Tree(node.data, children, node.meta)
 
 

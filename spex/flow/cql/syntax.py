@@ -55,7 +55,9 @@ class Text:
         return re.sub(r"\s*\n\s*", " ", self._text[node.meta.start_pos : node.meta.end_pos])
 
     def error(self, place: Node | Token, reason: str) -> ScriptError:
-        return self._error(place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason)
+        return self._error(
+            place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason
+        )
 
     def misplaced(self, before: Node, place: Node, reason: str) -> ScriptError:
         """An error, unless what came before is a keyword that was taken for an alias."""

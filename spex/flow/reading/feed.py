@@ -78,7 +78,9 @@ class Feed(Origin):
 
     def _read(self) -> _Batches:
         source, settings = self.source, self.options.settings
-        is_opened = isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(source, "read")
+        is_opened = isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(
+            source, "read"
+        )
         if isinstance(source, Iterable) and not is_opened:
             items = iter(source)
             if (first := next(items, None)) is None:
@@ -95,7 +97,9 @@ class Feed(Origin):
         opener = Opener(follow=settings.follow, threads=settings.threads, warn=self.options.warn)
         is_standard = isinstance(source, str) and source == STANDARD_INPUT
         with closing(opener.standard_input() if is_standard else opener.documents(source)) as found:
-            yield from self._xml(found) if all(is_xml) and not _is_plain(source) else self._plain(found)
+            yield from (
+                self._xml(found) if all(is_xml) and not _is_plain(source) else self._plain(found)
+            )
 
     def _xml(self, documents: Iterator[Document]) -> _Batches:
         options = self.options

@@ -38,7 +38,9 @@ def read_plain(document: Document, layouts: Sequence[Layout], options: ReadOptio
                 continue
             first, rest = lines[start].lstrip(), chain([lines[start:]], chunks)
             if first.startswith("<"):
-                raise SourceError("this is XML; say where its records are, as in FROM '/feed/trade'")
+                raise SourceError(
+                    "this is XML; say where its records are, as in FROM '/feed/trade'"
+                )
             if first.startswith("["):
                 raise SourceError("this is a JSON array; JSON Lines has one object on each line")
             if first.startswith("{"):
@@ -125,7 +127,7 @@ class _Csv:
             raise failure
 
     def _has_values(self, record: list[str], number: int, line: str) -> bool:
-        if not any(record) and '"' not in line or line.isspace():  # an empty row of a spreadsheet
+        if (not any(record) and '"' not in line) or line.isspace():  # an empty row of a spreadsheet
             return False
         width = len(self._header)
         if len(record) < width or any(record[width:]):
@@ -141,7 +143,9 @@ class _Csv:
             for field, (name, _) in zip(fields, layout.columns, strict=True):
                 if field is None:
                     hint = suggestion(name, header) or f"; it has {', '.join(header)[:200]}"
-                    raise SourceError(f"the header, in line {self._count}, has no column {name}{hint}")
+                    raise SourceError(
+                        f"the header, in line {self._count}, has no column {name}{hint}"
+                    )
                 if header.count(field) > 1:
                     raise SourceError(f"the header has more than one column {field}")
             self._indexes.append([header.index(field or "") for field in fields])

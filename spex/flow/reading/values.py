@@ -96,7 +96,9 @@ class ValueReader:
     def finish(self) -> None:
         if self._faults:
             fate = "left null" if self._options.on_error == "null" else "skipped"
-            self._options.warn(f"bad values {fate}: {self._faults:,}; the first: {self._first_fault}")
+            self._options.warn(
+                f"bad values {fate}: {self._faults:,}; the first: {self._first_fault}"
+            )
         if self._fields and self._never_seen:
             names = ", ".join(self._layout.paths[index] for index in sorted(self._never_seen))
             self._options.warn(f"{self._source}: no record had a field named {names}")
@@ -120,7 +122,9 @@ class ValueReader:
             f"not {_shown(item)}"
         )
 
-    def _read_singly(self, fields: Sequence[Sequence[Any]], lines: Sequence[int]) -> Iterator[Batch]:
+    def _read_singly(
+        self, fields: Sequence[Sequence[Any]], lines: Sequence[int]
+    ) -> Iterator[Batch]:
         rows = []
         for index, values in enumerate(zip(*fields, strict=True)):
             self._records += 1
