@@ -26,8 +26,8 @@ class Formula:
 
     @cached_property
     def over_rows(self) -> Callable[[Sequence[Row]], list[Any]]:
-        function: Callable[[Sequence[Row]], list[Any]]
-        function = eval(f"lambda rows: [{self.code} for r in rows]", dict(RUNTIME))
+        source = f"lambda rows: [{self.code} for r in rows]"
+        function: Callable[[Sequence[Row]], list[Any]] = eval(source, dict(RUNTIME))
         return function
 
     @cached_property

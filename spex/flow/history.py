@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
-from spex.flow.columns import Columns
+from spex.flow.columns import Columns, Row
 from spex.flow.times import BEGINNING
 
 VERSION = 1
@@ -93,8 +93,8 @@ class History:
             )
         database.execute("PRAGMA synchronous = NORMAL")  # enough to outlive the process
 
-    def _one(self, query: str) -> tuple[int, ...]:
-        row: tuple[int, ...] = self._database.execute(query).fetchone()
+    def _one(self, query: str) -> Row:
+        row: Row = self._database.execute(query).fetchone()
         return row
 
     @contextmanager

@@ -64,7 +64,7 @@ class Inlet:
         with self._room:
             if not self._batches:
                 return EMPTY, self._clock.now()
-            arrival, parts, count = self._batches[0][1], [], 0
+            arrival, parts, count = self._batches[0][1], list[Batch](), 0
             while self._batches and (not parts or count + len(self._batches[0][0]) <= most):
                 batch, arrived = self._batches.popleft()
                 if len(batch) > most:

@@ -72,7 +72,7 @@ class Sum(Accumulator):
     def add_all(self, values: Sequence[Any]) -> None:
         total = sum(values)
         if isinstance(total, int):
-            parts = [total]
+            parts: list[float] = [total]
         elif abs(total) < 1e300:  # then `fsum` gives the exact sum in two or three parts
             rest, parts = list(values), [0.0]
             while part := fsum(rest):

@@ -8,8 +8,6 @@ from dataclasses import replace
 from math import gcd
 from typing import cast
 
-from lark import Tree
-
 from spex.flow.accumulators.calls import Call
 from spex.flow.columns import Column
 from spex.flow.cql.expressions import Compiler
@@ -101,11 +99,11 @@ def _without_aliases(scope: Scope, items: Node, node: Node) -> Node:
         for item in items.find_data("item"):
             expression, alias = item.children
             if alias and name_of(alias).casefold() == name.casefold() and not scope.has(name):
-                return Tree("parenthesized", [expression], node.meta)
+                return Node("parenthesized", [expression], node.meta)
     children = [
-        _without_aliases(scope, items, c) if isinstance(c, Tree) else c for c in node.children
+        _without_aliases(scope, items, c) if isinstance(c, Node) else c for c in node.children
     ]
-    return Tree(node.data, children, node.meta)
+    return Node(node.data, children, node.meta)
 
 
 def _aggregated(plan: Plan, keys: tuple[Formula, ...], calls: tuple[Call, ...]) -> Plan:

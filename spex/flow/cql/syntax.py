@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from spex.driver.settings import suggestion
 from spex.errors import ScriptError
 
-Node: TypeAlias = Tree[Any]
+if TYPE_CHECKING:
+
+    class Node(Tree[Any]):
+        """The grammar says what the children of each rule are."""
+
+        children: list[Any]
+
+        def find_data(self, data: str) -> Iterator[Node]: ...
+
+        def iter_subtrees(self) -> Iterator[Node]: ...
+
+else:
+    Node = Tree
 
 _WORDS = {
     "$END": "the end",
@@ -46,7 +59,7 @@ class Text:
 
     def parse(self, start: str = "start") -> Node:
         try:
-            return _parser().parse(self._text, start)
+            return cast(Node, _parser().parse(self._text, start))
         except UnexpectedInput as error:
             raise self._unexpected(error) from None
 
@@ -76,7 +89,7 @@ class Text:
     def _unexpected(self, error: Any) -> ScriptError:
         token = getattr(error, "token", None)
         at_end = token is not None and token.type == "$END"
-        offset = (token.end_pos or 0) if at_end else error.pos_in_stream
+        offset = (error.token.end_pos or 0) if at_end else error.pos_in_stream
         rest = self._text[offset:]
         if not at_end and rest[0] in "'\"`" and rest[0] not in rest[1:]:
             return self._error(offset, "this quote is never closed")

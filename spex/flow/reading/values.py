@@ -10,7 +10,7 @@ from typing import Any
 
 from spex.errors import ConversionError
 from spex.flow.batch import Batch
-from spex.flow.columns import TABLE_TYPES, Type
+from spex.flow.columns import TABLE_TYPES, Row, Type
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.times import from_datetime
 from spex.tables.values import CONVERTERS
@@ -125,7 +125,7 @@ class ValueReader:
     def _read_singly(
         self, fields: Sequence[Sequence[Any]], lines: Sequence[int]
     ) -> Iterator[Batch]:
-        rows = []
+        rows: list[Row] = []
         for index, values in enumerate(zip(*fields, strict=True)):
             self._records += 1
             row, faults = [], self._faults
