@@ -85,6 +85,17 @@ def test_a_wildcard_spoils_only_what_lies_under_it(file):
     assert spex.evaluate("count(//x[not(a)])", document, schema=schema) == 1
 
 
+def test_a_wildcard_does_not_hide_a_typo(file):
+    free = root("<s:sequence><s:any/></s:sequence>").replace('"r"', '"free"')
+    schema = file(
+        xsd(root(f'<s:sequence><s:element name="entry" type="s:int"/>{free}</s:sequence>'))
+    )
+    for xpath in ("//entyr", "//r/entyr"):
+        (warning,) = compile_query(xpath, schema=schema).warnings
+        assert warning.endswith("outside the schema's wildcards; did you mean entry?")
+    assert compile_query("//free/own | //own/@k", schema=schema).warnings == ()
+
+
 def test_an_xsd_leaves_prefixes_open(file):
     inner = root(SEQUENCE.format(B)).replace('"r"', '"x"')
     qualified = 'targetNamespace="u" elementFormDefault="qualified"'

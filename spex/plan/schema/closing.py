@@ -8,6 +8,7 @@ that none does come.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from spex.plan.network import ALWAYS, Network, Transducer
 from spex.plan.nodes import ELEMENT, Test
@@ -19,12 +20,23 @@ from spex.plan.schema.places import Declarations, Places, by_name, named
 from spex.plan.schema.wording import Paths, listed, tests_text
 
 _ANY_CHILD = (WILDCARD,)
+_LONGEST_PATH, _MOST_NAMES = 80, 6
+
+
+class Wait(NamedTuple):
+    """A transducer waits for nodes that match `wanted`, until one that matches `parents` ends."""
+
+    relation: str
+    parents: int
+    wanted: int
+    ends_at_first: bool
+    opens_at_parent: bool
 
 
 class Closing:
     def __init__(self, places: Places, paths: Paths) -> None:
         self._places, self._paths, self._patterns = places, paths, places.patterns
-        self._known: dict[tuple[str, int, int, bool], list[Assumption]] = {}
+        self._known: dict[Wait, list[Assumption]] = {}
 
     def chances(
         self, network: Network, own: Callable[[int], int]
@@ -40,16 +52,18 @@ class Closing:
             elif each.name == "descendant":
                 within = self._patterns.table[parents]
                 parents = within.operands[0] if within.kind == "within" else NOWHERE
-            key = each.name, parents, wanted, _ends_at_first(each, network)
+            # Other folds are opened by a child, so parents of another kind have none.
+            opens_at_parent = each.name == "descendant" or (
+                each.name == "child" and each.kind != "choose"
+            )
+            key = Wait(each.name, parents, wanted, _ends_at_first(each, network), opens_at_parent)
             if key not in self._known:
-                self._known[key] = list(self._assumptions(*key))
+                self._known[key] = list(self._assumptions(key))
             for assumption in self._known[key]:
                 yield assumption, index
 
-    def _assumptions(
-        self, relation: str, parents: int, wanted: int, ends_at_first: bool
-    ) -> Iterator[Assumption]:
-        places = self._places
+    def _assumptions(self, wait: Wait) -> Iterator[Assumption]:
+        places, parents, wanted = self._places, wait.parents, wait.wanted
         found = places.of(wanted)
         if not found or self._patterns.kinds(wanted) != ELEMENT:
             return
@@ -60,7 +74,7 @@ class Closing:
             groups = {name: list(places.of(path)) for name, path in paths.items()}
         by_closers: dict[tuple[str, ...], list[str]] = {}
         for name, group in groups.items():
-            if closers := _closers(group, found, relation, ends_at_first):
+            if closers := _closers(group, found, wait):
                 by_closers.setdefault(closers, []).append(name)
         tests = self._patterns.table[wanted].tests or named(sorted({each.name for each in found}))
         subject = tests_text(tests)
@@ -70,11 +84,14 @@ class Closing:
             else:
                 these = self._patterns.test(parents, named(names))
             path = self._paths.of(these)
+            if is_vague and len(path) > _LONGEST_PATH:
+                shown = names if len(names) <= _MOST_NAMES else [*names[:_MOST_NAMES], "..."]
+                path = f"//{tests_text(named(shown))} outside wildcards"
             if closers == _ANY_CHILD:
                 marks, after = places.children(these, (Test(ELEMENT),)), "another element"
             else:
                 marks, after = places.children(these, named(closers)), listed(closers)
-            if relation == "descendant":
+            if wait.relation == "descendant":
                 rule = "ordered below"
                 statement = f"in {path}, no {subject} comes at any depth once {after} has started"
             elif closers == (subject,):
@@ -111,24 +128,22 @@ def _ends_at_first(transducer: Transducer, network: Network) -> bool:
     return transducer.fold.name == "any" and value == ALWAYS
 
 
-def _closers(
-    parents: list[Declaration], found: Declarations, relation: str, ends_at_first: bool
-) -> tuple[str, ...]:
+def _closers(parents: list[Declaration], found: Declarations, wait: Wait) -> tuple[str, ...]:
     """The names of the children from whose start tags on nothing in `found` can come."""
     children = {child for parent in parents for child in parent.content.children}
     holders = set()
-    if relation == "descendant":
+    if wait.relation == "descendant":
         holders = {child for child in children if not found.isdisjoint(elements_below([child]))}
     if not children or ANY_ELEMENT in holders:
         return ()
     wanted = _names(children & found | holders)
     if not wanted:
-        return _ANY_CHILD
+        return _ANY_CHILD if wait.opens_at_parent else ()
     order = choice(parent.content.order for parent in parents)
     closers = order.closers(wanted) - _names(holders)
-    if relation != "following-sibling":  # There, each child can open a new fold.
+    if wait.relation != "following-sibling":  # There, each child can open a new fold.
         closers = order.foremost(closers)
-    closers -= wanted if ends_at_first else frozenset()
+    closers -= wanted if wait.ends_at_first else frozenset()
     return tuple(name for name in order.later if name in closers)
 
 

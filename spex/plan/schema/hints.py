@@ -8,6 +8,7 @@ from spex.plan.logical import DOCUMENT_NODE, HERE
 from spex.plan.nodes import ATTRIBUTE, ELEMENT, Test, Tests
 from spex.plan.paths import PathLowering
 from spex.plan.patterns import ANYWHERE, NOWHERE, ROOT
+from spex.plan.schema.model import ANY_ATTRIBUTE, ANY_ELEMENT
 from spex.plan.schema.places import Declarations, Places
 from spex.plan.schema.wording import listed
 from spex.plan.selections import SelectionBuilder
@@ -62,10 +63,28 @@ class Hints:
                 hint = self._hint(step, frozenset(roots), "the root is")
                 self._warn(step, "at the top of a document", hint)
         elif not found:
-            anything = step.replace(test=syntax.KindTest("node"))
-            hint = self._hint(step, places.of(self._reach(anything, at)), "there can be")
+            hint = self._hint(step, self._possible(step, at), "there can be")
             self._warn(step, "in a document that follows the schema", hint)
+        elif found <= {ANY_ELEMENT, ANY_ATTRIBUTE} and self._looks_misspelled(step, at):
+            hint = self._hint(step, self._possible(step, at), "there can be")
+            self._warn(step, "outside the schema's wildcards", hint)
+            return NOWHERE
         return reached
+
+    def _possible(self, step: syntax.Step, at: int) -> Declarations:
+        return self._places.of(self._reach(step.replace(test=syntax.KindTest("node")), at))
+
+    def _looks_misspelled(self, step: syntax.Step, at: int) -> bool:
+        """For a step that only a wildcard can match, which may be just what is meant."""
+        if not isinstance(step.test, syntax.NameTest) or step.test.local == "*":
+            return False
+        test = self._lowering.test(step)
+        declared = [each for each in self._places.of(at) if each.local]
+        inside = (inner for each in declared for inner in each.nodes_inside())
+        if step.axis in ("child", "attribute") and not any(e.may_pass((test,)) for e in inside):
+            return bool(declared)
+        names = _names(self._possible(step, at), test.kinds)
+        return _nearest(step.test.local, names, cutoff=0.75) is not None
 
     def _reach(self, step: syntax.Step, at: int) -> int:
         bare = self._lowering.step(HERE, step.replace(predicates=()), after_slashes=False)
