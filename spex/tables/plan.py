@@ -6,6 +6,7 @@ column that is a plain path of names needs no branch: a `cell` copies its text i
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ import spex_rewriter as rewriter
 from spex.driver.settings import suggestion
 from spex.errors import LimitError, QueryError
 from spex.options import MAX_QUERY_DEPTH
-from spex.plan import Compiled, _reporting, compile_query
+from spex.plan import Compiled, _reporting, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
 from spex.plan.logical import HERE, STRING, Fold, Nodes, Own, Step, Value
 from spex.plan.lowering import Lowering
@@ -26,6 +27,8 @@ from spex.plan.splitting import obstacle_between_parts
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
+    from spex.plan.schema.assumptions import Assumption
+    from spex.plan.schema.planner import AnyPlan, SchemaPlanner
     from spex.plan.values import Scalar
 
 TYPES = ("string", "int", "float", "bool", "date", "timestamp", "xml", "list")
@@ -64,6 +67,7 @@ class TablePlan(rewriter.Record, eq=False):
     network: Network
     _records: tuple[Compiled, ...]
     _keywords: dict[str, Any]
+    warnings: tuple[str, ...] = ()  # of steps that the schema rules out
 
     @cached_property
     def memory(self) -> MemoryClass:
@@ -91,6 +95,7 @@ def compile_tables(
     *,
     namespaces: Mapping[str, str] | None = None,
     variables: Mapping[str, Scalar] | None = None,
+    schema: str | os.PathLike[str] | None = None,
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
 ) -> TablePlan:
@@ -101,13 +106,16 @@ def compile_tables(
         "strict": strict,
         "max_query_depth": max_query_depth,
     }
-    builder = _TableBuilder(keywords)
+    builder = _TableBuilder(keywords, schema_planner(schema))
     records = tuple(compile_query(table.record, **keywords) for table in tables)
     with rewriter.deep_recursion():
         for table, record in zip(tables, records, strict=True):
             builder.add_table(record, table.columns)
         network = builder.finish(Transducer("rows", tuple(builder.parts), label="rows"), 0)
-    return TablePlan(tables, network, records, keywords)
+        if schema and builder.planner:
+            network = builder.planner.finish(network, builder.assumed)
+            keywords = keywords | {"schema": os.path.abspath(schema)}
+    return TablePlan(tables, network, records, keywords, tuple(builder.warnings))
 
 
 def several_warning(name: str, xpath: str) -> str:
@@ -131,8 +139,11 @@ class _Wired(NamedTuple):
 
 
 class _TableBuilder(Builder):
-    def __init__(self, keywords: dict[str, Any]) -> None:
+    def __init__(self, keywords: dict[str, Any], planner: SchemaPlanner | None) -> None:
         super().__init__()
+        self.planner = planner
+        self.assumed: list[Assumption] = []
+        self.warnings: list[str] = []
         self._keywords = keywords
         self._lowering = Lowering(keywords["namespaces"], keywords["strict"])
         self._table_count = 0
@@ -142,8 +153,9 @@ class _TableBuilder(Builder):
         if not isinstance(record.logical, Nodes):
             raise QueryError(f"records are nodes, but {record.xpath} gives a {record.result_type}")
         _check_names(columns)
-        selection, reach, _ = self.select(record.logical)
-        wired = [self._column(column, reach) for column in columns]
+        nodes = self._with_schema(record.rewrite.original, record.logical)
+        selection, reach, _ = self.select(nodes)
+        wired = [self._column(column, nodes, reach) for column in columns]
         inputs: list[int] = [selection]
         parameters: list[Scalar] = []
         for column, each in zip(columns, wired, strict=True):
@@ -171,7 +183,7 @@ class _TableBuilder(Builder):
                 )
                 self.parts.append(self.add(cell))
 
-    def _column(self, column: Column, at: int) -> _Wired:
+    def _column(self, column: Column, record: Nodes, at: int) -> _Wired:
         with _naming(column), _reporting(column.xpath):
             keywords = self._keywords
             parsed = rewriter.parse(
@@ -179,11 +191,23 @@ class _TableBuilder(Builder):
             )
             expr = rewriter.bind(parsed, keywords["variables"])
             if (result := rewriter.type_of(expr)) == "node-set":
-                return self._of_nodes(self._lowering.nodes(expr, Focus.SINGLE), column.type, at)
+                nodes = self._with_schema(expr, self._lowering.nodes(expr, Focus.SINGLE), record)
+                return self._of_nodes(nodes, column.type, at)
             if column.type in ("list", "xml"):
                 raise QueryError(f"{column.type} needs nodes, but {column.xpath} gives a {result}")
-            text = self.value(self._lowering.string(expr, Focus.SINGLE), at)
+            value = self._with_schema(expr, self._lowering.string(expr, Focus.SINGLE), record)
+            text = self.value(value, at)
             return _Wired("number" if result == "number" else "text", text)
+
+    def _with_schema(
+        self, expr: rewriter.Expr, plan: AnyPlan, record: Nodes | None = None
+    ) -> AnyPlan:
+        if self.planner:
+            names = self._keywords["namespaces"], self._keywords["strict"]
+            self.warnings += self.planner.warnings(expr, *names, record)
+            plan, assumed = self.planner.simplify(plan, record)
+            self.assumed += assumed
+        return plan
 
     def _of_nodes(self, nodes: Nodes, type: str, at: int) -> _Wired:
         steps = _plain_steps(nodes)
