@@ -11,11 +11,11 @@ from pathlib import Path
 from benchmarks import tables, tools
 from benchmarks.bench import Bench
 from benchmarks.datasets import repeated
+from benchmarks.plots import plot
 from benchmarks.process import Command
 from benchmarks.suites.report import Report
 
 _SPEX = Path(sys.executable).with_name("spex")
-_CHART = Path(__file__).parents[2] / "build/creek-sync.svg"
 _EXPRESSIONS = {
     "till": "| * | * | receipt.till = 2 | + |",
     "items": "| * | * | * | item.price > 20 |",
@@ -77,21 +77,13 @@ def creek_sync(bench: Bench) -> Report:
 
 
 def _plot(points: dict[int, tuple[float, float]]) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    axes.plot(*zip(*points.values(), strict=True), marker="o", clip_on=False)
-    for setting, point in points.items():
-        axes.annotate(str(setting), point, xytext=(5, 5), textcoords="offset points")
-    axes.set_yscale("symlog", linthresh=1)
-    axes.set(xscale="log", xlabel="messages for 1,000 tags", ylabel="mean delay in tags")
-    axes.set(title="Messages against delay, by --sync-every", ylim=(0, 10_000))
-    _CHART.parent.mkdir(exist_ok=True)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
-        figure.savefig(_CHART, metadata={"Date": None, "Creator": None})
-    print(f"drew {_CHART}", file=sys.stderr)
+    with plot("creek-sync.svg") as axes:
+        axes.plot(*zip(*points.values(), strict=True), marker="o", clip_on=False)
+        for setting, point in points.items():
+            axes.annotate(str(setting), point, xytext=(5, 5), textcoords="offset points")
+        axes.set_yscale("symlog", linthresh=1)
+        axes.set(xscale="log", xlabel="messages for 1,000 tags", ylabel="mean delay in tags")
+        axes.set(title="Messages against delay, by --sync-every", ylim=(0, 10_000))
 
 
 def _unindented(xml: bytes) -> bytes:
