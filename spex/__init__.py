@@ -58,6 +58,7 @@ __all__ = [
 # These are imported on first use, so that a plain query starts quickly.
 _HOMES = {
     "Flow": "spex.api.flow",
+    "Outline": "spex.api.paths",
     "QuerySet": "spex.api.query_set",
     "Rows": "spex.api.rows",
     "creek": "spex.api.creek",

@@ -19,6 +19,7 @@ FIGURES = (
     "spilled_bytes",
     "peak_held_bytes",
 )
+MOST_NAMES = 5000
 
 
 class Plan(Protocol):
@@ -55,6 +56,9 @@ class Results(Protocol):
 
     def statistics(self) -> dict[str, int]:
         """The FIGURES of the pass so far."""
+
+    def names(self) -> list[str]:
+        """Of the elements and attributes so far, up to about MOST_NAMES."""
 
 
 class Pass(Results, Protocol):
@@ -95,6 +99,11 @@ def is_confirmed(engine_pass: Results) -> bool:
     """Whether the results so far stand, whatever comes. Until then, enough of them is no reason to
     stop reading: the rest may break an assumption that they took from a schema."""
     return not engine_pass.statistics().get("unconfirmed_assumptions")
+
+
+def add_names(names: set[str], results: Results) -> None:
+    if len(names) < MOST_NAMES:
+        names.update(results.names())
 
 
 def add_statistics(totals: dict[str, int], more: dict[str, int]) -> dict[str, int]:

@@ -51,6 +51,16 @@ def report(message: str) -> None:
     write_diagnostic(f"spex: {message}\n")
 
 
+def width() -> int | None:
+    """Of the terminal, if standard output is one."""
+    return (os.get_terminal_size(STDOUT).columns or 80) if os.isatty(STDOUT) else None
+
+
+def is_watched() -> bool:
+    """Whether someone at a terminal would see a hint."""
+    return os.isatty(STDOUT) or os.isatty(STDERR)
+
+
 def wants_color(when: str) -> bool:
     if when != "auto":
         return when == "always"

@@ -69,7 +69,7 @@ def _limit(name: str, help: str, value: str = "N") -> Option:
     return Option(name, help, values=(value,), convert=convert, default=default)
 
 
-_STRICT = Option("strict", "follow the W3C recommendations to the letter")
+STRICT = Option("strict", "follow the W3C recommendations to the letter")
 _QUERY_DEPTH = Option(
     "max-query-depth",
     "how deeply a query may nest",
@@ -91,7 +91,7 @@ LANGUAGE = Group(
         ),
         Option("arg", "set the variable $NAME to a string", values=("NAME", "VALUE"), repeats=True),
         Option("schema", "plan with a DTD or an XSD that the input follows", values=("FILE",)),
-        _STRICT,
+        STRICT,
         _QUERY_DEPTH,
     ),
 )

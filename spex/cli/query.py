@@ -9,11 +9,11 @@ from spex.cli.compiling import compile_arguments
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import Scan, refuse_together, settings_of
 from spex.driver.passes import load_engine
-from spex.engine import Results, is_confirmed
+from spex.engine import Results, add_names, is_confirmed
 from spex.options import Delivery
 from spex.output.lines import format_matches, format_scalar
 from spex.plan import Compiled
-from spex.plan.values import to_string
+from spex.plan.values import to_boolean, to_string
 
 
 def run(arguments: Arguments) -> int:
@@ -45,12 +45,24 @@ class _Search(Scan):
         elif self._color or self.engine_name == "python":
             delivery = delivery._replace(format="matches")
         self.settings = self.settings._replace(delivery=delivery)
+        # They are kept for a hint, as long as every answer is empty, 0 or false.
+        self._names: set[str] | None = set() if console.is_watched() and not arguments.quiet else None
 
     def has_enough(self) -> bool:
         return self.arguments.max_count == 0 or bool(self.arguments.quiet and self.results)
 
     def count_results(self, engine_pass: Results) -> int:
+        if engine_pass.results() or to_boolean(engine_pass.value() or False):
+            self._names = None
+        if self._names is not None:
+            add_names(self._names, engine_pass)
         return engine_pass.results() if self._selects_nodes else 0
+
+    def finish(self) -> None:
+        if self._names:
+            from spex.cli.hints import suggest_names
+
+            suggest_names([self.arguments.xpath], self._names, self.arguments)
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
         lines = self._lines._replace(label=label)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from spex.driver.parts import SUMMED, Part
 from spex.driver.passes import Feeder, Warn
-from spex.engine import add_statistics
+from spex.engine import add_names, add_statistics
 from spex.errors import SpexError
 from spex.source.boundaries import PlainFile, Surroundings
 
@@ -55,6 +55,7 @@ class SplitRun:
         self._lead = Part(self._make_feeder, self._file, 0)
         self._earlier = dict.fromkeys((*SUMMED, "peak_held_bytes"), 0)
         self._warned: set[str] = set()
+        self._names: set[str] = set()
         self._adopted = 0
         self._is_finished = False
 
@@ -120,6 +121,7 @@ class SplitRun:
     def _adopt(self, part: Part) -> None:
         part.adopt(self._lead.place())
         self._earlier = self._totals()
+        add_names(self._names, self._lead.engine_pass)
         self._lead = part
         self._adopted += 1
 
@@ -145,6 +147,9 @@ class SplitRun:
 
     def results(self) -> int:
         return self._totals()["results"]
+
+    def names(self) -> list[str]:
+        return [*self._names.union(self._lead.engine_pass.names())]
 
     def statistics(self) -> dict[str, int]:
         return self._totals() | {"parts": self._adopted + 1}

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
+from spex.engine import MOST_NAMES
 from spex.errors import LimitError
 from spex.network.automaton import Automaton
 from spex.network.base import Node, Recorder, Transducer
@@ -54,6 +55,7 @@ class Stream:
         self.text_readers: dict[Transducer, None] = {}
         self.after_attributes: list[Transducer] = []
         self.stopped = False
+        self.seen_names: set[str] = set()
         self.output = cast(Output, make_transducer(self, self.network.transducers[-1]))
         self.tokenizer = Tokenizer(self, reading, warn)
         with deep_recursion():
@@ -108,6 +110,9 @@ class Stream:
             "spilled_bytes": self.output.spilled_bytes,
         }
 
+    def names(self) -> list[str]:
+        return list(self.seen_names)
+
     # The side of the transducers: see spex.network.base.Stream.
 
     def notify_at_end(self, transducer: Transducer, depth: int) -> None:
@@ -126,6 +131,8 @@ class Stream:
 
     def start_element(self, tag: Tag) -> None:
         self._end_text()
+        if len(self.seen_names) < MOST_NAMES:
+            self.seen_names.update((tag.name, *(each.name for each in tag.attributes)))
         inherited = self.levels[-1].namespaces
         node = self._push(kind.ELEMENT, tag.name, tag.uri, None, tag.offset)
         node.ids = tuple(attribute.value for attribute in tag.attributes if attribute.is_id)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spex.errors import ConversionError
@@ -10,6 +10,7 @@ from spex.extras import require
 
 if TYPE_CHECKING:
     from spex.tables.batches import Batch
+    from spex.tables.plan import Column
     from spex.tables.text import Row
 
 _ROW_GROUP_BYTES = 24 << 20
@@ -38,6 +39,12 @@ def record_batch(names: Sequence[str], types: Sequence[str | None], rows: Sequen
         except (pyarrow.ArrowException, OverflowError) as error:
             raise ConversionError(f"column {name}: {error}") from None
     return pyarrow.record_batch(arrays, list(names))
+
+
+def batch_reader(columns: Sequence[Column], batches: Iterable[Batch]) -> Any:
+    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
+    schema = pyarrow.schema((name, _arrow_type(pyarrow, type)) for name, _, type in columns)
+    return pyarrow.RecordBatchReader.from_batches(schema, map(pyarrow.record_batch, batches))
 
 
 class _Sink:

@@ -42,6 +42,10 @@ class Column(NamedTuple):
     xpath: str
     type: str = "string"
 
+    @property
+    def heading(self) -> str:
+        return self.name if self.type == "string" else f"{self.name}:{self.type}"
+
     @classmethod
     def declared(cls, heading: str, xpath: str) -> Column:
         """From `NAME` or `NAME:TYPE`."""

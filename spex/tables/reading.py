@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from spex.driver.passes import Feeder, Warn, feeder_for, load_engine, warn_in_python
 from spex.driver.settings import Settings
-from spex.engine import FIGURES, Results, add_statistics
+from spex.engine import FIGURES, Results, add_names, add_statistics
 from spex.errors import ConversionError, SpexError
 from spex.source import push
 from spex.source.chunks import Chunk, as_chunk, split
@@ -37,6 +37,7 @@ class TableReader:
     Attributes:
         shed_records: For each table, the records that `shed` skipped.
         unconverted: For each table, the values that became null or the records that were skipped.
+        names: If it is made a set, it collects the names that the documents have.
         on_step: Called after each chunk of a document, whether or not it gave rows.
     """
 
@@ -53,7 +54,7 @@ class TableReader:
             raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
         settings = settings or Settings()
         self._settings = settings._replace(delivery=settings.delivery._replace(format="plain"))
-        self._plan, self._on_error, self._warn = plan, on_error, warn
+        self.plan, self._on_error, self.warn = plan, on_error, warn
         self.engine_name, self._engine = load_engine(plan, engine, warn)
         self.set_columns([table.columns for table in plan.tables])
         self._warned: set[str] = set()
@@ -62,6 +63,7 @@ class TableReader:
         self.shed_records = [0] * len(plan.tables)
         self.unconverted = [0] * len(plan.tables)
         self.statistics = dict.fromkeys(FIGURES, 0)
+        self.names: set[str] | None = None
         self.on_step: Callable[[Document, Results], None] = lambda document, results: None
 
     def set_columns(self, tables: Sequence[Sequence[Column]]) -> None:
@@ -87,7 +89,7 @@ class TableReader:
         self, document: Document, *, split: bool = True, gather: int = 0
     ) -> Generator[bytes, None, None]:
         arguments = self._engine, self._settings, self._warner(document.name), document
-        feeder = feeder_for(self._plan, *arguments) if split else Feeder(*arguments)
+        feeder = feeder_for(self.plan, *arguments) if split else Feeder(*arguments)
         if self._settings.follow or document.fraction_read() is None:
             gather = 0
 
@@ -101,6 +103,8 @@ class TableReader:
             yield from _gathered(self._packed(steps(), feeder), gather)
         finally:
             self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
+            if self.names is not None:
+                add_names(self.names, feeder.engine_pass)
 
     def start(self) -> TableRun:
         """A pass that is given its input."""
@@ -122,7 +126,7 @@ class TableReader:
                 "skip": ("record with a bad value is", "records with a bad value are"),
             }[self._on_error]
             fate = "null" if self._on_error == "null" else "skipped"
-            self._warn(f"{count:,} {one if count == 1 else many} {fate}; the first: {example}")
+            self.warn(f"{count:,} {one if count == 1 else many} {fate}; the first: {example}")
         self._first_faults.clear()
 
     def _warner(self, name: str | None) -> Warn:
@@ -133,7 +137,7 @@ class TableReader:
             if bare not in self._warned:
                 if bare.startswith("column "):
                     self._warned.add(bare)
-                self._warn(message)
+                self.warn(message)
 
         return warn
 
@@ -175,6 +179,7 @@ class TableReader:
                     if fault:
                         error = self._error(table, Fault(*fault), records[table], source)
                         if self._on_error == "error":
+                            error.reason += "; --on-error (on_error= in Python) can go on"
                             failure = error
                         else:
                             self._first_faults.setdefault(table, str(error))

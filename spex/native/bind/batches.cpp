@@ -6,6 +6,7 @@
 #include "bind/bytes.hpp"
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
+#include "tables/fields.hpp"
 #include "tables/records.hpp"
 #include "tables/values.hpp"
 
@@ -165,6 +166,24 @@ class RowUnpacker {
   OnError on_error_;
 };
 
+void make_spreader(FieldSpreader* place, nb::handle columns) {
+  std::vector<FieldColumn> loaded;
+  for (const nb::handle column : columns) {
+    loaded.push_back(
+        {nb::str(column.attr("xpath")).c_str(), column.attr("type").equal(nb::str("list"))});
+  }
+  new (place) FieldSpreader(std::move(loaded));
+}
+
+nb::tuple spread(const FieldSpreader& spreader, nb::handle packed) {
+  const BytesView view(packed);
+  Buffer out;
+  const std::vector<std::string_view> paths = spreader.spread(*view, out);
+  return nb::make_tuple(nb::bytes(out.data(), out.size()), make_list(paths.size(), [&](size_t at) {
+                          return to_python_text(paths[at]);
+                        }));
+}
+
 void bind_batches(nb::module_& module) {
   nb::class_<BatchHandle>(module, "RowBatch")
       .def_prop_ro("table", [](const BatchHandle& handle) { return handle.batch->table; })
@@ -181,6 +200,9 @@ void bind_batches(nb::module_& module) {
   nb::class_<RowUnpacker>(module, "RowUnpacker")
       .def(nb::init<nb::handle, const nb::str&>())
       .def("unpack", &RowUnpacker::unpack);
+  nb::class_<FieldSpreader>(module, "FieldSpreader")
+      .def("__init__", make_spreader)
+      .def("spread", spread);
   module.def("shed_records", [](nb::handle pass, size_t table, double share) {
     shed_records(output_of(pass), table, share);
   });

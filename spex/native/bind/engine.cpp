@@ -30,6 +30,7 @@ nb::object to_python_scalar(const Value& value) {
 namespace {
 
 constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than it frees.
+constexpr size_t kMostNames = 5000;
 
 [[noreturn]] void raise(const char* type, nb::handle message) {
   PyErr_SetObject(nb::module_::import_("spex.errors").attr(type).ptr(), message.ptr());
@@ -182,6 +183,16 @@ class Pass {
     return figures;
   }
 
+  nb::list names() {
+    refuse_second_thread();
+    nb::list names;
+    for (const auto& entry : worker_->scanner.names().entries().subspan(1)) {
+      if (names.size() == kMostNames) break;
+      names.append(to_python_text(entry->qualified));
+    }
+    return names;
+  }
+
   nb::tuple place() {
     refuse_second_thread();
     const ScanError place = worker_->scanner.place();
@@ -269,6 +280,7 @@ void bind_engine(nb::module_& module) {
       .def("take_lines", &Pass::take_lines)
       .def("value", &Pass::value)
       .def("results", &Pass::results)
+      .def("names", &Pass::names)
       .def("place", &Pass::place)
       .def("open_elements", &Pass::open_elements)
       .def("is_restartable", &Pass::is_restartable)

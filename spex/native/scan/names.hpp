@@ -65,6 +65,7 @@ class NameTable {
   // Throws a Problem for what is no [7] QName of Namespaces in XML.
   NameEntry& intern(std::string_view name);
 
+  std::span<const std::unique_ptr<NameEntry>> entries() const { return entries_; }
   NameEntry& empty_name() const { return *entries_.front(); }
 
   // The table stays bounded if its owner, whenever it is crowded, keeps what it needs and sweeps.

@@ -1,0 +1,175 @@
+"""`spex.rows`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from itertools import chain
+from typing import Any, Literal, Self, Unpack
+from weakref import WeakSet
+
+from spex.api.functions import split_options
+from spex.driver.passes import warn_in_python
+from spex.driver.settings import Options, Settings
+from spex.extras import require
+from spex.source.opener import Opener, Source
+from spex.tables import arrow
+from spex.tables.fields import ALL_FIELDS
+from spex.tables.plan import Column, Table, TablePlan, compile_tables
+from spex.tables.reading import Batches, TableReader
+from spex.tables.scan import TableScan
+
+_ARROW_BATCH_BYTES = 2 << 20
+
+
+def rows(
+    record: str,
+    source: Source,
+    columns: Mapping[str, str] | None = None,
+    *,
+    on_error: Literal["error", "null", "skip"] = "error",
+    **options: Unpack[Options],
+) -> Rows:
+    """One row for each node that `record` selects, lazily: as dicts, or as an Arrow stream.
+
+    >>> list(rows("//b", b'<a><b k="007"/></a>', {"k": "@k", "n:int": "@k", "c": "c"}))
+    [{'k': '007', 'n': 7, 'c': None}]
+
+    Args:
+        columns: An XPath, relative to the record, for each `NAME` or `NAME:TYPE`. The types are
+            string, int, float, bool, date, timestamp, xml and list. By default, the attributes
+            and leaves of the first 1,000 records.
+        on_error: What a value that does not convert leads to: a ConversionError, None in its
+            place, or no row.
+
+    The other keywords are those of `compile`.
+    """
+    if not isinstance(record, str):
+        raise TypeError(f"the record's XPath comes first and is a str, not {type(record).__name__}")
+    if columns is None:
+        declared: tuple[Column, ...] = ALL_FIELDS
+    elif isinstance(columns, Mapping) and all(
+        isinstance(text, str) for text in chain.from_iterable(columns.items())
+    ):
+        declared = tuple(Column.declared(heading, xpath) for heading, xpath in columns.items())
+    else:
+        raise TypeError('columns maps names to XPaths, as in {"title": "title", "n:int": "@n"}')
+    language, engine, settings = split_options(options)
+    plan = compile_tables([Table(record, declared)], **language)
+    return Rows(plan, source, engine, settings, on_error)
+
+
+class Rows:
+    """The rows of a source. Each loop, and each library that takes them, reads it from its start.
+
+    A source that can be read only once, such as a pipe, raises ValueError the second time.
+    """
+
+    def __init__(
+        self, plan: TablePlan, source: Source, engine: str, settings: Settings, on_error: str
+    ) -> None:
+        self._plan, self._source = plan, source
+        self._engine, self._settings, self._on_error = engine, settings, on_error
+        self._unread: TableScan | None = self._new_scan()
+        self._columns: tuple[Column, ...] | None = None
+        self._running: WeakSet[Batches] = WeakSet()
+        self._cursor: Iterator[dict[str, Any]] | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The type of each column, by name. Without named columns, it reads the first records."""
+        return {column.name: column.type for column in self._known_columns()}
+
+    @property
+    def unconverted(self) -> int:
+        """How many values became None, or records were skipped, in the latest reading."""
+        return self._reader.unconverted[0]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        cursor, self._cursor = self._cursor, None  # A loop goes on where `next` has stopped.
+        return cursor or chain.from_iterable(batch.dicts() for batch in self._batches())
+
+    def __next__(self) -> dict[str, Any]:
+        self._cursor = iter(self)
+        return next(self._cursor)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Arrow's PyCapsule interface. Nothing is used up until the first batch is asked for."""
+        columns, batches = self._known_columns(), self._batches(_ARROW_BATCH_BYTES)
+        if self._reader.engine_name == "native":
+            from spex.native._core import arrow_stream
+
+            return arrow_stream(columns, batches)
+        return arrow.batch_reader(columns, batches).__arrow_c_stream__(requested_schema)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame. Ints and bools have pandas' nullable types, so none becomes a float."""
+        pyarrow = require("pyarrow", "arrow", "to_pandas")
+        pandas = require("pandas", "pandas", "to_pandas")
+        with closing(self._batches(_ARROW_BATCH_BYTES)) as batches:
+            table = arrow.batch_reader(self._known_columns(), batches).read_all()
+        nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+        return table.to_pandas(types_mapper=nullable.get)
+
+    def close(self) -> None:
+        """Ends any reading that is under way, and releases the input."""
+        self._cursor = None
+        for batches in list(self._running):
+            batches.close()
+        if self._unread:
+            self._unread.close()
+            self._unread = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<spex.Rows of {self._plan.tables[0].record}>"
+
+    def _new_scan(self) -> TableScan:
+        settings = self._settings
+        self._reader = TableReader(
+            self._plan, engine=self._engine, settings=settings, on_error=self._on_error
+        )
+        opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
+        return TableScan(self._reader, opener.documents(self._source))
+
+    def _next_scan(self) -> TableScan:
+        if self._unread is None:
+            if not _can_be_read_again(self._source):
+                raise ValueError("these rows were read before, and their source cannot be again")
+            self._unread = self._new_scan()
+        return self._unread
+
+    def _known_columns(self) -> tuple[Column, ...]:
+        if self._columns is None:
+            scan = self._next_scan()
+            try:
+                self._columns = scan.columns
+            except BaseException:
+                self._unread = None
+                raise
+        return self._columns
+
+    def _batches(self, gather: int = 0) -> Batches:
+        def batches() -> Batches:
+            columns = self._known_columns()
+            scan, self._unread = self._next_scan(), None
+            scan.gather = gather
+            with closing(scan):
+                if scan.columns != columns:
+                    raise ValueError("the source has other fields now; call spex.rows again")
+                yield from scan.batches()
+
+        self._running.add(running := batches())
+        return running
+
+
+def _can_be_read_again(source: Source) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
+    return isinstance(source, bytes | bytearray | memoryview | list | tuple)

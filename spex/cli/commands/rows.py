@@ -1,0 +1,49 @@
+"""The declaration of `spex rows`."""
+
+from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, RUNNING, Command, Group, Option
+
+TABLE = Group(
+    "Table",
+    (
+        Option(
+            "field",
+            "add a column; NAME:TYPE makes it int, float, bool, date, timestamp, xml or list",
+            short="f",
+            values=("NAME=XPATH",),
+            repeats=True,
+        ),
+        Option(
+            "on-error",
+            "what a value that does not convert leads to",
+            values=("WHAT",),
+            choices=("error", "null", "skip"),
+            default="error",
+        ),
+        Option(
+            "format",
+            "how to write the rows",
+            values=("NAME",),
+            choices=("csv", "tsv", "jsonl", "parquet", "table"),
+        ),
+        Option("output", "write this file, whole or not at all", short="o", values=("FILE",)),
+        Option("raw-cells", "put no apostrophe before text that a spreadsheet would run"),
+    ),
+)
+
+COMMAND = Command(
+    "rows",
+    "Make a table with one row for each record that an XPath selects.",
+    (TABLE, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (
+        ("spex rows //book books.xml", "every attribute and leaf"),
+        ("spex rows //book books.xml -f title=title -f year:int=@year", "chosen columns"),
+        ("spex rows //book books.xml -f topic=../@topic --format jsonl", "from the parent"),
+        ("spex rows //book books.xml -f authors:list=author", "all matches"),
+    ),
+    takes_files=True,
+    notes=(
+        "XPATH selects the records, and the XPath of a column starts at its record.\n"
+        "The format follows the extension of -o, or is table at a terminal and csv in a pipe.\n"
+        "The exit status is 0 with a row, 1 with none, and 2 after an error."
+    ),
+)

@@ -1,0 +1,165 @@
+// `outline`: counts the paths of a document. The readable twin, spex/network/outline.py, says what
+// it delivers.
+#include <deque>
+#include <map>
+#include <set>
+
+#include "results/output.hpp"
+#include "tables/values.hpp"
+#include "transducers/functions.hpp"
+
+namespace spex {
+
+namespace {
+
+struct Path {
+  void meet(uint64_t parent_instance) {
+    ++count;
+    std::exchange(last_parent, parent_instance) == parent_instance ? void(repeats = true)
+                                                                   : void(++parents);
+  }
+
+  std::string name;
+  Path* parent = nullptr;
+  size_t number = 0;
+  bool is_attribute = false, is_recursive = false, repeats = false;
+  uint64_t count = 0, parents = 0, unlisted = 0, last_parent = 0;
+  std::string sample;
+  std::map<std::string_view, Path*> elements, attributes;
+  // What came after it last time is tried before the map.
+  Path *next = nullptr, *first_element = nullptr, *first_attribute = nullptr;
+};
+
+class Outline final : public Output, Recorder {
+ public:
+  using Output::Output;
+
+  void begin_pass(const Delivery& delivery) override {
+    writer.reset(delivery, false);
+    paths_.assign(1, {});
+    paths_[0].count = 1;
+    levels_.assign(1, {&paths_[0], &paths_[0].first_element});
+    namespaces_.clear();
+    listed_[0] = listed_[1] = unlisted_depth_ = 0;
+  }
+  void start(const Node& node) override {
+    stream.start_recording(this);
+    stream.notify_at_end(this, node.depth);
+  }
+  void end(uint32_t) override { stream.stop_recording(this); }
+
+  // It is never pending, so this is called only before the outline is taken.
+  void advance() override {
+    Buffer& out = writer.batch;
+    out.truncate(0);
+    const auto line = [&](std::string_view first, std::string_view second, auto... numbers) {
+      out.append("[\"");
+      append_escaped_json(out, first);
+      out.append("\",\"");
+      append_escaped_json(out, second);
+      out.append('"');
+      ((out.append(','), append_int(out, numbers)), ...);
+      out.append("]\n");
+    };
+    for (const auto& [prefix, uri] : namespaces_) line(prefix, uri);
+    for (size_t number = 1; number < paths_.size(); ++number) {
+      const Path& path = paths_[number];
+      line((path.is_attribute ? "@" : "") + path.name, path.sample, path.parent->number, path.count,
+           path.parents, path.repeats, path.unlisted);
+    }
+  }
+  bool is_decided() const override { return true; }
+  uint64_t results() const override { return paths_.size() - 1; }
+
+ private:
+  struct Level {
+    Path* path;
+    Path** guess;  // for its next child
+    bool is_sampled = false;
+  };
+
+  size_t limit(size_t number) const { return std::get<double>(spec.parameters[number]); }
+
+  void record_start_tag(StartTag& tag) override {
+    for (const Binding& binding : tag.bindings().last(tag.own_binding_count())) {
+      if (namespaces_.size() < most_namespaces_ && !binding.uri.empty()) {
+        namespaces_.emplace(binding.prefix, binding.uri);
+      }
+    }
+    Level& level = levels_.back();
+    Path* const element =
+        unlisted_depth_ ? nullptr : meet(*level.path, tag.name().qualified, false, level.guess);
+    if (!element) {
+      ++unlisted_depth_;
+      level.path->unlisted += 1 + tag.attribute_count();
+      return;
+    }
+    levels_.push_back({element, &element->first_element, element->sample.empty()});
+    Path** guess = &element->first_attribute;
+    for (size_t index = 0; index < tag.attribute_count(); ++index) {
+      Path* const attribute = meet(*element, tag.attribute_name(index).qualified, true, guess);
+      if (!attribute) {
+        ++element->unlisted;
+      } else if (attribute->sample.empty()) {
+        add_to_sample(*attribute, tag.attribute_value(index));
+      }
+    }
+  }
+  void record_end_tag(const Name&) override {
+    unlisted_depth_ ? void(--unlisted_depth_) : levels_.pop_back();
+  }
+  void record_text(std::string_view piece) override {
+    if (levels_.back().is_sampled && !unlisted_depth_) add_to_sample(*levels_.back().path, piece);
+  }
+  void record_leaf(NodeKind, std::string_view, std::string_view) override {}
+
+  void add_to_sample(Path& path, std::string_view piece) const {
+    while (path.sample.empty() && !piece.empty() && is_xpath_space(piece[0]))
+      piece.remove_prefix(1);
+    path.sample.append(piece.substr(0, sample_bytes_ - path.sample.size()));
+  }
+
+  Path* meet(Path& parent, std::string_view name, bool is_attribute, Path**& guess) {
+    Path* path = *guess;
+    if (!path || path->name != name) {
+      auto& known = is_attribute ? parent.attributes : parent.elements;
+      const auto found = known.find(name);
+      path = found != known.end() ? found->second : add(parent, name, is_attribute);
+      if (!path) return nullptr;
+      *guess = path;
+    }
+    guess = &path->next;
+    path->meet(parent.count);
+    return path;
+  }
+
+  Path* add(Path& parent, std::string_view name, bool is_attribute) {
+    if (!is_attribute && levels_.size() > most_levels_) return nullptr;
+    bool is_recursive = parent.is_recursive;
+    for (const Path* above = &parent; above && !is_attribute && !is_recursive;) {
+      is_recursive = std::exchange(above, above->parent)->name == name;
+    }
+    if (listed_[is_recursive] == most_listed_[is_recursive]) return nullptr;
+    ++listed_[is_recursive];
+    Path& path = paths_.emplace_back();
+    path.name = name;
+    path.parent = &parent;
+    path.number = paths_.size() - 1;
+    path.is_attribute = is_attribute;
+    path.is_recursive = is_recursive;
+    return (is_attribute ? parent.attributes : parent.elements)[path.name] = &path;
+  }
+
+  const size_t most_listed_[2] = {limit(0), limit(1)};  // by whether a path is recursive
+  const size_t most_levels_ = limit(2), most_namespaces_ = limit(3), sample_bytes_ = limit(4);
+  size_t listed_[2] = {}, unlisted_depth_ = 0;
+  std::deque<Path> paths_;
+  std::vector<Level> levels_;
+  std::set<std::pair<std::string, std::string>> namespaces_;
+};
+
+const Kind kOutline("outline", make<Outline>);
+
+}  // namespace
+
+}  // namespace spex

@@ -1,0 +1,130 @@
+"""The outline of documents: every path, with its count and a sample."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from spex.driver.passes import Feeder, Warn, load_engine
+from spex.engine import FIGURES, Results, add_statistics
+from spex.plan.memory import Cost, Growth, MemoryClass
+from spex.plan.network import Transducer
+from spex.plan.patterns import ROOT
+from spex.plan.wiring import IN, Wiring
+
+if TYPE_CHECKING:
+    from spex.driver.settings import Settings
+    from spex.source.document import Document
+
+MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES = 20_000, 2_000, 64, 200
+_SAMPLE_CHARACTERS = 80
+
+
+class Path(NamedTuple):
+    """The elements or attributes that one chain of names leads to.
+
+    Attributes:
+        path: An XPath that selects them, with names as they are written.
+        repeats: Whether some parent has several.
+        optional: Whether some parent has none.
+        sample: The start of the first text or value that is not blank.
+        unlisted: How many nodes below them have paths for which the outline had no room.
+    """
+
+    path: str
+    count: int  # type: ignore[assignment]  # hides a method of tuples
+    repeats: bool
+    optional: bool
+    sample: str | None
+    unlisted: int
+
+
+@dataclass(slots=True, eq=False)
+class Branch:
+    """A path, with those below it."""
+
+    path: str
+    is_recursive: bool = False
+    count: int = 0
+    parents: int = 0
+    repeats: bool = False
+    sample: str = ""
+    unlisted: int = 0
+    children: dict[str, Branch] = field(default_factory=dict)
+
+    def paths(self) -> Iterator[Path]:
+        """Those below it, depth first, attributes before elements."""
+        for _, child in sorted(self.children.items(), key=lambda item: item[0][0] != "@"):
+            is_optional, sample = child.parents < self.count, child.sample or None
+            yield Path(child.path, child.count, child.repeats, is_optional, sample, child.unlisted)
+            yield from child.paths()
+
+
+class _OutlinePlan:
+    memory = MemoryClass((Cost(Growth.DEPTH, "depth only"),), None)
+    obstacle_to_splitting = "an outline counts across the whole document"
+    counted = None
+
+    def __init__(self) -> None:
+        limits = MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES
+        parameters = tuple(map(float, (*limits, 4 * _SAMPLE_CHARACTERS)))
+        output = Transducer("outline", (IN,), watch=ROOT, label="outline", parameters=parameters)
+        self.network = Wiring().finish(output, 0)
+
+
+class Survey:
+    """Adds up the outlines of documents."""
+
+    def __init__(self, engine: str, settings: Settings, warn: Warn) -> None:
+        self._settings = settings._replace(delivery=settings.delivery._replace(format="plain"))
+        self._warn = warn
+        self.engine_name, self._engine = load_engine(_OutlinePlan(), engine, warn)
+        self._room = [MOST_PATHS, MOST_RECURSIVE_PATHS]
+        self.root = Branch("")
+        self.namespaces: dict[tuple[str, str], None] = {}
+        self.statistics = dict.fromkeys(FIGURES, 0)
+        self.on_step: Callable[[Document, Results], None] = lambda document, results: None
+
+    def read(self, document: Document) -> None:
+        """What came before an error counts too."""
+        feeder = Feeder(self._engine, self._settings, self._warn, document)
+        try:
+            for _ in feeder.read(document):
+                self.on_step(document, feeder.engine_pass)
+        finally:
+            self._add(feeder.engine_pass.take_lines())
+            self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
+
+    def _add(self, lines: bytes) -> None:
+        self.root.count += bool(lines)
+        # For each path: its branch and True, or else the nearest listed one above it and False.
+        places = [(self.root, True)]
+        for line in lines.splitlines():
+            name, text, *figures = json.loads(line.decode(errors="ignore"))  # a sample may be cut
+            if not figures:
+                if len(self.namespaces) < MOST_NAMESPACES:
+                    self.namespaces[name, text] = None
+                continue
+            parent, count, parents, repeats, unlisted = figures
+            above, is_listed = places[parent]
+            branch = self._child(above, name) if is_listed else None
+            places.append((branch or above, branch is not None))
+            if branch is None:
+                above.unlisted += count + unlisted
+                continue
+            branch.count += count
+            branch.parents += parents
+            branch.repeats |= bool(repeats)
+            branch.unlisted += unlisted
+            branch.sample = branch.sample or " ".join(text[:_SAMPLE_CHARACTERS].split())
+
+    def _child(self, parent: Branch, name: str) -> Branch | None:
+        if name not in parent.children:
+            is_recursive = parent.is_recursive or f"/{name}/" in f"{parent.path}/"
+            if not self._room[is_recursive]:
+                return None
+            self._room[is_recursive] -= 1
+            parent.children[name] = Branch(f"{parent.path}/{name}", is_recursive)
+        return parent.children[name]
