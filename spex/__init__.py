@@ -29,6 +29,8 @@ from spex.source.document import Document
 if TYPE_CHECKING:
     from spex.api.creek import creek
     from spex.api.query_set import QuerySet
+    from spex.api.paths import Outline, paths
+    from spex.api.rows import Rows, rows
 
 __all__ = [
     "ConversionError",
@@ -37,9 +39,11 @@ __all__ = [
     "Match",
     "Matches",
     "MissingExtraError",
+    "Outline",
     "Query",
     "QueryError",
     "QuerySet",
+    "Rows",
     "Run",
     "SchemaError",
     "ScriptError",
@@ -52,6 +56,8 @@ __all__ = [
     "creek",
     "documents",
     "evaluate",
+    "paths",
+    "rows",
     "select",
 ]
 

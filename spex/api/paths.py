@@ -16,7 +16,7 @@ from spex.tables.outline import Path, Survey
 from spex.tables.proposal import likeliest_table, rows_command
 from spex.tables.writers import shortened, visible
 
-_WIDEST_COLUMN, _SHORTEST_SAMPLE = 70, 20
+_WIDEST_COLUMN, _SHORTEST_SAMPLE = 110, 20
 
 
 def paths(source: Source, **options: Unpack[Options]) -> Outline:

@@ -18,7 +18,9 @@ from spex.tables.outline import Survey
 def run(arguments: Arguments) -> int:
     started, settings, progress = time.perf_counter(), settings_of(arguments), Progress()
     survey = Survey(arguments.engine, settings, progress.warn)
-    survey.on_step = lambda *step: progress.update(*step, survey.statistics["bytes"])
+    survey.on_step = lambda document, results: progress.update(
+        document, results, survey.statistics["bytes"]
+    )
     has_failed = False
     try:
         with closing(documents_of(arguments.files, settings, progress.warn)) as documents:

@@ -58,6 +58,8 @@ class Outline(Output):
             self.unlisted_depth += 1
             self.levels[-1][0].unlisted += 1 + len(node.tag.attributes)
             return
+        parent, is_sampled = self.levels[-1]
+        self.levels[-1] = parent, is_sampled and not parent.sample  # A child ends the sample.
         self.levels.append((element, not element.sample))
         for each in node.tag.attributes:
             if (attribute := self._meet(f"@{each.name}")) is None:

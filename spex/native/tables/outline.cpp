@@ -94,6 +94,7 @@ class Outline final : public Output, Recorder {
       level.path->unlisted += 1 + tag.attribute_count();
       return;
     }
+    level.is_sampled &= level.path->sample.empty();  // A child ends the sample.
     levels_.push_back({element, &element->first_element, element->sample.empty()});
     Path** guess = &element->first_attribute;
     for (size_t index = 0; index < tag.attribute_count(); ++index) {

@@ -1,0 +1,136 @@
+"""`spex rows`, and the hints at a terminal."""
+
+import json
+import os
+import pty
+import signal
+import time
+
+import pytest
+
+from spex.tables import arrow
+from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, read_until, spawned, spex
+
+XML = b"<r><a k='007'><b>=x</b></a><a/></r>"
+FIELDS = ("-f", "k=@k", "-f", "b=b")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "k,b\n007,'=x\n,\n"),
+        ("t.TSV", "k\tb\n007\t'=x\n\t\n"),
+        ("t.jsonl", '{"k": "007", "b": "=x"}\n{"k": null, "b": null}\n'),
+        ("t", "k,b\n007,'=x\n,\n"),
+    ],
+)
+def test_the_extension_names_the_format(tmp_path, name, text, engine):
+    done = spex("rows", "//a", *FIELDS, "-o", tmp_path / name, "--engine", engine, stdin=XML)
+    assert (done.status, done.out, (tmp_path / name).read_text()) == (0, "", text)
+    assert ("1 cell that a spreadsheet" in done.err) == ("'=" in text)
+    assert os.listdir(tmp_path) == [name]
+
+
+def test_raw_cells_and_statistics():
+    status, out, err = spex("rows", "//a", *FIELDS, "--raw-cells", "--stats", stdin=XML)
+    assert (status, out) == (0, "k,b\n007,=x\n,\n")
+    assert json.loads(err)["results"] == 2
+
+
+def test_a_lone_empty_cell_is_no_empty_line():
+    assert spex("rows", "//a", "-f", "@k", stdin=XML).out == 'k\n007\n""\n'
+
+
+def test_no_record_gives_a_header_and_status_1():
+    assert spex("rows", "//z", *FIELDS, stdin=XML) == (1, "k,b\n", "")
+    assert spex("rows", "//z", stdin=XML) == (1, "", "")
+
+
+def test_parquet_is_written_in_row_groups(tmp_path, monkeypatch, engine):
+    import pyarrow.parquet
+
+    monkeypatch.setattr(arrow, "_ROW_GROUP_BYTES", 1)
+    path = tmp_path / "t.parquet"
+    words = ("-f", "y:int=@year", "-f", "a:list=author", "-o", path, "--engine", engine)
+    assert spex("rows", "//book", BOOKS, BOOKS, *words) == (0, "", "")
+    file = pyarrow.parquet.ParquetFile(path)
+    assert (file.num_row_groups, file.metadata.num_rows) == (2, 12)
+    assert file.read(use_threads=False).to_pylist()[1] == {"y": 2021, "a": ["Author B", "Author A"]}
+    assert spex("rows", "//none", BOOKS, *words).status == 1
+    assert pyarrow.parquet.ParquetFile(path).schema_arrow.names == ["y", "a"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+@pytest.mark.parametrize("xml", [b"<r><a k='1'/><a k='x'/></r>", b"<r><a k='1'/>"])
+def test_after_an_error_the_file_is_as_it_was(tmp_path, name, xml):
+    (tmp_path / name).write_text("before")
+    assert spex("rows", "//a", "-f", "k:int=@k", "-o", tmp_path / name, stdin=xml).status == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
+
+
+def test_a_file_keeps_its_link_and_its_permissions(tmp_path):
+    (target := tmp_path / "target").touch(0o600)
+    (link := tmp_path / "link.csv").symlink_to(target)
+    spex("rows", "//a[@k]", "-f", "@k", "-o", link, stdin=XML)
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ("k\n007\n", 0o600)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_file(tmp_path, number):
+    with spawned("rows", "//a", "-f", "@k", "-f", "b", "-o", tmp_path / "t.csv") as process:
+        process.stdin.write(b"<r><a k='1'><b/></a>")
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not any(path.stat().st_size for path in tmp_path.iterdir()):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        process.send_signal(number)
+        assert process.wait(PATIENCE_SECONDS) == 128 + number
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_broken_document_does_not_stop_the_next():
+    status, out, err = spex("rows", "(//book)[1]", BOOKS, "missing.xml", BOOKS, "-f", "@id")
+    assert (status, out) == (2, "id\nb1\nb1\n")
+    assert "missing.xml" in err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("//a", "-f", "b[@k=1]"), "NAME=XPATH"),
+        (("//a", "-f", "k="), "NAME=XPATH"),
+        (("//a", "-o", "t.xlsx"), ".xlsx of t.xlsx names no format"),
+        (("//a", "-o", "no/such/t.csv"), "cannot write no/such/t.csv: No such file"),
+        (("//a", BOOKS, "-o", BOOKS, "--format", "csv"), "would overwrite the input"),
+        (("//a", BOOKS, "-F", "-o", "t.csv"), "never whole"),
+        ((BOOKS,), "the record comes first"),
+    ],
+)
+def test_mistakes(words, message):
+    status, out, err = spex("rows", *words, stdin=XML)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+@pytest.mark.parametrize("format", ["csv", "table"])
+def test_rows_leave_while_a_pipe_is_open(format):
+    with spawned("rows", "//a", "-f", "@k", "--format", format) as process:
+        process.stdin.write(b"<r><a k='first'/>")
+        read_until(process.stdout.fileno(), b"first\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        (("//Book/titel",), b"named Book; did you mean book?\r\nspex: nothing is named titel; did"),
+        (("count(//@lang)", "--engine", "python"), b"did you mean xml:lang?"),
+        (("rows", "//book", "-f", "@id", "-f", "prize"), b"\nb6\r\nspex: nothing is named prize"),
+    ],
+)
+def test_near_names_are_suggested_at_a_terminal(words, wanted):
+    ours, theirs = pty.openpty()
+    with BOOKS.open("rb") as books, spawned(*words, stdin=books, stdout=theirs, stderr=theirs):
+        read_until(ours, wanted)
+    os.close(ours)
+    os.close(theirs)
+    assert spex(*words, BOOKS).err == ""
