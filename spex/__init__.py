@@ -28,8 +28,8 @@ from spex.source.document import Document
 
 if TYPE_CHECKING:
     from spex.api.creek import creek
-    from spex.api.query_set import QuerySet
     from spex.api.paths import Outline, paths
+    from spex.api.query_set import QuerySet
     from spex.api.rows import Rows, rows
 
 __all__ = [

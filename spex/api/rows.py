@@ -57,6 +57,8 @@ def rows(
         raise TypeError('columns maps names to XPaths, as in {"title": "title", "n:int": "@n"}')
     language, engine, settings = split_options(options)
     plan = compile_tables([Table(record, declared)], **language)
+    for warning in plan.warnings:
+        warn_in_python(warning)
     return Rows(plan, source, engine, settings, on_error)
 
 

@@ -8,9 +8,9 @@ from contextlib import closing
 
 from spex.api.paths import Outline, outline_text
 from spex.cli import console
-from spex.cli.scan import documents_of, report_statistics, settings_of
 from spex.cli.parser import Arguments
 from spex.cli.progress import Progress
+from spex.cli.scan import documents_of, report_statistics, settings_of
 from spex.errors import PlacedError, SourceError
 from spex.tables.outline import Survey
 

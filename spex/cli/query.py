@@ -46,7 +46,9 @@ class _Search(Scan):
             delivery = delivery._replace(format="matches")
         self.settings = self.settings._replace(delivery=delivery)
         # They are kept for a hint, as long as every answer is empty, 0 or false.
-        self._names: set[str] | None = set() if console.is_watched() and not arguments.quiet else None
+        self._names: set[str] | None = (
+            set() if console.is_watched() and not arguments.quiet else None
+        )
 
     def has_enough(self) -> bool:
         return self.arguments.max_count == 0 or bool(self.arguments.quiet and self.results)

@@ -11,9 +11,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
-from spex.cli.scan import documents_of, report_statistics, settings_of
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
+from spex.cli.scan import documents_of, report_statistics, settings_of
 from spex.engine import Results
 from spex.errors import SpexError
 from spex.source.document import Document
@@ -56,6 +56,8 @@ class _Export:
             on_error=arguments.on_error,
             warn=self._progress.warn,
         )
+        for warning in self._reader.plan.warnings:
+            self._progress.warn(warning)
         self._reader.on_step = self._after_chunk
         self._reader.names = set() if console.is_watched() else None
         self._at_terminal = os.isatty(console.STDOUT)
@@ -65,7 +67,9 @@ class _Export:
 
     def run(self) -> None:
         documents = documents_of(self._arguments.files, self._settings, self._progress.warn)
-        scan = TableScan(self._reader, documents, None if self._is_all_or_nothing() else self._report)
+        scan = TableScan(
+            self._reader, documents, None if self._is_all_or_nothing() else self._report
+        )
         scan.gather = _PARQUET_BATCH_BYTES if self._format == "parquet" else 0
         with ExitStack() as stack:
             stack.callback(self._progress.hide)

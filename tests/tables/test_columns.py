@@ -37,10 +37,10 @@ def read(plan, xml, engine, chunk_bytes=1 << 20):
     return tables, said
 
 
-def naive_cell(value, type):
+def naive_cell(value, type, xml_of):
     if not isinstance(value, list):
         return None if value != value else to_string(value)
-    texts = [node.xml if type == "xml" else node.value for node in value]
+    texts = [xml_of[node.order] if type == "xml" else node.value for node in value]
     return texts if type == "list" else next(iter(texts), None)
 
 
@@ -48,6 +48,9 @@ def check(seed, engine):
     rng = random.Random(seed)
     tree = Document(strategies.random_document(rng))
     oracle = Evaluator(tree)
+    everything = "/ | //node() | //@* | //namespace::*"
+    matches = zip(oracle.run(everything), spex.select(everything, tree.xml), strict=True)
+    xml_of = {node.order: match.xml for node, match in matches}
     tables, expected, ambiguous = [], [], set()
     for table in "st":
         record = rng.choice([*RECORD_PATHS, strategies.random_node_set_query(rng)])
@@ -58,7 +61,7 @@ def check(seed, engine):
             is_nodes = isinstance(oracle.run(path), list)
             type = rng.choice(["string", "string", "list", "xml"]) if is_nodes else "string"
             columns.append(Column(f"{table}{number}", path, type))
-            cells.append([naive_cell(value, type) for value in values])
+            cells.append([naive_cell(value, type, xml_of) for value in values])
             if is_nodes and type != "list" and any(len(value) > 1 for value in values):
                 ambiguous.add(columns[-1].name)
         tables.append(Table(record, columns))

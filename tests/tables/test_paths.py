@@ -88,7 +88,7 @@ def test_recursive_paths_leave_room_for_the_others(engine, monkeypatch, tmp_path
     ("xml", "record"),
     [
         ("<r><h><x/><x/></h>" + "<e><a>1</a><a>2</a></e>" * 9 + "</r>", "/r/e"),
-        ("<r>" + f"<g>{'<e k=%r/>' % '1' * 20}</g>" * 2 + "</r>", "/r/g/e"),
+        ("<r>" + ("<g>" + "<e k='1'/>" * 20 + "</g>") * 2 + "</r>", "/r/g/e"),
         ("<m><a>1</a></m><m><a>2</a><a>3</a></m>", "/m"),
         ("<only><a>1</a></only>", "/only"),
     ],

@@ -1,5 +1,5 @@
 // `rows`, `records` and `cell`: one row for each record, in document order. The readable twin is
-// spex/network/records.py.
+// spex/network/rows.py.
 //
 // A row listens to nothing: only the first of a table can be written, so that one is looked at.
 // Rows are reused with their strings, and so plain columns allocate nothing.
