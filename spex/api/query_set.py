@@ -60,6 +60,7 @@ class QuerySet(Mapping[str, str]):
         self._lock = Lock()
         self._changes = Change()
         self._loaded: dict[bool, Loaded] = {}
+        self._warned: set[str] = set()
         self._current(documents=False)  # A mistake shows at once.
 
     def add(self, name: str, xpath: str) -> None:
@@ -141,7 +142,7 @@ class QuerySet(Mapping[str, str]):
             change.next = self._changes  # last, since runs read the chain without the lock
 
     def _live_pass(self) -> LivePass:
-        return LivePass(*self._current(documents=False), self._load)
+        return LivePass(*self._current(documents=False), self._load_midway)
 
     def _current(self, documents: bool) -> tuple[Loaded, Change]:
         """The queries as they are now, and the first change that will come after."""
@@ -156,23 +157,34 @@ class QuerySet(Mapping[str, str]):
         subscriptions: Sequence[Subscription],
         documents: bool = False,
         record_depth: int | None = None,
+        with_schema: bool = True,
     ) -> SetPlan:
-        return SetPlan(
+        plan = SetPlan(
             [each.name for each in subscriptions],
             [each.xpath for each in subscriptions],
-            self._language,
+            self._language if with_schema else {**self._language, "schema": None},
             share=self._share,
             documents=documents,
             record_depth=record_depth,
         )
+        for warning in plan.warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                warn_in_python(warning)
+        return plan
+
+    def _load_midway(self, subscriptions: Sequence[Subscription]) -> Loaded:
+        """These see only a part of the document, of which the schema promises nothing."""
+        return self._load(subscriptions, with_schema=False)
 
     def _load(
         self,
         subscriptions: Sequence[Subscription],
         documents: bool = False,
         record_depth: int | None = None,
+        with_schema: bool = True,
     ) -> Loaded:
-        plan = self._plan(subscriptions, documents, record_depth)
+        plan = self._plan(subscriptions, documents, record_depth, with_schema)
         _, engine = load_engine(plan, self._engine_name, warn_in_python)
         return Loaded(subscriptions, engine, plan.obstacle_to_splitting is None)
 

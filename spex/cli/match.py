@@ -16,13 +16,16 @@ from spex.matching.plan import SetPlan
 from spex.matching.query_file import read_queries
 from spex.options import Delivery
 from spex.output.lines import format_named
+from spex.plan.schema.assumptions import assumptions
 
 
 def run(arguments: Arguments) -> int:
     if (arguments.format or arguments.output) and not arguments.explain:
         raise UsageError("--format and --output go with --explain; results go to standard output")
     if arguments.explain:
-        console.write(f"{compile_file(arguments.queries, arguments).network}\n".encode())
+        network = compile_file(arguments.queries, arguments).network
+        listed = "".join(f"  {each}\n" for each in assumptions(network))
+        console.write((f"{network}\n" + f"\nassumptions\n{listed}" * bool(listed)).encode())
         return 0
     if arguments.queries == "-" and "-" in (arguments.files or ["-"]):
         raise UsageError("the queries and the input cannot both come from standard input")

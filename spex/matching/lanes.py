@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from spex.matching.families import Family
 from spex.matching.slots import ORDERINGS, Lookup, Probe
@@ -20,10 +21,16 @@ from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE, ROOT
 from spex.plan.values import to_number, to_string
 
+if TYPE_CHECKING:
+    from spex.plan.schema.assumptions import Assumption
+    from spex.plan.schema.planner import SchemaPlanner
+
 
 class LaneBuilder(Builder):
-    def __init__(self, names: Sequence[str], strict: bool) -> None:
+    def __init__(self, names: Sequence[str], strict: bool, planner: SchemaPlanner | None) -> None:
         super().__init__()
+        self._planner = planner
+        self._assumed: list[Assumption] = []
         self._names, self._strict = names, strict
         self._lanes: list[int] = []
         self._result_kinds = 0
@@ -31,9 +38,14 @@ class LaneBuilder(Builder):
         self._constants: dict[str, dict[str | float, int]] = defaultdict(dict)
 
     def add_lane(self, family: Family) -> None:
-        plan = family.candidates or family.planned.logical
+        plan = written = family.candidates or family.planned.logical
+        if self._planner:
+            plan, assumed = self._planner.simplify(plan)
+            self._assumed += assumed
         if isinstance(plan, Nodes):
             head, reach, _ = self.select(plan)
+            if family.keys and isinstance(written, Nodes):
+                reach = self.reach(written, ROOT)  # Keys look up along the steps that were dropped.
             self._result_kinds |= self.patterns.kinds(reach)
         else:
             assert isinstance(plan, Value)
@@ -101,4 +113,5 @@ class LaneBuilder(Builder):
             label="out",
             parameters=tuple(self._names),
         )
-        return self.finish(outputs, self._result_kinds or ELEMENT)
+        network = self.finish(outputs, self._result_kinds or ELEMENT)
+        return self._planner.finish(network, self._assumed) if self._planner else network

@@ -10,7 +10,7 @@ from typing import Any
 
 from spex.matching.families import BadQuery, Sorter
 from spex.matching.lanes import LaneBuilder
-from spex.plan import compile_query
+from spex.plan import compile_query, schema_planner
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.network import Network
 from spex.plan.splitting import obstacle_to_splitting
@@ -35,24 +35,35 @@ class SetPlan:
         documents: bool = False,
         record_depth: int | None = None,
     ) -> None:
+        planner = schema_planner(language.get("schema"))
+        language = {**language, "schema": None}  # One planner serves all the queries.
         self.names, self.xpaths, self.language = names, xpaths, language
         self.warnings: list[str] = []
         self._examples: list[int] = []  # one query of each family
-        builder = LaneBuilder(names, bool(language.get("strict")))
+        builder = LaneBuilder(names, bool(language.get("strict")), planner)
         sorter = Sorter(xpaths, language, as_tests=documents)
+
+        def place(query: int) -> str:
+            return places[query] if places else f"query {names[query]!r}"
+
         try:
             with deep_recursion(), _without_collector():
                 for family in sorter.families() if share else sorter.apart():
                     self._examples.append(family.members[0].query)
                     builder.add_lane(family)
+                    if planner:
+                        first, others = family.members[0].query, len(family.members) - 1
+                        where = place(first) + f" and {others:,} like it" * bool(others)
+                        query, keywords = family.planned.rewrite.original, family.planned._keywords
+                        found = planner.warnings(query, keywords["namespaces"], keywords["strict"])
+                        self.warnings += (f"{where}: {warning}" for warning in found)
                     if not share:
                         builder.stop_sharing()
                 self.network: Network = builder.network(
                     documents=documents, record_depth=record_depth
                 )
         except BadQuery as bad:
-            place = places[bad.query] if places else f"query {names[bad.query]!r}"
-            raise type(bad.error)(f"{place}: {bad.error}") from None
+            raise type(bad.error)(f"{place(bad.query)}: {bad.error}") from None
 
     @cached_property
     def has_values(self) -> bool:

@@ -6,16 +6,19 @@ For a long run from a seed: python -m tests.schema.random_cases 10000 1
 import random
 import sys
 import tempfile
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from lxml import etree
 
+import spex
 from spex.errors import SchemaError
 from spex.options import Delivery, Reading
 from spex.plan import compile_query
 from spex.plan.schema.assumptions import assumptions
 from tests.engines.running import ENGINES, finish, take_all
-from tests.strategies import random_query
+from tests.strategies import NAMESPACES, random_query
 
 NAMES = "rabcd"
 _COUNTS = {"": (1,), "?": (0, 1), "*": (0, 1, 2, 3), "+": (1, 2)}
@@ -27,6 +30,7 @@ _FORMS = (
     *("//N/following-sibling::N[last()]", "//N[string(N) = '']", "boolean(/r/N/N)", "//*/N"),
     *("not(/r[N])", "//N[N = N]", "//N/descendant::N[last()]", "//N[sum(.//N) < 2]", "/r/*/N"),
     *("//N[not(following-sibling::N[2])]", "//*[N/N][not(N)]", "/r[not(N)]/N", "//N[.//*[N]]"),
+    *("/r/N[N = '1']/N/N", "//N[@x]//N", "/r/N/N[N = '1']"),
 )
 
 
@@ -168,6 +172,31 @@ class Case:
                         found = outcome(engine, informed, document, limit)
                         assert found == expected or "assumption" in found, (engine, limit, *about)
 
+    def check_set(self):
+        xpaths = [random_xpath(self.rng) for _ in range(5)]
+        # These differ from others only in a constant, and so become look-ups.
+        xpaths += [x.replace("'1'", "'2'").replace("[@x]", "[@x = 1]") for x in xpaths]
+        xpaths += [x.replace("[@x = 1]", "[@x = 2]") for x in xpaths]
+        valid, damaged = self.valid_document() + self.valid_document(), self.damaged_document()
+        plain = spex.QuerySet(xpaths, namespaces=NAMESPACES)
+        for engine in ENGINES:
+            with warnings.catch_warnings(action="ignore", category=spex.SpexWarning):
+                informed = spex.QuerySet(
+                    xpaths, namespaces=NAMESPACES, schema=self.path, engine=engine
+                )
+            assert answers(informed, valid) == answers(plain, valid), (xpaths, self.text, valid)
+            with suppress(SchemaError):
+                assert answers(informed, damaged) == answers(plain, damaged), (
+                    xpaths,
+                    self.text,
+                    damaged,
+                )
+
+
+def answers(queries, document):
+    pairs = sorted(queries.select(document), key=lambda pair: pair[0])
+    return repr(pairs), list(queries.filter(document))
+
 
 def outcome(engine, compiled, document, max_count=None):
     run = ENGINES[engine](compiled).start(Reading(), Delivery(max_count=max_count), print)
@@ -186,3 +215,4 @@ if __name__ == "__main__":
             case = Case(random.Random(seed), folder, "dtd" if seed % 8 else "xsd")
             case.check_valid()
             case.check_invalid()
+            case.check_set()
