@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from spex.cli.console import ERROR, OutputClosed, report, write
 from spex.cli.parser import UsageError, parse
@@ -17,7 +19,7 @@ _INTERRUPTED = 130
 def main(words: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
-        return _dispatch(sys.argv[1:] if words is None else words)
+        return _dispatch(words)
     except OutputClosed:
         return 0
     except KeyboardInterrupt:
@@ -35,12 +37,23 @@ def main(words: Sequence[str] | None = None) -> int:
     return ERROR
 
 
-def _dispatch(words: Sequence[str]) -> int:
-    command, arguments = parse(words)
+def _dispatch(words: Sequence[str] | None) -> int:
+    command, arguments = parse(sys.argv[1:] if words is None else words)
     if arguments.help or arguments.version:
         from spex.cli import manual
 
         write((manual.help_text(command) if arguments.help else manual.version_text()).encode())
         return 0
-    status: int = import_module(f"spex.cli.{command.name}").run(arguments)
+    load = _import_for_good if words is None else import_module
+    status: int = load(f"spex.cli.{command.name}").run(arguments)
     return status
+
+
+def _import_for_good(name: str) -> ModuleType:
+    """Searching modules for garbage, now and at the exit, would be a sixth of start-up."""
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -19,9 +19,8 @@ _ENCODING = re.compile(rb"""encoding\s*=\s*["']([^"']*)["']""")
 OPENING = b"<?xml"
 MAX_DECLARATION_BYTES = 4096
 _CLOSINGS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
-_QUOTE = re.compile(b"|".join(map(re.escape, _CLOSINGS)))
+_QUOTE = b"|".join(map(re.escape, _CLOSINGS))
 _LONGEST_DELIMITER = 9
-_BEGUN = re.compile(rb"<(?:[?!]|\Z)")
 
 
 class Search(NamedTuple):
@@ -74,7 +73,8 @@ class DeclarationFinder:
         seen = self._track_quotes(data, seen, len(data))
         carry = bytes(data[max(carry_from, seen) :])
         # Joining copies the next chunk, so nothing is carried without a reason.
-        self._carry = carry if self._quote or _BEGUN.search(carry) else b""
+        has_begun = carry.endswith(b"<") or b"<?" in carry or b"<!" in carry
+        self._carry = carry if self._quote or has_begun else b""
         return found
 
     def _track_quotes(self, data: bytes | bytearray, start: int, end: int) -> int:
@@ -94,7 +94,7 @@ class DeclarationFinder:
                 if closed < 0:
                     return start
                 start, self._quote = closed + len(_CLOSINGS[self._quote]), None
-            elif opened := _QUOTE.search(data, start, end):
+            elif opened := re.compile(_QUOTE).search(data, start, end):
                 start, self._quote = opened.end(), bytes(opened[0])
             else:
                 return start

@@ -9,6 +9,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from spex.errors import XMLError
 from spex.source import charsets
@@ -33,16 +34,16 @@ _STARTS = (
     (codecs.BOM_UTF8, UTF8, True),
     (b"\x4c\x6f\xa7\x94", _EBCDIC, False),
     *(
-        (first.encode(codec), codec, first == _BOM)
-        for codec in _WIDE
+        (
+            ord(first).to_bytes(int(codec[4:6]) // 8, "big" if "be" in codec else "little"),
+            codec,
+            first == _BOM,
+        )
+        for codec in _WIDE  # `encode` would import them all
         for first in _BOM + "<\n\r\t "
     ),
 )
-_PLAIN_START = re.compile(
-    rb"""<\?xml version=["']1\.0["'](?: encoding=["'](?:UTF|utf)-8["'])?"""
-    rb"""(?: standalone=["']\w+["'])? ?\?>|<[^?\0]"""
-)
-_BEGUN_MARKED_DECLARATION = re.compile(rb"\xef(?:\xbb(?:\xbf(?:<(?:\?[^<>]*)?)?)?)?\Z")
+_BEGUN_MARKED_DECLARATION = rb"\xef(?:\xbb(?:\xbf(?:<(?:\?[^<>]*)?)?)?)?\Z"
 _BLOCK_BYTES = 2048
 _ADVICE = "name the right encoding with --encoding"
 
@@ -51,9 +52,17 @@ class EncodingError(XMLError):
     """Bytes that are no text. All that came before them was delivered."""
 
 
+@cache
+def _plain_start() -> re.Pattern[bytes]:
+    return re.compile(
+        rb"""<\?xml version=["']1\.0["'](?: encoding=["'](?:UTF|utf)-8["'])?"""
+        rb"""(?: standalone=["']\w+["'])? ?\?>|<[^?\0]"""
+    )
+
+
 def is_plain_utf8(data: bytes) -> bool:
     """Whether a whole input needs neither decompression nor transcoding. False if in doubt."""
-    start = _PLAIN_START.match(data)
+    start = _plain_start().match(data)
     if start is None:
         return False
     mark = data.find(b"?", start.end() - 1)  # far faster than looking for the whole opening
@@ -181,7 +190,7 @@ class Transcoder:
         if self._has_bom and b">" in data:
             self._has_bom = False
         tail = max(converted, len(data) - MAX_DECLARATION_BYTES)
-        if self._decoder and (begun := _BEGUN_MARKED_DECLARATION.search(data, tail)):
+        if self._decoder and (begun := re.compile(_BEGUN_MARKED_DECLARATION).search(data, tail)):
             self._held, chunk = bytes(begun[0]), chunk[: begun.start()]
         yield from self._convert(chunk[converted:] if converted else chunk)
 

@@ -12,6 +12,7 @@ namespace spex {
 namespace {
 
 constexpr size_t kStride = 4096;
+constexpr size_t kLongSearch = 512 << 10;  // A shorter one ends before another thread could wake.
 
 // `search` gets data[start:end] and the marker. Its answer becomes an index into the data, or -1.
 template <class Search>
@@ -20,7 +21,7 @@ ptrdiff_t search_in(nb::handle data, nb::handle marker, size_t start, size_t end
   const std::string_view head = (*all).substr(0, end);
   if (start > head.size()) return -1;
   std::optional<nb::gil_scoped_release> release;
-  if (head.size() - start > 16 * kStride) release.emplace();
+  if (head.size() - start > kLongSearch) release.emplace();
   const size_t found = search(head.substr(start), *wanted);
   return found == head.npos ? -1 : start + found;
 }

@@ -32,7 +32,8 @@ class Machine : public Stream {
       state = prepare_for(tag);
     }
     *++top_ = {state, 0, tag.offset()};
-    if (state->is_busy | is_recording_) start_busy_element(tag);
+    if (state->is_busy | is_recording_) return start_busy_element(tag);
+    if (!state->wakes_text) top_[-1].state->ignored_leaves |= tag.name().memo_bit;
   }
   void end_element(const Name& name) {
     if (in_text_) end_text();
@@ -41,9 +42,8 @@ class Machine : public Stream {
   }
   bool ignores_leaf(const Name& name, const Binding* binding) {
     const State* const state = automaton.lookup(top_->state, kElement, name, binding);
-    if (!state || state->is_busy | state->wakes_text | in_text_ | is_reading_) return false;
-    top_->state->ignored_leaves |= automaton.bit_of(name);
-    return true;
+    automaton.bit_of(name);
+    return state && !(state->is_busy | state->wakes_text | in_text_ | is_reading_);
   }
   uint64_t ignored_leaves() const { return wants_text() ? 0 : top_->state->ignored_leaves; }
   bool wants_text() const { return top_->state->wakes_text | is_reading_; }

@@ -149,7 +149,7 @@ class Scanner {
         const char* const closer = is_empty ? start.end : window + *start.next_mark;
         const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *name);
         if (leaf_end && !start.needs_completion &&
-            (name->memo_bit & ignored || is_ignored(*name))) {
+            (name->memo_bit ? name->memo_bit & ignored : is_ignored(*name))) {
           tokens_ += 2 + (tag != after_markup) + (closer != start.end);
           after_markup = at = leaf_end;
           mark = start.next_mark + !is_empty;

@@ -8,7 +8,7 @@
 //   void instruction(std::string_view target, std::string_view data, uint64_t offset);
 //
 // A leaf is an element with nothing but text in it. With both of these, a handler has leaves only
-// checked: those that it ignores, and without being asked, those whose `memo_bit` it names.
+// checked: those whose `memo_bit` it names, and those without such a bit that it ignores.
 //
 //   bool ignores_leaf(const Name& name, const Binding* binding);
 //   uint64_t ignored_leaves() const;  // holds until the next token; 0 if it wants text

@@ -221,10 +221,11 @@ size_t find_text(std::string_view text, std::string_view part) {
   // Only places where three of the bytes fit are compared in full.
   const size_t last = part.size() - 1, middle = last / 2;
   const Sample sample{part[0], part[middle], part[last], middle, last};
+  const Block firsts = Block{} + sample.first, middles = Block{} + sample.middle,
+              lasts = Block{} + sample.last;
   const auto fits_at = [&](size_t at) {
-    return (load_block(&text[at]) == sample.first) &
-           (load_block(&text[at + middle]) == sample.middle) &
-           (load_block(&text[at + last]) == sample.last);
+    return (load_block(&text[at]) == firsts) & (load_block(&text[at + middle]) == middles) &
+           (load_block(&text[at + last]) == lasts);
   };
   if (text.size() < last + kBlockSize) return text.find(part);
   const size_t last_block = text.size() - last - kBlockSize;

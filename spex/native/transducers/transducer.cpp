@@ -52,11 +52,15 @@ std::optional<int> passed_on(const TransducerSpec& spec) {
   return spec.inputs[1] == kAlways ? std::optional(spec.inputs[0]) : std::nullopt;
 }
 
+bool is_test(const TransducerSpec& spec) {
+  return spec.kind == "test" || (spec.kind == "step" && spec.instant);
+}
+
 // Whether names alone show that a transducer is true at every node that matches the pattern.
 bool is_true_at(const Network& network, int index, int pattern, int depth = 3) {
   if (index == kAlways || pattern == kNowhere) return true;
   const TransducerSpec& spec = network.transducers[index];
-  if (spec.kind != "test" && !(spec.kind == "step" && spec.instant)) return false;
+  if (!is_test(spec)) return false;
   if (pattern == spec.guard || pattern == spec.own) return true;
   const Pattern& narrower = network.patterns[pattern];
   return depth > 0 && (narrower.kind == Pattern::kTest || narrower.kind == Pattern::kUnion) &&
@@ -92,14 +96,14 @@ std::vector<TransducerPointer> make_transducers(Stream& stream) {
   const auto source = [&](int index, int reads) -> Transducer* {
     while (index != kAlways && passed_on(specs[index])) index = *passed_on(specs[index]);
     if (index == kAlways) return nullptr;
-    made[index]->is_shared |= (readers[index] += reads) > 1;
+    const bool is_cheap = specs[index].kind == "constant" || is_test(specs[index]);
+    made[index]->is_shared |= (readers[index] += reads) > 1 && !is_cheap;
     return made[index].get();
   };
   // Readers come after their inputs, so going back tells in time which scopes nobody reads.
   for (size_t index = specs.size(); index-- > 0;) {
     const TransducerSpec& spec = specs[index];
-    const bool is_idle =
-        spec.kind == "scope" ? !readers[index] : spec.instant && spec.kind == "step";
+    const bool is_idle = spec.kind == "scope" ? !readers[index] : is_test(spec);
     const int reads = is_idle ? 0 : spec.own ? 2 : 1;
     Transducer& reader = *made[index];
     for (const int input : spec.inputs) {
