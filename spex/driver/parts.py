@@ -41,7 +41,7 @@ class Part:
         self._own_start = self._true_start = Place(0, 1, 1)
         self._ancestors: dict[int, int] = {}  # from offsets in the preamble to true ones
 
-    def read_to(self, end: int) -> Iterator[None]:
+    def read_to(self, end: int, *, may_stop_short: bool = False) -> Iterator[None]:
         """Pauses after each chunk, and before it raises."""
 
         def chunks() -> Any:
@@ -49,7 +49,7 @@ class Part:
                 self.position += len(chunk)
                 yield chunk
 
-        return self.feeder.feed(explain_failures(chunks()))
+        return self.feeder.feed(explain_failures(chunks()), may_read_ahead=not may_stop_short)
 
     def speculate(self, surroundings: Surroundings, end: int, as_matches: bool) -> bool:
         """Runs in a thread. Returns whether the part can be adopted, if its start proves right."""
@@ -79,7 +79,7 @@ class Part:
     def _buffer_results(self, end: int, take: Callable[[], Any], as_matches: bool) -> None:
         """Stops short if there are too many. The rest is then read without speculation."""
         buffered = 0
-        for _ in self.read_to(end):
+        for _ in self.read_to(end, may_stop_short=True):
             while batch := take():
                 self.batches.append(batch)
                 sample = batch[0] if as_matches else None

@@ -6,9 +6,11 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from functools import cache
 from typing import TYPE_CHECKING
 
+from spex.driver.pipeline import Groups, pipelined
 from spex.errors import LimitError, PlacedError, SourceError, SpexError, SpexWarning, XMLError
 from spex.source.declarations import PLAIN_SEARCH, Search
 from spex.source.encoding import EncodingError, Transcoder
@@ -98,41 +100,57 @@ class Feeder:
             reading = reading._replace(folder=document.folder)
         warn_here: Warn = (lambda message: warn(f"{name}: {message}")) if name else warn
         self._recover = reading.recover
+        self._threads = settings.threads
+        self._warn = warn_here
+        self._warnings: list[str] = []  # of the transcoder, which may run in another thread
         self.has_failed = False
         self._transcoder = Transcoder(
             settings.encoding,
             strict=reading.strict,
             recover=reading.recover,
-            warn=warn_here,
+            warn=self._warnings.append,
             search=_fastest_search(),
         )
         self.engine_pass = engine.start(reading, settings.delivery, warn_here)
 
-    def feed(self, chunks: Iterable[Chunk]) -> Generator[None, None, None]:
-        return self._pausing_before_errors(self._feed(chunks))
+    def feed(
+        self, chunks: Iterable[Chunk], *, may_read_ahead: bool = False
+    ) -> Generator[None, None, None]:
+        """With `may_read_ahead`, another thread may take chunks during a pause."""
+        groups: Groups = (self._transcoder.feed(chunk) if chunk else () for chunk in chunks)
+        if may_read_ahead and (self._threads or usable_cores()) > 1:
+            groups = pipelined(groups)
+        return self._pausing_before_errors(self._feed(groups))
 
     def close(self) -> Generator[None, None, None]:
         return self._pausing_before_errors(self._close())
 
     def read(self, document: Document) -> Generator[None, None, None]:
-        yield from self.feed(document.take_chunks())
+        yield from self.feed(document.take_chunks(), may_read_ahead=document.is_threadable)
         yield from self.close()
 
     def passes_bytes_unchanged(self) -> bool:
         return self._transcoder.passes_bytes_unchanged()
 
-    def _feed(self, chunks: Iterable[Chunk]) -> Iterator[None]:
-        for chunk in chunks:
-            if chunk:
-                for piece in self._transcoder.feed(chunk):
+    def _feed(self, groups: Groups) -> Iterator[None]:
+        with closing(groups):
+            for group in groups:
+                for piece in group:
+                    if self._warnings:
+                        self._pass_on_warnings()
                     self.engine_pass.feed(piece)
-            yield
+                yield
 
     def _close(self) -> Iterator[None]:
         for piece in self._transcoder.close():
             self.engine_pass.feed(piece)
+        self._pass_on_warnings()
         self.engine_pass.close()
         yield
+
+    def _pass_on_warnings(self) -> None:
+        while self._warnings:
+            self._warn(self._warnings.pop(0))
 
     def _pausing_before_errors(self, steps: Iterator[None]) -> Generator[None, None, None]:
         try:

@@ -12,6 +12,7 @@ import select
 import stat
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 from spex.errors import SourceError
@@ -23,7 +24,8 @@ CHUNK_BYTES = 256 << 10
 STALL = b""
 STALL_SECONDS = 0.1  # how often a stall is repeated while it lasts
 _PIPE_BYTES = 1 << 20
-_CHUNKS_AHEAD = 8
+BATCH_BYTES = 4 * CHUNK_BYTES  # Waking a thread for each chunk would cost a tenth of its work.
+_BATCHES_AHEAD = 3
 
 # glibc hands freed chunks back to the system, and faults them in again, until it has seen one
 # larger block freed. This makes transcoding four times as fast, and touches no memory.
@@ -112,34 +114,50 @@ def as_source_error(error: Exception) -> SourceError:
     return SourceError(getattr(error, "strerror", None) or str(error) or type(error).__name__)
 
 
+def in_batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    """Each ends once it has BATCH_BYTES, at a stall, or before an error."""
+    enough = BATCH_BYTES if hasattr(select, "poll") else 0  # Without it, stalls go unnoticed.
+    batch: list[Chunk] = []
+    size = 0
+    try:
+        for chunk in chunks:
+            batch.append(chunk)
+            size += len(chunk)
+            if size >= enough or not chunk:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        yield batch
+        raise
+    yield batch
+
+
 def read_ahead(stream: Stream) -> Stream:
     """The same stream, produced by a thread. Its chunks must not share a buffer."""
     import queue
     import threading
 
-    ready: queue.Queue[Chunk | BaseException | None] = queue.Queue(_CHUNKS_AHEAD)
+    ready: queue.Queue[list[Chunk] | BaseException | None] = queue.Queue(_BATCHES_AHEAD)
     abandoned = threading.Event()
 
     def produce() -> None:
         try:
-            for chunk in stream:
-                ready.put(chunk)
-                if abandoned.is_set():
-                    return
+            for batch in in_batches(takewhile(lambda _: not abandoned.is_set(), stream)):
+                ready.put(batch)
             ready.put(None)
         except BaseException as error:
             ready.put(error)
 
-    thread = threading.Thread(target=produce, name="spex-decompress", daemon=True)
+    thread = threading.Thread(target=produce, name="spex-read", daemon=True)
     thread.start()
     try:
         while (item := ready.get()) is not None:
             if isinstance(item, BaseException):
                 raise item
-            yield item
+            yield from item
     finally:
         abandoned.set()
-        while not ready.empty():  # makes room for a `put` that waits
+        while not ready.empty():  # makes room for the last batch and the end
             ready.get()
         # The caller closes the file next. Only a read that cannot be polled outlasts this.
         thread.join(timeout=10 * STALL_SECONDS)

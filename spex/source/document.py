@@ -35,6 +35,7 @@ class Document:
         self._file = origin.file
         is_plain = origin.file and not origin.layers and isinstance(origin.file.name, str)
         self.plain_file = origin.file if is_plain else None  # if its bytes are just the document's
+        self.is_threadable = origin.threadable
         self._chunks: Iterator[Chunk] | None = chunks
 
     def take_chunks(self) -> Iterator[Chunk]:
