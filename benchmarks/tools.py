@@ -71,13 +71,23 @@ def require(peers: list[str], build_folder: Path) -> None:
         _built_pugixml(build_folder)
 
 
-@cache
+def bare_scanner(name: str, path: Path, build_folder: Path) -> Command:
+    """Counts the elements of a name."""
+    program = _built("bare_scanner", build_folder, "-march=native", "a C++20 compiler")
+    return Command([program, name, path])
+
+
 def _built_pugixml(folder: Path) -> Path:
-    program, source = folder / "pugixml", _PROGRAMS / "pugixml.cpp"
+    return _built("pugixml", folder, "-lpugixml", "Debian: libpugixml-dev")
+
+
+@cache
+def _built(name: str, folder: Path, option: str, needed: str) -> Path:
+    program, source = folder / name, _PROGRAMS / f"{name}.cpp"
     options = ["-std=c++20", "-O3", "-DNDEBUG", "-Wall", "-Wextra"]
     compiler = os.environ.get("CXX", "c++")
-    if subprocess.call([compiler, *options, source, "-lpugixml", "-o", program]):
-        raise MissingToolError("the peer pugixml did not compile (Debian: libpugixml-dev)")
+    if subprocess.call([compiler, *options, source, option, "-o", program]):
+        raise MissingToolError(f"the peer {name} did not compile ({needed})")
     return program
 
 

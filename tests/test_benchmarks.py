@@ -34,7 +34,16 @@ def compare(data, **scripts):
 
 
 def test_a_small_run_agrees_with_every_peer_and_draws_the_chart(data):
-    suites = ["core", "printing", "compressed", "spellings", "select", "messages"]
+    suites = [
+        "core",
+        "ceiling",
+        "pipeline",
+        "printing",
+        "compressed",
+        "spellings",
+        "select",
+        "messages",
+    ]
     options = ["--size", "200KB", "--repeat", "1", "--data", data, "--chart", data / "chart.svg"]
     run = subprocess.run(
         [sys.executable, "-m", "benchmarks", *suites, *options],
@@ -44,7 +53,7 @@ def test_a_small_run_agrees_with_every_peer_and_draws_the_chart(data):
     )
     assert run.returncode == 0, run.stderr
     assert "failed" not in run.stdout, run.stderr
-    assert run.stdout.count("| equal |") == 14 + 1 + 2 + 4 + 3 + 1
+    assert run.stdout.count("| equal |") == 14 + 3 + 3 + 1 + 2 + 4 + 3 + 1
     assert len(etree.parse(data / "chart.svg").findall("{*}rect")) == 3 * 5
 
 

@@ -39,6 +39,21 @@ def speed(bench: Bench) -> Report:
     return side_by_side([bench.beside_peers(shape, job) for shape, job in _jobs(bench)])
 
 
+def ceiling(bench: Bench) -> Report:
+    """Counting the elements of one name, beside a bare vector scanner that checks only nesting."""
+    rows = []
+    for shape, name in (("bibliography", "author"), ("encyclopedia", "revision"), ("map", "nd")):
+        job = tools.Job(f"count(//{name})", bench.datasets.generated(shape, bench.size))
+        commands = {
+            "spex": tools.spex(job),
+            "bare scanner": tools.bare_scanner(name, job.path, bench.datasets.folder),
+        }
+        if "pugixml" in bench.peers:
+            commands["pugixml"] = tools.peer("pugixml", job, bench.datasets.folder)
+        rows.append(bench.compare(shape, job, commands))
+    return side_by_side(rows)
+
+
 def memory(bench: Bench) -> Report:
     """Peak memory of spex on a file, and on its records ten times over through a pipe."""
     once = replace(bench, repeat=1, timeout=10 * bench.timeout)
@@ -67,6 +82,20 @@ def threads(bench: Bench) -> Report:
     return side_by_side(rows)
 
 
+def pipeline(bench: Bench) -> Report:
+    """Two cores beside one, where a file cannot be split and is read by a second thread."""
+    rows = []
+    for shape, query in (
+        ("bibliography", "sum(//year)"),
+        ("encyclopedia", "//page[not(preceding::redirect)]/title"),
+        ("bibliography-latin1", "/bib/article[year > 2020]/title"),
+    ):
+        job = tools.Job(query, bench.datasets.generated(shape, bench.size))
+        commands = {"spex": tools.spex(job)._replace(cores=2), "spex, one core": tools.spex(job)}
+        rows.append(bench.compare(shape, job, commands))
+    return side_by_side(rows)
+
+
 def _jobs(bench: Bench) -> list[tuple[str, tools.Job]]:
     return [
         (shape, tools.Job(query, bench.datasets.generated(shape, bench.size)))
@@ -80,4 +109,10 @@ def _tenfold(query: str, output: bytes) -> bytes:
     return b"%d\n" % (10 * int(output)) if query.startswith("count(") else 10 * output
 
 
-SUITES = {"core": speed, "memory": memory, "threads": threads}
+SUITES = {
+    "core": speed,
+    "ceiling": ceiling,
+    "memory": memory,
+    "threads": threads,
+    "pipeline": pipeline,
+}
