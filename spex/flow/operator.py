@@ -110,3 +110,11 @@ class Operator:
     def error(self) -> str | None:
         """How far its answers may be off."""
         return None
+
+
+class Holding(Operator):
+    """Gives what it still holds at the horizon, which can lie just before the last frontier."""
+
+    def frontier(self) -> int:
+        frontier = min(self.frontiers)
+        return frontier if abs(frontier) == END else frontier - 1
