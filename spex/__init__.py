@@ -28,6 +28,7 @@ from spex.source.document import Document
 
 if TYPE_CHECKING:
     from spex.api.creek import creek
+    from spex.api.flow import Flow, Order, Stream
     from spex.api.paths import Outline, paths
     from spex.api.query_set import QuerySet
     from spex.api.rows import Rows, rows
@@ -35,10 +36,12 @@ if TYPE_CHECKING:
 __all__ = [
     "ConversionError",
     "Document",
+    "Flow",
     "LimitError",
     "Match",
     "Matches",
     "MissingExtraError",
+    "Order",
     "Outline",
     "Query",
     "QueryError",
@@ -50,6 +53,7 @@ __all__ = [
     "SourceError",
     "SpexError",
     "SpexWarning",
+    "Stream",
     "UnsupportedQueryError",
     "XMLError",
     "compile",
@@ -64,9 +68,11 @@ __all__ = [
 # These are imported on first use, so that a plain query starts quickly.
 _HOMES = {
     "Flow": "spex.api.flow",
+    "Order": "spex.api.flow",
     "Outline": "spex.api.paths",
     "QuerySet": "spex.api.query_set",
     "Rows": "spex.api.rows",
+    "Stream": "spex.api.flow",
     "creek": "spex.api.creek",
     "explain": "spex.api.viewing",
     "paths": "spex.api.paths",

@@ -7,9 +7,10 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, TypeAlias, Unpack
 
+from spex.api.functions import split_options
 from spex.api.stream import Ordered, Stream
 from spex.driver.passes import warn_in_python
-from spex.driver.settings import Options, Settings
+from spex.driver.settings import Options
 from spex.flow import builder
 from spex.flow.builder import Length, Order
 from spex.flow.clock import Clock
@@ -25,14 +26,12 @@ from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.values import ValueReader
 from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
-from spex.options import Reading
 from spex.source.opener import Source
 from spex.tables.reading import ON_ERROR
 
 __all__ = ["Flow", "Order", "Stream"]
 
 Record: TypeAlias = Mapping[str, Any] | tuple[Any, ...]
-_LANGUAGE = ("namespaces", "variables", "strict", "max_query_depth")
 
 
 class Flow:
@@ -66,10 +65,7 @@ class Flow:
     ) -> None:
         if on_error not in ON_ERROR:
             raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
-        given: dict[str, Any] = dict(options)
-        language = {name: given.pop(name) for name in _LANGUAGE if name in given}
-        engine = given.pop("engine", "native")
-        settings = Settings(Reading(strict=bool(language.get("strict")))).updated(given)
+        language, engine, settings = split_options(options)
         seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
         context = Context(Clock(), warn_in_python, settings.delivery.max_memory)
         self._program = Program(
@@ -186,20 +182,21 @@ class Flow:
         self.wait()
 
     def start(self) -> Self:
-        """Run in the background, until all sources have ended or `stop` is called.
+        """Run in the background, until `wait` or `stop` is called.
 
         `with flow.start():` ends the pushed streams and waits when the block is left.
         """
         if self._thread or self._program.graph.is_stopped:
             raise ValueError("a flow runs only once")
-        self._program.graph.is_running = True
+        self._program.graph.is_running = self._program.graph.lingers = True
         self._thread = threading.Thread(target=self._run, name="spex-flow", daemon=True)
         self._thread.start()
         return self
 
     def wait(self) -> None:
-        """Until the flow in the background has ended. Raises the error that ended it, if any."""
+        """Until all sources have ended. Raises the error that ended the flow, if any."""
         if self._thread:
+            self._program.graph.lingers = False
             self._thread.join()
         failure, self._failure = self._failure, None
         if failure:

@@ -79,7 +79,9 @@ class Stream:
         """A stream for each predicate, where the first that holds wins, and one for the rest."""
         if not predicates:
             raise TypeError("filter needs a predicate")
-        formulas = [builder.formula_of(self._columns, each, is_condition=True) for each in predicates]
+        formulas = [
+            builder.formula_of(self._columns, each, is_condition=True) for each in predicates
+        ]
         plan = self._plan.then(Filter, *formulas)
         return tuple(self._next(replace(plan, output=n)) for n in range(len(predicates) + 1))
 
@@ -195,7 +197,9 @@ class Stream:
             if callable(function):
                 applied = partial(_with_others, function, self.columns, name)
                 formulas[index] = builder.formula_of(columns, applied)
-        return self._new(plan.then(Map, *formulas) if any(map(callable, functions.values())) else plan)
+        return self._new(
+            plan.then(Map, *formulas) if any(map(callable, functions.values())) else plan
+        )
 
     def late(self, side: Literal["own", "other"] = "own") -> Stream:
         """What came too late for this stream's order, or for the operator that made it."""
@@ -203,7 +207,9 @@ class Stream:
         while plan.kind in (Filter, Map):
             (plan,) = plan.inputs
         if plan.kind not in _SETTING_ASIDE or plan.output or port >= len(plan.inputs):
-            raise ValueError("nothing is late here: this stream comes from no operator with an order")
+            raise ValueError(
+                "nothing is late here: this stream comes from no operator with an order"
+            )
         return self._new(replace(plan, output=port + 1, columns=plan.inputs[port].columns))
 
     @property

@@ -12,7 +12,7 @@ from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.run_outputs import Outputs
-from spex.driver.settings import RunOptions, Settings
+from spex.cli.scan import report_statistics, settings_of
 from spex.errors import SourceError
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
@@ -21,7 +21,6 @@ from spex.flow.program import Program
 from spex.flow.reading.feed import STANDARD_INPUT
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.schedulers import scheduler_named
-from spex.options import Reading
 from spex.source.encoding import detect
 
 
@@ -44,14 +43,12 @@ def run(arguments: Arguments) -> int:
         program.graph.run()
     outputs.report()
     if arguments.stats:
-        figures = {**_statistics(program, outputs), "seconds": time.perf_counter() - started}
-        console.write_diagnostic(json.dumps(figures) + "\n")
+        report_statistics(_statistics(program, outputs), started)
     return 0
 
 
 def _program(arguments: Arguments) -> Program:
-    given = {key: getattr(arguments, key, None) for key in RunOptions.__annotations__}
-    settings = Settings(Reading(strict=arguments.strict)).updated(given)
+    settings = settings_of(arguments)
     language = language_keywords(arguments)
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
     context = Context(Clock(), console.report, arguments.max_memory)

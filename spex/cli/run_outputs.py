@@ -32,7 +32,7 @@ class _Output:
         names = [column.name for column in columns] + ["_time", "_op"][:extra]
         types = [TABLE_TYPES.get(column.type) for column in columns]
         types += ["timestamp", "string"][:extra]
-        width = None
+        width = console.width() if self.path == _STANDARD else None
         self.writer = open_writer(
             self.format, names, types, write, raw_cells=raw_cells, width=width
         )

@@ -44,11 +44,14 @@ class Graph:
         self._in_operator = False
         self._deferred: deque[Callable[[], object]] = deque()
         self._has_new_boxes = False
-        self._is_stopped = False
+        self.is_running = self.is_stopped = False
+        self.lingers = False  # whether `run` waits for new sources when all have ended
 
     def add(self, plan: Plan) -> Box:
         """Make the boxes of a plan. They see all that enters the graph from now on."""
         with self.changing():
+            if self.is_stopped:
+                raise ValueError("the flow has ended")
             if not self._in_operator and not self._has_new_boxes:
                 self._settle()
             self._has_new_boxes = True
@@ -64,7 +67,7 @@ class Graph:
             if self._in_operator:
                 self._deferred.append(lambda: self.remove(box))
                 return
-            if not self._has_new_boxes:
+            if not self._has_new_boxes and not self.is_stopped:
                 self._settle()
             _close(self.wiring.prune(box))
 
@@ -108,20 +111,27 @@ class Graph:
 
     def run(self) -> None:
         """Until all sources have ended, or `stop` is called."""
+        self.is_running = True
         try:
-            while not self._is_stopped:
+            while not self.is_stopped:
                 self._wake.clear()
-                if not self.step():
-                    if not self.intake.sources:
-                        break
-                    self.context.clock.wait(self._wake, TICK_SECONDS)
+                with self.changing():
+                    if self.step():
+                        continue
+                    if not self.intake.sources and not self.lingers:
+                        self.stop()
+                self.context.clock.wait(self._wake, TICK_SECONDS)
         finally:
             self.close()
 
     def drain(self) -> None:
         """Do all that can be done without more input."""
-        while self.step():
-            pass
+        try:
+            while not self.is_stopped and self.step():
+                pass
+        except BaseException:
+            self.close()
+            raise
 
     def step(self) -> bool:
         """Take in what has arrived, and run one operator. False if there was nothing to do."""
@@ -147,7 +157,7 @@ class Graph:
             self._flush()
 
     def stop(self) -> None:
-        self._is_stopped = True
+        self.is_stopped = True
         self._wake.set()
 
     def close(self) -> None:

@@ -58,7 +58,7 @@ def envelope_slopes(operators: Sequence[tuple[float, float]]) -> list[float]:
     operator frees nothing, but shares a segment with the third, to which it opens the way:
 
     >>> envelope_slopes([(1, 0.5), (1, 1), (1, 0.5), (16, 0)])
-    [0.5, 0.125, 0.125, 0.0625]
+    [0.5, 0.25, 0.25, 0.0625]
     """
     points = [(0.0, 1.0)]
     for cost, selectivity in operators:

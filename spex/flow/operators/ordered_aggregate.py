@@ -98,7 +98,9 @@ class OrderedAggregate(Holding):
         """The numbers of the windows that hold a value."""
         if abs(value) == float("inf"):
             return range(-END, -END)
-        return range(int((value - self._size) // self._advance) + 1, int(value // self._advance) + 1)
+        return range(
+            int((value - self._size) // self._advance) + 1, int(value // self._advance) + 1
+        )
 
     def _window(self, group: Any, number: int, time: int) -> dict[Any, Group] | None:
         windows = self._windows[group]

@@ -1,0 +1,81 @@
+"""Running scripts on a simulated clock, without threads."""
+
+from spex.flow.batch import Batch
+from spex.flow.clock import SimulatedClock
+from spex.flow.graph import Graph
+from spex.flow.operator import Context
+from spex.flow.program import Program
+from spex.flow.reading.layout import ReadOptions
+from spex.flow.reading.values import ValueReader
+from spex.flow.schedulers import Scheduler
+from spex.flow.times import SECOND
+
+STREAM = "CREATE STREAM {} (k TEXT, v INTEGER, ts TIMESTAMP) ORDER BY ts {};"
+
+
+class Arbitrary(Scheduler):
+    def __init__(self, random):
+        self._random = random
+
+    def choose(self, ready, now):
+        return self._random.choice(ready)
+
+
+class Simulation:
+    """A result is its time in seconds, its values, and "+" or "-" if the query is a relation."""
+
+    def __init__(self, script="", scheduler=None, history=None, max_memory=1 << 30, **sizes):
+        self.clock, self.warnings = SimulatedClock(), []
+        context = Context(self.clock, self.warnings.append, max_memory)
+        self.graph = Graph(context, scheduler, **sizes)
+        self.program = Program(self.graph, ReadOptions(self.warnings.append), history)
+        self.boxes = []
+        self.results = self.add(script)
+
+    def add(self, script):
+        """The list of results of each of its queries."""
+        return [self._collect(query) for query in self.program.execute(script)]
+
+    def _collect(self, query):
+        plan, results = query.to_stream("CHANGES"), []
+
+        def deliver(batch):
+            for time, row, sign in batch:
+                results.append((time / SECOND, *row, *["-+"[sign > 0]] * plan.deletes))
+
+        self.boxes.append(self.program.subscribe("test", plan, deliver))
+        return results
+
+    def offer(self, name, *records):
+        inlet, layout, *_ = self.program.input_named(name)
+        reader = ValueReader(name, layout, self.program.options)
+        inlet.offer(Batch.joined(reader.read_objects(records)), wait=False)
+
+    def push(self, name, *records):
+        self.offer(name, *records)
+        self.graph.drain()
+
+    def wait(self, seconds):
+        self.clock.advance(seconds)
+        self.graph.drain()
+        self.graph.drain()
+
+    def end(self):
+        for declared in self.program.catalog.inputs.values():
+            declared.inlet.close()
+        self.graph.run()
+
+    def labels(self):
+        return [operator.label for operator in self.graph.describe().operators]
+
+    def state(self):
+        return sum(s.size for each in self.graph.describe().operators for s in each.synopses)
+
+
+def answers(query, clauses="", **streams):
+    """The results of one query on streams of (k, v, ts)."""
+    run = Simulation("".join(STREAM.format(name, clauses) for name in streams) + query)
+    for name, records in streams.items():
+        run.offer(name, *records)
+    run.end()
+    return run.results[0]
