@@ -18,7 +18,7 @@ QUERIES = [
 ]
 _PYTHON_ENGINE_BYTES = 1_500_000
 _EARLY = {
-    "xmark-1mb.xml.gz": ("auction.dtd", ["/site/people/person[not(phone)]"]),
+    "xmark-1mb.xml.gz": ("auction.dtd", ["//item[location = 'Peru']", "//bidder[last()]"]),
     "SigmodRecord.xml.gz": ("SigmodRecord.dtd", ["//issue[volume = 11]", "//*[title]/initPage"]),
 }
 

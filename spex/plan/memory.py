@@ -168,7 +168,8 @@ def _last_step(nodes: Nodes) -> Step | None:
 
 def _name(nodes: Nodes) -> str | None:
     step = _last_step(nodes)
-    return step.tests[0].local if step else None
+    names = [test.local for test in step.tests] if step else [None]
+    return None if None in names else "` or `".join(dict.fromkeys(map(str, names)))
 
 
 def _may_be_root(nodes: Nodes) -> bool:
