@@ -30,7 +30,7 @@ def compile_arguments(arguments: Arguments) -> Compiled:
             )
     compiled = compile_query(xpath, **language_keywords(arguments))
     for warning in compiled.warnings:
-        report(warning)
+        report(f"warning: {warning}")
     return compiled
 
 

@@ -43,7 +43,7 @@ def compile_file(path: str, arguments: Arguments) -> SetPlan:
         documents=getattr(arguments, "filter", False),
     )
     for warning in plan.warnings:
-        console.report(warning)
+        console.report(f"warning: {warning}")
     return plan
 
 

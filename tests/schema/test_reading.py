@@ -115,6 +115,22 @@ def test_a_dtd_with_modules_prefixes_and_any(file):
     assert statements("/r[a]/free[not(r)]", schema) == []  # p:a is no a, and free holds anything
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"<!-- caf\xe9 -->\r\n<!ELEMENT r EMPTY>",
+        b"<?xml version='1.0'?><!ELEMENT r EMPTY>",
+        b"<!DOCTYPE r [\n<!ELEMENT r EMPTY>\n]>\n",
+        "<!ELEMENT r EMPTY>".encode("utf-16"),
+        xsd('<s:element name="r"/>').encode("utf-16"),
+        b"\n<?xml version='1.0'?>" + xsd('<s:element name="r"/>').encode(),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, data):
+    (path := tmp_path / "a é#%20").write_bytes(data)
+    assert [root.name for root in load_schema(path).roots] == ["r"]
+
+
 def test_a_long_content_model(file):
     names = [f"e{number}" for number in range(1500)]
     schema = file(f"<!ELEMENT r (({'|'.join(names)})*, z)>")

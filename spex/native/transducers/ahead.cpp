@@ -73,32 +73,6 @@ class Attributes final : public Child {
   }
 };
 
-// Reads the start tag on the spot, so that the commonest predicates need no future at all.
-class InstantAttributes final : public Transducer {
- public:
-  using Transducer::Transducer;
-  Value annotate(const Node& node) override {
-    Value found = empty;
-    Ref<Fold> fold;
-    for (size_t index = 0; node.kind == kElement && index < node.tag->attribute_count(); ++index) {
-      State* const state = node.attribute_state(index, stream.automaton);
-      if (!state->matches(spec.watch)) continue;
-      const Node attribute = node.attribute_at(index, state);
-      Value next = part(attribute);
-      if (next.is_true()) return next;
-      if (!fold && !found.is(empty)) (fold = new_fold())->add(Value(true), found, node.ordinal);
-      if (fold) {
-        fold->add(Value(true), next, attribute.ordinal);
-      } else {
-        found = std::move(next);
-      }
-    }
-    if (!fold) return found;
-    fold->close();
-    return fold;
-  }
-};
-
 class Descendant final : public Child {
  public:
   using Child::Child;
@@ -194,7 +168,6 @@ class Timeline final : public Following {
 TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec) {
   if (spec.kind != "step" && spec.kind != "gather") return nullptr;
   if (spec.fold.kind == FoldKind::kTimeline) return std::make_unique<Timeline>(stream, spec);
-  if (spec.instant) return std::make_unique<InstantAttributes>(stream, spec);
   if (spec.name == "child") return std::make_unique<Child>(stream, spec);
   if (spec.name == "attribute") return std::make_unique<Attributes>(stream, spec);
   if (spec.name == "descendant") return std::make_unique<Descendant>(stream, spec);

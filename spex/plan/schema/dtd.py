@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,16 @@ from spex.errors import SchemaError
 from spex.plan.nodes import ATTRIBUTE, ELEMENT
 from spex.plan.schema.model import ANY_CONTENT, Declaration, Schema, elements_below
 from spex.plan.schema.order import NO_CHILDREN, Order, choice, one, repeated, sequence
+from spex.source.dtd.files import text_of
+from spex.source.problems import Problem
+
+_DOCTYPE = re.compile(r"(\s*)<!DOCTYPE\s[^\[>]*\[(.*)\]\s*>\s*", re.DOTALL)
 
 
 def read_dtd(path: str, data: bytes) -> Schema:
-    declared = [each for each in _parse(path, data).iterelements() if each.type != "undefined"]
+    declared = [
+        each for each in _parse(path, _as_utf8(data)).iterelements() if each.type != "undefined"
+    ]
     if not declared:
         raise SchemaError("it declares no element")
     # Without an xmlns attribute, no valid document has a default namespace.
@@ -42,6 +49,17 @@ def read_dtd(path: str, data: bytes) -> Schema:
             if _attribute_name(each).partition(":")[0] != "xmlns"
         ]
     return Schema(path, elements, _outermost(elements))
+
+
+def _as_utf8(data: bytes) -> bytes:
+    """Accepts what --dtd does, and declarations that still have their DOCTYPE around them."""
+    try:
+        text = text_of(data, "it")
+    except Problem as problem:
+        raise SchemaError(str(problem.details[0])) from None
+    if wrapped := _DOCTYPE.fullmatch(text):
+        text = wrapped[1] + wrapped[2]
+    return text.encode(errors="replace")
 
 
 class _Resolver(etree.Resolver):

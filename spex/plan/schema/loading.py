@@ -32,6 +32,8 @@ def load_schema(path: str | os.PathLike[str]) -> Schema:
 def _load(path: str, *version: int) -> Schema:
     with open(path, "rb") as file:
         data = file.read()
+    if data.lstrip().startswith(b"<?xml"):
+        data = data.lstrip()
     root = _root_element(data)
     if root == f"{{{XSD_NAMESPACE}}}schema" or (root is None and path.lower().endswith(".xsd")):
         return read_xsd(path, data)

@@ -86,11 +86,16 @@ def _read(path: str, max_bytes: int) -> str:
             data += piece
             if len(data) > max_bytes:
                 raise Problem("token-bytes", max_bytes, f"the DTD {os.path.basename(path)}")
-    text = normalize_line_ends(_decode(data, os.path.basename(path)))
+    return text_of(data, os.path.basename(path))
+
+
+def text_of(data: bytes | bytearray, name: str) -> str:
+    """The declarations in the bytes of a DTD file."""
+    text = normalize_line_ends(_decode(data, name))
     return _TEXT_DECLARATION.sub("", text)
 
 
-def _decode(data: bytearray, name: str) -> str:
+def _decode(data: bytes | bytearray, name: str) -> str:
     """Undecodable bytes become surrogates, which matter only outside comments."""
     encoding = next((codec for start, codec in _SIGNATURES if data.startswith(start)), None)
     if encoding is None:
