@@ -39,12 +39,12 @@ def unparse(expr: Expr | Step | NameTest | KindTest, *, abbreviate: bool = False
     """
     if isinstance(expr, NameTest | KindTest):
         return _test(expr)
-    printer = _Printer(abbreviate)
+    printer = Printer(abbreviate)
     with deep_recursion():
         return printer.step(expr) if isinstance(expr, Step) else printer.expression(expr)
 
 
-class _Printer:
+class Printer:
     def __init__(self, abbreviate: bool) -> None:
         self.abbreviate = abbreviate
 
@@ -98,12 +98,15 @@ class _Printer:
         return "/".join(words)
 
     def step(self, step: Step) -> str:
+        return self.axis_and_test(step) + self.predicates(step.predicates)
+
+    def axis_and_test(self, step: Step) -> str:
         axis = f"{step.axis}::"
         if self.abbreviate:
             if step.axis in _SHORT_STEPS and step.test == _ANY_NODE and not step.predicates:
                 return _SHORT_STEPS[step.axis]
             axis = _SHORT_AXES.get(step.axis, axis)
-        return axis + _test(step.test) + self.predicates(step.predicates)
+        return axis + _test(step.test)
 
     def predicates(self, predicates: tuple[Expr, ...]) -> str:
         return "".join([f"[{self.expression(predicate)}]" for predicate in predicates])

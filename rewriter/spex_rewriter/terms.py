@@ -68,7 +68,7 @@ class Link(Term):
         axis: str,
         test: Test = ANY_NODE,
         predicates: tuple[Term, ...] = (),
-        at: int = 0,
+        at: int = -1,  # a step that a rule adds has no place in the query's text
     ) -> None:
         self.source, self.axis, self.test, self.predicates = source, axis, test, predicates
         self.at = at

@@ -23,6 +23,13 @@ class Runtime:
         self.agenda: deque[tuple[Future, bool]] = deque()
         self.pinned: set[Listener] = set()  # work in progress that nothing else holds
         self.held_bytes = 0
+        self.account = 0  # in an observed run, the transducer on whose behalf work is done
+
+    def hold(self, account: int, size: int) -> None:
+        self.held_bytes += size
+
+    def note_settled(self, future: Future) -> None:
+        """For an observed run."""
 
     def spread_news(self) -> None:
         while self.agenda:
@@ -33,6 +40,7 @@ class Runtime:
             for edge in list(future.listeners):
                 listener = edge.listener()
                 if listener is not None and edge in listener.inputs:
+                    self.account = listener.account
                     listener.unlisten(edge)
                     listener.hear(edge)
 
@@ -52,12 +60,12 @@ class Listener:
     counted_bytes = 200  # roughly, for --max-memory
 
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
+        self.runtime, self.account = runtime, runtime.account
         self.inputs: dict[Edge, None] = {}
-        runtime.held_bytes += self.counted_bytes
+        runtime.hold(self.account, self.counted_bytes)
 
     def __del__(self) -> None:
-        self.runtime.held_bytes -= self.counted_bytes
+        self.runtime.hold(self.account, -self.counted_bytes)
         for edge in self.inputs:
             edge.source.forget(edge)
 
@@ -94,6 +102,7 @@ class Future(Listener):
 
     def settle(self, value: Annotation) -> None:
         self.settled, self.value = True, value
+        self.runtime.note_settled(self)
         self.unlisten_all()
         if self.listeners:
             self.runtime.agenda.append((self, True))
@@ -111,6 +120,7 @@ class Future(Listener):
         for edge in list(self.followers):
             listener = edge.listener()
             if listener is not None and edge in listener.inputs:
+                self.runtime.account = listener.account
                 listener.hear_progress(edge)
 
     def recent_listeners(self) -> list[tuple[Edge, Listener | None]]:

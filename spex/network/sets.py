@@ -25,14 +25,14 @@ class Table:
     """Distinct members in order of arrival. It only grows, so every prefix stays valid."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
+        self.runtime, self.account = runtime, runtime.account
         self.members: list[Member] = []
         self.places: dict[str | int, int] = {}
         self.stamps: list[int] = []  # the last node that brought each member
         self.bytes = 0
 
     def __del__(self) -> None:
-        self.runtime.held_bytes -= self.bytes
+        self.runtime.hold(self.account, -self.bytes)
 
     def insert(self, member: Member, stamp: int = 0) -> None:
         place = self.places.setdefault(_key(member), len(self.members))
@@ -43,7 +43,7 @@ class Table:
         self.stamps.append(stamp)
         size = _MEMBER_BYTES + (len(member) if isinstance(member, str) else 0)
         self.bytes += size
-        self.runtime.held_bytes += size
+        self.runtime.hold(self.account, size)
 
 
 class Members:

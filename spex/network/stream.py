@@ -47,7 +47,7 @@ class Stream:
         self.compiled, self.automaton, self.delivery = compiled, automaton, delivery
         self.network, self.warn = compiled.network, warn
         self.has_warned_of_holding = False
-        self.runtime = Runtime()
+        self.runtime = self._new_runtime()
         self.ordinal = self.steps = self.peak_held_bytes = 0
         self.assumption_checks = self.unconfirmed_assumptions = 0
         self.recorders: dict[Recorder, None] = {}
@@ -56,7 +56,7 @@ class Stream:
         self.after_attributes: list[Transducer] = []
         self.stopped = False
         self.seen_names: set[str] = set()
-        self.output = cast(Output, make_transducer(self, self.network.transducers[-1]))
+        self.output = cast(Output, self._new_transducer(len(self.network.transducers) - 1))
         self.tokenizer = Tokenizer(self, reading, warn)
         with deep_recursion():
             self._start_document()
@@ -64,10 +64,16 @@ class Stream:
     def _start_document(self) -> None:
         root = Node(kind.DOCUMENT, 0, 0, self.automaton.step(frozenset(), kind.DOCUMENT, "", ""))
         self.levels = [Level(root, {"xml": kind.XML_NAMESPACE})]
-        *before, _ = self.network.transducers
-        self.transducers = [*(make_transducer(self, spec) for spec in before), self.output]
+        before = range(len(self.network.transducers) - 1)
+        self.transducers = [*map(self._new_transducer, before), self.output]
         self._wake(root)
         self._after_token()
+
+    def _new_runtime(self) -> Runtime:
+        return Runtime()
+
+    def _new_transducer(self, index: int) -> Transducer:
+        return make_transducer(self, self.network.transducers[index])
 
     # The side of the caller: see spex.engine.Pass.
 

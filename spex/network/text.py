@@ -49,7 +49,7 @@ class Reader(Transducer):
             return
         self.pieces.append(piece)
         self.kept += len(piece)
-        self.runtime.held_bytes += len(piece)
+        self.runtime.hold(self.runtime.account, len(piece))
         # The outermost node has the most text, so it is the first that can be answered.
         while self.stack and (answer := self.early_answer(self.stack[0][1], piece)) is not None:
             self.stack.pop(0)[2].settle(answer)
@@ -87,5 +87,5 @@ class Reader(Transducer):
             self.stream.want_text(self, False)
 
     def _replace(self, text: str) -> None:
-        self.runtime.held_bytes += len(text) - self.kept
+        self.runtime.hold(self.runtime.account, len(text) - self.kept)
         self.pieces, self.kept = [text], len(text)

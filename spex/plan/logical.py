@@ -83,6 +83,7 @@ class Step(Nodes):
     tests: Tests
     label: str
     ranking: Ranking | None = None
+    places: tuple[int, ...] = ()  # where the steps that it stands for start in the query's text
 
     def caption(self) -> str:
         return self.label

@@ -87,22 +87,23 @@ class PathLowering:
         return self.by_id(expr.arguments[0], focus)
 
     def path(self, source: Nodes, steps: Sequence[syntax.Step]) -> Nodes:
-        after_slashes = False
+        slashes = None
         for step, following in zip(steps, [*steps[1:], None], strict=True):
             if step == syntax.Step("descendant-or-self", _ANY_NODE) and _absorbs_slashes(following):
-                after_slashes = True
+                slashes = step
             else:
-                source = self.step(source, step, after_slashes)
-                after_slashes = False
+                source = self.step(source, step, slashes)
+                slashes = None
         return source
 
-    def step(self, source: Nodes, step: syntax.Step, after_slashes: bool) -> Nodes:
-        axis = "descendant" if after_slashes else step.axis
+    def step(self, source: Nodes, step: syntax.Step, slashes: syntax.Step | None) -> Nodes:
+        axis = "descendant" if slashes else step.axis
         label = f"{axis}::{step.test}"
-        if after_slashes and step.axis == "attribute":
+        if slashes and step.axis == "attribute":
             label = f"descendant-or-self::node()/attribute::{step.test}"
         kinds = _AXIS_KINDS.get(step.axis, kind.CHILDREN)
-        bare = Step(source, axis, kinds, (self.test(step),), label)
+        places = (slashes.at, step.at) if slashes else (step.at,)
+        bare = Step(source, axis, kinds, (self.test(step),), label, None, places)
         if axis in ("self", "parent"):
             conditions = (self.predicate(each, Focus.SINGLE) for each in step.predicates)
             is_identity = axis == "self" and step.test == _ANY_NODE
@@ -196,7 +197,8 @@ def _union(left: Nodes, right: Nodes) -> Nodes:
             and (one.axis, one.kinds) == (other.axis, other.kinds)
         ):
             # As one step, `b | c` comes in document order and without duplicates.
-            return one.replace(tests=one.tests + other.tests, label=f"{one.label} | {other.label}")
+            label, places = f"{one.label} | {other.label}", one.places + other.places
+            return one.replace(tests=one.tests + other.tests, label=label, places=places)
     parts = (side.parts if isinstance(side, Union) else (side,) for side in (left, right))
     return Union(tuple(part for side in parts for part in side))
 

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from spex.driver.passes import Feeder, Warn
+from spex.network.observed import ObservedEngine, Observer, Token
+from spex_viewer.registers import stack_depth
+
+if TYPE_CHECKING:
+    from spex.driver.settings import Settings
+    from spex.engine import Plan
+    from spex.source.opener import Documents
 
 
 class Load(NamedTuple):
@@ -16,3 +26,58 @@ class Load(NamedTuple):
             f"stack {self.peak_stack_depth:,}",
             f"held {self.peak_held_bytes:,} B",
         )
+
+
+class Analysis(NamedTuple):
+    loads: tuple[Load, ...]  # by transducer
+    results: int
+    peak_held_bytes: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.loads[0].tokens:,} tokens, {self.results:,} result{'s' * (self.results != 1)}, "
+            f"at most {self.peak_held_bytes:,} bytes held at once on the Python engine"
+        )
+
+
+class Meter(Observer):
+    def __init__(self, transducers: int) -> None:
+        self._tokens, self._depths, self._bytes = ([0] * transducers for _ in range(3))
+        self._number = 0
+        self.active: set[int] = set()  # on the current token
+        self._fresh: set[int] = set()  # on its current piece
+
+    def called(self, index: int, method: str) -> None:
+        self._fresh.add(index)
+        depth = stack_depth(self.stream.transducers[index])
+        self._depths[index] = max(self._depths[index], depth)
+
+    def token_done(self, token: Token) -> None:
+        if token.number != self._number or token.kind == "document":
+            self._number, self.active = token.number, set()
+        self._fresh.add(0)
+        if not token.kind.endswith("document"):
+            for index in self._fresh - self.active:
+                self._tokens[index] += 1
+        self.active |= self._fresh
+        self._fresh.clear()
+        for index in (*self.stream.runtime.held_by, len(self._bytes) - 1):
+            self._bytes[index] = max(self._bytes[index], self.stream.held_bytes(index))
+
+    def loads(self) -> tuple[Load, ...]:
+        return tuple(map(Load, self._tokens, self._depths, self._bytes))
+
+
+def analyze(compiled: Plan, documents: Documents, settings: Settings, warn: Warn) -> Analysis:
+    """Over several documents, tokens add up and peaks do not."""
+    meter = Meter(len(compiled.network.transducers))
+    results = peak = 0
+    with closing(documents):
+        for document in documents:
+            feeder = Feeder(ObservedEngine(compiled, meter), settings, warn, document)
+            for _ in feeder.read(document):
+                while feeder.engine_pass.take_matches():
+                    pass
+            results += meter.stream.results() + (meter.stream.value() is not None)
+            peak = max(peak, meter.stream.peak_held_bytes)
+    return Analysis(meter.loads(), results, peak)

@@ -18,6 +18,7 @@ PICTURE_FORMATS = ("dot", "svg", "png", "pdf")
 COLORS: dict[str, str] = dict(re.findall(r"--([\w-]+): light-dark\((#\w+)", static("theme.css")))
 
 _FONT = "Helvetica,Arial,sans-serif"
+_LONGEST_NAME = 32
 _PNG_DPI = "144"
 _LONGEST_TEXT = 2000  # dot cannot read a token of more than 16 KB
 
@@ -77,6 +78,19 @@ def _visible(character: str) -> str:
     if character < " ":
         return chr(0x2400 + ord(character))  # Unicode's picture of the control character
     return character if character.isprintable() or character.isspace() else "\ufffd"
+
+
+def step_lines(words: str) -> list[str]:
+    """The axis above the name, which makes a narrower picture than one long line."""
+    found = re.fullmatch(r"((?:descendant-or-self::node\(\)/)?[a-z-]+::)(.+)", words)
+    if not found:
+        return titled("", words)
+    return titled(found[1].replace("descendant-or-self::node()/", "//"), found[2])
+
+
+def titled(above: str, name: str) -> list[str]:
+    small = [text(above, color="muted", size=11)] if above else []
+    return [*small, text(name, bold=True, longest=_LONGEST_NAME)]
 
 
 def label(*lines: str) -> str:

@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spex.plan.network import Network, Transducer
-from spex_viewer.drawing import COLORS, Drawing, cluster_style, label, new_graph, text, tinted
+from spex_viewer.drawing import COLORS, Drawing, cluster_style, label, new_graph, step_lines, text, tinted, titled
 from spex_viewer.topology import DETERMINERS, Topology
 
 if TYPE_CHECKING:
     from spex_viewer.analysis import Load
 
-_LONGEST_LINE = 32
 _STACK_ROW_POINTS = 17  # static/network.js draws rows of this height
 
 
@@ -37,7 +36,7 @@ def network_graph(
 ) -> Any:
     """The nodes are named t0, t1 and so on, after their places in the network."""
     topology = Topology(network)
-    graph = new_graph("network")
+    graph = new_graph("network", newrank="true")
 
     def add(to: Any, index: int, **attributes: str) -> None:
         lines = _lines(topology, index) + (_load_lines(loads[index]) if loads else [])
@@ -61,12 +60,8 @@ def network_graph(
             style = {"weight": "8", "penwidth": "1.8"} if is_main else {}
             graph.edge(f"t{source}", f"t{reader}", id=f"e{source}-{reader}", **style)
     # Every transducer sees the tokens, so `in` comes before those that read nothing.
-    for index, transducer in enumerate(network.transducers):
-        if index and not transducer.edges() and not topology.readers[0]:
-            graph.edge("t0", f"t{index}", style="dotted")
-    with graph.subgraph() as first:
-        first.attr(rank="source")
-        first.node("t0")
+    if farthest := topology.farthest_from_output():
+        graph.edge("t0", f"t{farthest}", style="invis" if topology.readers[0] else "dotted")
     return graph
 
 
@@ -75,22 +70,19 @@ def _branch_title(network: Network, reader: int) -> str:
 
 
 def _lines(topology: Topology, index: int) -> list[str]:
-    axis, name = _axis_and_name(topology.network.transducers[index])
-    lines = [text(axis, color="muted", size=11, longest=_LONGEST_LINE + 8)] if axis else []
-    lines.append(text(name, bold=True, longest=_LONGEST_LINE))
+    lines = _name_lines(topology.network.transducers[index])
     notes = ["head"] * (index in topology.heads)
     notes += [f"shared by {len(topology.readers[index])}"] * topology.is_shared(index)
     return lines + [text(", ".join(notes), color="muted", size=11)] * bool(notes)
 
 
-def _axis_and_name(transducer: Transducer) -> tuple[str, str]:
-    """Two short lines make a narrower picture than one long one."""
-    words = (transducer.label or transducer.kind).replace("descendant-or-self::node()/", "//")
-    if found := re.fullmatch(r"((?://)?[a-z-]+::)(.+)|(\w+) (over the document)", words):
-        return (found[1], found[2]) if found[1] else (found[4], found[3])
+def _name_lines(transducer: Transducer) -> list[str]:
+    words = transducer.label or transducer.kind
+    if found := re.fullmatch(r"(\w+),? (over the document|at the root)", words):
+        return titled(found[2], found[1])
     if transducer.kind == "read" and (found := re.fullmatch(r"([a-z-]+)\(\., (.*)\)", words)):
-        return f"text {found[1]}", found[2]
-    return ("at the root", "once") if transducer.kind == "once" else ("", words)
+        return titled(f"text {found[1]}", found[2])
+    return step_lines(words)
 
 
 def _load_lines(load: Load) -> list[str]:

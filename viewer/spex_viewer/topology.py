@@ -38,6 +38,13 @@ class Topology:
     def is_shared(self, index: int) -> bool:
         return index != 0 and len(self.readers[index]) > 1
 
+    def farthest_from_output(self) -> int:
+        """The start of the longest path. In a tie, `in` loses."""
+        distances: dict[int, int] = {}
+        for index in reversed(range(self.output + 1)):
+            distances[index] = 1 + max((distances[n] for n in self.readers[index]), default=0)
+        return max(distances, key=distances.__getitem__)
+
     def branches(self) -> dict[int, list[int]]:
         """The transducers of each predicate, by the one that reads its outcome."""
         members = defaultdict(list)

@@ -1,0 +1,119 @@
+"""One plain sentence on what a token did."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from spex.match import Match
+from spex.network.observed import Token
+from spex.plan.values import Scalar, to_string
+from spex_viewer.drawing import shortened
+from spex_viewer.frames import Candidate, Carried, Condition
+
+_MOST_CLAUSES = 4
+
+
+@dataclass(slots=True)
+class Events:
+    """What has happened on the current token. Transducers go by their labels."""
+
+    matched: dict[str, None] = field(default_factory=dict)
+    popped: dict[str, None] = field(default_factory=dict)
+    read_by: dict[str, None] = field(default_factory=dict)
+    is_copied: bool = False
+    annotations: dict[Carried, None] = field(default_factory=dict)
+    candidates: dict[int, Candidate] = field(default_factory=dict)
+    results: list[Match | Scalar] = field(default_factory=list)
+
+
+def narrate(
+    token: Token,
+    events: Events,
+    opened: Sequence[Condition],
+    settled: Sequence[Condition],
+    results_so_far: int,
+) -> str:
+    done = {condition.name for condition in settled}
+    news = [
+        *_listed("matches", list(events.matched)),
+        *_openings([condition for condition in opened if condition.name not in done]),
+        *_settlements(settled),
+        *_verdicts(token, list(events.candidates.values())),
+        *_releases(events.results, results_so_far),
+    ]
+    routine = [
+        *_listed("is read by", list(events.read_by)),
+        *["is copied into a held candidate"] * events.is_copied,
+        *_listed("pops the stack of", list(events.popped)),
+    ]
+    clauses = news[-_MOST_CLAUSES:] + routine[: max(2 - len(news), 0)]
+    if not clauses:
+        quiet = "finds the network ready" if token.kind == "document" else "changes nothing"
+        clauses = ["leaves nothing to decide" if token.kind == "end-of-document" else quiet]
+    return f"{_subject(token)} {_joined(clauses)}."
+
+
+def _subject(token: Token) -> str:
+    if token.kind == "text":
+        words = shortened(" ".join(token.text.split()), 30)
+        return f"The text “{words}”" if words else "White space"
+    name = shortened(token.name, 30)
+    return {
+        "document": "The start of the document",
+        "end-of-document": "The end of the document",
+        "start": f"<{name}>",
+        "end": f"</{name}>",
+        "comment": "A comment",
+    }.get(token.kind, "A processing instruction")
+
+
+def _joined(parts: Sequence[str]) -> str:
+    if len(parts) < 3:
+        return (", and " if any(" and " in part for part in parts) else " and ").join(parts)
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}"
+
+
+def _listed(verb: str, things: Sequence[str]) -> list[str]:
+    shown = things if len(things) < 3 else [things[0], f"{len(things) - 1:,} more"]
+    return [f"{verb} {' and '.join(shown)}"] if things else []
+
+
+def _openings(opened: Sequence[Condition]) -> list[str]:
+    if len(opened) == 1:
+        return [f"opens {opened[0].name} ({opened[0].question})"]
+    return _listed("opens", [condition.name for condition in opened])
+
+
+def _settlements(settled: Sequence[Condition]) -> list[str]:
+    """The first is the cause, and the last the consequence that matters."""
+    ends = [*settled[:1], *settled[1:][-1:]]
+    return _listed("makes", [f"{each.name} {_being(str(each.outcome))}" for each in ends])
+
+
+def _being(outcome: str) -> str:
+    return outcome if outcome in ("true", "false") else f"= {outcome}"
+
+
+def _verdicts(token: Token, candidates: Sequence[Candidate]) -> list[str]:
+    clauses = []
+    for each in [each for each in candidates if each.token == token.number][:1]:
+        article = "is" if each.node[0] != "@" else f"has {each.node},"
+        how = {"waiting": f"that {each.note}", "accepted": "accepted at once"}
+        if each.is_held or each.state == "dropped":
+            clauses.append(f"{article} a candidate {how.get(each.state, 'dropped at once')}")
+    for state, verb in (("dropped", "drops"), ("accepted", "accepts")):
+        nodes = [c.node for c in candidates if c.state == state and c.token != token.number]
+        if nodes:
+            many = f"{len(nodes):,} candidates"
+            clauses.append(f"{verb} {many if nodes[1:] else 'the candidate ' + nodes[0]}")
+    return clauses
+
+
+def _releases(results: Sequence[Match | Scalar], last: int) -> list[str]:
+    if not results:
+        return []
+    if not isinstance(results[0], Match):
+        return [f"decides the answer, {shortened(to_string(results[0]), 30) or 'an empty string'}"]
+    first = last - len(results) + 1
+    return [f"releases results {first:,} to {last:,}" if results[1:] else f"releases result {last:,}"]

@@ -1,0 +1,79 @@
+"""Queries as pieces of text that know which step they are, and which part a rule changed.
+
+A step goes by its *place*: where it starts in the query as it was written. Rules keep that.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spex_rewriter import Application, Expr, deep_recursion, walk
+from spex_rewriter.printer import Printer
+from spex_rewriter.syntax import Step
+
+_NAME = r"""(?:[^\s/\[\]()|=!<>,+*@:$'"]+|\*)"""
+_WRITTEN_STEP = re.compile(
+    rf"""//|\.\.?|(?:@\s*|[a-z-]+\s*::\s*)?{_NAME}(?::{_NAME})?(?:\s*\((?:'[^']*'|"[^"]*"|\s)*\))?"""
+)
+# No query can hold a lone surrogate.
+_MARKED_STEP = re.compile("\ud800(-?\\d+) (.*?)\ud801", re.DOTALL)
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|[\w.-]+|.""", re.DOTALL)
+
+
+class Piece(NamedTuple):
+    text: str
+    place: int | None = None
+    is_changed: bool = False
+
+
+def as_written(xpath: str, query: Expr) -> list[Piece]:
+    pieces, done = [], 0
+    for place in sorted({each.at for each in walk(query) if isinstance(each, Step)}):
+        if place >= done and (step := _WRITTEN_STEP.match(xpath, place)):
+            pieces += [Piece(xpath[done:place]), Piece(step[0], place)]
+            done = step.end()
+    return [piece for piece in (*pieces, Piece(xpath[done:])) if piece.text]
+
+
+class _MarkingPrinter(Printer):
+    def axis_and_test(self, step: Step) -> str:
+        return f"\ud800{step.at} {super().axis_and_test(step)}\ud801"
+
+
+def spelt_out(query: Expr) -> list[Piece]:
+    with deep_recursion():
+        marked = _MarkingPrinter(abbreviate=False).expression(query)
+    first, *rest = _MARKED_STEP.split(marked)
+    pieces = list(_words(first))
+    for place, step, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        pieces += [Piece(step, int(place) if int(place) >= 0 else None), *_words(after)]
+    return pieces
+
+
+def _words(text: str) -> Iterator[Piece]:
+    return map(Piece, _WORD.findall(text))
+
+
+def before_and_after(application: Application) -> tuple[list[Piece], list[Piece]]:
+    """The whole query, twice. What lies between the common start and end is marked as changed.
+
+    >>> from spex_rewriter import parse, rewrite
+    >>> _, after = before_and_after(rewrite(parse("/a/b/parent::a/c")).trace[0])
+    >>> "".join(piece.text for piece in after if piece.is_changed)
+    'self::a[child::b]'
+    """
+    before, after = spelt_out(application.before), spelt_out(application.after)
+    shorter = min(len(before), len(after))
+    start = next((n for n in range(shorter) if before[n].text != after[n].text), shorter)
+    room = shorter - start
+    end = next((n for n in range(room) if before[~n].text != after[~n].text), room)
+    if start + end == shorter:  # Only one side has a difference to show, so take in a neighbour.
+        start, end = (start - 1, end) if start else (start, end - 1)
+
+    def marked(pieces: list[Piece]) -> list[Piece]:
+        changed = range(start, len(pieces) - end)
+        return [piece._replace(is_changed=n in changed) for n, piece in enumerate(pieces)]
+
+    return marked(before), marked(after)
