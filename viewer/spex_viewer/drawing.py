@@ -7,10 +7,11 @@ import shutil
 import subprocess
 from html import escape
 from typing import Any
+from warnings import warn
 
 import graphviz
 
-from spex.errors import SpexError
+from spex.errors import MissingExtraError, SpexError, SpexWarning
 from spex.extras import require
 from spex_viewer.pages import static
 
@@ -134,5 +135,9 @@ class Drawing:
             r'( (?:fill|stroke)=")(#\w+)', lambda m: m[1] + names.get(m[2], m[2]), self.svg()
         )
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
+    def _repr_svg_(self) -> str | None:
+        try:
+            return self.svg()
+        except MissingExtraError as error:
+            warn(str(error), SpexWarning, stacklevel=1)
+            return None  # Jupyter then shows the text.

@@ -15,10 +15,14 @@ _REGISTERS = ("parent", "ancestor", "preceding-sibling", "preceding")
 
 
 def explain(compiled: Compiled) -> str:
+    return as_text(sections(compiled))
+
+
+def sections(compiled: Compiled) -> dict[str, str]:
     with deep_recursion():
         rewrite = compiled.rewrite
         rules = (f"{step.rule}: {unparse(step.after)}" for step in rewrite.trace)
-        sections = {
+        return {
             "syntax": unparse(rewrite.original),
             "rewriting": "\n".join(rules),
             "forward form": unparse(rewrite.forward),
@@ -29,6 +33,9 @@ def explain(compiled: Compiled) -> str:
             "threads": _threads(compiled),
             "memory": str(compiled.memory),
         }
+
+
+def as_text(sections: dict[str, str]) -> str:
     return "\n\n".join(f"{title}\n{indent(text, '  ')}" for title, text in sections.items() if text)
 
 

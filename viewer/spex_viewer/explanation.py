@@ -1,0 +1,138 @@
+"""What `spex explain` gives: the stages of a query as text, as JSON or as a picture."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+from spex_rewriter import deep_recursion, unparse
+from spex_viewer.drawing import PICTURE_FORMATS, Drawing
+from spex_viewer.network_drawing import draw_network
+from spex_viewer.stage_drawings import draw_logical, draw_rewrite, draw_syntax
+from spex_viewer.text import as_text, sections
+from spex_viewer.topology import Topology
+from spex_viewer.trees import TreeNode, logical_tree, syntax_tree
+
+if TYPE_CHECKING:
+    from spex.plan import Compiled
+    from spex_viewer.analysis import Analysis
+
+FORMATS = ("text", "json", *PICTURE_FORMATS)
+JSON_VERSION = 1
+_SECTIONS = {
+    "syntax": ("syntax",),
+    "rewrite": ("rewriting", "forward form", "reverse axes"),
+    "logical": ("logical plan",),
+    "network": ("network",),
+}
+
+
+class Explanation:
+    """Prints as text, and shows itself as a picture in Jupyter.
+
+    Without a stage, text and JSON have all of them, and a picture has the network.
+    """
+
+    def __init__(
+        self, compiled: Compiled, stage: str | None = None, analysis: Analysis | None = None
+    ) -> None:
+        self._compiled, self._stage, self._analysis = compiled, stage, analysis
+
+    def render(self, format: str = "text") -> bytes:
+        """In one of the formats text, json, dot, svg, png and pdf."""
+        if format not in FORMATS:
+            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+        if format in PICTURE_FORMATS:
+            return self._drawing().render(format)
+        if format == "json":
+            return f"{json.dumps(self.to_dict(), ensure_ascii=False, indent=2)}\n".encode()
+        return f"{self}\n".encode()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """The format defaults to the ending of the file's name."""
+        ending = os.path.splitext(path)[1][1:].lower()
+        content = self.render(format or ("text" if ending in ("", "txt") else ending))
+        with open(path, "wb") as file:
+            file.write(content)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the format json holds."""
+        compiled, words = self._compiled, sections(self._compiled)
+        rewrite = compiled.rewrite
+        steps = [
+            {"rule": each.rule, "why": each.why}
+            | {part: unparse(getattr(each, part)) for part in ("before", "after", "old", "new")}
+            for each in rewrite.trace
+        ]
+        stages = {
+            "syntax": {"text": words["syntax"], "nodes": _listed(syntax_tree(rewrite.original))},
+            "rewrite": {"steps": steps, "forward": words["forward form"]},
+            "logical": {"operators": _listed(logical_tree(compiled.logical))},
+            "network": {"transducers": self._transducers()},
+        }
+        whole = {"version": JSON_VERSION, "xpath": compiled.xpath, "type": compiled.result_type}
+        if self._stage:
+            whole[self._stage] = stages[self._stage]
+        else:
+            drawn = {title for titles in _SECTIONS.values() for title in titles} - {"reverse axes"}
+            whole |= stages | {t.replace(" ", "_"): w for t, w in words.items() if t not in drawn}
+        if analysis := self._analysis:
+            whole["analysis"] = {
+                "tokens": analysis.loads[0].tokens,
+                "results": analysis.results,
+                "peak_held_bytes": analysis.peak_held_bytes,
+            }
+        return whole
+
+    def _transducers(self) -> list[dict[str, Any]]:
+        network = self._compiled.network
+        topology = Topology(network)
+        with deep_recursion():
+            numbers = {index: n for n, (index, _) in enumerate(network.reading_order())}
+        return [
+            {
+                "id": number,
+                "kind": network.transducers[index].kind,
+                "label": network.transducers[index].label,
+                "inputs": [numbers[edge] for edge in network.transducers[index].edges()],
+                "head": index in topology.heads,
+                "shared": topology.is_shared(index),
+                "branch_of": numbers.get(topology.branch_of.get(index, -1)),
+                **(self._analysis.loads[index]._asdict() if self._analysis else {}),
+            }
+            for index, number in numbers.items()
+        ]
+
+    def _drawing(self) -> Drawing:
+        compiled = self._compiled
+        match self._stage:
+            case "syntax":
+                return draw_syntax(compiled.rewrite.original)
+            case "rewrite":
+                return draw_rewrite(compiled.rewrite)
+            case "logical":
+                return draw_logical(compiled.logical)
+        return draw_network(compiled.network, self._analysis.loads if self._analysis else None)
+
+    def _analysis_table(self) -> str:
+        rows = self._transducers()
+        width = min(max(len(row["label"]) for row in rows), 60)
+        lines = [f"{'':{width + 5}}  {'tokens':>11}  {'peak stack':>10}  {'peak held bytes':>15}"]
+        lines += (
+            f"{row['id']:>3}  {row['label']:<{width}}  {row['tokens']:>11,}  "
+            f"{row['peak_stack_depth']:>10,}  {row['peak_held_bytes']:>15,}"
+            for row in rows
+        )
+        return "\n".join([*lines, str(self._analysis)])
+
+    def __repr__(self) -> str:
+        words = sections(self._compiled)
+        if self._stage:
+            words = {title: words[title] for title in _SECTIONS[self._stage]}
+        if self._analysis:
+            words["analysis"] = self._analysis_table()
+        return as_text(words).rstrip("\n")
+
+    def _repr_svg_(self) -> str | None:
+        return self._drawing()._repr_svg_()
