@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 MAX_QUERY_DEPTH = 200
+STAGES = ("syntax", "rewrite", "logical", "network")
+TRACED_TOKENS = 2000
 
 
 class Reading(NamedTuple):

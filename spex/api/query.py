@@ -168,6 +168,11 @@ class Query:
     def __repr__(self) -> str:
         return f"spex.compile({self.xpath!r})"
 
+    def _repr_svg_(self) -> str | None:
+        from spex_viewer.network_drawing import draw_network
+
+        return draw_network(self._compiled.network)._repr_svg_()
+
 
 def _is_message(data: bytes, settings: Settings) -> bool:
     """Whether the engine can take these bytes as they are, which saves most of a small call."""

@@ -46,6 +46,8 @@ def version_text() -> str:
 
 def _usage(command: Command) -> str:
     name = f"[{DEFAULT}]" if command.name == DEFAULT else command.name
+    if command.positionals:
+        return f"spex {name} [OPTIONS] {command.positionals}"
     operand = f" {command.operand}" if command.operand else ""
     return f"spex {name} [OPTIONS]{operand}" + " [FILE...]" * command.takes_files
 

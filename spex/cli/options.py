@@ -38,6 +38,7 @@ class Command(NamedTuple):
     operand: str | None = "XPATH"  # the first positional word; in lower case, its key
     takes_files: bool = False
     notes: str = ""
+    positionals: str = ""  # for the usage line of a command that sorts out `files` itself
 
     @property
     def options(self) -> list[Option]:

@@ -29,3 +29,8 @@ def deliver(content: bytes, path: str | None) -> None:
             file.write(content)
     except OSError as error:
         raise console.OutputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def refuse_to_overwrite(source: str, path: str | None) -> None:
+    if path and os.path.isfile(path) and os.path.isfile(source) and os.path.samefile(source, path):
+        raise UsageError(f"-o {path} would overwrite the input")

@@ -8,18 +8,22 @@ from typing import Any
 
 from spex.match import Match
 from spex.plan.values import Scalar, to_string
+from spex.source.document import Document, Origin
 from spex_rewriter import syntax
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Frame
 from spex_viewer.glossary import role_of
 from spex_viewer.network_drawing import draw_network, draw_network_for_run
-from spex_viewer.pages import build_page
+from spex_viewer.pages import build_page, static
 from spex_viewer.pieces import as_written, before_and_after, spelt_out
 from spex_viewer.provenance import Places, operators_by_transducer
 from spex_viewer.stage_drawings import NOTHING_TO_REWRITE, draw_logical, draw_syntax
 from spex_viewer.text import sections
 from spex_viewer.tracing import Trace
 from spex_viewer.trees import logical_tree, syntax_tree
+
+SAMPLE_QUERY = "//book[price < 10]/title"
+SAMPLE_NOTICE = "No document was given, so this is a run on a small sample."
 
 _SCRIPTS = ("stages.js", "network.js", "document.js", "panels.js", "player.js", "editor.js")
 _STACK_ROWS = 3
@@ -51,6 +55,10 @@ class Page:
         style = "width:100%;height:720px;border:1px solid #8884;border-radius:8px"
         frame = f'title="spex" sandbox="allow-scripts" style="{style}"'
         return f'<div><iframe {frame} srcdoc="{escape(self.html)}"></iframe></div>'
+
+
+def sample_document() -> Document:
+    return Document(Origin("the sample"), iter([static("sample.xml").encode()]))
 
 
 def page_of(trace: Trace, notice: str = "") -> Page:

@@ -13,7 +13,6 @@ from spex.errors import SpexError
 from spex.source.document import Document, Origin
 from spex.source.encoding import Transcoder
 from spex_viewer.page import Page, view_data
-from spex_viewer.pages import static
 from spex_viewer.server import Refusal, Request, Route
 from spex_viewer.tracing import record
 
@@ -21,13 +20,8 @@ if TYPE_CHECKING:
     from spex.driver.settings import Settings
     from spex.plan import Compiled
 
-SAMPLE_QUERY = "//book[price < 10]/title"
 _EDITABLE_BYTES = 256 << 10
 _MOST_TOKENS = 100_000
-
-
-def sample_document() -> Document:
-    return Document(Origin("the sample document"), iter([static("sample.xml").encode()]))
 
 
 class Playground:

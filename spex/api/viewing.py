@@ -1,0 +1,86 @@
+"""Looking into a query: its stages, a trace of its run, and the step-through page."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+from spex.api.functions import compile
+from spex.api.query import Query, _documents
+from spex.driver.passes import warn_in_python
+from spex.driver.settings import Options, Settings, positive
+from spex.options import STAGES, TRACED_TOKENS
+from spex.plan import Compiled
+from spex.source.opener import Source
+from spex_viewer import analysis
+from spex_viewer.explanation import Explanation
+from spex_viewer.page import SAMPLE_NOTICE, Page, page_of, sample_document
+from spex_viewer.tracing import Trace, record_first
+
+
+def explain(
+    xpath: str | Query,
+    *,
+    stage: str | None = None,
+    analyze: Source | None = None,
+    **options: Unpack[Options],
+) -> Explanation:
+    """The stages of a query, to print, render or save. The keywords are those of `compile`.
+
+    Args:
+        stage: Only "syntax", "rewrite", "logical" or "network".
+        analyze: A source to run the query on, to learn what each transducer sees and holds.
+    """
+    if stage not in (None, *STAGES):
+        raise ValueError(f"stage must be one of {', '.join(STAGES)}, not {stage!r}")
+    compiled, settings = _prepared(xpath, options)
+    if analyze is None:
+        return Explanation(compiled, stage)
+    if stage not in (None, "network") or settings.follow:
+        raise ValueError("analyze measures the network over a whole input: leave out stage, follow")
+    documents = _documents(analyze, settings)
+    return Explanation(
+        compiled, stage, analysis.analyze(compiled, documents, settings, warn_in_python)
+    )
+
+
+def trace(
+    xpath: str | Query,
+    source: Source,
+    *,
+    from_: int = 1,
+    tokens: int = TRACED_TOKENS,
+    **options: Unpack[Options],
+) -> Trace:
+    """A run on the Python engine, as one frame for each token.
+
+    Args:
+        from_: The first token to record. Those before it are run, but leave no frames.
+        tokens: How many tokens to record. Reading stops after them.
+    """
+    window = range(positive("from_", from_), from_ + positive("tokens", tokens))
+    compiled, settings = _prepared(xpath, options)
+    found = record_first(compiled, _documents(source, settings), settings, warn_in_python, window)
+    if found.error:
+        raise found.error
+    return found
+
+
+def view(
+    xpath: str | Query,
+    source: Source | None = None,
+    *,
+    from_: int = 1,
+    tokens: int = TRACED_TOKENS,
+    **options: Unpack[Options],
+) -> Page:
+    """The step-through page for a `trace`. Without a source, it runs on a small sample."""
+    document = sample_document() if source is None else source
+    found = trace(xpath, document, from_=from_, tokens=tokens, **options)
+    return page_of(found, SAMPLE_NOTICE if source is None else "")
+
+
+def _prepared(xpath: str | Query, options: Options) -> tuple[Compiled, Settings]:
+    if isinstance(xpath, Query):
+        return xpath._compiled, xpath._settings.updated(options)
+    query = compile(xpath, **options | {"engine": "python"})
+    return query._compiled, query._settings

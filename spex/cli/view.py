@@ -1,0 +1,102 @@
+"""`spex view`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import threading
+import webbrowser
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from stat import S_ISCHR
+
+from spex.cli import console
+from spex.cli.compiling import compile_arguments, language_keywords
+from spex.cli.observing import documents_of, settings_of
+from spex.cli.parser import Arguments, UsageError
+from spex.cli.pictures import deliver, refuse_to_overwrite
+from spex.driver.settings import Settings
+from spex.plan import Compiled, compile_query
+from spex.source.opener import Documents
+from spex_viewer.page import SAMPLE_NOTICE, SAMPLE_QUERY, page_of, sample_document
+from spex_viewer.tracing import record_first
+
+
+def run(arguments: Arguments) -> int:
+    _check_usage(arguments)
+    xpath, *arguments.files = arguments.files or [SAMPLE_QUERY]
+    arguments.xpath = console.as_utf8(xpath)
+    compiled, settings = compile_arguments(arguments), settings_of(arguments)
+    first = getattr(arguments, "from")
+    window = range(first, first + arguments.tokens)
+    if arguments.files:
+        refuse_to_overwrite(arguments.files[0], arguments.output)
+    has_input = bool(arguments.files) or (not arguments.serve and _is_piped_in())
+    if has_input:
+        documents = documents_of([*arguments.files, "-"][0], settings)
+    else:
+        documents = (document for document in [sample_document()])
+    if arguments.serve:
+        return _serve(arguments, compiled, documents, settings, window)
+
+    trace = record_first(compiled, documents, settings, console.report, window)
+    page = page_of(trace, "" if has_input else SAMPLE_NOTICE)
+    path = arguments.output
+    if path is None:
+        descriptor, path = tempfile.mkstemp(prefix="spex-", suffix=".html")
+        os.close(descriptor)
+    deliver(page.html.encode(), path)
+    if path != "-":
+        console.write(os.fsencode(path) + b"\n")
+        _open(arguments, Path(path).resolve().as_uri())
+    if trace.error:
+        raise trace.error  # The page has the run up to there.
+    return 0
+
+
+def _check_usage(arguments: Arguments) -> None:
+    if not arguments.files and not arguments.serve:
+        raise UsageError("a query is missing, as in: spex view //book/title books.xml")
+    if len(arguments.files) > 2:
+        raise UsageError("spex view takes one query and one file; is the query in quotes?")
+    if arguments.serve and arguments.output is not None:
+        raise UsageError("--serve and -o exclude each other")
+    if arguments.port is not None and not arguments.serve:
+        raise UsageError("--port is for --serve")
+
+
+def _is_piped_in() -> bool:
+    try:
+        return not S_ISCHR(os.fstat(0).st_mode)  # as a terminal and /dev/null are
+    except OSError:
+        return False
+
+
+def _serve(
+    arguments: Arguments,
+    compiled: Compiled,
+    documents: Documents,
+    settings: Settings,
+    window: range,
+) -> int:
+    from spex_viewer.playground import Playground
+    from spex_viewer.server import LoopbackServer
+
+    compile_typed = partial(compile_query, **language_keywords(arguments))
+    with closing(documents):
+        playground = Playground(compiled.xpath, compile_typed, next(documents), settings, window)
+        with LoopbackServer(playground.routes(), arguments.port or 0) as server:
+            console.write(f"{server.url}\n".encode())
+            console.report("serving the page; stop with Ctrl-C")
+            _open(arguments, server.url)
+            threading.Event().wait()
+    return 0
+
+
+def _open(arguments: Arguments, url: str) -> None:
+    has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
+    has_display = has_desktop or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if has_display and not arguments.no_open:
+        webbrowser.open(url)
