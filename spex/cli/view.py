@@ -10,7 +10,7 @@ import webbrowser
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from stat import S_ISCHR
+from select import select
 
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, language_keywords
@@ -33,7 +33,7 @@ def run(arguments: Arguments) -> int:
     window = range(first, first + arguments.tokens)
     if arguments.files:
         refuse_to_overwrite(arguments.files[0], arguments.output)
-    has_input = bool(arguments.files) or (not arguments.serve and _is_piped_in())
+    has_input = bool(arguments.files) or (not arguments.serve and _is_anything_piped_in())
     if has_input:
         documents = documents_of([*arguments.files, "-"][0], settings)
     else:
@@ -67,9 +67,18 @@ def _check_usage(arguments: Arguments) -> None:
         raise UsageError("--port is for --serve")
 
 
-def _is_piped_in() -> bool:
+def _is_anything_piped_in() -> bool:
+    """Waits for the first byte or the end of standard input, and takes nothing from it."""
+    if os.isatty(0):
+        return False
     try:
-        return not S_ISCHR(os.fstat(0).st_mode)  # as a terminal and /dev/null are
+        from fcntl import ioctl
+        from termios import FIONREAD
+
+        select([0], [], [])
+        return any(ioctl(0, FIONREAD, bytes(4)))
+    except ImportError:
+        return True  # Where that cannot be asked, reading will tell.
     except OSError:
         return False
 

@@ -89,7 +89,10 @@ class Explanation:
         network = self._compiled.network
         topology = Topology(network)
         with deep_recursion():
-            numbers = {index: n for n, (index, _) in enumerate(network.reading_order())}
+            order = [index for index, _ in network.reading_order()]
+        # The checks of a schema come last, since nothing reads them.
+        order += sorted(set(range(len(network.transducers))) - set(order))
+        numbers = {index: number for number, index in enumerate(order)}
         return [
             {
                 "id": number,

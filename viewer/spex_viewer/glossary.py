@@ -43,6 +43,7 @@ _KINDS = {
     "members": "Goes through a set of nodes that had to be held, once it is complete.",
     "identifiers": "The IDs that an element is the first to bear.",
     "id": "Looks elements up by ID, whether they came before or come later.",
+    "check": "Verifies an assumption that the plan took from the schema.",
     "once": "Needs no context, so it is asked once at the root and shared by all nodes.",
 }
 

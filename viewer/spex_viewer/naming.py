@@ -24,6 +24,7 @@ from spex_viewer.frames import Condition
 _Item = TypeVar("_Item")
 _SHOWN_AT_EACH_END = 12
 _SHOWN_MEMBERS = 3
+_DEEPEST_FORMULA = 12
 _TRUTHS = (Any, Junction, Negation, Comparison, Probe, LateProbe)
 _TEXT_TESTS = ("equals", "contains", "starts-with")
 
@@ -44,6 +45,10 @@ def node_name(node: Focus) -> str:
     return names.get(node.kind) or f"{kind.KIND_NAMES[node.kind]}()"
 
 
+def step_name(transducer: Transducer) -> str:
+    return transducer.label.removesuffix(" by position").removesuffix(f" ({transducer.fold.name})")
+
+
 class Names:
     """Names futures as they are first seen, without keeping them alive."""
 
@@ -51,7 +56,7 @@ class Names:
         self._network = network
         self._counts: Counter[str] = Counter()
         self._open: dict[int, tuple[ref[Future], Condition]] = {}  # by id()
-        self.token = 0
+        self._nesting = self.token = 0
         self.opened: list[Condition] = []  # by the current token
         self.settled: list[Condition] = []
 
@@ -121,10 +126,13 @@ class Names:
         return None
 
     def _operand(self, annotation: Annotation) -> str:
-        # Formulas can chain as deep as the document is long, so an unnamed one is not followed.
-        value = resolve(annotation)
-        is_new_formula = isinstance(value, Junction | Negation) and id(value) not in self._open
-        return "(…)" if is_new_formula else self.show(value)
+        # Formulas can chain as deep as the document is long.
+        if self._nesting == _DEEPEST_FORMULA:
+            return "…"
+        self._nesting += 1
+        shown = self.show(annotation)
+        self._nesting -= 1
+        return shown
 
     def note_settled(self, future: Future) -> None:
         if known := self._open.pop(id(future), None):
@@ -150,8 +158,7 @@ class Names:
 def _question(transducer: Transducer, focus: Focus | None) -> str:
     node = node_name(focus) if isinstance(focus, Node) else "a node"
     node = "the document" if node == "/" else node
-    fold = transducer.fold.name
-    label = transducer.label.removesuffix(" by position").removesuffix(f" ({fold})")
+    fold, label = transducer.fold.name, step_name(transducer)
     match transducer.kind:
         case "read":
             return label.replace("(.", f"({node}", 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,10 @@ from spex_viewer.drawing import shortened
 from spex_viewer.frames import Candidate, Carried, Condition
 
 _MOST_CLAUSES = 4
+_QUIET_ENDS = {
+    "document": "selects the document node, where every absolute path begins",
+    "end-of-document": "leaves nothing to decide",
+}
 
 
 @dataclass(slots=True)
@@ -20,8 +25,10 @@ class Events:
 
     matched: dict[str, None] = field(default_factory=dict)
     popped: dict[str, None] = field(default_factory=dict)
+    updated: dict[str, None] = field(default_factory=dict)
     read_by: dict[str, None] = field(default_factory=dict)
     is_copied: bool = False
+    has_woken: bool = False
     annotations: dict[Carried, None] = field(default_factory=dict)
     candidates: dict[int, Candidate] = field(default_factory=dict)
     results: list[Match | Scalar] = field(default_factory=list)
@@ -46,12 +53,11 @@ def narrate(
         *_listed("is read by", list(events.read_by)),
         *["is copied into a held candidate"] * events.is_copied,
         *_listed("pops the stack of", list(events.popped)),
+        *_listed("updates the memory of", list(events.updated)),
     ]
     clauses = news[-_MOST_CLAUSES:] + routine[: max(2 - len(news), 0)]
-    if not clauses:
-        quiet = "finds the network ready" if token.kind == "document" else "changes nothing"
-        clauses = ["leaves nothing to decide" if token.kind == "end-of-document" else quiet]
-    return f"{_subject(token)} {_joined(clauses)}."
+    quiet = "changes nothing" if events.has_woken else "passes by, since no transducer watches it"
+    return f"{_subject(token)} {_joined(clauses or [_QUIET_ENDS.get(token.kind, quiet)])}."
 
 
 def _subject(token: Token) -> str:
@@ -75,19 +81,23 @@ def _joined(parts: Sequence[str]) -> str:
 
 
 def _listed(verb: str, things: Sequence[str]) -> list[str]:
-    shown = things if len(things) < 3 else [things[0], f"{len(things) - 1:,} more"]
+    shown = things if len(things) < 3 else [things[0], f"{len(things) - 1:,} other steps"]
     return [f"{verb} {' and '.join(shown)}"] if things else []
 
 
 def _openings(opened: Sequence[Condition]) -> list[str]:
-    if len(opened) == 1:
-        return [f"opens {opened[0].name} ({opened[0].question})"]
-    return _listed("opens", [condition.name for condition in opened])
+    if len(opened) > 2:
+        return [f"opens {len(opened):,} questions"]
+    forms = ("{} for {}", "{} ({})")
+    return _listed(
+        "opens", [forms[not c.question.endswith(")")].format(c.name, c.question) for c in opened]
+    )
 
 
 def _settlements(settled: Sequence[Condition]) -> list[str]:
     """The first is the cause, and the last the consequence that matters."""
-    ends = [*settled[:1], *settled[1:][-1:]]
+    decided = [each for each in settled if not re.fullmatch(r"[cv]\d+", str(each.outcome))]
+    ends = [*decided[:1], *decided[1:][-1:]] or settled[:1]
     return _listed("makes", [f"{each.name} {_being(str(each.outcome))}" for each in ends])
 
 

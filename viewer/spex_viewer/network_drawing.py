@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spex.plan.network import Network, Transducer
 from spex_viewer.drawing import COLORS, Drawing, cluster_style, label, new_graph, step_lines, text, tinted, titled
@@ -13,38 +13,59 @@ from spex_viewer.topology import DETERMINERS, Topology
 if TYPE_CHECKING:
     from spex_viewer.analysis import Load
 
-_STACK_ROW_POINTS = 17  # static/network.js draws rows of this height
+_ONE_LINE_CHARACTERS = 18
+_STACK_ROW_POINTS, _CHARACTER_POINTS = 17, 7.4  # as static/network.js draws stacks
+
+
+class StackRoom(NamedTuple):
+    rows: int
+    characters: int
 
 
 def draw_network(network: Network, loads: Sequence[Load] | None = None) -> Drawing:
-    graph = network_graph(network, loads)
+    topology = Topology(network)
+
+    def look(index: int) -> tuple[list[str], dict[str, str]]:
+        lines = _name_lines(network.transducers[index])
+        notes = ["head"] * (index in topology.heads)
+        notes += [f"shared by {len(topology.readers[index])}"] * topology.is_shared(index)
+        lines += [_note(", ".join(notes))] * bool(notes)
+        return lines + [text(each, size=11) for each in (loads[index].phrases() if loads else ())], {}
+
+    graph = _graph(topology, look)
     graph.attr(label=_legend(), labelloc="b")
     return Drawing(graph)
 
 
-def draw_network_for_run(network: Network, stack_rows: Mapping[int, int]) -> Drawing:
-    """With room for the page to write annotations on the edges, and stacks under the names."""
-    graph = network_graph(network, stack_rows=stack_rows)
-    graph.attr(ranksep="0.56", nodesep="0.14", pad="0.05")
+def draw_network_for_run(network: Network, rooms: Mapping[int, StackRoom]) -> Drawing:
+    """Flatter, and with room for the page to write annotations on edges and stacks under names."""
+    topology = Topology(network)
+
+    def look(index: int) -> tuple[list[str], dict[str, str]]:
+        transducer = network.transducers[index]
+        lines = _name_lines(transducer)
+        if "::" in transducer.label and len(transducer.label) <= _ONE_LINE_CHARACTERS:
+            lines = ["".join(lines)]
+        lines += [_note("head")] * (index in topology.heads)
+        if index not in rooms:
+            return lines, {"height": "0.33"}
+        rows, characters = rooms[index]
+        height = 13 * len(lines) + 12 + _STACK_ROW_POINTS * rows
+        width = min(max(_CHARACTER_POINTS * characters + 26, 90), 180)
+        return lines, {"labelloc": "t", "height": f"{height / 72:.2f}", "width": f"{width / 72:.2f}"}
+
+    graph = _graph(topology, look)
+    graph.attr(ranksep="0.56", nodesep="0.11", pad="0.05")
     return Drawing(graph)
 
 
-def network_graph(
-    network: Network,
-    loads: Sequence[Load] | None = None,
-    stack_rows: Mapping[int, int] | None = None,
-) -> Any:
+def _graph(topology: Topology, look: Callable[[int], tuple[list[str], dict[str, str]]]) -> Any:
     """The nodes are named t0, t1 and so on, after their places in the network."""
-    topology = Topology(network)
-    graph = new_graph("network", newrank="true")
+    network, graph = topology.network, new_graph("network", newrank="true")
 
     def add(to: Any, index: int, **attributes: str) -> None:
-        lines = _lines(topology, index) + (_load_lines(loads[index]) if loads else [])
-        attributes |= _style(topology, index)
-        if rows := (stack_rows or {}).get(index):
-            height = (15 * len(lines) + 14 + _STACK_ROW_POINTS * rows) / 72
-            attributes |= {"labelloc": "t", "height": f"{height:.2f}", "width": "1.45"}
-        to.node(f"t{index}", label(*lines), id=f"t{index}", **attributes)
+        lines, size = look(index)
+        to.node(f"t{index}", label(*lines), id=f"t{index}", **attributes | _style(topology, index) | size)
 
     for index in range(len(network.transducers)):
         if index not in topology.branch_of:
@@ -69,11 +90,8 @@ def _branch_title(network: Network, reader: int) -> str:
     return "predicate" if network.transducers[reader].kind in ("scope", "choose") else "values"
 
 
-def _lines(topology: Topology, index: int) -> list[str]:
-    lines = _name_lines(topology.network.transducers[index])
-    notes = ["head"] * (index in topology.heads)
-    notes += [f"shared by {len(topology.readers[index])}"] * topology.is_shared(index)
-    return lines + [text(", ".join(notes), color="muted", size=11)] * bool(notes)
+def _note(words: str) -> str:
+    return text(words, color="muted", size=11)
 
 
 def _name_lines(transducer: Transducer) -> list[str]:
@@ -83,10 +101,6 @@ def _name_lines(transducer: Transducer) -> list[str]:
     if transducer.kind == "read" and (found := re.fullmatch(r"([a-z-]+)\(\., (.*)\)", words)):
         return titled(f"text {found[1]}", found[2])
     return step_lines(words)
-
-
-def _load_lines(load: Load) -> list[str]:
-    return [text(line, size=11) for line in load.phrases()]
 
 
 def _style(topology: Topology, index: int) -> dict[str, str]:

@@ -13,9 +13,9 @@ from spex_rewriter import syntax
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Frame
 from spex_viewer.glossary import role_of
-from spex_viewer.network_drawing import draw_network, draw_network_for_run
+from spex_viewer.network_drawing import StackRoom, draw_network, draw_network_for_run
 from spex_viewer.pages import build_page, static
-from spex_viewer.pieces import as_written, before_and_after, spelt_out
+from spex_viewer.pieces import as_written, changes, spelt_out
 from spex_viewer.provenance import Places, operators_by_transducer
 from spex_viewer.stage_drawings import NOTHING_TO_REWRITE, draw_logical, draw_syntax
 from spex_viewer.text import sections
@@ -71,7 +71,7 @@ def view_data(trace: Trace, notice: str = "") -> dict[str, Any]:
     return {
         "query": as_written(compiled.xpath, rewrite.original),
         "speltOut": spelt_out(rewrite.original),
-        "rules": [(each.rule, each.why, *before_and_after(each)) for each in rewrite.trace],
+        "rules": changes(rewrite),
         "noRules": NOTHING_TO_REWRITE,
         "reverseAxes": words["reverse axes"],
         "memory": words["memory"],
@@ -108,9 +108,7 @@ def _links(trace: Trace) -> dict[str, list[str]]:
 
 
 def _run(trace: Trace, notice: str) -> dict[str, Any]:
-    rows: dict[int, int] = {}
-    for stack in (stack for frame in trace for stack in frame.stacks):
-        rows[stack.transducer] = min(max(rows.get(stack.transducer, 0), stack.depth), _STACK_ROWS)
+    rooms = _stack_rooms(trace)
     pool: dict[object, int] = {}  # Most of a frame is as it was in the one before.
 
     def pooled(items: tuple[object, ...]) -> list[int]:
@@ -133,10 +131,10 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
 
     return {
         "name": os.path.basename(trace.name or ""),
-        "notice": " ".join(filter(None, (notice, window_notice(trace)))),
+        "notice": " ".join(filter(None, (notice, _window_notice(trace)))),
         "error": trace.error and str(trace.error),
-        "drawing": draw_network_for_run(trace._compiled.network, rows).themed_svg(),
-        "stackRows": rows,
+        "drawing": draw_network_for_run(trace._compiled.network, rooms).themed_svg(),
+        "stackRows": {index: room.rows for index, room in rooms.items()},
         "ancestors": trace.ancestors,
         "earlierResults": trace.earlier_results,
         "frames": list(map(frame_data, trace)),
@@ -144,7 +142,17 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
     }
 
 
-def window_notice(trace: Trace) -> str:
+def _stack_rooms(trace: Trace) -> dict[int, StackRoom]:
+    rooms: dict[int, StackRoom] = {}
+    for stack in {stack for frame in trace for stack in frame.stacks}:
+        rows, characters = rooms.get(stack.transducer, (0, 0))
+        values = (len(node) + (1 if v in ("true", "false") else len(v)) for node, v in stack.top)
+        rows = min(max(rows, stack.depth), _STACK_ROWS)
+        rooms[stack.transducer] = StackRoom(rows, max(characters, *values))
+    return dict(sorted(rooms.items()))
+
+
+def _window_notice(trace: Trace) -> str:
     first, last = trace[0].token, trace[-1].token
     if not first.number and not trace.has_more:
         return ""

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spex_rewriter import Application, Expr, deep_recursion, walk
+from spex_rewriter import Expr, Rewrite, deep_recursion, walk
 from spex_rewriter.printer import Printer
 from spex_rewriter.syntax import Step
 
@@ -26,6 +26,13 @@ class Piece(NamedTuple):
     text: str
     place: int | None = None
     is_changed: bool = False
+
+
+class Change(NamedTuple):
+    rule: str
+    why: str
+    before: list[Piece]  # the whole query
+    after: list[Piece]
 
 
 def as_written(xpath: str, query: Expr) -> list[Piece]:
@@ -56,15 +63,24 @@ def _words(text: str) -> Iterator[Piece]:
     return map(Piece, _WORD.findall(text))
 
 
-def before_and_after(application: Application) -> tuple[list[Piece], list[Piece]]:
-    """The whole query, twice. What lies between the common start and end is marked as changed.
+def changes(rewrite: Rewrite) -> list[Change]:
+    """The applications of rules that show in the text.
 
     >>> from spex_rewriter import parse, rewrite
-    >>> _, after = before_and_after(rewrite(parse("/a/b/parent::a/c")).trace[0])
-    >>> "".join(piece.text for piece in after if piece.is_changed)
+    >>> first = changes(rewrite(parse("/a/b/parent::a/c")))[0]
+    >>> "".join(piece.text for piece in first.after if piece.is_changed)
     'self::a[child::b]'
     """
-    before, after = spelt_out(application.before), spelt_out(application.after)
+    found = []
+    for application in rewrite.trace:
+        before, after = spelt_out(application.before), spelt_out(application.after)
+        if [piece.text for piece in before] != [piece.text for piece in after]:
+            found.append(Change(application.rule, application.why, *_marked(before, after)))
+    return found
+
+
+def _marked(before: list[Piece], after: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """What lies between the common start and the common end has changed."""
     shorter = min(len(before), len(after))
     start = next((n for n in range(shorter) if before[n].text != after[n].text), shorter)
     room = shorter - start

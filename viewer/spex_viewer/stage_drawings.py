@@ -10,7 +10,7 @@ from typing import Any
 from spex.plan.logical import Operator
 from spex_rewriter import Expr, Rewrite
 from spex_viewer.drawing import COLORS, Drawing, label, new_graph, step_lines, text, tinted
-from spex_viewer.pieces import Piece, before_and_after, spelt_out
+from spex_viewer.pieces import Piece, changes, spelt_out
 from spex_viewer.trees import TreeNode, logical_tree, syntax_tree
 
 NOTHING_TO_REWRITE = "No rule applies: the query has no reverse axis that a rule can remove."
@@ -52,23 +52,24 @@ def _add(graph: Any, name: str, node: TreeNode, is_boxed: bool) -> None:
 
 def draw_rewrite(rewrite: Rewrite) -> Drawing:
     graph = new_graph("rewrite", "TB", ranksep="0.25")
+    applications = changes(rewrite)
     start = [text("the query", bold=True, size=11), *_query_lines(spelt_out(rewrite.original))]
-    if not rewrite.trace:
+    if not applications:
         start.append(text(NOTHING_TO_REWRITE, color="muted", size=11))
     graph.node("r0", _left_aligned(start), margin="0.16,0.1")
-    for number, application in enumerate(rewrite.trace, 1):
-        is_last = number == len(rewrite.trace)
+    for number, application in enumerate(applications, 1):
+        is_last = number == len(applications)
         title = f"{number}. {application.rule}" + " gives the forward form" * is_last
         why = wrap(application.why, _LINE_CHARACTERS + 14)
         lines = [
             text(title, bold=True, size=11),
             *(text(line, color="muted", size=11) for line in why),
-            *_query_lines(before_and_after(application)[1]),
+            *_query_lines(application.after),
         ]
         style = tinted("blue") if is_last else {}
         graph.node(f"r{number}", _left_aligned(lines), margin="0.16,0.1", **style)
         graph.edge(f"r{number - 1}", f"r{number}")
-    if rewrite.trace:
+    if applications:
         graph.attr(label=label(text("What a rule changed is underlined.", color="muted", size=11)))
     return Drawing(graph)
 

@@ -20,7 +20,7 @@ from spex.plan.values import Scalar
 from spex_viewer.analysis import Meter
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Candidate, Carried, Frame, Stack
-from spex_viewer.naming import Names, both_ends, node_name
+from spex_viewer.naming import Names, both_ends, node_name, step_name
 from spex_viewer.narration import Events, narrate
 from spex_viewer.registers import stack_depth, stack_from_top
 
@@ -153,20 +153,22 @@ class _Tracer(Meter):
         super().called(index, method)
         events, spec = self._current(), self._specs[index]
         if method == "start" and spec.kind in ("gather", "rank") and "::" in spec.label:
-            events.matched[spec.label] = None
-        elif method == "end" and spec.kind != "out":
-            events.popped[spec.label] = None
+            events.matched[step_name(spec)] = None
+        elif method == "end" and "::" in spec.label and spec.name != "attribute":
+            only_pops = spec.name in ("parent", "ancestor", "child", "descendant")
+            (events.popped if only_pops else events.updated)[step_name(spec)] = None
         elif method == "text":
             events.read_by[spec.label] = None
         elif method.startswith("record"):
             events.is_copied = True
+        events.has_woken = True
 
     def carried(self, source: int, reader: int, focus: Focus, annotation: Annotation) -> None:
         events, spec = self._current(), self._specs[source]
         value = self._names.show(annotation, source, focus)
         events.annotations[Carried(source, reader, node_name(focus), value)] = None
         if spec.kind in ("step", "choose") and "::" in spec.label and annotation is not False:
-            events.matched[spec.label] = None
+            events.matched[step_name(spec)] = None
 
     def settled(self, future: Future) -> None:
         self._current()

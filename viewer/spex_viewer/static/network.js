@@ -1,7 +1,7 @@
 // The network during the run: the token's path, annotations on the edges, stacks in the boxes.
 
 const STACK_ROW = 17; // network_drawing.py leaves room for rows of this height
-const CHARACTER_WIDTH = 7;
+const CHARACTER_WIDTH = 7.4;
 const SMALLEST_SCALE = 0.66;
 const LARGEST_SCALE = 1.35;
 
@@ -27,7 +27,7 @@ function reveal(pane, part, margin) {
 }
 
 class NetworkView {
-  constructor(view) {
+  constructor(view, frames) {
     this.rows = view.run.stackRows;
     this.pane = byId("run-drawing");
     this.drawing = linkedDrawing(view.run.drawing, view.links);
@@ -35,6 +35,12 @@ class NetworkView {
     this.parts = new Map([...this.drawing.querySelectorAll("[data-name]")].map((part) => [part.dataset.name, part]));
     this.overlay = svgElement("g", { class: "overlay" });
     this.drawing.querySelector(".graph").append(this.overlay);
+    for (const index of Object.keys(this.rows)) this.parts.get(`t${index}`).classList.add("has-stack");
+    this.routes = new Map(); // for each condition, the edges that it went along
+    for (const [source, reader, , value] of frames.flatMap((frame) => frame.annotations)) {
+      if (toneOf(value) !== "open") continue;
+      this.routes.set(value, (this.routes.get(value) ?? new Set()).add(`e${source}-${reader}`));
+    }
     this.fit();
   }
 
@@ -48,7 +54,7 @@ class NetworkView {
     const across = (board.clientWidth * (isWide ? 1 : 0.74) - 24 * unit) / width;
     const frame = 40 * unit;
     const wanted = (Math.min(across, LARGEST_SCALE * unit) * height + frame) / board.clientHeight;
-    const share = Math.min(Math.max(wanted, 0.4), isWide ? 0.72 : 0.64);
+    const share = Math.min(Math.max(wanted, 0.5), isWide ? 0.72 : 0.64);
     board.style.setProperty("--network-share", `${share / (1 - share)}fr`);
     const down = (byId("run-network").clientHeight - frame + 4 * unit) / height;
     this.wholeScale = Math.min(across, down, LARGEST_SCALE * unit);
@@ -69,12 +75,23 @@ class NetworkView {
       const name = `e${source}-${reader}`;
       if (value !== "false" || !edges.has(name)) edges.set(name, value);
     }
-    const active = new Set([...frame.active.map((index) => `t${index}`), ...edges.keys()]);
-    for (const [name, part] of this.parts) part.classList.toggle("active", active.has(name));
+    const news = new Map();
+    for (const [condition, , , outcome] of frame.conditions) {
+      if (outcome === null || toneOf(outcome) === "open") continue;
+      for (const name of this.routes.get(condition) ?? []) {
+        if (!edges.has(name) || edges.get(name) === condition) news.set(name, [outcome, condition]);
+      }
+    }
+    const active = new Set([...frame.active.map((index) => `t${index}`), ...edges.keys(), ...news.keys()]);
+    for (const [name, part] of this.parts) {
+      part.classList.toggle("active", active.has(name));
+      part.classList.toggle("news", news.has(name) && !edges.has(name));
+    }
     const stacks = new Map(frame.stacks.map((stack) => [stack[0], stack]));
     this.overlay.replaceChildren(
       ...Object.keys(this.rows).map((index) => this.stack(stacks.get(Number(index)) ?? [index, 0, []])),
-      ...[...edges].map(([name, value]) => this.annotation(name, value)),
+      ...[...edges].filter(([name]) => !news.has(name)).map(([name, value]) => this.annotation(name, value)),
+      ...[...news].map(([name, [value, condition]]) => this.annotation(name, value, condition)),
     );
     for (const index of frame.active.slice(1)) reveal(this.pane, this.parts.get(`t${index}`), 8);
   }
@@ -93,7 +110,7 @@ class NetworkView {
         group.append(svgElement("rect", { ...shape, class: "slot" }));
         continue;
       }
-      const room = Math.floor((width - 6) / CHARACTER_WIDTH);
+      const room = Math.floor((width - 10) / CHARACTER_WIDTH);
       const value = clipped(symbolOf(entry[1]), Math.max(room - entry[0].length, Math.ceil(room / 2)));
       group.append(
         svgElement(
@@ -108,14 +125,14 @@ class NetworkView {
     return group;
   }
 
-  annotation(name, value) {
+  annotation(name, value, condition = "") {
     const path = this.parts.get(name).querySelector("path");
     const length = path.getTotalLength();
-    const { x, y } = path.getPointAtLength(Math.min(length * 0.55, 34));
-    const text = clipped(symbolOf(value), 7);
-    const width = Math.max(text.length * (CHARACTER_WIDTH + 0.6) + 8, 20);
+    const { x, y } = path.getPointAtLength(Math.min(length * 0.6, 34));
+    const text = toneOf(value) === "plain" ? clipped(value, 7) : condition + symbolOf(value);
+    const width = Math.max(text.length * CHARACTER_WIDTH + 9, 20);
     // One that is longer than its edge stands above it, clear of the arrow's head.
-    const middle = width > length + 4 ? y - 13 : y;
+    const middle = width > length + 10 ? y - 14 : y;
     return svgElement(
       "g",
       { class: `annotation ${toneOf(value)}`, "data-edge": name, "data-value": value },

@@ -31,9 +31,9 @@ function showConditions(frame) {
         "span",
         {},
         `${question} `,
-        outcome === null ? element("span", { class: "muted" }, `${progress} `) : ["→ ", chip(outcome), " "],
-        tokenLink(token),
+        outcome === null ? element("span", { class: "muted" }, progress && `– ${progress}`) : ["→ ", chip(outcome)],
       ),
+      tokenLink(token),
     ),
   );
   const shown = frame.conditions.filter((condition) => condition[3] === null).length;

@@ -26,7 +26,7 @@ class Player {
       ? "A node that reaches out is held here until it is decided."
       : "This query gives one value, so it holds no nodes.";
     drawChart(this.frames);
-    this.network = new NetworkView(view);
+    this.network = new NetworkView(view, this.frames);
     this.document = new DocumentView(run, this.frames, (position) => this.jump(position));
     this.show(0);
   }
