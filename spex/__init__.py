@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from spex.api.paths import Outline, paths
     from spex.api.query_set import QuerySet
     from spex.api.rows import Rows, rows
+    from spex.api.viewing import explain, trace, view
 
 __all__ = [
     "ConversionError",
@@ -60,9 +61,12 @@ __all__ = [
     "creek",
     "documents",
     "evaluate",
+    "explain",
     "paths",
     "rows",
     "select",
+    "trace",
+    "view",
 ]
 
 # These are imported on first use, so that a plain query starts quickly.

@@ -12,7 +12,9 @@ from spex.source.opener import Documents, Opener
 def settings_of(arguments: Arguments) -> Settings:
     if arguments.strict and arguments.recover:
         raise UsageError("--strict and --recover exclude each other")
-    given = {key: value for key, value in vars(arguments).items() if key in RunOptions.__annotations__}
+    given = {
+        key: value for key, value in vars(arguments).items() if key in RunOptions.__annotations__
+    }
     return Settings(Reading(strict=arguments.strict)).updated(given)
 
 

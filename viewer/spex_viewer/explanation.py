@@ -139,3 +139,10 @@ class Explanation:
 
     def _repr_svg_(self) -> str | None:
         return self._drawing()._repr_svg_()
+
+
+def _listed(nodes: list[TreeNode]) -> list[dict[str, Any]]:
+    return [
+        {"id": number, "kind": node.kind, "label": node.label, "operands": node.operands}
+        for number, node in enumerate(nodes)
+    ]

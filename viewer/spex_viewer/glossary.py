@@ -5,7 +5,7 @@ from __future__ import annotations
 from spex.plan.network import Transducer
 
 _STEPS = {
-    "parent": "Selects a node if its parent is selected. Its stack holds the open selected parents.",
+    "parent": "Selects a node if its parent is selected. Its stack has the open selected nodes.",
     "ancestor": "Selects a node if an ancestor is selected. Each entry of its stack includes the "
     "one below it.",
     "preceding-sibling": "Selects a node if an earlier sibling is selected. It keeps one summary "

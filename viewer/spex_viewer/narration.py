@@ -126,4 +126,6 @@ def _releases(results: Sequence[Match | Scalar], last: int) -> list[str]:
     if not isinstance(results[0], Match):
         return [f"decides the answer, {shortened(to_string(results[0]), 30) or 'an empty string'}"]
     first = last - len(results) + 1
-    return [f"releases results {first:,} to {last:,}" if results[1:] else f"releases result {last:,}"]
+    return [
+        f"releases results {first:,} to {last:,}" if results[1:] else f"releases result {last:,}"
+    ]

@@ -7,7 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spex.plan.network import Network, Transducer
-from spex_viewer.drawing import COLORS, Drawing, cluster_style, label, new_graph, step_lines, text, tinted, titled
+from spex_viewer.drawing import (
+    COLORS,
+    Drawing,
+    cluster_style,
+    label,
+    new_graph,
+    step_lines,
+    text,
+    tinted,
+    titled,
+)
 from spex_viewer.topology import DETERMINERS, Topology
 
 if TYPE_CHECKING:
@@ -30,7 +40,9 @@ def draw_network(network: Network, loads: Sequence[Load] | None = None) -> Drawi
         notes = ["head"] * (index in topology.heads)
         notes += [f"shared by {len(topology.readers[index])}"] * topology.is_shared(index)
         lines += [_note(", ".join(notes))] * bool(notes)
-        return lines + [text(each, size=11) for each in (loads[index].phrases() if loads else ())], {}
+        return lines + [
+            text(each, size=11) for each in (loads[index].phrases() if loads else ())
+        ], {}
 
     graph = _graph(topology, look)
     graph.attr(label=_legend(), labelloc="b")
@@ -52,7 +64,11 @@ def draw_network_for_run(network: Network, rooms: Mapping[int, StackRoom]) -> Dr
         rows, characters = rooms[index]
         height = 13 * len(lines) + 12 + _STACK_ROW_POINTS * rows
         width = min(max(_CHARACTER_POINTS * characters + 26, 90), 180)
-        return lines, {"labelloc": "t", "height": f"{height / 72:.2f}", "width": f"{width / 72:.2f}"}
+        return lines, {
+            "labelloc": "t",
+            "height": f"{height / 72:.2f}",
+            "width": f"{width / 72:.2f}",
+        }
 
     graph = _graph(topology, look)
     graph.attr(ranksep="0.56", nodesep="0.11", pad="0.05")
@@ -65,7 +81,12 @@ def _graph(topology: Topology, look: Callable[[int], tuple[list[str], dict[str, 
 
     def add(to: Any, index: int, **attributes: str) -> None:
         lines, size = look(index)
-        to.node(f"t{index}", label(*lines), id=f"t{index}", **attributes | _style(topology, index) | size)
+        to.node(
+            f"t{index}",
+            label(*lines),
+            id=f"t{index}",
+            **attributes | _style(topology, index) | size,
+        )
 
     for index in range(len(network.transducers)):
         if index not in topology.branch_of:
@@ -119,7 +140,7 @@ def _style(topology: Topology, index: int) -> dict[str, str]:
 def _legend() -> str:
     def cell(words: str, fill: str, style: str = "rounded") -> str:
         look = f'border="1" style="{style}" color="{COLORS["line"]}" bgcolor="{COLORS[fill]}"'
-        return f"<td {look}>{text(words, size=10)}</td>"
+        return f"<td {look}>{text(f'{words}  ', size=10)}</td>"
 
     cells = (
         f"<td>{text('Legend', size=10, color='muted')}</td>",
@@ -129,4 +150,4 @@ def _legend() -> str:
         cell("octagon: a determiner", "paper"),
         cell("double border: shared", "paper"),
     )
-    return f'<<table border="0" cellspacing="5" cellpadding="4"><tr>{"".join(cells)}</tr></table>>'
+    return f'<<table border="0" cellspacing="5" cellpadding="5"><tr>{"".join(cells)}</tr></table>>'

@@ -164,4 +164,6 @@ def _window_notice(trace: Trace) -> str:
 
 
 def _result_text(result: Match | Scalar) -> str:
-    return shortened(result.xml if isinstance(result, Match) else to_string(result), _LONGEST_RESULT)
+    return shortened(
+        result.xml if isinstance(result, Match) else to_string(result), _LONGEST_RESULT
+    )

@@ -10,7 +10,9 @@ from spex.network.base import Transducer
 from spex.network.out import Out
 from spex.network.sets import Members
 
-Entry = tuple[int | None, str, Any]  # the depth of the open node that it belongs to, a word, a value
+Entry = tuple[
+    int | None, str, Any
+]  # the depth of the open node that it belongs to, a word, a value
 
 
 def stack_depth(transducer: Transducer) -> int:
@@ -20,11 +22,11 @@ def stack_depth(transducer: Transducer) -> int:
 def stack_from_top(transducer: Transducer) -> Iterator[Entry]:
     for word, entries in reversed(_registers(transducer)):
         if isinstance(entries, dict):
-            # An accumulator for the children of a node is filed under their depth, or under its own.
+            # Some file what they keep of a node's children under the children's depth.
             above = isinstance(transducer, behind.PrecedingSibling | ahead.Following)
             yield from ((depth - above, word, entries[depth]) for depth in reversed(entries))
             continue
-        for entry in reversed(entries):  # type: ignore[call-overload]
+        for entry in reversed(entries):
             has_depth = isinstance(entry, tuple) and isinstance(entry[0], int)
             yield (entry[0], word, entry[-1]) if has_depth else (None, word, entry)
 

@@ -36,7 +36,14 @@ class Topology:
         return [edge for edge in inputs if edge != ALWAYS]
 
     def is_shared(self, index: int) -> bool:
-        return index != 0 and sum(reader in self.main_line or reader in self.branch_of for reader in self.readers[index]) > 1
+        return (
+            index != 0
+            and sum(
+                reader in self.main_line or reader in self.branch_of
+                for reader in self.readers[index]
+            )
+            > 1
+        )
 
     def farthest_from_output(self) -> int:
         """The start of the longest path. In a tie, `in` loses."""

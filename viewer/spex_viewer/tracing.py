@@ -236,9 +236,10 @@ class _Tracer(Meter):
         stream, names = self.stream, self._names
         assert isinstance(stream.output, out.Out)
         held = map(self._held, both_ends(stream.output.waiting))
-        # Every change is listed, so that the page can mark each candidate in the document.
+        # Every change within the window is listed, so that the page can mark it in the document.
         changed = [each for each in events.candidates.values() if each.token >= self._first]
-        candidates = {c.ordinal: c for c in (*changed, *both_ends(released), *held)}
+        changed += both_ends(events.candidates.values()) + both_ends(released)
+        candidates = {each.ordinal: each for each in (*changed, *held)}
         stacks, conditions = tuple(self._stacks()), names.conditions()
         sizes = ((index, stream.held_bytes(index)) for index in range(len(self._specs)))
         return Frame(
@@ -261,7 +262,9 @@ class _Tracer(Meter):
         for index, transducer in enumerate(self.stream.transducers):
             top = []
             for depth, word, value in islice(stack_from_top(transducer), _STACK_ENTRIES):
-                node = "" if depth is None or depth >= len(levels) else node_name(levels[depth].node)
+                node = (
+                    "" if depth is None or depth >= len(levels) else node_name(levels[depth].node)
+                )
                 top.append((f"{word} {node}".strip(), self._names.show(value)))
             if top:
                 yield Stack(index, stack_depth(transducer), tuple(top))

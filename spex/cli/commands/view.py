@@ -1,13 +1,27 @@
 """The declaration of `spex view`."""
 
-from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, Command, Group, Option, parse_count, parse_positive
+from spex.cli.options import (
+    GENERAL,
+    INPUT,
+    LANGUAGE,
+    LIMITS,
+    Command,
+    Group,
+    Option,
+    parse_count,
+    parse_positive,
+)
 from spex.options import TRACED_TOKENS
 
 VIEWING = Group(
     "Viewing",
     (
-        Option("output", "write the page here, not to a temporary file", short="o", values=("FILE",)),
-        Option("from", "the first token to trace", values=("N",), convert=parse_positive, default=1),
+        Option(
+            "output", "write the page here, not to a temporary file", short="o", values=("FILE",)
+        ),
+        Option(
+            "from", "the first token to trace", values=("N",), convert=parse_positive, default=1
+        ),
         Option(
             "tokens",
             "how many tokens to trace",
@@ -16,7 +30,12 @@ VIEWING = Group(
             default=TRACED_TOKENS,
         ),
         Option("serve", "serve the page on loopback, with the query and the document editable"),
-        Option("port", "the port for --serve; by default a free one", values=("N",), convert=parse_count),
+        Option(
+            "port",
+            "the port for --serve; by default a free one",
+            values=("N",),
+            convert=parse_count,
+        ),
         Option("no-open", "do not open a browser"),
     ),
 )

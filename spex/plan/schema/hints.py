@@ -87,7 +87,7 @@ class Hints:
         return _nearest(step.test.local, names, cutoff=0.75) is not None
 
     def _reach(self, step: syntax.Step, at: int) -> int:
-        bare = self._lowering.step(HERE, step.replace(predicates=()), after_slashes=False)
+        bare = self._lowering.step(HERE, step.replace(predicates=()), slashes=None)
         return self._builder.reach(bare, at)
 
     def _warn(self, step: syntax.Step, where: str, hint: str) -> None:

@@ -88,6 +88,7 @@ class NetworkView {
       part.classList.toggle("news", news.has(name) && !edges.has(name));
     }
     const stacks = new Map(frame.stacks.map((stack) => [stack[0], stack]));
+    this.labels = [];
     this.overlay.replaceChildren(
       ...Object.keys(this.rows).map((index) => this.stack(stacks.get(Number(index)) ?? [index, 0, []])),
       ...[...edges].filter(([name]) => !news.has(name)).map(([name, value]) => this.annotation(name, value)),
@@ -125,14 +126,26 @@ class NetworkView {
     return group;
   }
 
-  annotation(name, value, condition = "") {
+  // The first place along an edge where a label covers no other.
+  placeOn(name, width) {
     const path = this.parts.get(name).querySelector("path");
     const length = path.getTotalLength();
-    const { x, y } = path.getPointAtLength(Math.min(length * 0.6, 34));
+    const isFree = ({ x, y }) =>
+      this.labels.every((other) => Math.abs(other.x - x) > (other.width + width) / 2 || Math.abs(other.y - y) > 19);
+    const nearest = Math.min(length * 0.6, width / 2 + 22);
+    const along = [0, 25, 50, 75, -12].map((more) => path.getPointAtLength(Math.min(nearest + more, length)));
+    const beside = [-19, 19].map((shift) => ({ x: along[0].x, y: along[0].y + shift }));
+    // One that is longer than its edge stands clear of the arrow.
+    const places = width > length + 12 ? beside : [...along, ...beside];
+    const { x, y } = places.find(isFree) ?? places[0];
+    this.labels.push({ x, y, width });
+    return { x, middle: y };
+  }
+
+  annotation(name, value, condition = "") {
     const text = toneOf(value) === "plain" ? clipped(value, 7) : condition + symbolOf(value);
     const width = Math.max(text.length * CHARACTER_WIDTH + 9, 20);
-    // One that is longer than its edge stands above it, clear of the arrow's head.
-    const middle = width > length + 10 ? y - 14 : y;
+    const { x, middle } = this.placeOn(name, width);
     return svgElement(
       "g",
       { class: `annotation ${toneOf(value)}`, "data-edge": name, "data-value": value },

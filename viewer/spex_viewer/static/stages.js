@@ -53,7 +53,8 @@ function showStages(view) {
   byId("rewrite-note").textContent = view.rules.length
     ? `The last line is the forward form. ${methods}`
     : `${view.noRules} ${methods}${advice}`;
-  byId("memory").textContent = view.memory;
+  const memory = view.memory.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  byId("memory").replaceChildren(...memory);
   for (const [stage, source] of Object.entries(view.drawings)) {
     const drawing = linkedDrawing(source, view.links);
     const { width } = drawing.viewBox.baseVal;

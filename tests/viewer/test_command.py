@@ -1,0 +1,122 @@
+"""`spex view` and its server, without a browser."""
+
+import json
+import re
+import webbrowser
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+from spex.driver.settings import Settings
+from spex.plan import compile_query
+from spex_viewer.page import sample_document
+from spex_viewer.playground import Playground
+from spex_viewer.server import LoopbackServer
+from tests.cli.helpers import BOOKS, spex
+
+
+def run_in(html):
+    return json.loads(re.search(r'id="data">(.*?)</script>', html)[1])["view"]["run"]
+
+
+def test_the_document_may_be_piped_in_or_left_out():
+    assert run_in(spex("view", "//x", "-o", "-", stdin=b"<x/>").out)["frames"][1]["text"] == "<x>"
+    assert "sample" in run_in(spex("view", "//x", "-o", "-").out)["notice"]
+
+
+def test_a_window_is_announced():
+    run = run_in(spex("view", "//a", BOOKS, "--from", "10", "--tokens", "5", "-o", "-").out)
+    assert [frame["number"] for frame in run["frames"]] == [10, 11, 12, 13, 14]
+    assert "tokens 10 to 14, and more follow" in run["notice"]
+    assert run_in(spex("view", "//a", BOOKS, "-o", "-").out)["notice"] == ""
+
+
+def test_the_run_up_to_an_error_is_kept(tmp_path):
+    status, _, err = spex("view", "//a", "-o", tmp_path / "p.html", stdin=b"<r><a/></x>")
+    run = run_in((tmp_path / "p.html").read_text(encoding="utf-8"))
+    assert status == 2
+    assert run["error"] in err
+    assert run["frames"][-1]["results"] == ["<a/>"]
+
+
+@pytest.mark.parametrize(
+    ("display", "flags", "opens"), [(":1", [], 1), (":1", ["--no-open"], 0), ("", [], 0)]
+)
+def test_the_page_opens_where_there_is_a_display(monkeypatch, display, flags, opens):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    monkeypatch.setenv("DISPLAY", display)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    path = Path(spex("view", "/", *flags).out.strip())
+    path.unlink()
+    assert opened == [path.resolve().as_uri()] * opens
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ([], "a query is missing"),
+        (["//a", "one.xml", "two.xml"], "one query and one file"),
+        (["//a", "--serve", "-o", "p.html"], "exclude each other"),
+        (["//a", "--port", "1"], "for --serve"),
+        (["--serve", "--port", "70000"], "cannot listen on port 70000"),
+        ([BOOKS], "the query comes first"),
+    ],
+)
+def test_mistakes(words, complaint):
+    status, _, err = spex("view", *words)
+    assert status == 2
+    assert complaint in err
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    (path := tmp_path / "a.xml").write_text("<a/>")
+    assert "overwrite" in spex("view", "//a", path, "-o", path).err
+    assert path.read_text() == "<a/>"
+
+
+@pytest.fixture(scope="module")
+def ask():
+    playground = Playground("//a", compile_query, sample_document(), Settings(), range(1, 99))
+    with LoopbackServer(playground.routes()) as server:
+
+        def send(path="/view", headers=(), **fields):
+            connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
+            body = json.dumps({"xpath": "//a", "from": 1, "tokens": 9} | fields)
+            connection.request(
+                "POST", path, body, {"Content-Type": "application/json", **dict(headers)}
+            )
+            response = connection.getresponse()
+            answer = response.status, response.read().decode()
+            connection.close()
+            return answer
+
+        yield send
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/view", {}, 200),
+        ("/view", {"Host": "elsewhere.example"}, 403),
+        ("/view", {"Origin": "http://elsewhere.example"}, 403),
+        ("/view", {"Origin": "null"}, 403),
+        ("/view", {"Content-Type": "text/plain"}, 415),
+        ("/../pyproject.toml", {}, 404),
+    ],
+)
+def test_the_server_answers_only_its_own_page(ask, path, headers, status):
+    assert ask(path, headers)[0] == status
+
+
+def test_a_request_reaches_no_file(ask, tmp_path):
+    (tmp_path / "own.dtd").write_text('<!ENTITY e "from the disk">')
+    (tmp_path / "own.xml").write_text("<a>from the disk</a>")
+    assert "from the request" in ask(document="<a>from the request</a>")[1]
+    for document in (
+        f"{tmp_path}/own.xml",
+        f'<!DOCTYPE a SYSTEM "{tmp_path}/own.dtd"><a>&e;</a>',
+        f'<!DOCTYPE a [<!ENTITY e SYSTEM "{tmp_path}/own.xml">]><a>&e;</a>',
+    ):
+        assert "from the disk" not in ask(document=document)[1]
