@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from spex.engine import Engine
 
 Named = tuple[str, Match | Scalar]
+_MOST_DRAWN_UNASKED = 50
 
 
 class QuerySet(Mapping[str, str]):
@@ -201,6 +202,11 @@ class QuerySet(Mapping[str, str]):
         from functools import partial
 
         return partial(QuerySet, **self._options), (dict(self),)
+
+    def _repr_svg_(self) -> str | None:
+        from spex.api.viewing import explain
+
+        return explain(self)._repr_svg_() if len(self) <= _MOST_DRAWN_UNASKED else None
 
     def __repr__(self) -> str:
         return f"<QuerySet of {len(self):,} {'query' if len(self) == 1 else 'queries'}>"

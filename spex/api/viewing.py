@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Unpack
 
 from spex.api.functions import compile
-from spex.api.query import Query, _documents
+from spex.api.query import Query, documents_of
+from spex.api.query_set import QuerySet
 from spex.driver.passes import warn_in_python
 from spex.driver.settings import Options, Settings, positive
+from spex.matching.plan import SetPlan
 from spex.options import STAGES, TRACED_TOKENS
 from spex.plan import Compiled
 from spex.source.opener import Source
@@ -18,7 +20,7 @@ from spex_viewer.tracing import Trace, record_first
 
 
 def explain(
-    xpath: str | Query,
+    xpath: str | Query | QuerySet,
     *,
     stage: str | None = None,
     analyze: Source | None = None,
@@ -32,12 +34,19 @@ def explain(
     """
     if stage not in (None, *STAGES):
         raise ValueError(f"stage must be one of {', '.join(STAGES)}, not {stage!r}")
-    compiled, settings = _prepared(xpath, options)
+    compiled: Compiled | SetPlan
+    if isinstance(xpath, QuerySet):
+        if stage not in (None, "network"):
+            raise ValueError("a set of queries has only the stage network")
+        compiled = xpath._plan(list(xpath._subscriptions.values()))
+        settings = xpath._settings.updated(options)
+    else:
+        compiled, settings = _prepared(xpath, options)
     if analyze is None:
         return Explanation(compiled, stage)
     if stage not in (None, "network") or settings.follow:
-        raise ValueError("analyze measures the network over a whole input: leave out stage, follow")
-    documents = _documents(analyze, settings)
+        raise ValueError("analyze goes with neither follow nor a stage other than network")
+    documents = documents_of(analyze, settings)
     return Explanation(
         compiled, stage, analysis.analyze(compiled, documents, settings, warn_in_python)
     )
@@ -59,7 +68,7 @@ def trace(
     """
     window = range(positive("from_", from_), from_ + positive("tokens", tokens))
     compiled, settings = _prepared(xpath, options)
-    found = record_first(compiled, _documents(source, settings), settings, warn_in_python, window)
+    found = record_first(compiled, documents_of(source, settings), settings, warn_in_python, window)
     if found.error:
         raise found.error
     return found

@@ -1,24 +1,46 @@
 """`spex explain`."""
 
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
 from spex.cli.compiling import compile_arguments
 from spex.cli.console import report
-from spex.cli.observing import documents_of, settings_of
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.pictures import chosen_format, deliver, refuse_to_overwrite
+from spex.cli.scan import documents_of, refuse_together, settings_of
 from spex_viewer.analysis import analyze
 from spex_viewer.explanation import FORMATS, Explanation
+
+if TYPE_CHECKING:
+    from spex.matching.plan import SetPlan
+    from spex.plan import Compiled
 
 
 def run(arguments: Arguments) -> int:
     format = chosen_format(arguments.format, arguments.output, FORMATS)
-    compiled, analysis = compile_arguments(arguments), None
+    plan, analysis = _plan(arguments), None
     if arguments.analyze is not None:
         if arguments.stage not in (None, "network"):
             raise UsageError(f"--analyze measures the network, not the stage {arguments.stage}")
-        if arguments.follow:
-            raise UsageError("--analyze reports at the end of the input, so it cannot --follow")
+        refuse_together(arguments, "analyze", "follow")
         refuse_to_overwrite(arguments.analyze, arguments.output)
         settings = settings_of(arguments)
-        analysis = analyze(compiled, documents_of(arguments.analyze, settings), settings, report)
-    deliver(Explanation(compiled, arguments.stage, analysis).render(format), arguments.output)
+        documents = documents_of([arguments.analyze], settings, report)
+        analysis = analyze(plan, documents, settings, report)
+    deliver(Explanation(plan, arguments.stage, analysis).render(format), arguments.output)
     return 0
+
+
+def _plan(arguments: Arguments) -> Compiled | SetPlan:
+    """A file such as `queries.tsv` holds a set of queries. A document there is a mistake."""
+    operand: str = arguments.xpath
+    if not (os.path.splitext(operand)[1] and os.path.isfile(operand)) or ".xml" in operand:
+        return compile_arguments(arguments)
+    if arguments.stage not in (None, "network"):
+        raise UsageError("a file of queries has only the stage network")
+    from spex.cli.match import compile_file
+
+    refuse_to_overwrite(operand, arguments.output)
+    return compile_file(operand, arguments)

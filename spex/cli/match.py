@@ -16,20 +16,28 @@ from spex.matching.plan import SetPlan
 from spex.matching.query_file import read_queries
 from spex.options import Delivery
 from spex.output.lines import format_named
-from spex.plan.schema.assumptions import assumptions
 
 
 def run(arguments: Arguments) -> int:
     if (arguments.format or arguments.output) and not arguments.explain:
         raise UsageError("--format and --output go with --explain; results go to standard output")
     if arguments.explain:
-        network = compile_file(arguments.queries, arguments).network
-        listed = "".join(f"  {each}\n" for each in assumptions(network))
-        console.write((f"{network}\n" + f"\nassumptions\n{listed}" * bool(listed)).encode())
-        return 0
+        return _explain(arguments)
     if arguments.queries == "-" and "-" in (arguments.files or ["-"]):
         raise UsageError("the queries and the input cannot both come from standard input")
     return (_Filter if arguments.filter else _Count if arguments.count else _Match)(arguments).run()
+
+
+def _explain(arguments: Arguments) -> int:
+    from spex.cli.pictures import chosen_format, deliver, refuse_to_overwrite
+    from spex_viewer.explanation import FORMATS, Explanation
+
+    format = chosen_format(arguments.format, arguments.output, FORMATS)
+    refuse_to_overwrite(arguments.queries, arguments.output)
+    deliver(
+        Explanation(compile_file(arguments.queries, arguments)).render(format), arguments.output
+    )
+    return 0
 
 
 def compile_file(path: str, arguments: Arguments) -> SetPlan:

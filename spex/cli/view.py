@@ -14,9 +14,9 @@ from select import select
 
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, language_keywords
-from spex.cli.observing import documents_of, settings_of
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.pictures import deliver, refuse_to_overwrite
+from spex.cli.scan import documents_of, settings_of
 from spex.driver.settings import Settings
 from spex.plan import Compiled, compile_query
 from spex.source.opener import Documents
@@ -35,7 +35,7 @@ def run(arguments: Arguments) -> int:
         refuse_to_overwrite(arguments.files[0], arguments.output)
     has_input = bool(arguments.files) or (not arguments.serve and _is_anything_piped_in())
     if has_input:
-        documents = documents_of([*arguments.files, "-"][0], settings)
+        documents = documents_of(arguments.files, settings, console.report)
     else:
         documents = (document for document in [sample_document()])
     if arguments.serve:

@@ -25,14 +25,15 @@ class Table:
     """Distinct members in order of arrival. It only grows, so every prefix stays valid."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.account = runtime, runtime.account
+        self.runtime = runtime
         self.members: list[Member] = []
         self.places: dict[str | int, int] = {}
         self.stamps: list[int] = []  # the last node that brought each member
-        self.bytes = 0
+        self.charges: dict[int, int] = {}  # bytes, by the account that made the table grow
 
     def __del__(self) -> None:
-        self.runtime.hold(self.account, -self.bytes)
+        for account, size in self.charges.items():
+            self.runtime.hold(account, -size)
 
     def insert(self, member: Member, stamp: int = 0) -> None:
         place = self.places.setdefault(_key(member), len(self.members))
@@ -42,8 +43,9 @@ class Table:
         self.members.append(member)
         self.stamps.append(stamp)
         size = _MEMBER_BYTES + (len(member) if isinstance(member, str) else 0)
-        self.bytes += size
-        self.runtime.hold(self.account, size)
+        account = self.runtime.account
+        self.charges[account] = self.charges.get(account, 0) + size
+        self.runtime.hold(account, size)
 
 
 class Members:

@@ -147,3 +147,16 @@ def test_mistakes(options, complaint):
     status, _, err = helpers.spex("explain", "//a", *options)
     assert status == 2
     assert complaint in err
+
+
+def test_a_set_of_queries_has_a_head_for_each_lane(tmp_path):
+    queries = {"titles": "//book/title", "prices": "//book/price", "n": "count(//em)"}
+    (path := tmp_path / "queries.tsv").write_text(
+        "".join(f"{n}\t{q}\n" for n, q in queries.items())
+    )
+    svg = helpers.spex("explain", path, "--format", "svg").out
+    assert svg == helpers.spex("match", "--explain", path, "--format", "svg").out
+    assert sum("head" in words(node) for node in nodes(etree.fromstring(svg.encode()))) == 3
+    found = spex.explain(spex.QuerySet(queries), analyze=BOOKS).to_dict()
+    assert found["queries"] == queries
+    assert found["analysis"]["results"] == 6 + 5 + 1

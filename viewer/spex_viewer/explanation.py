@@ -6,16 +6,17 @@ import json
 import os
 from typing import TYPE_CHECKING, Any
 
+from spex.plan import Compiled
 from spex_rewriter import deep_recursion, unparse
 from spex_viewer.drawing import PICTURE_FORMATS, Drawing
 from spex_viewer.network_drawing import draw_network
 from spex_viewer.stage_drawings import draw_logical, draw_rewrite, draw_syntax
-from spex_viewer.text import as_text, sections
+from spex_viewer.text import as_text, sections, set_sections
 from spex_viewer.topology import Topology
 from spex_viewer.trees import TreeNode, logical_tree, syntax_tree
 
 if TYPE_CHECKING:
-    from spex.plan import Compiled
+    from spex.matching.plan import SetPlan
     from spex_viewer.analysis import Analysis
 
 FORMATS = ("text", "json", *PICTURE_FORMATS)
@@ -35,7 +36,10 @@ class Explanation:
     """
 
     def __init__(
-        self, compiled: Compiled, stage: str | None = None, analysis: Analysis | None = None
+        self,
+        compiled: Compiled | SetPlan,
+        stage: str | None = None,
+        analysis: Analysis | None = None,
     ) -> None:
         self._compiled, self._stage, self._analysis = compiled, stage, analysis
 
@@ -58,25 +62,23 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """What the format json holds."""
-        compiled, words = self._compiled, sections(self._compiled)
-        rewrite = compiled.rewrite
-        steps = [
-            {"rule": each.rule, "why": each.why}
-            | {part: unparse(getattr(each, part)) for part in ("before", "after", "old", "new")}
-            for each in rewrite.trace
-        ]
-        stages = {
-            "syntax": {"text": words["syntax"], "nodes": _listed(syntax_tree(rewrite.original))},
-            "rewrite": {"steps": steps, "forward": words["forward form"]},
-            "logical": {"operators": _listed(logical_tree(compiled.logical))},
-            "network": {"transducers": self._transducers()},
-        }
-        whole = {"version": JSON_VERSION, "xpath": compiled.xpath, "type": compiled.result_type}
+        plan = self._compiled
+        whole: dict[str, Any] = {"version": JSON_VERSION}
+        stages = {"network": {"transducers": self._transducers()}}
+        if isinstance(plan, Compiled):
+            whole |= {"xpath": plan.xpath, "type": plan.result_type}
+            stages = _stages_before_network(plan) | stages
+        else:
+            whole["queries"] = dict(zip(plan.names, plan.xpaths, strict=True))
         if self._stage:
             whole[self._stage] = stages[self._stage]
         else:
-            drawn = {title for titles in _SECTIONS.values() for title in titles} - {"reverse axes"}
-            whole |= stages | {t.replace(" ", "_"): w for t, w in words.items() if t not in drawn}
+            whole |= stages
+            whole |= {
+                title.replace(" ", "_"): words
+                for title, words in self._sections().items()
+                if title not in (*whole, "rewriting", "forward form", "logical plan")
+            }
         if analysis := self._analysis:
             whole["analysis"] = {
                 "tokens": analysis.loads[0].tokens,
@@ -109,13 +111,13 @@ class Explanation:
 
     def _drawing(self) -> Drawing:
         compiled = self._compiled
-        match self._stage:
-            case "syntax":
-                return draw_syntax(compiled.rewrite.original)
-            case "rewrite":
-                return draw_rewrite(compiled.rewrite)
-            case "logical":
-                return draw_logical(compiled.logical)
+        match self._stage, compiled:
+            case "syntax", Compiled(rewrite=rewrite):
+                return draw_syntax(rewrite.original)
+            case "rewrite", Compiled(rewrite=rewrite):
+                return draw_rewrite(rewrite)
+            case "logical", Compiled(logical=logical):
+                return draw_logical(logical)
         return draw_network(compiled.network, self._analysis.loads if self._analysis else None)
 
     def _analysis_table(self) -> str:
@@ -129,8 +131,12 @@ class Explanation:
         )
         return "\n".join([*lines, str(self._analysis)])
 
+    def _sections(self) -> dict[str, str]:
+        plan = self._compiled
+        return sections(plan) if isinstance(plan, Compiled) else set_sections(plan)
+
     def __repr__(self) -> str:
-        words = sections(self._compiled)
+        words = self._sections()
         if self._stage:
             words = {title: words[title] for title in _SECTIONS[self._stage]}
         if self._analysis:
@@ -139,6 +145,21 @@ class Explanation:
 
     def _repr_svg_(self) -> str | None:
         return self._drawing()._repr_svg_()
+
+
+def _stages_before_network(compiled: Compiled) -> dict[str, Any]:
+    rewrite = compiled.rewrite
+    steps = [
+        {"rule": each.rule, "why": each.why}
+        | {part: unparse(getattr(each, part)) for part in ("before", "after", "old", "new")}
+        for each in rewrite.trace
+    ]
+    nodes = _listed(syntax_tree(rewrite.original))
+    return {
+        "syntax": {"text": unparse(rewrite.original), "nodes": nodes},
+        "rewrite": {"steps": steps, "forward": unparse(rewrite.forward)},
+        "logical": {"operators": _listed(logical_tree(compiled.logical))},
+    }
 
 
 def _listed(nodes: list[TreeNode]) -> list[dict[str, Any]]:

@@ -9,8 +9,11 @@ from spex.plan.schema.assumptions import assumptions
 from spex_rewriter import deep_recursion, unparse
 
 if TYPE_CHECKING:
+    from spex.engine import Plan
+    from spex.matching.plan import SetPlan
     from spex.plan import Compiled
 
+_LISTED_QUERIES = 50
 _REGISTERS = ("parent", "ancestor", "preceding-sibling", "preceding")
 
 
@@ -35,11 +38,28 @@ def sections(compiled: Compiled) -> dict[str, str]:
         }
 
 
+def set_sections(plan: SetPlan) -> dict[str, str]:
+    queries = [
+        xpath if name == xpath else f"{name}: {xpath}"
+        for name, xpath in zip(plan.names[:_LISTED_QUERIES], plan.xpaths, strict=False)
+    ]
+    if len(plan.names) > _LISTED_QUERIES:
+        queries.append(f"and {len(plan.names) - _LISTED_QUERIES:,} more")
+    with deep_recursion():
+        return {
+            "queries": "\n".join(queries),
+            "network": str(plan.network),
+            "assumptions": "\n".join(assumptions(plan.network)),
+            "threads": _threads(plan),
+            "memory": str(plan.memory),
+        }
+
+
 def as_text(sections: dict[str, str]) -> str:
     return "\n\n".join(f"{title}\n{indent(text, '  ')}" for title, text in sections.items() if text)
 
 
-def _threads(compiled: Compiled) -> str:
+def _threads(compiled: Plan) -> str:
     if obstacle := compiled.obstacle_to_splitting:
         return f"one, besides those that decompress: {obstacle}"
     return "a plain file is split between records, where nothing waits on the elements around them"

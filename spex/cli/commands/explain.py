@@ -36,4 +36,5 @@ COMMAND = Command(
         ("spex explain //title/.. --stage rewrite --format dot", "its rules, for Graphviz"),
         ("spex explain //title/.. --analyze books.xml", "where it holds memory"),
     ),
+    notes="In place of the XPATH, a file of queries as for `spex match` gives their one network.",
 )
