@@ -27,7 +27,7 @@ def blocks(page, language):
 
 @pytest.fixture(autouse=True)
 def _in_a_copy_of_corpora(tmp_path, monkeypatch):
-    for path in [*(ROOT / "corpora").glob("*.xml"), ROOT / "corpora" / "queries.tsv"]:
+    for path in [*(ROOT / "corpora").glob("*.[xd][mt][ld]"), ROOT / "corpora" / "queries.tsv"]:
         shutil.copy(path, tmp_path)
     for folder in ("corpora", "examples"):
         if (ROOT / folder).is_dir():
