@@ -27,7 +27,9 @@ def blocks(page, language):
 
 @pytest.fixture(autouse=True)
 def _in_a_copy_of_corpora(tmp_path, monkeypatch):
-    for path in [*(ROOT / "corpora").glob("*.[xd][mt][ld]"), ROOT / "corpora" / "queries.tsv"]:
+    for path in [
+        each for end in ("xml", "dtd", "tsv") for each in (ROOT / "corpora").glob(f"*.{end}")
+    ]:
         shutil.copy(path, tmp_path)
     for folder in ("corpora", "examples"):
         if (ROOT / folder).is_dir():

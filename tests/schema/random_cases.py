@@ -22,6 +22,7 @@ from tests.strategies import NAMESPACES, random_query
 
 NAMES = "rabcd"
 _COUNTS = {"": (1,), "?": (0, 1), "*": (0, 1, 2, 3), "+": (1, 2)}
+_WILDCARD = ("any", (), "*")
 _FORMS = (
     *("//N[not(N)]", "//N[N]/N", "//N/N[last()]", "//N[last()]/@x", "/r/N/N", "/r/N[@x]/N/N"),
     *("//*[N]", "//*[N or N]/@x", "//*[not(N)]", "//N[1]", "//N[not(.//N)]", "//N//N", "/r//N/N"),
@@ -70,6 +71,8 @@ def as_xsd(models):
         operator, parts, repetition = model
         most = "unbounded" if repetition in ("*", "+") else 1
         occurs = f'minOccurs="{_COUNTS[repetition][0]}" maxOccurs="{most}"'
+        if operator == "any":
+            return f'<sequence><any processContents="skip" {occurs}/></sequence>'
         if operator == "name":
             return f'<element name="{parts}" type="{parts}" {occurs}/>'
         group = "sequence" if operator == "," else "choice"
@@ -95,7 +98,9 @@ def valid_tree(rng, models, name="r", depth=0):
                     yield from names(part)
 
     element = etree.Element(name, {"x": rng.choice("12")} if rng.random() < 0.5 else {})
-    if models[name]:
+    if models[name] == _WILDCARD:
+        element.append(valid_tree(rng, random_schema(rng), rng.choice(NAMES), depth + 1))
+    elif models[name]:
         element.extend([valid_tree(rng, models, each, depth + 1) for each in names(models[name])])
     else:
         element.text = rng.choice(("1", "2", None))
@@ -122,6 +127,8 @@ class Case:
     def __init__(self, rng, folder, language="dtd"):
         self.rng, self.language = rng, language
         self.models = random_schema(rng)
+        if language == "xsd" and rng.random() < 0.5:
+            self.models["d"] = _WILDCARD
         self.text = (as_dtd if language == "dtd" else as_xsd)(self.models)
         self.path = Path(folder) / f"{abs(hash(self.text))}.{language}"
         self.path.write_text(self.text)
@@ -212,7 +219,7 @@ if __name__ == "__main__":
     count, first = map(int, sys.argv[1:])
     for seed in range(first, first + count):
         with tempfile.TemporaryDirectory() as folder:
-            case = Case(random.Random(seed), folder, "dtd" if seed % 8 else "xsd")
+            case = Case(random.Random(seed), folder, "dtd" if seed % 3 else "xsd")
             case.check_valid()
             case.check_invalid()
             case.check_set()

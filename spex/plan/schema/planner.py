@@ -96,7 +96,7 @@ class SchemaPlanner:
                 guard=subject,
                 own=mark,
                 context=context,
-                label=f"check: {statement}",
+                label=f"check: {gain}",
                 parameters=(gain, assumption.breach()),
             )
 
