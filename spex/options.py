@@ -21,6 +21,12 @@ class Reading(NamedTuple):
     max_expansion: int = 100
 
 
+# What one network reads from another has passed the limits once, and may have grown since.
+OUR_OWN_XML = Reading(
+    max_depth=1 << 62, max_name_bytes=1 << 62, max_attributes=1 << 62, max_token_bytes=1 << 62
+)
+
+
 class Delivery(NamedTuple):
     """What becomes of the results."""
 

@@ -13,6 +13,7 @@ from spex.flow.columns import TABLE_TYPES
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
+from spex.output.markup import as_lines
 from spex.tables.writers import Write, Writer, format_of, open_writer
 
 _STANDARD = "-"
@@ -45,6 +46,18 @@ class _Output:
             self.writer.write([(*row, time) for time, row, _ in batch])
 
 
+class _XmlOutput(_Output):
+    """A routed stream. It passes its writer by, which so never writes anything."""
+
+    def open(self, write: Write, raw_cells: bool) -> None:
+        self._write = write
+        self.writer = open_writer("jsonl", [], [], write, raw_cells=raw_cells, width=None)
+
+    def deliver(self, batch: Batch) -> None:
+        self.results += len(batch)
+        self._write(as_lines(batch.column(0)))
+
+
 class Outputs:
     """Queries without a name go to standard output unless `--output` names them."""
 
@@ -59,10 +72,18 @@ class Outputs:
             if name in unnamed and name not in program.catalog.relations:
                 waiting.pop(name, None)
                 self._add(name, unnamed[name], path)
+            elif routed := program.catalog.routed.get(name.casefold()):
+                self._add(name, routed.relation(program.catalog), path, is_xml=True)
             else:
                 self._add(name, program.catalog.find(name), path)
         for name, query in waiting.items():
             self._add(name, query, _STANDARD)
+        ends = [each for each in program.catalog.routed.values() if not each.is_read]
+        if not self._outputs and len(ends) == 1:
+            self._add(ends[0].name, ends[0].relation(program.catalog), _STANDARD, is_xml=True)
+        if not self._outputs and ends and not arguments.explain:
+            flags = " ".join(f"--output {each.name}=PATH" for each in ends)
+            raise UsageError(f"say where the streams go: {flags}")
         if not self._outputs and not arguments.explain and not arguments.history:
             raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
 
@@ -88,15 +109,17 @@ class Outputs:
                 "--raw-cells switches this off"
             )
 
-    def _add(self, name: str, relation: Relation, path: str) -> None:
-        format = self._arguments.format or format_of(path) or "jsonl"
-        output = _Output(name, relation.to_stream("CHANGES"), path, format)
+    def _add(self, name: str, relation: Relation, path: str, is_xml: bool = False) -> None:
+        format = "xml" if is_xml else self._arguments.format or format_of(path) or "jsonl"
+        output = (_XmlOutput if is_xml else _Output)(
+            name, relation.to_stream("CHANGES"), path, format
+        )
         self._outputs.append(output)
         self._program.subscribe(name, output.plan, output.deliver)
 
     def _check(self, output: _Output) -> None:
         sharing = [each.name for each in self._outputs if each.target == output.target]
-        if len(sharing) > 1 and output.format != "jsonl":
+        if len(sharing) > 1 and output.format not in ("jsonl", "xml"):
             raise UsageError(
                 f"{' and '.join(sharing)} cannot share one {output.format} output; "
                 f"add --output {sharing[-1]}=PATH"

@@ -12,7 +12,7 @@ from spex.creeks.stages import Stage
 from spex.driver.passes import Feeder, Warn, load_engine
 from spex.driver.settings import Settings
 from spex.engine import FIGURES, Engine, Pass, add_statistics
-from spex.options import Reading
+from spex.options import OUR_OWN_XML
 from spex.source.document import Document
 from spex.source.opener import Documents
 
@@ -22,15 +22,6 @@ if TYPE_CHECKING:
     from spex.network.stream import Stream
 
 Pieces = Generator[tuple[str, bytes], None, None]  # a query's name, and some of its XML
-
-_NO_LIMIT = 1 << 62
-# What a stage reads from another has passed the limits once, and may have grown since.
-_OUR_OWN_XML = Reading(
-    max_depth=_NO_LIMIT,
-    max_name_bytes=_NO_LIMIT,
-    max_attributes=_NO_LIMIT,
-    max_token_bytes=_NO_LIMIT,
-)
 
 
 class CreekRun:
@@ -76,7 +67,7 @@ class CreekRun:
         later = stage.with_readers()[1:]
         for each in later:
             engine = self._engines[id(each)]
-            passes[id(each)] = engine.start(_OUR_OWN_XML, self._settings.delivery, self._warn)
+            passes[id(each)] = engine.start(OUR_OWN_XML, self._settings.delivery, self._warn)
             passes[id(each)].feed(b"<stream>")
         try:
             for _ in feeder.read(document):

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from spex.driver.settings import suggestion
@@ -12,8 +11,11 @@ from spex.flow.inlet import Inlet
 from spex.flow.operators.sources import Source, Table
 from spex.flow.operators.timeline import LATE, EventTime, Timeline, Timing
 from spex.flow.plan import Plan
-from spex.flow.reading.layout import Layout
+from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.relation import Relation
+
+if TYPE_CHECKING:
+    from spex.flow.routing.streams import RoutedStream
 
 
 class Input(NamedTuple):
@@ -28,25 +30,35 @@ class Input(NamedTuple):
 class Catalog:
     """Names are the same in any case."""
 
-    def __init__(self, language: Mapping[str, Any], history: str | None = None) -> None:
-        self.language = language  # the keywords for compiling XPaths
+    def __init__(self, options: ReadOptions, history: str | None = None) -> None:
+        self.options = options
+        self.language = options.language  # the keywords for compiling XPaths
         self.history = history  # a directory
         self.relations: dict[str, Relation] = {}
         self.inputs: dict[str, Input] = {}
+        self.routed: dict[str, RoutedStream] = {}
         self._event_time = EventTime()
 
     def copy(self) -> Catalog:
-        other = Catalog(self.language, self.history)
+        other = Catalog(self.options, self.history)
         other.relations, other.inputs = dict(self.relations), dict(self.inputs)
+        other.routed = dict(self.routed)
         other._event_time = self._event_time
         return other
 
     def find(self, name: str) -> Relation:
         if (relation := self.relations.get(name.casefold())) is None:
-            known = f"; there are {', '.join(self.relations)}" if self.relations else ""
-            hint = suggestion(name.casefold(), self.relations) or known
+            if routed := self.routed.get(name.casefold()):
+                return routed.relation(self)
+            names = {**self.relations, **self.routed}
+            known = f"; there are {', '.join(names)}" if names else ""
+            hint = suggestion(name.casefold(), names) or known
             raise ValueError(f"no stream, table or view is named {name}{hint}")
         return relation
+
+    def inputs_named(self, name: str) -> list[Input]:
+        """Routes make several of one name."""
+        return [e for e in self.inputs.values() if e.inlet.name.casefold() == name.casefold()]
 
     def define(self, name: str, relation: Relation) -> Relation:
         if name.casefold() in self.relations:
@@ -54,17 +66,20 @@ class Catalog:
         self.relations[name.casefold()] = relation
         return relation
 
-    def declare(self, name: str, layout: Layout, timing: Timing | None) -> Relation:
-        """A stream that comes from outside, or with no timing a table."""
+    def declare(
+        self, name: str, layout: Layout, timing: Timing | None, routed: Plan | None = None
+    ) -> Relation:
+        """A stream that comes from outside or from a route, or with no timing a table."""
         inlet = Inlet(name)
-        source = Plan(Source, (inlet,), (), layout.columns)
+        source = routed or Plan(Source, (inlet,), (), layout.columns)
         if timing is None:
             plan = Plan(Table, (name,), (source,), layout.columns, bounded=True)
             relation = Relation(plan, (), is_preloaded=True)
         else:
             relation = Relation.of_stream(self.timed(name, source, timing))
         self.define(name, relation)
-        self.inputs[name.casefold()] = Input(inlet, layout, relation.plan, timing)
+        if routed is None:
+            self.inputs[name.casefold()] = Input(inlet, layout, relation.plan, timing)
         return relation
 
     def timed(self, name: str, arrivals: Plan, timing: Timing) -> Plan:

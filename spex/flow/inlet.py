@@ -24,8 +24,8 @@ class Origin:
 class Inlet:
     """A bounded buffer. Whoever fills it waits while it is full. Times are given on the way out."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, capacity: int = _CAPACITY, detail: str = "") -> None:
+        self.name, self.detail, self._capacity = name, detail, capacity
         self.origin = Origin()
         self.length = 0
         self.is_closed = False
@@ -42,7 +42,7 @@ class Inlet:
         """False if it is closed. Latency counts from `arrival`, which is now by default."""
         arrival = self._clock.now() if arrival is None else arrival
         with self._room:
-            while wait and self.length >= _CAPACITY and not self.is_closed:
+            while wait and self.length >= self._capacity and not self.is_closed:
                 self._room.wait()
             if self.is_closed:
                 return False

@@ -22,7 +22,7 @@ class Program:
     def __init__(self, graph: Graph, options: ReadOptions, history: str | None = None) -> None:
         self.graph = graph
         self.options = options
-        self.catalog = Catalog(options.language, history)
+        self.catalog = Catalog(options, history)
         self.feeds: list[Feed] = []
 
     def execute(self, text: str, name: str | None = None) -> list[Relation]:
@@ -35,7 +35,13 @@ class Program:
             return script.queries
 
     def input_named(self, name: str) -> Input:
-        inputs = self.catalog.inputs
+        if not self.catalog.inputs_named(name):
+            for routed in self.catalog.routed.values():  # Only a route that is made has inputs.
+                if not routed.is_read:
+                    routed.relation(self.catalog)
+        inputs = {each.inlet.name.casefold(): each for each in self.catalog.inputs.values()}
+        if name.casefold() in self.catalog.routed:
+            raise ValueError(f"{name} is written by a statement, and so takes no input")
         if name.casefold() not in inputs:
             hint = suggestion(name.casefold(), inputs) or f"; there are: {', '.join(inputs)}"
             raise ValueError(f"no stream or table named {name} takes input{hint}")
@@ -44,12 +50,12 @@ class Program:
     def bind(self, name: str, source: Any) -> None:
         """From now on it is read, with or without a query. With no source it takes pushes."""
         with self.graph.changing():
-            declared = self.input_named(name)
-            if isinstance(declared.inlet.origin, Feed):
+            if isinstance(self.input_named(name).inlet.origin, Feed):
                 raise ValueError(f"{name} has a source already")
-            if source is not None:
-                self._feed_for(source, declared).add(declared.inlet, declared.layout)
-            self.graph.add(declared.plan)
+            for declared in self.catalog.inputs_named(name):
+                if source is not None:
+                    self._feed_for(source, declared).add(declared.inlet, declared.layout)
+                self.graph.add(declared.plan)
 
     def subscribe(self, name: str, plan: Plan, deliver: Callable[[Batch], None]) -> Box:
         """Add a query, until its box is given to `graph.remove`. See `Relation.to_stream`."""
@@ -58,7 +64,8 @@ class Program:
     def inputs_in_use(self) -> list[Input]:
         operators = [box.operator for box in self.graph.wiring.boxes]
         inlets = [each.inlet for each in operators if isinstance(each, Source)]
-        return [each for each in self.catalog.inputs.values() if each.inlet in inlets]
+        used = (each for each in self.catalog.inputs.values() if each.inlet in inlets)
+        return list({each.inlet.name.casefold(): each for each in used}.values())
 
     def unbound(self) -> list[Input]:
         """Those in use that have no source."""

@@ -1,5 +1,7 @@
 """The one spelling of XML that results have, whatever the input's was."""
 
+from collections.abc import Sequence
+
 _TEXT = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
 _ATTRIBUTE = _TEXT | {ord('"'): "&quot;", ord("\t"): "&#9;", ord("\n"): "&#10;"}
 
@@ -21,3 +23,12 @@ def leaf_xml(kind: str, name: str, value: str) -> str:
         case "comment":
             return f"<!--{value}-->"
     return f"<?{name} {value}?>" if value else f"<?{name}?>"
+
+
+def as_lines(elements: Sequence[str]) -> bytes:
+    r"""One element a line. A line end in text becomes a reference, which reads the same.
+
+    >>> as_lines(["<a>\n</a>", "<b/>"])
+    b'<a>&#10;</a>\n<b/>\n'
+    """
+    return "\0".join([*elements, ""]).encode().replace(b"\n", b"&#10;").replace(b"\0", b"\n")

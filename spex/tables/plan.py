@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 TYPES = ("string", "int", "float", "bool", "date", "timestamp", "xml", "list")
 FIELDS = "fields"  # the type of the one column that stands for those yet to be discovered
+MARKUPS = "markups"  # a list that has each node as XML
 
 _READERS = {"xml": Own("markup"), FIELDS: Own("fields")}
 
@@ -214,6 +215,8 @@ class _TableBuilder(Builder):
         return plan
 
     def _of_nodes(self, nodes: Nodes, type: str, at: int) -> _Wired:
+        if type == MARKUPS:
+            return _Wired("list", self.value(Fold("list", nodes, _READERS["xml"]), at))
         steps = _plain_steps(nodes)
         if steps is not None and type not in _READERS:
             is_own = [step.axis for step in steps] == ["attribute"]
@@ -256,7 +259,7 @@ def _check_names(columns: tuple[Column, ...]) -> None:
             raise QueryError(f"the column for {xpath} needs a name in UTF-8, not {name!r}")
         if name in seen:
             raise QueryError(f"two columns are named {name}")
-        if type not in (*TYPES, FIELDS):
+        if type not in (*TYPES, FIELDS, MARKUPS):
             raise QueryError(f"column {name}: {type!r} is no type")
         seen.add(name)
 

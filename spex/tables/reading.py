@@ -13,7 +13,7 @@ from spex.errors import ConversionError, SpexError
 from spex.source import push
 from spex.source.chunks import Chunk, as_chunk, split
 from spex.tables.batches import Batch, Fault, PythonUnpacker, Unpacker
-from spex.tables.plan import Column, TablePlan
+from spex.tables.plan import MARKUPS, Column, TablePlan
 
 if TYPE_CHECKING:
     from spex.source.document import Document
@@ -68,7 +68,10 @@ class TableReader:
 
     def set_columns(self, tables: Sequence[Sequence[Column]]) -> None:
         """What the packed rows hold, if they were rearranged."""
-        self._columns = tables
+        self._columns = tables = [
+            [each._replace(type="list") if each.type == MARKUPS else each for each in columns]
+            for columns in tables
+        ]
         self._unpacker: Unpacker
         if self.engine_name == "native":
             from spex.native._core import RowUnpacker

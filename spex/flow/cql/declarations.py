@@ -17,9 +17,8 @@ from spex.tables.plan import compile_tables
 
 
 def create_table(script: Script, node: Node) -> None:
-    name, layout = node.children
-    with script.blaming(name):
-        script.catalog.declare(name_of(name), plan_layout(script, layout), None)
+    name, written = node.children
+    _declare(script, name, written, plan_layout(script, written), None)
 
 
 def create_stream(script: Script, node: Node) -> None:
@@ -30,16 +29,28 @@ def create_stream(script: Script, node: Node) -> None:
         if options.setdefault(option.data, option) is not option:
             raise script.text.error(option, "the stream has this clause already")
     timing = plan_timing(script.text, layout.columns, options)
-    with script.blaming(name):
-        stream = script.catalog.declare(name_of(name), layout, timing)
+    stream = _declare(script, name, written, layout, timing)
     if "late" in options:
         (late,) = options["late"].children
         with script.blaming(late):
             script.catalog.define(name_of(late), Relation.of_stream(late_tuples(stream.plan)))
 
 
+def _declare(
+    script: Script, name: Node, written: Node, layout: Layout, timing: Timing | None
+) -> Relation:
+    """It reads the XML stream after `<<`, or the routed stream of its own name, or an input."""
+    catalog, source, routed = script.catalog, written.children[1], None
+    with script.blaming(name):
+        if source or name_of(name).casefold() in catalog.routed:
+            from spex.flow.routing.planning import rows_for_cql
+
+            routed = rows_for_cql(catalog, name_of(source or name), layout)
+        return catalog.declare(name_of(name), layout, timing, routed)
+
+
 def plan_layout(script: Script, node: Node) -> Layout:
-    record, *definitions = node.children
+    record, _, *definitions = node.children
     columns: list[Column] = []
     paths = []
     for definition in definitions:

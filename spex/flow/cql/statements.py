@@ -13,7 +13,12 @@ from spex.flow.cql.syntax import Node, Text, name_of
 
 def plan_script(text: str, name: str | None, catalog: Catalog) -> Script:
     script = Script(Text(text, name), catalog)
-    for statement in script.text.parse().children:
+    statements = script.text.parse().children
+    if routes := [each for each in statements if each.data == "route"]:
+        from spex.flow.routing.planning import plan_routes
+
+        plan_routes(script, routes)
+    for statement in (each for each in statements if each.data != "route"):
         try:
             STATEMENTS[statement.data](script, statement)
         except RecursionError:

@@ -29,6 +29,7 @@ else:
 
 _WORDS = {
     "$END": "the end",
+    "ROUTE": "RETURN",
     "NAME": "a name",
     "QUOTED_NAME": "a name",
     "STRING": "a string in single quotes",
@@ -54,21 +55,21 @@ class Text:
     """A script, or one expression."""
 
     def __init__(self, text: str, name: str | None = None) -> None:
-        self._text = text.removeprefix("\ufeff")
+        self.whole = text.removeprefix("\ufeff")
         self._name = name
 
     def parse(self, start: str = "start") -> Node:
         try:
-            return cast(Node, _parser().parse(self._text, start))
+            return cast(Node, _parser().parse(self.whole, start))
         except UnexpectedInput as error:
             raise self._unexpected(error) from None
 
     def of(self, node: Node) -> str:
         """As it is written, on one line."""
-        return re.sub(r"\s*\n\s*", " ", self._text[node.meta.start_pos : node.meta.end_pos])
+        return re.sub(r"\s*\n\s*", " ", self.whole[node.meta.start_pos : node.meta.end_pos])
 
     def error(self, place: Node | Token, reason: str) -> ScriptError:
-        return self._error(
+        return self.error_at(
             place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason
         )
 
@@ -79,10 +80,10 @@ class Text:
             return self.error(before, f"unexpected {word}{hint}")
         return self.error(place, reason)
 
-    def _error(self, offset: int, reason: str) -> ScriptError:
-        start = self._text.rfind("\n", 0, offset) + 1
-        line, column = self._text.count("\n", 0, offset) + 1, offset - start + 1
-        shown = self._text[start:].partition("\n")[0].rstrip().replace("\t", " ")
+    def error_at(self, offset: int, reason: str) -> ScriptError:
+        start = self.whole.rfind("\n", 0, offset) + 1
+        line, column = self.whole.count("\n", 0, offset) + 1, offset - start + 1
+        shown = self.whole[start:].partition("\n")[0].rstrip().replace("\t", " ")
         where = f"{self._name}: " * bool(self._name) + f"line {line}, column {column}"
         return ScriptError(f"{where}: {reason}\n  {shown}\n  {' ' * (column - 1)}^")
 
@@ -90,10 +91,10 @@ class Text:
         token = getattr(error, "token", None)
         at_end = token is not None and token.type == "$END"
         offset = (error.token.end_pos or 0) if at_end else error.pos_in_stream
-        rest = self._text[offset:]
+        rest = self.whole[offset:]
         if not at_end and rest[0] in "'\"`" and rest[0] not in rest[1:]:
-            return self._error(offset, "this quote is never closed")
-        before = re.search(r"\w*\s*\Z", self._text[max(offset - 40, 0) : offset])
+            return self.error_at(offset, "this quote is never closed")
+        before = re.search(r"\w*\s*\Z", self.whole[max(offset - 40, 0) : offset])
         previous = before[0] if before else ""
         if previous[-1:].isalpha() and rest[:1].isalnum():  # a keyword was only a word's start
             offset, rest, previous = offset - len(previous), previous + rest, ""
@@ -101,23 +102,23 @@ class Text:
         found = f"unexpected {word}" if word else "unexpected end"
         for pattern, advice in _ADVICE.items():
             if re.match(pattern, previous + rest, re.IGNORECASE):
-                return self._error(offset - len(previous), advice)
+                return self.error_at(offset - len(previous), advice)
             if re.match(pattern, rest, re.IGNORECASE):
-                return self._error(offset, f"{found}; {advice}")
+                return self.error_at(offset, f"{found}; {advice}")
         accepted = error.interactive_parser.accepts()
         expected = sorted(set(map(_spelling, accepted)))
         if hint := suggestion(word.upper(), expected):
-            return self._error(offset, found + hint)
+            return self.error_at(offset, found + hint)
         # A misspelled keyword is taken for an alias, and only the next word is unexpected.
         if previous.strip().upper() not in _CLAUSES and (
             hint := suggestion(previous.strip().upper(), _CLAUSES)
         ):
-            return self._error(offset - len(previous), f"unexpected {previous.strip()}{hint}")
+            return self.error_at(offset - len(previous), f"unexpected {previous.strip()}{hint}")
         if len(expected) <= _MOST_EXPECTED:
             found += f"; expected {' or '.join(expected)}"
         elif {"NUMBER", "STRING"} <= accepted:
             found += "; expected an expression"
-        return self._error(offset, found)
+        return self.error_at(offset, found)
 
 
 _CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK")

@@ -19,7 +19,7 @@ class Source(Operator):
         self.inlet = inlet
 
     def label(self) -> str:
-        return f"source {self.inlet.name}"
+        return f"source {self.inlet.name} {self.inlet.detail}".strip()
 
     def process(self, port: int, batch: Batch) -> Results:
         return (batch,)

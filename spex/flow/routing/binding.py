@@ -1,0 +1,94 @@
+"""The XPaths of one statement: their variables, and whether they can stand where they do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from spex.driver.settings import suggestion
+from spex.errors import LimitError, QueryError
+from spex.flow.routing.composing import absolute
+from spex.flow.routing.conditions import refuse_variables_in_predicates
+from spex.flow.routing.statement import Mistake, Statement, XPath
+from spex.plan import compile_query
+from spex.plan.nodes import ELEMENT
+from spex_rewriter import Expr, XPathError, bind, type_of, unparse
+from spex_rewriter.syntax import Binary, KindTest, NameTest, Step, Variable
+from spex_rewriter.tree import map_operands, path
+
+
+@contextmanager
+def blaming(xpath: XPath) -> Iterator[None]:
+    try:
+        yield
+    except XPathError as error:
+        raise Mistake(error.reason, xpath.at + error.at) from None
+    except (QueryError, LimitError) as error:
+        raise Mistake(str(error).partition("\n")[0], xpath.at) from None
+
+
+def substituted(expr: Expr, value_of: Callable[[Variable], Expr]) -> Expr:
+    if isinstance(expr, Variable):
+        return value_of(expr)
+    return map_operands(expr, lambda operand: substituted(operand, value_of))
+
+
+class Binder:
+    """
+    Attributes:
+        names: The variable of each `from` clause, or "".
+        sources: The path of each.
+    """
+
+    def __init__(self, statement: Statement, language: Mapping[str, Any]) -> None:
+        self._language = {key: value for key, value in language.items() if key != "schema"}
+        self.names: list[str] = []
+        self.sources = [absolute(self._nodes(each.path)) for each in statement.froms]
+        for variable in (each.variable for each in statement.froms):
+            if variable and variable.text in self.names:
+                raise Mistake(f"${variable.text} names another from clause already", variable.at)
+            self.names.append(variable.text if variable else "")
+
+    def bound(self, xpath: XPath) -> Expr:
+        """With the values of `--arg`. Only variables of `from` clauses remain, as paths."""
+        with blaming(xpath):
+            expr = substituted(xpath.expr, self._value_of)
+            refuse_variables_in_predicates(expr)
+            self._result_kinds(expr)
+        return expr
+
+    def elements(self, xpath: XPath) -> Expr:
+        expr = self._nodes(xpath)
+        kinds = self._result_kinds(expr)
+        if not kinds & ELEMENT:
+            reason = "a stream holds elements, and this path gives none; return their element"
+            raise Mistake(reason, xpath.at)
+        return expr if kinds == ELEMENT else _only_elements(expr)
+
+    def _nodes(self, xpath: XPath) -> Expr:
+        expr = self.bound(xpath)
+        if type_of(expr) != "node-set":
+            raise Mistake(f"this must be a path, but it gives a {type_of(expr)}", xpath.at)
+        return expr
+
+    def _value_of(self, variable: Variable) -> Expr:
+        given = self._language.get("variables") or {}
+        if variable.name in self.names:
+            return path(variable, Step("self", KindTest("node")))
+        if variable.name not in given and any(self.names):
+            hint = suggestion(f"${variable.name}", (f"${name}" for name in self.names))
+            raise XPathError(
+                f"no from clause and no --arg names ${variable.name}{hint}", variable.at
+            )
+        return bind(variable, given)
+
+    def _result_kinds(self, expr: Expr) -> int:
+        closed = substituted(expr, lambda each: self.sources[self.names.index(each.name)])
+        return compile_query(unparse(closed), **self._language).network.result_kinds
+
+
+def _only_elements(nodes: Expr) -> Expr:
+    if isinstance(nodes, Binary) and nodes.operator == "|":
+        return Binary("|", _only_elements(nodes.left), _only_elements(nodes.right))
+    return path(nodes, Step("self", NameTest("*", "*")))

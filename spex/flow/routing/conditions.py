@@ -1,0 +1,172 @@
+"""A condition over the nodes of several streams.
+
+Each largest part that reads one variable becomes a *probe*: a column, which the engine computes at
+that variable's node. What remains compares the probes of several rows, by XPath's rules.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from spex.flow.columns import Row
+from spex.plan.functions import COMPARISONS, FUNCTIONS
+from spex.plan.values import to_boolean, to_number, to_string
+from spex_rewriter import Expr, XPathError, type_of, walk
+from spex_rewriter.syntax import Binary, Call, Filter, Literal, Negate, Number, Path, Step, Variable
+from spex_rewriter.tree import map_operands, path
+
+Evaluate = Callable[
+    [Sequence[Row]], Any
+]  # takes a row for each variable; a node-set is its strings
+
+_ON_NUMBERS = ("floor", "ceiling", "round", "abs", "number")
+_ON_THE_CONTEXT = ("string", "number", "name", "local-name", "normalize-space", "string-length")
+_FROM_TEXT: dict[str, Callable[[Any], Any]] = {
+    "node-set": lambda texts: texts or (),
+    "string": lambda text: text or "",
+    "number": lambda text: float(text or "nan"),
+    "boolean": lambda text: text == "true",
+}
+
+
+class Probe(NamedTuple):
+    port: int  # the number of its variable
+    column: int
+    type: str
+
+    def read(self, row: Row) -> Any:
+        return _FROM_TEXT[self.type](row[self.column])
+
+    def keys(self, row: Row) -> dict[str, None]:
+        return dict.fromkeys(self.read(row) if self.type == "node-set" else [self.read(row)])
+
+
+class Test(NamedTuple):
+    """One of the conditions that `and` joins at the top."""
+
+    holds: Evaluate
+    ports: frozenset[int]
+    equal: tuple[Probe, ...] = ()  # the two sides, if it asks for equal strings
+
+
+def variables_in(expr: Expr) -> list[Variable]:
+    return [node for node in walk(expr) if isinstance(node, Variable)]
+
+
+def at_own_node(expr: Expr, *, is_only_variable: bool) -> Expr:
+    """An expression over one variable, with that variable's node as its context."""
+
+    def moved(node: Expr) -> Expr:
+        match node:
+            case Path(None, (first, *_)) if not is_only_variable:
+                raise XPathError("with several streams, a path starts at a variable", first.at)
+            case Call(name, ()) if name in _ON_THE_CONTEXT and not is_only_variable:
+                raise XPathError(f"with several streams, {name}() needs a variable", node.at)
+            case Path(start, steps):
+                return path(None if isinstance(start, Variable | None) else moved(start), *steps)
+            case Filter(base, predicates):
+                return Filter(moved(base), predicates)
+        return map_operands(node, moved)
+
+    return moved(expr)
+
+
+def refuse_variables_in_predicates(expr: Expr) -> None:
+    predicates = (
+        p for node in walk(expr) if isinstance(node, Step | Filter) for p in node.predicates
+    )
+    for variable in (each for predicate in predicates for each in variables_in(predicate)):
+        raise XPathError(
+            f"${variable.name} cannot stand inside [...]; compare two paths, as in $x/a = $y/b",
+            variable.at,
+        )
+
+
+class Splitter:
+    """`add_probe(port, expr)` gives the column that will have `expr` for the nodes of that port."""
+
+    def __init__(
+        self, names: Sequence[str], add_probe: Callable[[int, Expr], int], strict: bool
+    ) -> None:
+        self._names, self._add_probe, self._strict = list(names), add_probe, strict
+
+    def tests(self, expr: Expr) -> list[Test]:
+        ports = self.ports(expr)
+        if len(ports) < 2:
+            return [Test(self._compiled(Call("boolean", (expr,))), ports or frozenset({0}))]
+        if isinstance(expr, Binary) and expr.operator == "and":
+            return self.tests(expr.left) + self.tests(expr.right)
+        equal: tuple[Probe, ...] = ()
+        if isinstance(expr, Binary) and expr.operator == "=":
+            sides = expr.left, expr.right
+            if all(len(self.ports(s)) == 1 and type_of(s) in ("node-set", "string") for s in sides):
+                equal = tuple(map(self._probe, sides))
+        return [Test(self._converted(expr, to_boolean), ports, equal)]
+
+    def ports(self, expr: Expr) -> frozenset[int]:
+        return frozenset(self._names.index(each.name) for each in variables_in(expr))
+
+    def _probe(self, expr: Expr) -> Probe:
+        port = min(self.ports(expr), default=0)
+        column = self._add_probe(port, at_own_node(expr, is_only_variable=False))
+        return Probe(port, column, type_of(expr))
+
+    def _compiled(self, expr: Expr) -> Evaluate:
+        if isinstance(expr, Literal | Number):
+            return lambda rows: expr.value
+        if len(self.ports(expr)) < 2:
+            probe = self._probe(expr)
+            return lambda rows: probe.read(rows[probe.port])
+        match expr:
+            case Binary("and" | "or", left, right):
+                one, other = (self._converted(side, to_boolean) for side in (left, right))
+                if expr.operator == "and":
+                    return lambda rows: one(rows) and other(rows)
+                return lambda rows: one(rows) or other(rows)
+            case Binary(operator, left, right) if operator in COMPARISONS:
+                return self._comparison(operator, left, right)
+            case Binary(operator, left, right) if operator in FUNCTIONS:
+                return self._call(FUNCTIONS[operator], (left, self._number), (right, self._number))
+            case Negate(operand):
+                return self._call(FUNCTIONS["negate"], (operand, self._number))
+            case Call("not" | "boolean", (operand,)):
+                truth = self._converted(operand, to_boolean)
+                return truth if expr.name == "boolean" else lambda rows: not truth(rows)
+            case Call(name, (first, *rest)) if name in FUNCTIONS:
+                return self._call(
+                    FUNCTIONS[name],
+                    (first, self._number if name in _ON_NUMBERS else to_string),
+                    *((each, self._number if name == "substring" else to_string) for each in rest),
+                )
+        raise XPathError("one node-set cannot span several streams", variables_in(expr)[-1].at)
+
+    def _number(self, value: Any) -> float:
+        return to_number(value, self._strict)
+
+    def _converted(self, expr: Expr, convert: Callable[[Any], Any]) -> Evaluate:
+        value = self._compiled(expr)
+        if type_of(expr) == "node-set" and convert is not to_boolean:
+            return lambda rows: convert(next(iter(value(rows)), ""))
+        return lambda rows: convert(value(rows))
+
+    def _call(
+        self, function: Callable[..., Any], *arguments: tuple[Expr, Callable[[Any], Any]]
+    ) -> Evaluate:
+        values = [self._converted(*each) for each in arguments]
+        return lambda rows: function(*[value(rows) for value in values])
+
+    def _comparison(self, operator: str, left: Expr, right: Expr) -> Evaluate:
+        """Section 3.4."""
+        types, compare = (type_of(left), type_of(right)), COMPARISONS[operator]
+        is_equality = operator in ("=", "!=")
+        if "boolean" in types and (is_equality or "node-set" in types):
+            return self._call(compare, (left, to_boolean), (right, to_boolean))
+        convert = self._number if "number" in types or not is_equality else to_string
+
+        def members(expr: Expr) -> Evaluate:
+            value, is_set = self._compiled(expr), type_of(expr) == "node-set"
+            return lambda rows: list(map(convert, value(rows) if is_set else [value(rows)]))
+
+        ones, others = members(left), members(right)
+        return lambda rows: any(compare(a, b) for a in ones(rows) for b in others(rows))

@@ -1,0 +1,99 @@
+"""The small operators of routes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from spex.driver.settings import Settings
+from spex.flow.batch import Batch
+from spex.flow.operator import Operator, Results
+from spex.flow.reading.layout import ReadOptions
+from spex.flow.times import BEGINNING, END, SECOND
+from spex.options import OUR_OWN_XML, Delivery
+from spex.tables import batches
+from spex.tables.plan import Table, compile_tables
+from spex.tables.reading import TableReader, TableRun
+
+
+class Number(Operator):
+    """Gives each tuple its place in the stream as its time."""
+
+    _next_time = 0
+
+    def label(self) -> str:
+        return "number"
+
+    def process(self, port: int, batch: Batch) -> Results:
+        return (self._stamped(batch),)
+
+    def _stamped(self, batch: Batch) -> Batch:
+        self._next_time += len(batch)
+        return batch.at(range(self._next_time - len(batch), self._next_time))
+
+    def frontier(self) -> int:
+        return END if min(self.frontiers) == END else self._next_time
+
+    def last_instant(self, horizon: int) -> int:
+        return self._next_time
+
+
+class Merge(Number):
+    """Passes on what any input gives, at once. Its times are those of arrival here."""
+
+    _next_time = BEGINNING
+
+    def label(self) -> str:
+        return "merge by arrival"
+
+    def _stamped(self, batch: Batch) -> Batch:
+        self._next_time = max(self._next_time, round(self.context.clock.now() * SECOND))
+        return super()._stamped(batch)
+
+
+class Rereading:
+    """The tables that are read from one routed stream, in one network."""
+
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name, self.options = name, options
+        self.tables: list[Table] = []
+        self.is_in_use = False  # then it takes no further table
+
+
+class Reread(Merge):
+    """Parses the elements of a routed stream again. Each table is an output."""
+
+    def __init__(self, rereading: Rereading) -> None:
+        rereading.is_in_use = True
+        self._rereading = rereading
+        self.outputs = len(rereading.tables)
+        self._run: TableRun | None = None
+
+    def label(self) -> str:
+        records = ", ".join(table.record for table in self._rereading.tables)
+        return f"parse {self._rereading.name} again for {records}"
+
+    def open(self) -> None:
+        options = self._rereading.options
+        language = {key: value for key, value in options.language.items() if key != "schema"}
+        self._reader = TableReader(
+            compile_tables(self._rereading.tables, **language),
+            engine=options.engine,
+            settings=Settings(OUR_OWN_XML, Delivery(max_memory=self.context.max_memory)),
+            on_error=options.on_error,
+            warn=options.warn,
+        )
+
+    def process(self, port: int, batch: Batch) -> Results:
+        if not batch:
+            return (self._stamped(batch),)
+        self._run = self._run or self._reader.start()
+        return self._results(self._run.feed("".join(batch.column(0)).encode()))
+
+    def finish(self) -> Results:
+        yield from self._results(self._run.close() if self._run else ())
+        self._reader.finish()
+
+    def _results(self, found: Iterable[batches.Batch]) -> Results:
+        for each in found:
+            rows = Batch(range(len(each)), columns=each.columns(raw_time=True))
+            yield each.table, self._stamped(rows)

@@ -1,0 +1,138 @@
+"""Streams of XML as sources of rows: inputs, and the streams that statements write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from spex.flow.catalog import Catalog, Input
+from spex.flow.columns import Column, Columns, Type
+from spex.flow.inlet import Inlet
+from spex.flow.operators.sources import Source
+from spex.flow.operators.timeline import Timing
+from spex.flow.plan import Plan
+from spex.flow.reading.feed import Feed
+from spex.flow.reading.layout import Layout
+from spex.flow.relation import Relation
+from spex.flow.routing.composing import NotComposable, Pick, composed, union
+from spex.flow.routing.operators import Merge, Reread, Rereading
+from spex.tables import plan as tables
+from spex_rewriter import Expr, deep_recursion, unparse
+
+XML = (Column("xml", Type.TEXT),)
+_ELEMENT = tables.Column("xml", ".", "xml")
+_LONGEST_COMPOSITION = 4000  # characters; a chain can double them with each statement
+
+
+class _TableLayout(Layout):
+    """For the types of columns that CQL lacks."""
+
+    wanted: tuple[tables.Column, ...]
+
+    @property
+    def table(self) -> tables.Table:
+        return tables.Table(str(self.record), self.wanted)
+
+
+class InputStream(NamedTuple):
+    name: str
+
+    def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
+        """Inlets of one name are bound together, and so share one network."""
+        layout = _TableLayout(columns, tuple(each.xpath for each in table.columns), table.record)
+        layout.wanted = table.columns
+        # A row may be a large element, so the reader waits after each batch.
+        inlet = Inlet(self.name, capacity=1, detail=table.record)
+        for other in catalog.inputs_named(self.name)[:1]:
+            if isinstance(feed := other.inlet.origin, Feed):
+                if feed.has_started:
+                    raise ValueError(f"{self.name} is being read already, so no route can join")
+                feed.add(inlet, layout)
+        plan = Plan(Source, (inlet,), (), columns)
+        catalog.inputs[f"{self.name.casefold()} {len(catalog.inputs)}"] = Input(
+            inlet, layout, plan, Timing()
+        )
+        return plan
+
+
+class Reparsed:
+    """A routed stream as a document of its own, for the readers that cannot run on its source."""
+
+    def __init__(self, stream: RoutedStream) -> None:
+        self._stream = stream
+        self._rereading: Rereading | None = None
+
+    def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
+        if self._rereading is None or self._rereading.is_in_use:
+            self._rereading = Rereading(self._stream.name, catalog.options)
+        self._rereading.tables.append(table)
+        elements, output = self._stream.relation(catalog).plan, len(self._rereading.tables) - 1
+        return Plan(Reread, (self._rereading,), (elements,), columns, output=output)
+
+
+class Selected(NamedTuple):
+    """Some nodes of a document. They cost nothing until rows are asked of them."""
+
+    document: InputStream | Reparsed
+    nodes: Expr
+
+
+@dataclass(eq=False)
+class RoutedStream:
+    name: str
+    parts: list[Selected | Plan] = field(default_factory=list)  # one for each statement
+    is_read: bool = False  # by a statement or by CQL
+    _relation: Relation | None = None
+
+    @cached_property
+    def reparsed(self) -> Reparsed:
+        return Reparsed(self)
+
+    def relation(self, catalog: Catalog) -> Relation:
+        """Its elements, each as the one column of a tuple."""
+        if self._relation is None:
+            with deep_recursion():
+                plan = rows_of(catalog, self.parts, (_ELEMENT,), XML)
+            self._relation = Relation.of_stream(plan)
+        return self._relation
+
+
+def read(
+    catalog: Catalog, name: str, picks: Sequence[Pick], inner: Sequence[Expr] = ()
+) -> list[Selected]:
+    """The union of `picks` in a stream. The `inner` expressions will be evaluated at its nodes."""
+    as_written = union(each.as_expr() for each in picks)
+    stream = catalog.routed.get(name.casefold())
+    if stream is None:
+        return [Selected(InputStream(name), as_written)]
+    stream.is_read = True
+    try:
+        return [_through(part, picks, inner) for part in stream.parts]
+    except NotComposable:
+        return [Selected(stream.reparsed, as_written)]
+
+
+def _through(part: Selected | Plan, picks: Sequence[Pick], inner: Sequence[Expr]) -> Selected:
+    if isinstance(part, Plan):
+        raise NotComposable
+    nodes = union(composed(each, inner, part.nodes).as_expr() for each in picks)
+    if len(unparse(nodes)) > _LONGEST_COMPOSITION:
+        raise NotComposable
+    return Selected(part.document, nodes)
+
+
+def rows_of(
+    catalog: Catalog,
+    parts: Iterable[Selected | Plan],
+    wanted: tuple[tables.Column, ...],
+    columns: Columns,
+) -> Plan:
+    plans = [
+        part
+        if isinstance(part, Plan)
+        else part.document.rows(catalog, tables.Table(unparse(part.nodes), wanted), columns)
+        for part in parts
+    ]
+    return Plan(Merge, (), tuple(plans), columns) if plans[1:] else plans[0]
