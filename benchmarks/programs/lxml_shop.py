@@ -1,7 +1,7 @@
 """Usage: JOB FILE. Rewrites the shop's receipts with an lxml `iterparse` loop."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from lxml import etree
@@ -28,6 +28,11 @@ def _with_total(receipt: Any) -> bool:
 
 # Each changes a receipt, and says whether it stays.
 _CREEKS = {"till": _of_till, "items": _without_cheap_items, "total": _with_total}
+_ROUTES: dict[str, Callable[[Any], Iterable[Any]]] = {
+    "payments": lambda receipt: receipt.iterchildren("payment"),
+    "all items": lambda receipt: receipt.iterchildren("item"),
+    "receipts of a till": lambda receipt: [receipt] if _of_till(receipt) else [],
+}
 
 
 def _release(receipt: Any) -> None:
@@ -55,8 +60,17 @@ def _release_days_before(day: Any) -> None:
         del day.getparent()[0]
 
 
+def _route(job: str, path: str) -> Iterator[bytes]:
+    for _, receipt in etree.iterparse(path, tag="receipt"):
+        for element in _ROUTES[job](receipt):
+            xml = etree.tostring(element, encoding="utf-8", with_tail=False)
+            yield xml.replace(b"\n", b"&#10;") + b"\n"
+        _release_days_before(receipt.getparent())
+        _release(receipt)
+
+
 def main(job: str, path: str) -> None:
-    sys.stdout.buffer.writelines(_creek(job, path))
+    sys.stdout.buffer.writelines((_creek if job in _CREEKS else _route)(job, path))
 
 
 if __name__ == "__main__":

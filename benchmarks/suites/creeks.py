@@ -1,4 +1,4 @@
-"""XML in, XML out: creeks on the shop's receipts."""
+"""XML in, XML out: creeks and routes on the shop's receipts."""
 
 import json
 import re
@@ -21,6 +21,11 @@ _EXPRESSIONS = {
     "items": "| * | * | * | item.price > 20 |",
     "total": "| * | * | - | sum(item.price) |",
 }
+_ROUTES = {
+    "payments": "return shop/day/receipt/payment >> t from shop/day/receipt/payment << s",
+    "all items": "return shop/day/receipt/item >> t from shop/day/receipt << s",
+    "receipts of a till": "return shop/day/receipt >> t from shop/day/receipt << s where @till = 2",
+}
 _SYNC_SETTINGS = (1, 2, 4, 16, 64, 256, 1024, 4096)
 
 
@@ -35,11 +40,27 @@ def creeks(bench: Bench) -> Report:
         }
         commands = {key: each._replace(to_answer=_unindented) for key, each in commands.items()}
         rows.append(bench.compare(name, tools.Job(expression.replace("|", r"\|"), path), commands))
-    memory = memory_table(bench, [_SPEX, "creek", "-e", _EXPRESSIONS["till"]], path)
+    memory = _memory_table(bench, [_SPEX, "creek", "-e", _EXPRESSIONS["till"]], path)
     return Report(rows, f"{tables.comparison(rows)}\n{memory}")
 
 
-def memory_table(bench: Bench, words: list[str | Path], path: Path) -> str:
+def routes(bench: Bench) -> Report:
+    """Routes of one statement beside an lxml `iterparse` loop, and their peak memory."""
+    path = bench.datasets.generated("receipts", bench.size)
+    script = bench.datasets.folder / "route.sql"
+    rows = []
+    for name, statement in _ROUTES.items():
+        script.write_text(statement)
+        commands = {
+            "spex": Command([_SPEX, "run", script, "--input", f"s={path}", "--output", "t=-"]),
+            "iterparse": tools.python_program("lxml_shop", name, path),
+        }
+        rows.append(bench.compare(name, tools.Job(statement, path), commands))
+    memory = _memory_table(bench, [_SPEX, "run", script], path)
+    return Report(rows, f"{tables.comparison(rows)}\n{memory}")
+
+
+def _memory_table(bench: Bench, words: list[str | Path], path: Path) -> str:
     """Peak memory of a command that reads a pipe: the file once, and its records ten times."""
     commands = {
         f"spex, {tables.megabytes(times * bench.size)} piped": Command(
@@ -92,4 +113,4 @@ def _unindented(xml: bytes) -> bytes:
     return re.sub(rb'"></(?:receipt|day)>', b'"/>', compact)
 
 
-SUITES = {"creeks": creeks, "creek-sync": creek_sync}
+SUITES = {"creeks": creeks, "creek-sync": creek_sync, "routes": routes}

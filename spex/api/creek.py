@@ -6,12 +6,12 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, Unpack, overload
 
+from spex.api.functions import split_options
 from spex.creeks.program import compile_creeks
 from spex.creeks.running import CreekRun, Pieces
 from spex.driver.passes import warn_in_python
-from spex.driver.settings import Options, Settings, positive
+from spex.driver.settings import Options, positive
 from spex.errors import QueryError
-from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.opener import Opener, Source
 
 Expressions = str | Sequence[str]
@@ -52,24 +52,14 @@ def creek(
     queries = {name: _as_list(each) for name, each in named.items()}
     if not (queries and all(queries.values())):
         raise ValueError("a creek query needs at least one expression")
-    strict = bool(options.pop("strict", False))
-    program = compile_creeks(
-        queries,
-        sync_every=positive("sync_every", options.pop("sync_every", 1)),
-        namespaces=options.pop("namespaces", None),
-        variables=options.pop("variables", None),
-        schema=options.pop("schema", None),
-        strict=strict,
-        max_query_depth=positive(
-            "max_query_depth", options.pop("max_query_depth", MAX_QUERY_DEPTH)
-        ),
-    )
-    engine, other = options.pop("engine", "native"), options.pop("join", None)
+    sync_every = positive("sync_every", options.pop("sync_every", 1))
+    other = options.pop("join", None)
+    language, engine, settings = split_options(options)
+    program = compile_creeks(queries, sync_every=sync_every, **language)
     if program.partners and other is None:
         raise QueryError("a join needs its second stream; give it as join=SOURCE")
     if other is not None and not program.partners:
         raise QueryError("join= is given, but no expression has a join")
-    settings = Settings(Reading(strict=strict)).updated(options)
     opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
     others = None if other is None else opener.documents(other)
     run = CreekRun(program, engine, settings, warn_in_python, others)

@@ -149,7 +149,7 @@ class Flow:
 
     def __getitem__(self, name: str) -> Stream:
         try:
-            relation = self._program.catalog.find(name)
+            relation = self._program.find(name)
         except ValueError as error:
             raise KeyError(str(error)) from None
         return Stream(self._program, relation, self._orders.get(name.casefold()))

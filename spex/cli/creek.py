@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
-from functools import partial
-from io import FileIO
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
+from spex.cli.output_files import open_output, would_overwrite
 from spex.cli.parser import Arguments, UsageError
+from spex.cli.scan import documents_of, interruptible, report_statistics, settings_of
 from spex.creeks.program import Program, compile_creeks
 from spex.creeks.running import CreekRun
-from spex.driver.settings import RunOptions, Settings, suggestion
-from spex.options import Reading
-from spex.source.opener import Documents, Opener
-
-Write = Callable[[bytes], None]
+from spex.driver.settings import suggestion
 
 
 def run(arguments: Arguments) -> int:
@@ -37,23 +33,19 @@ def run(arguments: Arguments) -> int:
     files = arguments.files or ["-"]
     _check_inputs(arguments, program, files)
     paths = _output_paths(arguments.output, list(program.queries), [*files, arguments.join])
-    options = {key: getattr(arguments, key, None) for key in RunOptions.__annotations__}
-    settings = Settings(Reading(strict=arguments.strict)).updated(options)
-    other = _documents([arguments.join], settings) if arguments.join else None
+    settings = settings_of(arguments)
+    other = documents_of([arguments.join], settings, console.report) if arguments.join else None
     creeks = CreekRun(program, arguments.engine, settings, console.report, other)
-    with ExitStack() as stack:
-        writers = {name: _writer(path, stack) for name, path in paths.items()}
-        for name, xml in stack.enter_context(closing(creeks.pieces(_documents(files, settings)))):
+    pieces = creeks.pieces(documents_of(files, settings, console.report))
+    with interruptible(), closing(pieces), ExitStack() as stack:
+        writers = {name: open_output(path, stack) for name, path in paths.items()}
+        for name, xml in pieces:
             if xml:
                 writers[name](xml)
             elif "-" in paths.values():
                 console.check_reader()
     if arguments.stats:
-        import json
-
-        seconds = round(time.perf_counter() - started, 6)
-        statistics = {"engine": creeks.engine_name, **creeks.statistics(), "seconds": seconds}
-        console.write_diagnostic(json.dumps(statistics) + "\n")
+        report_statistics({"engine": creeks.engine_name, **creeks.statistics()}, started)
     return 0
 
 
@@ -82,10 +74,6 @@ def _queries(words: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _check_inputs(arguments: Arguments, program: Program, files: Sequence[str]) -> None:
-    if arguments.strict and arguments.recover:
-        raise UsageError("--strict and --recover exclude each other")
-    if arguments.follow and len(files) > 1:
-        raise UsageError("--follow takes one file, not several")
     if program.partners and not arguments.join:
         raise UsageError("a join needs its second stream; give it with --join FILE")
     if arguments.join and not program.partners:
@@ -107,7 +95,7 @@ def _output_paths(
             raise UsageError(f"--output: no query is called {name}{hint}")
         if name in paths or os.path.realpath(path) in map(os.path.realpath, paths.values()):
             raise UsageError(f"--output {word}: each query needs one place of its own")
-        if path != "-" and any(_is_same_file(path, each) for each in inputs if each):
+        if any(would_overwrite(path, each) for each in inputs if each):
             raise UsageError(f"--output {word} would overwrite the input")
         paths[name] = path
     if len(names) == 1:
@@ -116,35 +104,3 @@ def _output_paths(
         if name not in paths:
             raise UsageError(f"the query {name} has nowhere to go; add --output {name}=PATH")
     return paths
-
-
-def _is_same_file(path: str, source: str) -> bool:
-    with suppress(OSError):
-        return os.path.isfile(path) and os.path.samestat(
-            os.stat(path), os.stat(0 if source == "-" else source)
-        )
-    return False
-
-
-def _writer(path: str, stack: ExitStack) -> Write:
-    if path == "-":
-        return console.write
-    try:
-        return partial(_write_to, stack.enter_context(FileIO(path, "w")))
-    except OSError as error:
-        raise console.OutputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _write_to(file: FileIO, data: bytes) -> None:
-    rest = memoryview(data)
-    try:
-        while rest:
-            rest = rest[file.write(rest) :]
-    except OSError as error:
-        raise console.OutputError(f"cannot write {file.name!s}: {error.strerror}") from None
-
-
-def _documents(files: Sequence[str], settings: Settings) -> Documents:
-    opener = Opener(follow=settings.follow, threads=settings.threads, warn=console.report)
-    for file in files:
-        yield from opener.standard_input() if file == "-" else opener.documents(file)

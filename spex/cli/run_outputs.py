@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from spex.cli import console
+from spex.cli.output_files import open_output, would_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.columns import TABLE_TYPES
@@ -97,7 +98,7 @@ class Outputs:
         writes: dict[str, Write] = {_STANDARD: console.write}
         for output in self._outputs:
             if output.target not in writes:
-                writes[output.target] = _open_file(output.path, stack)
+                writes[output.target] = open_output(output.path, stack)
             output.open(writes[output.target], self._arguments.raw_cells)
             stack.callback(output.writer.close)
         self._program.graph.watchers.append(self._flush)
@@ -129,12 +130,8 @@ class Outputs:
                 raise UsageError(f"Parquet is not for a terminal; add --output {output.name}=PATH")
             return
         for read in (self._arguments.script, *(feed.source for feed in self._program.feeds)):
-            with suppress(OSError):
-                status = os.stat(0 if read == _STANDARD else read)
-                if os.path.isfile(output.path) and os.path.samestat(status, os.stat(output.path)):
-                    raise UsageError(
-                        f"--output {output.name}={output.path} would overwrite an input"
-                    )
+            if would_overwrite(output.path, read):
+                raise UsageError(f"--output {output.name}={output.path} would overwrite an input")
 
     def _flush(self) -> None:
         now = self._program.graph.context.clock.now()
@@ -144,23 +141,3 @@ class Outputs:
                 output.writer.flush()
             if all(output.path == _STANDARD for output in self._outputs):
                 console.check_reader()
-
-
-def _open_file(path: str, stack: ExitStack) -> Write:
-    def failure(error: OSError) -> console.OutputError:
-        return console.OutputError(f"cannot write {path}: {error.strerror}")
-
-    def write(data: bytes) -> None:
-        rest = memoryview(data)
-        try:
-            while rest:
-                rest = rest[os.write(descriptor, rest) :]
-        except OSError as error:
-            raise failure(error) from None
-
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
-    except OSError as error:
-        raise failure(error) from None
-    stack.callback(os.close, descriptor)
-    return write

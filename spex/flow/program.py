@@ -31,8 +31,16 @@ class Program:
 
         with self.graph.changing():
             script = plan_script(text, name, self.catalog.copy())
+            self._feed_new_routes(script.catalog)
             self.catalog = script.catalog
             return script.queries
+
+    def find(self, name: str) -> Relation:
+        """A routed stream is made when it is first asked for."""
+        with self.graph.changing():
+            relation = self.catalog.find(name)
+            self._feed_new_routes(self.catalog)
+            return relation
 
     def input_named(self, name: str) -> Input:
         if not self.catalog.inputs_named(name):
@@ -70,6 +78,21 @@ class Program:
     def unbound(self) -> list[Input]:
         """Those in use that have no source."""
         return [each for each in self.inputs_in_use() if not isinstance(each.inlet.origin, Feed)]
+
+    def _feed_new_routes(self, catalog: Catalog) -> None:
+        """Those on an input that has its source already join that feed, unless it has started."""
+        new = [
+            (each, feed)
+            for each in catalog.inputs.values()
+            if isinstance(feed := catalog.inputs_named(each.inlet.name)[0].inlet.origin, Feed)
+            and each.inlet.origin is not feed
+        ]
+        for each, feed in new:
+            if feed.has_started:
+                raise ValueError(f"{each.inlet.name} is being read already, so no route can join")
+        for each, feed in new:
+            feed.add(each.inlet, each.layout)
+            self.graph.add(each.plan)
 
     def _feed_for(self, source: Any, declared: Input) -> Feed:
         """Streams share one pass. A table is read apart where it can be, since they wait for it."""

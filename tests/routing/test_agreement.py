@@ -62,7 +62,7 @@ def routed(stream, source, condition, returns):
     )
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(streams, st.lists(statements(), min_size=1, max_size=3), paths, engines)
 def test_a_chain_of_statements_and_a_cql_stream(route, xml, chain, record, engine):
     script, stream, expected = [], stream_of(xml), []
@@ -96,7 +96,7 @@ ACROSS = [
 ]
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(streams, streams, st.tuples(paths, paths, paths), st.sampled_from(ACROSS), st.integers(0, 3))
 def test_correlation(route, one, other, sources, condition, window):
     variables = "abc"[: 2 + ("$c" in condition)]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from spex import Flow
 from spex.tables import reading
 from tests.cli.helpers import read_until, spawned
 
@@ -137,3 +138,13 @@ def test_mistakes_are_pointed_at(route, script, at, message):
 def test_what_came_before_an_error_is_written(route):
     outcome, found = route("return a >> t from a << s", s=b"<a/><a></b>")
     assert (outcome.status, found) == (2, ["<a/>"])
+
+
+def test_routes_from_python():
+    flow = Flow()
+    script = "return //stock >> u from / << s; return stock/price >> t from stock << u"
+    flow.execute(script, {"s": STOCKS})
+    flow["u"]  # Nothing reads it, and that must not hold up the input.
+    prices = flow["t"].collect()
+    flow.run()
+    assert [each["xml"] for each in prices] == PRICES

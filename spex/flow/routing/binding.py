@@ -13,6 +13,7 @@ from spex.flow.routing.conditions import refuse_variables_in_predicates
 from spex.flow.routing.statement import Mistake, Statement, XPath
 from spex.plan import compile_query
 from spex.plan.nodes import ELEMENT
+from spex.plan.patterns import NOWHERE
 from spex_rewriter import Expr, XPathError, bind, type_of, unparse
 from spex_rewriter.syntax import Binary, KindTest, NameTest, Step, Variable
 from spex_rewriter.tree import map_operands, path
@@ -85,7 +86,9 @@ class Binder:
 
     def _result_kinds(self, expr: Expr) -> int:
         closed = substituted(expr, lambda each: self.sources[self.names.index(each.name)])
-        return compile_query(unparse(closed), **self._language).network.result_kinds
+        network = compile_query(unparse(closed), **self._language).network
+        is_always_empty = network.transducers[-1].watch == NOWHERE
+        return ELEMENT if is_always_empty else network.result_kinds
 
 
 def _only_elements(nodes: Expr) -> Expr:

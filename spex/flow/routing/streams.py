@@ -13,7 +13,6 @@ from spex.flow.inlet import Inlet
 from spex.flow.operators.sources import Source
 from spex.flow.operators.timeline import Timing
 from spex.flow.plan import Plan
-from spex.flow.reading.feed import Feed
 from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.routing.composing import NotComposable, Pick, composed, union
@@ -45,11 +44,6 @@ class InputStream(NamedTuple):
         layout.wanted = table.columns
         # A row may be a large element, so the reader waits after each batch.
         inlet = Inlet(self.name, capacity=1, detail=table.record)
-        for other in catalog.inputs_named(self.name)[:1]:
-            if isinstance(feed := other.inlet.origin, Feed):
-                if feed.has_started:
-                    raise ValueError(f"{self.name} is being read already, so no route can join")
-                feed.add(inlet, layout)
         plan = Plan(Source, (inlet,), (), columns)
         catalog.inputs[f"{self.name.casefold()} {len(catalog.inputs)}"] = Input(
             inlet, layout, plan, Timing()
