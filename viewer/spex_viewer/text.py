@@ -72,7 +72,9 @@ def _methods(compiled: Compiled) -> list[str]:
         if transducer.kind in ("gather", "rank", "choose") and transducer.name in _REGISTERS:
             keeps_set = transducer.fold.name == "set" and not transducer.fold.cap
             keeps_nodes = any(not stage.limit for stage in transducer.stages[:1])
-            holds = transducer.name != "parent" and (keeps_set or keeps_nodes)
+            holds = transducer.name != "parent" and (
+                keeps_nodes if transducer.stages else keeps_set
+            )
             methods["holding" if holds else "registers"] = None
         elif transducer.kind == "step" and transducer.name not in (*_REGISTERS, "self"):
             methods["identity join"] = None
