@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -46,9 +48,17 @@ _ADVICE = {
 
 @cache
 def _parser() -> Lark:
+    """Its tables take longer to build than all else at the start, so they lie with the bytecode.
+
+    Lark checks that they fit the grammar, and does without where it cannot write.
+    """
     files = sorted(Path(__file__).with_name("grammar").glob("*.lark"))
     grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    return Lark(grammar, parser="lalr", start=["start", "expression"], propagate_positions=True)
+    tables = Path(cache_from_source(__file__)).with_suffix(".tables")
+    with suppress(OSError):
+        tables.parent.mkdir(exist_ok=True)
+    starts = ["start", "expression"]
+    return Lark(grammar, parser="lalr", start=starts, propagate_positions=True, cache=str(tables))
 
 
 class Text:

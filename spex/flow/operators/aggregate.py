@@ -11,11 +11,14 @@ from typing import Any
 from spex.flow.accumulators.calls import Call
 from spex.flow.accumulators.grouping import Group, Grouping
 from spex.flow.batch import Batch, Change, in_batches
+from spex.flow.buffer import Buffer
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.operators.windows import Sliding
 from spex.flow.times import BEGINNING, END, multiple_after
+
+_GATHERED_ROWS = 8192  # each group has a fixed cost for each addition
 
 
 class Aggregate(Operator):
@@ -93,6 +96,7 @@ class SlideAggregate(Sliding):
         self._grouping = Grouping(keys, calls, deletes=False)
         self._pane = gcd(range, slide)
         self._panes: deque[tuple[int, dict[Any, Group]]] = deque()  # each with its end
+        self._gathered = Buffer()  # for the last pane
         self._shown: list[Row] | None = None
         self._due = END
         self._size = 0
@@ -114,16 +118,24 @@ class SlideAggregate(Sliding):
             end = multiple_after(time, self._pane)
             stop = bisect_left(batch.times, end, start)
             if not self._panes or self._panes[-1][0] != end:
+                self._add_gathered()
                 self._panes.append((end, defaultdict(self._grouping.new)))
-            groups = self._panes[-1][1]
-            self._size -= len(groups)
-            self._grouping.add_batch(groups, batch[start:stop])
-            self._size += len(groups)
+            self._gathered.append(batch[start:stop])
+            if len(self._gathered) >= _GATHERED_ROWS:
+                self._add_gathered()
             start = stop
         yield from self._evaluate_until(self.frontiers[0])
 
+    def _add_gathered(self) -> None:
+        if self._gathered:
+            groups = self._panes[-1][1]
+            self._size -= len(groups)
+            self._grouping.add_batch(groups, self._gathered.take_until(END))
+            self._size += len(groups)
+
     def _evaluate_until(self, latest: int) -> Iterator[Change]:
         while self._due <= latest and self._due < END:
+            self._add_gathered()
             while self._panes and self._panes[0][0] <= self._due - self.range:
                 self._size -= len(self._panes.popleft()[1])
             yield from self._show(self._due)
