@@ -8,7 +8,16 @@ True
 from collections.abc import Callable, Iterator
 from random import Random
 
-from corpora import auctions, bibliography, encyclopedia, receipts, streetmap, ticks, treebank
+from corpora import (
+    auctions,
+    bibliography,
+    encyclopedia,
+    nexmark,
+    receipts,
+    streetmap,
+    ticks,
+    treebank,
+)
 from corpora.sizes import parse_size
 
 __all__ = ["SHAPES", "generate", "parse_size"]
@@ -21,6 +30,7 @@ SHAPES: dict[str, Callable[[int, Random], Iterator[bytes]]] = {
     "map": streetmap.document,
     "treebank": treebank.document,
     "auctions": auctions.document,
+    "nexmark": nexmark.document,
     "ticks": ticks.document,
     "receipts": receipts.document,
 }

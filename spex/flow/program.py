@@ -11,6 +11,7 @@ from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.catalog import Catalog, Input
 from spex.flow.graph import Graph
+from spex.flow.horizons import on_one_clock
 from spex.flow.operators.sources import Sink, Source
 from spex.flow.plan import Plan
 from spex.flow.reading.feed import Feed
@@ -67,7 +68,7 @@ class Program:
 
     def subscribe(self, name: str, plan: Plan, deliver: Callable[[Batch], None]) -> Box:
         """Add a query, until its box is given to `graph.remove`. See `Relation.to_stream`."""
-        return self.graph.add(plan.then(Sink, name, deliver, object()))
+        return self.graph.add(on_one_clock(plan).then(Sink, name, deliver, object()))
 
     def inputs_in_use(self) -> list[Input]:
         operators = [box.operator for box in self.graph.wiring.boxes]

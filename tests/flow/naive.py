@@ -91,11 +91,23 @@ def in_order(records, slack):
     return Stream(kept, kept[-1][0] if kept else None)
 
 
-def evaluate(query, streams, table):
-    """The time, the row and the sign of each result, and the last instant."""
+def results_of(query, streams, table):
+    """The time, the row and the sign of each."""
+    return _evaluate(query, {name: streams[name] for name in _streams_read(query)}, table)[0]
+
+
+def _streams_read(query):
+    for source, _ in query.inputs:
+        if source != "t":
+            yield from _streams_read(source) if isinstance(source, Query) else [source]
+
+
+def _evaluate(query, streams, table):
     windows = []
     sql = _flattened(query, streams, table, windows)
     ends = [window.last_instant(s) for s, window in windows if s.last_instant is not None]
+    if query.mode in ("DSTREAM", "RSTREAM") or query.is_preloaded or not query.only_grows:
+        ends += [each.last_instant for each in streams.values() if each.last_instant is not None]
     if not ends:
         return [], None
     last = max(ends)
@@ -130,7 +142,7 @@ def _flattened(query, streams, table, windows):
             parts.append(f"({_flattened(source, streams, table, windows)})")
         else:
             if isinstance(source, Query):
-                results, last = evaluate(source, streams, table)
+                results, last = _evaluate(source, streams, table)
                 stream = Stream([(time, row) for time, row, _ in results], last)
             else:
                 stream = streams[source]

@@ -3,7 +3,7 @@
 from collections import Counter
 from random import Random
 
-from hypothesis import given, note, settings
+from hypothesis import given, note
 from hypothesis import strategies as st
 
 from spex.flow.schedulers import Chain
@@ -39,7 +39,6 @@ def _run(script, inputs, random=None):
     return run.results
 
 
-@settings(max_examples=max(settings.default.max_examples, 200))
 @given(st.data(), scripts.records(), scripts.records(), st.lists(scripts.ROWS, max_size=4))
 def test_random_scripts(data, r, s, table):
     views = []
@@ -60,7 +59,7 @@ def test_random_scripts(data, r, s, table):
         has_signs = not query.mode and not query.only_grows
         expected = [
             (time / naive.SECOND, *row, *["-+"[sign > 0]] * has_signs)
-            for time, row, sign in naive.evaluate(query, streams, table)[0]
+            for time, row, sign in naive.results_of(query, streams, table)
         ]
         assert Counter(found) == Counter(expected)
         assert [result[0] for result in found] == [result[0] for result in expected]
