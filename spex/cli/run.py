@@ -12,6 +12,7 @@ from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.run_outputs import Outputs
+from spex.cli.run_route import plain_route
 from spex.cli.scan import report_statistics, settings_of
 from spex.errors import SourceError
 from spex.flow.clock import Clock
@@ -26,8 +27,12 @@ from spex.source.encoding import detect
 
 def run(arguments: Arguments) -> int:
     started = time.perf_counter()
+    script = _read_script(arguments.script)
+    if route := plain_route(script, arguments):
+        route.run()
+        return 0
     program = _program(arguments)
-    queries = program.execute(_read_script(arguments.script), arguments.script)
+    queries = program.execute(script, arguments.script)
     with _blaming("--output"):
         outputs = Outputs(arguments, program, queries)
     with _blaming("--input"):

@@ -56,7 +56,7 @@ class _XmlOutput(_Output):
 
     def deliver(self, batch: Batch) -> None:
         self.results += len(batch)
-        self._write(as_lines(batch.column(0)))
+        self._write(as_lines("\0".join([*batch.column(0), ""]).encode()))
 
 
 class Outputs:

@@ -1,7 +1,5 @@
 """The one spelling of XML that results have, whatever the input's was."""
 
-from collections.abc import Sequence
-
 _TEXT = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
 _ATTRIBUTE = _TEXT | {ord('"'): "&quot;", ord("\t"): "&#9;", ord("\n"): "&#10;"}
 
@@ -25,10 +23,10 @@ def leaf_xml(kind: str, name: str, value: str) -> str:
     return f"<?{name} {value}?>" if value else f"<?{name}?>"
 
 
-def as_lines(elements: Sequence[str]) -> bytes:
-    r"""One element a line. A line end in text becomes a reference, which reads the same.
+def as_lines(elements: bytes) -> bytes:
+    r"""From elements that end in NUL to one a line. A reference reads as the line end did.
 
-    >>> as_lines(["<a>\n</a>", "<b/>"])
+    >>> as_lines(b"<a>\n</a>\0<b/>\0")
     b'<a>&#10;</a>\n<b/>\n'
     """
-    return "\0".join([*elements, ""]).encode().replace(b"\n", b"&#10;").replace(b"\0", b"\n")
+    return elements.replace(b"\n", b"&#10;").replace(b"\0", b"\n")

@@ -82,6 +82,16 @@ def test_a_chain_of_statements_and_a_cql_stream(route, xml, chain, record, engin
     assert [json.loads(row)["n"] for row in rows] == counts
 
 
+@settings(max_examples=60)
+@given(streams, statements())
+def test_a_statement_on_its_own(route, xml, statement):
+    source, condition, returns = statement
+    script = "".join(f"return {path} >> t " for path in returns) + f"from {source} << s"
+    outcome, found = route(script + f" where {condition}" * bool(condition), s=xml)
+    assert (outcome.status, outcome.err) == (0, "")
+    assert found == lines(routed(stream_of(xml), *statement))
+
+
 ACROSS = [
     "$a/@x = $b/@x",
     "$a//@x = $b//@y and $b/@x",

@@ -6,7 +6,7 @@ import pytest
 
 from spex import Flow
 from spex.tables import reading
-from tests.cli.helpers import read_until, spawned
+from tests.cli.helpers import read_until, spawned, spex
 
 PAPER = """return stocks/stock/price >> stock_stream2
         from stocks/stock/price << stock_stream"""
@@ -22,16 +22,17 @@ def test_the_example_of_the_paper(route, engine):
     assert (outcome, prices) == ((0, "", ""), PRICES)
 
 
-def test_an_element_is_written_when_it_closes(tmp_path):
-    (tmp_path / "script").write_text(PAPER)
+@pytest.mark.parametrize("script", [PAPER, f"{PAPER}; return * >> t from * << stock_stream2"])
+def test_an_element_is_written_when_it_closes(tmp_path, script):
+    (tmp_path / "script").write_text(script)
     with spawned("run", tmp_path / "script") as process:
         process.stdin.write(b"<stocks><stock><price>1</price>")
         read_until(process.stdout.fileno(), b"<price>1</price>\n")
 
 
-def test_an_element_stands_alone_on_one_line(route):
+def test_an_element_stands_alone_on_one_line(route, engine):
     xml = b'<r xmlns="d" xmlns:p="u"><p:a k="&#10;">\n&lt;<![CDATA[&]]></p:a></r>'
-    _, found = route("return r/* >> t from r << s", s=xml)
+    _, found = route("return r/* >> t from r << s", "t", "--engine", engine, s=xml)
     assert found == ['<p:a xmlns="d" xmlns:p="u" k="&#10;">&#10;&lt;&amp;</p:a>']
 
 
@@ -148,3 +149,11 @@ def test_routes_from_python():
     prices = flow["t"].collect()
     flow.run()
     assert [each["xml"] for each in prices] == PRICES
+
+
+def test_the_input_is_not_overwritten(tmp_path):
+    (tmp_path / "script").write_text("return a >> t from a << s")
+    (path := tmp_path / "a.xml").write_text("<a/>")
+    done = spex("run", tmp_path / "script", "--input", f"s={path}", "--output", f"t={path}")
+    assert "would overwrite" in done.err
+    assert path.read_text() == "<a/>"

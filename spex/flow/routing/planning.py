@@ -10,11 +10,11 @@ from spex.flow.cql.script import Script
 from spex.flow.cql.syntax import Node
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
-from spex.flow.routing.binding import Binder, blaming, substituted
-from spex.flow.routing.composing import Pick, absolute, filtered, pick
-from spex.flow.routing.conditions import at_own_node, variables_in
+from spex.flow.routing.binding import Binder
+from spex.flow.routing.composing import Pick, absolute
+from spex.flow.routing.picking import picks_of
 from spex.flow.routing.statement import Mistake, Name, Statement, parse_statement
-from spex.flow.routing.streams import RoutedStream, Selected, read, rows_of
+from spex.flow.routing.streams import RoutedStream, read, rows_of
 from spex.options import MAX_QUERY_DEPTH
 from spex_rewriter import bind, deep_recursion, parse
 
@@ -96,32 +96,13 @@ class _Planner:
 
                 parts = plan_correlation(self._catalog, statement, binder)
             else:
-                parts = self._plan_selection(statement, binder)
+                source = statement.froms[0].stream.text
+                parts = [
+                    (key, part)
+                    for key, picks in picks_of(statement, binder).items()
+                    for part in read(self._catalog, source, picks)
+                ]
         except (ValueError, SpexError) as error:
             raise Mistake(str(error), statement.froms[0].stream.at) from None
         for key, each in parts:
             self._catalog.routed[key].parts.append(each)
-
-    def _plan_selection(
-        self, statement: Statement, binder: Binder
-    ) -> list[tuple[str, Selected | Plan]]:
-        if statement.within:
-            raise Mistake("a window needs several from clauses", statement.within.at)
-        (source,), (nodes,) = statement.froms, binder.sources
-        picks: dict[str, list[Pick]] = {}
-        for clause in statement.returns:
-            conditions = []
-            for written in (*statement.conditions, *clause.conditions):
-                with blaming(written):
-                    conditions.append(at_own_node(binder.bound(written), is_only_variable=True))
-            returned = absolute(binder.elements(clause.path))
-            if variables_in(returned):
-                chosen = Pick(substituted(returned, lambda _: filtered(nodes, conditions)))  # noqa: B023
-            else:
-                chosen = pick(returned, nodes, conditions)
-            picks.setdefault(clause.stream.text.casefold(), []).append(chosen)
-        return [
-            (key, part)
-            for key, its_picks in picks.items()
-            for part in read(self._catalog, source.stream.text, its_picks)
-        ]

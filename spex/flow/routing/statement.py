@@ -73,15 +73,25 @@ def parse_statement(script: str, start: int, end: int, strict: bool, max_depth: 
     return _Parser(script, start, end, strict, max_depth).statement()
 
 
+def only_statement(script: str, strict: bool, max_depth: int) -> Statement | None:
+    """The statement, if it is a routing statement and the script has no other."""
+    bare = _masked(script).rstrip("; \t\r\n")
+    if ";" in bare or not re.match(r"\s*(return|from)\b", bare, re.IGNORECASE):
+        return None
+    return parse_statement(script, 0, len(bare), strict, max_depth)
+
+
+def _masked(text: str) -> str:
+    """Keywords and arrows are looked for where no string or comment can imitate them."""
+    return _STRING_OR_COMMENT.sub(lambda found: ("'" if found[1] else " ") * len(found[0]), text)
+
+
 class _Parser:
     def __init__(self, script: str, start: int, end: int, strict: bool, max_depth: int) -> None:
         text = script[start:end]
         indent = " " * start  # so that indexes are those of the script
         self._text = indent + _STRING_OR_COMMENT.sub(lambda m: m[1] or " " * len(m[0]), text)
-        # Keywords and arrows are looked for where strings cannot imitate them.
-        self._bare = indent + _STRING_OR_COMMENT.sub(
-            lambda m: ("'" if m[1] else " ") * len(m[0]), text
-        )
+        self._bare = indent + _masked(text)
         self._at, self._strict, self._max_depth = start, strict, max_depth
 
     def statement(self) -> Statement:
