@@ -98,7 +98,7 @@ class _Sides:
             yield found[0][0], path(parse("."), *found[0][1])
 
     def time_columns(self, within: Within) -> dict[int, int]:
-        columns = {}
+        columns: dict[int, int] = {}
         for written in within.times:
             expr = self._binder.bound(written)
             ports = self.splitter.ports(expr)
