@@ -20,7 +20,7 @@ def read_queries(path: str) -> list[QueryLine]:
     # Not splitlines, which would also cut a literal at U+2028.
     text = _read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
+        if not line.strip() or line.lstrip().startswith(("#", '"#')):
             continue
         name, xpath = _split(line.strip())
         query = QueryLine(name, xpath, f"{path}, line {number}")
@@ -38,13 +38,16 @@ def read_queries(path: str) -> list[QueryLine]:
 def _split(line: str) -> tuple[str, str]:
     name, tab, xpath = line.partition("\t")
     if not tab or name.count("[") > name.count("]"):  # a tab inside a predicate
-        return line.replace("\t", " "), line
-    xpath = xpath.strip()
-    # A spreadsheet quotes a cell that has quotes, and doubles those.
-    if xpath[0] == xpath[-1] == '"' and '""' in xpath[1:-1]:
-        inner = xpath[1:-1]
-        xpath = xpath if '"' in inner.replace('""', "") else inner.replace('""', '"')
-    return name.strip(), xpath
+        return _unquoted(line).replace("\t", " "), _unquoted(line)
+    return _unquoted(name), _unquoted(xpath)
+
+
+def _unquoted(cell: str) -> str:
+    """As a spreadsheet quotes it. Nobody means a query that is one literal."""
+    cell = cell.strip()
+    inner = cell[1:-1]
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")
+    return inner.replace('""', '"') if is_quoted else cell
 
 
 def _read_text(path: str) -> str:
