@@ -54,6 +54,10 @@ class Compiled(rewriter.Record, eq=False):
         return None
 
     @property
+    def has_schema(self) -> bool:
+        return self._planner is not None
+
+    @property
     def obstacle_to_splitting(self) -> str | None:
         from spex.plan.splitting import obstacle_to_splitting
 

@@ -69,6 +69,12 @@ def test_each_assumption_is_listed_and_checked(engine, xpath, expected, broken):
         assert f": {expected[-1]}." in raised.value.reason
 
 
+def test_explain_lists_them():
+    assert "assumptions\n  every //book has" in str(spex.explain("//book[title]", schema=DTD))
+    assert "assumptions\n  none" in str(spex.explain("//title", schema=DTD))
+    assert "assumptions" not in str(spex.explain("//book[title]"))
+
+
 def test_nothing_else_is_checked(engine):
     invalid = b"<x><book id='1'><author/><y/><author/><price/><price/></book><book id='2'/></x>"
     found = spex.evaluate("//book[not(price)]/@id", invalid, schema=DTD, engine=engine)

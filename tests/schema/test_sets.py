@@ -2,7 +2,7 @@ import pytest
 
 import spex
 from benchmarks.suites import sigmod
-from tests.cli.helpers import BOOKS
+from tests.cli.helpers import BOOKS, ROOT
 from tests.cli.helpers import spex as command
 
 DTD = BOOKS.with_suffix(".dtd")
@@ -16,6 +16,8 @@ def test_the_experiment_on_sigmod_record(shared):
     assert apart > merged > apart_with_schema > merged_with_schema
     assert [run.checks for run in runs] == [0, 0, 2 * 1504, 2 * 1504]
     assert [run.results for run in runs] == [2 * 1504] * 4
+    page = (ROOT / "docs/schemas.md").read_text(encoding="utf-8")
+    assert all(f"| {run.steps:,} (" in page for run in runs)
 
 
 def test_the_command_lists_warns_and_checks(tmp_path):

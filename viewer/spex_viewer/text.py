@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spex.plan import Compiled
 
 _LISTED_QUERIES = 50
+_NO_GAIN = "none: the schema would save this plan no work"
 _REGISTERS = ("parent", "ancestor", "preceding-sibling", "preceding")
 
 
@@ -32,7 +33,8 @@ def sections(compiled: Compiled) -> dict[str, str]:
             "reverse axes": ", ".join(_methods(compiled)),
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
-            "assumptions": "\n".join(assumptions(compiled.network)),
+            "assumptions": "\n".join(assumptions(compiled.network))
+            or _NO_GAIN * compiled.has_schema,
             "threads": _threads(compiled),
             "memory": str(compiled.memory),
         }

@@ -38,7 +38,6 @@ def read_dtd(path: str, data: bytes) -> Schema:
     for source, element in zip(declared, elements, strict=True):
         content = element.content
         content.order = anything if source.type == "any" else _order(source.content)
-        content.has_text = source.type in ("any", "mixed")
         for name in content.order.later:
             if name not in by_local:
                 by_local[name] = [Declaration(ELEMENT, name, content=ANY_CONTENT)]

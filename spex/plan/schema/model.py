@@ -27,7 +27,6 @@ class Content:
         self.children: list[Declaration] = []  # elements
         self.attributes: list[Declaration] = []
         self.order: Order = NO_CHILDREN
-        self.has_text = False  # other than white space
 
 
 class Declaration:
@@ -85,7 +84,6 @@ ANY_CONTENT = ANY_ELEMENT.content
 ANY_CONTENT.children.append(ANY_ELEMENT)
 ANY_CONTENT.attributes.append(ANY_ATTRIBUTE)
 ANY_CONTENT.order = repeated(one(WILDCARD), optional=True, many=True)
-ANY_CONTENT.has_text = True
 
 
 class Schema:

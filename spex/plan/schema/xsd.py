@@ -108,12 +108,10 @@ class _Reader:
 
     def _add_type(self, source: Any, content: Content) -> Order:
         if not source.is_complex():
-            content.has_text = True
             return NO_CHILDREN
         content.attributes += (
             ANY_ATTRIBUTE if name is None else _named(ATTRIBUTE, name) for name in source.attributes
         )
-        content.has_text |= source.mixed or source.has_simple_content()
         if not isinstance(source.content, self._kinds.XsdGroup):
             return NO_CHILDREN
         order = self._particle(source.content, content)
