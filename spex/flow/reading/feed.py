@@ -118,6 +118,8 @@ class Feed(Origin):
                         columns = batch.columns(raw_time=True)
                         yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
+            # An inlet keeps an error, and with it a native pass, through which no cycle is freed.
+            reader.on_step = lambda document, results: None
             reader.finish()
 
     def _plain(self, documents: Iterator[Document]) -> _Batches:
