@@ -15,7 +15,7 @@ from spex.output.packing import PackedRow, pack_items, pack_row
 from spex.plan import network
 
 _ROW_BYTES, _CELL_BYTES = 200, 100  # roughly, besides the text
-_MOST_WATCHED = 16
+_MOST_WATCHED, _FEW_ROWS = 16, 64
 
 
 @dataclass(slots=True, eq=False)
@@ -43,7 +43,7 @@ class Records(Transducer):
         # A row does not wait to learn that it took the first of several. A few counts are watched.
         self.watched: list[list[Annotation]] = [[] for _ in self.modes]
         self.shed_share = 0.0
-        self._chance = 1
+        self._chance, self._sweep_at = 1, _FEW_ROWS
 
     def start(self, node: Node) -> None:
         if (condition := self.input(0, node)) is False:
@@ -67,10 +67,11 @@ class Records(Transducer):
         return self._chance / 2147483647
 
     def end(self, depth: int) -> None:
-        row = self.open.pop(depth)
-        row.unfilled = 0
-        if row.is_waiting and resolve(row.condition) is False:
-            self._remove(row)
+        self.open.pop(depth).unfilled = 0
+        if len(self.waiting) > self._sweep_at:  # Rows may have failed behind one that waits.
+            for row in [row for row in self.waiting if resolve(row.condition) is False]:
+                self._remove(row)
+            self._sweep_at = max(_FEW_ROWS, 2 * len(self.waiting))
 
     def hold(self, row: Row, size: int) -> None:
         row.held_bytes += size

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from spex.driver.passes import Feeder, Warn, feeder_for, load_engine, warn_in_python
@@ -16,6 +17,7 @@ from spex.tables.batches import Batch, Fault, PythonUnpacker, Unpacker
 from spex.tables.plan import MARKUPS, Column, TablePlan
 
 if TYPE_CHECKING:
+    from spex.driver.splitting import SplitRun
     from spex.source.document import Document
 
 ON_ERROR = ("error", "null", "skip")
@@ -59,6 +61,7 @@ class TableReader:
         self.set_columns([table.columns for table in plan.tables])
         self._warned: set[str] = set()
         self._shares = [0.0] * len(plan.tables)
+        self._has_shed = False
         self._first_faults: dict[int, str] = {}
         self.shed_records = [0] * len(plan.tables)
         self.unconverted = [0] * len(plan.tables)
@@ -118,7 +121,7 @@ class TableReader:
         columns are built. Any thread may call it."""
         if not 0 <= share <= 1:
             raise ValueError(f"a share lies between 0 and 1, not {share}")
-        self._shares[table] = share
+        self._shares[table], self._has_shed = share, True
 
     def finish(self) -> None:
         """Warns of what `on_error` let pass."""
@@ -145,19 +148,16 @@ class TableReader:
         return warn
 
     def _packed(
-        self, steps: Generator[None, None, None], feeder: Any
+        self, steps: Generator[None, None, None], feeder: Feeder | SplitRun
     ) -> Generator[bytes, None, None]:
         with closing(steps):
-            self._apply_shares(feeder)
-            for _ in steps:
+            for _ in chain([None], steps):
                 while packed := feeder.engine_pass.take_lines():
                     yield packed
-                self._apply_shares(feeder)
+                if self._has_shed and isinstance(feeder, Feeder):
+                    self._apply_shares(feeder.engine_pass)
 
-    def _apply_shares(self, feeder: Any) -> None:
-        if not isinstance(feeder, Feeder):
-            return
-        engine_pass: Any = feeder.engine_pass
+    def _apply_shares(self, engine_pass: Any) -> None:
         for table, share in enumerate(self._shares):
             if self.engine_name == "native":
                 from spex.native._core import shed_records

@@ -17,7 +17,9 @@ namespace {
 enum class Mode { kCell, kAttribute, kText, kNumber, kList };
 
 struct Slot {
-  std::string text;  // of a cell
+  // A cell that came in one piece lies in its row's `pieces`, and any other in `text`.
+  size_t begin = 0, size = 0;
+  std::string text;
   uint32_t found = 0;
   Value value, matches;  // of any other column
 };
@@ -31,6 +33,7 @@ struct Row {
   bool is_shed = false, is_open = false, is_waiting = false;
   Value condition;
   std::vector<Slot> slots;
+  Buffer pieces;
 };
 
 // One table. Its inputs are the selection, then each column's value and number of matches.
@@ -131,7 +134,8 @@ class Records final : public Transducer {
   uint64_t written = 0;
 
  private:
-  static constexpr size_t kMostWatched = 16, kFewRows = 64, kLongText = 64 << 10;
+  static constexpr size_t kMostWatched = 16, kFewRows = 64, kLeastBuffer = 256, kLongText = 64 << 10;
+  static constexpr size_t kLargestRow = 1 << 30;  // Arrow's strings have offsets of 31 bits.
 
   struct Column {
     Mode mode;
@@ -151,7 +155,7 @@ class Records final : public Transducer {
     free_.pop_back();
     row.is_waiting = true;
     waiting_.push_back(&row);
-    hold(row, sizeof(Row) + columns_.size() * sizeof(Slot));
+    hold(row, sizeof(Row) + kLeastBuffer + columns_.size() * sizeof(Slot));
     return row;
   }
   void stop_waiting(Row& row) {
@@ -164,9 +168,14 @@ class Records final : public Transducer {
     runtime.held_bytes -= std::exchange(row.held_bytes, 0);
     row.condition = {};
     for (Slot& slot : row.slots) {
-      slot.found = 0;
+      slot.found = slot.size = 0;
       slot.text.clear();
       if (is_large) slot.text.shrink_to_fit();
+    }
+    row.pieces.truncate(0);
+    if (is_large) {
+      std::destroy_at(&row.pieces);
+      std::construct_at(&row.pieces);
     }
     free_.push_back(&row);
   }
@@ -190,21 +199,27 @@ class Records final : public Transducer {
     return row.condition.is_true();
   }
 
-  void write(const Row& row) {
+  void write(Row& row) {
     Buffer& out = output_->writer.batch;
     append_row_head(out, table_ | (row.is_shed ? kShedRow : 0),
                     row.offset + output_->writer.offset_shift);
     ++written;
+    const size_t start = out.size();
     for (size_t column = 0; !row.is_shed && column < columns_.size(); ++column) {
       const Slot& slot = row.slots[column];
       const Mode mode = columns_[column].mode;
-      const std::optional<std::string_view> text = text_of(slot, mode);
-      if (text && text->size() > INT32_MAX) {
-        throw InputError{"LimitError", "a value of a table cannot have more than 2 GB"};
+      if (slot.size) {
+        append_cell(out, {{row.pieces.view().data() + slot.begin, slot.size}});
+      } else {
+        append_cell(out, text_of(slot, mode));
       }
-      append_cell(out, text);
       if (slot.found > 1) warn_of_several(column);
       if (mode == Mode::kText) watch(column, resolve(slot.matches));
+    }
+    if (out.size() - start > kLargestRow) {
+      out.truncate(start - sizeof table_ - sizeof row.offset);
+      row.condition = Value(false);
+      throw InputError{"LimitError", "a row cannot have more than 1 GB"};
     }
   }
   std::optional<std::string_view> text_of(const Slot& slot, Mode mode) {
@@ -271,8 +286,8 @@ class Cell final : public Transducer {
       return;
     }
     slot.found = 1;
-    if (node.has_value()) {
-      append(*row, node.value());
+    if (node.has_value() || node.is_leaf) {
+      is_list_ ? append(*row, node.value()) : put(*row, slot, node.value());
       return finish(*row);
     }
     if (reading_.empty()) stream.want_text(this);
@@ -295,6 +310,12 @@ class Cell final : public Transducer {
   void append(Row& row, std::string_view piece) {
     row.slots[column_].text.append(piece);
     records().hold(row, piece.size());
+  }
+  void put(Row& row, Slot& slot, std::string_view whole) {
+    slot.begin = row.pieces.size();
+    slot.size = whole.size();
+    row.pieces.append(whole);
+    records().hold(row, whole.size());
   }
   void finish(Row& row) {
     is_list_ ? row.slots[column_].text.push_back('\0') : records().fill(row, column_);
@@ -324,6 +345,7 @@ class Rows final : public Output {
   }
   bool is_decided() const override { return std::ranges::none_of(tables, &Records::has_waiting); }
   bool is_at_rest() const override { return is_decided(); }
+  bool has_fixed_order() const override { return true; }  // within each table
   uint64_t results() const override {
     uint64_t count = 0;
     for (const Records* table : tables) count += table->written;
