@@ -159,6 +159,8 @@ def _chosen_format(named: str | None, path: str | None) -> str:
         if named == "parquet":
             raise UsageError("Parquet is not for a terminal; write it with -o FILE.parquet")
         return named or "table"
+    if path.lower().endswith((".gz", ".bz2", ".xz", ".zst", ".zip")):
+        raise UsageError(f"spex would not compress {path}; use a pipe, or write Parquet")
     format = named or format_of(path)
     if format is None and (extension := os.path.splitext(path)[1]):
         raise UsageError(

@@ -88,7 +88,8 @@ class ParquetWriter:
         """Nothing can be read before the end."""
 
     def close(self) -> None:
-        self._add_rows()
+        if self._rows or not (self._group or self._writer):  # Python values would load pandas.
+            self._add_rows()
         self._write_group()
         self._writer.close()
         self._pass_on()

@@ -18,7 +18,7 @@ class WriteError(SpexError):
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Callable[[bytes], None]]:
     """A function that writes. The file takes its place when the block ends without an exception.
 
-    A pipe or a device is written directly.
+    A pipe, a device or a name such as /dev/stdout is written directly.
     """
 
     @contextmanager
@@ -36,11 +36,12 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Callable[[bytes], None]
 
     with explained():
         mode = os.stat(path).st_mode if os.path.exists(path) else None
-        is_direct = mode is not None and not stat.S_ISREG(mode)
+        is_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+        is_direct = mode is not None and (is_descriptor or not stat.S_ISREG(mode))
         target = os.path.realpath(path)
         draft = os.path.join(os.path.dirname(target), f".spex-{os.urandom(6).hex()}.part")
         if is_direct:
-            descriptor = os.open(path, os.O_WRONLY)
+            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         else:
             if mode is not None:
                 os.close(os.open(path, os.O_WRONLY))  # A file that is write-protected stays.

@@ -100,6 +100,7 @@ def test_a_broken_document_does_not_stop_the_next():
         (("//a", "-f", "b[@k=1]"), "NAME=XPATH"),
         (("//a", "-f", "k="), "NAME=XPATH"),
         (("//a", "-o", "t.xlsx"), ".xlsx of t.xlsx names no format"),
+        (("//a", "-o", "t.csv.gz", "--format", "csv"), "would not compress"),
         (("//a", "-o", "no/such/t.csv"), "cannot write no/such/t.csv: No such file"),
         (("//a", BOOKS, "-o", BOOKS, "--format", "csv"), "would overwrite the input"),
         (("//a", BOOKS, "-F", "-o", "t.csv"), "never whole"),

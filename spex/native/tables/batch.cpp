@@ -42,21 +42,22 @@ bool convert(ColumnType type, std::string_view text, Converted& cell) {
   return cell.is_valid = number.has_value();
 }
 
-void append_string(ColumnData& column, std::string_view text) {
-  column.text.append(text);
+void append_string(ColumnData& column, std::string_view text, const char* packed_end) {
+  if (text.data()) append_value_text(column.text, text, packed_end);
   if (column.text.size() > INT32_MAX) throw std::length_error("a batch has 2 GB in one column");
   column.ends.push_back(column.text.size());
 }
 
-void append(ColumnData& column, ColumnType type, size_t row, const Converted& cell) {
+void append(ColumnData& column, ColumnType type, size_t row, const Converted& cell,
+            const char* packed_end) {
   column.valid.append(row, cell.is_valid);
   column.null_count += !cell.is_valid;
   switch (type) {
     case ColumnType::kString:
-      return append_string(column, cell.text);
+      return append_string(column, cell.text, packed_end);
     case ColumnType::kList:
       for (std::string_view rest = cell.text; !rest.empty();)
-        append_string(column, take_item(rest));
+        append_string(column, take_item(rest), packed_end);
       return column.list_ends.push_back(column.ends.size() - 1);
     case ColumnType::kFloat:
       return column.floats.push_back(std::bit_cast<double>(cell.number));
@@ -103,7 +104,7 @@ std::vector<Unpacked> unpack_rows(std::string_view packed,
     if (faults && on_error == OnError::kError) break;
     if (faults && on_error == OnError::kSkip) continue;
     for (size_t index = 0; index < width; ++index) {
-      append(batch.columns[index], schema[index].type, row, cells[index]);
+      append(batch.columns[index], schema[index].type, row, cells[index], reader.end());
     }
     batch.offsets.push_back(offset);
   }

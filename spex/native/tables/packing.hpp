@@ -16,6 +16,17 @@ void append_plain(Buffer& out, T value) {
   std::memcpy(out.extend(sizeof value), &value, sizeof value);
 }
 
+// The sizes of values vary too much for branches on them to be predicted. So a short one is copied
+// with what follows it, if its buffer goes on up to `readable_end`.
+constexpr size_t kOvercopy = 64;
+inline void append_value_text(Buffer& out, std::string_view text, const char* readable_end) {
+  if (text.size() > kOvercopy || size_t(readable_end - text.data()) < kOvercopy) {
+    return out.append(text);
+  }
+  std::memcpy(out.extend(kOvercopy), text.data(), kOvercopy);
+  out.truncate(out.size() - kOvercopy + text.size());
+}
+
 inline void append_row_head(Buffer& out, uint32_t table, uint64_t offset) {
   append_plain(out, table);
   append_plain(out, offset);
@@ -29,6 +40,7 @@ inline void append_cell(Buffer& out, std::optional<std::string_view> text) {
 class PackedReader {
  public:
   explicit PackedReader(std::string_view packed) : rest_(packed) {}
+  const char* end() const { return rest_.data() + rest_.size(); }
   bool is_done() const { return rest_.empty(); }
 
   template <class T>

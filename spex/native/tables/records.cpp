@@ -134,7 +134,8 @@ class Records final : public Transducer {
   uint64_t written = 0;
 
  private:
-  static constexpr size_t kMostWatched = 16, kFewRows = 64, kLeastBuffer = 256, kLongText = 64 << 10;
+  static constexpr size_t kMostWatched = 16, kFewRows = 64, kLeastBuffer = 256,
+                          kLongText = 64 << 10;
   static constexpr size_t kLargestRow = 1 << 30;  // Arrow's strings have offsets of 31 bits.
 
   struct Column {
@@ -205,11 +206,13 @@ class Records final : public Transducer {
                     row.offset + output_->writer.offset_shift);
     ++written;
     const size_t start = out.size();
-    for (size_t column = 0; !row.is_shed && column < columns_.size(); ++column) {
+    const char* const pieces_end = row.pieces.extend(kOvercopy) + kOvercopy;
+    for (size_t column = 0, width = row.is_shed ? 0 : columns_.size(); column < width; ++column) {
       const Slot& slot = row.slots[column];
       const Mode mode = columns_[column].mode;
       if (slot.size) {
-        append_cell(out, {{row.pieces.view().data() + slot.begin, slot.size}});
+        append_plain<uint32_t>(out, slot.size);
+        append_value_text(out, {row.pieces.data() + slot.begin, slot.size}, pieces_end);
       } else {
         append_cell(out, text_of(slot, mode));
       }

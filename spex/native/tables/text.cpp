@@ -2,6 +2,7 @@
 #include "results/blocks.hpp"
 #include "results/markup.hpp"
 #include "tables/batch.hpp"
+#include "tables/packing.hpp"
 #include "tables/values.hpp"
 
 namespace spex {
@@ -9,7 +10,7 @@ namespace spex {
 namespace {
 
 bool is_formula(std::string_view text) {
-  if (text.empty() || uint8_t(text[0]) > '@') return false;
+  if (text.empty() || uint8_t(text[0]) > '@' || (text[0] >= '0' && text[0] <= '9')) return false;
   const size_t start = text.find_first_not_of(" \t\r\n");
   if (start == text.npos || !std::strchr("=+-@", text[start])) {
     return text[0] == '\t' || text[0] == '\r';
@@ -81,6 +82,10 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
   const Schema& schema = *batch.schema;
   size_t guarded = 0;
   Buffer list;
+  std::vector<char> has_quoted;  // Most columns have no such value, and one sweep shows it.
+  for (const ColumnData& column : batch.columns) {
+    has_quoted.push_back(needs_quotes(column.text.view(), separator));
+  }
   for (size_t row = 0; row < batch.size(); ++row) {
     const size_t line_start = out.size();
     for (size_t index = 0; index < schema.size(); ++index) {
@@ -88,9 +93,14 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
       const ColumnType type = schema[index].type;
       if (index) out.append(separator);
       if (type == ColumnType::kString) {
-        const bool is_guarded = guard && is_formula(column.string(row));
+        const std::string_view text = column.string(row), all = column.text.view();
+        const bool is_guarded = guard && is_formula(text);
         guarded += is_guarded;
-        append_field(out, column.string(row), separator, is_guarded);
+        if (is_guarded || (has_quoted[index] && needs_quotes(text, separator))) {
+          append_field(out, text, separator, is_guarded);
+        } else {
+          append_value_text(out, text, all.data() + all.size());
+        }
       } else if (type == ColumnType::kList) {
         list.truncate(0);
         append_value(list, column, type, row);
