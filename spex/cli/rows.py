@@ -19,7 +19,7 @@ from spex.errors import SpexError
 from spex.source.document import Document
 from spex.tables.fields import ALL_FIELDS, column_names
 from spex.tables.files import whole_file
-from spex.tables.plan import Column, Table, compile_tables
+from spex.tables.plan import TYPES, Column, Table, compile_tables
 from spex.tables.reading import TableReader
 from spex.tables.scan import TableScan
 from spex.tables.writers import FORMATS, Write, Writer, format_of, open_writer
@@ -144,7 +144,10 @@ class _Export:
 def _column(word: str) -> Column:
     word = console.as_utf8(word)
     if re.fullmatch(r"@?\w[\w.:-]*(/@?\w[\w.:-]*)*", word):  # A plain path names itself.
-        return Column(column_names([word])[0], word)
+        path, _, type = word.rpartition(":")
+        if not path or type not in TYPES:
+            path, type = word, "string"
+        return Column(column_names([path])[0], path, type)
     heading, _, xpath = word.partition("=")
     is_cut = any(heading.count(left) != heading.count(right) for left, right in ("[]", "()"))
     if not heading.strip() or not xpath or is_cut:

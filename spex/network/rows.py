@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from spex.network.base import Node, Stream, Transducer
+from spex.network.folds import Entry
 from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
 from spex.network.output import Output
@@ -36,7 +37,7 @@ class Records(Transducer):
     def __init__(self, stream: Stream, spec: network.Transducer) -> None:
         super().__init__(stream, spec)
         self.table = int(cast(float, spec.constant))
-        self.modes, self.warnings = spec.parameters[::2], spec.parameters[1::2]
+        self.modes, self.warnings = spec.parameters[::3], spec.parameters[2::3]
         self.waiting: OrderedDict[Row, None] = OrderedDict()
         self.open: dict[int, Row] = {}  # by depth
         self.warned: set[int] = set()
@@ -86,6 +87,7 @@ class Records(Transducer):
         while self.waiting:
             row = next(iter(self.waiting))
             if resolve(row.condition) is not False:
+                row.values = [_known(*each) for each in zip(self.modes, row.values, strict=False)]
                 if row.unfilled or any(map(is_open, (row.condition, *row.values))):
                     break
                 cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
@@ -102,8 +104,13 @@ class Records(Transducer):
             self.stream.warn(str(self.warnings[column]))
 
 
-def _cell(mode: object, value: Annotation) -> str | None:
+def _known(mode: object, value: Annotation) -> Annotation:
+    """A column's value so far. The first of some nodes comes as their entry."""
     value = resolve(value)
+    return resolve(value.slots[0]) if mode == "text" and isinstance(value, Entry) else value
+
+
+def _cell(mode: object, value: Annotation) -> str | None:
     if mode == "list":
         return pack_items(entry.slots[0] for entry in in_document_order(value))
     return value if isinstance(value, str) and (mode, value) != ("number", "NaN") else None

@@ -165,7 +165,7 @@ class _TableBuilder(Builder):
         parameters: list[Scalar] = []
         for column, each in zip(columns, wired, strict=True):
             inputs += each.value, each.matches
-            parameters += each.mode, several_warning(column.name, column.xpath)
+            parameters += each.mode, column.name, several_warning(column.name, column.xpath)
         records = Transducer(
             "records",
             tuple(inputs),
@@ -225,7 +225,11 @@ class _TableBuilder(Builder):
             return _Wired("list", self.value(Fold("list", nodes, STRING), at))
         each = _READERS.get(type, STRING)
         first = each if nodes is HERE else Fold("first", nodes, each, default=False)
-        return _Wired("text", self.value(first, at), self._matches(nodes, at))
+        value = self.value(first, at)
+        if self.transducers[value].kind == "value-of":
+            # Its entry is one future for all rows of a parent, so they can wait together.
+            value = self.transducers[value].inputs[0]
+        return _Wired("text", value, self._matches(nodes, at))
 
     def _matches(self, nodes: Nodes, at: int) -> int:
         if shape(nodes).single:

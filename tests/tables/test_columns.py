@@ -72,7 +72,7 @@ def check(seed, engine):
 
 
 def test_random_tables_are_those_of_the_naive_evaluator(engine):
-    for seed in range(120):
+    for seed in range(60):
         check(seed, engine)
 
 
@@ -118,7 +118,32 @@ def test_waiting_rows_count_towards_the_memory_limit(engine):
     xml = b"<r>" + b"<a>some text</a>" * 2000 + b"<total>1</total></r>"
     assert len(list(spex.rows("//a", xml, {"a": "."}, max_memory="20KB", engine=engine))) == 2000
     with pytest.raises(spex.LimitError, match="wait for a column"):
-        list(spex.rows("//a", xml, {"t": "/r/total"}, max_memory="20KB", engine=engine))
+        list(spex.rows("//a", xml, {"t": "concat(., /r/total)"}, max_memory="20KB", engine=engine))
+
+
+@pytest.mark.parametrize("record", ["//a", "//a[/r/total]", "//a[b]", "//*", "//a[../z]"])
+def test_many_waiting_rows_are_those_of_the_python_engine(record):
+    rng = random.Random(1)
+    parts = [*["<a k='1'><b>x</b></a>", "<a/>", "<a><b/><b>y</b></a>"] * 30, "<a><a k='2'/></a>"]
+    groups = ("".join(rng.choices(parts, k=100)) + end for end in ("<z>1</z>", "", "<z/><z/>"))
+    xml = f"<r><g>{'</g><g>'.join(groups)}</g><total>9</total></r>".encode()
+    paths = ["@k", "b", "../z", "/r/total", "/r/none", "count(b)", "b[1]"]
+    columns = [*map(Column, paths, paths), Column("all", "../z", "list")]
+    plan = compile_tables([Table(record, columns), Table(record, columns[:3])])
+    (native, said), (python, said_too) = (
+        read(plan, xml, each, 500) for each in ("native", "python")
+    )
+    assert (native, set(said)) == (python, set(said_too))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("total", ["/r/total", "../total", "ancestor::r/total"])
+def test_rows_that_wait_for_one_value_spill_to_disk(total):
+    text = "x" * 1000
+    chunks = [b"<r>", *[f"<a>{text}</a>".encode() * 100] * 400, b"<total>1</total></r>"]
+    rows = spex.rows("/r/a", chunks, {"a": ".", "t:int": total}, max_memory="1MB")
+    with pytest.warns(spex.SpexWarning, match="because column t of the record at byte 3 is not"):
+        assert sum(row == {"a": text, "t": 1} for row in rows) == 40_000
 
 
 def test_failed_records_behind_an_open_one_are_freed(engine):

@@ -41,6 +41,10 @@ def test_a_lone_empty_cell_is_no_empty_line():
     assert spex("rows", "//a", "-f", "@k", stdin=XML).out == 'k\n007\n""\n'
 
 
+def test_a_plain_path_names_its_column():
+    assert spex("rows", "//a[@k]", "-f", "@k:int", "-f", "p:b/@c", stdin=XML).out == "k,p_b_c\n7,\n"
+
+
 def test_no_record_gives_a_header_and_status_1():
     assert spex("rows", "//z", *FIELDS, stdin=XML) == (1, "k,b\n", "")
     assert spex("rows", "//z", stdin=XML) == (1, "", "")

@@ -2,11 +2,15 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 from lxml import etree
 
 import spex
+from benchmarks.bench import Bench
+from benchmarks.datasets import Datasets
+from benchmarks.suites import SUITES
 from spex.tables.values import EPOCH
 from tests.cli.helpers import BOOKS, ROOT
 from tests.cli.helpers import spex as command
@@ -93,3 +97,18 @@ def test_every_format_has_a_recipe():
 def test_a_translated_habit_runs(before, after):
     done = command(*shlex.split(before), BOOKS, *shlex.split(after))
     assert (done.status, done.err) == (1 if "x:title" in before else 0, "")
+
+
+@pytest.mark.heavy
+def test_the_benchmark_agrees_with_each_peer(tmp_path):
+    if not shutil.which("time"):
+        pytest.skip("measuring needs GNU time")
+    pytest.importorskip("xml2arrow")
+    bench = Bench(Datasets(tmp_path, tmp_path), size=100_000, repeat=1, timeout=60, peers=[])
+    rows = SUITES["rows"](bench).rows
+    assert [list(row.outcomes)[1:] for row in rows][1:] == [
+        ["iterparse", "xml2arrow"],
+        ["read_xml"],
+    ]
+    assert all(row.speedup(peer) for row in rows for peer in row.outcomes)
+    assert ({row.verdict for row in rows}, bench.problems) == ({"equal"}, [])

@@ -135,7 +135,9 @@ class Fields {
         levels_.back().has_text || !std::ranges::all_of(piece, is_xpath_space);
   }
   void leaf(NodeKind, std::string_view, std::string_view) {}
-  size_t size() const { return items_.size() + text_.size() + prefix_.size() + levels_.size() * sizeof(Level); }
+  size_t size() const {
+    return items_.size() + text_.size() + prefix_.size() + levels_.size() * sizeof(Level);
+  }
   std::string_view finish() {
     if (levels_.size() == 1) close_level();
     return items_.view();

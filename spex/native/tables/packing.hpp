@@ -10,6 +10,7 @@
 namespace spex {
 
 constexpr uint32_t kMissingCell = UINT32_MAX, kShedRow = 1u << 31;
+constexpr uint32_t kLeadersCell = kMissingCell - 1;  // only in the backlog of a table
 
 template <class T>
 void append_plain(Buffer& out, T value) {
@@ -48,6 +49,11 @@ class PackedReader {
     T value;
     std::memcpy(&value, take(sizeof value).data(), sizeof value);
     return value;
+  }
+  bool skip(uint32_t mark) {
+    const bool is_there = PackedReader(rest_).plain<uint32_t>() == mark;
+    if (is_there) take(sizeof mark);
+    return is_there;
   }
   // The data of a missing cell is null.
   std::string_view cell() {
