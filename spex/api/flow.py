@@ -26,6 +26,7 @@ from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.values import ValueReader
 from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
+from spex.options import MAX_PARTIAL_MATCHES
 from spex.source.opener import Source
 from spex.tables.reading import ON_ERROR
 
@@ -50,6 +51,7 @@ class Flow:
         max_wait: The seconds that "chain" lets an operator wait.
         history: The directory for what streams keep. By default that ends with the flow.
         on_error: What a value that does not convert leads to: "error", "null" or "skip".
+        max_partial_matches: How many a pattern may have in one partition.
 
     The other keywords are those of `spex.compile`.
     """
@@ -61,13 +63,18 @@ class Flow:
         max_wait: Length = MAX_WAIT,
         history: str | os.PathLike[str] | None = None,
         on_error: Literal["error", "null", "skip"] = "error",
+        max_partial_matches: int = MAX_PARTIAL_MATCHES,
         **options: Unpack[Options],
     ) -> None:
+        if max_partial_matches < 1:
+            raise ValueError(f"max_partial_matches must be at least 1, not {max_partial_matches}")
         if on_error not in ON_ERROR:
             raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
         language, engine, settings = split_options(options)
         seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
-        context = Context(Clock(), warn_in_python, settings.delivery.max_memory)
+        context = Context(
+            Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches
+        )
         self._program = Program(
             Graph(context, scheduler_named(scheduler, seconds)),
             ReadOptions(warn_in_python, settings, language, engine, on_error),

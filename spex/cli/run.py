@@ -56,7 +56,7 @@ def _program(arguments: Arguments) -> Program:
     settings = settings_of(arguments)
     language = language_keywords(arguments)
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
-    context = Context(Clock(), console.report, arguments.max_memory)
+    context = Context(Clock(), console.report, arguments.max_memory, arguments.max_partial_matches)
     graph = Graph(context, scheduler_named(arguments.scheduler, arguments.max_wait))
     return Program(graph, options, arguments.history)
 

@@ -21,7 +21,7 @@ class Box:
         self.outputs: list[Queue] = []
         self.measures = Measures()
         self.last_run = 0.0
-        self.is_open = False
+        self.is_open = self.has_failed = False
         self.promised = [BEGINNING] * operator.outputs  # the frontier that each output was told
         operator.frontiers = self._frontiers = [BEGINNING] * max(ports, 1)
         self._horizons = [END] * max(ports, 1)
@@ -42,7 +42,7 @@ class Box:
 
     def can_run(self) -> bool:
         has_work = self._work is not None or any(queue.messages for queue in self.inputs)
-        return has_work and self.has_room
+        return has_work and self.has_room and not self.has_failed
 
     def run(self) -> None:
         """Go on with the batch in hand, or take the next."""

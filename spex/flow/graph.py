@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import repeat
 
+from spex.errors import SpexError
 from spex.flow.batch import BATCH_ROWS, EMPTY
 from spex.flow.box import Box
 from spex.flow.description import Description, describe
@@ -173,6 +174,10 @@ class Graph:
             self._in_operator = True
             try:
                 box.run()
+            except SpexError:  # what it gave before that still reaches the outputs
+                box.has_failed = True
+                self._flush()
+                raise
             finally:
                 self._in_operator = False
         return bool(ready)

@@ -16,6 +16,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from spex.flow.batch import Batch
 from spex.flow.clock import Clock
 from spex.flow.times import BEGINNING, END
+from spex.options import MAX_PARTIAL_MATCHES
 
 Results: TypeAlias = Iterable[Batch | tuple[int, Batch]]  # a pair names an output other than 0
 
@@ -26,6 +27,7 @@ class Context(NamedTuple):
     clock: Clock
     warn: Callable[[str], None]
     max_memory: int  # in bytes, for those that can spill
+    max_partial_matches: int = MAX_PARTIAL_MATCHES  # in one partition of a pattern
 
 
 class Synopsis(NamedTuple):

@@ -1,6 +1,17 @@
 """The declaration of `spex run`."""
 
-from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, RUNNING, Command, Group, Option
+from spex.cli.options import (
+    GENERAL,
+    INPUT,
+    LANGUAGE,
+    LIMITS,
+    RUNNING,
+    Command,
+    Group,
+    Option,
+    parse_positive,
+)
+from spex.options import MAX_PARTIAL_MATCHES
 
 
 def _named(text: str) -> tuple[str, str]:
@@ -72,10 +83,23 @@ STREAMS = Group(
     ),
 )
 
+PATTERNS = Group(
+    "Patterns",
+    (
+        Option(
+            "max-partial-matches",
+            "how many a pattern may have in one partition",
+            values=("N",),
+            convert=parse_positive,
+            default=MAX_PARTIAL_MATCHES,
+        ),
+    ),
+)
+
 COMMAND = Command(
     "run",
     "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
-    (STREAMS, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (STREAMS, PATTERNS, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
     (
         ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
         ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),

@@ -202,6 +202,12 @@ class Compiler:
         count = len(arguments)
         raise self.text.error(node, f"{name} does not take {count} argument{'s' * (count != 1)}")
 
+    def _on_semantics(self, node: Node) -> Formula:
+        raise self.text.error(node, "this can stand only in MEASURES or DEFINE, outside a function")
+
+    def _on_variable_count(self, node: Node) -> Formula:
+        return self._on_semantics(node)
+
     def _cast(self, node: Node, formula: Formula, type: Type) -> Formula:
         if (formula.type, type) not in CASTS:
             raise self.text.error(node, f"{formula.type} cannot be cast to {type}")

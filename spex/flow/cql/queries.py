@@ -9,6 +9,7 @@ from spex.flow.columns import Column
 from spex.flow.cql import code
 from spex.flow.cql.inputs import FromEntry, plan_entry
 from spex.flow.cql.joins import JoinPlanner
+from spex.flow.cql.patterns import plan_pattern
 from spex.flow.cql.script import Script
 from spex.flow.cql.selection import plan_selection, projected
 from spex.flow.cql.syntax import Node, name_of
@@ -27,6 +28,10 @@ def plan_query(script: Script, node: Node) -> Relation:
 def _named(script: Script, node: Node) -> Relation:
     with script.blaming(node):
         return script.catalog.find(name_of(node))
+
+
+def _recognize(script: Script, node: Node) -> Relation:
+    return plan_pattern(script.text, node, plan_query(script, node.children[0]))
 
 
 def _streamed(script: Script, node: Node) -> Relation:
@@ -106,6 +111,7 @@ def _distinct(plan: Plan) -> Plan:
 PLANNERS: dict[str, Callable[[Script, Node], Relation]] = {
     "name": _named,
     "subquery": lambda script, node: plan_query(script, node.children[0]),
+    "recognize": _recognize,
     "select": _select,
     "compound": _compound,
     "streamed": _streamed,

@@ -1,0 +1,1 @@
+"""Sequence patterns: what runs a MATCH_RECOGNIZE."""
