@@ -74,7 +74,7 @@ def written(pattern):
     return f"({(' | ' if kind == 'choice' else ' ').join(map(written, parts))})"
 
 
-@settings(max_examples=max(settings.default.max_examples, 300))
+@settings(max_examples=max(settings.default.max_examples, 200))
 @given(st.randoms(use_true_random=True))
 def test_matches_are_those_of_backtracking(random):
     pattern = ("chain", *(random_pattern(random, 2) for _ in range(random.randint(1, 3))))

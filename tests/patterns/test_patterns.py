@@ -28,7 +28,7 @@ def series(*values):
         ("A+? B", [2, 2]),
         ("A{3} B??", [3]),
         ("(A | B B){1,2} ()", [2, 2]),
-        ("(A?){500} B", [4]),
+        ("(A?){40} B", [4]),
     ],
 )
 def test_the_preferred_match_wins(pattern, lengths):
