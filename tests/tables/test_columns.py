@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.driver import passes, splitting
 from spex.tables.plan import Column, Table, compile_tables
 from spex.tables.reading import TableReader
 from spex_rewriter import parse
 from tests import strategies
+from tests.api import test_splitting
 from tests.api.test_splitting import RARE, RECORDS, document
 from tests.oracle import Document, Evaluator, to_string
 
@@ -152,12 +152,7 @@ def test_failed_records_behind_an_open_one_are_freed(engine):
     assert list(rows) == [{"name": "r"}]
 
 
-@pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
-        patch.setattr(splitting, "PART_BYTES", 300)
-        yield tmp_path_factory.mktemp("split") / "input.xml"
+path = test_splitting.path  # a file that is cut into tiny parts
 
 
 def outcome(record, path, columns, threads):
