@@ -73,7 +73,7 @@ def test_branches_sharing_legend_and_analysis():
     assert len(svg.xpath("//s:g[@class='cluster']", namespaces=SVG)) == 2
     assert "Legend" in words(svg)
     assert ["number(.)", "shared by 2"] in [words(node)[:2] for node in nodes(svg)]
-    assert ["in", "117 tokens", "stack 0", "held 0 B"] in map(words, nodes(svg))
+    assert ["in", "117 tokens", "peak stack 0", "peak held 0 B"] in map(words, nodes(svg))
 
 
 def test_rewriting_names_each_rule_and_marks_its_change():

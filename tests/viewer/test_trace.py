@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import random
 
 import pytest
 
 import spex
+from tests import strategies
 from tests.cli import helpers
 from tests.cli.helpers import BOOKS
+from tests.engines.agreement import random_stateful_query
 from tests.viewer.queries import CHEAP, JOIN, QUERIES
 
 
@@ -120,3 +123,11 @@ def test_display_in_jupyter():
     table = spex.trace("//a", b"<a>&lt;b&gt;</a>")._repr_html_()
     assert "&lt;b&gt;" in table
     assert "<b>" not in table
+
+
+def test_random_queries_give_the_same_results_under_a_trace():
+    rng = random.Random(6)
+    for _ in range(60):
+        document = strategies.random_document(rng, elements=8)
+        query = spex.compile(random_stateful_query(rng), engine="python")
+        assert spex.trace(query, document).results == query.evaluate(document), query

@@ -23,8 +23,8 @@ class Load(NamedTuple):
     def phrases(self) -> tuple[str, str, str]:
         return (
             f"{self.tokens:,} token{'s' * (self.tokens != 1)}",
-            f"stack {self.peak_stack_depth:,}",
-            f"held {self.peak_held_bytes:,} B",
+            f"peak stack {self.peak_stack_depth:,}",
+            f"peak held {self.peak_held_bytes:,} B",
         )
 
 

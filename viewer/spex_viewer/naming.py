@@ -168,7 +168,8 @@ def _question(transducer: Transducer, focus: Focus | None) -> str:
             matching = "matching " * (transducer.kind == "rank" or {*transducer.inputs} != {ALWAYS})
             return f"does {node} have any {matching}{label}?"
         case "gather" | "rank":
-            return f"{'set' if fold == 'timeline' else fold} of {label} from {node}"
+            origin = f" from {node}" if isinstance(focus, Node) else ""
+            return f"{'set' if fold == 'timeline' else fold} of {label}{origin}"
         case "step":
             return f"is {node} reached by {label}?"
         case "choose":

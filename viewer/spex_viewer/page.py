@@ -26,7 +26,7 @@ SAMPLE_QUERY = "//book[price < 10]/title"
 SAMPLE_NOTICE = "No document was given, so this is a run on a small sample."
 
 _SCRIPTS = ("stages.js", "network.js", "document.js", "panels.js", "player.js", "editor.js")
-_STACK_ROWS = 3
+_SMALL_NETWORK = 10  # transducers; it leaves room for deeper stacks
 _LONGEST_RESULT = 400
 _RESULTS_OF_ONE_TOKEN = 1000
 
@@ -143,11 +143,12 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
 
 
 def _stack_rooms(trace: Trace) -> dict[int, StackRoom]:
+    most_rows = 5 if len(trace._compiled.network.transducers) <= _SMALL_NETWORK else 3
     rooms: dict[int, StackRoom] = {}
     for stack in {stack for frame in trace for stack in frame.stacks}:
         rows, characters = rooms.get(stack.transducer, (0, 0))
         values = (len(node) + (1 if v in ("true", "false") else len(v)) for node, v in stack.top)
-        rows = min(max(rows, stack.depth), _STACK_ROWS)
+        rows = min(max(rows, stack.depth), most_rows)
         rooms[stack.transducer] = StackRoom(rows, max(characters, *values))
     return dict(sorted(rooms.items()))
 

@@ -85,6 +85,8 @@ def _marked(before: list[Piece], after: list[Piece]) -> tuple[list[Piece], list[
     start = next((n for n in range(shorter) if before[n].text != after[n].text), shorter)
     room = shorter - start
     end = next((n for n in range(room) if before[~n].text != after[~n].text), room)
+    while end and _opens_a_predicate(after[start:-end]):
+        end -= 1
     if start + end == shorter:  # Only one side has a difference to show, so take in a neighbour.
         start, end = (start - 1, end) if start else (start, end - 1)
 
@@ -93,3 +95,7 @@ def _marked(before: list[Piece], after: list[Piece]) -> tuple[list[Piece], list[
         return [piece._replace(is_changed=n in changed) for n, piece in enumerate(pieces)]
 
     return marked(before), marked(after)
+
+
+def _opens_a_predicate(pieces: list[Piece]) -> bool:
+    return sum((piece.text == "[") - (piece.text == "]") for piece in pieces) > 0

@@ -66,13 +66,14 @@ class Playground:
             return None
 
     def _view(self, xpath: str, text: str | None, window: range) -> dict[str, Any]:
-        settings, warnings = self._settings, list[str]()
+        compiled, settings = self._compile(xpath), self._settings
+        warnings = list(compiled.warnings)
         if text is None:
             document = Document(self._origin, self._chunks())
         else:
             document = Document(Origin(None), iter([text.encode(errors="replace")]))
             settings = settings._replace(encoding="utf-8")
-        trace = record(self._compile(xpath), document, settings, warnings.append, window)
+        trace = record(compiled, document, settings, warnings.append, window)
         return view_data(trace, " ".join(warnings))
 
     def _answer(self, request: Request) -> dict[str, Any]:

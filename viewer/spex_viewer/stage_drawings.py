@@ -15,7 +15,7 @@ from spex_viewer.trees import TreeNode, logical_tree, syntax_tree
 
 NOTHING_TO_REWRITE = "No rule applies: the query has no reverse axis that a rule can remove."
 _LINE_CHARACTERS = 84
-_LEFT = '<br align="left"/>'
+_CARD_POINTS = 600
 
 
 def draw_syntax(query: Expr) -> Drawing:
@@ -75,7 +75,10 @@ def draw_rewrite(rewrite: Rewrite) -> Drawing:
 
 
 def _left_aligned(lines: Sequence[str]) -> str:
-    return label("".join(line + _LEFT for line in lines))
+    rows = "".join(
+        f'<tr><td align="left" width="{_CARD_POINTS}">{line}</td></tr>' for line in lines
+    )
+    return label(f'<table border="0" cellspacing="0" cellpadding="2">{rows}</table>')
 
 
 def _query_lines(pieces: Sequence[Piece]) -> Iterator[str]:

@@ -63,8 +63,14 @@ def as_text(sections: dict[str, str]) -> str:
 
 def _threads(compiled: Plan) -> str:
     if obstacle := compiled.obstacle_to_splitting:
-        return f"one, besides those that decompress: {obstacle}"
-    return "a plain file is split between records, where nothing waits on the elements around them"
+        return (
+            "a pipeline, in which one thread reads, decompresses and transcodes for another: "
+            + obstacle
+        )
+    return (
+        "a plain file is split between records, where nothing waits on the elements around them;\n"
+        "other input runs as a pipeline, in which one thread reads for another"
+    )
 
 
 def _methods(compiled: Compiled) -> list[str]:

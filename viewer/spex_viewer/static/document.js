@@ -22,7 +22,10 @@ class DocumentView {
     }
     this.tokens = frames.map((frame, position) => {
       const isSpace = frame.kind === "text" && !frame.text.trim();
-      const attributes = { class: `token ${isSpace ? "space" : frame.kind}`, "data-token": frame.number };
+      const attributes = {
+        class: `token ${isSpace ? "space" : frame.kind}`,
+        "data-token": frame.number,
+      };
       const token = element("span", attributes, tokenText(frame));
       token.addEventListener("click", () => goTo(position));
       this.lineFor(frame, isSpace).append(token);
@@ -40,7 +43,8 @@ class DocumentView {
   // An element without child elements stays on one line.
   lineFor({ kind }, isSpace) {
     if (kind === "end") return this.open.pop() === this.line ? this.line : this.newLine();
-    if (kind === "text" && this.line && (isSpace || this.open.at(-1) === this.line)) return this.line;
+    if (kind === "text" && this.line && (isSpace || this.open.at(-1) === this.line))
+      return this.line;
     this.newLine();
     if (kind === "start") this.open.push(this.line);
     return this.line;

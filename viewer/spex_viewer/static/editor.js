@@ -21,9 +21,14 @@ function setUpEditor(start) {
     };
     const headers = { "Content-Type": "application/json" };
     try {
-      return await (await fetch("/view", { method: "POST", headers, body: JSON.stringify(request) })).json();
+      return await (
+        await fetch("/view", { method: "POST", headers, body: JSON.stringify(request) })
+      ).json();
     } catch {
-      return { error: "The server does not answer. Is spex view --serve still running, and the document below 4 MB?" };
+      return {
+        error:
+          "The server does not answer. Is spex view --serve still running, and the document below 4 MB?",
+      };
     }
   }
 

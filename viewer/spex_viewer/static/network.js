@@ -32,10 +32,13 @@ class NetworkView {
     this.pane = byId("run-drawing");
     this.drawing = linkedDrawing(view.run.drawing, view.links);
     this.pane.replaceChildren(this.drawing);
-    this.parts = new Map([...this.drawing.querySelectorAll("[data-name]")].map((part) => [part.dataset.name, part]));
+    this.parts = new Map(
+      [...this.drawing.querySelectorAll("[data-name]")].map((part) => [part.dataset.name, part]),
+    );
     this.overlay = svgElement("g", { class: "overlay" });
     this.drawing.querySelector(".graph").append(this.overlay);
-    for (const index of Object.keys(this.rows)) this.parts.get(`t${index}`).classList.add("has-stack");
+    for (const index of Object.keys(this.rows))
+      this.parts.get(`t${index}`).classList.add("has-stack");
     this.routes = new Map(); // for each condition, the edges that it went along
     for (const [source, reader, , value] of frames.flatMap((frame) => frame.annotations)) {
       if (toneOf(value) !== "open") continue;
@@ -82,7 +85,11 @@ class NetworkView {
         if (!edges.has(name) || edges.get(name) === condition) news.set(name, [outcome, condition]);
       }
     }
-    const active = new Set([...frame.active.map((index) => `t${index}`), ...edges.keys(), ...news.keys()]);
+    const active = new Set([
+      ...frame.active.map((index) => `t${index}`),
+      ...edges.keys(),
+      ...news.keys(),
+    ]);
     for (const [name, part] of this.parts) {
       part.classList.toggle("active", active.has(name));
       part.classList.toggle("news", news.has(name) && !edges.has(name));
@@ -90,8 +97,12 @@ class NetworkView {
     const stacks = new Map(frame.stacks.map((stack) => [stack[0], stack]));
     this.labels = [];
     this.overlay.replaceChildren(
-      ...Object.keys(this.rows).map((index) => this.stack(stacks.get(Number(index)) ?? [index, 0, []])),
-      ...[...edges].filter(([name]) => !news.has(name)).map(([name, value]) => this.annotation(name, value)),
+      ...Object.keys(this.rows).map((index) =>
+        this.stack(stacks.get(Number(index)) ?? [index, 0, []]),
+      ),
+      ...[...edges]
+        .filter(([name]) => !news.has(name))
+        .map(([name, value]) => this.annotation(name, value)),
       ...[...news].map(([name, [value, condition]]) => this.annotation(name, value, condition)),
     );
     for (const index of frame.active.slice(1)) reveal(this.pane, this.parts.get(`t${index}`), 8);
@@ -100,9 +111,14 @@ class NetworkView {
   stack([index, depth, top]) {
     const box = this.parts.get(`t${index}`).querySelector("path, polygon").getBBox();
     const rows = this.rows[index];
-    const entries = depth > rows ? [...top.slice(0, rows - 1), [`${depth - rows + 1} more`, ""]] : top;
+    const entries =
+      depth > rows ? [...top.slice(0, rows - 1), [`${depth - rows + 1} more`, ""]] : top;
     const [x, width] = [box.x + 6, box.width - 12];
-    const group = svgElement("g", { class: "stack", "data-transducer": index, "data-depth": depth });
+    const group = svgElement("g", {
+      class: "stack",
+      "data-transducer": index,
+      "data-depth": depth,
+    });
     for (let row = 0; row < rows; row++) {
       const y = box.y + box.height - 4 - (rows - row) * STACK_ROW;
       const shape = { x, y, width, height: STACK_ROW - 2, rx: 3 };
@@ -112,14 +128,21 @@ class NetworkView {
         continue;
       }
       const room = Math.floor((width - 10) / CHARACTER_WIDTH);
-      const value = clipped(symbolOf(entry[1]), Math.max(room - entry[0].length, Math.ceil(room / 2)));
+      const value = clipped(
+        symbolOf(entry[1]),
+        Math.max(room - entry[0].length, Math.ceil(room / 2)),
+      );
       group.append(
         svgElement(
           "g",
           { class: `entry ${toneOf(entry[1])}`, "data-node": entry[0], "data-value": entry[1] },
           svgElement("rect", shape),
           svgElement("text", { x: x + 3, y: y + 11.5 }, clipped(entry[0], room - value.length)),
-          svgElement("text", { x: x + width - 3, y: y + 11.5, "text-anchor": "end", class: "value" }, value),
+          svgElement(
+            "text",
+            { x: x + width - 3, y: y + 11.5, "text-anchor": "end", class: "value" },
+            value,
+          ),
         ),
       );
     }
@@ -127,13 +150,16 @@ class NetworkView {
   }
 
   // The first place along an edge where a label covers no other.
-  placeOn(name, width) {
-    const path = this.parts.get(name).querySelector("path");
+  placeOn(path, width) {
     const length = path.getTotalLength();
     const isFree = ({ x, y }) =>
-      this.labels.every((other) => Math.abs(other.x - x) > (other.width + width) / 2 || Math.abs(other.y - y) > 19);
+      this.labels.every(
+        (other) => Math.abs(other.x - x) > (other.width + width) / 2 || Math.abs(other.y - y) > 19,
+      );
     const nearest = Math.min(length * 0.6, width / 2 + 22);
-    const along = [0, 25, 50, 75, -12].map((more) => path.getPointAtLength(Math.min(nearest + more, length)));
+    const along = [0, 25, 50, 75, -12].map((more) =>
+      path.getPointAtLength(Math.min(nearest + more, length)),
+    );
     const beside = [-19, 19].map((shift) => ({ x: along[0].x, y: along[0].y + shift }));
     // One that is longer than its edge stands clear of the arrow.
     const places = width > length + 12 ? beside : [...along, ...beside];
@@ -143,9 +169,11 @@ class NetworkView {
   }
 
   annotation(name, value, condition = "") {
-    const text = toneOf(value) === "plain" ? clipped(value, 7) : condition + symbolOf(value);
+    const path = this.parts.get(name).querySelector("path");
+    const room = Math.min(Math.max(Math.floor(path.getTotalLength() / CHARACTER_WIDTH), 5), 12);
+    const text = toneOf(value) === "plain" ? clipped(value, room) : condition + symbolOf(value);
     const width = Math.max(text.length * CHARACTER_WIDTH + 9, 20);
-    const { x, middle } = this.placeOn(name, width);
+    const { x, middle } = this.placeOn(path, width);
     return svgElement(
       "g",
       { class: `annotation ${toneOf(value)}`, "data-edge": name, "data-value": value },

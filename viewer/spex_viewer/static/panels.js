@@ -14,6 +14,8 @@ function withChips(text) {
 }
 
 function tokenLink(number) {
+  if (number < player.frames[0].number)
+    return element("a", { title: "Before this window" }, `#${number}`);
   return element("a", { href: `#token=${number}`, title: "Go to this token" }, `#${number}`);
 }
 
@@ -31,7 +33,9 @@ function showConditions(frame) {
         "span",
         {},
         `${question} `,
-        outcome === null ? element("span", { class: "muted" }, progress && `– ${progress}`) : ["→ ", chip(outcome)],
+        outcome === null
+          ? element("span", { class: "muted" }, progress && `– ${progress}`)
+          : ["→ ", chip(outcome)],
       ),
       tokenLink(token),
     ),
@@ -65,9 +69,19 @@ function showCandidates(frame, position, candidates) {
   const row = ({ node, token, state, note, heard, changed }) =>
     element(
       "li",
-      { class: changed === position ? "new" : heard < position ? "past" : null, "data-state": state },
+      {
+        class: changed === position ? "new" : heard < position ? "past" : null,
+        "data-state": state,
+      },
       element("span", { class: `chip ${STATES[state]}` }, state),
-      element("span", {}, `${node} `, tokenLink(token), " ", withChips(state === "dropped" ? "" : note.replace("waits ", ""))),
+      element(
+        "span",
+        {},
+        `${node} `,
+        tokenLink(token),
+        " ",
+        withChips(state === "dropped" ? "" : note.replace("waits ", "")),
+      ),
     );
   byId("candidates").replaceChildren(
     ...current.slice(0, SHOWN_RESULTS).map(row),
@@ -88,7 +102,9 @@ function showResults(run, frames, position) {
   list.replaceChildren(
     ...results
       .slice(-SHOWN_RESULTS)
-      .map(([value, text, index]) => element("li", { value, class: index === position ? "new" : null }, text)),
+      .map(([value, text, index]) =>
+        element("li", { value, class: index === position ? "new" : null }, text),
+      ),
   );
   list.scrollTop = list.scrollHeight;
   const before = run.earlierResults ? `, ${count(run.earlierResults)} before this window` : "";
@@ -106,7 +122,11 @@ function drawChart(frames) {
     svgElement("path", { class: "memory", d: `M0 88${outline.join("")}V88Z` }),
     svgElement("path", { class: "results", d: marks.join("") }),
   );
-  byId("peak").replaceChildren(`peak ${formatBytes(peak)}; `, element("span", { style: "color:var(--green)" }, "●"), " a result");
+  byId("peak").replaceChildren(
+    `peak ${formatBytes(peak)}; `,
+    element("span", { style: "color:var(--green)" }, "●"),
+    " a result",
+  );
 }
 
 function showTip(part, [label, role], frame) {
@@ -123,7 +143,10 @@ function showTip(part, [label, role], frame) {
     );
   }
   const tip = byId("tip");
-  tip.replaceChildren(element("b", {}, label), ...lines.filter(Boolean).map((line) => element("p", {}, line)));
+  tip.replaceChildren(
+    element("b", {}, label),
+    ...lines.filter(Boolean).map((line) => element("p", {}, line)),
+  );
   tip.hidden = false;
   const box = part.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + 16 < innerHeight;

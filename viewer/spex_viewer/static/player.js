@@ -28,7 +28,6 @@ class Player {
     drawChart(this.frames);
     this.network = new NetworkView(view, this.frames);
     this.document = new DocumentView(run, this.frames, (position) => this.jump(position));
-    this.show(0);
   }
 
   show(position) {
@@ -41,7 +40,8 @@ class Player {
     showCandidates(frame, position, candidates);
     showResults(this.view.run, this.frames, position);
     byId("sentence").replaceChildren(...withChips(frame.sentence));
-    byId("position").textContent = `Token ${count(frame.number)} of ${count(this.frames[this.last].number)}`;
+    byId("position").textContent =
+      `Token ${count(frame.number)} of ${count(this.frames[this.last].number)}`;
     byId("position").href = `#token=${frame.number}`;
     byId("held").textContent = formatBytes(frame.held);
     byId("slider").value = position;
@@ -97,6 +97,7 @@ function showView(view) {
   player?.pause();
   showStages(view);
   player = new Player(view);
+  player.show(0);
 }
 
 function followLink(hash) {
@@ -131,8 +132,12 @@ for (const [id, action] of Object.entries(BUTTONS)) byId(id).addEventListener("c
 byId("slider").addEventListener("input", ({ target }) => player.jump(Number(target.value)));
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form, select")) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : `${event.shiftKey ? "Shift" : ""}${event.key}`;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form, select"))
+    return;
+  const key =
+    event.key.length === 1
+      ? event.key.toLowerCase()
+      : `${event.shiftKey ? "Shift" : ""}${event.key}`;
   if (key in RUN_KEYS) {
     event.preventDefault();
     RUN_KEYS[key]();

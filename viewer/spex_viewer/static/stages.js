@@ -53,7 +53,9 @@ function showStages(view) {
   byId("rewrite-note").textContent = view.rules.length
     ? `The last line is the forward form. ${methods}`
     : `${view.noRules} ${methods}${advice}`;
-  const memory = view.memory.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  const memory = view.memory
+    .split("`")
+    .map((part, index) => (index % 2 ? element("code", {}, part) : part));
   byId("memory").replaceChildren(...memory);
   for (const [stage, source] of Object.entries(view.drawings)) {
     const drawing = linkedDrawing(source, view.links);
@@ -70,13 +72,20 @@ function keysOf(target) {
 
 function light(keys) {
   for (const part of document.querySelectorAll("[data-keys]")) {
-    part.classList.toggle("lit", keysOf(part).some((key) => keys.includes(key)));
+    part.classList.toggle(
+      "lit",
+      keysOf(part).some((key) => keys.includes(key)),
+    );
   }
 }
 
 function goToStage(stage) {
   if (stage === "run") scrollTo(0, document.documentElement.scrollHeight);
-  else scrollBy(0, byId(stage).getBoundingClientRect().top - byId("title").parentNode.offsetHeight - 8);
+  else
+    scrollBy(
+      0,
+      byId(stage).getBoundingClientRect().top - byId("title").parentNode.offsetHeight - 8,
+    );
 }
 
 document.addEventListener("pointerover", ({ target }) => {
