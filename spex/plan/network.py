@@ -66,10 +66,6 @@ class Network(NamedTuple):
     watched_kinds: int  # the kinds of nodes that can wake a transducer
 
     @property
-    def head(self) -> int:
-        return self.transducers[-1].inputs[0]
-
-    @property
     def heads(self) -> tuple[int, ...]:
         """The transducers whose annotations are answers: one for each query."""
         output = self.transducers[-1]

@@ -130,4 +130,6 @@ def test_random_queries_give_the_same_results_under_a_trace():
     for _ in range(60):
         document = strategies.random_document(rng, elements=8)
         query = spex.compile(random_stateful_query(rng), engine="python")
-        assert spex.trace(query, document).results == query.evaluate(document), query
+        answer = query.evaluate(document)
+        expected = answer if isinstance(answer, list) else [answer]
+        assert spex.trace(query, document).results == expected, query

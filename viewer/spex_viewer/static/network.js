@@ -26,6 +26,22 @@ function reveal(pane, part, margin) {
   pane.scrollTop += shift(inner.top - outer.top - margin, inner.bottom - outer.bottom + margin);
 }
 
+// For each condition, the edges that it went along, itself or as another that became equal to it.
+function routesOf(frames) {
+  const routes = new Map();
+  const add = (condition, edge) => {
+    if (toneOf(condition) !== "open") return;
+    routes.set(condition, (routes.get(condition) ?? new Set()).add(edge));
+  };
+  for (const { annotations, conditions } of frames) {
+    for (const [source, reader, , value] of annotations) add(value, `e${source}-${reader}`);
+    for (const [name, , , outcome] of conditions) {
+      if (outcome !== null) routes.get(name)?.forEach((edge) => add(outcome, edge));
+    }
+  }
+  return routes;
+}
+
 class NetworkView {
   constructor(view, frames) {
     this.rows = view.run.stackRows;
@@ -39,11 +55,7 @@ class NetworkView {
     this.drawing.querySelector(".graph").append(this.overlay);
     for (const index of Object.keys(this.rows))
       this.parts.get(`t${index}`).classList.add("has-stack");
-    this.routes = new Map(); // for each condition, the edges that it went along
-    for (const [source, reader, , value] of frames.flatMap((frame) => frame.annotations)) {
-      if (toneOf(value) !== "open") continue;
-      this.routes.set(value, (this.routes.get(value) ?? new Set()).add(`e${source}-${reader}`));
-    }
+    this.routes = routesOf(frames);
     this.fit();
   }
 
