@@ -81,7 +81,7 @@ def with_csp(symbols: list[str], prices: list[float], times: list[int]) -> Job:
     def graph() -> None:
         hours = csp.timer(HOUR)
         for name, curve in curves.items():
-            mean = csp.stats.mean(csp.curve(float, curve), HOUR, trigger=hours, reset=hours)
+            mean = csp.stats.mean(csp.curve(float, curve), HOUR, trigger=hours)
             csp.add_graph_output(name, mean)
 
     def job() -> Results:

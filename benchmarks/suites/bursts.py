@@ -66,8 +66,6 @@ def _run(scheduler: str, arrivals: list[float]) -> _Outcome:
             inlet.offer(batch, wait=False)
             due.popleft()
         peak = max(peak, inlet.length + graph.wiring.load.now)
-        if inlet.length and not due:
-            graph.drain()
     return _Outcome(peak, time.perf_counter() - started, scores)
 
 

@@ -36,8 +36,8 @@ class Chain(Scheduler):
 
     def choose(self, ready: Sequence[Box], now: float) -> Box:
         self._steps += 1
-        if self._steps % _STEPS_BETWEEN_RANKINGS == 0:
-            self._slopes.clear()
+        if self._steps < _STEPS_BETWEEN_RANKINGS or self._steps % _STEPS_BETWEEN_RANKINGS == 0:
+            self._slopes.clear()  # at first each step teaches something
         starved = min(ready, key=_waiting_since)
         if now - _waiting_since(starved) >= self._max_wait:
             return starved
