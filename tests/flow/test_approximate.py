@@ -1,0 +1,54 @@
+"""Sketches and samples keep within twice their stated errors, alone and merged from panes."""
+
+import sys
+from random import Random
+
+import pytest
+
+from spex import MissingExtraError
+from tests.flow.running import STREAM, Simulation, answers
+
+COUNT = 20_000
+_random = Random(0)
+TUPLES = [
+    ("hot" if n % 10 == 0 else f"k{n}", _random.randrange(10_000), n / COUNT) for n in range(COUNT)
+]
+ALL = "APPROX_COUNT_DISTINCT(k), APPROX_QUANTILE(v, 0.9), APPROX_TOP_K(k, 1), RESERVOIR_SAMPLE(v, 400)"
+
+
+@pytest.mark.parametrize("slide", ["1 SECOND", "250 MILLISECONDS"])
+def test_sketches(slide):
+    results = answers(f"SELECT RSTREAM({ALL}) FROM s [RANGE 1 SECOND SLIDE {slide}]", s=TUPLES)
+    ((_, distinct, quantile, top, sample),) = [each for each in results if each[0] == 1]
+    assert distinct == pytest.approx(0.9 * COUNT, rel=0.066)
+    assert sum(v <= quantile for _, v, _ in TUPLES) / COUNT == pytest.approx(0.9, abs=0.027)
+    assert top[0][0] == "hot"
+    assert 0.1 * COUNT <= top[0][1] <= 0.1035 * COUNT
+    assert len(sample) == 400
+    assert sum(v < 5000 for v in sample) / 400 == pytest.approx(0.5, abs=0.15)
+
+
+def test_where_the_window_holds_the_tuples_answers_are_exact():
+    tuples = [("x", 9, 0), ("a", 1, 1), ("b", 2, 2), ("a", 3, 3)]
+    *exact, sample = answers(f"SELECT RSTREAM({ALL}) FROM s [ROWS 3]", s=tuples)[-1]
+    assert (exact, sorted(sample)) == ([3, 2, 3, (("a", 2),)], [1, 2, 3])
+
+
+def test_a_sample_of_a_stream():
+    query = "SELECT RSTREAM(COUNT(*)) FROM s SAMPLE (10 PERCENT) [RANGE 1 SLIDE 1]"
+    ((_, count),) = answers(query, s=TUPLES)
+    assert count == pytest.approx(COUNT / 10, rel=4 * (0.9 / count) ** 0.5)
+
+
+def test_each_error_is_stated_and_nothing_grows():
+    script = STREAM.format("s", "") + f"SELECT {ALL} FROM s SAMPLE (10)"
+    description = Simulation(script).graph.describe()
+    assert description.warnings == []
+    for stated in ("3.3%", "1.33%", "0.35%", "0.5 / sqrt(k)", "sqrt(0.9 / n)"):
+        assert stated in str(description)
+
+
+def test_the_extra_is_named_before_any_input_is_read(monkeypatch):
+    monkeypatch.setitem(sys.modules, "datasketches", None)
+    with pytest.raises(MissingExtraError, match=r"line 1, column .*\[sketches\]"):
+        Simulation(STREAM.format("s", "") + "SELECT APPROX_COUNT_DISTINCT(k) FROM s")

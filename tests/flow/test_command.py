@@ -1,0 +1,184 @@
+"""`spex run`: sources, outputs and errors."""
+
+import gzip
+import json
+import os
+import signal
+
+import pytest
+
+from tests.cli.helpers import ROOT, read_until, spawned, spex
+
+HOURLY, TRADES = ROOT / "examples/hourly.sql", ROOT / "examples/trades.xml"
+PLAIN = "CREATE STREAM s (k TEXT, x DOUBLE, ts TIMESTAMP) ORDER BY ts; SELECT k, x FROM s"
+EXPECTED = [
+    {"k": "é,\n1", "x": 1.5, "_time": "1970-01-01T00:00:01Z"},
+    {"k": None, "x": None, "_time": "1970-01-01T00:00:02.500000Z"},
+]
+CSV = 'k,x,ts\n"é,\n1",1.5,1\n,,1970-01-01T01:00:02.5+01:00\n'
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, content):
+    with open(name, "wb") as file:
+        file.write(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def run(script, *words, **options):
+    return spex("run", write("script.sql", script), *words, **options)
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_the_hourly_average(engine):
+    outcome = spex("run", HOURLY, "--input", f"trades={TRADES}", "--engine", engine)
+    assert (outcome.status, outcome.err) == (0, "")
+    assert parsed(outcome.out)[::3] == [
+        {"sym": "ABC", "mean": 11.0, "_time": "2025-01-06T10:00:00Z"},
+        {"sym": "XYZ", "mean": 47.0, "_time": "2025-01-06T11:00:00Z"},
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("1\n,", "1\r\n\r\n,,\r\n,").rstrip(),
+        CSV.encode("utf-16"),
+        gzip.compress(CSV.encode()),
+        'sep=;\nTS; K ;other;X;\n1;"é,\n1";;1.5;\n2.5;;;NaN;\n',
+        'k\tx\tts\r"é,\n1"\t1.5\t1\r\t\t2.5\r',
+        '{"k": "é,\\n1", "x": 1.5, "ts": 1}\n\n{"TS": 2.5, "x": null, "other": []}',
+    ],
+)
+def test_spellings_of_plain_tuples(content):
+    outcome = run(PLAIN, f"--input=s={write('data', content)}")
+    assert (parsed(outcome.out), outcome.err) == (EXPECTED, "")
+
+
+def test_plain_tuples_may_be_cut_anywhere():
+    from spex import Flow
+
+    flow, data = Flow(), CSV.replace("1\n,", "1\r\n,").encode("utf-8-sig")
+    (query,) = flow.execute(PLAIN, {"s": (data[at : at + 1] for at in range(len(data)))})
+    results = query.collect()
+    flow.run()
+    assert [(each["k"], each["x"]) for each in results] == [("é,\n1", 1.5), (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "before", "message"),
+    [
+        ("k,x,ts\na,1,1\nb,1;5,2\n", 1, "data: line 3, column x: '1;5' is no DOUBLE"),
+        ("k,x,ts\na,1,1\nb,1,5,2\n", 1, "line 3 has 4 fields, but the header has 3"),
+        ('k,x,ts\na,1,1\n"b,1,2\n', 1, "line 3 has a quote that is never closed"),
+        (b"k,x,ts\na,1,1\n\xe9,1,2\n", 1, "line 3 is not in utf-8"),
+        ("k,y,ts\n", 0, "has no column x; it has k, y, ts"),
+        ('{"ts": 1}\n{"ts": 2', 1, "line 2 is not JSON"),
+        ('{"ts": 1}\n{"ts": 2, "x": true}', 1, "line 2, column x: True is no DOUBLE"),
+        ('{"time": 1}', 0, "none of its first 1 tuple has a time"),
+        ("<a/>", 0, "this is XML"),
+    ],
+)
+def test_bad_input_is_named_after_the_results_before_it(content, before, message):
+    outcome = run(PLAIN.replace("BY ts", "BY ts SLACK 3"), f"--input=s={write('data', content)}")
+    assert (outcome.status, len(parsed(outcome.out))) == (2, before)
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize(("choice", "values"), [("null", [None, 2]), ("skip", [2])])
+def test_on_error(choice, values):
+    outcome = run(PLAIN, "--on-error", choice, stdin=b"k,x,ts\na,?,1\nb,2,2\n")
+    assert [each["x"] for each in parsed(outcome.out)] == values
+    assert "1; the first: (standard input): line 2" in outcome.err
+
+
+def test_broken_xml_closes_no_window():
+    outcome = spex("run", HOURLY, stdin=TRADES.read_bytes().replace(b"</feed>", b"</fed>"))
+    assert (outcome.status, [each["mean"] for each in parsed(outcome.out)]) == (2, [11, 50])
+
+
+def test_nan_in_xml_is_null_and_a_wrong_record_is_reported():
+    script = (
+        "CREATE STREAM s FROM '//{}' COLUMNS (x DOUBLE PATH 'number(.)'); SELECT x IS NULL n FROM s"
+    )
+    assert parsed(run(script.format("a"), stdin=b"<a>?</a>").out)[0]["n"] is True
+    assert run(script.format("b"), stdin=b"<a/>") == (0, "", "spex: s: no record matches //b\n")
+
+
+def test_outputs_by_name_and_format():
+    script = """CREATE STREAM s (k TEXT, ts TIMESTAMP) ORDER BY ts LATE INTO late;
+        CREATE VIEW newest AS SELECT k FROM s [ROWS 1]; SELECT x.k, y.k FROM s x, s y"""
+    words = ["--output=newest=a.csv", "--output=late=-", "--output=q1=b.parquet", "--stats"]
+    outcome = run(script, *words, stdin=b"k,ts\n=a,1\nb,2\nc,0\n")
+    with open("a.csv") as file:
+        assert file.read().splitlines()[:3] == [
+            "k,_time,_op",
+            "'=a,1970-01-01T00:00:01Z,+",
+            "'=a,1970-01-01T00:00:02Z,-",
+        ]
+    assert [each["k"] for each in parsed(outcome.out)] == ["c"]
+    figures = json.loads(outcome.err.splitlines()[-1])
+    assert (figures["results"], figures["late"]) == (8, 1)
+    table = pytest.importorskip("pyarrow.parquet").read_table("b.parquet")
+    assert (table.column_names, len(table)) == (["x.k", "y.k", "_time"], 4)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--input=t=data"], "no stream or table named t takes input; there are: s"),
+        (["--input=s=missing", "--output=q1=data"], "missing: No such file"),
+        (["--input=s=data", "--output=q1=data"], "would overwrite an input"),
+        (["--input=s=data", "--output=v=-"], "no stream, table or view is named v"),
+        (["--input=s=data", "--output=s=-", "--format=csv"], "cannot share one csv output"),
+        (["--input=data"], "write it as NAME=PATH"),
+    ],
+)
+def test_a_wrong_command_line_changes_nothing(words, message):
+    write("data", CSV)
+    outcome = run(PLAIN, *words)
+    assert (outcome.status, outcome.out, os.path.getsize("data")) == (2, "", len(CSV.encode()))
+    assert message in outcome.err
+
+
+def test_explain_reads_no_input_and_warns():
+    script = "CREATE STREAM s (k TEXT) KEEP 1 HOUR; SELECT DISTINCT k FROM s WHERE k <> '<b>'"
+    words = ["--input=s=missing", "--history=kept", "--explain"]
+    text = run(script, *words).out
+    assert [line for line in text.splitlines() if line.isalpha()] == [
+        "operators",
+        "queues",
+        "synopses",
+    ]
+    assert "grows without bound" in text
+    assert len(json.loads(run(script, *words, "json").out)["queues"]) == 4
+    assert "&lt;b&gt;" in run(script, *words, "svg").out
+    assert os.listdir() == ["script.sql"]
+
+
+def test_live_inputs_are_read_at_once_and_flush_when_they_stall():
+    script = """CREATE STREAM r FROM '/m' COLUMNS (k TEXT PATH '@k'); CREATE STREAM s (k TEXT);
+        SELECT ISTREAM(r.k) FROM r [ROWS 9], s [ROWS 9] WHERE r.k = s.k"""
+    os.mkfifo("pipe")
+    with spawned("run", write("script.sql", script), "--input=r=-", "--input=s=pipe") as process:
+        with open("pipe", "wb", buffering=0) as pipe:
+            for key in (b"one", b"two"):
+                pipe.write(b'{"k": "%s"}\n' % key)
+                process.stdin.write(b'<m k="%s"/>' % key)
+                read_until(process.stdout.fileno(), key)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(20), process.stderr.read()) == (130, b"")
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    with spawned("run", HOURLY) as process:
+        process.stdout.close()
+        assert (process.wait(20), process.stderr.read()) == (0, b"")

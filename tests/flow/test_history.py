@@ -1,0 +1,104 @@
+"""KEEP: late queries, later runs, and the stored format."""
+
+import json
+import signal
+import sqlite3
+import threading
+from contextlib import closing
+
+import pytest
+
+import spex
+from tests.cli.helpers import read_until, spawned
+from tests.cli.helpers import spex as command
+from tests.flow.running import STREAM, Simulation
+
+SCRIPT = STREAM.format("s", "SLACK 1 KEEP 10 SECONDS") + "SELECT v FROM s;"
+FORMAT_1 = """
+    PRAGMA application_id = 1936745848; PRAGMA user_version = 1;
+    CREATE TABLE layout (columns TEXT NOT NULL);
+    CREATE TABLE tuples (time INTEGER NOT NULL, row TEXT NOT NULL);
+    CREATE INDEX tuples_by_time ON tuples (time);
+    CREATE TABLE held (time INTEGER NOT NULL, row TEXT NOT NULL);
+    INSERT INTO layout VALUES ('k TEXT, v INTEGER, ts TIMESTAMP');
+    INSERT INTO tuples VALUES (1000000, '["a", 1, 1000000]'), (2000000, '[null, 2, 2000000]');
+    INSERT INTO held VALUES (4000000, '["a", 4, 4000000]');
+"""
+
+
+def test_a_late_query_replays_what_is_kept():
+    run = Simulation(SCRIPT)
+    run.push("s", *(("a", n, n) for n in range(0, 31, 5)))
+    (late,) = run.add("SELECT ISTREAM(COUNT(*)) FROM s [RANGE 1 HOUR] WHERE k = 'a'")
+    run.push("s", ("a", 35, 35))
+    run.end()
+    assert late == [(20, 1), (25, 2), (30, 3), (35, 4)]
+
+
+def test_queries_that_come_in_full_flow_have_no_gap_and_no_duplicate():
+    halfway = threading.Event()
+
+    def numbers():
+        for n in range(3000):
+            if n == 500:
+                halfway.set()
+            yield n, n
+
+    flow = spex.Flow()
+    stream = flow.stream("s", numbers(), columns=["n:int", "t:timestamp"], order="t", keep=1e6)
+    lists = []
+    stream.to(lambda result: result["n"] == 700 and lists.append(stream.collect()))
+    with flow.start():
+        assert halfway.wait(20)
+        lists += [stream.filter("n >= 0")[0].collect() for _ in range(3)]
+    assert [[result["n"] for result in each] for each in lists] == [list(range(3000))] * 4
+
+
+def _store(folder, more=""):
+    with closing(sqlite3.connect(folder / "s.sqlite")) as database:
+        database.executescript(FORMAT_1 + more)
+
+
+def test_format_1_is_read(tmp_path):
+    _store(tmp_path)
+    run = Simulation(SCRIPT, history=str(tmp_path))
+    run.push("s", ("a", 0, 1), ("a", 3, 3))
+    run.end()
+    assert run.results == [[(1, 1), (2, 2), (3, 3), (4, 4)]]
+    assert run.warnings[-1] == "s: 1 tuple came late"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("PRAGMA user_version = 2", "has format 2, but spex reads format 1"),
+        ("PRAGMA application_id = 0", "no history of spex"),
+        ("UPDATE layout SET columns = 'k TEXT'", r"has the columns \(k TEXT\)"),
+    ],
+)
+def test_another_history_is_refused_and_left_alone(tmp_path, change, message):
+    _store(tmp_path, change)
+    before = (tmp_path / "s.sqlite").read_bytes()
+    with pytest.raises(spex.SourceError, match=message):
+        Simulation(SCRIPT, history=str(tmp_path)).end()
+    assert (tmp_path / "s.sqlite").read_bytes() == before
+
+
+def test_two_runs_cannot_share_a_history(tmp_path):
+    first = Simulation(SCRIPT, history=str(tmp_path))
+    first.graph.drain()
+    with pytest.raises(spex.SourceError, match="another run is using it"):
+        Simulation(SCRIPT, history=str(tmp_path)).end()
+    first.end()
+
+
+def test_history_and_slack_survive_kill_9(tmp_path):
+    (tmp_path / "script").write_text(SCRIPT)
+    words = ["run", tmp_path / "script", "--history", tmp_path / "kept"]
+    with spawned(*words) as process:
+        process.stdin.write(b"k,v,ts\na,1,1\na,2,2\na,3,3\n")
+        read_until(process.stdout.fileno(), b'"v": 2')
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+    outcome = command(*words, stdin=b"k,v,ts\na,4,4\n")
+    assert [json.loads(line)["v"] for line in outcome.out.splitlines()] == [1, 2, 3, 4]

@@ -1,0 +1,134 @@
+"""Expressions, and the errors of scripts."""
+
+import pytest
+
+from spex import ScriptError
+from tests.flow.running import STREAM, Simulation, answers
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("-7 / 2", -3),
+        ("-7 % 2", -1),
+        ("7 / 2.0", 3.5),
+        ("v / 0", None),
+        ("1e999 - 1e999", None),
+        ("1 + 2 * 3 - 4", 3),
+        ("NULL OR TRUE", True),
+        ("NULL AND TRUE", None),
+        ("v NOT IN (1, NULL)", None),
+        ("1 IS NOT NULL", True),
+        ("k || v || TRUE", "it's {0}3true"),
+        ("k IN ('it''s {0}', '\\')", True),
+        ("'\"); import os #'", '"); import os #'),
+        ("k LIKE '%''_ %}'", True),
+        ("'" + "a" * 60 + "' LIKE '" + "%a" * 20 + "%b'", False),
+        ("ROUND(2.5)", 3.0),
+        ("ROUND(-1.005, 2)", -1.01),
+        ("FLOOR(-1.5) + CEIL(1.2) + MOD(7, 4)", 3),
+        ("SQRT(-1)", None),
+        ("POWER(2, v) + LN(EXP(0))", 8.0),
+        ("UPPER(SUBSTR(k, 1, 2)) || LOWER(TRIM(' A ')) || REPLACE('aba', 'a', '')", "ITab"),
+        ("COALESCE(NULL, v, 0.5)", 3.0),
+        ("CAST('12' AS INTEGER) + CAST(2.9 AS INT)", 14),
+        ("CAST('x' AS DOUBLE)", None),
+        ("CAST(ts + INTERVAL '1' HOUR AS TEXT)", "1970-01-01T01:01:00Z"),
+        ("ts + 1e15", None),
+        ("ts - TIMESTAMP '1970-01-01T00:00:30Z'", 30.0),
+        ("ts BETWEEN '1970-01-01' AND 60", True),
+        ('S."K" /* a comment */ = `k` -- another\n', True),
+    ],
+)
+def test_expression(expression, value):
+    ((_, found),) = answers(f"select {expression} from s", s=[("it's {0}", 3, 60)])
+    assert (found, type(found)) == (value, type(value))
+
+
+def test_keywords_are_names_where_they_cannot_be_keywords():
+    names = "timestamp, range, rows, text, path, slack, interval, sample, fromage, end, stream"
+    run = Simulation(
+        f"CREATE STREAM orders ({names.replace(',', ' INT,')} INT); SELECT {names} FROM orders"
+    )
+    run.push("orders", tuple(range(11)))
+    assert run.results == [[(0, *range(11))]]
+
+
+@pytest.mark.parametrize(
+    ("marked", "reason"),
+    [
+        ("^SELEC k FROM s", "did you mean SELECT?"),
+        ("SELECT k ^FORM s", "did you mean FROM?"),
+        ("SELECT k FROM s ^WERE v > 1", "did you mean WHERE?"),
+        ("SELECT k, ^FROM s", "expected an expression"),
+        ("SELECT k FROM s [RANGE 1 HOUR^", "unexpected end"),
+        ("SELECT k FROM s WHERE k = ^'a", "never closed"),
+        ("SELECT k FROM s ^ORDER BY k", "no ORDER BY"),
+        ("SELECT k FROM s ^SELECT k FROM s", "semicolon"),
+        ("SELECT k FROM ^ss", "did you mean s?"),
+        ("SELECT ^kk FROM s", "no column kk"),
+        ('SELECT k FROM s WHERE k = ^"a"', "single quotes"),
+        ("SELECT ^k FROM s x, s y", "write x.k or y.k"),
+        ("SELECT ^z.k FROM s", "nothing in FROM is named z"),
+        ("SELECT 1 FROM s, ^s", "twice"),
+        ("SELECT k FROM s [RANGE 1 ^HUOR]", "did you mean HOUR?"),
+        ("SELECT k FROM s [RANGE 1 HOUR SLIDE ^0 HOURS]", "a duration lies between"),
+        ("SELECT k FROM s [ROWS ^1.5]", "whole number"),
+        ("SELECT k FROM (SELECT k FROM s [ROWS 1]) [^ROWS 1]", "only a stream has a window"),
+        ("SELECT ^k + 1 FROM s", "k is TEXT"),
+        ("SELECT k FROM s WHERE ^k = 1", "CAST one"),
+        ("SELECT k FROM s WHERE ^v", "BOOLEAN is needed"),
+        ("SELECT k FROM s WHERE ts > ^'noon'", "is no time"),
+        ("SELECT k FROM s WHERE ^SUM(v) > 1", "SUM is an aggregate"),
+        ("SELECT ^v FROM s GROUP BY k", "must be in GROUP BY"),
+        ("SELECT ^AVRG(v) FROM s", "did you mean AVG?"),
+        ("SELECT AVG(^k) FROM s", "k is TEXT"),
+        ("SELECT APPROX_QUANTILE(v, ^50) FROM s", "between 0 and 1"),
+        ("SELECT k, ^v AS k FROM s", "another column k"),
+        ("SELECT x.k FROM s x ^LEFT JOIN s y ON x.k = y.k", "only inner joins"),
+        ("SELECT k FROM s ^UNION SELECT v FROM s", "k is TEXT"),
+        ("CREATE VIEW ^S AS SELECT k FROM s", "is taken"),
+        ("CREATE STREAM t (a ^DOUBEL)", "did you mean DOUBLE?"),
+        ("CREATE STREAM t (a TEXT, ^A TEXT)", "already"),
+        ("CREATE STREAM t (a TEXT) ORDER BY ^a", "not a TIMESTAMP"),
+        ("CREATE STREAM t (a TEXT) ^SLACK 1", "needs ORDER BY"),
+        ("CREATE STREAM t FROM '/a' COLUMNS (a TEXT PATH ^'b[')", ""),
+        ("CREATE STREAM t FROM ^'1 + 1' COLUMNS (a TEXT)", "records are nodes"),
+    ],
+)
+def test_an_error_points_at_its_place(marked, reason):
+    script = marked.replace("^", "")
+    with pytest.raises(ScriptError) as raised:
+        Simulation(f"{STREAM.format('s', '')}\n{script}")
+    first, shown, caret = str(raised.value).splitlines()
+    assert first.startswith(f"line 2, column {marked.index('^') + 1}: ")
+    assert reason in first
+    assert (shown, caret) == (f"  {script}", " " * (marked.index("^") + 2) + "^")
+
+
+def test_deep_nesting_is_an_error_of_the_script():
+    with pytest.raises(ScriptError, match="nested too deeply"):
+        answers(f"SELECT {'-(' * 400}v{')' * 400} FROM s", s=[])
+
+
+def test_a_script_with_an_error_defines_nothing():
+    run = Simulation()
+    with pytest.raises(ScriptError):
+        run.add("CREATE STREAM s (v INT); SELECT w FROM s")
+    assert run.add("CREATE STREAM s (w INT); SELECT w FROM s") == [[]]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("SELECT k, COUNT(*) FROM s GROUP BY k", "a group for each value of k"),
+        ("SELECT COUNT(DISTINCT k) FROM s", "keeps each value"),
+        ("SELECT DISTINCT k FROM s", "each distinct row"),
+        ("SELECT x.k FROM s x, s [ROWS 1] y", "no window"),
+        ("SELECT RSTREAM(k) FROM s", "no window"),
+        ("SELECT k FROM s [PARTITION BY k ROWS 1]", "each value of k"),
+    ],
+)
+def test_state_without_a_bound_is_warned_of(query, cause):
+    (warning,) = Simulation(STREAM.format("s", "") + query).graph.describe().warnings
+    assert cause in warning
