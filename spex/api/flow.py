@@ -248,8 +248,12 @@ class Flow:
 
     def _end_pushed(self) -> None:
         for declared in self._program.unbound():
+            if declared.inlet.is_closed:
+                continue
             if declared.inlet in self._readers:
                 self._readers[declared.inlet].finish()
+            else:
+                warn_in_python(f"{declared.inlet.name} has no source, and nothing was pushed to it")
             declared.inlet.close()
 
     def _answer(self) -> None:

@@ -98,5 +98,5 @@ class Box:
         now = operator.context.clock.now()
         message = Message(batch, frontier, operator.horizon, operator.arrival, now)
         for queue in self.outputs:
-            if queue.output == output:
+            if queue.output == output and queue.consumer.is_open:  # a new one starts later
                 queue.put(message)

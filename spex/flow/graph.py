@@ -42,7 +42,7 @@ class Graph:
         self._turnstile = threading.Lock()  # makes the driving thread queue up for `_lock` too
         self._lock = threading.Lock()
         self._holder: int | None = None
-        self._in_operator = False
+        self._in_operator = self._is_prepared = False
         self._deferred: deque[Callable[[], object]] = deque()
         self._has_new_boxes = False
         self.is_running = self.is_stopped = False
@@ -53,8 +53,7 @@ class Graph:
         with self.changing():
             if self.is_stopped:
                 raise ValueError("the flow has ended")
-            if not self._in_operator and not self._has_new_boxes:
-                self._settle()
+            self._prepare_change()
             self._has_new_boxes = True
             for each in plan.walk():
                 for inlet in each.arguments:
@@ -68,8 +67,7 @@ class Graph:
             if self._in_operator:
                 self._deferred.append(lambda: self.remove(box))
                 return
-            if not self._has_new_boxes and not self.is_stopped:
-                self._settle()
+            self._prepare_change()
             _close(self.wiring.prune(box))
 
     def insert(self, queue: Queue, operator: Operator) -> Box:
@@ -102,7 +100,7 @@ class Graph:
         try:
             yield
         finally:
-            self._holder = None
+            self._holder, self._is_prepared = None, False
             self._lock.release()
 
     @property
@@ -144,6 +142,7 @@ class Graph:
             for watcher in self.watchers:
                 watcher()
             if failure := self.intake.failure():
+                self._settle()
                 self.abandon()
                 raise failure
             admitted = self.intake.admit(self.wiring.boxes)
@@ -185,6 +184,15 @@ class Graph:
     def _flush(self) -> None:
         while self._run_one():
             pass
+
+    def _prepare_change(self) -> None:
+        """Queries that are added before the run, or in one `changing` block, begin together."""
+        if not (self._in_operator or self._is_prepared or self.is_stopped):
+            if self._has_new_boxes and self.is_running:
+                self._open_new_boxes()
+            if not self._has_new_boxes:
+                self._settle()
+            self._is_prepared = True
 
     def _settle(self) -> None:
         """Answer what has arrived so far, so that it is the past for a query that comes now."""

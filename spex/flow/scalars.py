@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from spex.flow.times import SECOND
+from spex.flow.times import SECOND, is_printable
 from spex.tables.values import CONVERTERS, timestamp_text
 
 
@@ -29,11 +29,11 @@ def remainder(dividend: Any, divisor: Any) -> Any:
 
 def rounded(value: Any, digits: int = 0) -> Any:
     """Halves go away from zero."""
-    from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+    from decimal import ROUND_HALF_UP, Decimal
 
     try:
         return type(value)(Decimal(str(value)).quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP))
-    except InvalidOperation:  # it has no such digit
+    except ArithmeticError:  # it has no such digit
         return value
 
 
@@ -77,6 +77,7 @@ RUNTIME: dict[str, Any] = {
     "like": like,
     "timestamp_text": _or_null(timestamp_text),
     "microseconds": _or_null(lambda seconds: round(seconds * SECOND)),
+    "timestamp": lambda time: time if time is not None and is_printable(time) else None,
     "truncate": _or_null(int),
     **{name: _or_null(getattr(math, name)) for name in ("floor", "ceil", "sqrt", "log", "exp")},
     "power": _or_null(math.pow),

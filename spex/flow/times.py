@@ -29,6 +29,11 @@ def from_datetime(moment: datetime) -> int:
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
 
 
+def is_printable(time: float) -> bool:
+    """Whether it lies in the years 1 to 9999."""
+    return -62_135_596_800 * SECOND <= time < 253_402_300_800 * SECOND
+
+
 def duration(length: timedelta | float) -> int:
     """A number counts seconds."""
     return length // MICROSECOND if isinstance(length, timedelta) else round(length * SECOND)

@@ -13,7 +13,8 @@ _random = Random(0)
 TUPLES = [
     ("hot" if n % 10 == 0 else f"k{n}", _random.randrange(10_000), n / COUNT) for n in range(COUNT)
 ]
-ALL = "APPROX_COUNT_DISTINCT(k), APPROX_QUANTILE(v, 0.9), APPROX_TOP_K(k, 1), RESERVOIR_SAMPLE(v, 400)"
+ALL = """APPROX_COUNT_DISTINCT(k), APPROX_QUANTILE(v, 0.9), APPROX_TOP_K(k, 1),
+    RESERVOIR_SAMPLE(v, 400)"""
 
 
 @pytest.mark.parametrize("slide", ["1 SECOND", "250 MILLISECONDS"])

@@ -168,14 +168,14 @@ def test_live_inputs_are_read_at_once_and_flush_when_they_stall():
     script = """CREATE STREAM r FROM '/m' COLUMNS (k TEXT PATH '@k'); CREATE STREAM s (k TEXT);
         SELECT ISTREAM(r.k) FROM r [ROWS 9], s [ROWS 9] WHERE r.k = s.k"""
     os.mkfifo("pipe")
-    with spawned("run", write("script.sql", script), "--input=r=-", "--input=s=pipe") as process:
-        with open("pipe", "wb", buffering=0) as pipe:
-            for key in (b"one", b"two"):
-                pipe.write(b'{"k": "%s"}\n' % key)
-                process.stdin.write(b'<m k="%s"/>' % key)
-                read_until(process.stdout.fileno(), key)
-            process.send_signal(signal.SIGINT)
-            assert (process.wait(20), process.stderr.read()) == (130, b"")
+    words = ["run", write("script.sql", script), "--input=r=-", "--input=s=pipe"]
+    with spawned(*words) as process, open("pipe", "r+b", buffering=0) as pipe:
+        for key in (b"one", b"two"):
+            pipe.write(b'{"k": "%s"}\n' % key)
+            process.stdin.write(b'<m k="%s"/>' % key)
+            read_until(process.stdout.fileno(), key)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(20), process.stderr.read()) == (130, b"")
 
 
 def test_a_closed_pipe_ends_it_quietly():

@@ -1,5 +1,7 @@
 """Sharing, changes while it runs, queues that push back, and the schedulers."""
 
+from itertools import pairwise
+
 import pytest
 
 from spex.flow.batch import Batch
@@ -122,7 +124,7 @@ def test_chain_lets_no_operator_starve(max_wait, starves):
     times = [0.0]
     run.program.subscribe("out", plan, lambda _: times.append(run.clock.now()))
     run.push("s", *_tuples(range(3000)))
-    longest = max(later - earlier for earlier, later in zip(times, times[1:], strict=False))
+    longest = max(later - earlier for earlier, later in pairwise(times))
     assert longest > 2 if starves else longest < 0.3
 
 

@@ -65,7 +65,7 @@ def test_keywords_are_names_where_they_cannot_be_keywords():
         ("SELECT k FROM s WHERE k = ^'a", "never closed"),
         ("SELECT k FROM s ^ORDER BY k", "no ORDER BY"),
         ("SELECT k FROM s ^SELECT k FROM s", "semicolon"),
-        ("SELECT k FROM ^ss", "did you mean s?"),
+        ("SELECT k FROM ^ss", "there are s"),
         ("SELECT ^kk FROM s", "no column kk"),
         ('SELECT k FROM s WHERE k = ^"a"', "single quotes"),
         ("SELECT ^k FROM s x, s y", "write x.k or y.k"),

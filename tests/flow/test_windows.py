@@ -33,15 +33,15 @@ S = [("a", 1, 0), ("b", 2, 5), ("a", 3, 10), ("a", 4, 31)]
         ),
         ("SELECT ISTREAM(MIN(v)) FROM s [ROWS 2]", [(0, 1), (10, 2), (31, 3)]),
         (
-            "SELECT ISTREAM(k) FROM s UNION SELECT DSTREAM(k || '!') FROM s [ROWS 3]",
-            [(0, "a"), (5, "b"), (31, "a!")],
+            "SELECT ISTREAM(k) FROM s UNION SELECT DSTREAM(k || '!') FROM s [ROWS 2]",
+            [(0, "a"), (5, "b"), (31, "b!")],
         ),
         (
             "ISTREAM(SELECT k FROM s EXCEPT ALL SELECT k FROM s WHERE v = 1)",
             [(5, "b"), (10, "a"), (31, "a")],
         ),
         (
-            "SELECT x.v, y.v FROM s x JOIN s AS y ON x.k = y.k AND y.ts - x.ts = INTERVAL 10 SECONDS",
+            "SELECT x.v, y.v FROM s x JOIN s y ON x.k = y.k AND y.ts - x.ts = INTERVAL 10 SECONDS",
             [(10, 1, 3)],
         ),
         (
@@ -154,6 +154,7 @@ def test_state_does_not_grow_with_the_stream(query):
     run = Simulation(STREAM.format("s", "SLACK 2") + f"CREATE TABLE t (v INTEGER); {query}")
     run.offer("t", (1,))
     run.program.input_named("t").inlet.close()
+    run.push("s", *[("first", 0, -1)] * 3)
     sizes = []
     for start in (0, 200, 400):
         run.push("s", *((f"k{n}", n, n) for n in range(start, start + 200)))

@@ -104,7 +104,7 @@ class Compiler:
     def _on_is_null(self, node: Node) -> Formula:
         operand, negation = node.children
         test = "is not" if negation else "is"
-        return Formula(f"([{self.compile(operand).code}][0] {test} None)", Type.BOOLEAN)
+        return Formula(f"((value := {self.compile(operand).code}) {test} None)", Type.BOOLEAN)
 
     def _on_between(self, node: Node) -> Formula:
         operand, negation, low, high = node.children
@@ -145,8 +145,8 @@ class Compiler:
         if symbol in "+-" and left.type is Type.TIMESTAMP:
             if symbol == "-" and right.type is Type.TIMESTAMP:
                 return strict("({0} - {1}) / 1_000_000", Type.DOUBLE, left, right)
-            length = self._cast(second, self._checked(second, right, NUMBERS), Type.TIMESTAMP)
-            return strict(f"{{0}} {symbol} {{1}}", Type.TIMESTAMP, left, length)
+            length = strict("microseconds({0})", Type.ANY, self._checked(second, right, NUMBERS))
+            return strict(f"timestamp({{0}} {symbol} {{1}})", Type.TIMESTAMP, left, length)
         types = {
             self._checked(first, left, NUMBERS).type,
             self._checked(second, right, NUMBERS).type,
@@ -156,6 +156,8 @@ class Compiler:
             "/": "quotient({0}, {1})" if type is Type.INTEGER else "{0} / {1} if {1} else None",
             "%": "remainder({0}, {1})",
         }.get(symbol, f"{{0}} {symbol} {{1}}")
+        if type is Type.DOUBLE:  # where infinities make NaN, SQL has null
+            template = f"number if (number := {template}) == number else None"
         return strict(template, type, left, right)
 
     def _on_cast(self, node: Node) -> Formula:

@@ -47,7 +47,7 @@ CASTS: dict[tuple[Type, Type], str] = {
     },
     **{(type, Type.TEXT): "str({0})" for type in (*NUMBERS, Type.ANY)},
     **{(type, Type.BOOLEAN): "bool({0})" for type in NUMBERS},
-    **{(type, Type.TIMESTAMP): "microseconds({0})" for type in NUMBERS},
+    **{(type, Type.TIMESTAMP): "timestamp(microseconds({0}))" for type in NUMBERS},
     **{(type, Type.DOUBLE): "float({0})" for type in (Type.INTEGER, Type.BOOLEAN)},
     **{(type, Type.INTEGER): "truncate({0})" for type in (Type.DOUBLE, Type.BOOLEAN)},
     (Type.BOOLEAN, Type.TEXT): "str({0}).lower()",

@@ -67,7 +67,7 @@ def _outputs(compiler: Compiler, items: Node) -> tuple[list[str], list[Formula]]
         else:
             entry = scope.find(expression)
             outputs.append((item, entry.qualifier, entry.column.name, formula))
-    counts = Counter(name.casefold() for _, _, name, _ in outputs)
+    counts = Counter(name.casefold() for _, qualifier, name, _ in outputs if qualifier)
     names: list[str] = []
     for item, qualifier, name, _ in outputs:
         name = f"{qualifier}.{name}" if qualifier and counts[name.casefold()] > 1 else name

@@ -86,7 +86,7 @@ class Text:
     def misplaced(self, before: Node, place: Node, reason: str) -> ScriptError:
         """An error, unless what came before is a keyword that was taken for an alias."""
         word = self.of(before)
-        if hint := word.isalpha() and suggestion(word.upper(), _CLAUSES):
+        if hint := _keyword_like(word):
             return self.error(before, f"unexpected {word}{hint}")
         return self.error(place, reason)
 
@@ -119,11 +119,10 @@ class Text:
         expected = sorted(set(map(_spelling, accepted)))
         if hint := suggestion(word.upper(), expected):
             return self.error_at(offset, found + hint)
-        # A misspelled keyword is taken for an alias, and only the next word is unexpected.
-        if previous.strip().upper() not in _CLAUSES and (
-            hint := suggestion(previous.strip().upper(), _CLAUSES)
-        ):
-            return self.error_at(offset - len(previous), f"unexpected {previous.strip()}{hint}")
+        # A misspelled keyword is taken for an alias, and only a later word is unexpected.
+        for near in list(re.finditer(r"\w+", self.whole[:offset]))[-2:]:
+            if near[0].upper() not in _CLAUSES and (hint := _keyword_like(near[0])):
+                return self.error_at(near.start(), f"unexpected {near[0]}{hint}")
         if len(expected) <= _MOST_EXPECTED:
             found += f"; expected {' or '.join(expected)}"
         elif {"NUMBER", "STRING"} <= accepted:
@@ -132,6 +131,10 @@ class Text:
 
 
 _CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK")
+
+
+def _keyword_like(word: str) -> str:
+    return suggestion(word.upper(), (each for each in _CLAUSES if abs(len(each) - len(word)) < 2))
 
 
 def _spelling(terminal: str) -> str:

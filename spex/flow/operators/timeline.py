@@ -10,13 +10,12 @@ from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.slack import Slack
-from spex.flow.times import BEGINNING, END, format_duration
+from spex.flow.times import BEGINNING, END, format_duration, is_printable
 
 if TYPE_CHECKING:
     from spex.flow.history import History
 
 LATE = 1  # the output
-_MOST_SECONDS = 60e9  # more has no year of four digits, such as a time in milliseconds
 
 
 class Timing(NamedTuple):
@@ -117,8 +116,9 @@ class Timeline(Operator):
             return [(batch.at([max(t, floor) for t in batch.times]) if ahead else batch, True)]
         times = batch.column(column)
         if unit != 1:
-            times = [t * unit if t is not None and abs(t) < _MOST_SECONDS else None for t in times]
-            times = [None if time is None else round(time) for time in times]
+            times = [
+                None if t is None or not is_printable(t * unit) else round(t * unit) for t in times
+            ]
         batch = batch.at(times)
         if None not in times:
             return [(batch, True)]
@@ -132,7 +132,7 @@ class Timeline(Operator):
         released, late = self._slack.push(batch)
         yield from self._release(released)
         if late:
-            if self._late == self._without_time:
+            if self._late == self._without_time and LATE not in self.read_outputs:
                 self.context.warn(
                     f"{self._name}: a tuple came late, and its queries will not see it; "
                     "a larger SLACK waits longer, and LATE INTO keeps such tuples"
@@ -141,13 +141,13 @@ class Timeline(Operator):
             yield LATE, late
 
     def _release(self, batch: Batch) -> Results:
-        if self._history:
-            self._history.append(batch, self._slack.held)
         if batch:
             self._shared.latest = max(self._shared.latest, batch.times[-1])
             untimed, self._untimed = self._untimed, EMPTY
             yield LATE, untimed.at([batch.times[0]] * len(untimed))
-            yield batch
+        if self._history:
+            self._history.append(batch, self._slack.held)
+        yield batch
 
     def _set_aside(self, batch: Batch) -> Results:
         self._late += len(batch)

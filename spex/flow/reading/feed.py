@@ -7,10 +7,12 @@ import threading
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from itertools import chain, islice
+from operator import ne
 from typing import Any
 
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.columns import Type
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.source.chunks import STALL_SECONDS
@@ -20,6 +22,7 @@ from spex.tables.plan import compile_tables
 from spex.tables.reading import TableReader
 
 STANDARD_INPUT = "-"
+_ADVICE_ON_LISTS = "; for all of them make it a list"  # a stream has no such type
 _Batches = Generator[tuple[int, Batch], None, None]  # each with the number of its inlet
 
 
@@ -103,24 +106,33 @@ class Feed(Origin):
 
     def _xml(self, documents: Iterator[Document]) -> _Batches:
         options = self.options
+        plan = compile_tables([layout.table for layout in self._layouts], **options.language)
+        for warning in plan.warnings:
+            options.warn(warning)
+        # Opening can block past the end of the run, and then no native object may be left here.
+        documents = chain(list(islice(documents, 1)), documents)
         self.xml = reader = TableReader(
-            compile_tables([layout.table for layout in self._layouts], **options.language),
+            plan,
             engine=options.engine,
             settings=options.settings,
             on_error=options.on_error,
-            warn=options.warn,
+            warn=lambda message: options.warn(message.partition(_ADVICE_ON_LISTS)[0]),
         )
         reader.on_step = self._check_wanted
+        has_records = False
         try:
             for document in documents:
                 with closing(reader.read(document, split=False)) as batches:
                     for batch in batches:
-                        columns = batch.columns(raw_time=True)
+                        has_records, columns = True, batch.columns(raw_time=True)
+                        _replace_nan(columns, self._layouts[batch.table])
                         yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
             # An inlet keeps an error, and with it a native pass, through which no cycle is freed.
             reader.on_step = lambda document, results: None
             reader.finish()
+        if not has_records and not any(reader.unconverted + reader.shed_records):
+            options.warn(f"{self.inlets[0].name}: no record matches {self._layouts[0].record}")
 
     def _plain(self, documents: Iterator[Document]) -> _Batches:
         from spex.flow.reading.plain import read_plain
@@ -140,6 +152,13 @@ class Feed(Origin):
                 yield from ((number, batch) for batch in reader.read_objects(some))
         for reader in readers:
             reader.finish()
+
+
+def _replace_nan(columns: list[list[Any]], layout: Layout) -> None:
+    """SQL has null for that."""
+    for index, column in enumerate(layout.columns):
+        if column.type is Type.DOUBLE and any(map(ne, values := columns[index], values)):
+            columns[index] = [value if value == value else None for value in values]
 
 
 def _is_plain(source: object) -> bool:

@@ -2,56 +2,16 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
-from numbers import Integral, Real
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from spex.errors import ConversionError
 from spex.flow.batch import Batch
-from spex.flow.columns import TABLE_TYPES, Row, Type
+from spex.flow.columns import Row
+from spex.flow.reading.conversion import converted, converter
 from spex.flow.reading.layout import Layout, ReadOptions
-from spex.flow.times import from_datetime
-from spex.tables.values import CONVERTERS
 
 _SHOWN_CHARACTERS = 80
-
-
-def converter(type: Type) -> Callable[[Any], Any]:
-    """For text, and for the values of JSON and of Python. It raises ValueError."""
-    if type is Type.TEXT:
-        return _as_text
-    parse = CONVERTERS[TABLE_TYPES[type]]
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, str):
-            value = parse(text) if (text := value.strip()) else None
-        elif value is not None:
-            value = _from_object(value, type, parse)
-        return value if value == value else None  # as in SQL, there is no NaN
-
-    return convert
-
-
-def _as_text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    is_json = isinstance(value, (bool, dict, list))
-    return json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
-
-
-def _from_object(value: Any, type: Type, parse: Callable[[str], Any]) -> Any:
-    if value != value:
-        return None
-    if type is Type.TIMESTAMP and isinstance(value, datetime):
-        return from_datetime(value)
-    if isinstance(value, Real) and not isinstance(value, bool):
-        if type is Type.DOUBLE:
-            return float(value)
-        if not isinstance(value, Integral):
-            return parse(f"{value:.0f}" if float(value).is_integer() else f"{value:.6f}")
-    return parse(str(value))
 
 
 class ValueReader:
@@ -78,15 +38,17 @@ class ValueReader:
 
     def read_objects(self, items: Sequence[Any], lines: Sequence[int] = ()) -> Iterator[Batch]:
         """Dicts by name, and tuples by position."""
-        return self.read(list(zip(*map(self._picked, items), strict=True)), lines)
+        if set(map(type, items)) != {tuple} or set(map(len, items)) != {len(self._converters)}:
+            items = list(map(self._picked, items))
+        return self.read(list(zip(*items, strict=True)), lines)
 
     def read(self, fields: Sequence[Sequence[Any]], lines: Sequence[int] = ()) -> Iterator[Batch]:
         """`fields` has the values of each column. The tuples before an error come first."""
         if not fields:
             return
-        pairs = zip(self._converters, fields, strict=True)
+        pairs = zip(self._layout.columns, fields, strict=True)
         try:
-            columns = [list(map(convert, values)) for convert, values in pairs]
+            columns = [converted(values, column.type) for column, values in pairs]
         except (ValueError, OverflowError):
             yield from self._read_singly(fields, lines)
         else:
@@ -108,7 +70,7 @@ class ValueReader:
         return [column.name for column in self._layout.columns]
 
     def _picked(self, item: Any) -> Sequence[Any]:
-        if isinstance(item, Mapping):
+        if isinstance(item, (dict, Mapping)):
             if (fields := self._fields.get(names := tuple(item))) is None:
                 if len(self._fields) > 100:
                     self._fields.clear()
