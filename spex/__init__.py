@@ -7,9 +7,6 @@
 
 from typing import TYPE_CHECKING
 
-from spex.api.functions import compile, documents, evaluate, select
-from spex.api.query import Matches, Query
-from spex.api.run import Run
 from spex.errors import (
     ConversionError,
     LimitError,
@@ -23,16 +20,19 @@ from spex.errors import (
     UnsupportedQueryError,
     XMLError,
 )
-from spex.match import Match
-from spex.source.document import Document
 
 if TYPE_CHECKING:
     from spex.api.creek import creek
     from spex.api.flow import Flow, Order, Stream
+    from spex.api.functions import compile, documents, evaluate, select
     from spex.api.paths import Outline, paths
+    from spex.api.query import Matches, Query
     from spex.api.query_set import QuerySet
     from spex.api.rows import Rows, rows
+    from spex.api.run import Run
     from spex.api.viewing import explain, trace, view
+    from spex.match import Match
+    from spex.source.document import Document
 
 __all__ = [
     "ConversionError",
@@ -71,16 +71,25 @@ __all__ = [
 
 # These are imported on first use, so that a plain query starts quickly.
 _HOMES = {
+    "Document": "spex.source.document",
     "Flow": "spex.api.flow",
+    "Match": "spex.match",
+    "Matches": "spex.api.query",
     "Order": "spex.api.flow",
     "Outline": "spex.api.paths",
+    "Query": "spex.api.query",
     "QuerySet": "spex.api.query_set",
     "Rows": "spex.api.rows",
+    "Run": "spex.api.run",
     "Stream": "spex.api.flow",
+    "compile": "spex.api.functions",
     "creek": "spex.api.creek",
+    "documents": "spex.api.functions",
+    "evaluate": "spex.api.functions",
     "explain": "spex.api.viewing",
     "paths": "spex.api.paths",
     "rows": "spex.api.rows",
+    "select": "spex.api.functions",
     "trace": "spex.api.viewing",
     "view": "spex.api.viewing",
 }
@@ -91,4 +100,9 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'spex' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(_HOMES[name]), name)
+    found = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

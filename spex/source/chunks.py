@@ -37,7 +37,7 @@ def read_descriptor(file: io.FileIO) -> Stream:
     status = os.fstat(file.fileno())
     regular = stat.S_ISREG(status.st_mode)
     # Clearing a whole buffer would be most of the cost of a small file.
-    size = min(max(status.st_size, 4096), CHUNK_BYTES) if regular else CHUNK_BYTES
+    size = min(max(status.st_size, 4096), 2 * CHUNK_BYTES) if regular else CHUNK_BYTES
     buffer = memoryview(bytearray(size))
     readable = None if regular else _watch(file.fileno())
     while True:

@@ -118,7 +118,19 @@ ScanOptions options_from(uint8_t choice) {
   return options;
 }
 
-void scan(Scanner<Logger>& scanner, Logger& logger, std::string_view document, size_t piece_size) {
+// Logs only how the input ends, and has every leaf passed over.
+struct Ignorer : Logger {
+  void start_element(StartTag&) {}
+  void end_element(const Name&) {}
+  bool wants_text() const { return false; }
+  void comment(std::string_view, uint64_t) {}
+  void instruction(std::string_view, std::string_view, uint64_t) {}
+  bool ignores_leaf(const Name& name, const Binding*) { return (name.memo_bit = 1); }
+  uint64_t ignored_leaves(bool) const { return 1; }
+};
+
+template <class Handler>
+void scan(Scanner<Handler>& scanner, Logger& logger, std::string_view document, size_t piece_size) {
   try {
     for (size_t at = 0; at < document.size(); at += piece_size) {
       scanner.feed(document.substr(at, piece_size));
@@ -135,9 +147,9 @@ void scan(Scanner<Logger>& scanner, Logger& logger, std::string_view document, s
 void compare_validity(std::string_view document) {
   static WindowIndex index;
   document = document.substr(0, kSliceBytes);
-  const std::string padded = "   " + std::string(document) + std::string(kBlockBytes, ' ');
+  std::string padded = "   " + std::string(document) + std::string(kBlockBytes, ' ');
   for (const Kernel& kernel : available_kernels()) {
-    kernel.index(padded.data() + 3, document.size(), index);
+    kernel.index(padded.data() + 3, document.data(), document.size(), index);
     require(index.is_valid == is_valid(document), "a kernel misjudges the characters", kernel.name);
   }
 }
@@ -171,5 +183,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   compare(fastest, size, false);
   compare(fastest, 1, true);
   compare(fastest, 2 + size % 67, true);
+
+  Ignorer ignorer;
+  options.host = std::make_shared<Host>(ignorer.markup);
+  Scanner<Ignorer> skipper(ignorer, options);
+  scan(skipper, ignorer, document, size);
+  require(expected.markup.ends_with(ignorer.markup), "ignoring leaves changes the outcome",
+          ignorer.markup, expected.markup);
   return 0;
 }

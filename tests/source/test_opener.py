@@ -63,7 +63,7 @@ def test_a_file_is_read_into_one_buffer(tmp_path):
     documents = open_documents(tmp_path / "a.xml")
     buffers = [chunk.obj for chunk in next(documents).take_chunks()]
     assert len(buffers) == 3
-    assert all(buffer is buffers[0] and len(buffer) == CHUNK_BYTES for buffer in buffers)
+    assert all(buffer is buffers[0] and len(buffer) == 2 * CHUNK_BYTES for buffer in buffers)
 
 
 def test_file_objects_and_iterables():

@@ -12,7 +12,7 @@ namespace spex {
 namespace {
 
 constexpr size_t kStride = 4096;
-constexpr size_t kLongSearch = 512 << 10;  // A shorter one ends before another thread could wake.
+constexpr size_t kLongSearch = 1 << 20;  // A shorter one ends before another thread could wake.
 
 // `search` gets data[start:end] and the marker. Its answer becomes an index into the data, or -1.
 template <class Search>

@@ -16,7 +16,9 @@ struct State {
 
   std::vector<State*> next;  // by symbol and kind
   // The memo bits of names that are known to wake nobody here.
-  uint64_t ignored_leaves = 0, ignored_attributes = 0;
+  uint64_t ignored_leaves[2] = {};  // without attributes, and with some
+  uint64_t ignored_attributes = 0;
+  std::optional<bool> is_idle_as_leaf;  // apart from its attributes
   bool is_busy = false;  // for an element: it, an attribute or a namespace node wakes someone
   bool wakes_text = false, wakes_attributes = false, wakes_namespaces = false;
   std::vector<int> watchers;

@@ -3,14 +3,19 @@
 #include <set>
 #include <stdexcept>
 
+#include "engine/leaves.hpp"
+
 namespace spex {
 
 namespace {
-constexpr uint64_t kWarningBytes = 32 << 20;
+constexpr uint64_t kWarningBytes = 32 << 20, kUnseenBytes = 4 << 10;
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 }  // namespace
 
-Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
+Machine::Machine(const Network& network)
+    : Stream(network),
+      transducers_(make_transducers(*this)),
+      idle_at_leaves_(idle_at_leaves(network)) {
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
   has_sum_ = std::ranges::any_of(network.transducers, [](const TransducerSpec& spec) {
@@ -96,12 +101,19 @@ State* Machine::prepare_for(const StartTag& tag) {
   return automaton.step(top_->state, kElement, tag.name(), tag.binding());
 }
 
+void Machine::judge_as_leaf(State& state) const {
+  state.is_idle_as_leaf =
+      !state.wakes_text && !state.wakes_namespaces &&
+      std::ranges::all_of(state.watchers, [&](int index) { return idle_at_leaves_[index]; });
+}
+
+void Machine::record_start_tag(StartTag& tag) {
+  for (Recorder* each : recorders_) each->record_start_tag(tag);
+  after_recording();
+}
+
 void Machine::start_busy_element(StartTag& tag) {
   State* const state = top_->state;
-  if (!state->is_busy) {
-    for (Recorder* each : recorders_) each->record_start_tag(tag);
-    return after_token();
-  }
   Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
   node.content = tag.leaf_text();
   node.is_leaf = tag.is_leaf() & looks_ahead_;
@@ -145,9 +157,10 @@ void Machine::visit_namespaces(const Node& element) {
 
 void Machine::end_busy_element(const Name& name) {
   for (Recorder* each : recorders_) each->record_end_tag(name);
+  const bool wakes = top_->first_hook;
   end_node();
   --top_;
-  after_token();
+  wakes ? after_token() : after_recording();
   if (separates_documents && depth() == 0) [[unlikely]] {
     start_next_document();
   }
@@ -164,11 +177,16 @@ void Machine::start_next_document() {
 void Machine::text(std::string_view piece, uint64_t offset) {
   if (!in_text_ && top_->state->wakes_text) {
     State* const state = automaton.step(top_->state, kText, nameless_, nullptr);
+    const bool is_whole = top_->is_leaf & looks_ahead_;
     *++top_ = {state, 0};
     in_text_ = true;
-    wake({kText, depth(), next_ordinal(), state, &nameless_, nullptr, nullptr, 0, {}, offset});
+    Node node{kText,   depth(), next_ordinal(), state, &nameless_, nullptr,
+              nullptr, 0,       piece,          offset};
+    node.is_leaf = is_whole;
+    wake(node);
   }
   for (Recorder* each : recorders_) each->record_text(piece);
+  if (!in_text_ && text_readers_.empty()) return after_recording();
   // A reader may take itself off the list.
   for (size_t index = text_readers_.size(); index-- > 0; ++steps) text_readers_[index]->text(piece);
   after_token();
@@ -223,6 +241,7 @@ inline void Machine::after_token() {
   runtime.spread_news();
   const uint64_t held = runtime.held_bytes + output_->tape.tail.size();
   peak_held_bytes = std::max(peak_held_bytes, held);
+  look_again_at_ = looks_ahead_ ? held + kUnseenBytes : 0;
   if (output_->is_pending) output_->advance();
   is_recording_ = !recorders_.empty();
   is_reading_ = is_recording_ || !text_readers_.empty();
@@ -233,6 +252,11 @@ inline void Machine::after_token() {
       !std::exchange(has_enough_, true)) {
     callbacks_.stop();
   }
+}
+
+// A token that woke nobody decides nothing, but memory must be watched.
+inline void Machine::after_recording() {
+  if (runtime.held_bytes + output_->tape.tail.size() >= look_again_at_) after_token();
 }
 
 void Machine::check_memory(uint64_t held) {

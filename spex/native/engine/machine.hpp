@@ -31,9 +31,14 @@ class Machine : public Stream {
     if (!state || top_ == last_level_) [[unlikely]] {
       state = prepare_for(tag);
     }
-    *++top_ = {state, 0, tag.offset()};
-    if (state->is_busy | is_recording_) return start_busy_element(tag);
-    if (!state->wakes_text) top_[-1].state->ignored_leaves |= tag.name().memo_bit;
+    *++top_ = {state, 0, tag.is_leaf(), tag.offset()};
+    if (tag.is_leaf() && is_idle_leaf(tag)) {
+      if (is_recording_) record_start_tag(tag);
+    } else if (state->is_busy) {
+      start_busy_element(tag);
+    } else if (is_recording_) {
+      record_start_tag(tag);
+    }
   }
   void end_element(const Name& name) {
     if (in_text_) end_text();
@@ -45,7 +50,9 @@ class Machine : public Stream {
     automaton.bit_of(name);
     return state && !(state->is_busy | state->wakes_text | in_text_ | is_reading_);
   }
-  uint64_t ignored_leaves() const { return wants_text() ? 0 : top_->state->ignored_leaves; }
+  uint64_t ignored_leaves(bool with_attributes) const {
+    return wants_text() ? 0 : top_->state->ignored_leaves[with_attributes];
+  }
   bool wants_text() const { return top_->state->wakes_text | is_reading_; }
   void text(std::string_view piece, uint64_t offset);
   void comment(std::string_view text, uint64_t offset) { markup(kComment, "", text, offset); }
@@ -71,6 +78,21 @@ class Machine : public Stream {
   void start_document();
   void start_next_document();
   State* prepare_for(const StartTag& tag);
+  // Of the element on top. If it is, the scanner may pass over the next of its name.
+  bool is_idle_leaf(const StartTag& tag) {
+    State& state = *top_->state;
+    if (!state.is_idle_as_leaf) [[unlikely]] {
+      judge_as_leaf(state);
+    }
+    if (!*state.is_idle_as_leaf) return false;
+    uint64_t* const ignored = top_[-1].state->ignored_leaves;
+    ignored[0] |= tag.name().memo_bit;
+    if (state.wakes_attributes) return tag.attribute_count() == 0;
+    ignored[1] |= tag.name().memo_bit;
+    return true;
+  }
+  void judge_as_leaf(State& state) const;
+  void record_start_tag(StartTag& tag);
   void start_busy_element(StartTag& tag);
   [[gnu::always_inline]] inline void visit_attributes(const Node& element);
   void visit_namespaces(const Node& element);
@@ -82,6 +104,7 @@ class Machine : public Stream {
   [[gnu::always_inline]] inline void visit_leaf(const Node& node);
   [[gnu::always_inline]] inline void end_node();
   [[gnu::always_inline]] inline void after_token();
+  [[gnu::always_inline]] inline void after_recording();
   void check_memory(uint64_t held);
 
   Level *top_ = nullptr, *last_level_ = nullptr;  // Beyond the last there is room for a leaf.
@@ -90,12 +113,13 @@ class Machine : public Stream {
   bool looks_ahead_ = false;  // leaves are shown to the transducers as such
   bool has_sum_ = false;      // whose last digit depends on the order in which its parts settle
   bool is_finished_ = false, has_enough_ = false, has_warned_ = false;
-  uint64_t check_memory_at_ = 0, spill_at_ = 0;
+  uint64_t check_memory_at_ = 0, spill_at_ = 0, look_again_at_ = 0;
   const Name nameless_;
   Delivery delivery_;
   Callbacks callbacks_;
   std::vector<TransducerPointer> transducers_;
   std::vector<Transducer*> to_reset_;
+  const std::vector<bool> idle_at_leaves_;
   Output* output_;
 };
 

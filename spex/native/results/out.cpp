@@ -72,6 +72,10 @@ void Out::write_at_once(const Node& node) {
   std::string_view xml;
   if (!node.is_leaf) {
     result.extra = node.value();
+  } else if (node.kind == kText) {
+    scratch_.truncate(0);
+    append_escaped_text(scratch_, node.content);
+    xml = scratch_.view();
   } else if (tape_is_xml_) {
     scratch_.truncate(0);
     if (!node.tag->bindings().empty()) append_inherited_declarations(scratch_, *node.tag);
@@ -88,6 +92,7 @@ void Out::write_at_once(const Node& node) {
 }
 
 void Out::record_whole(const Node& leaf) {
+  if (leaf.kind == kText) return record_text(leaf.content);
   record_start_tag(*leaf.tag);
   if (!leaf.content.empty()) record_text(leaf.content);
   record_end_tag(*leaf.name);

@@ -29,7 +29,37 @@ bool contains(const Range (&ranges)[kCount], char32_t code) {
                      [code](Range range) { return code >= range.first && code <= range.last; });
 }
 
+// `counts` takes a signed byte, or a vector of them.
+template <class Predicate>
+size_t count_bytes(std::string_view text, Predicate counts) {
+  using Signed = int8_t __attribute__((vector_size(16)));
+  using Counters = uint8_t __attribute__((vector_size(16)));
+  size_t total = 0, at = 0;
+  while (text.size() - at >= sizeof(Signed)) {
+    const size_t vectors = std::min<size_t>((text.size() - at) / sizeof(Signed), 255);
+    Counters counters{};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < vectors; ++i) {
+      Signed bytes;
+      std::memcpy(&bytes, &text[at + i * sizeof bytes], sizeof bytes);
+      counters -= std::bit_cast<Counters>(counts(bytes));
+    }
+    for (size_t i = 0; i < sizeof counters; ++i) total += counters[i];
+    at += vectors * sizeof(Signed);
+  }
+  for (; at < text.size(); ++at) total += counts(static_cast<int8_t>(text[at]));
+  return total;
+}
+
 }  // namespace
+
+size_t count_characters(std::string_view text) {
+  return text.size() - count_bytes(text, [](auto bytes) { return bytes < -64; });  // 10______
+}
+
+size_t count_newlines(std::string_view text) {
+  return count_bytes(text, [](auto bytes) { return bytes == '\n'; });
+}
 
 bool is_name(std::string_view text) {
   for (size_t at = 0; at < text.size();) {

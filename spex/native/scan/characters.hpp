@@ -40,6 +40,9 @@ inline bool is_blank(char byte) { return static_cast<uint8_t>(byte - 1) < ' '; }
 
 inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
 
+size_t count_characters(std::string_view text);
+size_t count_newlines(std::string_view text);
+
 inline constexpr auto kNameBytes = [] {
   std::array<bool, 256> table{};
   for (int byte = 0; byte < 256; ++byte) {
@@ -120,7 +123,9 @@ constexpr size_t predefined_slot(const char* reference) {
 
 inline constexpr auto kPredefinedEntities = [] {
   std::array<PredefinedEntity, 16> table{};
-  for (std::string_view pair : {"<&lt;", ">&gt;", "&&amp;", "\"&quot;", "'&apos;"}) {
+  for (std::string_view pair : {"<&lt;", ">&gt;", "&&amp;", "\"&quot;", "'&apos;",
+                                // and what writers make of line feeds and apostrophes
+                                "\n&#xA;", "\n&#10;", "'&#39;"}) {
     const std::string_view reference = pair.substr(1);
     PredefinedEntity& entity = table[predefined_slot(reference.data())];
     entity = {0, 0, static_cast<uint32_t>(reference.size()), static_cast<char32_t>(pair[0])};

@@ -10,29 +10,15 @@ constexpr size_t kPadding = 2 * kBlockBytes;
 constexpr size_t kUsualCapacity = kMaxWindowBytes + kSliceBytes;
 constexpr size_t kOpeningBytes = 16;
 
-// A counter of one byte lets the compiler count a whole vector at a time.
-template <class Predicate>
-size_t count_bytes(const char* at, const char* end, Predicate counts) {
-  size_t total = 0;
-  for (; end - at >= 128; at += 128) {
-    uint8_t count = 0;
-    for (int i = 0; i < 128; ++i) count += counts(at[i]);
-    total += count;
-  }
-  return total + std::count_if(at, end, counts);
-}
-
-size_t count_characters(const char* begin, const char* end) {
-  return count_bytes(begin, end, [](char byte) { return !is_continuation(byte); });
-}
-
-size_t count_newlines(const char* begin, const char* end) {
-  return count_bytes(begin, end, [](char byte) { return byte == '\n'; });
+std::string_view between(const char* begin, const char* end) {
+  return {begin, static_cast<size_t>(end - begin)};
 }
 
 // There must be a newline between `begin` and `at`.
 const char* start_of_line(const char* begin, const char* at) {
-  while (at - begin > 128 && !std::memchr(at - 128, '\n', 128)) at -= 128;
+  for (const ptrdiff_t step : {1024, 64}) {
+    while (at - begin > step && !std::memchr(at - step, '\n', step)) at -= step;
+  }
   while (at[-1] != '\n') --at;
   return at;
 }
@@ -71,13 +57,22 @@ void Input::refill(const char* keep, std::string_view slice, bool final) {
   if (keep != begin_) discard(keep);
   make_room();
   end_ = std::copy(unfinished_character_.begin(), unfinished_character_.end(), window_);
-  end_ = std::copy(slice.begin(), slice.end(), end_);
+  const char* source = window_;
+  // The kernel copies the middle. A character that is held back moves the end a little.
+  if (constexpr size_t kEdge = 2 * kBlockBytes; end_ == window_ && slice.size() > 2 * kEdge) {
+    source = slice.data();
+    end_ += slice.size();
+    std::memcpy(window_, source, kEdge);
+    std::memcpy(end_ - kEdge, source + slice.size() - kEdge, kEdge);
+  } else {
+    end_ = std::copy(slice.begin(), slice.end(), end_);
+  }
   unfinished_character_.clear();
   if (!final) hold_back_unfinished_character();
-  index_window();
+  index_window(source);
   if (!index_.is_valid) {
     options_.recover ? repair_window() : cut_at_bad_character();
-    index_window();
+    index_window(window_);
   }
   *end_ = 0;
   newlines_ += index_.newlines;
@@ -87,11 +82,11 @@ void Input::refill(const char* keep, std::string_view slice, bool final) {
 
 void Input::discard(const char* keep) {
   const size_t kept = end_ - keep;
-  const uint64_t kept_newlines = count_newlines(keep, end_);
+  const uint64_t kept_newlines = count_newlines(between(keep, end_));
   column_ = column_at(keep, newlines_ > kept_newlines);
   line_ += newlines_ - kept_newlines;
   newlines_ = kept_newlines;
-  is_ascii_ = is_ascii_ || count_characters(keep, end_) == kept;
+  is_ascii_ = is_ascii_ || count_characters(between(keep, end_)) == kept;
   discarded_ += keep - begin_;
   if (growths_.size() > 1) {
     const auto later = std::ranges::upper_bound(growths_, discarded_, {}, &Growth::position);
@@ -136,9 +131,9 @@ void Input::hold_back_unfinished_character() {
   }
 }
 
-void Input::index_window() {
+void Input::index_window(const char* source) {
   std::fill_n(end_, kPadding, ' ');
-  kernel_->index(window_, end_ - window_, index_);
+  kernel_->index(window_, source, end_ - window_, index_);
 }
 
 void Input::cut_at_bad_character() {
@@ -196,11 +191,12 @@ uint64_t Input::growth_before(uint64_t position) const {
 
 uint64_t Input::column_at(const char* at, bool after_newline) const {
   const char* const from = after_newline ? start_of_line(begin_, at) : begin_;
-  return (after_newline ? 1 : column_) + (is_ascii_ ? at - from : count_characters(from, at));
+  return (after_newline ? 1 : column_) +
+         (is_ascii_ ? at - from : count_characters(between(from, at)));
 }
 
 void Input::locate(const char* at, ScanError& error) const {
-  const uint64_t newlines = count_newlines(begin_, at);
+  const uint64_t newlines = count_newlines(between(begin_, at));
   error.line = line_ + newlines;
   error.column = column_at(at, newlines > 0);
   error.offset = offset(at);

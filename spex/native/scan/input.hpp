@@ -1,7 +1,8 @@
 // The scanner's buffer: an unfinished token from before, then a window of new input with its index.
 //
-// Copying the input costs about 3%. In return a token is never in two pieces, the buffer holds only
-// whole, valid characters, a zero byte ends it, and a block may be read beyond that.
+// The kernel copies the input while it indexes it. In return a token is never in two pieces, the
+// buffer holds only whole, valid characters, a zero byte ends it, and a block may be read beyond
+// that.
 #pragma once
 
 #include <cstdlib>
@@ -53,7 +54,7 @@ class Input {
   char* begin_for(size_t kept) const;
   void make_room();
   void hold_back_unfinished_character();
-  void index_window();
+  void index_window(const char* source);
   void cut_at_bad_character();
   void repair_window();
   void note_opening();

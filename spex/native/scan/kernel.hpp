@@ -38,8 +38,10 @@ struct Sample {
 
 struct Kernel {
   std::string_view name;
-  // Reads three bytes before the window, and needs a block of spaces after it.
-  void (*index)(const char* window, size_t size, WindowIndex& index);
+  // Reads three bytes before the window, and needs a block of spaces after it. The first and the
+  // last kBlockBytes must be in place. On the way it copies those between them from the same places
+  // in `source`, which may be the window itself.
+  void (*index)(char* window, const char* source, size_t size, WindowIndex& index);
 
   // Both return the first of the `places` that fits, or else the first that they did not look at,
   // which is less than a block from the end.

@@ -106,7 +106,7 @@ class Scanner {
     // A text node is counted when it ends: at a tag that does not lie here.
     const char* after_markup = in_text_ ? nullptr : at;
     bool wants_text = handler_.wants_text();
-    for (uint64_t ignored = ignored_leaves();;) {
+    for (uint64_t ignored = ignored_leaves(false);;) {
       const char* tag = window + *mark;
       if (*tag != '<' || (wants_text && tag != at)) {
         tag = read_text(at, mark, wants_text);
@@ -148,23 +148,25 @@ class Scanner {
         const bool is_empty = start.end[-2] == '/';
         const char* const closer = is_empty ? start.end : window + *start.next_mark;
         const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *name);
-        if (leaf_end && !start.needs_completion &&
-            (name->memo_bit ? name->memo_bit & ignored : is_ignored(*name))) {
+        if (leaf_end && !start.needs_completion && is_ignored(*name, start.attribute_count)) {
           tokens_ += 2 + (tag != after_markup) + (closer != start.end);
           after_markup = at = leaf_end;
           mark = start.next_mark + !is_empty;
           continue;
         }
         in_text_ = tag != after_markup;
-        elements.set_tag(*name, tag, start.attribute_count,
-                         leaf_end ? verbatim(start.end, closer) : std::string_view());
+        const std::string_view text = leaf_end ? verbatim(start.end, closer) : std::string_view();
+        elements.set_tag(*name, tag, start.attribute_count, text);
         if (start.needs_completion) elements.complete_tag();
         tokens_ += 1 + std::exchange(in_text_, false);
         after_markup = at = start.end;
         mark = start.next_mark;
         open_element(at);
-        if (leaf_end && !is_stopped_ && (closer == at || !handler_.wants_text())) {
-          tokens_ += 1 + (closer != at);
+        if (text.data() && !is_stopped_) {
+          if (!text.empty() && handler_.wants_text()) handler_.text(text, input.offset(at));
+          at = closer;
+          if (is_stopped_) break;
+          tokens_ += 1 + (closer != after_markup);
           after_markup = at = leaf_end;
           mark += !is_empty;
           close_element(at);
@@ -172,7 +174,7 @@ class Scanner {
       }
       if (is_stopped_ || elements.is_outside()) break;
       wants_text = handler_.wants_text();
-      ignored = ignored_leaves();
+      ignored = ignored_leaves(false);
     }
     in_text_ = at != after_markup;
     parser_.move_to(at);
@@ -205,15 +207,16 @@ class Scanner {
 
   static constexpr bool kIgnoresLeaves = requires { &Handler::ignores_leaf; };
 
-  [[gnu::always_inline]] bool is_ignored(const NameEntry& leaf) {
+  [[gnu::always_inline]] bool is_ignored(const NameEntry& leaf, bool has_attributes) {
     if constexpr (kIgnoresLeaves) {
+      if (leaf.memo_bit) return leaf.memo_bit & handler_.ignored_leaves(has_attributes);
       return handler_.ignores_leaf(leaf, parser_.elements().binding_of(leaf));
     }
     return false;
   }
 
-  [[gnu::always_inline]] uint64_t ignored_leaves() const {
-    if constexpr (kIgnoresLeaves) return handler_.ignored_leaves();
+  [[gnu::always_inline]] uint64_t ignored_leaves(bool with_attributes) const {
+    if constexpr (kIgnoresLeaves) return handler_.ignored_leaves(with_attributes);
     return 0;
   }
 

@@ -81,15 +81,28 @@ class TagReader {
 
       const char* const value = at + name->qualified.size() + 2;
       const char* closer = value + distance_to_next(input_.index().quotes, value);
-      while (*closer != value[-1]) [[unlikely]] {
-        if (closer++ >= input_.end()) return nullptr;
-        closer += distance_to_next(input_.index().quotes, closer);
+      if (*closer != value[-1]) [[unlikely]] {
+        if (!(closer = closing_quote(value[-1], closer))) return nullptr;
       }
       *slot++ = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
       at = closer + 1;
     }
     start.attribute_count = count;
     return at;
+  }
+
+  // The first one from `at` on, or null.
+  [[gnu::always_inline]] const char* closing_quote(char quote, const char* at) const {
+    const uint64_t* const quotes = input_.index().quotes;
+    const size_t position = at - window_;
+    size_t block = position / kBlockBytes;
+    for (uint64_t bits = quotes[block] & ~uint64_t{0} << position % kBlockBytes;;
+         bits &= bits - 1) {
+      while (!bits) bits = quotes[++block];
+      at = window_ + block * kBlockBytes + std::countr_zero(bits);
+      if (at >= input_.end()) return nullptr;
+      if (*at == quote) return at;
+    }
   }
 
   // A known name that is followed by '=' and a quote, or null.

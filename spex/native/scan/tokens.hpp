@@ -11,7 +11,7 @@
 // checked: those whose `memo_bit` it names, and those without such a bit that it ignores.
 //
 //   bool ignores_leaf(const Name& name, const Binding* binding);
-//   uint64_t ignored_leaves() const;  // holds until the next token; 0 if it wants text
+//   uint64_t ignored_leaves(bool with_attributes) const;  // 0 while it wants text
 //
 // Pieces with no other token between them form one text node. Views last until the call returns.
 #pragma once

@@ -7,6 +7,7 @@
 
 #include "futures/sets.hpp"
 #include "results/blocks.hpp"
+#include "scan/characters.hpp"
 #include "scan/kernel.hpp"
 
 namespace spex {
@@ -210,10 +211,6 @@ std::string format_number(double number) {
   std::erase(digits, '.');
   if (digits.size() > whole_size) return digits.insert(whole_size, 1, '.');
   return digits.append(whole_size - digits.size(), '0');
-}
-
-size_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, starts_character);
 }
 
 size_t find_text(std::string_view text, std::string_view part) {

@@ -9,7 +9,6 @@ inline bool is_xpath_space(char c) { return c == ' ' || c == '\n' || c == '\t' |
 
 double parse_number(std::string_view text, bool strict);
 std::string format_number(double number);
-size_t count_characters(std::string_view text);
 // Where `part` first occurs, or npos.
 size_t find_text(std::string_view text, std::string_view part);
 

@@ -39,7 +39,7 @@ TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec) {
     return added->second(stream, spec);
   }
   for (const auto make : {make_operator, make_register, make_tag_gatherer, make_gatherer,
-                          make_ranker, make_reader, make_id_transducer}) {
+                          make_last_child, make_ranker, make_reader, make_id_transducer}) {
     if (TransducerPointer made = make(stream, spec)) return made;
   }
   throw std::invalid_argument("unknown transducer: " + spec.kind + " " + spec.name);

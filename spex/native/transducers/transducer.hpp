@@ -45,7 +45,7 @@ struct Node {
   std::string_view content;      // of a comment, an instruction, a namespace node or a leaf
   uint64_t position;             // of a node without a tag
   const Place* place = nullptr;  // if set, nothing else is
-  bool is_leaf = false;  // an element that is known to hold only `content`; its tokens still follow
+  bool is_leaf = false;  // an element or a text that holds just `content`; its tokens still follow
 
   bool matches(int pattern) const { return state->matches(pattern); }
   bool has_value() const { return !(kind & (kParentKinds | kText)); }
@@ -131,7 +131,8 @@ class Stream {
   struct Level {
     State* state;
     uint32_t first_hook;
-    uint64_t offset = 0;  // of an element
+    bool is_leaf = false;  // an element whose text comes in one piece
+    uint64_t offset = 0;   // of an element
   };
   struct Hook {
     Transducer* transducer;
@@ -255,6 +256,7 @@ using TransducerPointer = std::unique_ptr<Transducer>;
 TransducerPointer make_register(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_last_child(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_id_transducer(Stream& stream, const TransducerSpec& spec);

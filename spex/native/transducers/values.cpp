@@ -172,8 +172,12 @@ struct SettledEntry final : Transducer, Function {
 };
 
 // The value of the first node, or the default if there is none.
-struct ValueOf final : Strict {
-  using Strict::Strict;
+struct ValueOf final : Transducer, Function {
+  using Transducer::Transducer;
+  Value annotate(const Node& node) override {
+    Value arguments[] = {input(0, node), input(1, node)};
+    return when_known(*this, arguments);
+  }
   Value apply(std::span<const Value> arguments) override {
     return arguments[0].is_none() ? arguments[1] : (*arguments[0].as<Entry>().slots)[0];
   }

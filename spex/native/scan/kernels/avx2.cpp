@@ -21,6 +21,9 @@ constexpr size_t kVectorBytes = 32;
 inline Vector load(const char* bytes) {
   return _mm256_loadu_si256(reinterpret_cast<const Vector*>(bytes));
 }
+inline void store(char* bytes, Vector a) {
+  _mm256_storeu_si256(reinterpret_cast<Vector*>(bytes), a);
+}
 inline Vector splat(uint8_t byte) { return _mm256_set1_epi8(static_cast<char>(byte)); }
 inline Vector equal(Vector a, Vector b) { return _mm256_cmpeq_epi8(a, b); }
 inline Vector subtract(Vector a, Vector b) { return _mm256_sub_epi8(a, b); }

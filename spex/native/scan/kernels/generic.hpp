@@ -4,7 +4,7 @@
 //
 // The layer is a type `Vector` of `kVectorBytes` bytes, with &, |, ^ and these functions:
 //
-//   load(bytes), splat(byte)
+//   load(bytes), store(bytes, a), splat(byte)
 //   equal(a, b)                 0xFF where they are, else 0
 //   subtract(a, b)              wrapping
 //   subtract_or_zero(a, b)      saturating
@@ -124,22 +124,27 @@ inline uint16_t* write_marks(uint64_t marks, size_t block_start, uint16_t* out) 
 // Returns the end of `non_ascii`, which gets the start of each block whose UTF-8 must be checked.
 // A branch for these would often be mispredicted.
 template <int kGroup>
-inline uint16_t* index_blocks(const char* window, size_t blocks, WindowIndex& index,
+inline uint16_t* index_blocks(char* window, const char* source, size_t blocks, WindowIndex& index,
                               uint16_t* non_ascii) {
   constexpr size_t kBlocksPerCount = 255 / kVectorsPerBlock;
   Vector controls = splat(0);
   uint16_t* next_mark = index.marks;
   index.newlines = 0;
   for (size_t block = 0; block < blocks;) {
-    const size_t last = block + kBlocksPerCount < blocks ? block + kBlocksPerCount : blocks;
+    const bool is_in_place = block == 0 || block == blocks - 1;
+    const char* const from = is_in_place ? window : source;
+    size_t last = block + (is_in_place ? 1 : kBlocksPerCount);
+    if (!is_in_place && last >= blocks) last = blocks - 1;
     Vector newlines = splat(0);
     for (; block < last; ++block) {
       const size_t start = block * kBlockBytes;
       Vector marks[kVectorsPerBlock], name_ends[kVectorsPerBlock], quotes[kVectorsPerBlock];
-      Vector all_bytes = load(window + start - 1);  // a character may have begun before
+      Vector copy[kVectorsPerBlock];
+      Vector all_bytes = load(from + start - 1);  // a character may have begun before
       for (size_t i = 0; i < kVectorsPerBlock; ++i) {
-        const char* const at = window + start + i * kVectorBytes;
+        const char* const at = from + start + i * kVectorBytes;
         const Vector bytes = load(at);
+        copy[i] = bytes;
         controls = controls | kinds_of_controls(bytes);
         all_bytes = all_bytes | bytes;
         marks[i] = is_in(kMarkupStarts, bytes) |
@@ -148,6 +153,8 @@ inline uint16_t* index_blocks(const char* window, size_t blocks, WindowIndex& in
         quotes[i] = is_in(kQuotes, bytes);
         newlines = subtract(newlines, equal(bytes, splat('\n')));
       }
+      for (size_t i = 0; i < kVectorsPerBlock; ++i)
+        store(window + start + i * kVectorBytes, copy[i]);
       index.name_ends[block] = bits(name_ends);
       index.quotes[block] = bits(quotes);
       *non_ascii = static_cast<uint16_t>(start);
@@ -162,14 +169,14 @@ inline uint16_t* index_blocks(const char* window, size_t blocks, WindowIndex& in
   return non_ascii;
 }
 
-inline void index_window(const char* window, size_t size, WindowIndex& index) {
+inline void index_window(char* window, const char* source, size_t size, WindowIndex& index) {
   // One byte beyond the end is looked at, so that an unfinished character shows.
   const size_t blocks = size / kBlockBytes + 1;
   uint16_t non_ascii[WindowIndex::kWords];
   // The last window tells how many marks to expect.
-  const uint16_t* const non_ascii_end = index.mark_count < blocks
-                                            ? index_blocks<3>(window, blocks, index, non_ascii)
-                                            : index_blocks<6>(window, blocks, index, non_ascii);
+  const uint16_t* const non_ascii_end =
+      index.mark_count < blocks ? index_blocks<3>(window, source, blocks, index, non_ascii)
+                                : index_blocks<6>(window, source, blocks, index, non_ascii);
   index.marks[index.mark_count] = static_cast<uint16_t>(size);
   index.name_ends[blocks] = index.quotes[blocks] = index.quotes[blocks + 1] = ~uint64_t{0};
 

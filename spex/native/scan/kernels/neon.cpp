@@ -14,6 +14,7 @@ using Vector = uint8x16_t;
 constexpr size_t kVectorBytes = 16;
 
 inline Vector load(const char* bytes) { return vld1q_u8(reinterpret_cast<const uint8_t*>(bytes)); }
+inline void store(char* bytes, Vector a) { vst1q_u8(reinterpret_cast<uint8_t*>(bytes), a); }
 inline Vector splat(uint8_t byte) { return vdupq_n_u8(byte); }
 inline Vector equal(Vector a, Vector b) { return vceqq_u8(a, b); }
 inline Vector subtract(Vector a, Vector b) { return vsubq_u8(a, b); }

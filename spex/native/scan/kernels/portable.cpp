@@ -16,6 +16,7 @@ inline Vector load(const char* bytes) {
   std::memcpy(&vector, bytes, sizeof vector);
   return vector;
 }
+inline void store(char* bytes, Vector a) { std::memcpy(bytes, &a, sizeof a); }
 inline Vector splat(uint8_t byte) { return Vector{} + byte; }
 inline Vector equal(Vector a, Vector b) { return std::bit_cast<Vector>(a == b); }
 inline Vector subtract(Vector a, Vector b) { return a - b; }
