@@ -59,7 +59,7 @@ def test_the_folder_is_known_for_local_files_only(tree):
 
 
 def test_a_file_is_read_into_one_buffer(tmp_path):
-    (tmp_path / "a.xml").write_bytes(records(20_000))
+    (tmp_path / "a.xml").write_bytes(records(40_000))
     documents = open_documents(tmp_path / "a.xml")
     buffers = [chunk.obj for chunk in next(documents).take_chunks()]
     assert len(buffers) == 3
