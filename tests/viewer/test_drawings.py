@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from lxml import etree
@@ -160,3 +161,9 @@ def test_a_set_of_queries_has_a_head_for_each_lane(tmp_path):
     found = spex.explain(spex.QuerySet(queries), analyze=BOOKS).to_dict()
     assert found["queries"] == queries
     assert found["analysis"]["results"] == 6 + 5 + 1
+
+
+def test_json_keeps_its_form():
+    stored = json.loads((Path(__file__).parent / "explanation-v1.json").read_text())
+    found = spex.explain(stored["xpath"]).to_dict()
+    assert {key: found[key] for key in stored} == stored
