@@ -23,6 +23,7 @@ from spex.flow.operators.timeline import Timing
 from spex.flow.program import Program
 from spex.flow.reading.feed import Feed
 from spex.flow.reading.layout import ReadOptions
+from spex.flow.reading.replay import Replay
 from spex.flow.reading.values import ValueReader
 from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
@@ -52,6 +53,8 @@ class Flow:
         history: The directory for what streams keep. By default that ends with the flow.
         on_error: What a value that does not convert leads to: "error", "null" or "skip".
         max_partial_matches: How many a pattern may have in one partition.
+        replay: Play the sources by their timestamps, at so many times real time.
+        shedding: If false, the quality that outputs declare is measured, but nothing is dropped.
 
     The other keywords are those of `spex.compile`.
     """
@@ -64,6 +67,8 @@ class Flow:
         history: str | os.PathLike[str] | None = None,
         on_error: Literal["error", "null", "skip"] = "error",
         max_partial_matches: int = MAX_PARTIAL_MATCHES,
+        replay: float | None = None,
+        shedding: bool = True,
         **options: Unpack[Options],
     ) -> None:
         if max_partial_matches < 1:
@@ -80,6 +85,9 @@ class Flow:
             ReadOptions(warn_in_python, settings, language, engine, on_error),
             None if history is None else os.fspath(history),
         )
+        self._program.shedder.may_drop = shedding
+        if replay is not None:
+            self._program.replay = Replay(replay, context.clock)
         self._orders: dict[str, Order | None] = {}
         self._readers: dict[Inlet, ValueReader] = {}
         self._thread: threading.Thread | None = None
@@ -220,6 +228,10 @@ class Flow:
     def explain(self) -> Explanation:
         """The operators, queues and synopses as they are now, with their measures."""
         return Explanation(*self._program.graph.describe())
+
+    def shedding(self) -> dict[str, Any]:
+        """The load, the drops by place, and how the outputs that declare a quality have fared."""
+        return self._program.shedder.figures()
 
     def __enter__(self) -> Self:
         return self

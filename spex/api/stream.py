@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
@@ -22,6 +23,8 @@ from spex.flow.ordering import Ordering
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
+from spex.flow.shedding.gauge import rated
+from spex.flow.shedding.quality import Curve, Point, Quality, delivered_curve, latency_curve
 from spex.flow.times import to_datetime
 
 Result: TypeAlias = dict[str, Any]
@@ -74,6 +77,36 @@ class Stream:
         results: list[Result] = []
         self.to(results.append, "list")
         return results
+
+    def quality(
+        self,
+        *,
+        latency: Mapping[Any, float] | None = None,
+        delivered: Mapping[float, float] | None = None,
+        value: tuple[str, Mapping[float, float]] | None = None,
+        whole_windows: bool = False,
+    ) -> Stream:
+        """The same results, for `to` or `collect`, of which an overload may drop some.
+
+        Each graph is a dict of points, with a utility from 0 to 1 for each.
+
+        Args:
+            latency: Over seconds or timedeltas, such as `{0.5: 1, 2: 0}`.
+            delivered: Over the share of the results that are delivered, from 0 to 1.
+            value: A column, and a graph over its values. The least valuable tuples go first.
+            whole_windows: Lose whole windows, where otherwise results are marked `_approximate`.
+        """
+        quality = Quality(whole_windows=whole_windows)
+        if latency is not None:
+            quality = quality._replace(latency=latency_curve(_points("latency", latency)))
+        if delivered is not None:
+            quality = quality._replace(delivered=delivered_curve(_points("delivered", delivered)))
+        if value is not None:
+            if not (isinstance(value, (tuple, list)) and len(value) == 2):
+                raise TypeError('value is a column and its graph, like ("price", {0: 0, 100: 1})')
+            column = builder.column_of(self._relation.plan.columns, value[0]).index
+            quality = quality._replace(values=Curve.of(_points("value", value[1])), column=column)
+        return Stream(self._program, rated(self._relation, quality), self._order)
 
     def filter(self, *predicates: Expression) -> tuple[Stream, ...]:
         """A stream for each predicate, where the first that holds wins, and one for the rest."""
@@ -255,6 +288,14 @@ class Stream:
 
 
 _SETTING_ASIDE = (Timeline, OrderedAggregate, BandJoin, Resample)
+
+
+def _points(name: str, graph: Mapping[Any, float]) -> list[Point]:
+    if not isinstance(graph, Mapping):
+        raise TypeError(f"the graph of {name} is a dict from points to utilities, not {graph!r}")
+    return sorted(
+        (x.total_seconds() if isinstance(x, timedelta) else x, y) for x, y in graph.items()
+    )
 
 
 def _named(names: list[str], types: list[Type]) -> Columns:

@@ -21,6 +21,7 @@ from spex.flow.operator import Context
 from spex.flow.program import Program
 from spex.flow.reading.feed import STANDARD_INPUT
 from spex.flow.reading.layout import ReadOptions
+from spex.flow.reading.replay import Replay
 from spex.flow.schedulers import scheduler_named
 from spex.source.encoding import detect
 
@@ -41,7 +42,10 @@ def run(arguments: Arguments) -> int:
     if arguments.explain:
         _explain(program, arguments.explain)
         return 0
-    _bind_the_rest(program)
+    with _blaming("--input"):
+        _bind_the_rest(program)
+    if arguments.replay and not any(feed.is_live for feed in program.feeds):
+        raise UsageError("--replay needs a stream that CREATE STREAM reads from a source")
     _warn_of_temporary_history(program)
     with ExitStack() as stack:
         outputs.open(stack)
@@ -58,7 +62,11 @@ def _program(arguments: Arguments) -> Program:
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
     context = Context(Clock(), console.report, arguments.max_memory, arguments.max_partial_matches)
     graph = Graph(context, scheduler_named(arguments.scheduler, arguments.max_wait))
-    return Program(graph, options, arguments.history)
+    program = Program(graph, options, arguments.history)
+    program.shedder.may_drop = not arguments.no_shedding
+    if arguments.replay:
+        program.replay = Replay(arguments.replay, context.clock)
+    return program
 
 
 def _read_script(path: str) -> str:
@@ -134,5 +142,6 @@ def _statistics(program: Program, outputs: Outputs) -> dict[str, object]:
     return {
         "results": outputs.results,
         "late": sum(each.counters.get("late", 0) for each in description.operators),
+        "shedding": program.shedder.figures(),
         **description.as_json(),
     }

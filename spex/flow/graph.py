@@ -35,6 +35,8 @@ class Graph:
     ) -> None:
         self.context = context
         self.watchers: list[Callable[[], None]] = []  # called between steps, by the driving thread
+        # Told of an operator that has failed. If it says True, the run goes on without that one.
+        self.rescue: Callable[[Box, Exception], bool] = lambda box, error: False
         self.wiring = Wiring(context, capacity)
         self.intake = Intake(context.clock, capacity, min(batch_size, capacity))
         self._scheduler = scheduler or Fifo()
@@ -173,10 +175,12 @@ class Graph:
             self._in_operator = True
             try:
                 box.run()
-            except SpexError:  # what it gave before that still reaches the outputs
+            except Exception as error:
                 box.has_failed = True
-                self._flush()
-                raise
+                if not self.rescue(box, error):
+                    if isinstance(error, SpexError):
+                        self._flush()  # what it gave before that still reaches the outputs
+                    raise
             finally:
                 self._in_operator = False
         return bool(ready)

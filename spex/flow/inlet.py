@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
+from math import inf
 
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.clock import Clock
@@ -34,6 +35,12 @@ class Inlet:
         self._room = threading.Condition()
         self._clock = Clock()
         self._wake = threading.Event()
+
+    @property
+    def oldest(self) -> float:
+        """When the tuple that has waited longest arrived."""
+        with self._room:
+            return self._batches[0][1] if self._batches else inf
 
     def connect(self, clock: Clock, wake: threading.Event) -> None:
         self._clock, self._wake = clock, wake

@@ -16,7 +16,10 @@ from spex.flow.operators.sources import Sink, Source
 from spex.flow.plan import Plan
 from spex.flow.reading.feed import Feed
 from spex.flow.reading.layout import ReadOptions
+from spex.flow.reading.replay import Replay, ReplayedFeed
 from spex.flow.relation import Relation
+from spex.flow.shedding.gauge import Gauge
+from spex.flow.shedding.shedder import Shedder
 
 
 class Program:
@@ -25,6 +28,8 @@ class Program:
         self.options = options
         self.catalog = Catalog(options, history)
         self.feeds: list[Feed] = []
+        self.shedder = Shedder(graph)
+        self.replay: Replay | None = None  # for the sources that are bound from now on
 
     def execute(self, text: str, name: str | None = None) -> list[Relation]:
         """Define all that a script declares, or after an error nothing. Gives its queries."""
@@ -63,12 +68,20 @@ class Program:
                 raise ValueError(f"{name} has a source already")
             for declared in self.catalog.inputs_named(name):
                 if source is not None:
-                    self._feed_for(source, declared).add(declared.inlet, declared.layout)
+                    feed = self._feed_for(source, declared)
+                    if isinstance(feed, ReplayedFeed) and declared.timing:
+                        feed.pace(declared)
+                    feed.add(declared.inlet, declared.layout)
                 self.graph.add(declared.plan)
 
     def subscribe(self, name: str, plan: Plan, deliver: Callable[[Batch], None]) -> Box:
         """Add a query, until its box is given to `graph.remove`. See `Relation.to_stream`."""
-        return self.graph.add(on_one_clock(plan).then(Sink, name, deliver, object()))
+        plan = on_one_clock(plan)
+        with self.graph.changing():
+            sink = self.graph.add(plan.then(Sink, name, deliver, object()))
+            if plan.kind is Gauge:
+                self.shedder.watch(name, plan, sink)
+            return sink
 
     def inputs_in_use(self) -> list[Input]:
         operators = [box.operator for box in self.graph.wiring.boxes]
@@ -105,5 +118,8 @@ class Program:
             is_same = feed.source == source if isinstance(source, str) else feed.source is source
             if is_same and feed.options is options and not feed.has_started:
                 return feed
-        self.feeds.append(Feed(source, options))
+        replay = self.replay
+        self.feeds.append(
+            ReplayedFeed(source, options, replay) if replay else Feed(source, options)
+        )
         return self.feeds[-1]

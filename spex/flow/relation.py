@@ -17,6 +17,7 @@ class Relation:
         tuple[Plan, int | None], ...
     ]  # the times of a plan's tuples, or a slide from them
     is_preloaded: bool = False  # whether it can have rows before its first instant
+    output: Plan | None = None  # its changes, if it declares a quality for them
 
     @staticmethod
     def of_stream(plan: Plan) -> Relation:
@@ -27,10 +28,12 @@ class Relation:
         return not self.plan.deletes and not self.is_preloaded
 
     def with_plan(self, plan: Plan) -> Relation:
-        return replace(self, plan=plan)
+        return replace(self, plan=plan, output=None)
 
     def to_stream(self, mode: Mode) -> Plan:
         plan = self.plan
+        if self.output and mode == "CHANGES":
+            return self.output
         if self.is_stream and mode in ("ISTREAM", "CHANGES"):
             return plan
         needed = dict.fromkeys(self.instants if mode == "RSTREAM" or self.is_preloaded else ())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from spex.errors import SourceError
@@ -44,6 +44,10 @@ class Document:
         if chunks is None:
             raise ValueError(f"{self!r} can be read only once, and only until the next is opened")
         return chunks
+
+    def recut(self, cut: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
+        """Pass its chunks through `cut`, each only when it is needed."""
+        self._chunks, self.is_threadable = cut(self.take_chunks()), False
 
     def expire(self) -> None:
         self._chunks = None

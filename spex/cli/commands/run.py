@@ -96,10 +96,31 @@ PATTERNS = Group(
     ),
 )
 
+
+def _speed(text: str) -> float:
+    number = text.removesuffix("x")
+    if not (number.isascii() and number.replace(".", "", 1).isdigit() and 0 < float(number) < 1e15):
+        raise ValueError(f"{text!r} is no speed; 1 is real time, and 60 plays a minute each second")
+    return float(number)
+
+
+OVERLOAD = Group(
+    "Overload",
+    (
+        Option(
+            "replay",
+            "play the sources by their timestamps, at so many times real time",
+            values=("SPEED",),
+            convert=_speed,
+        ),
+        Option("no-shedding", "measure the QUALITY that outputs declare, but drop nothing"),
+    ),
+)
+
 COMMAND = Command(
     "run",
     "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
-    (STREAMS, PATTERNS, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (STREAMS, PATTERNS, OVERLOAD, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
     (
         ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
         ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),

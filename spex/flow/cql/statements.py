@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from spex.flow.catalog import Catalog
 from spex.flow.cql.declarations import create_stream, create_table
+from spex.flow.cql.quality import plan_quality
 from spex.flow.cql.queries import plan_query
 from spex.flow.cql.script import Script
 from spex.flow.cql.syntax import Node, Text, name_of
@@ -37,9 +38,20 @@ def _select(script: Script, node: Node) -> None:
     script.queries.append(plan_query(script, node.children[0]))
 
 
+def _rated(script: Script, node: Node) -> None:
+    statement, *graphs = node.children
+    STATEMENTS[statement.data](script, statement)
+    if statement.data == "create_view":
+        relations, name = script.catalog.relations, name_of(statement.children[0]).casefold()
+        relations[name] = plan_quality(script, relations[name], graphs)
+    else:
+        script.queries.append(plan_quality(script, script.queries.pop(), graphs))
+
+
 STATEMENTS: dict[str, Callable[[Script, Node], None]] = {
     "create_stream": create_stream,
     "create_table": create_table,
     "create_view": _create_view,
     "select_statement": _select,
+    "rated": _rated,
 }

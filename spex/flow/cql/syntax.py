@@ -130,7 +130,7 @@ class Text:
         return self.error_at(offset, found)
 
 
-_CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK")
+_CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK", "QUALITY")
 
 
 def _keyword_like(word: str) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from spex.flow.batch import Batch
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.times import BEGINNING, END
+
+NEWEST_RESULTS = 20
 
 
 class Source(Operator):
@@ -64,8 +67,11 @@ class Table(Operator):
 class Sink(Operator):
     """The end of a query. `identity` keeps it apart from an equal one."""
 
+    is_watched = False
+
     def __init__(self, name: str, deliver: Callable[[Batch], None], identity: object) -> None:
         self.name = name
+        self.newest: deque[Batch] = deque(maxlen=NEWEST_RESULTS)  # for the live view
         self._deliver = deliver
 
     def label(self) -> str:
@@ -74,4 +80,6 @@ class Sink(Operator):
     def process(self, port: int, batch: Batch) -> Results:
         if batch:
             self._deliver(batch)
+            if self.is_watched:
+                self.newest.append(batch[-NEWEST_RESULTS:])
         return ()

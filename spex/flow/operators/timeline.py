@@ -47,6 +47,10 @@ class Timeline(Operator):
         self._silent_since: int | None = None
         self._late = self._without_time = 0
 
+    @property
+    def timing(self) -> Timing:
+        return self._timing
+
     def label(self) -> str:
         timing = self._timing
         by = "arrival" if timing.column is None else self._columns[timing.column].name

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import os
+import stat
 import threading
+import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from itertools import chain, islice
 from operator import ne
-from typing import Any
+from typing import Any, NamedTuple
 
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Type
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.reading.layout import Layout, ReadOptions
+from spex.flow.reading.skipping import Skipping
 from spex.source.chunks import STALL_SECONDS
 from spex.source.document import Document
 from spex.source.opener import Opener
@@ -30,6 +34,14 @@ class _Unwanted(Exception):
     """All inlets have been closed."""
 
 
+class Tally(NamedTuple):
+    """Of one inlet, up to and with the batch that is being delivered."""
+
+    read: int = 0
+    skipped: int = 0
+    seconds: float = 0.0  # of processor time
+
+
 class Feed(Origin):
     """The source is anything that `Opener` takes, `-`, or an iterable of dicts or tuples."""
 
@@ -37,6 +49,8 @@ class Feed(Origin):
         self.source = source
         self.inlets: list[Inlet] = []
         self.xml: TableReader | None = None  # once it reads XML; a table for each inlet
+        self.tallies: list[Tally] = []
+        self._skippings: list[Skipping] = []
         self._layouts: list[Layout] = []
         self.options = options
         self._thread: threading.Thread | None = None
@@ -45,10 +59,40 @@ class Feed(Origin):
     def has_started(self) -> bool:
         return self._thread is not None
 
+    @property
+    def is_live(self) -> bool:
+        """Whether it goes on while it is not read, as a file or a list does not."""
+        source = self.source
+        if isinstance(source, (bytes, bytearray, memoryview, list, tuple)):
+            return False
+        if self.options.settings.follow or (isinstance(source, str) and "://" in source[:12]):
+            return True
+        try:
+            file = source.fileno() if hasattr(source, "fileno") else source
+            mode = os.stat(0 if source == STANDARD_INPUT else file).st_mode
+        except (OSError, TypeError, ValueError):
+            return not isinstance(source, (str, os.PathLike, io.BytesIO, io.StringIO))
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+
+    @property
+    def can_skip(self) -> bool:
+        return not isinstance(self.source, Iterable) or _is_opened(self.source)
+
+    def skip(self, number: int, share: float) -> None:
+        """Leave out that share of an inlet's records, before their columns are built."""
+        self._skippings[number].share = share
+        if self.xml:
+            self.xml.shed(number, share)
+
+    def skipped(self, number: int) -> int:
+        return self.xml.shed_records[number] if self.xml else self._skippings[number].count
+
     def add(self, inlet: Inlet, layout: Layout) -> None:
         inlet.origin = self
         self.inlets.append(inlet)
         self._layouts.append(layout)
+        self.tallies.append(Tally())
+        self._skippings.append(Skipping())
 
     def start(self) -> None:
         if not self._thread:
@@ -63,11 +107,18 @@ class Feed(Origin):
     def deliver(self, inlet: Inlet, batch: Batch) -> None:
         inlet.offer(batch)
 
+    def prepare(self, document: Document) -> Document:
+        return document
+
     def _run(self) -> None:
-        failure = None
+        failure, used = None, None  # the first batch also pays for compiling
         try:
             with suppress(_Unwanted), closing(self._read()) as batches:
                 for number, batch in batches:
+                    read, _, seconds = self.tallies[number]
+                    before, used = used, time.thread_time()
+                    seconds += used - (used if before is None else before)
+                    self.tallies[number] = Tally(read + len(batch), self.skipped(number), seconds)
                     self.deliver(self.inlets[number], batch)
                     self._check_wanted()
         except BaseException as error:
@@ -81,10 +132,7 @@ class Feed(Origin):
 
     def _read(self) -> _Batches:
         source, settings = self.source, self.options.settings
-        is_opened = isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(
-            source, "read"
-        )
-        if isinstance(source, Iterable) and not is_opened:
+        if isinstance(source, Iterable) and not _is_opened(source):
             items = iter(source)
             if (first := next(items, None)) is None:
                 return
@@ -100,9 +148,8 @@ class Feed(Origin):
         opener = Opener(follow=settings.follow, threads=settings.threads, warn=self.options.warn)
         is_standard = isinstance(source, str) and source == STANDARD_INPUT
         with closing(opener.standard_input() if is_standard else opener.documents(source)) as found:
-            yield from (
-                self._xml(found) if all(is_xml) and not _is_plain(source) else self._plain(found)
-            )
+            read = self._xml if all(is_xml) and not _is_plain(source) else self._plain
+            yield from read(map(self.prepare, found))
 
     def _xml(self, documents: Iterator[Document]) -> _Batches:
         options = self.options
@@ -138,7 +185,7 @@ class Feed(Origin):
         from spex.flow.reading.plain import read_plain
 
         for document in documents:
-            yield from read_plain(document, self._layouts, self.options)
+            yield from read_plain(document, self._layouts, self.options, self._skippings)
 
     def _values(self, items: Iterator[Any], size: int) -> _Batches:
         from spex.flow.reading.values import ValueReader
@@ -159,6 +206,10 @@ def _replace_nan(columns: list[list[Any]], layout: Layout) -> None:
     for index, column in enumerate(layout.columns):
         if column.type is Type.DOUBLE and any(map(ne, values := columns[index], values)):
             columns[index] = [value if value == value else None for value in values]
+
+
+def _is_opened(source: object) -> bool:
+    return isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(source, "read")
 
 
 def _is_plain(source: object) -> bool:

@@ -13,6 +13,7 @@ from spex.errors import SourceError
 from spex.flow.batch import EMPTY, Batch
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.lines import read_lines
+from spex.flow.reading.skipping import Skipping
 from spex.flow.reading.values import ValueReader
 from spex.source.document import Document
 
@@ -23,10 +24,18 @@ _MARK = "\ud800"  # no decoded text has it
 _Batches = Iterator[tuple[int, Batch]]
 
 
-def read_plain(document: Document, layouts: Sequence[Layout], options: ReadOptions) -> _Batches:
+def read_plain(
+    document: Document,
+    layouts: Sequence[Layout],
+    options: ReadOptions,
+    skippings: Sequence[Skipping],
+) -> _Batches:
     """The batches of each layout, with its number. They are empty while the input stalls."""
     name = document.name or "the input"
-    readers = [ValueReader(name, layout, options) for layout in layouts]
+    readers = [
+        ValueReader(name, layout, options, skipping)
+        for layout, skipping in zip(layouts, skippings, strict=True)
+    ]
     chunks = read_lines(document, options.settings.encoding)
     try:
         skipped = 0

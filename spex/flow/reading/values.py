@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from spex.errors import ConversionError
@@ -10,6 +11,7 @@ from spex.flow.batch import Batch
 from spex.flow.columns import Row
 from spex.flow.reading.conversion import converted, converter
 from spex.flow.reading.layout import Layout, ReadOptions
+from spex.flow.reading.skipping import Skipping
 
 _SHOWN_CHARACTERS = 80
 
@@ -17,7 +19,10 @@ _SHOWN_CHARACTERS = 80
 class ValueReader:
     """Converts the records of one stream, and does with a bad value what `on_error` says."""
 
-    def __init__(self, source: str, layout: Layout, options: ReadOptions) -> None:
+    def __init__(
+        self, source: str, layout: Layout, options: ReadOptions, skipping: Skipping | None = None
+    ) -> None:
+        self._skipping = skipping
         self._source, self._layout, self._options = source, layout, options
         self._converters = [converter(column.type) for column in layout.columns]
         self._records = self._faults = 0
@@ -46,6 +51,10 @@ class ValueReader:
         """`fields` has the values of each column. The tuples before an error come first."""
         if not fields:
             return
+        if self._skipping and self._skipping.share:
+            mask = self._skipping.mask(len(fields[0]))
+            fields = [list(compress(values, mask)) for values in fields]
+            lines = list(compress(lines, mask))
         pairs = zip(self._layout.columns, fields, strict=True)
         try:
             columns = [converted(values, column.type) for column, values in pairs]

@@ -1,0 +1,55 @@
+"""Every drop is counted by its place, and announced."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from spex.flow.shedding.places import Place
+
+
+@dataclass
+class Account:
+    place: str
+    kind: str
+    share: float = 0.0  # that it drops now
+    dropped: int = 0
+    skipped: int = 0  # those of the dropped whose columns were never built
+
+
+class Ledger:
+    """It outlasts the places, which are found anew whenever a query comes or goes."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._accounts: dict[tuple[str, str], Account] = {}
+        self._reported: dict[tuple[str, str], int] = {}
+        self._announced: set[tuple[str, str]] = set()
+
+    def account(self, place: Place) -> Account:
+        key = place.name, place.kind
+        return self._accounts.setdefault(key, Account(*key))
+
+    def announce(self, place: Place, load: float) -> None:
+        """Once in each overload."""
+        if (key := (place.name, place.kind)) not in self._announced:
+            self._announced.add(key)
+            self._warn(f"overload at {load:.1f} times capacity: {place.kind} drop {place.name}")
+
+    def report(self, occasion: str) -> None:
+        """What was dropped since the last report."""
+        self._announced.clear()
+        counts = []
+        for key, account in self._accounts.items():
+            if count := account.dropped - self._reported.get(key, 0):
+                counts.append(f"{count:,} {account.place} [{account.kind}]")
+            self._reported[key] = account.dropped
+        if counts:
+            self._warn(f"{occasion}tuples dropped: {', '.join(counts)}")
+
+    def figures(self) -> list[dict[str, Any]]:
+        """For any thread."""
+        return [
+            asdict(each) for each in list(self._accounts.values()) if each.dropped or each.share
+        ]

@@ -1,0 +1,67 @@
+"""The drops that are in the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import cast
+
+from spex.flow.box import Box
+from spex.flow.graph import Graph
+from spex.flow.shedding.arrivals import Arrivals
+from spex.flow.shedding.drops import Drop
+from spex.flow.shedding.ledger import Ledger
+from spex.flow.shedding.load import Keeps
+from spex.flow.shedding.places import Place, SourcePlace
+
+
+class Placement:
+    def __init__(self, graph: Graph, ledger: Ledger) -> None:
+        self._graph, self._ledger = graph, ledger
+        self.places: Sequence[Place] = ()
+        self.skipping: dict[SourcePlace, float] = {}  # the share that each reader is told to skip
+        self._boxes: dict[Place, list[Box]] = {}
+        self._has_skipped: dict[Arrivals, SourcePlace] = {}
+
+    def apply(self, keeps: Keeps, keeps_unread: Keeps, load: float) -> None:
+        """Readers skip what the arrivals alone call for. Operators thin the queues."""
+        for place in self.places:
+            keep = keeps.get(place, 1)
+            self._ledger.account(place).share = 1 - keep
+            if keep < 1:
+                self._ledger.announce(place, load)
+            if isinstance(place, SourcePlace):
+                read = max(keep, keeps_unread.get(place, 1))
+                self.skipping[place] = 1 - read
+                place.arrivals.skip(1 - read)
+                if read < 1:
+                    self._has_skipped[place.arrivals] = place
+                keep /= read
+            if keep < 1 and place not in self._boxes:
+                witness = partial(self._witness, place)
+                insert = self._graph.insert
+                self._boxes[place] = [
+                    insert(each, place.new_drop(witness)) for each in place.queues
+                ]
+            for box in self._boxes.get(place, ()):
+                cast(Drop, box.operator).share = 1 - keep
+
+    def clear(self) -> None:
+        self.apply({}, {}, 0)
+        for boxes in self._boxes.values():
+            for box in boxes:
+                if box in self._graph.wiring.boxes:  # or it has gone with its query
+                    self._graph.bypass(box)
+        self._boxes, self.skipping = {}, {}
+
+    def follow_skips(self) -> None:
+        """Also after a place has gone: the last chunk that was thinned may still be on its way."""
+        for arrivals, place in self._has_skipped.items():
+            place.follow_skips()
+            account, skipped = self._ledger.account(place), arrivals.skipped
+            account.dropped += skipped - account.skipped
+            account.skipped = skipped
+
+    def _witness(self, place: Place, count: int, first: int, last: int) -> None:
+        self._ledger.account(place).dropped += count
+        place.spoil(first, last)
