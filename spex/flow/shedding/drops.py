@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable
+from itertools import count
 from random import Random
 from typing import ClassVar
 
@@ -13,6 +14,8 @@ from spex.flow.operator import Operator, Results
 from spex.flow.shedding.effects import Windows
 from spex.flow.shedding.quality import Curve
 from spex.flow.times import BEGINNING, multiple_after
+
+_SEEDS = count()  # drops in a row must not draw alike
 
 # Told how many tuples were dropped, and the times of the first and the last.
 Witness = Callable[[int, int, int], None]
@@ -24,7 +27,7 @@ class Drop(Operator):
     def __init__(self, witness: Witness) -> None:
         self.share = 0.0
         self._witness = witness
-        self._draw = Random().random
+        self._draw = Random(next(_SEEDS)).random
         self._dropped = 0
 
     def label(self) -> str:
@@ -40,9 +43,9 @@ class Drop(Operator):
         self._record(mask.count(False), batch.times[first], batch.times[last])
         return batch.where(mask)
 
-    def _record(self, count: int, first: int, last: int) -> None:
-        self._dropped += count
-        self._witness(count, first, last)
+    def _record(self, dropped: int, first: int, last: int) -> None:
+        self._dropped += dropped
+        self._witness(dropped, first, last)
 
 
 class RandomDrop(Drop):

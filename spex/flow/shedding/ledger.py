@@ -31,11 +31,11 @@ class Ledger:
         key = place.name, place.kind
         return self._accounts.setdefault(key, Account(*key))
 
-    def announce(self, place: Place, load: float) -> None:
+    def announce(self, place: Place) -> None:
         """Once in each overload."""
         if (key := (place.name, place.kind)) not in self._announced:
             self._announced.add(key)
-            self._warn(f"overload at {load:.1f} times capacity: {place.kind} drop {place.name}")
+            self._warn(f"overload: starting a {place.kind} drop {place.name}")
 
     def report(self, occasion: str) -> None:
         """What was dropped since the last report."""
@@ -43,7 +43,7 @@ class Ledger:
         counts = []
         for key, account in self._accounts.items():
             if count := account.dropped - self._reported.get(key, 0):
-                counts.append(f"{count:,} {account.place} [{account.kind}]")
+                counts.append(f"{count:,} by the {account.kind} drop {account.place}")
             self._reported[key] = account.dropped
         if counts:
             self._warn(f"{occasion}tuples dropped: {', '.join(counts)}")

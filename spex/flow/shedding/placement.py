@@ -23,13 +23,13 @@ class Placement:
         self._boxes: dict[Place, list[Box]] = {}
         self._has_skipped: dict[Arrivals, SourcePlace] = {}
 
-    def apply(self, keeps: Keeps, keeps_unread: Keeps, load: float) -> None:
+    def apply(self, keeps: Keeps, keeps_unread: Keeps) -> None:
         """Readers skip what the arrivals alone call for. Operators thin the queues."""
         for place in self.places:
             keep = keeps.get(place, 1)
             self._ledger.account(place).share = 1 - keep
             if keep < 1:
-                self._ledger.announce(place, load)
+                self._ledger.announce(place)
             if isinstance(place, SourcePlace):
                 read = max(keep, keeps_unread.get(place, 1))
                 self.skipping[place] = 1 - read
@@ -47,7 +47,7 @@ class Placement:
                 cast(Drop, box.operator).share = 1 - keep
 
     def clear(self) -> None:
-        self.apply({}, {}, 0)
+        self.apply({}, {})
         for boxes in self._boxes.values():
             for box in boxes:
                 if box in self._graph.wiring.boxes:  # or it has gone with its query

@@ -136,7 +136,9 @@ class Shedder:
                 each: rate * allowance + unread[each] for each, rate in rates.items()
             }
             road_map = self._current_map(now, waiting | coming)
-            keeps = road_map.look_up(waiting | coming, 2 * allowance)
+            # The tail of a burst grows old while it is worked off, and so gets less time.
+            budget = min(max(3 * allowance - (now - oldest), allowance / 2), 2 * allowance)
+            keeps = road_map.look_up(waiting | coming, budget)
             keeps_unread = road_map.look_up(coming, allowance)
             self._admit_defeat(work(rates, road_map.entries[-1].costs), now - oldest)
         self._enforce(now, keeps, keeps_unread)
@@ -154,7 +156,7 @@ class Shedder:
             self._last_needed = now
         if self._last_needed is None:
             return
-        self._placement.apply(keeps, keeps_unread, self.load)
+        self._placement.apply(keeps, keeps_unread)
         shares = self._model.shares(keeps)
         for output in self.outputs:
             output.share = shares[output.sink]

@@ -1,11 +1,13 @@
 """A flow on a simulated clock, whose functions cost simulated time."""
 
+from itertools import count
 from random import Random
 from unittest import mock
 
 import spex
 from spex.flow.batch import Batch
 from spex.flow.clock import SimulatedClock
+from spex.flow.shedding import drops
 from spex.flow.times import SECOND
 
 TICK = 0.02
@@ -22,6 +24,7 @@ class Overload:
             mock.patch("spex.api.flow.warn_in_python", self.warnings.append),
         ):
             self.flow = spex.Flow(**options)
+        drops._SEEDS = count()
         self.graph = self.flow._program.graph
         self.sent = {name: [] for name in names or ["s"]}
         for name in self.sent:

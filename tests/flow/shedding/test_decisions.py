@@ -63,9 +63,9 @@ def test_drops_are_taken_out_when_the_load_falls():
     run.flow.run()
     assert [each["n"] for each in results if each["n"] >= calm] == list(range(calm, calm + 300))
     started, ended = run.warnings
-    assert started.endswith("times capacity: random drop before operator 2 (filter)")
+    assert started == "overload: starting a random drop before operator 2 (filter)"
     lost = len(run.sent["s"]) - len(results)
-    assert ended.startswith(f"the overload has passed; tuples dropped: {lost:,} before operator 2")
+    assert ended.startswith(f"the overload has passed; tuples dropped: {lost:,} by the random")
 
 
 def test_semantic_drops_take_the_least_valuable_tuples():
