@@ -44,7 +44,7 @@ def test_it_drops_just_the_excess_and_keeps_the_bound(times, scheduler):
     run, results = overloaded(250 * times, latency=BOUND, options={"scheduler": scheduler})
     assert run.flow.shedding()["load"] == pytest.approx(times, rel=0.15)
     (drop,) = run.drops().values()
-    assert drop["share"] == pytest.approx(1 - 1 / times, abs=0.12)
+    assert drop["dropped"] / (8 * 250 * times) == pytest.approx(1 - 1 / times, abs=0.05)
     run.flow.run()
     assert p99(results) < 1
     assert len(results) - 100 > 0.95 * 250 * 8
