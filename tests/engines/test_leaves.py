@@ -24,6 +24,7 @@ QUERIES = [
     *("//a/..", "//c/ancestor::*/b", "//*[contains(b, 'x')]", "//g[a > 0][not(d)]", "//@*"),
     *("//a[last()]", "//*/node()[last()]", "//b[. = 'x']/preceding-sibling::*", "//v:a"),
     *("//*[@k = 'x']", "//*[text() = 1]/following-sibling::b", "//*[not(a)]", "//a[not(@k)]"),
+    *("(//@k)[. != 3][position() > 0]/..", "(//namespace::*)[position() > 0]/ancestor::a"),
     *("count(//a)", "sum(//a[. > 0] | //a/@k)"),
 ]
 DELIVERIES = [

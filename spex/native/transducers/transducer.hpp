@@ -222,8 +222,7 @@ class Axis : public Transducer {
 
  protected:
   Value annotate(const Node& node) final {
-    const bool leads_nowhere = leads_inside_ && node.is_leaf && !node.state->wakes_text;
-    const bool is_on_axis = !leads_nowhere && (!is_step_ || node.matches(spec.guard));
+    const bool is_on_axis = !leads_nowhere(node) && (!is_step_ || node.matches(spec.guard));
     if (!spec.own || !node.matches(spec.own)) return is_on_axis ? along(node) : empty;
     const Value own = part(node);
     return is_on_axis ? merged(own, along(node)) : own;
@@ -231,6 +230,12 @@ class Axis : public Transducer {
   virtual Value along(const Node&) { return empty; }
 
  private:
+  // The steps that stand for `parent` and `ancestor` also fold attributes and namespace nodes.
+  bool leads_nowhere(const Node& node) const {
+    return leads_inside_ && node.is_leaf && !node.state->wakes_text &&
+           !(is_step_ && (node.state->wakes_attributes || node.state->wakes_namespaces));
+  }
+
   const bool is_step_, leads_inside_;
 };
 
