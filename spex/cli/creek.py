@@ -64,7 +64,9 @@ def _explained(program: Program, format: str) -> bytes:
 def _queries(words: Sequence[str]) -> dict[str, list[str]]:
     """An expression without a name belongs to every query."""
     if not words:
-        raise UsageError("an expression is missing, as in: spex creek -e '| * | B.y = 5 |' FILE")
+        raise UsageError(
+            "an expression is missing after -e, as in: spex creek -e '| * | B.y = 5 |' FILE"
+        )
     labelled = []
     for text in map(console.as_utf8, words):
         label = re.match(r"\s*([\w-]+)\s*:\s*(?=\|)", text)

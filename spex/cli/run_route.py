@@ -22,7 +22,7 @@ from spex.errors import SpexError
 from spex.flow.routing.statement import Mistake, Statement, only_statement
 from spex.options import Delivery
 from spex.output.markup import as_lines
-from spex.plan import Compiled, compile_query
+from spex.plan import Compiled, ComposedXPath, compile_query
 from spex_rewriter import deep_recursion, unparse
 
 
@@ -76,7 +76,9 @@ def _planned(statement: Statement, arguments: Arguments) -> PlainRoute | None:
     is_missing = source != "-" and not os.path.exists(source)
     if is_missing or would_overwrite(path, source) or would_overwrite(path, arguments.script):
         return None
-    query = compile_query(unparse(union(each.as_expr() for each in picks)), **language)
+    query = compile_query(
+        ComposedXPath(unparse(union(each.as_expr() for each in picks))), **language
+    )
     return PlainRoute(query, settings_of(arguments, Delivery("plain", b"\0")), source, path)
 
 

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 __all__ = ["Compiled", "compile_query", "parse_and_rewrite", "schema_planner"]
 
 
+class ComposedXPath(str):
+    """Made of checked queries. What joins them is exempt from `strict` and the limit on depth."""
+
+
 class Compiled(rewriter.Record, eq=False):
     """Every stage of one query."""
 
@@ -83,7 +87,10 @@ def compile_query(
         if isinstance(value, str) and _first_stray_byte(value) is not None:
             raise QueryError(f"the value given for {name!r} is not valid UTF-8")
     with _reporting(xpath):
-        query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
+        if isinstance(xpath, ComposedXPath):
+            query = rewriter.parse(xpath, max_nesting=len(xpath))
+        else:
+            query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
         planner = schema_planner(schema)
         keywords = {
             "namespaces": prefixes,

@@ -157,3 +157,10 @@ def test_the_input_is_not_overwritten(tmp_path):
     done = spex("run", tmp_path / "script", "--input", f"s={path}", "--output", f"t={path}")
     assert "would overwrite" in done.err
     assert path.read_text() == "<a/>"
+
+
+@pytest.mark.parametrize("rest", ["", "; return * >> u from * << t"])
+def test_strict_restricts_only_what_the_script_says(route, rest):
+    script = f"return //price >> t from //stock << s where @s = 'A' {rest}"
+    outcome, found = route(script, "t", "--strict", s=b"<r>%s</r>" % STOCKS)
+    assert (outcome.err, found) == ("", PRICES[::2])

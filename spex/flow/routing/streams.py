@@ -17,6 +17,7 @@ from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.routing.composing import NotComposable, Pick, composed, union
 from spex.flow.routing.operators import Merge, Reread, Rereading
+from spex.plan import ComposedXPath
 from spex.tables import plan as tables
 from spex_rewriter import Expr, deep_recursion, unparse
 
@@ -32,7 +33,7 @@ class _TableLayout(Layout):
 
     @property
     def table(self) -> tables.Table:
-        return tables.Table(str(self.record), self.wanted)
+        return tables.Table(self.record or "/", self.wanted)
 
 
 class InputStream(NamedTuple):
@@ -126,7 +127,9 @@ def rows_of(
     plans = [
         part
         if isinstance(part, Plan)
-        else part.document.rows(catalog, tables.Table(unparse(part.nodes), wanted), columns)
+        else part.document.rows(
+            catalog, tables.Table(ComposedXPath(unparse(part.nodes)), wanted), columns
+        )
         for part in parts
     ]
     return Plan(Merge, (), tuple(plans), columns) if plans[1:] else plans[0]
