@@ -178,7 +178,8 @@ class Feed(Origin):
             # An inlet keeps an error, and with it a native pass, through which no cycle is freed.
             reader.on_step = lambda document, results: None
             reader.finish()
-        if not has_records and not any(reader.unconverted + reader.shed_records):
+        is_routed = any(inlet.detail for inlet in self.inlets)  # A route may well pick nothing.
+        if not (has_records or is_routed or any(reader.unconverted + reader.shed_records)):
             options.warn(f"{self.inlets[0].name}: no record matches {self._layouts[0].record}")
 
     def _plain(self, documents: Iterator[Document]) -> _Batches:
