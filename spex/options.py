@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+CLEANUP_INTERVAL = 30  # seconds
 MAX_PARTIAL_MATCHES = 2000
 MAX_QUERY_DEPTH = 200
 STAGES = ("syntax", "rewrite", "logical", "network")

@@ -27,7 +27,7 @@ from spex.flow.reading.replay import Replay
 from spex.flow.reading.values import ValueReader
 from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
-from spex.options import MAX_PARTIAL_MATCHES
+from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 from spex.source.opener import Source
 from spex.tables.reading import ON_ERROR
 
@@ -52,6 +52,7 @@ class Flow:
         max_wait: The seconds that "chain" lets an operator wait.
         history: The directory for what streams keep. By default that ends with the flow.
         on_error: What a value that does not convert leads to: "error", "null" or "skip".
+        cleanup_interval: The seconds that a busy join that has spilled may put off results.
         max_partial_matches: How many a pattern may have in one partition.
         replay: Play the sources by their timestamps, at so many times real time.
         shedding: If false, the quality that outputs declare is measured, but nothing is dropped.
@@ -66,6 +67,7 @@ class Flow:
         max_wait: Length = MAX_WAIT,
         history: str | os.PathLike[str] | None = None,
         on_error: Literal["error", "null", "skip"] = "error",
+        cleanup_interval: Length = CLEANUP_INTERVAL,
         max_partial_matches: int = MAX_PARTIAL_MATCHES,
         replay: float | None = None,
         shedding: bool = True,
@@ -77,8 +79,11 @@ class Flow:
             raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
         language, engine, settings = split_options(options)
         seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
+        interval = (
+            builder.length_of("cleanup_interval", cleanup_interval, may_be_zero=True) / SECOND
+        )
         context = Context(
-            Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches
+            Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches, interval
         )
         self._program = Program(
             Graph(context, scheduler_named(scheduler, seconds)),

@@ -186,22 +186,37 @@ class Stream:
     def join(
         self,
         other: Stream,
-        *,
-        band: Length,
+        *more: Stream,
+        band: Length | None = None,
+        window: Length | None = None,
         on: Names = (),
         where: Expression | None = None,
         order: Ordered = None,
         other_order: Ordered = None,
     ) -> Stream:
-        """The pairs whose ordered attributes differ by at most `band`, and that are equal `on`.
+        """The tuples of this stream and the others side by side, where they are equal `on`.
 
-        A column of the other stream whose name is taken gets the prefix `other_`.
+        With a `band`, the ordered attributes of two streams differ by at most that much. Without
+        one it is an XJoin or MJoin, which spills past `max_memory`: of all tuples so far, or of
+        those whose times are less than `window` apart.
+
+        A column whose name is taken gets the prefix `other_`, then `other2_` and so on.
         """
-        arguments, inputs = self._banded(other, band, on, order, other_order)
-        names = self.columns + [f"other_{n}" if n in self.columns else n for n in other.columns]
+        inputs = (self._plan, *map(self._beside, (other, *more)))
+        names = self.columns
+        for number, stream in enumerate((other, *more), 1):
+            prefix = f"other{number}_" if number > 1 else "other_"
+            names += [prefix + name if name in names else name for name in stream.columns]
         columns = _named(names, [column.type for plan in inputs for column in plan.columns])
-        pairs = self._new(Plan(BandJoin, arguments, inputs, columns))
-        return pairs if where is None else pairs.filter(where)[0]
+        if band is None:
+            if order is not None or other_order is not None:
+                raise TypeError("a join with an order needs a band")
+            plan = replace(builder.equality_join(inputs, on, window), columns=columns)
+        elif more or window is not None:
+            raise TypeError("a join with a band has two streams and no window")
+        else:
+            plan = Plan(BandJoin, *self._banded(other, band, on, order, other_order), columns)
+        return self._new(plan) if where is None else self._new(plan).filter(where)[0]
 
     def resample(
         self,

@@ -60,7 +60,8 @@ def _program(arguments: Arguments) -> Program:
     settings = settings_of(arguments)
     language = language_keywords(arguments)
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
-    context = Context(Clock(), console.report, arguments.max_memory, arguments.max_partial_matches)
+    limits = arguments.max_memory, arguments.max_partial_matches, arguments.cleanup_interval
+    context = Context(Clock(), console.report, *limits)
     graph = Graph(context, scheduler_named(arguments.scheduler, arguments.max_wait))
     program = Program(graph, options, arguments.history)
     program.shedder.may_drop = not arguments.no_shedding

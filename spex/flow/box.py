@@ -35,6 +35,11 @@ class Box:
     def has_room(self) -> bool:
         return not any(queue.is_full for queue in self.outputs)
 
+    @property
+    def is_order_needed(self) -> bool:
+        readers = (queue.consumer for queue in self.outputs)
+        return any(box.operator.needs_order or box.is_order_needed for box in readers)
+
     def oldest(self) -> Queue | None:
         """The input whose first message came into the graph first."""
         filled = [queue for queue in self.inputs if queue.messages]
@@ -42,11 +47,13 @@ class Box:
 
     def can_run(self) -> bool:
         has_work = self._work is not None or any(queue.messages for queue in self.inputs)
-        return has_work and self.has_room and not self.has_failed
+        return (has_work or self.operator.is_overdue()) and self.has_room and not self.has_failed
 
     def run(self) -> None:
         """Go on with the batch in hand, or take the next."""
-        if self._work is None and (queue := self.oldest()):
+        if self._work is None and self.operator.is_overdue():
+            self.perform(self.operator.idle() or ())
+        elif self._work is None and (queue := self.oldest()):
             self.accept(self.inputs.index(queue), queue.take())
         else:
             self._resume(0)
@@ -78,7 +85,7 @@ class Box:
             output, batch = result if isinstance(result, tuple) else (0, result)
             if batch:
                 given += len(batch)
-                self._send(output, batch, batch.times[-1] if operator.in_order else BEGINNING)
+                self._send(output, batch, batch.times[-1])
                 if not self.has_room:
                     break
         else:

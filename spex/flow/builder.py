@@ -10,13 +10,18 @@ from spex.driver.settings import suggestion
 from spex.flow.accumulators.calls import Call, Function
 from spex.flow.accumulators.exact import Collected
 from spex.flow.columns import TABLE_TYPES, Column, Columns, Type
+from spex.flow.cql.code import common_type
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.grouped import aggregate_call, is_aggregate
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Text
 from spex.flow.formula import Formula, PythonFormula
+from spex.flow.joining.join import join
+from spex.flow.operators.windows import RangeWindow
 from spex.flow.ordering import Ordering
+from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
+from spex.flow.relation import Relation
 from spex.flow.times import duration
 from spex.tables import plan as tables
 
@@ -125,3 +130,18 @@ def _compiler(columns: Columns, expression: object) -> Compiler:
 
 def _name_of(function: object) -> str:
     return f"{getattr(function, '__name__', 'function')}()"
+
+
+def equality_join(streams: Sequence[Plan], on: Names, window: Length | None) -> Plan:
+    """With a window, it is the ISTREAM of the join of their RANGE windows."""
+    keys = tuple(tuple(column_of(plan.columns, name) for name in names_of(on)) for plan in streams)
+    if not keys[0] and window is None:
+        raise TypeError("a join needs on=, band= or window=")
+    for parts in zip(*keys, strict=True):
+        if common_type(types := [part.type for part in parts]) is None:
+            raise ValueError(f"{parts[0].text} differs in type: {', '.join(types)}")
+    if window is None:
+        return join(streams, keys)
+    length = int(length_of("window", window))
+    windows = [Plan(RangeWindow, (length,), (s,), s.columns, True, bounded=True) for s in streams]
+    return Relation(join(windows, keys), ()).to_stream("ISTREAM")

@@ -218,6 +218,7 @@ class Graph:
         self._has_new_boxes = False
         new = [box for box in self.wiring.boxes if not box.is_open]
         for box in new:
+            box.operator.is_order_needed = box.is_order_needed
             box.operator.open()
             box.is_open = True
         self._catch_up([queue for box in new for queue in box.inputs])

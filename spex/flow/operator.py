@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from spex.flow.batch import Batch
 from spex.flow.clock import Clock
 from spex.flow.times import BEGINNING, END
-from spex.options import MAX_PARTIAL_MATCHES
+from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 
 Results: TypeAlias = Iterable[Batch | tuple[int, Batch]]  # a pair names an output other than 0
 
@@ -28,6 +28,7 @@ class Context(NamedTuple):
     warn: Callable[[str], None]
     max_memory: int  # in bytes, for those that can spill
     max_partial_matches: int = MAX_PARTIAL_MATCHES  # in one partition of a pattern
+    cleanup_interval: float = CLEANUP_INTERVAL  # in seconds, for a join that has spilled
 
 
 class Synopsis(NamedTuple):
@@ -45,13 +46,16 @@ class Operator:
 
     stateless: ClassVar[bool] = False  # a query that comes late may share it
     permanent: ClassVar[bool] = False  # a late query shares it, and it outlives its queries
-    in_order: ClassVar[bool] = True  # if not, only `frontier` tells of the passing of time
+    needs_order: ClassVar[bool] = True  # if not, a join before it need not sort what it gives late
+    memory_share: ClassVar[int] = 0  # its claim on `max_memory`, if it can spill
     outputs = 1
 
     # The graph keeps these up to date.
     context: Context
     frontiers: Sequence[int] = (BEGINNING,)  # of each input, after the batch in hand
     read_outputs: Collection[int] = ()  # those that have a queue
+    allowance = 0  # its part of `max_memory`
+    is_order_needed = True  # by any operator after it
     horizon = END  # known when all inputs have ended
     arrival = 0.0  # when the batch in hand, or what caused it, came in, by the clock
 
@@ -69,6 +73,10 @@ class Operator:
     def idle(self) -> Results | None:
         """Do a short piece of work while all inputs stall. None if there is none."""
         return None
+
+    def is_overdue(self) -> bool:
+        """Whether `idle` must be called now, although the graph is busy."""
+        return False
 
     def finish(self) -> Results:
         """Called after the last batch of the last input."""

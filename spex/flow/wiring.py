@@ -36,6 +36,7 @@ class Wiring:
                 )
                 box.inputs = [self._connect(*each, box) for each in inputs]
             built[plan] = box
+        self._divide_memory()
         return built[root]
 
     def prune(self, box: Box) -> list[Box]:
@@ -51,6 +52,7 @@ class Wiring:
                 candidates.append(queue.producer)
         self.boxes = [box for box in self.boxes if box not in removed]
         self._shared = {key: box for key, box in self._shared.items() if box not in removed}
+        self._divide_memory()
         return removed
 
     def insert(self, queue: Queue, operator: Operator) -> Box:
@@ -82,6 +84,12 @@ class Wiring:
             self._admits_latecomers(queue.producer) and queue.producer.operator.backlog() is None
             for queue in box.inputs
         )
+
+    def _divide_memory(self) -> None:
+        operators = [box.operator for box in self.boxes if box.operator.memory_share]
+        total = sum(operator.memory_share for operator in operators)
+        for operator in operators:
+            operator.allowance = self._context.max_memory * operator.memory_share // total
 
     def _add(self, operator: Operator, columns: Columns, ports: int) -> Box:
         operator.context = self._context

@@ -11,7 +11,7 @@ from spex.cli.options import (
     Option,
     parse_positive,
 )
-from spex.options import MAX_PARTIAL_MATCHES
+from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 
 
 def _named(text: str) -> tuple[str, str]:
@@ -83,6 +83,19 @@ STREAMS = Group(
     ),
 )
 
+JOINS = Group(
+    "Joins",
+    (
+        Option(
+            "cleanup-interval",
+            "how long a busy join that has spilled may put off results",
+            values=("SECONDS",),
+            convert=_seconds,
+            default=CLEANUP_INTERVAL,
+        ),
+    ),
+)
+
 PATTERNS = Group(
     "Patterns",
     (
@@ -120,7 +133,7 @@ OVERLOAD = Group(
 COMMAND = Command(
     "run",
     "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
-    (STREAMS, PATTERNS, OVERLOAD, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (STREAMS, JOINS, PATTERNS, OVERLOAD, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
     (
         ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
         ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),

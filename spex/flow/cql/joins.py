@@ -10,7 +10,7 @@ from spex.flow.cql.inputs import FromEntry
 from spex.flow.cql.scope import Entry, Scope
 from spex.flow.cql.syntax import Node, Text
 from spex.flow.formula import Formula
-from spex.flow.operators.join import join
+from spex.flow.joining.join import join
 from spex.flow.operators.stateless import Filter
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation

@@ -68,6 +68,7 @@ class Sink(Operator):
     """The end of a query. `identity` keeps it apart from an equal one."""
 
     is_watched = False
+    needs_order = False
 
     def __init__(self, name: str, deliver: Callable[[Batch], None], identity: object) -> None:
         self.name = name

@@ -16,6 +16,7 @@ class Filter(Operator):
     """An output for each predicate, where the first that holds wins, and one for the rest."""
 
     stateless = True
+    needs_order = False
 
     def __init__(self, *predicates: Formula) -> None:
         self.predicates = predicates
@@ -38,6 +39,7 @@ class Filter(Operator):
 
 class Map(Operator):
     stateless = True
+    needs_order = False
 
     def __init__(self, *formulas: Formula) -> None:
         self.formulas = formulas

@@ -8,37 +8,56 @@ from typing import Any
 
 from spex.flow.aligned import merged
 from spex.flow.batch import BATCH_ROWS, Batch, Change, in_batches
-from spex.flow.buffer import Buffer
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.spilling.backlog import Backlog, in_turns
 from spex.flow.times import END, format_duration, multiple_after
 
 NOW = 1  # the range of [NOW]: no time is shorter
 
 
-class RangeWindow(Operator):
+class _TimeWindow(Operator):
+    """Each tuple has a time at which it enters, and one at which it leaves."""
+
+    memory_share = 1
+
+    def __init__(self) -> None:
+        self._entering, self._leaving = Backlog(), Backlog()
+
+    def _pass(self, entering: Batch, ends: Sequence[int]) -> Results:
+        self._entering.append(entering, self.allowance)
+        self._leaving.append(Batch(ends, entering.rows, [-1] * len(ends)), self.allowance)
+        for due in in_turns([self._leaving, self._entering], [self.frontiers[0]] * 2):
+            yield from _cut(merged(due))
+
+    def close(self) -> None:
+        self._entering.close()
+        self._leaving.close()
+
+    def synopses(self) -> Sequence[Synopsis]:
+        return (Synopsis("the tuples in the window", len(self._leaving)),)
+
+
+class RangeWindow(_TimeWindow):
     """At time T it holds (T - range, T]."""
 
     def __init__(self, range: int) -> None:
+        super().__init__()
         self.range = range
-        self._leaving = Buffer()
 
     def label(self) -> str:
         return "window NOW" if self.range == NOW else f"window RANGE {format_duration(self.range)}"
 
     def process(self, port: int, batch: Batch) -> Results:
-        self._leaving.append(_leaving(batch, list(map(self.range.__add__, batch.times))))
-        return _cut(merged([self._leaving.take_until(self.frontiers[0]), batch]))
-
-    def synopses(self) -> Sequence[Synopsis]:
-        return (Synopsis("the tuples in the window", len(self._leaving)),)
+        return self._pass(batch, list(map(self.range.__add__, batch.times)))
 
 
 class Sliding(Operator):
     """Evaluated at each multiple T of `slide`, on [T - range, T): so as soon as T is reached."""
 
     def __init__(self, range: int, slide: int) -> None:
+        super().__init__()
         self.range, self.slide = range, slide
 
     def label(self) -> str:
@@ -51,23 +70,14 @@ class Sliding(Operator):
         return max(horizon, multiple_after(horizon + self.range, self.slide) - self.slide)
 
 
-class SlideWindow(Sliding):
-    def __init__(self, range: int, slide: int) -> None:
-        super().__init__(range, slide)
-        self._entering, self._leaving = Buffer(), Buffer()
-
+class SlideWindow(Sliding, _TimeWindow):
     def process(self, port: int, batch: Batch) -> Results:
         length, slide = self.range, self.slide
         if length < slide:
             batch = batch.where([time % slide >= slide - length for time in batch.times])
-        self._entering.append(batch.at([multiple_after(time, slide) for time in batch.times]))
+        starts = [multiple_after(time, slide) for time in batch.times]
         ends = [multiple_after(time + length, slide) for time in batch.times]
-        self._leaving.append(_leaving(batch, ends))
-        due = [each.take_until(self.frontiers[0]) for each in (self._leaving, self._entering)]
-        return _cut(merged(due))
-
-    def synopses(self) -> Sequence[Synopsis]:
-        return (Synopsis("the tuples in the window", len(self._leaving)),)
+        return self._pass(batch.at(starts), ends)
 
 
 class RowsWindow(Operator):
@@ -103,10 +113,6 @@ class RowsWindow(Operator):
         if self._partition:
             return f"it keeps tuples for each value of {listed(self._partition)} ever seen"
         return None
-
-
-def _leaving(batch: Batch, times: Sequence[int]) -> Batch:
-    return Batch(times, batch.rows, [-1] * len(batch))
 
 
 def _cut(batch: Batch) -> Iterator[Batch]:
