@@ -69,9 +69,7 @@ class Join(Operator):
         frontier = min(self.frontiers)
         slowest = self.frontiers.index(frontier)
         for parts in in_turns(waiting, [frontier - (at > slowest) for at in range(len(waiting))]):
-            # Beside a table, or a stream that has ended, nothing will ever probe an input.
-            goes_on = [bool(self.frontiers[p] < END or waiting[p] or parts[p]) for p in self._ports]
-            state.is_probed = [sum(goes_on) > own for own in goes_on]
+            state.is_probed = self._probed(parts)
             yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts)))
             state.make_room(self.allowance // 2)
             if state.has_archives and frontier < END:
@@ -114,9 +112,20 @@ class Join(Operator):
     def waiting(self, port: int) -> int:
         return len(self._waiting[port])
 
-    @property
-    def _ports(self) -> range:
-        return range(len(self._keys))
+    def _probed(self, parts: Sequence[Batch]) -> list[bool]:
+        """Beside a table, or a stream that has ended, nothing will ever probe an input."""
+        last_times = {
+            port: END if self.frontiers[port] < END or self._waiting[port] else part.times[-1]
+            for port, part in enumerate(parts)
+            if part or self.frontiers[port] < END or self._waiting[port]
+        }
+        return [
+            any(
+                at != port and (not part or last >= part.times[0])
+                for at, last in last_times.items()
+            )
+            for port, part in enumerate(parts)
+        ]
 
     def _room(self, divisor: int) -> int:
         return max(self.allowance // divisor, _LEAST_ROOM)

@@ -1,0 +1,241 @@
+"""The phases, the probe order, the files, and both front ends."""
+
+import errno
+import json
+import os
+import signal
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import spex
+from spex.errors import SourceError
+from spex.flow.joining import partition
+from spex.flow.joining.tables import Tables
+from tests.cli import helpers
+from tests.flow.running import STREAM, Simulation
+
+PAIRS = "SELECT r.v, s.v FROM r, s WHERE r.k = s.k"
+
+
+def started(query=PAIRS, **options):
+    return Simulation("".join(STREAM.format(name, "") for name in "rst") + query, **options)
+
+
+def counters(run):
+    return next(o.counters for o in run.graph.describe().operators if o.label.startswith("join"))
+
+
+def keyed(numbers, time):
+    return [(str(number), number, time) for number in numbers]
+
+
+def busy(run, seconds=0):
+    """Let time pass, and do what is due, without a stall."""
+    run.clock.advance(seconds)
+    run.graph.add(run.program.input_named("t").plan)
+    for _ in range(50):
+        run.offer("t", ("t", 0, 0))
+        run.graph.step()
+
+
+def spilled(query=PAIRS):
+    """All of `r` is on disk, and its partners in `s` have arrived."""
+    run = started(query, max_memory=20_000)
+    run.push("s", ("first", 0, 1))
+    run.push("r", *keyed(range(1000), 0))
+    run.offer("r", ("last", 0, 9))
+    run.offer("s", *keyed(range(200), 2), ("end", 0, 9))
+    busy(run)
+    return run
+
+
+@pytest.fixture
+def open_files(tmp_path, monkeypatch):
+    """The status of each temporary file that is open."""
+    if not os.path.isdir("/proc/self/fd"):
+        pytest.skip("needs /proc")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def look(process="self"):
+        links = Path(f"/proc/{process}/fd").iterdir()
+        return [link.stat() for link in links if link.resolve().parent == tmp_path]
+
+    return look
+
+
+def test_the_first_results_come_at_once_and_a_stall_brings_the_others():
+    run = started(max_memory=40_000)
+    run.push("s", ("0", 0, 0), ("none", 0, 5))
+    run.push("r", ("0", 0, 0), ("none2", 0, 1))
+    assert run.results == [[(0, 0, 0)]]
+    run.push("r", *keyed(range(1, 1000), 2), ("last", 0, 9))
+    run.push("s", *keyed(range(1, 11), 6))
+    assert counters(run)["spills"] > 0 < counters(run)["disk_to_memory"]
+    assert sorted(run.results[0][1:]) == [(6, n, n) for n in range(1, 11)]
+    run.end()
+    assert (len(run.results[0]), counters(run)["clean_up"]) == (11, 0)
+
+
+def test_a_join_that_never_stalls_cleans_up_at_each_interval():
+    run = spilled()
+    busy(run, 29)
+    assert len(run.results[0]) == counters(run)["memory_to_memory"] < 100
+    busy(run, 2)
+    assert sorted(run.results[0]) == [(2, n, n) for n in range(200)]
+    assert counters(run)["disk_to_memory"] == 0
+
+
+def test_an_aggregate_waits_for_the_clean_up():
+    run = spilled("SELECT ISTREAM(COUNT(*)) FROM r, s WHERE r.k = s.k")
+    assert run.results == [[(0, 0)]]
+    busy(run, 31)
+    assert run.results == [[(0, 0), (2, 200)]]
+
+
+def test_a_failing_input_loses_no_result():
+    run = spilled()
+    run.program.input_named("r").inlet.close(SourceError("broken"))
+    with pytest.raises(SourceError, match="broken"):
+        run.graph.run()
+    assert len(run.results[0]) == 200
+
+
+def test_windows_keep_the_disk_bounded_and_come_back_to_memory(open_files):
+    query = "SELECT ISTREAM(r.v) FROM r [RANGE 3], s [RANGE 3] WHERE r.k = s.k"
+    run, most = started(query, max_memory=100_000), 0
+    for time in range(60):
+        numbers = range(200 * time, 200 * time + (200 if time < 30 else 2))
+        run.offer("r", *keyed(numbers, time))
+        run.offer("s", *keyed(numbers, time + 1))
+        busy(run)
+        most = max(most, counters(run)["on_disk"])
+    assert 500 < most < 4 * 1200
+    assert counters(run)["on_disk"] < 300
+    run.end()
+    assert len(run.results[0]) == 30 * 202
+    assert not open_files()
+
+
+def test_a_skewed_key_is_read_back_in_parts(monkeypatch):
+    most = []
+
+    class Watched(Tables):
+        def add(self, port, key, row):
+            super().add(port, key, row)
+            most.append(len(self.by_port[port][key]))
+
+    monkeypatch.setattr(partition, "Tables", Watched)
+    run = started(max_memory=1 << 20, batch_size=100)
+    run.offer("r", *(("hot", n, n) for n in range(10_000)))
+    run.offer("s", ("hot", 1, 5000), ("hot", 2, 20_000))
+    run.end()
+    assert Counter(row[1:] for row in run.results[0]) == {
+        (n, m): 1 for n in range(10_000) for m in (1, 2)
+    }
+    assert max(most) < 1500
+
+
+def test_a_stream_beside_a_table_is_not_stored():
+    run = started("CREATE TABLE names (k TEXT); SELECT v FROM r, names WHERE r.k = names.k")
+    run.offer("r", *keyed(range(100), 0))
+    run.offer("names", ("7",))
+    run.program.input_named("names").inlet.close()
+    run.graph.drain()
+    run.push("r", ("7", 8, 1))
+    assert (run.results[0][0], run.state()) == ((0, 7), 2)
+
+
+@pytest.mark.parametrize("rare", "st")
+def test_mjoin_is_one_operator_that_probes_the_rarest_input_first(rare):
+    run = started("SELECT r.v FROM r, s, t WHERE r.k = s.k AND t.k = s.k")
+    assert [label for label in run.labels() if "join" in label] == ["join r.k = s.k = t.k (MJoin)"]
+    for name in "st":
+        run.offer(name, *keyed(range(1 if name == rare else 100), 0), ("end", 0, 9))
+    run.push("r", *keyed(list(range(100)) * 30, 1))
+    assert len(run.results[0]) == 30
+    assert 3101 < counters(run)["probes"] < 3400  # the other order would take 6,000
+    assert run.state() == 3101
+
+
+def test_files_have_no_name_and_go_with_their_query(open_files, tmp_path):
+    run = spilled()
+    assert {(file.st_nlink, file.st_mode & 0o077) for file in open_files()} == {(0, 0)}
+    run.graph.remove(run.boxes[0])
+    assert not open_files()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_is_a_clear_error(open_files, monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    run = spilled()
+    monkeypatch.setattr(os, "pwrite", full)
+    run.offer("s", *keyed(range(1000), 9))
+    with pytest.raises(SourceError, match=f"write .* in {tmp_path} .* No space left .*TMPDIR"):
+        run.end()
+    assert not open_files()
+
+
+@pytest.mark.heavy
+def test_ctrl_c_leaves_no_file(open_files, tmp_path, tmp_path_factory):
+    script = tmp_path_factory.mktemp("script") / "self.sql"
+    script.write_text("CREATE STREAM r (k TEXT); SELECT r.k FROM r, r s WHERE r.k = s.k")
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with helpers.spawned("run", script, "--max-memory=1KB", env=environment) as process:
+        for words in ("k\n" + "".join(f"{n}\n" for n in range(100)) + "middle\n", "last\n"):
+            process.stdin.write(words.encode())
+            helpers.read_until(process.stdout.fileno(), words.split()[-1].encode())
+        assert open_files(process.pid)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(helpers.PATIENCE_SECONDS) in (130, -signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_spills_and_counts_each_phase(tmp_path):
+    script = tmp_path / "join.sql"
+    script.write_text(STREAM.format("r", "") + STREAM.format("s", "") + PAIRS)
+    inputs = []
+    for name, step in (("r", 1), ("s", 7)):
+        lines = (f"{n * step % 9000},{n * step % 9000},{n}\n" for n in range(9000))
+        (tmp_path / f"{name}.csv").write_text("k,v,ts\n" + "".join(lines))
+        inputs.append(f"--input={name}={tmp_path / name}.csv")
+    status, out, err = helpers.spex("run", script, *inputs, "--max-memory=1MB", "--stats")
+    pairs = sorted((each["r.v"], each["s.v"]) for each in map(json.loads, out.splitlines()))
+    assert (status, pairs) == (0, [(n, n) for n in range(9000)])
+    (counts,) = (o["counters"] for o in json.loads(err)["operators"] if "XJoin" in o["label"])
+    assert counts["memory_to_memory"] + counts["disk_to_memory"] + counts["clean_up"] == 9000
+    assert counts["spills"] > 0
+
+
+def three_streams(**options):
+    flow = spex.Flow(**options)
+    columns = ["k:int", "t:int"]
+    records = {"a": [(1, 0), (2, 1)], "b": [(1, 4), (2, 6)], "c": [(2, 7), (1, 8), (None, 9)]}
+    return flow, *(flow.stream(*each, columns=columns, order="t") for each in records.items())
+
+
+@pytest.mark.parametrize("max_memory", [1, "1GB"])
+def test_the_builder(max_memory):
+    flow, a, b, c = three_streams(max_memory=max_memory, cleanup_interval=0)
+    triples = a.join(b, c, on="k", where="other2_t > 7").map("t", "other_t", "other2_t").collect()
+    near = a.join(b, on="k", window=5).collect()
+    flow.run()
+    assert [list(each.values())[:3] for each in triples] == [[0, 4, 8]]
+    assert [(each["k"], each["_time"].timestamp()) for each in near] == [(1, 4)]
+
+
+def test_the_builder_refuses_what_makes_no_sense():
+    _, a, b, c = three_streams()
+    with pytest.raises(TypeError, match="needs on=, band= or window="):
+        a.join(b)
+    with pytest.raises(TypeError, match="two streams and no window"):
+        a.join(b, c, band=1)
+    with pytest.raises(TypeError, match="needs a band"):
+        a.join(b, on="k", order="t")
+    with pytest.raises(ValueError, match="k differs in type: INTEGER, TEXT"):
+        a.join(b.map(k="'x'"), on="k")
