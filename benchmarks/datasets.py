@@ -42,7 +42,7 @@ class Datasets:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def generated(self, shape: str, size: int) -> Path:
-        return self._cached(f"{shape}-{size}.xml", lambda: corpora.generate(shape, size))
+        return self.cached(f"{shape}-{size}.xml", lambda: corpora.generate(shape, size))
 
     def compressed(self, plain: Path, suffix: str) -> Path:
         """`plain` as one member, at the default level of the gzip or bzip2 command."""
@@ -51,7 +51,7 @@ class Datasets:
             xml = plain.read_bytes()
             yield gzip.compress(xml, 6) if suffix == ".gz" else bz2.compress(xml)
 
-        return self._cached(plain.name + suffix, chunks)
+        return self.cached(plain.name + suffix, chunks)
 
     def real(self, name: str, size: int) -> Path:
         """A real document repeated to about `size` bytes, with the DTDs beside it."""
@@ -60,7 +60,7 @@ class Datasets:
             shutil.copyfile(dtd, self.folder / dtd.name)
         xml = gzip.decompress(source.read_bytes()) if name.endswith(".gz") else source.read_bytes()
         times = max(1, round(size / len(xml)))
-        return self._cached(f"{name.partition('.')[0]}-{size}.xml", lambda: repeated(xml, times))
+        return self.cached(f"{name.partition('.')[0]}-{size}.xml", lambda: repeated(xml, times))
 
     def messages(self, size: int) -> Path:
         """Bibliographies of about 1 KB each, separated by NUL."""
@@ -70,9 +70,9 @@ class Datasets:
             batches = re.finditer(rb"(?s).{850}.*?\n</\w+>\n", xml.partition(b"<bib>\n")[2])
             yield b"\0".join(b"<bib>\n%s</bib>" % batch[0] for batch in batches)
 
-        return self._cached(f"messages-{size}.bin", chunks)
+        return self.cached(f"messages-{size}.bin", chunks)
 
-    def _cached(self, name: str, chunks: Callable[[], Iterable[bytes]]) -> Path:
+    def cached(self, name: str, chunks: Callable[[], Iterable[bytes]]) -> Path:
         path = self.folder / name
         if not path.exists():
             unfinished = self.folder / f"{name}.part"
