@@ -89,6 +89,12 @@ def test_a_row_comes_as_soon_as_it_is_decided(engine):
     assert rows(b"</e>") == [("d", None, None)]
 
 
+def test_a_column_climbs_from_the_attributes_of_leaves(engine):
+    xml = b'<r><a x="1">1</a><a x="1">2</a><a x="1">3</a></r>'
+    rows = spex.rows("/r", xml, {"all:list": "//@x/.."}, engine=engine)
+    assert list(rows) == [{"all": ["1", "2", "3"]}]
+
+
 def test_a_plan_can_be_pickled():
     plan = compile_tables(
         [Table("//p:a", [Column("v", "$v")])], namespaces={"p": "u"}, variables={"v": "x"}
