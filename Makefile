@@ -54,7 +54,7 @@ sanitize:
 	  -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
 	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS)"
 
-PURE_PYTHON := tests/joins tests/patterns viewer tests/viewer rewriter corpora benchmarks tests/rewriter tests/test_corpora.py tests/test_oracle.py
+PURE_PYTHON := tests/flow tests/joins tests/patterns viewer tests/viewer rewriter corpora benchmarks tests/rewriter tests/test_corpora.py tests/test_oracle.py
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.

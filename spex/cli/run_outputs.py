@@ -11,6 +11,7 @@ from spex.cli.output_files import open_output, would_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.columns import TABLE_TYPES
+from spex.flow.json_lines import json_formatter
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
@@ -38,10 +39,14 @@ class _Output:
         self.writer = open_writer(
             self.format, names, types, write, raw_cells=raw_cells, width=width
         )
+        self._write = write
+        self._as_json = json_formatter(self.plan) if self.format == "jsonl" else None
 
     def deliver(self, batch: Batch) -> None:
         self.results += len(batch)
-        if self.plan.deletes:
+        if self._as_json:
+            self._write(self._as_json(batch))
+        elif self.plan.deletes:
             self.writer.write([(*row, time, "+" if sign > 0 else "-") for time, row, sign in batch])
         else:
             self.writer.write([(*row, time) for time, row, _ in batch])
@@ -85,7 +90,11 @@ class Outputs:
         if not self._outputs and ends and not arguments.explain:
             flags = " ".join(f"--output {each.name}=PATH" for each in ends)
             raise UsageError(f"say where the streams go: {flags}")
-        if not self._outputs and not arguments.explain and not arguments.history:
+        if not self._outputs and arguments.explain:
+            for name, relation in list(program.catalog.relations.items()):
+                if name not in program.catalog.inputs:
+                    self._add(name, relation, _STANDARD)
+        elif not self._outputs and not arguments.history:
             raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
 
     @property

@@ -53,7 +53,7 @@ def test_the_hourly_average(engine):
         "\ufeff" + CSV.replace("1\n,", "1\r\n\r\n,,\r\n,").rstrip(),
         CSV.encode("utf-16"),
         gzip.compress(CSV.encode()),
-        'sep=;\nTS; K ;other;X;\n1;"é,\n1";;1.5;\n2.5;;;NaN;\n',
+        'sep=;\nTS;K ;other;X;\n1;"é,\n1";;1.5;\n2.5;;;NaN;\n',
         'k\tx\tts\r"é,\n1"\t1.5\t1\r\t\t2.5\r',
         '{"k": "é,\\n1", "x": 1.5, "ts": 1}\n\n{"TS": 2.5, "x": null, "other": []}',
     ],
@@ -61,6 +61,22 @@ def test_the_hourly_average(engine):
 def test_spellings_of_plain_tuples(content):
     outcome = run(PLAIN, f"--input=s={write('data', content)}")
     assert (parsed(outcome.out), outcome.err) == (EXPECTED, "")
+
+
+@pytest.mark.parametrize(
+    ("content", "text"), [(b"ts,k,x\n1, a ,1", " a "), (b'ts, k, x\n1, "a,", 1', "a,")]
+)
+def test_spaces_after_a_comma_are_text_unless_the_header_has_them(content, text):
+    assert parsed(run(PLAIN, stdin=content).out)[0]["k"] == text
+
+
+def test_json_lines_are_those_of_the_tables_writer():
+    script = """CREATE STREAM s (k TEXT, n INTEGER, x DOUBLE, b BOOLEAN, ts TIMESTAMP) ORDER BY ts;
+        SELECT *, n % 2 {} FROM s [ROWS 1]"""
+    data = 'k,n,x,b,ts\n"é""\\\x01",-5,1e22,true,-0.000001\n,,inf,0,9.5\n%s,1,0.1,,3660\n'.encode()
+    fast = run(script.format(""), stdin=data).out
+    slow = run(script.format(", NULL AS untyped"), stdin=data).out
+    assert (fast, len(parsed(fast))) == (slow.replace(' "untyped": null,', ""), 5)
 
 
 def test_plain_tuples_may_be_cut_anywhere():
@@ -162,6 +178,10 @@ def test_explain_reads_no_input_and_warns():
     assert len(json.loads(run(script, *words, "json").out)["queues"]) == 4
     assert "&lt;b&gt;" in run(script, *words, "svg").out
     assert os.listdir() == ["script.sql"]
+
+
+def test_explain_shows_the_views_of_a_script_with_no_query():
+    assert "output q8" in spex("run", ROOT / "examples/nexmark.sql", "--explain").out
 
 
 def test_live_inputs_are_read_at_once_and_flush_when_they_stall():

@@ -94,6 +94,7 @@ class _Csv:
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
         self._count, self._readers, self._layouts = skipped, readers, layouts
+        self._is_padded = any(f"{each} " in first for each in _DELIMITERS)  # else spaces are text
         self._is_announced = first[:4] == "sep=" and len(first.rstrip("\r\n")) == 5  # by Excel
         self._delimiter = first[4] if self._is_announced else self._best_delimiter(first)
         self._header: list[str] = []
@@ -166,6 +167,5 @@ class _Csv:
 
         return max(_DELIMITERS, key=fit)
 
-    @staticmethod
-    def _parser(lines: list[str], delimiter: str) -> Any:
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    def _parser(self, lines: list[str], delimiter: str) -> Any:
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=self._is_padded)
