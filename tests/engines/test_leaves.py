@@ -11,6 +11,8 @@ from spex.errors import XMLError
 from spex.native import NativeEngine
 from spex.options import Delivery, Reading
 from spex.plan import compile_query
+from spex.plan.builder import build_network
+from spex.plan.lowering import lower
 
 RECORDS = [
     *("<a>1</a>", "<a>0.1</a>", "<a></a>", "<a/>", "<b>x</b>", "<b>é > ]]</b>", "<c>2</c>"),
@@ -24,7 +26,7 @@ QUERIES = [
     *("//a/..", "//c/ancestor::*/b", "//*[contains(b, 'x')]", "//g[a > 0][not(d)]", "//@*"),
     *("//a[last()]", "//*/node()[last()]", "//b[. = 'x']/preceding-sibling::*", "//v:a"),
     *("//*[@k = 'x']", "//*[text() = 1]/following-sibling::b", "//*[not(a)]", "//a[not(@k)]"),
-    *("(//@k)[. != 3][position() > 0]/..", "(//namespace::*)[position() > 0]/ancestor::a"),
+    *("//@k/..", "//namespace::*/ancestor::a", "//text()/parent::a"),
     *("count(//a)", "sum(//a[. > 0] | //a/@k)"),
 ]
 DELIVERIES = [
@@ -52,11 +54,18 @@ def outcome(engine, delivery, chunks):
     return results, run.value(), error, tokens
 
 
+def engines_for(xpath):
+    """The second keeps the reverse steps that the rewriter would remove."""
+    namespaces = {"v": "v"} if "v:" in xpath else {}
+    compiled = compile_query(xpath, namespaces=namespaces)
+    network = build_network(lower(compiled.rewrite.original, namespaces, False))
+    return NativeEngine(compiled), NativeEngine(compiled.replace(network=network))
+
+
 @pytest.mark.parametrize("xpath", QUERIES)
 def test_results_and_errors_do_not_depend_on_the_cuts(xpath):
     rng = random.Random(xpath)
-    engine = NativeEngine(compile_query(xpath, namespaces={"v": "v"} if "v:" in xpath else {}))
-    for _ in range(100):
+    for engine in engines_for(xpath) * 50:
         records = "".join(rng.choices(RECORDS, k=40))
         data = f"<!DOCTYPE r [<!ATTLIST d k CDATA 'x'>]><r xmlns:p='u'>{records}</r>".encode()
         if rng.random() < 0.5:
