@@ -26,7 +26,7 @@ QUERIES = [
     *("//a/..", "//c/ancestor::*/b", "//*[contains(b, 'x')]", "//g[a > 0][not(d)]", "//@*"),
     *("//a[last()]", "//*/node()[last()]", "//b[. = 'x']/preceding-sibling::*", "//v:a"),
     *("//*[@k = 'x']", "//*[text() = 1]/following-sibling::b", "//*[not(a)]", "//a[not(@k)]"),
-    *("//@k/..", "//namespace::*/ancestor::a", "//text()/parent::a"),
+    *("//@k/..", "//namespace::*/ancestor::a", "//text()/parent::a", "//*[.//@k]"),
     *("count(//a)", "sum(//a[. > 0] | //a/@k)"),
 ]
 DELIVERIES = [

@@ -22,6 +22,12 @@ Value Transducer::merged(const Value& first, const Value& second) const {
   return resolve(fold);
 }
 
+bool matches_only(const Pattern& pattern, int kinds) {
+  return pattern.kind == Pattern::kTest &&
+         std::ranges::none_of(pattern.tests,
+                              [&](const NodeTest& test) { return test.kinds & ~kinds; });
+}
+
 Value Transducer::read_shared(const Node& node) {
   if (annotated_ != node.ordinal) remember(node, annotate(node));
   return resolve(annotation_);

@@ -212,6 +212,9 @@ class Transducer {
   Value annotation_;
 };
 
+// Whether its own tests let no other kinds of node pass.
+bool matches_only(const Pattern& pattern, int kinds);
+
 // Folds the annotations of the nodes that stand in one relation to a node.
 class Axis : public Transducer {
  public:
@@ -230,13 +233,16 @@ class Axis : public Transducer {
   virtual Value along(const Node&) { return empty; }
 
  private:
-  // The steps that stand for `parent` and `ancestor` also fold attributes and namespace nodes.
   bool leads_nowhere(const Node& node) const {
     return leads_inside_ && node.is_leaf && !node.state->wakes_text &&
-           !(is_step_ && (node.state->wakes_attributes || node.state->wakes_namespaces));
+           (watches_only_children_ ||
+            !(node.state->wakes_attributes | node.state->wakes_namespaces));
   }
 
   const bool is_step_, leads_inside_;
+  // To `child` and `descendant`, attributes and namespace nodes can be children too.
+  const bool watches_only_children_ =
+      matches_only(stream.network.patterns[spec.watch], kChildKinds);
 };
 
 // The annotations of some inputs, side by side.
