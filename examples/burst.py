@@ -31,5 +31,5 @@ def write_bands(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    write_trades(Path("burst.xml"), [(5, 500), (5, 40_000), (10, 500)])
+    write_trades(Path("burst.xml"), [(10, 300), (5, 15_000), (15, 300)])
     write_bands(Path("bands.csv"))

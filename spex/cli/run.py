@@ -28,6 +28,8 @@ from spex.source.encoding import detect
 
 def run(arguments: Arguments) -> int:
     started = time.perf_counter()
+    if arguments.port is not None and not arguments.monitor:
+        raise UsageError("--port is for --monitor")
     script = _read_script(arguments.script)
     if route := plain_route(script, arguments):
         route.run()
@@ -48,6 +50,8 @@ def run(arguments: Arguments) -> int:
         raise UsageError("--replay needs a stream that CREATE STREAM reads from a source")
     _warn_of_temporary_history(program)
     with ExitStack() as stack:
+        if arguments.monitor:  # first, so that a port that is taken overwrites no output
+            _monitor(program, arguments, stack)
         outputs.open(stack)
         program.graph.run()
     outputs.report()
@@ -119,6 +123,14 @@ def _warn_of_temporary_history(program: Program) -> None:
                 f"the history of {each.inlet.name} ends with this run; "
                 "--history DIRECTORY stores it for the next"
             )
+
+
+def _monitor(program: Program, arguments: Arguments, stack: ExitStack) -> None:
+    from spex_viewer.monitor import Monitor
+
+    monitor = stack.enter_context(Monitor(program, arguments.script, arguments.port or 0))
+    console.report(f"live view: {monitor.url}")
+    console.report(f"token for ad-hoc queries: {monitor.token}")
 
 
 def _explain(program: Program, format: str) -> None:

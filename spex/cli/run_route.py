@@ -50,7 +50,13 @@ class PlainRoute(NamedTuple):
 
 
 def plain_route(script: str, arguments: Arguments) -> PlainRoute | None:
-    if arguments.explain or arguments.stats or arguments.replay or arguments.engine != "native":
+    if (
+        arguments.explain
+        or arguments.stats
+        or arguments.replay
+        or arguments.monitor
+        or arguments.engine != "native"
+    ):
         return None
     try:
         with deep_recursion():

@@ -9,7 +9,8 @@ from spex_viewer.drawing import Drawing, label, new_graph, text, tinted
 if TYPE_CHECKING:
     from spex.flow.description import Description, OperatorView
 
-_LONGEST = 48
+_LONGEST, _LONGEST_LIVE, _SHORT_LABEL = 48, 24, 17
+_COLORS = {"source": "blue", "output": "green", "quality": "violet", "drop": "red"}
 
 
 def draw_flow(description: Description) -> Drawing:
@@ -32,18 +33,49 @@ def draw_flow(description: Description) -> Drawing:
     return Drawing(graph)
 
 
+def draw_live_flow(description: Description) -> Drawing:
+    """Lines of zeros keep room for the figures that a page writes into each box and arrow."""
+    graph = new_graph("flow", "TB", ranksep="0.08", nodesep="0.12")
+    for operator in description.operators:
+        node = str(operator.number)
+        kind, _, parameters = operator.label.partition(" ")
+        lines = [text(f"{node}  {kind} {parameters}".strip(), bold=True, size=12)]
+        if len(operator.label) > _SHORT_LABEL:
+            lines = [
+                text(f"{node}  {kind}", bold=True, size=12),
+                text(parameters, size=11, longest=_LONGEST_LIVE),
+            ]
+        room = [text("0" * 20, size=11)] * (1 + bool(operator.synopses))
+        graph.node(
+            node,
+            label(*lines, *_warnings(operator), *room),
+            id=f"operator-{node}",
+            margin="0.06,0.05",
+            **_colors(operator),
+        )
+    for index, queue in enumerate(description.queues):
+        ends = str(queue.producer), str(queue.consumer)
+        graph.edge(*ends, label(text("0" * 10)), id=f"queue-{index}")
+    return Drawing(graph)
+
+
 def _label(operator: OperatorView) -> str:
     kind, _, parameters = operator.label.partition(" ")
     lines = [text(f"{operator.number}  {kind}", bold=True)]
     if parameters:
         lines.append(text(parameters, size=11, longest=_LONGEST))
+    return label(*lines, *_warnings(operator))
+
+
+def _warnings(operator: OperatorView) -> list[str]:
+    lines = []
     if operator.caveat:
         lines.append(text("grows without bound", color="red", size=11))
     if operator.error:
         lines.append(text("approximate", color="orange", size=11))
-    return label(*lines)
+    return lines
 
 
 def _colors(operator: OperatorView) -> dict[str, str]:
-    color = {"source": "blue", "output": "green"}.get(operator.label.partition(" ")[0])
+    color = _COLORS.get(operator.label.partition(" ")[0])
     return tinted(color) if color else {}

@@ -9,6 +9,7 @@ from spex.cli.options import (
     Command,
     Group,
     Option,
+    parse_count,
     parse_positive,
 )
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
@@ -130,10 +131,23 @@ OVERLOAD = Group(
     ),
 )
 
+LIVE_VIEW = Group(
+    "Live view",
+    (
+        Option("monitor", "serve a page on loopback that shows the running graph"),
+        Option(
+            "port",
+            "the port for --monitor; by default a free one",
+            values=("N",),
+            convert=parse_count,
+        ),
+    ),
+)
+
 COMMAND = Command(
     "run",
     "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
-    (STREAMS, JOINS, PATTERNS, OVERLOAD, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (STREAMS, JOINS, PATTERNS, OVERLOAD, LIVE_VIEW, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
     (
         ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
         ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),

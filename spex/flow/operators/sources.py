@@ -67,7 +67,6 @@ class Table(Operator):
 class Sink(Operator):
     """The end of a query. `identity` keeps it apart from an equal one."""
 
-    is_watched = False
     needs_order = False
 
     def __init__(self, name: str, deliver: Callable[[Batch], None], identity: object) -> None:
@@ -81,6 +80,5 @@ class Sink(Operator):
     def process(self, port: int, batch: Batch) -> Results:
         if batch:
             self._deliver(batch)
-            if self.is_watched:
-                self.newest.append(batch[-NEWEST_RESULTS:])
+            self.newest.append(batch[-NEWEST_RESULTS:])
         return ()

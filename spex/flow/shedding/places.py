@@ -108,8 +108,10 @@ def find_places(
     places: list[Place] = list(_source_places(sources, edges, effects))
     covered = {each.queues[0] for each in places if len(each.queues) == 1}
     for queue, place in edges.items():
-        earlier = queue.producer.inputs if len(queue.producer.outputs) == 1 else []
-        is_late = len(earlier) == 1 and earlier[0] in edges and edges[earlier[0]].kind == place.kind
+        earlier = [edges.get(each) for each in queue.producer.inputs if each.producer in live]
+        is_late = len(queue.producer.outputs) == 1 and any(
+            each and each.kind == place.kind for each in earlier
+        )
         if not is_late and not (queue in covered and place.kind == RandomDrop.kind):
             places.append(place)
     return places

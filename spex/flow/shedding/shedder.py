@@ -58,9 +58,12 @@ class Shedder:
         self.outputs = [*self.outputs, RatedOutput(name, plan, sink)]
         self.outputs[-1].gauge.on_close = self._close
 
+    def drops(self) -> list[dict[str, Any]]:
+        """For any thread, like `figures`."""
+        return self._ledger.figures()
+
     def figures(self) -> dict[str, Any]:
-        """For any thread."""
-        drops = self._ledger.figures()
+        drops = self.drops()
         steps = [
             {
                 "place": entry.place.name,

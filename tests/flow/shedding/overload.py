@@ -29,6 +29,7 @@ class Overload:
         self.sent = {name: [] for name in names or ["s"]}
         for name in self.sent:
             self.flow.stream(name, columns=["n:int", "v:float", "ts:timestamp"], order="ts")
+            self.flow.push(name, [])
         self._random, self._time = Random(1), 0.0
 
     def costly(self, stream, seconds):
