@@ -10,12 +10,13 @@ from spex.cli import console
 from spex.cli.output_files import open_output, would_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
-from spex.flow.columns import TABLE_TYPES
+from spex.flow.columns import TABLE_TYPES, Type
 from spex.flow.json_lines import json_formatter
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
 from spex.output.markup import as_lines
+from spex.tables.text import value_text
 from spex.tables.writers import Write, Writer, format_of, open_writer
 
 _STANDARD = "-"
@@ -46,10 +47,20 @@ class _Output:
         self.results += len(batch)
         if self._as_json:
             self._write(self._as_json(batch))
-        elif self.plan.deletes:
+            return
+        if self.format == "parquet" and any(each.type is Type.LIST for each in self.plan.columns):
+            batch = Batch(
+                batch.times, [tuple(map(_list_as_json, row)) for row in batch.rows], batch.signs
+            )
+        if self.plan.deletes:
             self.writer.write([(*row, time, "+" if sign > 0 else "-") for time, row, sign in batch])
         else:
             self.writer.write([(*row, time) for time, row, _ in batch])
+
+
+def _list_as_json(value: object) -> object:
+    """Parquet has no type for pairs of a value and its count."""
+    return value_text(value) if isinstance(value, tuple) else value
 
 
 class _XmlOutput(_Output):

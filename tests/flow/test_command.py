@@ -165,6 +165,13 @@ def test_a_wrong_command_line_changes_nothing(words, message):
     assert message in outcome.err
 
 
+def test_a_list_is_json_text_in_parquet():
+    script = "CREATE STREAM s (k TEXT); SELECT RSTREAM(APPROX_TOP_K(k, 1) AS top) FROM s [ROWS 2]"
+    assert run(script, "--output=q1=a.parquet", stdin=b"k\na\na\n").status == 0
+    table = pytest.importorskip("pyarrow.parquet").read_table("a.parquet")
+    assert table["top"].to_pylist() == ['[["a", 1]]', '[["a", 2]]']
+
+
 def test_explain_reads_no_input_and_warns():
     script = "CREATE STREAM s (k TEXT) KEEP 1 HOUR; SELECT DISTINCT k FROM s WHERE k <> '<b>'"
     words = ["--input=s=missing", "--history=kept", "--explain"]
