@@ -79,7 +79,8 @@ def _run(folder: Path, script: str, *flags: str) -> tuple[dict[int, float], int]
         messages = process.communicate()[1].decode()
     if process.returncode:
         raise RuntimeError(messages)
-    received, rest = {}, b""
+    received: dict[int, float] = {}
+    rest = b""
     for moment, chunk in chunks:
         *whole, rest = (rest + chunk).split(b"\n")
         received |= {json.loads(line)["id"]: moment for line in whole}

@@ -105,7 +105,7 @@ class Outputs:
             for name, relation in list(program.catalog.relations.items()):
                 if name not in program.catalog.inputs:
                     self._add(name, relation, _STANDARD)
-        elif not self._outputs and not arguments.history:
+        elif not self._outputs and not (arguments.history or arguments.monitor):
             raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
 
     @property

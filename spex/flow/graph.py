@@ -209,9 +209,14 @@ class Graph:
     def _use_idle_time(self) -> bool:
         worked = False
         for box in self.wiring.boxes:
-            if box.is_open and (results := box.operator.idle()) is not None:
-                box.perform(results)
-                worked = True
+            try:
+                if box.is_open and (results := box.operator.idle()) is not None:
+                    worked = True
+                    box.perform(results)
+            except Exception as error:
+                box.has_failed = True
+                if not self.rescue(box, error):
+                    raise
         return worked
 
     def _open_new_boxes(self) -> None:

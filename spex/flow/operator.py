@@ -46,7 +46,7 @@ class Operator:
 
     stateless: ClassVar[bool] = False  # a query that comes late may share it
     permanent: ClassVar[bool] = False  # a late query shares it, and it outlives its queries
-    needs_order: ClassVar[bool] = True  # if not, a join before it need not sort what it gives late
+    needs_order = True  # if not, a join before it need not sort what it gives late
     memory_share: ClassVar[int] = 0  # its claim on `max_memory`, if it can spill
     outputs = 1
 

@@ -80,9 +80,14 @@ class Wiring:
         """State would show a late query the past, and sharing would hide a backlog from it."""
         if box.operator.permanent:
             return True
-        return box.operator.stateless and all(
-            self._admits_latecomers(queue.producer) and queue.producer.operator.backlog() is None
-            for queue in box.inputs
+        return (
+            box.operator.stateless
+            and not box.has_failed
+            and all(
+                self._admits_latecomers(queue.producer)
+                and queue.producer.operator.backlog() is None
+                for queue in box.inputs
+            )
         )
 
     def _divide_memory(self) -> None:

@@ -21,6 +21,7 @@ class Monitor:
     """It serves within a `with` block. Looking never holds the graph up."""
 
     def __init__(self, program: Program, title: str, port: int = 0) -> None:
+        draw_live_flow(program.graph.describe()).svg()  # without Graphviz, fail now
         self._program, self._title = program, title
         self._ad_hoc = AdHocQueries(program)
         self.token = secrets.token_urlsafe(16)

@@ -25,7 +25,7 @@ _LONG_WAIT = 10  # seconds, after which a replay seems to hang
 _PATIENCE = 1.0  # seconds that the start waits for the first tuple of every source
 # A reader decides what to skip as it reads, so it must not read far into the future.
 _SLICE_SECONDS = 0.02
-_SMALLEST_SLICE, _LARGEST_SLICE = 128, 256 << 10
+_SMALLEST_SLICE, _LARGEST_SLICE = 128, 16 << 10
 
 
 class Replay:

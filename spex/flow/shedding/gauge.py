@@ -44,8 +44,10 @@ class Gauge(Operator):
 
     def __init__(self, quality: Quality, windows: Windows | None, marks: bool) -> None:
         self.quality, self.windows, self._marks = quality, windows, marks
+        self.needs_order = marks or quality.whole_windows
         self.worth = 0.0  # of all results, by their values
         self.approximate = self.withheld = 0
+        self.catch_up: Callable[[], None] = lambda: None  # calls `spoil` for what readers skipped
         self.on_close: Callable[[], None] = lambda: None
         self._spoiled: list[tuple[int, int]] = []  # times of results: closed, apart, in order
 
@@ -65,7 +67,8 @@ class Gauge(Operator):
         self._spoiled = merged
 
     def process(self, port: int, batch: Batch) -> Results:
-        if batch and (self._marks or self.quality.whole_windows):
+        if batch and self.needs_order:
+            self.catch_up()
             batch = self._judged(batch)
         self._spoiled = [each for each in self._spoiled if each[1] >= self.frontiers[0]]
         if batch and self.quality.values and self.quality.column is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import exp, inf, prod
+from statistics import fmean
 from typing import TypeAlias
 
 from spex.flow.box import Box
@@ -94,9 +95,9 @@ class LoadModel:
                 q for q in self._inputs[box] if not isinstance(q.producer.operator, TIME_ONLY)
             ]
             parts = [shares[queue.producer] * passing.get(queue, 1) for queue in inputs]
-            weights: list[float] = [self._flows.get(queue, 0) for queue in inputs]
-            if isinstance(box.operator, Union) and sum(weights):
-                shares[box] = sum(p * w for p, w in zip(parts, weights, strict=True)) / sum(weights)
+            weights = [self._flows.get(queue, 0) for queue in inputs]
+            if isinstance(box.operator, Union) and any(weights):
+                shares[box] = fmean(parts, weights)
             else:
                 shares[box] = prod(parts)
         return shares

@@ -35,6 +35,7 @@ class Placement:
                 self.skipping[place] = 1 - read
                 place.arrivals.skip(1 - read)
                 if read < 1:
+                    place.succeed(self._has_skipped.get(place.arrivals, place))
                     self._has_skipped[place.arrivals] = place
                 keep /= read
             if keep < 1 and place not in self._boxes:

@@ -70,6 +70,11 @@ class SourcePlace(Place):
         )
         self._clean_until = head.promised[0]
 
+    def succeed(self, other: SourcePlace) -> None:
+        """Take over from the place that this source had before the graph changed."""
+        self._skipped, self._suspects = other._skipped, other._suspects
+        self._clean_until = other._clean_until
+
     def follow_skips(self) -> None:
         """A skipped record's time is unknown, but lies between those of the tuples around it."""
         skipped, tally = self.arrivals.skipped, self.arrivals.tally
@@ -108,13 +113,18 @@ def find_places(
     places: list[Place] = list(_source_places(sources, edges, effects))
     covered = {each.queues[0] for each in places if len(each.queues) == 1}
     for queue, place in edges.items():
-        earlier = [edges.get(each) for each in queue.producer.inputs if each.producer in live]
-        is_late = len(queue.producer.outputs) == 1 and any(
-            each and each.kind == place.kind for each in earlier
-        )
-        if not is_late and not (queue in covered and place.kind == RandomDrop.kind):
+        earlier = _kinds_before(queue, edges) | ({RandomDrop.kind} if queue in covered else set())
+        if place.kind not in earlier:
             places.append(place)
     return places
+
+
+def _kinds_before(queue: Queue, edges: Mapping[Queue, Place]) -> set[str]:
+    """Of the nearest drops that could stand earlier, and would touch no other query."""
+    kinds: set[str] = set()
+    for earlier in queue.producer.inputs if len(queue.producer.outputs) == 1 else ():
+        kinds |= {edges[earlier].kind} if earlier in edges else _kinds_before(earlier, edges)
+    return kinds | {RandomDrop.kind} if WindowDrop.kind in kinds else kinds
 
 
 def _source_places(

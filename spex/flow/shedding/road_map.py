@@ -64,7 +64,7 @@ class RoadMap:
             keep = last.keeps.get(place, 1)
             entry = self._entry(place, {**last.keeps, place: _NEXT_LEVEL[keep]})
             gain = last.load - entry.load
-            if gain <= (least_gain * last.load if keep == 1 else 0):
+            if gain <= (least_gain if keep == 1 else 0):
                 continue
             ratio = round((last.utility - entry.utility) / gain, 9)
             if not steps or ratio <= steps[0][0]:

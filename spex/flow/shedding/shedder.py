@@ -55,8 +55,9 @@ class Shedder:
         """Of a plan that ends in a gauge."""
         if self._step not in self._graph.watchers:
             self._graph.watchers.append(self._step)
-        self.outputs = [*self.outputs, RatedOutput(name, plan, sink)]
-        self.outputs[-1].gauge.on_close = self._close
+        output = RatedOutput(name, plan, sink)
+        output.gauge.catch_up, output.gauge.on_close = self._placement.follow_skips, self._close
+        self.outputs = [*self.outputs, output]
 
     def drops(self) -> list[dict[str, Any]]:
         """For any thread, like `figures`."""
@@ -116,7 +117,9 @@ class Shedder:
                 self._sources[box] = Arrivals(box)
         sources = list(self._sources.values())
         if is_first and self.may_drop and not any(each.is_live for each in sources):
-            self._warn("a file can wait, so nothing is dropped; a replay plays it in real time")
+            self._warn(
+                "a file can wait, so nothing is dropped; --replay SPEED plays it in real time"
+            )
         self._model = LoadModel(boxes, sources)
         places = find_places(boxes, self.outputs, self._sources) if self.may_drop else []
         self._placement.places = places

@@ -233,3 +233,27 @@ def test_a_dropped_window_of_cql_gives_no_count_of_zero():
     truth, results = in_cql(query), in_cql(f"{query} QUALITY WHOLE WINDOWS")
     assert all(each in truth for each in results)
     assert len(truth) - 25 < len(results) < len(truth) - 12
+
+
+def test_a_value_is_followed_to_its_side_of_a_join():
+    run = Overload()
+    run.flow.view("slow", run.costly(run.flow["s"], COST))
+    run.flow.table("t", [(1,), (2,)], columns=["m:int"])
+    (pairs,) = run.flow.execute("SELECT m, v FROM t, slow QUALITY VALUE v (0: 0, 100: 1)")
+    results = run.collect(pairs)
+    while len(run.graph.intake.sources) != 1:  # a thread reads the table
+        run.graph.step()
+    run.play(3, 1000)
+    assert [(kind, "(filter)" in place) for place, kind in run.drops()] == [("semantic", True)]
+    run.flow.run()
+    assert len(results) == 2 * (3000 - run.flow.shedding()["dropped"])
+
+
+@pytest.mark.parametrize("clause", ["DELIVERED (0: 0, 1: 1)", "WHOLE WINDOWS"])
+def test_finished_aggregates_are_not_dropped_where_their_input_can_be(clause):
+    run = Overload()
+    query = f"SELECT RSTREAM(COUNT(*) AS c) FROM s [RANGE 1 SECOND SLIDE 1 SECOND] QUALITY {clause}"
+    run.collect(run.flow.execute(query)[0])
+    run.play(0.1, 100)
+    places = run.flow._program.shedder._placement.places
+    assert [place.name for place in places] == ["before operator 2 (aggregate)"]

@@ -11,6 +11,7 @@ import spex
 from spex.flow.batch import Batch
 from spex.flow.clock import SimulatedClock
 from spex.flow.reading.replay import Replay
+from spex.flow.shedding.drops import RandomDrop
 from spex.flow.times import SECOND
 from tests.cli import helpers
 from tests.flow.running import STREAM, Simulation
@@ -58,7 +59,9 @@ def messages_of(flow):
     return [str(each.message) for each in caught]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    ("format", "engine"), [*((f, "native") for f in FORMATS), ("xml", "python")]
+)
 def test_the_reader_skips_records_and_all_are_counted(tmp_path, format, engine):
     times = [n / 9000 for n in range(4 * COUNT)]
     flow, stream = slow_stream(tmp_path, format, times, replay=1, engine=engine)
@@ -72,9 +75,9 @@ def test_the_reader_skips_records_and_all_are_counted(tmp_path, format, engine):
     assert messages[-1].endswith("by the random drop at source s")
 
 
-def test_windows_in_which_the_reader_skipped_are_marked(tmp_path):
-    times = [n / 50 for n in range(10)] + [0.2 + n / 9000 for n in range(2 * COUNT)]
-    times += [0.9 + n / 50 for n in range(30)]
+def test_windows_in_which_the_reader_skipped_are_marked(tmp_path, monkeypatch):
+    monkeypatch.setattr(RandomDrop, "process", lambda self, port, batch: (batch,))
+    times = [n / 3000 for n in range(COUNT)] + [1 + n / 50 for n in range(20)]
     flow, stream = slow_stream(tmp_path, times=times, replay=1)
     results = stream.aggregate(size=0.05, n="COUNT(*)").quality(latency=TIGHT).collect()
     messages_of(flow)

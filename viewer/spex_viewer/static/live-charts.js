@@ -51,7 +51,7 @@ function showHistory(samples, output) {
   const bound = output?.quality?.bound ?? null;
   const latencies = over((each) => each.latencies[output?.number]);
   showCharts(byId("history"), [
-    historyChart("load", "of capacity asked for", over((each) => each.load), formatLoad, 1),
+    historyChart("load", "load", over((each) => each.load), formatLoad, 1),
     historyChart("latency", output ? `latency, ${output.name}` : "latency", latencies, formatSeconds, bound),
   ]);
 }
@@ -79,7 +79,8 @@ function qualityChart(name, title, declared, range, format, present) {
 function showQuality(output) {
   const quality = output?.quality;
   if (!quality) {
-    return byId("quality").replaceChildren(element("p", {}, "It declares no QUALITY, so it loses nothing."));
+    const words = output ? "It declares no QUALITY, so it loses nothing." : "There is none yet. Try a query below.";
+    return byId("quality").replaceChildren(element("p", {}, words));
   }
   const { latency, delivered, values } = quality.graphs;
   const charts = [];

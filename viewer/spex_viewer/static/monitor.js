@@ -45,7 +45,7 @@ function showTabs(outputs, chosen) {
 function showResults(output) {
   byId("remove").hidden = !output?.query;
   say("failure", output?.failure && `It has stopped: ${output.failure}`);
-  if (!output) return byId("results").replaceChildren();
+  if (!output) return ["results", "about"].forEach((id) => byId(id).replaceChildren());
   const p99 = output.quality ? `99% within ${formatSeconds(output.quality.latency_p99)}` : null;
   byId("about").textContent = [`${formatCount(output.results)} so far`, p99, output.query].filter(Boolean).join(" · ");
   const cell = (value) => (value === null ? element("td", { class: "muted" }, "null") : element("td", {}, value));
