@@ -13,7 +13,7 @@ _UNITS = (("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1 << 10))
 
 
 def help_text(command: Command) -> str:
-    sections = [f"Usage: {_usage(command)}", command.summary]
+    sections = [f"Usage: {usage(command)}", command.summary]
     if command.notes:
         sections.append(command.notes)
     column = max(len(line) for line, _ in command.examples) + 4
@@ -23,14 +23,14 @@ def help_text(command: Command) -> str:
         sections.append(_section("Commands (each has its own --help)", commands, 17))
     for group in command.groups:
         indent = {option: "" if option.short else "    " for option in group.options}
-        rows = [(indent[each] + _signature(each), _description(each)) for each in group.options]
+        rows = [(indent[each] + signature(each), description(each)) for each in group.options]
         sections.append(_section(group.title, rows, _HELP_COLUMN))
     return "\n\n".join(sections) + "\n"
 
 
 def markdown_table(group: Group) -> str:
     """A group of options as the pages under docs/ show it."""
-    rows = (f"| `{_signature(each)}` | {_description(each)} |" for each in group.options)
+    rows = (f"| `{signature(each)}` | {description(each)} |" for each in group.options)
     return "\n".join([f"| {group.title} | |", "|---|---|", *rows, ""])
 
 
@@ -44,7 +44,7 @@ def version_text() -> str:
     return f"spex {version('spex-xpath')} ({engine})\n"
 
 
-def _usage(command: Command) -> str:
+def usage(command: Command) -> str:
     name = f"[{DEFAULT}]" if command.name == DEFAULT else command.name
     if command.positionals:
         return f"spex {name} [OPTIONS] {command.positionals}"
@@ -62,12 +62,12 @@ def _section(title: str, rows: list[tuple[str, str]], column: int) -> str:
     return "\n".join([f"{title}:", *lines])
 
 
-def _signature(option: Option) -> str:
+def signature(option: Option) -> str:
     flags = f"-{option.short}, --{option.name}" if option.short else f"--{option.name}"
     return f"{flags}[={option.values[0]}]" if option.implied else " ".join((flags, *option.values))
 
 
-def _description(option: Option) -> str:
+def description(option: Option) -> str:
     choices = f": {', '.join(option.choices)}" if option.choices else ""
     default = option.default
     if isinstance(default, int) and option.values == ("SIZE",):
