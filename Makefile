@@ -7,14 +7,14 @@ FUZZ_SECONDS ?= 900
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
-INSTALL_SPEX := $(INSTALL) --no-build-isolation $(BUILD_OPTIONS) --editable
-PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+INSTALL_SPEX := $(INSTALL) --no-build-isolation --editable
+PYTEST := -m pytest --quiet --numprocesses 2 --dist worksteal
 NATIVE_SOURCES := $(shell find spex/native -name '*.[ch]pp')
 CXX_SOURCES := $(shell find spex tests benchmarks -name '*.[ch]pp')
 
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo build develop test lint format bench sanitize sanitized-test fuzz clean
+.PHONY: demo build develop test lint format bench sanitize fuzz clean
 
 demo: build
 	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
@@ -24,7 +24,7 @@ build: $(VENV)/.built
 develop: build $(VENV)/.extras
 
 test: develop
-	$(PYTEST) $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
 
 lint: develop
 	$(BIN)/ruff check
@@ -48,21 +48,25 @@ clean:
 	rm -rf build dist .venv
 
 # The instrumented engine has an environment of its own, so that it never replaces the fast one.
+# That borrows all other packages from $(VENV).
 RUNTIME := $(if $(findstring thread,$(SANITIZERS)),tsan,asan)
-sanitize:
-	$(MAKE) sanitized-test VENV=build/$(RUNTIME)/venv BUILD_OPTIONS="-C install.strip=false \
-	  -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
-	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS)"
-
+SANITIZED := build/$(RUNTIME)/venv/bin/python
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 PURE_PYTHON := tests/flow tests/joins tests/patterns viewer tests/viewer rewriter corpora benchmarks tests/rewriter tests/test_corpora.py tests/test_oracle.py
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
-sanitized-test: develop
+sanitize: develop
+	$(BIN)/python -m venv --without-pip build/$(RUNTIME)/venv
+	$(BIN)/python $(SITE) >"$$($(SANITIZED) $(SITE))/borrowed.pth"
+	$(SANITIZED) -m pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps \
+	  -C install.strip=false -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
+	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS) --editable .
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
-	$(PYTEST) --capture=sys --native-only -m 'not heavy' $(PURE_PYTHON:%=--ignore=%) $(ARGS)
+	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy' \
+	  $(PURE_PYTHON:%=--ignore=%) $(ARGS)
 
 $(VENV)/.build-tools: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -38,7 +38,7 @@ pip install dist/*.whl
 check_install native
 
 echo "Straight from git"
-pip install "git+file://$scratch/clone"
+SKBUILD_CMAKE_BUILD_TYPE=None pip install "git+file://$scratch/clone" # unoptimised, to save minutes
 check_install native
 
 echo "Without a compiler"
