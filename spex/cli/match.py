@@ -41,7 +41,7 @@ def _explain(arguments: Arguments) -> int:
 
 
 def compile_file(path: str, arguments: Arguments) -> SetPlan:
-    names, xpaths, places = zip(*read_queries(path), strict=True)
+    names, xpaths, places = zip(*read_queries(path, _warn), strict=True)
     plan = SetPlan(
         names,
         xpaths,
@@ -51,8 +51,12 @@ def compile_file(path: str, arguments: Arguments) -> SetPlan:
         documents=getattr(arguments, "filter", False),
     )
     for warning in plan.warnings:
-        console.report(f"warning: {warning}")
+        _warn(warning)
     return plan
+
+
+def _warn(warning: str) -> None:
+    console.report(f"warning: {warning}")
 
 
 class _Match(Scan):

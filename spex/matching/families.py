@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import spex_rewriter as rewriter
 from spex.errors import SpexError
-from spex.matching.lifting import lift
+from spex.matching.lifting import ALWAYS, Terms, lift
 from spex.matching.shapes import Constants, Shape, slot_name, split_constants
 from spex.matching.slots import Probe, SlotLowering, probed_slots
 from spex.plan import Compiled, compile_query
@@ -27,7 +27,8 @@ class Family(NamedTuple):
     planned: Compiled  # of its first member, on its own
     members: list[Member]
     candidates: Nodes | None = None  # None where the members are equal, and need no keys
-    keys: Sequence[tuple[int, Probe]] = ()  # each with the place of its constant
+    keys: Sequence[tuple[int | None, Probe]] = ()  # each with the place of its constant
+    terms: Terms = ALWAYS
 
 
 class BadQuery(Exception):
@@ -108,8 +109,8 @@ class Sorter:
             lowering = SlotLowering(planned, types)
             lifted, refused = lift(_as_nodes(lowering, rewriter.rewrite(query).forward), variety)
             if not refused:
-                keys = [(places[key.slot], key) for key in lifted.keys]
-                return Family(planned, members, lifted.candidates, keys)
+                keys = [(places.get(key.slot), key) for key in lifted.keys]
+                return Family(planned, members, lifted.candidates, keys, lifted.terms)
             slots -= refused
         return None
 

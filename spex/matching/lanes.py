@@ -1,19 +1,19 @@
 """From families of queries to one network. It ends in `outputs`, which reads one `lane` for each.
 
 The inputs of a lane are its head and its keys. Its parameters are an operator for each key, "in"
-for a look-up, and then a row for each query: its number, and a constant for each key.
+for a look-up and "is" for a condition, and then a row for each query: its number, and a constant
+for each key. Its own constant has the terms: "0 !1|2" is key 0 and not key 1, or else key 2.
 """
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from spex.matching.families import Family
-from spex.matching.slots import ORDERINGS, Lookup, Probe
+from spex.matching.slots import FLAG, ORDERINGS, Lookup, Probe
 from spex.plan.builder import Builder
 from spex.plan.logical import STRING, Nodes, Value
 from spex.plan.network import Network, Transducer
@@ -51,27 +51,30 @@ class LaneBuilder(Builder):
             assert isinstance(plan, Value)
             head, reach = self.value(plan, ROOT), ROOT
         columns = [(probe, self._column(family, place, probe)) for place, probe in family.keys]
-        # The rows are searched in the order of their columns, so the most selective comes first.
+        # The rows are searched in the order of a term's keys, so the most selective comes first.
         columns.sort(key=lambda column: (column[0].name in ORDERINGS, -len(set(column[1]))))
+        numbers = {probe: number for number, (probe, _) in enumerate(columns)}
+        terms = (sorted({(negated, numbers[p]) for p, negated in term}) for term in family.terms)
         queries = [member.query for member in family.members]
-        table = zip(*(constants for _, constants in columns), queries, strict=True)
-        rows = sorted(row for row in table if not any(map(math.isnan, row)))
-        if rows:
-            operators = [probe.name if probe.name in ORDERINGS else "in" for probe, _ in columns]
-            cells = chain.from_iterable((row[-1], *row[:-1]) for row in rows)
-            lane = Transducer(
-                "lane",
-                (head, *(self.value(probe.key, reach) for probe, _ in columns)),
-                "nodes" if isinstance(plan, Nodes) else "value",
-                watch=reach,
-                label=self._label(queries),
-                parameters=(*operators, *cells),
-            )
-            self._lanes.append(self.add(lane))
+        rows = sorted(zip(*(constants for _, constants in columns), queries, strict=True))
+        operators = [p.name if p.name in (*ORDERINGS, FLAG) else "in" for p, _ in columns]
+        cells = chain.from_iterable((row[-1], *row[:-1]) for row in rows)
+        lane = Transducer(
+            "lane",
+            (head, *(self.value(probe.key, reach) for probe, _ in columns)),
+            "nodes" if isinstance(plan, Nodes) else "value",
+            "|".join(" ".join(f"{'!' * negated}{n}" for negated, n in term) for term in terms),
+            watch=reach,
+            label=self._label(queries),
+            parameters=(*operators, *cells),
+        )
+        self._lanes.append(self.add(lane))
         self.forget_plans()
 
-    def _column(self, family: Family, place: int, probe: Probe) -> list[float]:
-        """Numbers to compare with, or the places of constants in their look-up."""
+    def _column(self, family: Family, place: int | None, probe: Probe) -> list[float]:
+        """Numbers to compare with, or the places of constants in their look-up (-1 for NaN)."""
+        if place is None:
+            return [0] * len(family.members)
         constants = [member.constants[place] for member in family.members]
         if probe.name in ORDERINGS:
             return [to_number(each, self._strict) for each in constants]
@@ -80,7 +83,7 @@ class LaneBuilder(Builder):
         else:
             constants = list(map(to_string, constants))
         known = self._constants[probe.name]
-        return [known.setdefault(c, len(known)) if c == c else math.nan for c in constants]
+        return [known.setdefault(c, len(known)) if c == c else -1 for c in constants]
 
     def _label(self, queries: list[int]) -> str:
         names = ", ".join(self._names[query] for query in queries[:3])

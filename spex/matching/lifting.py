@@ -1,25 +1,55 @@
 """Takes the probes out of a plan, which then serves every query of its shape.
 
 What remains selects the candidates. Each probe becomes a *key* of a candidate: all that the probe
-would have compared on the way to it. A query selects a candidate if every key satisfies the query's
-constant. For `//a[@id = $1]/b`, the candidates are `//a/b`, and the key is `../@id`.
+would have compared on the way to it. For `//a[@id = $1]/b`, the candidates are `//a/b`, and the key
+is `../@id`. What `and`, `or`, `not()` and unions make of the probes becomes a list of *terms*: a
+query selects a candidate if its constants pass every check of some term.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain, product
+from math import prod
 from typing import NamedTuple
 
-from spex.matching.slots import ORDERINGS, Probe
-from spex.plan.logical import HERE, TRUE, Apply, Fold, Member, Nodes, Operator, Step, Value, Where
+from spex.matching.slots import FLAG, ORDERINGS, Probe
+from spex.plan.logical import (
+    HERE,
+    TRUE,
+    Apply,
+    Fold,
+    Member,
+    Nodes,
+    Operator,
+    Step,
+    Union,
+    Value,
+    Where,
+)
 from spex.plan.nodes import ANY_KIND, PARENTS, Test
-from spex.plan.operators import exists, junction
-from spex.plan.shape import ONE_LEVEL_AXES
+from spex.plan.operators import exists, junction, negation
+from spex.plan.shape import ONE_LEVEL_AXES, shape
+
+_MOST_TERMS = 64  # that `and` may multiply out; each gets a search tree
+
+
+class Check(NamedTuple):
+    probe: Probe
+    negated: bool = False
+
+
+Terms = tuple[tuple[Check, ...], ...]
+ALWAYS: Terms = ((),)
 
 
 class Lifted(NamedTuple):
     candidates: Nodes
-    keys: list[Probe]
+    terms: Terms = ALWAYS
+
+    @property
+    def keys(self) -> list[Probe]:
+        return list(dict.fromkeys(check.probe for term in self.terms for check in term))
 
 
 def lift(nodes: Nodes, variety: Mapping[str, int]) -> tuple[Lifted, set[str]]:
@@ -29,13 +59,18 @@ def lift(nodes: Nodes, variety: Mapping[str, int]) -> tuple[Lifted, set[str]]:
     """
     lifter = _Lifter(variety)
     lifted = lifter.along_main_path(nodes)
+    left = _all_operators(lifted.candidates, *(probe.key for probe in lifted.keys))
+    return lifted, lifter.refused | {each.slot for each in left if isinstance(each, Probe)}
+
+
+def _all_operators(*roots: Operator) -> set[Operator]:
     seen: set[Operator] = set()
-    pending: list[Operator] = [lifted.candidates, *(probe.key for probe in lifted.keys)]
+    pending = list(roots)
     while pending:
         if (operator := pending.pop()) not in seen:
             seen.add(operator)
             pending += operator.operands()
-    return lifted, lifter.refused | {each.slot for each in seen if isinstance(each, Probe)}
+    return seen
 
 
 class _Lifter:
@@ -45,57 +80,124 @@ class _Lifter:
 
     def along_main_path(self, nodes: Nodes) -> Lifted:
         if isinstance(nodes, Where):
-            source, keys = self.along_main_path(nodes.source)
+            source, terms = self.along_main_path(nodes.source)
             rest, own = self.split(nodes.predicate)
-            return Lifted(_where(source, rest), keys + own)
+            both = _all_of([terms, own])
+            return Lifted(_where(source, rest if both else nodes.predicate), both or terms)
+        if isinstance(nodes, Union):
+            parts = [self.along_main_path(part) for part in nodes.parts]
+            if all(part.terms == ALWAYS for part in parts):
+                return Lifted(nodes)
+            terms = _any_of([(Member(part.candidates), part.terms) for part in parts])
+            return Lifted(Union(tuple(dict.fromkeys(part.candidates for part in parts))), terms)
         if not isinstance(nodes, Step):
-            return Lifted(nodes, [])
+            return Lifted(nodes)
         descends = nodes.axis.startswith("descendant") and not nodes.ranking
         if not descends and nodes.axis not in ONE_LEVEL_AXES:
-            return Lifted(nodes, [])
-        source, keys = self.along_main_path(nodes.source)
-        if descends:
+            return Lifted(nodes)
+        source, terms = self.along_main_path(nodes.source)
+        if descends and terms != ALWAYS:
             ancestors = _upward(nodes.axis.replace("descendant", "ancestor"))
-            keys = self.over_several(Where(ancestors, Member(source)), keys)
+            terms = self.over_several(Where(ancestors, Member(source)), terms)
         elif nodes.axis != "self":
-            keys = [_folded(_upward("parent"), key) for key in keys]
-        return Lifted(nodes.replace(source=source), keys)
+            terms = _over_one(_upward("parent"), terms)
+        return Lifted(nodes.replace(source=source), terms)
 
-    def split(self, predicate: Value) -> tuple[Value, list[Probe]]:
-        """A predicate as the conjunction of a rest and some probes."""
+    def split(self, predicate: Value) -> tuple[Value, Terms]:
+        """A predicate as the conjunction of a rest and some terms."""
         match predicate:
             case Probe():
-                return TRUE, [predicate]
-            case Apply(name="and", arguments=arguments):
+                return TRUE, ((Check(predicate),),)
+            case Apply(name="and" | "or" | "not" as name, arguments=arguments):
                 parts = [self.split(argument) for argument in arguments]
-                keys = [key for _, own in parts for key in own]
-                return junction("and", *(rest for rest, _ in parts)), keys
+                if all(terms == ALWAYS for _, terms in parts):
+                    return predicate, ALWAYS
+                if name == "or":
+                    return TRUE, _any_of(parts)
+                if name == "not" and (terms := _none_of(_any_of(parts))):
+                    return TRUE, terms
+                if name == "and" and (terms := _all_of([terms for _, terms in parts])):
+                    return junction("and", *(rest for rest, _ in parts)), terms
             case Fold(name="any", nodes=nodes, value=value):
-                if keys := self.keys_of_branch(nodes, value):
-                    return TRUE, keys
-        return predicate, []
+                if (terms := self.terms_of_branch(nodes, value)) != ALWAYS:
+                    return TRUE, terms
+        return predicate, ALWAYS
 
-    def keys_of_branch(self, nodes: Nodes, condition: Value) -> list[Probe]:
+    def terms_of_branch(self, nodes: Nodes, condition: Value) -> Terms:
         """For "one of `nodes` satisfies `condition`", going back until a probe turns up."""
         while isinstance(nodes, Where):
             condition, nodes = junction("and", nodes.predicate, condition), nodes.source
-        rest, keys = self.split(condition)
-        if keys:
-            return self.over_several(_where(nodes, rest), keys)
+        rest, terms = self.split(condition)
+        if terms != ALWAYS:
+            if any(map(_needs_one_node, terms)) and (nodes is HERE or shape(nodes).single):
+                return _any_of([(exists(_where(nodes, rest)), _over_one(nodes, terms))])
+            return self.over_several(_where(nodes, rest), terms)
         if isinstance(nodes, Step) and isinstance(nodes.source, Step | Where):
-            return self.keys_of_branch(nodes.source, exists(nodes.replace(source=HERE), condition))
-        return []
+            return self.terms_of_branch(nodes.source, exists(nodes.replace(source=HERE), condition))
+        return ALWAYS
 
-    def over_several(self, nodes: Nodes, keys: list[Probe]) -> list[Probe]:
-        """Two keys would have to be satisfied by the same node, which their folds cannot tell."""
-        keys = sorted(keys, key=lambda key: (key.name in ORDERINGS, -self.variety[key.slot]))
-        self.refused.update(key.slot for key in keys[1:])
-        return [_folded(nodes, key) for key in keys[:1]]
+    def over_several(self, nodes: Nodes, terms: Terms) -> Terms:
+        return tuple((self.one_check(nodes, term),) for term in terms)
+
+    def one_check(self, nodes: Nodes, term: Sequence[Check]) -> Check:
+        """A fold cannot tell whether one node satisfies two keys, nor whether some node fails."""
+        flags = [check.probe.key for check in term if check.probe.name == FLAG]
+        nodes = _where(nodes, junction("and", *flags))
+        checks = [check for check in term if check.probe.name != FLAG]
+        probes = [check.probe for check in checks if not check.negated]
+        probes.sort(key=lambda probe: (probe.name in ORDERINGS, -self.variety[probe.slot]))
+        self.refused.update(probe.slot for probe in probes[1:])
+        self.refused.update(check.probe.slot for check in checks if check.negated)
+        return Check(_folded(nodes, probes[0])) if probes else _flag(exists(nodes))
+
+
+def _flag(condition: Value) -> Check:
+    """It is never negated; its condition is."""
+    return Check(Probe("", FLAG, condition))
+
+
+def _any_of(parts: Sequence[tuple[Value, Terms]]) -> Terms:
+    return tuple(
+        term if rest is TRUE else (*term, _flag(rest)) for rest, terms in parts for term in terms
+    )
+
+
+def _all_of(parts: Sequence[Terms]) -> Terms | None:
+    """None if there would be too many."""
+    sizes = [len(terms) for terms in parts]
+    if prod(sizes) > max(_MOST_TERMS, *sizes):
+        return None
+    return tuple(tuple(chain(*choice)) for choice in product(*parts))
+
+
+def _none_of(terms: Terms) -> Terms | None:
+    """None also for a count, which a query on its own would find too high before it is complete."""
+    keys = (probe.key for term in terms for probe, _ in term if probe.name != FLAG)
+    if any(isinstance(each, Fold) and each.name == "count" for each in _all_operators(*keys)):
+        return None
+
+    def opposite(probe: Probe, negated: bool) -> Check:
+        return _flag(negation(probe.key)) if probe.name == FLAG else Check(probe, not negated)
+
+    return _all_of([tuple((opposite(*check),) for check in term) for term in terms])
+
+
+def _needs_one_node(term: Sequence[Check]) -> bool:
+    return len(term) > 1 or any(check.negated for check in term)
+
+
+def _over_one(node: Nodes, terms: Terms) -> Terms:
+    """Only where that node exists."""
+    return tuple(
+        tuple(Check(_folded(node, probe), negated) for probe, negated in term) for term in terms
+    )
 
 
 def _folded(nodes: Nodes, probe: Probe) -> Probe:
     if nodes is HERE:
         return probe
+    if probe.name == FLAG:
+        return probe.replace(key=exists(nodes, probe.key))
     name = "set" if probe.name not in ORDERINGS else "max" if ">" in probe.name else "min"
     return probe.replace(key=Fold(name, nodes, probe.key, compared=name != "set"))
 

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.errors import QueryError, SourceError
+
+# As XPath this is one path, which nobody writes with a space before only its first slash.
+_NAME_AND_SPACES = re.compile(r"[\w.-]+ +/\S")
 
 
 class QueryLine(NamedTuple):
@@ -14,7 +19,7 @@ class QueryLine(NamedTuple):
     place: str
 
 
-def read_queries(path: str) -> list[QueryLine]:
+def read_queries(path: str, warn: Callable[[str], None]) -> list[QueryLine]:
     lines: list[QueryLine] = []
     by_name: dict[str, QueryLine] = {}
     # Not splitlines, which would also cut a literal at U+2028.
@@ -24,6 +29,8 @@ def read_queries(path: str) -> list[QueryLine]:
             continue
         name, xpath = _split(line.strip())
         query = QueryLine(name, xpath, f"{path}, line {number}")
+        if name == xpath and _NAME_AND_SPACES.match(xpath):
+            warn(f"{query.place}: this is read as one path; a tab must follow a query's name")
         earlier = by_name.setdefault(name, query)
         if earlier is query:
             lines.append(query)

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from spex.plan import Compiled
 from spex.plan.logical import HERE, STRING, Fold, Operator, Value
 from spex.plan.lowering import Lowering
-from spex.plan.operators import MIRRORED, exists
+from spex.plan.operators import MIRRORED, exists, negation
 from spex.plan.paths import Focus
 from spex_rewriter import syntax, type_of, uses_position, walk
 
 ORDERINGS = ("<", "<=", ">", ">=")
+FLAG = "is"  # a probe without a slot, whose key is a condition
 _SEARCHES = ("contains", "starts-with")
 
 
@@ -32,7 +33,7 @@ class Probe(Value):
     """Whether a key satisfies a slot: a look-up finds it, or a number lies beyond it."""
 
     slot: str
-    name: str  # that of the look-up, or one of ORDERINGS
+    name: str  # that of the look-up, one of ORDERINGS, or FLAG
     key: Value
     free = False  # It must stay with its context, to be lifted from there.
 
@@ -45,7 +46,7 @@ def probed_slots(template: syntax.Expr) -> set[str]:
     slots = set()
     for node in walk(template):
         match node:
-            case syntax.Binary(operator, left, right) if operator in ("=", *ORDERINGS):
+            case syntax.Binary(operator, left, right) if operator in MIRRORED:
                 pairs = [(left, right), (right, left)]
             case syntax.Call(name, (subject, sought)) if name in _SEARCHES:
                 pairs = [(subject, sought)]
@@ -72,15 +73,18 @@ class SlotLowering(Lowering):
             operator, left, right = MIRRORED[operator], right, left
         if not isinstance(right, syntax.Variable):
             return super().comparison(operator, left, right, focus)
-        numeric = operator != "=" or self.types[right.name] is float or type_of(left) == "number"
+        numeric = (
+            operator in ORDERINGS or self.types[right.name] is float or type_of(left) == "number"
+        )
         if type_of(left) == "node-set":
             nodes, key = self.nodes(left, focus), self.to_number(STRING) if numeric else STRING
         else:
             nodes, key = HERE, self.number(left, focus) if numeric else self.string(left, focus)
-        if operator == "=":
-            operator = "number=" if numeric else "="
-            key = _looked_up(operator, key)
-        elif isinstance(key, Fold) and key.name == "count":
+        if operator not in ORDERINGS:
+            name = "number=" if numeric else "="
+            probe = Probe(right.name, name, _looked_up(name, key))
+            return exists(nodes, probe if operator == "=" else negation(probe))
+        if isinstance(key, Fold) and key.name == "count":
             key = key.replace(compared=True)
         return exists(nodes, Probe(right.name, operator, key))
 

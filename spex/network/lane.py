@@ -1,8 +1,8 @@
 """`lane`: the candidates of one query, or of many that differ only in constants.
 
-Each query has a row with its constants, and selects a candidate if the condition holds and every
-key satisfies its constant. A row gets its results in document order, and waits only for the
-candidates that it might still select, so no query delays another.
+Each query has a row with its constants, and selects a candidate if the condition holds and the
+keys satisfy its constants as one of the terms asks. A row gets its results in document order, and
+waits only for the candidates that it might still select, so no query delays another.
 """
 
 from __future__ import annotations
@@ -43,6 +43,10 @@ class Lane(Transducer):
         columns = len(spec.inputs) - 1
         parameters: tuple[Any, ...] = spec.parameters
         self.operators: tuple[str, ...] = parameters[:columns]
+        self.terms = [
+            [(int(check.lstrip("!")), check[0] == "!") for check in term.split()]
+            for term in str(spec.constant).split("|")
+        ]
         starts = range(columns, len(parameters), columns + 1)
         self.rows = {int(parameters[at]): parameters[at + 1 : at + 1 + columns] for at in starts}
         self.retired: set[int] = set()
@@ -71,14 +75,13 @@ class Lane(Transducer):
         """None while it is open."""
         condition, *keys = map(resolve, values)
         holds = self.spec.name == "value" or condition
-        verdicts = [None if isinstance(condition, Future) else holds]
-        for operator, key, constant in zip(self.operators, keys, self.rows[row], strict=True):
-            if operator == "in":
-                satisfied = str(int(constant)) in members_of(key)
-            else:
-                satisfied = COMPARISONS[operator](_number_so_far(key, operator), constant)
-            verdicts.append(satisfied or (None if isinstance(key, Future) else False))
-        return False if False in verdicts else None if None in verdicts else True
+        verdicts = list(map(_satisfies, self.operators, keys, self.rows[row]))
+        of_terms = [
+            _all([_negated(verdicts[key]) if negated else verdicts[key] for key, negated in term])
+            for term in self.terms
+        ]
+        some_term = _negated(_all(list(map(_negated, of_terms))))
+        return _all([None if isinstance(condition, Future) else holds, some_term])
 
     def review(self) -> None:
         blocked: set[int] = set()
@@ -102,6 +105,24 @@ class Lane(Transducer):
             if not waiting and claim.content:
                 self.outputs.let_go(claim.content)
         self.claims = [claim for claim in self.claims if claim.rows]
+
+
+def _all(verdicts: list[bool | None]) -> bool | None:
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def _negated(verdict: bool | None) -> bool | None:
+    return None if verdict is None else not verdict
+
+
+def _satisfies(operator: str, key: Annotation, constant: float) -> bool | None:
+    if operator == "in":
+        satisfied = str(int(constant)) in members_of(key)
+    elif operator == "is":
+        satisfied = key is True
+    else:
+        satisfied = bool(COMPARISONS[operator](_number_so_far(key, operator), constant))
+    return satisfied or (None if isinstance(key, Future) else False)
 
 
 def _number_so_far(key: Annotation, operator: str) -> Annotation:

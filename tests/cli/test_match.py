@@ -50,6 +50,12 @@ def test_mistakes_name_their_line(queries, text, message):
     assert message in done.err
 
 
+def test_spaces_after_a_name_get_a_warning(queries):
+    done = spex("match", queries("library / shelf / x\ncheap  //book[price < 10]\n"), BOOKS)
+    (warning,) = done.err.splitlines()
+    assert "line 2: this is read as one path; a tab must follow" in warning
+
+
 def test_no_result_and_bad_input(engine, queries):
     path = queries("//x\n")
     assert spex("match", "--engine", engine, "-c", path, BOOKS) == (1, "//x\t0\n", "")

@@ -32,6 +32,7 @@ from tests.cli.helpers import BOOKS, spex
         (["explain", "//a", "b"], "no files"),
         (["//a[@b = ]"], "^"),
         (["rewrite", "//a["], "^"),
+        (["rewrite", "--schema", "books.dtd", "//a"], "spex explain --schema"),
         (["$missing"], "missing"),
     ],
 )

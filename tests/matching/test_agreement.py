@@ -19,12 +19,20 @@ _KEYS = (
 _PROBES = (
     *("{k} = {s}",) * 3,
     *("{k} = {n}", "{s} = {k}", "{k} > {n}", "{k} <= {n}", "{n} > {k}", "{k} >= {s}"),
-    *("contains({k}, {s})", "starts-with({k}, {s})"),
+    *("contains({k}, {s})", "starts-with({k}, {s})", "{k} != {s}", "{k} != {n}"),
 )
 _CONDITIONS = (
     *("{p}",) * 5,
     *("{p} and {p}", "{p} or {p}", "not({p})", "{p} and b", "*[{p}]", "*[{p}]/*", ".//*[{p}][{p}]"),
     *("*[{p}][1]", "*[2][{p}]", "../*[{p}]/@x", "following::b", "last()", "{n}", "/*[{p}]"),
+    *(
+        "({p} or {p}) and {p}",
+        "{p} or b",
+        "not({p} and b)",
+        "{p} and not({p} or {p})",
+        "..[{p} and {p}]",
+    ),
+    *("*[{p} or ({p} and @x)]", "not(*[{p}]) or following::b", "self::a[not({p})]", "@x[{p}][{p}]"),
 )
 _PATHS = (
     *("//*[{c}]", "//*[{c}]", "//a[{c}][{c}]", "/*[{c}]/*[{c}]", "//*[{c}]/*", "//*[{c}]/@x"),
@@ -112,6 +120,13 @@ def only_element(document):
 @given(sets, documents(), st.booleans())
 def test_a_set_answers_as_its_queries_do_alone(engine, xpaths, document, share):
     check_answers(xpaths, document, engine=engine, share=share or engine == "native")
+
+
+def test_no_number_satisfies_a_constant_that_is_none(engine):
+    forms = ("//a[not(@x > '{}')]", "//a[not(b >= '{}') or @y]", "//a[number(@x) != '{}']")
+    xpaths = [form.format(constant) for form in forms for constant in ("1", "y", "z")]
+    document = b'<r><a x="2"><b>2</b></a><a x="0"/><a><b>y</b></a></r>'
+    check_answers({xpath: xpath for xpath in xpaths}, document, engine=engine)
 
 
 @settings(max_examples=35)

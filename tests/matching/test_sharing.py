@@ -33,6 +33,10 @@ def figures(plan, engine, document, **delivery):
         "//a[b[@k = 'k{n}']/c]/d[1]",
         "//author[. = 'x{n}']/../title",
         "//a[contains(title, 'w{n}')]",
+        "//a[@id = '{n}' or @id = 'x{n}']//b",
+        "//a[(b = '{n}' or c = '{n}' or d) and price > {n}]",
+        "//a[b = '{n}' and @k != '{n}'][not(contains(title, 'w{n}'))]",
+        "//a[@id = '{n}']/b | //c[@id = '{n}']",
         "//a[count(b) > {n}][starts-with(@k, '{n}')]",
     ],
 )
@@ -40,6 +44,15 @@ def test_queries_that_differ_in_constants_share_one_lane(form):
     few, many = (plan_of([form.format(n=n) for n in range(size)]) for size in (3, 300))
     assert kinds(few) == kinds(many)
     assert kinds(many).count("lane") == 1
+
+
+def test_a_candidate_is_let_go_once_no_alternative_is_open(engine):
+    plan = plan_of([f"//a[@k = {n} or (@j = {n} and /r/end = {n})]" for n in range(3)])
+    small, large = (
+        figures(plan, engine, b"<r>%s</r>" % (b'<a k="1"/>' * size), format="count")
+        for size in (20, 400)
+    )
+    assert small["peak_held_bytes"] == large["peak_held_bytes"]
 
 
 def test_a_constant_that_is_no_key_splits_the_family():

@@ -27,7 +27,8 @@ void Lane::start(const Node& node) {
   // Most nodes have none of the constants, and then need not open the other predicates.
   bool has_chance = true;
   for (size_t number = 1; has_chance && number < inputs.size(); ++number) {
-    has_chance = !(values_[number] = input(number, node)).is_none();
+    values_[number] = input(number, node);
+    has_chance = !values_[number].is_none() || !subscriptions_->requires_key(number - 1);
   }
   if (has_chance && (!(values_[0] = input(0, node)).is_false() || gives_value_)) {
     subscriptions_->learn(std::span(values_).subspan(1), known_);
@@ -66,7 +67,7 @@ void Lane::review(Claim& claim) {
   learn(claim, known_);
   const std::span<const Value> values = *claim.values;
   const Value& condition = values[0];
-  const bool has_keys = std::ranges::all_of(known_, &Known::is_settled);
+  const bool has_keys = subscriptions_->is_decided(known_);
   const bool is_due = !condition.is_future() && (claim.content ? claim.is_complete() : has_keys);
   bool is_void = (condition.is_false() && !gives_value_) || subscriptions_->is_hopeless(known_);
   accepted_.clear();
