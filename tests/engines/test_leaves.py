@@ -27,7 +27,8 @@ QUERIES = [
     *("//a[last()]", "//*/node()[last()]", "//b[. = 'x']/preceding-sibling::*", "//v:a"),
     *("//*[@k = 'x']", "//*[text() = 1]/following-sibling::b", "//*[not(a)]", "//a[not(@k)]"),
     *("//@k/..", "//namespace::*/ancestor::a", "//text()/parent::a", "//*[.//@k]"),
-    *("count(//a)", "sum(//a[. > 0] | //a/@k)"),
+    *("//b/ancestor::*[1]/a", "//@k/ancestor::*[1]", "//a/ancestor-or-self::*[position() < 3]"),
+    *("//a[ancestor::*[1]/@k]", "count(//a)", "sum(//a[. > 0] | //a/@k)"),
 ]
 DELIVERIES = [
     *(Delivery(format) for format in ("matches", "plain", "text", "json")),

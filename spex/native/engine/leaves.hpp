@@ -7,8 +7,8 @@
 
 namespace spex {
 
-// For each transducer: whether waking it at such an element has no effect, as long as nobody
-// watches the element's text, attributes or namespace nodes.
-std::vector<bool> idle_at_leaves(const Network& network);
+// For each transducer, a pattern or kAlways: at which of these elements waking it can have an
+// effect, as long as nobody watches the element's text, attributes or namespace nodes.
+std::vector<int> needs_at_leaves(const Network& network);
 
 }  // namespace spex

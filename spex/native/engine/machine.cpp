@@ -15,7 +15,7 @@ constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 Machine::Machine(const Network& network)
     : Stream(network),
       transducers_(make_transducers(*this)),
-      idle_at_leaves_(idle_at_leaves(network)) {
+      needs_at_leaves_(needs_at_leaves(network)) {
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
   has_sum_ = std::ranges::any_of(network.transducers, [](const TransducerSpec& spec) {
@@ -102,9 +102,11 @@ State* Machine::prepare_for(const StartTag& tag) {
 }
 
 void Machine::judge_as_leaf(State& state) const {
-  state.is_idle_as_leaf =
-      !state.wakes_text && !state.wakes_namespaces &&
-      std::ranges::all_of(state.watchers, [&](int index) { return idle_at_leaves_[index]; });
+  const auto is_needed = [&](int index) {
+    return needs_at_leaves_[index] == kAlways || state.matches(needs_at_leaves_[index]);
+  };
+  state.is_idle_as_leaf = !state.wakes_text && !state.wakes_namespaces &&
+                          std::ranges::none_of(state.watchers, is_needed);
 }
 
 void Machine::record_start_tag(StartTag& tag) {

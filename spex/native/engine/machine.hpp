@@ -119,7 +119,7 @@ class Machine : public Stream {
   Callbacks callbacks_;
   std::vector<TransducerPointer> transducers_;
   std::vector<Transducer*> to_reset_;
-  const std::vector<bool> idle_at_leaves_;
+  const std::vector<int> needs_at_leaves_;
   Output* output_;
 };
 

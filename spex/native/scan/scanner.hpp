@@ -63,8 +63,8 @@ class Scanner {
   }
 
   uint64_t bytes() const { return bytes_; }
-  // A text node counts once, in however many pieces it comes.
   const NameTable& names() { return parser_.elements().names(); }
+  // A text node counts once, in however many pieces it comes.
   uint64_t tokens() const { return tokens_ + in_text_; }
 
  private:
