@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from spex.flow.batch import EMPTY, Batch
+from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
 from spex.flow.measures import Measures
 from spex.flow.operator import Operator, Results
@@ -86,7 +86,7 @@ class Box:
             if batch:
                 given += len(batch)
                 self._send(output, batch, batch.times[-1])
-                if not self.has_room:
+                if not self.has_room or given > BATCH_ROWS:  # its readers need not wait for a flood
                     break
         else:
             self._work = None
