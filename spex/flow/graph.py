@@ -18,7 +18,7 @@ from spex.flow.intake import TICK_SECONDS, Intake
 from spex.flow.operator import Context, Operator
 from spex.flow.operators.sources import Source
 from spex.flow.plan import Plan
-from spex.flow.queues import CAPACITY, Message, Queue
+from spex.flow.queues import Message, Queue, capacity_for
 from spex.flow.schedulers import Fifo, Scheduler
 from spex.flow.times import BEGINNING, END
 from spex.flow.wiring import Wiring
@@ -30,9 +30,10 @@ class Graph:
         context: Context,
         scheduler: Scheduler | None = None,
         *,
-        capacity: int = CAPACITY,
+        capacity: int | None = None,
         batch_size: int = BATCH_ROWS,
     ) -> None:
+        capacity = capacity or capacity_for(context.max_memory)
         self.context = context
         self.watchers: list[Callable[[], None]] = []  # called between steps, by the driving thread
         # Told of an operator that has failed. If it says True, the run goes on without that one.

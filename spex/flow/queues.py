@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
-from spex.flow.batch import Batch
+from spex.flow.batch import BATCH_ROWS, Batch
 
 if TYPE_CHECKING:
     from spex.flow.box import Box
 
 CAPACITY = 32_768
+_BYTES_FOR_A_TUPLE = 8192  # there are several queues, and they are not all that needs memory
+
+
+def capacity_for(max_memory: int) -> int:
+    return min(max(max_memory // _BYTES_FOR_A_TUPLE, BATCH_ROWS), CAPACITY)
 
 
 class Message(NamedTuple):
