@@ -85,6 +85,9 @@ class SplittablePass(Pass, Protocol):
     def is_restartable(self) -> bool:
         """Whether it stands right after markup, and holds only what came with those start tags."""
 
+    def is_at_rest(self) -> bool:
+        """The second half of that alone, which can also hold between top-level elements."""
+
     def shift_offsets(self, distance: int, /) -> None:
         """Adds to the offsets of all further results."""
 

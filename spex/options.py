@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 CLEANUP_INTERVAL = 30  # seconds
 MAX_PARTIAL_MATCHES = 2000
 MAX_QUERY_DEPTH = 200
+SPLIT_BYTES = 64 << 20
 STAGES = ("syntax", "rewrite", "logical", "network")
 TRACED_TOKENS = 2000
 

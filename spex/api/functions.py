@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from spex.api.query import Matches, Query, Scalar
 from spex.driver.passes import warn_in_python
@@ -10,6 +10,9 @@ from spex.driver.settings import Options, Settings, positive
 from spex.match import Match
 from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.opener import Documents, Opener, Source
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def compile(xpath: str, **options: Unpack[Options]) -> Query:
@@ -59,17 +62,32 @@ def split_options(options: Options) -> tuple[dict[str, Any], str, Settings]:
     return language, rest.pop("engine", "native"), Settings(Reading(strict=strict)).updated(rest)
 
 
-def select(xpath: str, source: Source, **options: Unpack[Options]) -> Matches:
+def select(
+    xpath: str,
+    source: Source,
+    *,
+    executor: Executor | None = None,
+    split_bytes: int | str | None = None,
+    **options: Unpack[Options],
+) -> Matches:
     """The nodes that a query selects, lazily. The keywords are those of `compile`.
 
-    The source is a path, a glob, a URL, bytes, a binary file or an iterable of bytes.
+    The source is a path, a glob, a URL, bytes, a binary file or an iterable of bytes. With an
+    `executor`, its workers read the files, in splits of about `split_bytes`.
     """
-    return compile(xpath, **options).select(source)
+    return compile(xpath, **options).select(source, executor=executor, split_bytes=split_bytes)
 
 
-def evaluate(xpath: str, source: Source, **options: Unpack[Options]) -> Scalar | list[Match]:
+def evaluate(
+    xpath: str,
+    source: Source,
+    *,
+    executor: Executor | None = None,
+    split_bytes: int | str | None = None,
+    **options: Unpack[Options],
+) -> Scalar | list[Match]:
     """A query's whole answer: a float, a str, a bool or a list of matches."""
-    return compile(xpath, **options).evaluate(source)
+    return compile(xpath, **options).evaluate(source, executor=executor, split_bytes=split_bytes)
 
 
 def documents(source: Source, *, threads: int | None = None) -> Documents:

@@ -17,7 +17,10 @@ from spex.source.encoding import is_plain_utf8
 from spex.source.opener import Documents, Opener, Source
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from spex.plan import Compiled
+    from spex.source.document import Document
 
 Scalar = float | str | bool
 Batches = Generator[list[Match], None, None]
@@ -71,7 +74,14 @@ class Query:
         """The engine that really runs it: "native" or "python"."""
         return self._engine_name
 
-    def select(self, source: Source, **options: Unpack[RunOptions]) -> Matches:
+    def select(
+        self,
+        source: Source,
+        *,
+        executor: Executor | None = None,
+        split_bytes: int | str | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Matches:
         """The selected nodes, each as soon as it is decided, from one document after the other."""
         if not self._selects_nodes:
             raise self._no_nodes()
@@ -79,12 +89,20 @@ class Query:
         if type(source) is bytes and _is_message(source, settings):
             batches = self._message_batches(source, settings)
         else:
-            batches = self._batches(documents_of(source, settings), settings)
+            documents = self._documents(source, settings, executor, split_bytes)
+            batches = self._batches(documents, settings)
         matches = cast(Matches, Matches.from_iterable(batches))
         matches._batches = batches
         return matches
 
-    def evaluate(self, source: Source, **options: Unpack[RunOptions]) -> Scalar | list[Match]:
+    def evaluate(
+        self,
+        source: Source,
+        *,
+        executor: Executor | None = None,
+        split_bytes: int | str | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Scalar | list[Match]:
         """The whole answer: a float, a str, a bool or a list of matches."""
         settings = self._settings.updated(options) if options else self._settings
         if type(source) is bytes and _is_message(source, settings):
@@ -97,9 +115,12 @@ class Query:
             while batch := run.take_matches():
                 matches += batch
             return matches
-        documents = documents_of(source, settings)
+        documents = self._documents(source, settings, executor, split_bytes)
         if self._selects_nodes:
             return list(chain.from_iterable(self._batches(documents, settings)))
+        if executor and (self._compiled.counted or self._compiled.argument_of("sum")):
+            with closing(documents):
+                return sum((cast(float, self._value(each, settings)) for each in documents), 0.0)
         return self._scalar(documents, settings)
 
     def start(self, **options: Unpack[RunOptions]) -> Run[Match]:
@@ -119,6 +140,20 @@ class Query:
     def _intake(self, options: RunOptions) -> Intake[Match]:
         settings = self._settings.updated(options) if options else self._settings
         return Intake(self._engine, settings, lambda engine_pass: engine_pass.take_matches())
+
+    def _documents(
+        self,
+        source: Source,
+        settings: Settings,
+        executor: Executor | None,
+        split_bytes: int | str | None,
+    ) -> Documents:
+        if executor is None:
+            return documents_of(source, settings)
+        from spex.cluster.executing import Workers
+
+        workers = Workers(executor, self._compiled, self._engine_name, settings, split_bytes)
+        return workers.documents(source)
 
     def _message_batches(self, message: bytes, settings: Settings) -> Batches:
         run = self._engine.start(settings.reading, settings.delivery, warn_in_python)
@@ -146,15 +181,19 @@ class Query:
     def _scalar(self, documents: Documents, settings: Settings) -> Scalar:
         with closing(documents):
             document = next(documents)
-            feeder = feeder_for(self._compiled, self._engine, settings, warn_in_python, document)
-            for _ in feeder.read(document):
-                pass
+            value = self._value(document, settings)
             if another := next(documents, None):
                 next(another.take_chunks(), None)  # raises if it only stands for an error
                 raise SourceError(
                     f"evaluate gives one {self.result_type}, but the source has several documents "
                     f"({document.name}, {another.name}); evaluate each of spex.documents(source)"
                 )
+        return value
+
+    def _value(self, document: Document, settings: Settings) -> Scalar:
+        feeder = feeder_for(self._compiled, self._engine, settings, warn_in_python, document)
+        for _ in feeder.read(document):
+            pass
         return cast(Scalar, feeder.engine_pass.value())
 
     def _no_nodes(self) -> QueryError:

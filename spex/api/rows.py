@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import chain
-from typing import Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 from weakref import WeakSet
 
 from spex.api.functions import split_options
@@ -20,6 +20,11 @@ from spex.tables.plan import Column, Table, TablePlan, compile_tables
 from spex.tables.reading import Batches, TableReader
 from spex.tables.scan import TableScan
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from spex.cluster.executing import Workers
+
 _ARROW_BATCH_BYTES = 2 << 20
 
 
@@ -29,6 +34,8 @@ def rows(
     columns: Mapping[str, str] | None = None,
     *,
     on_error: Literal["error", "null", "skip"] = "error",
+    executor: Executor | None = None,
+    split_bytes: int | str | None = None,
     **options: Unpack[Options],
 ) -> Rows:
     """One row for each node that `record` selects, lazily: as dicts, or as an Arrow stream.
@@ -42,9 +49,24 @@ def rows(
             and leaves of the first 1,000 records.
         on_error: What a value that does not convert leads to: a ConversionError, None in its
             place, or no row.
+        executor: Its workers read the files, in splits of about `split_bytes`.
 
     The other keywords are those of `compile`.
     """
+    table = declared_table(record, columns)
+    language, engine, settings = split_options(options)
+    plan = compile_tables([table], **language)
+    for warning in plan.warnings:
+        warn_in_python(warning)
+    if executor is None:
+        return Rows(plan, source, engine, settings, on_error)
+    from spex.cluster.executing import Workers
+
+    workers = Workers(executor, plan, engine, settings, split_bytes)
+    return Rows(plan, source, engine, settings, on_error, workers)
+
+
+def declared_table(record: str, columns: Mapping[str, str] | None) -> Table:
     if not isinstance(record, str):
         raise TypeError(f"the record's XPath comes first and is a str, not {type(record).__name__}")
     if columns is None:
@@ -55,11 +77,7 @@ def rows(
         declared = tuple(Column.declared(heading, xpath) for heading, xpath in columns.items())
     else:
         raise TypeError('columns maps names to XPaths, as in {"title": "title", "n:int": "@n"}')
-    language, engine, settings = split_options(options)
-    plan = compile_tables([Table(record, declared)], **language)
-    for warning in plan.warnings:
-        warn_in_python(warning)
-    return Rows(plan, source, engine, settings, on_error)
+    return Table(record, declared)
 
 
 class Rows:
@@ -69,9 +87,15 @@ class Rows:
     """
 
     def __init__(
-        self, plan: TablePlan, source: Source, engine: str, settings: Settings, on_error: str
+        self,
+        plan: TablePlan,
+        source: Source,
+        engine: str,
+        settings: Settings,
+        on_error: str,
+        workers: Workers | None = None,
     ) -> None:
-        self._plan, self._source = plan, source
+        self._plan, self._source, self._workers = plan, source, workers
         self._engine, self._settings, self._on_error = engine, settings, on_error
         self._unread: TableScan | None = self._new_scan()
         self._columns: tuple[Column, ...] | None = None
@@ -138,7 +162,7 @@ class Rows:
             self._plan, engine=self._engine, settings=settings, on_error=self._on_error
         )
         opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
-        return TableScan(self._reader, opener.documents(self._source))
+        return TableScan(self._reader, (self._workers or opener).documents(self._source))
 
     def _next_scan(self) -> TableScan:
         if self._unread is None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.driver.settings import parse_encoding, parse_size
-from spex.options import MAX_QUERY_DEPTH, Delivery, Reading
+from spex.options import MAX_QUERY_DEPTH, SPLIT_BYTES, Delivery, Reading
 
 
 class Option(NamedTuple):
@@ -141,6 +141,22 @@ RUNNING = Group(
             convert=parse_positive,
         ),
         Option("stats", "end with one line of JSON about the run on standard error"),
+    ),
+)
+
+CLUSTER = Group(
+    "Cluster",
+    (
+        Option(
+            "scheduler", "let the workers of a Dask cluster read the files", values=("ADDRESS",)
+        ),
+        Option(
+            "split-bytes",
+            "how much one task of the cluster reads",
+            values=("SIZE",),
+            convert=parse_size,
+            default=SPLIT_BYTES,
+        ),
     ),
 )
 

@@ -13,7 +13,7 @@ from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
-from spex.cli.scan import documents_of, report_statistics, settings_of
+from spex.cli.scan import documents_for, report_statistics, settings_of
 from spex.engine import Results
 from spex.errors import SpexError
 from spex.source.document import Document
@@ -66,7 +66,8 @@ class _Export:
         self.has_failed = False
 
     def run(self) -> None:
-        documents = documents_of(self._arguments.files, self._settings, self._progress.warn)
+        plan, warn = self._reader.plan, self._progress.warn
+        documents = documents_for(plan, self._arguments, self._settings, warn)
         scan = TableScan(
             self._reader, documents, None if self._is_all_or_nothing() else self._report
         )

@@ -45,6 +45,17 @@ def documents_of(
             yield from documents
 
 
+def documents_for(
+    plan: Plan, arguments: Arguments, settings: Settings, warn: Warn
+) -> Generator[Document, None, None]:
+    """The same, but with --scheduler the workers of a cluster run the plan on them."""
+    if getattr(arguments, "scheduler", None) is None:
+        return documents_of(arguments.files, settings, warn)
+    from spex.cli.scheduler import documents_on_cluster
+
+    return documents_on_cluster(plan, arguments, settings, warn)
+
+
 def report_statistics(figures: Mapping[str, object], started: float) -> None:
     import json
 
@@ -85,7 +96,7 @@ class Scan:
 
     def run(self) -> int:
         """Returns the exit status."""
-        documents = documents_of(self.arguments.files, self.settings, self.progress.warn)
+        documents = documents_for(self.plan, self.arguments, self.settings, self.progress.warn)
         try:
             with interruptible(), closing(documents):
                 while not self.has_enough() and (document := next(documents, None)):

@@ -56,17 +56,12 @@ class Part:
         run = self.engine_pass
         take: Callable[[], Any] = run.take_matches if as_matches else run.take_lines
         try:
-            for _ in self.feeder.feed([surroundings.preamble]):
-                while take():  # These results were delivered long ago.
-                    pass
+            self.read_preamble(surroundings.preamble, take)
         except SpexError:
             return False
         self._ancestors = dict(zip(surroundings.places, surroundings.ancestors, strict=True))
         if not self._is_restartable() or run.open_elements() != list(surroundings.places):
             return False
-        self._own_start = Place(*run.place())
-        self._of_preamble = {**run.statistics(), "results": run.results()}
-        self.warnings.clear()
         run.shift_offsets(self.position - self._own_start.offset)
         try:
             self._buffer_results(end, take, as_matches)
@@ -75,6 +70,17 @@ class Part:
         except SpexError as error:
             self.failure = error
         return True
+
+    def read_preamble(self, preamble: bytes, take: Callable[[], Any]) -> Place:
+        """Returns where the part's own bytes begin, as its pass counts."""
+        run = self.engine_pass
+        for _ in self.feeder.feed([preamble]):
+            while take():  # These results were delivered long ago.
+                pass
+        self._own_start = Place(*run.place())
+        self._of_preamble = {**run.statistics(), "results": run.results()}
+        self.warnings.clear()
+        return self._own_start
 
     def _buffer_results(self, end: int, take: Callable[[], Any], as_matches: bool) -> None:
         """Stops short if there are too many. The rest is then read without speculation."""

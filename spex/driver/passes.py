@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from spex.driver.pipeline import Groups, pipelined
 from spex.errors import LimitError, PlacedError, SourceError, SpexError, SpexWarning, XMLError
@@ -66,6 +66,8 @@ def feeder_for(
     """What reads a document: on several cores, where that can pay."""
     from spex.native import NativeEngine
 
+    if document.replay:
+        return cast("SplitRun", document.replay(warn))
     file = document.plain_file
     if (
         file is None

@@ -50,8 +50,12 @@ class Compiled(rewriter.Record, eq=False):
     @cached_property
     def counted(self) -> Compiled | None:
         """For a query that is `count(nodes)`, the query `nodes`."""
+        return self.argument_of("count")
+
+    def argument_of(self, function: str) -> Compiled | None:
+        """For a query that is `function(nodes)`, the query `nodes`."""
         match self.rewrite.original:
-            case rewriter.syntax.Call(name="count", arguments=(nodes,)):
+            case rewriter.syntax.Call(name=name, arguments=(nodes,)) if name == function:
                 planner = self._planner and self._planner.fresh()  # Threads may share a query.
                 with rewriter.deep_recursion():
                     return _compile_tree(self.xpath, nodes, self._keywords, planner)

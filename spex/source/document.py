@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spex.errors import SourceError
 from spex.source.chunks import Chunk
@@ -28,6 +28,9 @@ class Document:
     Attributes:
         name: Its path or URL, `archive/member` for a member, or None for nameless data.
     """
+
+    # Set if workers read it: given a way to warn, it makes what stands for a feeder.
+    replay: Callable[[Callable[[str], None]], Any] | None = None
 
     def __init__(self, origin: Origin, chunks: Iterator[Chunk]) -> None:
         self.name = origin.name

@@ -123,6 +123,10 @@ class Transcoder:
                 f"repaired the input: {self._repairs:,} undecodable byte{plural} replaced by U+FFFD"
             )
 
+    @property
+    def codec(self) -> str:
+        return self._codec
+
     def passes_bytes_unchanged(self) -> bool:
         return self._decoder is None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from spex.errors import SourceError, SpexError
 from spex.source.chunks import Stream, read_file
@@ -12,14 +13,15 @@ _WEB = ("http://", "https://")
 _INSTALL = 'pip install "fsspec[http]"'
 
 
+def is_web_address(url: str) -> bool:
+    return url.lower().startswith(_WEB)
+
+
 def expand_url(url: str) -> list[str]:
     """The URLs that a pattern or a folder stands for. In a web address, `?` is no wildcard."""
-    if url.lower().startswith(_WEB):
+    if is_web_address(url):
         return [url]
-    with _explained():
-        import fsspec
-
-        system, path = fsspec.url_to_fs(url)
+    with opened_system(url) as (system, path):
         if any(wildcard in path for wildcard in "*?["):
             paths = [name for name in system.glob(path) if not system.isdir(name)]
         elif system.isdir(path):
@@ -30,20 +32,20 @@ def expand_url(url: str) -> list[str]:
 
 
 def read_url(url: str) -> Stream:
-    with _explained():
-        import fsspec
-
-        system, path = fsspec.url_to_fs(url)
+    with opened_system(url) as (system, path):
         # With no block size, one request streams the body. The default timeout would cut it off.
-        streaming = {"block_size": 0, "timeout": None} if url.lower().startswith(_WEB) else {}
+        streaming = {"block_size": 0, "timeout": None} if is_web_address(url) else {}
         with system.open(path, "rb", **streaming) as file:
             yield from read_file(file)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def opened_system(url: str) -> Iterator[tuple[Any, str]]:
+    """Its file system and its path there. Failures inside the block become ours."""
     try:
-        yield
+        import fsspec
+
+        yield fsspec.url_to_fs(url)
     except SpexError:
         raise
     except ImportError as error:

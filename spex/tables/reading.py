@@ -106,7 +106,7 @@ class TableReader:
                     self.on_step(document, feeder.engine_pass)
 
         try:
-            yield from _gathered(self._packed(steps(), feeder), gather)
+            yield from gathered(self._packed(steps(), feeder), gather)
         finally:
             self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
             if self.names is not None:
@@ -229,7 +229,7 @@ class TableRun:
         return self._reader.unpack(self._reader._packed(steps, self._feeder), None, self._records)
 
 
-def _gathered(pieces: Generator[bytes, None, None], size: int) -> Iterator[bytes]:
+def gathered(pieces: Generator[bytes, None, None], size: int) -> Generator[bytes, None, None]:
     held: list[bytes] = []
     held_bytes, failure = 0, None
     with closing(pieces):

@@ -1,6 +1,7 @@
 """The declaration of `spex query`."""
 
 from spex.cli.options import (
+    CLUSTER,
     GENERAL,
     INPUT,
     LANGUAGE,
@@ -43,7 +44,7 @@ OUTPUT = Group(
 COMMAND = Command(
     "query",
     "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
-    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, GENERAL),
+    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
         ("spex -t '//author/../title' books.xml", "their text"),

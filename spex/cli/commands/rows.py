@@ -1,6 +1,16 @@
 """The declaration of `spex rows`."""
 
-from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, RUNNING, Command, Group, Option
+from spex.cli.options import (
+    CLUSTER,
+    GENERAL,
+    INPUT,
+    LANGUAGE,
+    LIMITS,
+    RUNNING,
+    Command,
+    Group,
+    Option,
+)
 
 TABLE = Group(
     "Table",
@@ -33,7 +43,7 @@ TABLE = Group(
 COMMAND = Command(
     "rows",
     "Make a table with one row for each record that an XPath selects.",
-    (TABLE, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (TABLE, LANGUAGE, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex rows //book books.xml", "every attribute and leaf"),
         ("spex rows //book books.xml -f title=title -f year:int=@year", "chosen columns"),

@@ -208,6 +208,10 @@ class Pass {
     refuse_second_thread();
     return worker_->scanner.is_after_markup() && worker_->machine.is_at_rest();
   }
+  bool is_at_rest() {
+    refuse_second_thread();
+    return worker_->machine.is_at_rest();
+  }
   void shift_offsets(int64_t distance) { output().writer.offset_shift = distance; }
 
   Output& advanced_output() {
@@ -284,6 +288,7 @@ void bind_engine(nb::module_& module) {
       .def("place", &Pass::place)
       .def("open_elements", &Pass::open_elements)
       .def("is_restartable", &Pass::is_restartable)
+      .def("is_at_rest", &Pass::is_at_rest)
       .def("shift_offsets", &Pass::shift_offsets)
       .def("statistics", &Pass::statistics);
   nb::class_<Engine>(module, "Engine")

@@ -1,0 +1,92 @@
+"""The cuts of a file, stored beside it so that no later job has to find them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import posixpath
+from collections.abc import Iterable
+from typing import Any
+
+from spex.cluster.files import INDEX_SUFFIX, InputFile, read_range
+from spex.cluster.summaries import Cut
+from spex.driver.parts import Place
+from spex.driver.passes import Warn
+from spex.errors import SourceError
+from spex.source import remote
+from spex.tables.files import whole_file
+
+VERSION = 1
+_FORMAT = "spex-index"
+_SAMPLED_BYTES = 64 << 10
+
+
+def index_location(file: InputFile, folder: str | None) -> str:
+    """A hidden file. In a `folder` of its own, its name also tells equally named files apart."""
+    home, name = posixpath.split(file.location)
+    if folder is not None:
+        home = folder if "://" in folder else os.path.abspath(folder)
+        name += "." + hashlib.sha256(os.fsencode(file.location)).hexdigest()[:12]
+    return posixpath.join(home, f".{name}{INDEX_SUFFIX}")
+
+
+def write_index(file: InputFile, codec: str, cuts: Iterable[Cut], folder: str | None) -> str:
+    """Returns its location."""
+    content = {"format": _FORMAT, "version": VERSION, "cuts": list(cuts)}
+    data = json.dumps({**content, "file": _identity(file, codec)}).encode()
+    location = index_location(file, folder)
+    if "://" in location:
+        with remote.opened_system(location) as (system, path):
+            system.pipe_file(path, data)
+    else:
+        with whole_file(location) as write:
+            write(data)
+    return location
+
+
+def read_index(file: InputFile, codec: str, folder: str | None, warn: Warn) -> list[Cut] | None:
+    """None if there is no index that can be used."""
+    location = index_location(file, folder)
+    try:
+        if (data := _content(location)) is None:
+            return None
+        index = json.loads(data)
+        if index["format"] != _FORMAT or index["version"] != VERSION:
+            problem = f"has version {index['version']}, but this spex reads version {VERSION}"
+        elif index["file"] != _identity(file, codec):
+            problem = f"is stale: {file.name} has changed, or is read in another encoding"
+        else:
+            return [_cut(*each) for each in index["cuts"]]
+    except (OSError, SourceError) as error:
+        problem = f"cannot be read ({error})"
+    except (ValueError, LookupError, TypeError):
+        problem = "is damaged"
+    warn(f"the index {location} {problem}; scanning instead, until spex.spark.index renews it")
+    return None
+
+
+def _content(location: str) -> bytes | None:
+    if "://" in location:
+        with remote.opened_system(location) as (system, path):
+            return bytes(system.cat_file(path)) if system.exists(path) else None
+    if not os.path.exists(location):
+        return None
+    with open(location, "rb") as file:
+        return file.read()
+
+
+def _identity(file: InputFile, codec: str) -> dict[str, object]:
+    """The digest of both ends catches a copy that was given the old time."""
+    size = file.size or 0
+    with file.opened() as opened:
+        ends = [
+            read_range(opened, at, at + _SAMPLED_BYTES) for at in (0, max(size - _SAMPLED_BYTES, 0))
+        ]
+    digest = hashlib.sha256(b"".join(ends)).hexdigest()
+    return {"size": size, "version": file.version, "ends": digest, "codec": codec}
+
+
+def _cut(position: int, place: Any, prolog: Any, ancestors: Any) -> Cut:
+    spans = (tuple((start, end) for start, end in each) for each in (prolog, ancestors))
+    return Cut(position, Place(*place), *spans)

@@ -1,0 +1,87 @@
+"""`spex.spark.rows`: a column of XML messages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, Unpack, cast
+
+import pyarrow
+from pyspark.sql import functions, types
+
+from spex.cluster.job import Job
+from spex.driver.settings import Options
+from spex.errors import PlacedError, SourceError
+from spex.spark.options import checked_on_error, table_job
+from spex.spark.schemas import struct_of
+from spex.tables.arrow import record_batch
+from spex.tables.plan import TablePlan
+from spex.tables.reading import TableReader
+
+_SHOWN_BYTES = 60
+
+
+def rows(
+    record: str,
+    messages: Any,
+    columns: Mapping[str, str],
+    *,
+    on_error: Literal["error", "null", "skip"] = "error",
+    **options: Unpack[Options],
+) -> Any:
+    """For each XML message, the array of its rows. Spark's `inline` makes a table of them.
+
+    Args:
+        messages: A column of strings or of bytes, or its name.
+        on_error: As for `spex.rows`. Unless it is "error", a message that is not well-formed gives
+            null, as a null message does.
+
+    The other arguments are those of `spex.rows`.
+    """
+    if columns is None:
+        raise TypeError('a column of messages needs columns, as in {"title": "title"}')
+    job, policy = table_job(record, columns, options), checked_on_error(on_error)
+
+    def spex_rows(values: Any) -> Any:
+        return _rows_of_messages(job, policy, values)
+
+    # Spark tells the kind of function from these, and could not resolve them as text.
+    spex_rows.__annotations__ = {"values": pyarrow.Array, "return": pyarrow.Array}
+    row = struct_of(cast(TablePlan, job.plan).tables[0].columns)
+    return functions.arrow_udf(spex_rows, types.ArrayType(row))(messages)
+
+
+def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
+    plan, settings = cast(TablePlan, job.plan), job.settings
+    if values.type in (pyarrow.string(), pyarrow.large_string()):
+        # Spark has decoded it, so the declaration no longer says what the bytes are.
+        settings, values = settings._replace(encoding="utf-8"), values.cast(pyarrow.large_binary())
+    elif values.type not in (pyarrow.binary(), pyarrow.large_binary(), pyarrow.null()):
+        raise TypeError(f"messages are strings or bytes, not {values.type}")
+    reader = TableReader(plan, engine=job.engine_name, settings=settings, on_error=on_error)
+    found: list[tuple[Any, ...]] = []
+    offsets, is_null = [0], []
+    for message in values.to_pylist():
+        own = None if message is None else _rows_of(reader, message, on_error)
+        found += own or ()
+        offsets.append(len(found))
+        is_null.append(own is None)
+    reader.finish()
+    names, _, kinds = zip(*plan.tables[0].columns, strict=True)
+    return pyarrow.ListArray.from_arrays(
+        pyarrow.array(offsets, pyarrow.int32()),
+        record_batch(names, kinds, found).to_struct_array(),
+        mask=pyarrow.array(is_null, pyarrow.bool_()),
+    )
+
+
+def _rows_of(reader: TableReader, message: bytes, on_error: str) -> list[tuple[Any, ...]] | None:
+    run = reader.start()
+    try:
+        batches = [*run.feed(message), *run.close()]
+    except (PlacedError, SourceError) as error:
+        if on_error != "error":
+            return None
+        if isinstance(error, PlacedError):
+            error.source = f"the message that starts with {message[:_SHOWN_BYTES]!r}"
+        raise
+    return [row for batch in batches for row in batch.tuples(raw_time=True)]

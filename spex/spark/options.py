@@ -1,0 +1,111 @@
+"""The options of the data source. Spark hands all of them over as text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, cast
+
+from spex.api.functions import split_options
+from spex.api.rows import declared_table
+from spex.cluster.job import Job
+from spex.cluster.planning import checked_split_bytes
+from spex.driver.passes import warn_in_python
+from spex.driver.settings import Options, positive, suggestion
+from spex.tables.plan import compile_tables
+from spex.tables.reading import ON_ERROR
+
+_OWN = (
+    *("path", "paths", "record", "columns", "on_error"),
+    *("split_bytes", "index_folder", "max_files_per_trigger"),
+)
+_SHARED = tuple(
+    name for name in Options.__annotations__ if name not in ("follow", "threads", "unordered")
+)
+
+
+class Request(NamedTuple):
+    paths: list[str]
+    job: Job
+    on_error: str
+    split_bytes: int
+    index_folder: str | None
+    max_files_per_trigger: int | None
+
+
+def parse_request(options: Mapping[str, str]) -> Request:
+    given: dict[str, Any] = {}
+    for spelled, text in options.items():
+        name = spelled.lower()
+        if name not in (*_OWN, *_SHARED):
+            hint = "; did you mean record?" if name == "rowtag" else ""
+            raise ValueError(f"unknown option {name!r}{hint or suggestion(name, _OWN + _SHARED)}")
+        given[name] = _CONVERTERS.get(name, _number if "max_" in name else _text)(name, text)
+    if "record" not in given:
+        raise ValueError('name the records with an XPath: .option("record", "/bib/article")')
+    paths = given.pop("paths", []) + ([given.pop("path")] if "path" in given else [])
+    if not paths:
+        raise ValueError("name a file, a folder, a glob or a URL: .load(path)")
+    most_files = given.pop("max_files_per_trigger", None)
+    own = (
+        checked_on_error(given.pop("on_error", "error")),
+        checked_split_bytes(given.pop("split_bytes", None)),
+        given.pop("index_folder", None),
+        None if most_files is None else positive("max_files_per_trigger", most_files),
+    )
+    job = table_job(given.pop("record"), given.pop("columns", None), cast(Options, given))
+    return Request(list(map(without_file_scheme, paths)), job, *own)
+
+
+def table_job(record: str, columns: Mapping[str, str] | None, options: Options) -> Job:
+    language, engine, settings = split_options(options)
+    plan = compile_tables([declared_table(record, columns)], **language)
+    for warning in plan.warnings:
+        warn_in_python(warning)
+    return Job(plan, engine, settings)
+
+
+def checked_on_error(value: str) -> str:
+    if value not in ON_ERROR:
+        raise ValueError(f'on_error must be "error", "null" or "skip", not {value!r}')
+    return value
+
+
+def without_file_scheme(path: str) -> str:
+    """
+    >>> without_file_scheme("file:/data/a.xml"), without_file_scheme("file:///data/a.xml")
+    ('/data/a.xml', '/data/a.xml')
+    """
+    return re.sub("^file:(//)?(?=/)", "", path)
+
+
+def _text(name: str, text: str) -> str:
+    return text
+
+
+def _number(name: str, text: str) -> int | str:
+    """Anything else, such as a size with its unit, is left to the option's own check."""
+    return int(text) if text.isascii() and text.isdigit() else text
+
+
+def _flag(name: str, text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError(f"the option {name} is true or false, not {text!r}")
+    return text.lower() == "true"
+
+
+def _json(name: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise ValueError(
+            f"the option {name} is JSON, as json.dumps writes it; {error}: {text}"
+        ) from None
+
+
+_CONVERTERS: dict[str, Callable[[str, str], Any]] = {
+    **dict.fromkeys(("paths", "columns", "namespaces", "variables"), _json),
+    **dict.fromkeys(("strict", "recover"), _flag),
+    "split_bytes": _number,
+}

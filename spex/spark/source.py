@@ -1,0 +1,76 @@
+"""`format("spex")`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from typing import Any, cast
+
+from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+
+from spex.driver.passes import warn_in_python
+from spex.errors import QueryError
+from spex.source.opener import Opener
+from spex.spark.options import Request, parse_request
+from spex.spark.reading import Partitions, listed_files
+from spex.spark.schemas import struct_of
+from spex.spark.streaming import FolderReader
+from spex.tables.fields import ALL_FIELDS
+from spex.tables.plan import Column, TablePlan
+from spex.tables.reading import TableReader
+from spex.tables.scan import TableScan
+
+
+def register(spark: Any) -> None:
+    """Makes `format("spex")` known to a session, for `read` and `readStream`."""
+    spark.dataSource.register(SpexSource)
+
+
+class SpexSource(DataSource):  # type: ignore[misc]
+    @classmethod
+    def name(cls) -> str:
+        return "spex"
+
+    def schema(self) -> Any:
+        return struct_of(self._columns)
+
+    def reader(self, schema: Any) -> FileReader:
+        return FileReader(self._request, Partitions(self._request, self._columns, schema))
+
+    def streamReader(self, schema: Any) -> FolderReader:
+        if self._plan.tables[0].columns == ALL_FIELDS:
+            raise ValueError('a stream needs the option "columns", or a restart could change them')
+        return FolderReader(self._request, Partitions(self._request, self._columns, schema))
+
+    @cached_property
+    def _request(self) -> Request:
+        return parse_request(self.options)
+
+    @property
+    def _plan(self) -> TablePlan:
+        return cast(TablePlan, self._request.job.plan)
+
+    @cached_property
+    def _columns(self) -> tuple[Column, ...]:
+        """The named ones, or else the attributes and leaves of the first records."""
+        job, paths = self._request.job, self._request.paths
+        opener = Opener(follow=False, threads=1, warn=warn_in_python)
+        documents = (document for path in paths for document in opener.documents(path))
+        reader = TableReader(self._plan, engine=job.engine_name, settings=job.settings)
+        with closing(TableScan(reader, documents)) as scan:
+            if not scan.columns:
+                record = self._plan.tables[0].record
+                raise QueryError(f'{record} selects no record; without one, give "columns"')
+            return scan.columns
+
+
+class FileReader(DataSourceReader):  # type: ignore[misc]
+    def __init__(self, request: Request, partitions: Partitions) -> None:
+        self._paths, self._partitions = request.paths, partitions
+
+    def partitions(self) -> list[Any]:
+        return self._partitions.plan(listed_files(self._paths)) or [InputPartition(())]
+
+    def read(self, partition: Any) -> Iterator[Any]:
+        return self._partitions.read(partition.value)
