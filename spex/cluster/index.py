@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from spex.cluster.files import INDEX_SUFFIX, InputFile, read_range
-from spex.cluster.summaries import Cut
+from spex.cluster.summaries import FILE_END, Cut
 from spex.driver.parts import Place
 from spex.driver.passes import Warn
 from spex.errors import SourceError
@@ -40,6 +40,7 @@ def write_index(file: InputFile, codec: str, cuts: Iterable[Cut], folder: str | 
         with remote.opened_system(location) as (system, path):
             system.pipe_file(path, data)
     else:
+        os.makedirs(os.path.dirname(location), exist_ok=True)
         with whole_file(location) as write:
             write(data)
     return location
@@ -87,6 +88,12 @@ def _identity(file: InputFile, codec: str) -> dict[str, object]:
     return {"size": size, "version": file.version, "ends": digest, "codec": codec}
 
 
-def _cut(position: int, place: Any, prolog: Any, ancestors: Any) -> Cut:
-    spans = (tuple((start, end) for start, end in each) for each in (prolog, ancestors))
-    return Cut(position, Place(*place), *spans)
+def _cut(position: Any, place: Any, prolog: Any, ancestors: Any) -> Cut:
+    spans = (tuple((_count(a), _count(b)) for a, b in each) for each in (prolog, ancestors))
+    return Cut(_count(position), Place(*map(_count, place)), *spans)
+
+
+def _count(value: object) -> int:
+    if not isinstance(value, int) or not 0 <= value < FILE_END:
+        raise ValueError(value)
+    return value

@@ -59,13 +59,24 @@ def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
         raise TypeError(f"messages are strings or bytes, not {values.type}")
     reader = TableReader(plan, engine=job.engine_name, settings=settings, on_error=on_error)
     found: list[tuple[Any, ...]] = []
+    failures: list[str] = []
     offsets, is_null = [0], []
     for message in values.to_pylist():
-        own = None if message is None else _rows_of(reader, message, on_error)
+        own = None
+        try:
+            own = None if message is None else _rows_of(reader, message)
+        except (PlacedError, SourceError) as error:
+            if isinstance(error, PlacedError):
+                error.source = f"the message that starts with {message[:_SHOWN_BYTES]!r}"
+            if on_error == "error":
+                raise
+            failures.append(str(error))
         found += own or ()
         offsets.append(len(found))
         is_null.append(own is None)
     reader.finish()
+    if failures:
+        reader.warn(f"messages that cannot be read: {len(failures):,}; the first: {failures[0]}")
     names, _, kinds = zip(*plan.tables[0].columns, strict=True)
     return pyarrow.ListArray.from_arrays(
         pyarrow.array(offsets, pyarrow.int32()),
@@ -74,14 +85,6 @@ def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
     )
 
 
-def _rows_of(reader: TableReader, message: bytes, on_error: str) -> list[tuple[Any, ...]] | None:
+def _rows_of(reader: TableReader, message: bytes) -> list[tuple[Any, ...]]:
     run = reader.start()
-    try:
-        batches = [*run.feed(message), *run.close()]
-    except (PlacedError, SourceError) as error:
-        if on_error != "error":
-            return None
-        if isinstance(error, PlacedError):
-            error.source = f"the message that starts with {message[:_SHOWN_BYTES]!r}"
-        raise
-    return [row for batch in batches for row in batch.tuples(raw_time=True)]
+    return [row for batch in (*run.feed(message), *run.close()) for row in batch.tuples(True)]

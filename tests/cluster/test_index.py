@@ -1,0 +1,116 @@
+"""The stored index, and what of the data source needs no Java."""
+
+import json
+import os
+
+import pytest
+
+from spex.cluster.files import InputFile
+from spex.cluster.index import read_index, write_index
+from spex.cluster.summaries import Cut, chain_summaries, stretches
+from spex.driver.parts import Place
+from spex.errors import SourceError
+
+DOCUMENT = b"<?xml version='1.0'?>\n<r k='1'>\n<a>1</a>\n<a>2</a>\n<a>3</a></r>"
+CUTS = [Cut(49, Place(49, 4, 9), ((0, 21),), ((22, 31),))]
+VERSION_1 = """{"format": "spex-index", "version": 1,
+  "cuts": [[49, [49, 4, 9], [[0, 21]], [[22, 31]]]],
+  "file": {"size": 62, "version": "0", "codec": "utf-8",
+    "ends": "6b98b6901321e549b4764ed33abafb789156abf9eb7a5e1c546e50e385f08aab"}}"""
+
+
+def stored(path, data=DOCUMENT, time=0):
+    path.write_bytes(data)
+    os.utime(path, (time, time))
+    return InputFile.at(str(path), is_url=False)
+
+
+def read(file, folder=None):
+    warnings = []
+    return read_index(file, "utf-8", folder, warnings.append), "".join(warnings)
+
+
+def test_version_1_is_written_and_read(tmp_path):
+    file = stored(tmp_path / "r.xml")
+    assert read(file) == (None, "")
+    cuts = list(chain_summaries((s, s.summarise()) for s in stretches(file, "utf-8", None, 40)))
+    with open(write_index(file, "utf-8", cuts, None)) as index:
+        assert json.load(index) == json.loads(VERSION_1)
+    (tmp_path / ".r.xml.spex-index").write_text(VERSION_1)
+    assert read(file) == (CUTS, "")
+
+
+@pytest.mark.parametrize(
+    ("data", "time", "index", "complaint"),
+    [
+        (DOCUMENT, 1, VERSION_1, "is stale"),
+        (DOCUMENT.replace(b"2", b"7"), 0, VERSION_1, "is stale"),
+        (DOCUMENT, 0, VERSION_1.replace('"version": 1', '"version": 2'), "has version 2"),
+        (DOCUMENT, 0, VERSION_1[:50], "is damaged"),
+        (DOCUMENT, 0, VERSION_1.replace("[49, 4, 9]", '["49", 4, 9]'), "is damaged"),
+        (DOCUMENT, 0, "[]", "is damaged"),
+    ],
+    ids=range(6),
+)
+def test_an_index_that_does_not_fit_is_not_used(tmp_path, data, time, index, complaint):
+    (tmp_path / ".r.xml.spex-index").write_text(index)
+    cuts, warning = read(stored(tmp_path / "r.xml", data, time))
+    assert cuts is None
+    assert complaint in warning
+
+
+def test_equal_names_share_a_folder_of_indexes(tmp_path):
+    files = []
+    for cuts, name in ((CUTS, "a"), ([], "b")):
+        (tmp_path / name).mkdir()
+        files.append(stored(tmp_path / name / "r.xml"))
+        write_index(files[-1], "utf-8", cuts, str(tmp_path / "indexes"))
+    assert [read(file, str(tmp_path / "indexes"))[0] for file in files] == [CUTS, []]
+
+
+def source(path, **options):
+    pytest.importorskip("pyspark")
+    from spex.spark.source import SpexSource
+
+    return SpexSource({"path": str(path), "record": "//a", "columns": '{"n:int": "."}'} | options)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"rowTag": "a"}, "did you mean record"),
+        ({"splitbytes": "1"}, "did you mean split_bytes"),
+        ({"columns": "{'a': 'a'}"}, "columns is JSON"),
+        ({"split_bytes": "-1"}, "no size"),
+        ({"strict": "yes"}, "true or false"),
+        ({"on_error": "drop"}, "on_error must be"),
+    ],
+)
+def test_mistaken_options(tmp_path, options, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        source(tmp_path, **options).schema()
+
+
+def test_a_schema_picks_and_casts(tmp_path):
+    stored(tmp_path / "r.xml")
+    data_source = source(tmp_path, columns='{"k": "../@k", "n": "."}', split_bytes="20")
+    from pyspark.sql.types import IntegerType, StructType
+
+    reader = data_source.reader(StructType().add("n", IntegerType()))
+    batches = [batch for each in reader.partitions() for batch in reader.read(each)]
+    assert [row for batch in batches for row in batch.to_pylist()] == [{"n": n} for n in (1, 2, 3)]
+
+
+def test_offsets_of_version_1(tmp_path):
+    data_source = source(tmp_path, max_files_per_trigger="2")
+    reader = data_source.streamReader(data_source.schema())
+    assert reader.latestOffset(reader.initialOffset()) == {"version": 1, "files": []}
+    a, b, c, d, _ = (stored(tmp_path / f"{name}.xml").location for name in "abcd_")
+    start = {"version": 1, "files": [b, str(tmp_path / "gone.xml")]}
+    end = reader.latestOffset(start)
+    assert end == {"version": 1, "files": [a, b, c]}
+    (partition,) = reader.partitions(start, end)
+    assert [split.file.location for split in partition.value] == [a, c]
+    assert reader.latestOffset(end) == {"version": 1, "files": [a, b, c, d]}
+    with pytest.raises(SourceError, match="version 2"):
+        reader.latestOffset({"version": 2})
