@@ -51,8 +51,7 @@ class LaneBuilder(Builder):
             assert isinstance(plan, Value)
             head, reach = self.value(plan, ROOT), ROOT
         columns = [(probe, self._column(family, place, probe)) for place, probe in family.keys]
-        # The rows are searched in the order of a term's keys, so the most selective comes first.
-        columns.sort(key=lambda column: (column[0].name in ORDERINGS, -len(set(column[1]))))
+        columns.sort(key=lambda column: _search_order(*column))
         numbers = {probe: number for number, (probe, _) in enumerate(columns)}
         terms = (sorted({(negated, numbers[p]) for p, negated in term}) for term in family.terms)
         queries = [member.query for member in family.members]
@@ -118,3 +117,8 @@ class LaneBuilder(Builder):
         )
         network = self.finish(outputs, self._result_kinds or ELEMENT)
         return self._planner.finish(network, self._assumed) if self._planner else network
+
+
+def _search_order(probe: Probe, constants: list[float]) -> tuple[bool, bool, int]:
+    """Rows are searched key by key, so the keys that rule out most, and soonest, come first."""
+    return probe.name in ORDERINGS, probe.key.free, -len(set(constants))

@@ -46,10 +46,18 @@ def test_queries_that_differ_in_constants_share_one_lane(form):
     assert kinds(many).count("lane") == 1
 
 
-def test_a_candidate_is_let_go_once_no_alternative_is_open(engine):
-    plan = plan_of([f"//a[@k = {n} or (@j = {n} and /r/end = {n})]" for n in range(3)])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "//a[@k = {n} or (@i = {n} and /r/end = {n})]",
+        "//a[/r/end = {n}][@k = {n}][@j = {n}]",
+        "//a[@k = {n} and not(@k >= {n})][/r/end = {n}]",
+    ],
+)
+def test_a_candidate_is_let_go_once_no_query_can_still_want_it(engine, form):
+    plan = plan_of([form.format(n=n) for n in range(3)])
     small, large = (
-        figures(plan, engine, b"<r>%s</r>" % (b'<a k="1"/>' * size), format="count")
+        figures(plan, engine, b"<r>%s</r>" % (b'<a k="1" j="2"/>' * size), format="matches")
         for size in (20, 400)
     )
     assert small["peak_held_bytes"] == large["peak_held_bytes"]

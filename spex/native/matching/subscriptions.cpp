@@ -146,7 +146,7 @@ bool Subscriptions::is_hopeless(std::span<const Known> known) const {
 
 bool Subscriptions::is_decided(std::span<const Known> known) const {
   if (std::ranges::all_of(known, &Known::is_settled)) return true;
-  if (terms_.size() == 1) return false;  // Seldom so, and not worth a search at each review.
+  if (std::ranges::none_of(known, &Known::is_settled)) return false;  // not worth a search
   int dead_ends = 0;
   return std::ranges::all_of(terms_, [&](const Term& term) {
     const auto is_settled = [&](Check check) { return known[check.column].is_settled; };
