@@ -111,7 +111,18 @@ def _evaluate(query, streams, table):
     if not ends:
         return [], None
     last = max(ends)
-    instants = {t for s, window in windows for t in window.instants(s.tuples, last)}
+    inputs = [each.last_instant for each in streams.values() if each.last_instant is not None]
+    # The end of the input expires nothing in a RANGE window.
+    stops = [
+        max([s.last_instant or 0, *inputs]) if window.kind == "range" else last
+        for s, window in windows
+    ]
+    instants = {
+        time
+        for (stream, window), stop in zip(windows, stops, strict=True)
+        for time in window.instants(stream.tuples, last)
+        if time <= stop
+    }
     if query.mode != "RSTREAM":
         instants |= {t + 1 for s, window in windows if window.kind == "now" for t, _ in s.tuples}
     results, before = [], Counter()
@@ -123,7 +134,7 @@ def _evaluate(query, streams, table):
         for now in sorted(time for time in instants if time <= last):
             for number, (stream, window) in enumerate(windows):
                 database.execute(f"DELETE FROM w{number}")
-                rows = window.holds(stream.tuples, now)
+                rows = window.holds(stream.tuples, min(now, stops[number]))
                 database.executemany(f"INSERT INTO w{number} VALUES (?, ?)", rows)
             relation = Counter(database.execute(sql))
             inserted, deleted, before = relation - before, before - relation, relation

@@ -209,3 +209,12 @@ def test_a_closed_pipe_ends_it_quietly():
     with spawned("run", HOURLY) as process:
         process.stdout.close()
         assert (process.wait(20), process.stderr.read()) == (0, b"")
+
+
+def test_a_schema_keeps_the_answers_and_finds_a_misspelled_path():
+    dtd = write("s.dtd", "<!ELEMENT f (t*)><!ELEMENT t (price)><!ELEMENT price (#PCDATA)>")
+    script = "CREATE STREAM s FROM '/f/t' COLUMNS (x DOUBLE PATH '{}'); SELECT x FROM s"
+    xml = b"<f><t><price>2</price></t></f>"
+    right = run(script.format("price"), "--schema", dtd, stdin=xml)
+    assert ([each["x"] for each in parsed(right.out)], right.err) == ([2.0], "")
+    assert "did you mean price?" in run(script.format("prize"), "--schema", dtd, stdin=xml).err

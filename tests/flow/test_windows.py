@@ -161,3 +161,27 @@ def test_state_does_not_grow_with_the_stream(query):
         sizes.append(run.state())
     assert sizes[0] == sizes[2] < 60
     assert run.graph.describe().warnings == []
+
+
+def test_closing_a_slide_window_expires_nothing_in_a_range_window():
+    both = "SELECT v FROM s [RANGE 3] UNION ALL SELECT COUNT(*) FROM s [RANGE 10 SLIDE 10]"
+    assert answers(both, s=[("a", 7, 1), ("a", 8, 5)]) == [
+        (1, 0, "+"),
+        (1, 7, "+"),
+        (4, 7, "-"),
+        (5, 8, "+"),
+        (10, 0, "-"),
+        (10, 2, "+"),
+    ]
+    joined = "SELECT RSTREAM(s.v, r.v) FROM s [RANGE 20 SLIDE 20], r [RANGE 10]"
+    assert answers(joined, s=[("a", 1, 12)], r=[("a", 2, 1), ("a", 3, 4)]) == [(20, 1, 3)]
+
+
+def test_a_range_window_over_closed_slide_windows_moves_on_with_them():
+    query = """SELECT RSTREAM(SUM(n))
+        FROM (SELECT RSTREAM(SUM(v) AS n) FROM s [RANGE 10 SLIDE 10]) [RANGE 20]"""
+    assert answers(query, s=[("a", 1, 1), ("a", 2, 11), ("a", 4, 21)]) == [
+        (10, 1),
+        (20, 3),
+        (30, 6),
+    ]

@@ -12,6 +12,15 @@ from spex.cli.options import (
     Option,
 )
 
+ON_ERROR = Option(
+    "on-error",
+    "what a value that does not convert leads to",
+    values=("WHAT",),
+    choices=("error", "null", "skip"),
+    default="error",
+)
+RAW_CELLS = Option("raw-cells", "put no apostrophe before text that a spreadsheet would run")
+
 TABLE = Group(
     "Table",
     (
@@ -22,13 +31,7 @@ TABLE = Group(
             values=("NAME=XPATH",),
             repeats=True,
         ),
-        Option(
-            "on-error",
-            "what a value that does not convert leads to",
-            values=("WHAT",),
-            choices=("error", "null", "skip"),
-            default="error",
-        ),
+        ON_ERROR,
         Option(
             "format",
             "how to write the rows",
@@ -36,7 +39,7 @@ TABLE = Group(
             choices=("csv", "tsv", "jsonl", "parquet", "table"),
         ),
         Option("output", "write this file, whole or not at all", short="o", values=("FILE",)),
-        Option("raw-cells", "put no apostrophe before text that a spreadsheet would run"),
+        RAW_CELLS,
     ),
 )
 

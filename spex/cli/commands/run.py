@@ -1,5 +1,6 @@
 """The declaration of `spex run`."""
 
+from spex.cli.commands.rows import ON_ERROR, RAW_CELLS
 from spex.cli.options import (
     GENERAL,
     INPUT,
@@ -51,14 +52,8 @@ STREAMS = Group(
             values=("NAME",),
             choices=("csv", "tsv", "jsonl", "parquet", "table"),
         ),
-        Option("raw-cells", "put no apostrophe before text that a spreadsheet would run"),
-        Option(
-            "on-error",
-            "what a value that does not convert leads to",
-            values=("WHAT",),
-            choices=("error", "null", "skip"),
-            default="error",
-        ),
+        RAW_CELLS,
+        ON_ERROR,
         Option("history", "store what streams KEEP here, for later runs", values=("DIRECTORY",)),
         Option(
             "scheduler",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from spex.flow.horizons import Time
+from spex.flow.horizons import Time, UntilEnd
 from spex.flow.operators.aggregate import Aggregate, SlideAggregate
 from spex.flow.operators.ordered_aggregate import OrderedAggregate
 from spex.flow.operators.sets import Difference
@@ -17,7 +17,7 @@ from spex.flow.plan import Plan
 from spex.flow.times import END
 
 FOREVER = 2 * END
-_ROW_BY_ROW = (Source, Table, Timeline, Filter, Map, Sample, Union, Instants, Time)
+_ROW_BY_ROW = (Source, Table, Timeline, Filter, Map, Sample, Union, Instants, Time, UntilEnd)
 TIME_ONLY = (Instants, Time)  # they pass on no values
 
 
@@ -121,4 +121,6 @@ def _column_before(plan: Plan, port: int, column: int | None) -> int | None:
         column -= sum(len(each.columns) for each in plan.inputs[:port])
         return column if 0 <= column < len(plan.inputs[port].columns) else None
     copies = (Filter, Sample, Union, RangeWindow, SlideWindow)
-    return column if plan.kind in copies or (plan.kind is ToStream and port == 0) else None
+    return (
+        column if plan.kind in copies or (plan.kind in (ToStream, UntilEnd) and port == 0) else None
+    )
