@@ -40,6 +40,13 @@ class Box:
         readers = (queue.consumer for queue in self.outputs)
         return any(box.operator.needs_order or box.is_order_needed for box in readers)
 
+    @property
+    def is_cut_at_horizon(self) -> bool:
+        return bool(self.outputs) and all(
+            box.operator.cuts_at_horizon() or (len(box.inputs) == 1 and box.is_cut_at_horizon)
+            for box in (queue.consumer for queue in self.outputs)
+        )
+
     def oldest(self) -> Queue | None:
         """The input whose first message came into the graph first."""
         filled = [queue for queue in self.inputs if queue.messages]

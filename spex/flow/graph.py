@@ -225,6 +225,7 @@ class Graph:
         new = [box for box in self.wiring.boxes if not box.is_open]
         for box in new:
             box.operator.is_order_needed = box.is_order_needed
+            box.operator.is_cut_at_horizon = box.is_cut_at_horizon
             box.operator.open()
             box.is_open = True
         self._catch_up([queue for box in new for queue in box.inputs])

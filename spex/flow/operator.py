@@ -56,6 +56,7 @@ class Operator:
     read_outputs: Collection[int] = ()  # those that have a queue
     allowance = 0  # its part of `max_memory`
     is_order_needed = True  # by any operator after it
+    is_cut_at_horizon = False  # whether all operators after it ignore what it gives beyond that
     horizon = END  # known when all inputs have ended
     arrival = 0.0  # when the batch in hand, or what caused it, came in, by the clock
 
@@ -96,6 +97,10 @@ class Operator:
     def last_instant(self, horizon: int) -> int:
         """Its own horizon, given that of its inputs."""
         return horizon
+
+    def cuts_at_horizon(self) -> bool:
+        """Whether it ignores all that input 0 gives beyond the horizon of that input."""
+        return False
 
     def backlog(self) -> Iterable[Batch] | None:
         """What a new reader of output 0 gets first."""

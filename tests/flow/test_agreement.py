@@ -17,12 +17,14 @@ _DECLARATIONS = """
 """
 
 
-def _run(script, inputs, random=None):
+def _run(script, inputs, random=None, **limits):
     if random is None:
         run = Simulation(script)
     else:
         scheduler = random.choice([Arbitrary(random), Chain()])
-        run = Simulation(script, scheduler, capacity=random.choice([1, 2, 50]), batch_size=3)
+        run = Simulation(
+            script, scheduler, capacity=random.choice([1, 2, 50]), batch_size=3, **limits
+        )
     waiting = {name: list(records) for name, records in inputs.items()}
     while random and waiting:
         name, count = random.choice(list(waiting)), random.randint(1, 4)
@@ -64,3 +66,5 @@ def test_random_scripts(data, r, s, table):
         assert Counter(found) == Counter(expected)
         assert [result[0] for result in found] == [result[0] for result in expected]
     assert _run(script, inputs, Random(data.draw(st.integers(0, 1000)))) == results
+    spilled = _run(script, inputs, Random(len(script)), max_memory=1)
+    assert list(map(Counter, spilled)) == list(map(Counter, results))

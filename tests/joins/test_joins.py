@@ -119,6 +119,14 @@ def test_windows_keep_the_disk_bounded_and_come_back_to_memory(open_files):
     assert not open_files()
 
 
+def test_the_end_of_the_input_is_no_reason_to_expire_what_nobody_sees():
+    run = started("SELECT r.v FROM r [RANGE 1 DAY], s [RANGE 1 DAY] WHERE r.k = s.k")
+    for name in "rs":
+        run.offer(name, *keyed(range(100), 0))
+    run.end()
+    assert (len(run.results[0]), counters(run)["probes"]) == (100, 200)
+
+
 def test_a_skewed_key_is_read_back_in_parts(monkeypatch):
     most = []
 

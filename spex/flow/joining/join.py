@@ -65,10 +65,13 @@ class Join(Operator):
 
     def process(self, port: int, batch: Batch) -> Results:
         state, waiting, clock = self._state, self._waiting, self.context.clock
-        waiting[port].append(batch, self.allowance // 8 // len(waiting))
+        last = self.horizon if self.is_cut_at_horizon else END  # then windows need not run empty
+        if batch and batch.times[0] <= last:
+            waiting[port].append(batch, self.allowance // 8 // len(waiting))
         frontier = min(self.frontiers)
         slowest = self.frontiers.index(frontier)
-        for parts in in_turns(waiting, [frontier - (at > slowest) for at in range(len(waiting))]):
+        limits = [min(frontier - (at > slowest), last) for at in range(len(waiting))]
+        for parts in in_turns(waiting, limits):
             state.is_probed = self._probed(parts)
             yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts)))
             state.make_room(self.allowance // 2)

@@ -64,6 +64,9 @@ class ToStream(Aligned):
         frontier = min(self.frontiers)
         return frontier if frontier == END else min(frontier, self.horizon + 1)
 
+    def cuts_at_horizon(self) -> bool:
+        return len(self.frontiers) == len(self._slides)  # it follows no other stream's time
+
     def _changes(self, parts: Sequence[Batch]) -> Iterator[Change]:
         rows, follows_changes = self._rows, self._mode != "RSTREAM"
         for time, port, row, sign in interleaved(parts):
