@@ -9,7 +9,7 @@ from typing import Any
 from spex.flow.shedding.places import Place
 
 
-@dataclass
+@dataclass(eq=False)
 class Account:
     place: str
     kind: str
@@ -27,8 +27,8 @@ class Ledger:
         self._reported: dict[tuple[str, str], int] = {}
         self._announced: set[tuple[str, str]] = set()
 
-    def account(self, place: Place) -> Account:
-        key = place.name, place.kind
+    def account(self, place: Place, name: str | None = None) -> Account:
+        key = name or place.name, place.kind
         return self._accounts.setdefault(key, Account(*key))
 
     def announce(self, place: Place) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import cast
@@ -10,7 +11,7 @@ from spex.flow.box import Box
 from spex.flow.graph import Graph
 from spex.flow.shedding.arrivals import Arrivals
 from spex.flow.shedding.drops import Drop
-from spex.flow.shedding.ledger import Ledger
+from spex.flow.shedding.ledger import Account, Ledger
 from spex.flow.shedding.load import Keeps
 from spex.flow.shedding.places import Place, SourcePlace
 
@@ -25,9 +26,10 @@ class Placement:
 
     def apply(self, keeps: Keeps, keeps_unread: Keeps) -> None:
         """Readers skip what the arrivals alone call for. Operators thin the queues."""
+        passing: dict[Account, float] = defaultdict(lambda: 1.0)
         for place in self.places:
             keep = keeps.get(place, 1)
-            self._ledger.account(place).share = 1 - keep
+            passing[self._ledger.account(place)] *= keep
             if keep < 1:
                 self._ledger.announce(place)
             if isinstance(place, SourcePlace):
@@ -39,13 +41,16 @@ class Placement:
                     self._has_skipped[place.arrivals] = place
                 keep /= read
             if keep < 1 and place not in self._boxes:
-                witness = partial(self._witness, place)
-                insert = self._graph.insert
                 self._boxes[place] = [
-                    insert(each, place.new_drop(witness)) for each in place.queues
+                    self._graph.insert(queue, place.new_drop(partial(self._witness, place, name)))
+                    for queue, name in zip(place.queues, place.edge_names, strict=True)
                 ]
             for box in self._boxes.get(place, ()):
                 cast(Drop, box.operator).share = 1 - keep
+            for name in set(place.edge_names) - {place.name}:
+                passing[self._ledger.account(place, name)] *= keep
+        for account, keep in passing.items():
+            account.share = 1 - keep
 
     def clear(self) -> None:
         self.apply({}, {})
@@ -63,6 +68,6 @@ class Placement:
             account.dropped += skipped - account.skipped
             account.skipped = skipped
 
-    def _witness(self, place: Place, count: int, first: int, last: int) -> None:
-        self._ledger.account(place).dropped += count
+    def _witness(self, place: Place, name: str, count: int, first: int, last: int) -> None:
+        self._ledger.account(place, name).dropped += count
         place.spoil(first, last)

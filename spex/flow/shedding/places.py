@@ -26,6 +26,8 @@ class Place:
 
     def __init__(self, name: str, queues: Sequence[Queue], effects: _Effects) -> None:
         self.name, self.queues = name, queues
+        # Several edges may each drop the same tuple, so each has a count of its own.
+        self.edge_names = [name] if len(queues) == 1 else list(map(_name_of, queues))
         self.recent: deque[float] = deque(maxlen=_RECENT_VALUES)  # the utilities of its tuples
         self._reaches: dict[Gauge, int] = {}
         for output, effect in effects:
@@ -103,7 +105,7 @@ def find_places(
         if any(queue.producer in live for queue in box.inputs):
             live.add(box)
     edges = {
-        queue: Place(f"before operator {box.number} ({_kind_of(box)})", [queue], effects[queue])
+        queue: Place(_name_of(queue), [queue], effects[queue])
         for box in boxes
         for queue in box.inputs
         if queue in effects and box in may_lose and queue.producer in live
@@ -168,5 +170,6 @@ def _only_tells_time(queue: Queue) -> bool:
     return isinstance(queue.consumer.operator, TIME_ONLY)
 
 
-def _kind_of(box: Box) -> str:
-    return box.operator.label().partition(" ")[0]
+def _name_of(queue: Queue) -> str:
+    box = queue.consumer
+    return f"before operator {box.number} ({box.operator.label().partition(' ')[0]})"

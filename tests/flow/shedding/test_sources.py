@@ -87,6 +87,20 @@ def test_windows_in_which_the_reader_skipped_are_marked(tmp_path, monkeypatch):
     assert all(each["_approximate"] for each in wrong)
 
 
+def test_the_edges_of_one_source_are_counted_apart(tmp_path):
+    flow, stream = slow_stream(tmp_path, replay=1)
+    other, _ = flow["s"].filter(lambda row: time.sleep(0.001) is None)
+    results = [each.quality(latency=TIGHT).collect() for each in (stream, other)]
+    messages_of(flow)
+    dropped = Counter({drop["place"]: drop["dropped"] for drop in flow.shedding()["drops"]})
+    for number, own in zip((2, 5), results, strict=True):
+        assert (
+            dropped["at source s"] + dropped[f"before operator {number} (filter)"]
+            == COUNT - len(own)
+            > 0
+        )
+
+
 def test_a_history_has_no_gaps(tmp_path):
     flow, stream = slow_stream(tmp_path, replay=1, keep=60)
     results = stream.quality(latency=TIGHT).collect()
