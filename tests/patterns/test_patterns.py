@@ -114,6 +114,7 @@ def test_within_needs_the_time_that_the_pattern_is_ordered_by():
         ("MEASURES PREV(v, v) PATTERN (A)", "a number of rows"),
         ("MEASURES v PATTERN (A) DEFINE A AS STDDEV(v) > 1", "aggregates of DEFINE"),
         ("MEASURES A.v, B.v PATTERN (A B)", "another column v"),
+        ("MEASURES v AS w PATTERN A B", "stands in parentheses"),
         ("MEASURES v", "needs a PATTERN"),
         ("PATTERN (A)", "add MEASURES"),
         ("MEASURES v PATTERN (A) PATTERN (B)", "twice"),
@@ -128,6 +129,7 @@ def test_refusals_have_a_place_and_a_reason(clauses, message):
     ("script", "message"),
     [
         ("SELECT * FROM s [ROWS 2] MATCH_RECOGNIZE (MEASURES v PATTERN (A))", "reads no window"),
+        ("SELECT * FROM s MATCH_RECOGNISE (PATTERN (A))", "did you mean MATCH_RECOGNIZE"),
         ("SELECT COUNT(s.*) FROM s", "only in MEASURES or DEFINE"),
     ],
 )

@@ -40,6 +40,7 @@ _WORDS = {
 }
 _MOST_EXPECTED = 8
 _ADVICE = {
+    r"pattern\s+\w+[\s*+?{|]": "a PATTERN stands in parentheses, in MATCH_RECOGNIZE",
     r"order\s+by": "results come in time order, so a query has no ORDER BY",
     r"limit\s+\d": "a query has no LIMIT; a window such as [ROWS 10] bounds a stream",
     r"(create|select)\b": "is a semicolon missing? A subquery can stand only in FROM",
@@ -130,7 +131,18 @@ class Text:
         return self.error_at(offset, found)
 
 
-_CLAUSES = ("FROM", "WHERE", "GROUP", "HAVING", "UNION", "EXCEPT", "SLIDE", "SLACK", "QUALITY")
+_CLAUSES = (
+    "MATCH_RECOGNIZE",
+    "FROM",
+    "WHERE",
+    "GROUP",
+    "HAVING",
+    "UNION",
+    "EXCEPT",
+    "SLIDE",
+    "SLACK",
+    "QUALITY",
+)
 
 
 def _keyword_like(word: str) -> str:
