@@ -118,7 +118,7 @@ class Query:
         documents = self._documents(source, settings, executor, split_bytes)
         if self._selects_nodes:
             return list(chain.from_iterable(self._batches(documents, settings)))
-        if executor and (self._compiled.counted or self._compiled.argument_of("sum")):
+        if executor is not None and (self._compiled.counted or self._compiled.argument_of("sum")):
             with closing(documents):
                 return sum((cast(float, self._value(each, settings)) for each in documents), 0.0)
         return self._scalar(documents, settings)

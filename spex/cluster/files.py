@@ -103,7 +103,27 @@ def list_inputs(source: Source, warn: Warn) -> Generator[InputFile | Document, N
 
 def list_files_so_far(path: str) -> list[str]:
     """The locations in a folder or of a glob, which may have none yet."""
-    return _FolderWatcher(follow=False, threads=None, warn=lambda message: None).locations(path)
+    if "://" in path:
+        found = remote.expand_url(path)
+        if found == [path]:  # An object store has no empty folders.
+            with remote.opened_system(path) as (system, name):
+                found *= system.isfile(name)
+    elif os.path.exists(path) or any(wildcard in path for wildcard in "*?["):
+        found = []
+        for each in _Lister(follow=False, threads=None, warn=lambda message: None)._path(path):
+            if isinstance(each, _Listed):
+                found.append(each.file.location)
+            elif os.path.isdir(each.name or ""):  # Its files must not seem to have gone.
+                raise SourceError(f"{each.name}: this folder cannot be listed")
+    else:
+        raise SourceError(f"{path}: there is no such folder")
+    # Hadoop's tools give such names to what is no data, or is still being written.
+    given = set(path.split("/"))
+    return [
+        name
+        for name in found
+        if not any(part.startswith((".", "_")) for part in set(name.split("/")) - given)
+    ]
 
 
 class _Listed(Document):
@@ -129,19 +149,6 @@ class _Lister(Opener):
                     yield _Listed(InputFile.at(each, is_url=True, named=each == url))
         except SourceError as error:
             yield unreadable(Origin(url), error)
-
-
-class _FolderWatcher(_Lister):
-    def locations(self, path: str) -> list[str]:
-        if "://" in path:
-            found = remote.expand_url(path)
-        elif os.path.exists(path) or any(wildcard in path for wildcard in "*?["):
-            # What cannot be opened, like a file that has just gone, is left for the next look.
-            found = [each.file.location for each in self._path(path) if isinstance(each, _Listed)]
-        else:
-            raise SourceError(f"{path}: there is no such folder")
-        # Hadoop's tools give such names to what is no data, or is still being written.
-        return [name for name in found if not os.path.basename(name).startswith((".", "_"))]
 
 
 class _WorkerOpener(Opener):

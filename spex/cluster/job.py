@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from spex import native
 from spex.cluster.files import InputFile
@@ -74,8 +74,8 @@ class Job:
     @cached_property
     def plan_of_parts(self) -> Plan:
         """It has no schema, whose checks would miss the children before a cut."""
-        make, arguments = self.plan.__reduce__()
-        plan = make(*arguments, schema=None)  # type: ignore[operator]
+        make, arguments = cast("tuple[Any, Any]", self.plan.__reduce__())
+        plan = make(*arguments, schema=None)
         of_parts: Plan = plan.argument_of(self.total) if self.total else plan
         return of_parts
 

@@ -72,8 +72,8 @@ class Planner:
                     if file is self.uncut:
                         return
                     start = cut
-        except SourceError:
-            pass  # The task for the rest meets it again, and reports it in its turn.
+        except SourceError as error:  # If it lasts, the task for the rest reports it in its turn.
+            self._warn(f"one task reads the rest of {file.name}, since cutting failed: {error}")
         yield Split(file, start)
 
     def _sound_cuts(self, file: InputFile) -> Generator[Cut, None, None]:

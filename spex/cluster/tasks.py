@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -67,10 +68,16 @@ def _outcome(job: Job, split: Split, reading: Reading) -> Outcome:
     outcome.statistics = (reading.part or results).statistics()
     outcome.results = outcome.statistics.get("results", results.results())
     if job.total == "sum" and reading.part:
-        texts = b"".join(outcome.batches).decode(errors="replace").split("\0")[:-1]
-        strict = job.settings.reading.strict
-        outcome.terms, outcome.batches = array("d", (to_number(t, strict) for t in texts)), []
+        text = b"".join(outcome.batches).decode(errors="replace")
+        outcome.terms, outcome.batches = _numbers(text, job.settings.reading.strict), []
     return outcome
+
+
+def _numbers(text: str, strict: bool) -> Iterable[float]:
+    """Each value ends with NUL. If all are plain decimals, one check serves them all."""
+    is_plain = re.fullmatch(r"(?:-?[0-9]++(?:\.[0-9]++)?\0)*+", text)
+    values = text.split("\0")[:-1]
+    return array("d", map(float, values) if is_plain else (to_number(v, strict) for v in values))
 
 
 def find_cuts(

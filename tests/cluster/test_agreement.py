@@ -11,7 +11,7 @@ import spex
 from spex.cluster.files import InputFile
 from spex.cluster.job import Job
 from spex.cluster.planning import Planner
-from spex.cluster.summaries import chain_summaries, stretches
+from spex.cluster.summaries import chain_summaries, plain_codec, stretches
 from spex.cluster.tasks import run_task
 from spex.driver.settings import Settings
 from spex.tables.plan import Column, Table, compile_tables
@@ -92,6 +92,18 @@ def test_errors_have_their_true_place(path, data, size, share, damage):
 def test_the_smallest_sizes(path, shape, size):
     path.write_bytes(document(Random(size), shape, "iso-8859-1", size=10))
     agrees(spex.select, "//b | //@d", path, split_bytes=size)
+
+
+@settings(max_examples=60)
+@given(documents, sizes, st.integers(1, 40))
+def test_cuts_do_not_depend_on_chunks(path, data, size, chunk_bytes):
+    path.write_bytes(data)
+    file = InputFile.at(str(path), is_url=False)
+    work = list(stretches(file, plain_codec(file, None), None, size))
+    expected = [each.summarise() for each in work]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spex.source.boundaries.CHUNK_BYTES", chunk_bytes)
+        assert [each.summarise() for each in work] == expected
 
 
 def blind_outcomes(plan, path, size):

@@ -126,6 +126,7 @@ def test_a_bad_value_names_its_record_in_the_whole_file(path, pool):
     assert str(split.value) == str(whole.value)
 
 
+@pytest.mark.filterwarnings("ignore:one task reads the rest")
 def test_a_file_that_changes_is_refused(path, pool):
     matches = spex.select("//title", path, executor=pool, split_bytes=500, threads=1)
     next(matches)

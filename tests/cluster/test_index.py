@@ -106,6 +106,8 @@ def test_offsets_of_version_1(tmp_path):
     reader = data_source.streamReader(data_source.schema())
     assert reader.latestOffset(reader.initialOffset()) == {"version": 1, "files": []}
     a, b, c, d, _ = (stored(tmp_path / f"{name}.xml").location for name in "abcd_")
+    (tmp_path / "_temporary").mkdir()
+    stored(tmp_path / "_temporary/e.xml")
     start = {"version": 1, "files": [b, str(tmp_path / "gone.xml")]}
     end = reader.latestOffset(start)
     assert end == {"version": 1, "files": [a, b, c]}

@@ -24,6 +24,19 @@ uint64_t count_bytes(std::string_view text, Test test) {
   return total;
 }
 
+// A word at a time: markup is too dense for a call of memchr to pay.
+template <class... Bytes>
+size_t find_any(std::string_view text, size_t at, Bytes... bytes) {
+  for (; at + sizeof(uint64_t) <= text.size(); at += sizeof(uint64_t)) {
+    const uint64_t word = load_word(&text[at]);
+    if (const uint64_t found = (bytes_equal(word, bytes) | ...)) return at + first_byte(found);
+  }
+  for (; at < text.size(); ++at) {
+    if (((text[at] == bytes) || ...)) return at;
+  }
+  return kMore;
+}
+
 uint64_t size_in_utf8(std::string_view text, const std::string& widths) {
   constexpr size_t kBlock = 128;
   uint64_t size = text.size();
@@ -79,6 +92,10 @@ inline size_t Skimmer::start_tag(size_t at) {
 }
 
 inline size_t Skimmer::end_tag(size_t at) {
+  if (!whole_.opened.empty() && base_ + at < stop_) [[likely]] {  // Its end does not matter.
+    whole_.opened.pop_back();
+    return at + 2;
+  }
   const size_t closer = data_.find('>', at);
   if (closer == kMore) return kMore;
   if (whole_.opened.empty()) {
@@ -120,18 +137,11 @@ size_t Skimmer::rare_markup(size_t at) {
 
 // A tag holds no '<', even in quotes. Ending there gets a wrong start back in step.
 inline size_t Skimmer::end_of_markup(size_t at, char other_end) const {
-  char quote = 0;
-  for (at += 2; at < data_.size(); ++at) {
+  for (at += 2; (at = find_any(data_, at, '>', '"', '\'', other_end)) != kMore; ++at) {
     const char byte = data_[at];
-    if (byte > '[') continue;
-    if (byte == other_end && (!quote || byte == '<')) return at;
-    if (quote) {
-      if (byte == quote) quote = 0;
-    } else if (byte == '>') {
-      return at + 1;
-    } else if (byte == '"' || byte == '\'') {
-      quote = byte;
-    }
+    if (byte == '>' || byte == other_end) return at + (byte == '>');
+    at = find_any(data_, at + 1, byte, other_end == '<' ? '<' : byte);
+    if (at == kMore || data_[at] == '<') return at;
   }
   return kMore;
 }
