@@ -19,6 +19,13 @@ from tests.flow.running import STREAM, Simulation, answers
         ("NULL AND TRUE", None),
         ("v NOT IN (1, NULL)", None),
         ("1 IS NOT NULL", True),
+        ("(v > 1) IS TRUE", True),
+        ("(v > NULL) IS FALSE", False),
+        ("(v > NULL) IS NOT TRUE", True),
+        ("v IS DISTINCT FROM NULL", True),
+        ("v / 0 IS NOT DISTINCT FROM NULL", True),
+        ("v IS DISTINCT FROM 3.0", False),
+        ("IFNULL(NULL, CEILING(POW(1.5, 2))) || SUBSTRING(k, 2, 1)", "3t"),
         ("k || v || TRUE", "it's {0}3true"),
         ("k IN ('it''s {0}', '\\')", True),
         ("'\"); import os #'", '"); import os #'),
@@ -45,6 +52,16 @@ def test_expression(expression, value):
     assert (found, type(found)) == (value, type(value))
 
 
+def test_words_that_only_say_the_default():
+    run = Simulation(
+        """CREATE STREAM s (k CHAR(1), n SMALLINT, ts DATETIME) ORDER BY ts ASC SLACK 1;
+        SELECT k FROM s UNION DISTINCT SELECT k FROM s"""
+    )
+    run.offer("s", ("a", 1, 2), ("a", 2, 1))
+    run.end()
+    assert run.results == [[(1, "a")]]
+
+
 def test_keywords_are_names_where_they_cannot_be_keywords():
     names = "timestamp, range, rows, text, path, slack, interval, sample, fromage, end, stream"
     run = Simulation(
@@ -65,6 +82,13 @@ def test_keywords_are_names_where_they_cannot_be_keywords():
         ("SELECT k FROM s WHERE k = ^'a", "never closed"),
         ("SELECT k FROM s ^ORDER BY k", "no ORDER BY"),
         ("SELECT k FROM s ^SELECT k FROM s", "semicolon"),
+        ("SELECT k FROM s ^INTERSECT SELECT k FROM s", "no INTERSECT"),
+        ("SELECT x.k FROM s x JOIN s y ^USING (k)", "no USING"),
+        ("SELECT 1 FROM s x JOIN s ^USING (k)", "no USING"),
+        ("SELECT SUM(v) ^OVER (PARTITION BY k) FROM s", "no OVER"),
+        ("SELECT SUM(v) ^FILTER (WHERE v > 1) FROM s", "no FILTER"),
+        ("^WITH w AS (SELECT k FROM s) SELECT k FROM w", "CREATE VIEW"),
+        ("CREATE STREAM t (a ^DECIMAL(10, 2))", "write DOUBLE"),
         ("SELECT k FROM ^ss", "there are s"),
         ("SELECT ^kk FROM s", "no column kk"),
         ('SELECT k FROM s WHERE k = ^"a"', "single quotes"),

@@ -121,6 +121,12 @@ TWO = "from a << s as $x from b << u as $y"
         ("return a >> t from count(a) << s", "count(a) << s", "gives a number"),
         ("return a >> t from a << s where . = $v", "$v", "--arg v"),
         ("return a >> t from a << s within 5", "within 5", "several from clauses"),
+        ("return a >> t from a << s where position() = 2", "position() = 2", "from a/b[2]"),
+        (
+            "return a >> t from a << s return b >> u from b << s",
+            "return b >> u from b << s",
+            "semicolon",
+        ),
         (f"return $x >> t {TWO}", "b << u as $y", "need a window"),
         (f"return $x >> t {TWO} within 1 where $x = $z", "$z", "no from clause"),
         (f"return $x >> t {TWO} within 1 where $x = k", "k", "starts at a variable"),

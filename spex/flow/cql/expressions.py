@@ -10,7 +10,7 @@ from spex.flow.accumulators.calls import FUNCTIONS
 from spex.flow.columns import Type
 from spex.flow.cql import code
 from spex.flow.cql.code import NULL, NUMBERS, literal, strict
-from spex.flow.cql.functions import CASTS, SCALARS
+from spex.flow.cql.functions import CASTS, SCALARS, SYNONYMS
 from spex.flow.cql.literals import type_of, unit_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
@@ -106,6 +106,16 @@ class Compiler:
         test = "is not" if negation else "is"
         return Formula(f"((value := {self.compile(operand).code}) {test} None)", Type.BOOLEAN)
 
+    def _on_is_truth(self, node: Node) -> Formula:
+        operand, negation, truth = node.children
+        test = f"{'!=' if negation else '=='} {truth.type == 'TRUE'}"
+        return Formula(f"({self.typed(operand, (Type.BOOLEAN,)).code} {test})", Type.BOOLEAN)
+
+    def _on_is_distinct(self, node: Node) -> Formula:
+        first, negation, _, second = node.children
+        left, right = self._comparable(first, second)
+        return Formula(f"({left.code} {'==' if negation else '!='} {right.code})", Type.BOOLEAN)
+
     def _on_between(self, node: Node) -> Formula:
         operand, negation, low, high = node.children
         bounds = [self._compared(operand, ">=", low), self._compared(operand, "<=", high)]
@@ -179,7 +189,7 @@ class Compiler:
 
     def _on_call(self, node: Node) -> Formula:
         word, distinct, listed = node.children
-        name = name_of(word).upper()
+        name = SYNONYMS.get(name := name_of(word).upper(), name)
         if name in FUNCTIONS:
             reason = f"{name} is an aggregate: it can stand in SELECT and HAVING, outside any other"
             raise self.text.error(node, reason)

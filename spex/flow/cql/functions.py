@@ -37,6 +37,8 @@ SCALARS: dict[str, tuple[Scalar, ...]] = {
     ),
 }
 
+SYNONYMS = {"IFNULL": "COALESCE", "SUBSTRING": "SUBSTR", "CEILING": "CEIL", "POW": "POWER"}
+
 CASTS: dict[tuple[Type, Type], str] = {
     **{(type, type): "{0}" for type in TABLE_TYPES},
     **{(Type.ANY, type): f"to_{name}(str({{0}}).strip())" for type, name in TABLE_TYPES.items()},

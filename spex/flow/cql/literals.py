@@ -11,16 +11,19 @@ from spex.flow.times import SECOND, UNITS
 
 _TYPES = {
     **{type.value: type for type in TABLE_TYPES},
-    **dict.fromkeys(("VARCHAR", "STRING"), Type.TEXT),
-    **dict.fromkeys(("INT", "BIGINT"), Type.INTEGER),
+    **dict.fromkeys(("VARCHAR", "CHAR", "STRING"), Type.TEXT),
+    **dict.fromkeys(("INT", "SMALLINT", "BIGINT"), Type.INTEGER),
     **dict.fromkeys(("FLOAT", "REAL"), Type.DOUBLE),
     "BOOL": Type.BOOLEAN,
+    "DATETIME": Type.TIMESTAMP,
 }
 _LONGEST = 1000 * 365 * UNITS["DAY"]
 
 
 def type_of(text: Text, node: Node) -> Type:
     word = node.children[0]
+    if word.upper() in ("DECIMAL", "NUMERIC"):
+        raise text.error(node, "there is no exact decimal type; write DOUBLE, or INTEGER for cents")
     if word.upper() not in _TYPES:
         hint = suggestion(word.upper(), TABLE_TYPES) or f"; there are {', '.join(TABLE_TYPES)}"
         raise text.error(node, f"{word} is no type{hint}")

@@ -72,7 +72,8 @@ def _from(script: Script, sources: Node) -> tuple[list[FromEntry], list[Node]]:
 
 
 def _compound(script: Script, node: Node) -> Relation:
-    first, operation, keeps_duplicates, second = node.children
+    first, operation, quantifier, second = node.children
+    keeps_duplicates = bool(quantifier) and quantifier.type == "ALL"
     sides = [plan_query(script, first), plan_query(script, second)]
     ours, theirs = (side.plan.columns for side in sides)
     if len(ours) != len(theirs):
@@ -89,7 +90,7 @@ def _compound(script: Script, node: Node) -> Relation:
         plan = Plan(Union, (), inputs, tuple(columns), any(each.deletes for each in inputs))
         plan = plan if keeps_duplicates else _distinct(plan)
     else:
-        arguments = (bool(keeps_duplicates), any(each.is_unbounded for each in inputs))
+        arguments = (keeps_duplicates, any(each.is_unbounded for each in inputs))
         plan = Plan(Difference, arguments, inputs, tuple(columns), deletes=True)
         plan = replace(plan, bounded=not inputs[0].is_unbounded)
     instants = sides[0].instants + sides[1].instants

@@ -43,6 +43,11 @@ _ADVICE = {
     r"pattern\s+\w+[\s*+?{|]": "a PATTERN stands in parentheses, in MATCH_RECOGNIZE",
     r"order\s+by": "results come in time order, so a query has no ORDER BY",
     r"limit\s+\d": "a query has no LIMIT; a window such as [ROWS 10] bounds a stream",
+    r"intersect\b": "there is no INTERSECT; join the two queries, with SELECT DISTINCT",
+    r"using\s*\(": "a join has no USING; write ON r.k = s.k",
+    r"over\s*\(": "there is no OVER; a window follows its stream, as in FROM s [ROWS 10]",
+    r"filter\s*\(": "an aggregate has no FILTER; write COUNT(CASE WHEN ... THEN 1 END)",
+    r"with\s+\w+\s+as\b": "there is no WITH; name a query with CREATE VIEW",
     r"(create|select)\b": "is a semicolon missing? A subquery can stand only in FROM",
 }
 

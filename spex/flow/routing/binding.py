@@ -14,8 +14,8 @@ from spex.flow.routing.statement import Mistake, Statement, XPath
 from spex.plan import compile_query
 from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE
-from spex_rewriter import Expr, XPathError, bind, type_of, unparse
-from spex_rewriter.syntax import Binary, KindTest, NameTest, Step, Variable
+from spex_rewriter import Expr, XPathError, bind, is_positional, type_of, unparse
+from spex_rewriter.syntax import Binary, Call, KindTest, NameTest, Step, Variable
 from spex_rewriter.tree import map_operands, path
 
 
@@ -57,6 +57,14 @@ class Binder:
             expr = substituted(xpath.expr, self._value_of)
             refuse_variables_in_predicates(expr)
             self._result_kinds(expr)
+        return expr
+
+    def condition(self, xpath: XPath) -> Expr:
+        """It sees one node alone, so a position would always be 1."""
+        expr = self.bound(xpath)
+        if is_positional(Call("boolean", (expr,))):
+            reason = "where sees one node, so put a position into the path, as in: from a/b[2]"
+            raise Mistake(reason, xpath.at)
         return expr
 
     def elements(self, xpath: XPath) -> Expr:

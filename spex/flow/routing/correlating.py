@@ -34,7 +34,7 @@ def plan_correlation(
     tests: list[Test] = []
     for written in statement.conditions:
         with blaming(written):
-            tests += sides.splitter.tests(binder.bound(written))
+            tests += sides.splitter.tests(binder.condition(written))
     streams = list(dict.fromkeys(each.stream.text.casefold() for each in statement.returns))
     returned = []
     for clause in statement.returns:

@@ -22,7 +22,7 @@ def _pick(clause: Return, statement: Statement, binder: Binder) -> Pick:
     (source,), conditions = binder.sources, []
     for written in (*statement.conditions, *clause.conditions):
         with blaming(written):
-            conditions.append(at_own_node(binder.bound(written), is_only_variable=True))
+            conditions.append(at_own_node(binder.condition(written), is_only_variable=True))
     returned = absolute(binder.elements(clause.path))
     if variables_in(returned):
         return Pick(substituted(returned, lambda _: filtered(source, conditions)))

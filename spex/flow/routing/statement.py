@@ -100,10 +100,13 @@ class _Parser:
         froms: list[From] = []
         conditions: list[XPath] = []
         within, clause = None, ""
+        second = 0  # where another statement seems to start
         while (at := self._skip_space()) < len(self._text):
             follows_return = clause == "return"
             if not (clause in ("return", "from") and self._accept(",")):
                 clause = self._clause()
+            if clause == "return" and froms and returns and not follows_return:
+                second = second or at
             if clause == "return":
                 returns.append(Return(self._path_before(">>", "<<"), self._stream(), []))
             elif clause == "from":
@@ -118,6 +121,8 @@ class _Parser:
         if not returns or not froms:
             missing = "from PATH << STREAM" if returns else "return PATH >> STREAM"
             raise Mistake(f"this statement lacks a clause: {missing}", start)
+        if second and not within and froms[-1].path.at > second:
+            raise Mistake("is a semicolon missing before this statement?", second)
         return Statement(returns, froms, conditions, within)
 
     def _clause(self) -> str:
