@@ -82,7 +82,8 @@ def on_one_clock(query: Plan) -> Plan:
             inputs += tuple(s.then(Time) for key, s in streams[query].items() if key not in own)
         rebuilt[plan] = plan if inputs == plan.inputs else replace(plan, inputs=inputs)
         if slides and plan.kind is RangeWindow and plan.arguments != (NOW,):
-            times = (each.then(Time) for each in (*inputs, *streams[query].values()))
+            derived = [each for each in inputs if each.kind not in (Source, Timeline)]
+            times = (each.then(Time) for each in (*derived, *streams[query].values()))
             rebuilt[plan] = replace(
                 plan, kind=UntilEnd, arguments=(), inputs=(rebuilt[plan], *times)
             )
