@@ -44,21 +44,29 @@ def _answer(frame: Any) -> str:
     return str(tuple(frame.agg(functions.count("*"), digest).first()))
 
 
+def _load(spark: Any, reader: str, path: str, folder: str) -> Any:
+    if reader == "xml":
+        return spark.read.format("xml").option("rowTag", "article").schema(_SCHEMA).load(path)
+    options = {"record": "/bib/article", "columns": json.dumps(_COLUMNS)}
+    return spark.read.format("spex").options(index_folder=folder, **options).load(path)
+
+
 def main(reader: str, path: str, folder: str) -> None:
     spark, seconds = _session(folder), {}
+    if reader != "xml":
+        spex.spark.register(spark)
     if reader == "indexed":
+        spex.spark.index(spark, path, index_folder=folder)  # This one starts the workers.
         started = time.perf_counter()
         spex.spark.index(spark, path, index_folder=folder)
         seconds["index"] = time.perf_counter() - started
-    started = time.perf_counter()
-    if reader == "xml":
-        frame = spark.read.format("xml").option("rowTag", "article").schema(_SCHEMA).load(path)
-    else:
-        spex.spark.register(spark)
-        options = {"record": "/bib/article", "columns": json.dumps(_COLUMNS)}
-        frame = spark.read.format("spex").options(index_folder=folder, **options).load(path)
-    print(_answer(frame))
-    print(json.dumps({**seconds, "job": time.perf_counter() - started}))
+    answers = set()
+    for phase in ("job",) if reader == "xml" else ("job", "again"):
+        started = time.perf_counter()
+        answers.add(_answer(_load(spark, reader, path, folder)))
+        seconds[phase] = time.perf_counter() - started
+    print(*answers)
+    print(json.dumps(seconds))
     spark.stop()
 
 

@@ -18,8 +18,8 @@ _ESTIMATED_CORES = (100, 1000)
 
 def spark(bench: Bench) -> Report:
     """Five columns of one bibliography of 3.3 times the size, in Spark on two cores, beside Spark's
-    own reader. Each runs once, in a new session. A job lasts from `load` to the digest of its rows,
-    and includes planning and the start of Python's workers."""
+    own reader. Each has a new session. A job lasts from `load` to the digest of its rows, and
+    includes planning. The first also starts PySpark's workers, so spex's is run again."""
     job = tools.Job("/bib/article", bench.datasets.generated("bibliography", bench.size * 10 // 3))
     seconds: dict[str, dict[str, float]] = {}
 
@@ -41,8 +41,9 @@ def spark(bench: Bench) -> Report:
             continue
         own = seconds[name]["job"]
         ratio = "" if row.verdict == "DIFFERENT" else f"**{own / seconds['spex']['job']:.2f}x**"
-        lines.append([name, f"{own:.1f} s", ratio, f"{outcome.seconds:.1f} s", row.verdict])
-    header = ["Reader", "Job", "Times spex's", "With the start of Spark", "Answers"]
+        again = f"{seconds[name]['again']:.1f} s" if "again" in seconds[name] else "-"
+        lines.append([name, f"{own:.1f} s", ratio, again, row.verdict])
+    header = ["Reader", "First job", "Times spex's", "Again", "Answers"]
     text = tables.markdown(header, lines)
     if indexed := seconds.get("spex, indexed"):
         text += "\n" + _estimate(indexed, row.size)
@@ -50,7 +51,7 @@ def spark(bench: Bench) -> Report:
 
 
 def _estimate(seconds: dict[str, float], size: int) -> str:
-    index, read = (seconds[phase] * _CORES * SPLIT_BYTES / size for phase in ("index", "job"))
+    index, read = (seconds[phase] * _CORES * SPLIT_BYTES / size for phase in ("index", "again"))
     splits = math.ceil(_ESTIMATED_BYTES / SPLIT_BYTES)
     lines = [
         [
