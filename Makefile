@@ -52,7 +52,8 @@ clean:
 RUNTIME := $(if $(findstring thread,$(SANITIZERS)),tsan,asan)
 SANITIZED := build/$(RUNTIME)/venv/bin/python
 SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
-PURE_PYTHON := tests/flow tests/joins tests/patterns viewer tests/viewer rewriter corpora benchmarks tests/rewriter tests/test_corpora.py tests/test_oracle.py
+PURE_PYTHON := benchmarks corpora rewriter viewer tests/test_corpora.py tests/test_oracle.py \
+  $(addprefix tests/,flow joins patterns rewriter viewer cli/test_manual.py)
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.

@@ -3,13 +3,21 @@
 import random
 import subprocess
 import sys
-import time
 from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
 
-from spex_rewriter import REVERSE_AXES, RULES, deep_recursion, parse, rewrite, unparse, walk
+from spex_rewriter import (
+    REVERSE_AXES,
+    RULES,
+    deep_recursion,
+    parse,
+    rewrite,
+    strategy,
+    unparse,
+    walk,
+)
 from spex_rewriter.syntax import Step
 
 from ..oracle import Document
@@ -163,13 +171,16 @@ def test_no_rules_change_nothing():
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("form", ["/r/x//a/{}", "//@x/{}", "//a[not({})]"])
-def test_thirty_reverse_steps_are_quick_and_stay_small(form, seed):
+def test_thirty_reverse_steps_are_quick_and_stay_small(form, seed, monkeypatch):
     rng = random.Random(seed)
     chain = [f"{rng.choice(sorted(REVERSE_AXES))}::{rng.choice('ab*')}" for _ in range(30)]
     expr = parse(form.format("/".join(chain)))
-    started = time.process_time()
+    attempts, attempt = [], strategy._Rewriter.apply_first
+    monkeypatch.setattr(
+        strategy._Rewriter, "apply_first", lambda *given: attempts.append(1) or attempt(*given)
+    )
     forward = rewrite(expr).forward
-    assert time.process_time() - started < 0.3
+    assert 30 <= len(attempts) < 5000
     assert removable_steps(forward) == []
     assert steps(forward) < 6 * steps(expr)
 

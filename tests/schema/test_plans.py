@@ -129,7 +129,7 @@ def test_a_search_of_descendants_ends_with_the_last_branch_that_can_hold_them(en
 
 
 def test_less_is_held(engine):
-    document = f"{BOOK}<note>{'x' * 1_000_000}</note></book></shelf></library>".encode()
+    document = f"{BOOK}<note>{'x' * 2_000_000}</note></book></shelf></library>".encode()
     peaks = []
     for schema in (None, DTD):
         run = start(engine, "//book[title = 'other']", schema)
