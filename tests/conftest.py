@@ -1,12 +1,16 @@
 """Fixtures and rules for the whole test suite."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+# A background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The same examples on every run and machine. `--hypothesis-profile=explore` looks for new ones.
 settings.register_profile(
