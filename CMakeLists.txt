@@ -50,7 +50,10 @@ endif()
 if(SPEX_SANITIZE)
   # Set for the whole directory, so that nanobind's own library is checked too.
   add_compile_options(-fsanitize=${SPEX_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+                      -fno-omit-frame-pointer -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  if(NOT SPEX_SANITIZE STREQUAL "thread")  # whose few tests do not repay optimising
+    add_compile_options(-O1)
+  endif()
   add_link_options(-fsanitize=${SPEX_SANITIZE})
   set(keep_symbols NOSTRIP)
 endif()
@@ -59,6 +62,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS spex/native/*.cpp)
 # NOMINSIZE keeps the -O3 of a release build, which nanobind would replace with -Os.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols} ${sources})
 target_include_directories(_core PRIVATE spex/native)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)  # A compiler cache cannot use them.
+  target_precompile_headers(_core PRIVATE <algorithm> <cmath> <deque> <functional> <map> <memory>
+                            <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
+endif()
 # XPath's arithmetic rounds after every operation, so a fused multiply-add would change answers.
 target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
                        $<$<BOOL:${SPEX_WERROR}>:-Werror>)

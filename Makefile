@@ -69,9 +69,10 @@ sanitize: develop
 	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy' \
 	  $(PURE_PYTHON:%=--ignore=%) $(ARGS)
 
+# PySpark comes as source, and is built without isolation like spex, so it needs setuptools here.
 $(VENV)/.build-tools: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(INSTALL) 'pip>=23.1' cmake ninja $$($(BIN)/python -c \
+	$(INSTALL) 'pip>=23.1' 'setuptools>=70.1' cmake ninja $$($(BIN)/python -c \
 	  'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"])')
 	touch $@
 

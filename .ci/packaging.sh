@@ -2,6 +2,7 @@
 # Installs the last commit in each way that users do, and runs it from outside the checkout.
 set -euo pipefail
 unset SPEX_REQUIRE_NATIVE SPEX_WERROR # users have neither
+export SKBUILD_CMAKE_BUILD_TYPE=None  # The optimised build is tested already, and takes minutes.
 
 checkout=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
 scratch=$(mktemp -d)
@@ -38,7 +39,7 @@ pip install dist/*.whl
 check_install native
 
 echo "Straight from git"
-SKBUILD_CMAKE_BUILD_TYPE=None pip install "git+file://$scratch/clone" # unoptimised, to save minutes
+pip install "git+file://$scratch/clone"
 check_install native
 
 echo "Without a compiler"
