@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import gzip
 import io
 import pickle
@@ -60,6 +61,8 @@ def test_select_is_lazy_and_closable(engine):
 
 
 def test_iterating_runs_no_python_for_each_match():
+    list(spex.select("//a", records(2000)))  # Imports on first use are calls too,
+    gc.collect()  # and so are the finalizers of other tests' garbage.
     matches, calls = spex.select("//a", records(2000)), []
     sys.setprofile(lambda frame, event, argument: calls.append(event))
     try:
