@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 CLEANUP_INTERVAL = 30  # seconds
 MAX_PARTIAL_MATCHES = 2000
 MAX_QUERY_DEPTH = 200
+PLAN_FORMATS = ("text", "json", "dot", "svg", "png", "pdf")
 SPLIT_BYTES = 64 << 20
 STAGES = ("syntax", "rewrite", "logical", "network")
+TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "table")
 TRACED_TOKENS = 2000
 
 

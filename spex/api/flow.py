@@ -15,7 +15,6 @@ from spex.flow import builder
 from spex.flow.builder import Length, Order
 from spex.flow.clock import Clock
 from spex.flow.columns import Type
-from spex.flow.description import Description
 from spex.flow.graph import Graph
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Context
@@ -30,6 +29,7 @@ from spex.flow.times import SECOND
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 from spex.source.opener import Source
 from spex.tables.reading import ON_ERROR
+from spex_viewer.flow_explanation import FlowExplanation
 
 __all__ = ["Flow", "Order", "Stream"]
 
@@ -48,7 +48,7 @@ class Flow:
     [25, 81]
 
     Args:
-        scheduler: "fifo", or "chain" to keep queues short in a burst.
+        scheduling: "fifo", or "chain" to keep queues short in a burst.
         max_wait: The seconds that "chain" lets an operator wait.
         history: The directory for what streams keep. By default that ends with the flow.
         on_error: What a value that does not convert leads to: "error", "null" or "skip".
@@ -63,7 +63,7 @@ class Flow:
     def __init__(
         self,
         *,
-        scheduler: Literal["fifo", "chain"] = "fifo",
+        scheduling: Literal["fifo", "chain"] = "fifo",
         max_wait: Length = MAX_WAIT,
         history: str | os.PathLike[str] | None = None,
         on_error: Literal["error", "null", "skip"] = "error",
@@ -86,7 +86,7 @@ class Flow:
             Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches, interval
         )
         self._program = Program(
-            Graph(context, scheduler_named(scheduler, seconds)),
+            Graph(context, scheduler_named(scheduling, seconds)),
             ReadOptions(warn_in_python, settings, language, engine, on_error),
             None if history is None else os.fspath(history),
         )
@@ -230,9 +230,9 @@ class Flow:
             self.wait()
             graph.close()
 
-    def explain(self) -> Explanation:
+    def explain(self) -> FlowExplanation:
         """The operators, queues and synopses as they are now, with their measures."""
-        return Explanation(*self._program.graph.describe())
+        return FlowExplanation(self._program.graph.describe())
 
     def shedding(self) -> dict[str, Any]:
         """The load, the drops by place, and how the outputs that declare a quality have fared."""
@@ -277,15 +277,3 @@ class Flow:
         graph = self._program.graph
         if not graph.is_running and not graph.is_calling_back:
             graph.drain()
-
-
-class Explanation(Description):
-    """It prints as text, and draws itself in Jupyter."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_svg_(self) -> str:
-        from spex_viewer.flow_drawing import draw_flow
-
-        return draw_flow(self).svg()

@@ -26,7 +26,7 @@ class OutputError(SpexError):
 
 def write(data: bytes) -> None:
     try:
-        _write_all(STDOUT, data)
+        write_all(STDOUT, data)
     except (BrokenPipeError, ConnectionResetError):
         raise OutputClosed from None
     except OSError as error:
@@ -44,7 +44,7 @@ def check_reader() -> None:
 
 def write_diagnostic(text: str) -> None:
     with suppress(OSError):  # there is nowhere left to say so
-        _write_all(STDERR, text.encode(errors="replace"))
+        write_all(STDERR, text.encode(errors="replace"))
 
 
 def report(message: str) -> None:
@@ -61,10 +61,10 @@ def is_watched() -> bool:
     return os.isatty(STDOUT) or os.isatty(STDERR)
 
 
-def wants_color(when: str) -> bool:
+def wants_color(when: str, at_terminal: bool) -> bool:
     if when != "auto":
         return when == "always"
-    return os.isatty(STDOUT) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return at_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def as_utf8(word: str, errors: str = "surrogateescape") -> str:
@@ -75,7 +75,7 @@ def as_utf8(word: str, errors: str = "surrogateescape") -> str:
     return word if word.isascii() else word.encode(errors="surrogateescape").decode(errors=errors)
 
 
-def _write_all(descriptor: int, data: bytes) -> None:
+def write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         try:

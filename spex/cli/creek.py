@@ -10,7 +10,8 @@ from contextlib import ExitStack, closing
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
-from spex.cli.output_files import open_output, would_overwrite
+from spex.cli.explaining import plan_output, refuse_plan_format
+from spex.cli.output_files import open_output, refuse_missing, refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import documents_of, interruptible, report_statistics, settings_of
 from spex.creeks.program import Program, compile_creeks
@@ -25,14 +26,16 @@ def run(arguments: Arguments) -> int:
         sync_every=arguments.sync_every,
         **language_keywords(arguments),
     )
-    if arguments.explain:
-        console.write(_explained(program, arguments.format or "text"))
-        return 0
-    if arguments.format:
-        raise UsageError("--format goes with --explain; creeks always write XML")
     files = arguments.files or ["-"]
+    if arguments.explain:
+        from spex_viewer.creek_explanation import CreekExplanation
+
+        plan_output(arguments, [*files, arguments.join]).write(CreekExplanation(program))
+        return 0
+    refuse_plan_format(arguments, "XML")
     _check_inputs(arguments, program, files)
     paths = _output_paths(arguments.output, list(program.queries), [*files, arguments.join])
+    refuse_missing(files)
     settings = settings_of(arguments)
     other = documents_of([arguments.join], settings, console.report) if arguments.join else None
     creeks = CreekRun(program, arguments.engine, settings, console.report, other)
@@ -47,18 +50,6 @@ def run(arguments: Arguments) -> int:
     if arguments.stats:
         report_statistics({"engine": creeks.engine_name, **creeks.statistics()}, started)
     return 0
-
-
-def _explained(program: Program, format: str) -> bytes:
-    if format == "text":
-        from spex.creeks.lanes import explanation
-
-        return explanation(program).encode()
-    if format in ("png", "pdf") and os.isatty(console.STDOUT):
-        raise UsageError(f"a terminal cannot show a {format}; add > lanes.{format}")
-    from spex_viewer.creek_drawing import draw_creeks
-
-    return draw_creeks(program).render(format)
 
 
 def _queries(words: Sequence[str]) -> dict[str, list[str]]:
@@ -85,20 +76,19 @@ def _check_inputs(arguments: Arguments, program: Program, files: Sequence[str]) 
 
 
 def _output_paths(
-    words: Sequence[str], names: list[str], inputs: Sequence[str | None]
+    outputs: Sequence[tuple[str, str]], names: list[str], inputs: Sequence[str | None]
 ) -> dict[str, str]:
     paths: dict[str, str] = {}
-    for word in words:
-        name, _, path = word.partition("=")
-        if not name or not path:
-            raise UsageError(f"--output: write it as NAME=PATH, not {word!r}")
+    for word, path in outputs:
+        if not word and names[1:]:
+            raise UsageError(f"there are several queries; write --output {names[0]}={path}")
+        name = console.as_utf8(word) or names[0]
         if name not in names:
             hint = suggestion(name, names) or f"; name one with -e '{name}: | ... |'"
             raise UsageError(f"--output: no query is called {name}{hint}")
         if name in paths or os.path.realpath(path) in map(os.path.realpath, paths.values()):
-            raise UsageError(f"--output {word}: each query needs one place of its own")
-        if any(would_overwrite(path, each) for each in inputs if each):
-            raise UsageError(f"--output {word} would overwrite the input")
+            raise UsageError(f"--output {path}: each query needs one place of its own")
+        refuse_to_overwrite(path, inputs)
         paths[name] = path
     if len(names) == 1:
         paths.setdefault(names[0], "-")

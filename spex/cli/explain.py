@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from spex.cli.compiling import compile_arguments
 from spex.cli.console import report
+from spex.cli.explaining import plan_output
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.pictures import chosen_format, deliver, refuse_to_overwrite
 from spex.cli.scan import documents_of, refuse_together, settings_of
 from spex_viewer.analysis import analyze
-from spex_viewer.explanation import FORMATS, Explanation
+from spex_viewer.explanation import Explanation
 
 if TYPE_CHECKING:
     from spex.matching.plan import SetPlan
@@ -19,17 +19,16 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Arguments) -> int:
-    format = chosen_format(arguments.format, arguments.output, FORMATS)
+    output = plan_output(arguments, [arguments.xpath, arguments.analyze])
     plan, analysis = _plan(arguments), None
     if arguments.analyze is not None:
         if arguments.stage not in (None, "network"):
             raise UsageError(f"--analyze measures the network, not the stage {arguments.stage}")
         refuse_together(arguments, "analyze", "follow")
-        refuse_to_overwrite(arguments.analyze, arguments.output)
         settings = settings_of(arguments)
         documents = documents_of([arguments.analyze], settings, report)
         analysis = analyze(plan, documents, settings, report)
-    deliver(Explanation(plan, arguments.stage, analysis).render(format), arguments.output)
+    output.write(Explanation(plan, arguments.stage, analysis))
     return 0
 
 
@@ -42,5 +41,4 @@ def _plan(arguments: Arguments) -> Compiled | SetPlan:
         raise UsageError("a file of queries has only the stage network")
     from spex.cli.match import compile_file
 
-    refuse_to_overwrite(operand, arguments.output)
     return compile_file(operand, arguments)

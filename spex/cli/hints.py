@@ -23,7 +23,7 @@ def suggest_names(xpaths: Iterable[str], seen: Collection[str], arguments: Argum
 def _name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
     with rewriter.deep_recursion():
         for xpath in xpaths:
-            for part in rewriter.walk(rewriter.parse(xpath, max_nesting=depth)):
+            for part in rewriter.walk(rewriter.parse(xpath, max_query_depth=depth)):
                 match part:
                     case Step(test=NameTest() as test) if test.local != "*":
                         yield test

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
+from spex.cli.explaining import plan_output, refuse_plan_format
+from spex.cli.output_files import refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import Scan, settings_of
 from spex.driver.passes import load_engine
@@ -19,24 +21,20 @@ from spex.output.lines import format_named
 
 
 def run(arguments: Arguments) -> int:
-    if (arguments.format or arguments.output) and not arguments.explain:
-        raise UsageError("--format and --output go with --explain; results go to standard output")
+    refuse_plan_format(arguments, "JSON Lines")
     if arguments.explain:
         return _explain(arguments)
     if arguments.queries == "-" and "-" in (arguments.files or ["-"]):
         raise UsageError("the queries and the input cannot both come from standard input")
+    refuse_to_overwrite(arguments.output, [arguments.queries])
     return (_Filter if arguments.filter else _Count if arguments.count else _Match)(arguments).run()
 
 
 def _explain(arguments: Arguments) -> int:
-    from spex.cli.pictures import chosen_format, deliver, refuse_to_overwrite
-    from spex_viewer.explanation import FORMATS, Explanation
+    from spex_viewer.explanation import Explanation
 
-    format = chosen_format(arguments.format, arguments.output, FORMATS)
-    refuse_to_overwrite(arguments.queries, arguments.output)
-    deliver(
-        Explanation(compile_file(arguments.queries, arguments)).render(format), arguments.output
-    )
+    output = plan_output(arguments, [arguments.queries, *arguments.files])
+    output.write(Explanation(compile_file(arguments.queries, arguments)))
     return 0
 
 
@@ -47,7 +45,7 @@ def compile_file(path: str, arguments: Arguments) -> SetPlan:
         xpaths,
         language_keywords(arguments),
         places=places,
-        share=not getattr(arguments, "no_share", False),
+        share=not arguments.no_share,
         documents=getattr(arguments, "filter", False),
     )
     for warning in plan.warnings:

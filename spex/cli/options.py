@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.driver.settings import parse_encoding, parse_size
-from spex.options import MAX_QUERY_DEPTH, SPLIT_BYTES, Delivery, Reading
+from spex.options import MAX_QUERY_DEPTH, PLAN_FORMATS, SPLIT_BYTES, Delivery, Reading
 
 
 class Option(NamedTuple):
@@ -64,12 +65,37 @@ def _binding(text: str) -> tuple[str, str]:
     return prefix, uri
 
 
+def _destination(text: str) -> tuple[str, str]:
+    """The name is empty for a path alone."""
+    found = re.fullmatch(r"(?:([^=/]*)=)?(.*)", text, re.DOTALL)
+    if not found or found[1] == "" or not found[2]:
+        raise ValueError(f"write it as NAME=PATH or as PATH, not {text!r}")
+    return found[1] or "", found[2]
+
+
 def _limit(name: str, help: str, value: str = "N") -> Option:
     default = {**Reading._field_defaults, **Delivery._field_defaults}[name.replace("-", "_")]
     convert = parse_size if value == "SIZE" else parse_positive
     return Option(name, help, values=(value,), convert=convert, default=default)
 
 
+def named_output(help: str) -> Option:
+    return Option("output", help, "o", ("[NAME=]PATH",), _destination, repeats=True)
+
+
+def format_option(help: str, choices: tuple[str, ...]) -> Option:
+    return Option("format", help, values=("FORMAT",), choices=choices)
+
+
+OUTPUT_FILE = Option("output", "write to this file", short="o", values=("FILE",))
+EXPLAIN = Option("explain", "print or draw the plan, and read no input")
+PLAN_FORMAT = format_option("how to show the plan, by default as -o ends, else text", PLAN_FORMATS)
+WITH_FILENAME = Option("with-filename", "put the file name in front of each result", short="H")
+UNORDERED = Option("unordered", "give up document order, so that decided results never wait")
+NO_SHARE = Option("no-share", "give each query of a file transducers of its own")
+PORT = Option(
+    "port", "the port of the page; by default a free one", values=("N",), convert=parse_count
+)
 STRICT = Option("strict", "follow the W3C recommendations to the letter")
 _QUERY_DEPTH = Option(
     "max-query-depth",
@@ -91,10 +117,14 @@ LANGUAGE = Group(
             repeats=True,
         ),
         Option("arg", "set the variable $NAME to a string", values=("NAME", "VALUE"), repeats=True),
-        Option("schema", "plan with a DTD or an XSD that the input follows", values=("FILE",)),
         STRICT,
         _QUERY_DEPTH,
     ),
+)
+
+SCHEMA = Group(
+    "Schema",
+    (Option("schema", "plan with a DTD or an XSD that the input follows", values=("FILE",)),),
 )
 
 INPUT = Group(

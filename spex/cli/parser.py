@@ -104,12 +104,15 @@ class _Reader:
 
     def _short_options(self, word: str) -> list[tuple[Option, object]]:
         """The options in a word like `-tm5`, or none if it is a query like `-1` or `-sum(//a)`."""
+        if "-" + word in self._long:
+            raise UsageError(f"write -{word} with two dashes")
         found: list[tuple[Option, object]] = []
         for index, letter in enumerate(word[1:], 2):
             option = self._short.get(letter)
-            if option is None:
+            # `-count(//a)` must not be read as `-c -o 'unt(//a)'`.
+            if option is None or (option.name == "output" and found and word[index:]):
                 if re.fullmatch("-[A-Za-z]+", word):
-                    raise self._unknown("-" + (word if "-" + word in self._long else letter))
+                    raise self._unknown(word if option else "-" + letter)
                 return []
             if option.values:
                 try:
@@ -141,15 +144,14 @@ class _Reader:
         return converted if len(converted) > 1 else converted[0]
 
     def _unknown(self, flag: str) -> UsageError:
-        if flag in self._long:
-            return UsageError(f"write {flag} with two dashes")
         owners = [
             f"'spex {command.name}'"
             for command in all_commands()
             if any(flag in (f"--{each.name}", f"-{each.short}") for each in command.options)
         ]
+        near = suggestion(flag, self._long) if flag.startswith("--") else ""
         if owners:
-            return UsageError(f"{flag} is an option of {', '.join(owners)} only")
+            return UsageError(f"{flag} is an option of {', '.join(owners)} only{near}")
         if flag.startswith("--"):
-            return UsageError(f"unknown option {flag}{suggestion(flag, self._long)}")
+            return UsageError(f"unknown option {flag}{near}")
         return UsageError(f"unknown option {flag}; put -- before a query that looks like an option")

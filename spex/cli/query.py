@@ -33,7 +33,7 @@ class _Search(Scan):
             raise UsageError(f"--count counts nodes, but this query gives a {kind}")
         self.engine_name, self.engine = load_engine(self.plan, arguments.engine, console.report)
         self._limit: int | None = 1 if arguments.quiet else arguments.max_count
-        self._color = console.wants_color(arguments.color) and not arguments.json
+        self._color = console.wants_color(arguments.color, self.at_terminal) and not arguments.json
         self.terminator = b"\0" if arguments.null else b"\n"
         self._lines = Delivery(
             "json" if arguments.json else "text" if arguments.text else "plain", self.terminator

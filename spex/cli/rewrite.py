@@ -1,14 +1,12 @@
 """`spex rewrite`."""
 
 from spex.cli.console import write
-from spex.cli.parser import Arguments, UsageError
+from spex.cli.parser import Arguments
 from spex.plan import parse_and_rewrite
 from spex_rewriter import unparse
 
 
 def run(arguments: Arguments) -> int:
-    if arguments.schema:
-        raise UsageError("a schema changes the plan, not the query; see 'spex explain --schema'")
     rewrite = parse_and_rewrite(
         arguments.xpath, strict=arguments.strict, max_query_depth=arguments.max_query_depth
     )

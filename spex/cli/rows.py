@@ -7,22 +7,24 @@ import re
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
+from spex.cli.output_files import refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
 from spex.cli.scan import documents_for, report_statistics, settings_of
 from spex.engine import Results
 from spex.errors import SpexError
+from spex.options import TABLE_FORMATS
 from spex.source.document import Document
 from spex.tables.fields import ALL_FIELDS, column_names
 from spex.tables.files import whole_file
 from spex.tables.plan import TYPES, Column, Table, compile_tables
 from spex.tables.reading import TableReader
 from spex.tables.scan import TableScan
-from spex.tables.writers import FORMATS, Write, Writer, format_of, open_writer
+from spex.tables.writers import Write, Writer, format_of, open_writer
 
 _PARQUET_BATCH_BYTES = 1 << 20
 
@@ -47,7 +49,7 @@ class _Export:
         self._format = _chosen_format(arguments.format, self._path)
         self._settings = settings_of(arguments)
         _check_files(arguments, self._path)
-        self._table = Table(arguments.xpath, tuple(map(_column, arguments.field)) or ALL_FIELDS)
+        self._table = Table(arguments.xpath, tuple(map(_column, arguments.column)) or ALL_FIELDS)
         self._progress = Progress()
         self._reader = TableReader(
             compile_tables([self._table], **language_keywords(arguments)),
@@ -152,7 +154,7 @@ def _column(word: str) -> Column:
     heading, _, xpath = word.partition("=")
     is_cut = any(heading.count(left) != heading.count(right) for left, right in ("[]", "()"))
     if not heading.strip() or not xpath or is_cut:
-        raise UsageError(f"--field: write it as NAME=XPATH or NAME:TYPE=XPATH, not {word!r}")
+        raise UsageError(f"--column: write it as NAME=XPATH or NAME:TYPE=XPATH, not {word!r}")
     return Column.declared(heading.strip(), xpath)
 
 
@@ -169,7 +171,7 @@ def _chosen_format(named: str | None, path: str | None) -> str:
     if format is None and (extension := os.path.splitext(path)[1]):
         raise UsageError(
             f"the extension {extension} of {path} names no format;"
-            f" choose among {', '.join(FORMATS)} with --format"
+            f" choose among {', '.join(TABLE_FORMATS)} with --format"
         )
     return format or "csv"
 
@@ -188,10 +190,7 @@ def _check_files(arguments: Arguments, path: str | None) -> None:
     if not os.path.exists(path) or os.path.isfile(path):
         if arguments.follow:
             raise UsageError("with --follow, the file of --output is never whole; use > instead")
-        for file in arguments.files or ["-"]:
-            with suppress(OSError):
-                if os.path.samestat(os.stat(path), os.stat(0 if file == "-" else file)):
-                    raise UsageError(f"--output {path} would overwrite the input")
+        refuse_to_overwrite(path, arguments.files or ["-"])
 
 
 @contextmanager

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
+from spex.cli.explaining import plan_output, refuse_plan_format
+from spex.cli.output_files import refuse_missing
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.run_outputs import Outputs
 from spex.cli.run_route import plain_route
@@ -23,6 +23,7 @@ from spex.flow.reading.feed import STANDARD_INPUT
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.replay import Replay
 from spex.flow.schedulers import scheduler_named
+from spex.options import TABLE_FORMATS
 from spex.source.encoding import detect
 
 
@@ -30,6 +31,7 @@ def run(arguments: Arguments) -> int:
     started = time.perf_counter()
     if arguments.port is not None and not arguments.monitor:
         raise UsageError("--port is for --monitor")
+    refuse_plan_format(arguments, ", ".join(TABLE_FORMATS))
     script = _read_script(arguments.script)
     if route := plain_route(script, arguments):
         route.run()
@@ -42,7 +44,7 @@ def run(arguments: Arguments) -> int:
         for name, source in arguments.input:
             program.bind(console.as_utf8(name), source)
     if arguments.explain:
-        _explain(program, arguments.explain)
+        _explain(program, arguments)
         return 0
     with _blaming("--input"):
         _bind_the_rest(program)
@@ -66,7 +68,7 @@ def _program(arguments: Arguments) -> Program:
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
     limits = arguments.max_memory, arguments.max_partial_matches, arguments.cleanup_interval
     context = Context(Clock(), console.report, *limits)
-    graph = Graph(context, scheduler_named(arguments.scheduler, arguments.max_wait))
+    graph = Graph(context, scheduler_named(arguments.scheduling, arguments.max_wait))
     program = Program(graph, options, arguments.history)
     program.shedder.may_drop = not arguments.no_shedding
     if arguments.replay:
@@ -110,10 +112,8 @@ def _bind_the_rest(program: Program) -> None:
     elif unbound:
         flags = " ".join(f"--input {each.inlet.name}=SOURCE" for each in unbound)
         raise UsageError(f"a source is missing; add {flags}")
-    for source in (feed.source for feed in program.feeds):
-        is_path = source != STANDARD_INPUT and not any(sign in source for sign in "*?[:<")
-        if is_path and not os.path.lexists(source):
-            raise SourceError(f"{source}: No such file or directory")
+    for feed in program.feeds:
+        refuse_missing([feed.source])
 
 
 def _warn_of_temporary_history(program: Program) -> None:
@@ -133,21 +133,15 @@ def _monitor(program: Program, arguments: Arguments, stack: ExitStack) -> None:
     console.report(f"token for ad-hoc queries: {monitor.token}")
 
 
-def _explain(program: Program, format: str) -> None:
-    description = program.graph.describe()
-    if format == "text":
-        console.write(f"{description}\n".encode())
-        return
-    for warning in description.warnings:
-        console.report(f"warning: {warning}")
-    if format == "json":
-        console.write(json.dumps(description.as_json()).encode() + b"\n")
-    elif format in ("png", "pdf") and os.isatty(console.STDOUT):
-        raise UsageError(f"{format} is not for a terminal; add > graph.{format}")
-    else:
-        from spex_viewer.flow_drawing import draw_flow
+def _explain(program: Program, arguments: Arguments) -> None:
+    from spex_viewer.flow_explanation import FlowExplanation
 
-        console.write(draw_flow(description).render(format))
+    output = plan_output(arguments, [arguments.script, *(path for _, path in arguments.input)])
+    explanation = FlowExplanation(program.graph.describe())
+    if output.format != "text":  # which has them itself
+        for warning in explanation.warnings:
+            console.report(f"warning: {warning}")
+    output.write(explanation)
 
 
 def _statistics(program: Program, outputs: Outputs) -> dict[str, object]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from spex.cli import console
-from spex.cli.output_files import open_output, would_overwrite
+from spex.cli.output_files import open_output, refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.columns import TABLE_TYPES, Type
@@ -75,6 +75,13 @@ class _XmlOutput(_Output):
         self._write(as_lines("\0".join([*batch.column(0), ""]).encode()))
 
 
+def _only(names: Sequence[str], path: str) -> str:
+    if len(names) != 1:
+        example = names[0] if names else "VIEW"
+        raise UsageError(f"say what goes to {path}, as in --output {example}={path}")
+    return names[0]
+
+
 class Outputs:
     """Queries without a name go to standard output unless `--output` names them."""
 
@@ -84,8 +91,11 @@ class Outputs:
         self._flushed = 0.0
         unnamed = {f"q{number}": query for number, query in enumerate(queries, 1)}
         waiting = dict(unnamed)
+        ends = [each for each in program.catalog.routed.values() if not each.is_read]
         for word, path in arguments.output:
-            name = console.as_utf8(word)
+            if not word and arguments.explain:
+                continue  # The plan goes there.
+            name = console.as_utf8(word) or _only([*unnamed] or [end.name for end in ends], path)
             if name in unnamed and name not in program.catalog.relations:
                 waiting.pop(name, None)
                 self._add(name, unnamed[name], path)
@@ -95,7 +105,6 @@ class Outputs:
                 self._add(name, program.catalog.find(name), path)
         for name, query in waiting.items():
             self._add(name, query, _STANDARD)
-        ends = [each for each in program.catalog.routed.values() if not each.is_read]
         if not self._outputs and len(ends) == 1:
             self._add(ends[0].name, ends[0].relation(program.catalog), _STANDARD, is_xml=True)
         if not self._outputs and ends and not arguments.explain:
@@ -149,9 +158,8 @@ class Outputs:
             if output.format == "parquet" and os.isatty(console.STDOUT):
                 raise UsageError(f"Parquet is not for a terminal; add --output {output.name}=PATH")
             return
-        for read in (self._arguments.script, *(feed.source for feed in self._program.feeds)):
-            if would_overwrite(output.path, read):
-                raise UsageError(f"--output {output.name}={output.path} would overwrite an input")
+        sources = (feed.source for feed in self._program.feeds)
+        refuse_to_overwrite(output.path, [self._arguments.script, *sources])
 
     def _flush(self) -> None:
         now = self._program.graph.context.clock.now()

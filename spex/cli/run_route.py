@@ -90,4 +90,4 @@ def _planned(statement: Statement, arguments: Arguments) -> PlainRoute | None:
 
 def _bound(stream: str, bindings: list[tuple[str, str]]) -> str | None:
     (name, place), *others = bindings or [(stream, "-")]
-    return None if others or name.casefold() != stream else place
+    return None if others or name.casefold() not in (stream, "") else place

@@ -6,9 +6,16 @@ import os
 import signal
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from spex.cli import console
+from spex.cli.output_files import (
+    Write,
+    is_standard_output,
+    open_output,
+    refuse_missing,
+    refuse_to_overwrite,
+)
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
 from spex.driver.passes import Warn, feeder_for
@@ -70,6 +77,7 @@ class Scan:
     engine: Engine
     engine_name: str
     settings: Settings
+    _write: Write
 
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
@@ -78,7 +86,8 @@ class Scan:
         self.terminator = b"\n"
         self._started = time.perf_counter()
         self._totals = dict.fromkeys(FIGURES, 0)
-        self._at_terminal = os.isatty(console.STDOUT)
+        self._prints = is_standard_output(arguments.output)
+        self.at_terminal = self._prints and os.isatty(console.STDOUT)
         self._inside_line = self.has_failed = False
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
@@ -96,14 +105,19 @@ class Scan:
 
     def run(self) -> int:
         """Returns the exit status."""
+        if not self._prints:
+            refuse_to_overwrite(self.arguments.output, files := self.arguments.files or ["-"])
+            refuse_missing(files)
         documents = documents_for(self.plan, self.arguments, self.settings, self.progress.warn)
-        try:
-            with interruptible(), closing(documents):
-                while not self.has_enough() and (document := next(documents, None)):
-                    self._scan(document)
-        finally:
-            self.progress.hide()
-        self.finish()
+        with ExitStack() as stack:
+            self._write = open_output(self.arguments.output, stack)
+            try:
+                with interruptible(), closing(documents):
+                    while not self.has_enough() and (document := next(documents, None)):
+                        self._scan(document)
+            finally:
+                self.progress.hide()
+            self.finish()
         if self.arguments.stats:
             figures = {"engine": self.engine_name, "results": self.results}
             figures["transducers"] = len(self.plan.network.transducers)
@@ -115,9 +129,9 @@ class Scan:
     def write(self, data: bytes) -> None:
         if data:
             self._inside_line = not data.endswith(self.terminator)
-            if self._at_terminal:
+            if self.at_terminal:
                 self.progress.hide()
-            console.write(data)
+            self._write(data)
 
     def _scan(self, document: Document) -> None:
         name = console.as_utf8(document.name or "", errors="replace")
@@ -144,7 +158,7 @@ class Scan:
         for _ in reading:
             yield
             self.progress.update(document, engine_pass, self._totals["bytes"])
-            if not getattr(self.arguments, "quiet", False):
+            if self._prints and not getattr(self.arguments, "quiet", False):
                 console.check_reader()
 
 

@@ -14,8 +14,8 @@ from select import select
 
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, language_keywords
+from spex.cli.output_files import refuse_to_overwrite, write_output
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.pictures import deliver, refuse_to_overwrite
 from spex.cli.scan import documents_of, settings_of
 from spex.driver.settings import Settings
 from spex.plan import Compiled, compile_query
@@ -31,8 +31,7 @@ def run(arguments: Arguments) -> int:
     compiled, settings = compile_arguments(arguments), settings_of(arguments)
     first = getattr(arguments, "from")
     window = range(first, first + arguments.tokens)
-    if arguments.files:
-        refuse_to_overwrite(arguments.files[0], arguments.output)
+    refuse_to_overwrite(arguments.output, arguments.files or ["-"])
     has_input = bool(arguments.files) or (not arguments.serve and _is_anything_piped_in())
     if has_input:
         documents = documents_of(arguments.files, settings, console.report)
@@ -47,7 +46,7 @@ def run(arguments: Arguments) -> int:
     if path is None:
         descriptor, path = tempfile.mkstemp(prefix="spex-", suffix=".html")
         os.close(descriptor)
-    deliver(page.html.encode(), path)
+    write_output(path, page.html.encode())
     if path != "-":
         console.write(os.fsencode(path) + b"\n")
         _open(arguments, Path(path).resolve().as_uri())

@@ -101,5 +101,5 @@ def _waiting_since(box: Box) -> float:
 
 def scheduler_named(name: str, max_wait: float = MAX_WAIT) -> Scheduler:
     if name not in ("fifo", "chain"):
-        raise ValueError(f'the scheduler is "fifo" or "chain", not {name!r}')
+        raise ValueError(f'scheduling is "fifo" or "chain", not {name!r}')
     return Chain(max_wait) if name == "chain" else Fifo()

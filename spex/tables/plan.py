@@ -192,7 +192,7 @@ class _TableBuilder(Builder):
         with _naming(column), _reporting(column.xpath):
             keywords = self._keywords
             parsed = rewriter.parse(
-                column.xpath, strict=keywords["strict"], max_nesting=keywords["max_query_depth"]
+                column.xpath, strict=keywords["strict"], max_query_depth=keywords["max_query_depth"]
             )
             expr = rewriter.bind(parsed, keywords["variables"])
             if (result := rewriter.type_of(expr)) == "node-set":

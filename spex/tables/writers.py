@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 from unicodedata import combining, east_asian_width
 
+from spex.options import TABLE_FORMATS
 from spex.tables.text import Row, format_rows, value_text
 from spex.tables.values import timestamp_text
 
 if TYPE_CHECKING:
     from spex.tables.batches import Batch
 
-FORMATS = ("csv", "tsv", "jsonl", "parquet", "table")
 _EXTENSIONS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _EXTENSIONS |= {"parquet": "parquet", "pq": "parquet"}
 _MEASURED_ROWS = 200
@@ -58,8 +58,8 @@ def open_writer(
         return ParquetWriter(names, types, write)
     if format == "table":
         return _AlignedWriter(names, types, write, width)
-    if format not in FORMATS:
-        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+    if format not in TABLE_FORMATS:
+        raise ValueError(f"format must be one of {', '.join(TABLE_FORMATS)}, not {format!r}")
     return _LineWriter(format, names, types, write, guard=not raw_cells)
 
 

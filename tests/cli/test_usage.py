@@ -32,7 +32,11 @@ from tests.cli.helpers import BOOKS, spex
         (["explain", "//a", "b"], "no files"),
         (["//a[@b = ]"], "^"),
         (["rewrite", "//a["], "^"),
-        (["rewrite", "--schema", "books.dtd", "//a"], "spex explain --schema"),
+        (["rewrite", "--schema", "books.dtd", "//a"], "'spex explain'"),
+        (["-count", "//a"], "write --count with two dashes"),
+        (["-output", "x", "//a"], "write --output with two dashes"),
+        (["-cost", "//a"], "unknown option -cost"),
+        (["run", "--scheduler", "chain", "x.sql"], "did you mean --scheduling?"),
         (["$missing"], "missing"),
     ],
 )

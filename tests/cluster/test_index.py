@@ -10,13 +10,11 @@ from spex.cluster.index import read_index, write_index
 from spex.cluster.summaries import Cut, chain_summaries, stretches
 from spex.driver.parts import Place
 from spex.errors import SourceError
+from tests.release import stored_text
 
 DOCUMENT = b"<?xml version='1.0'?>\n<r k='1'>\n<a>1</a>\n<a>2</a>\n<a>3</a></r>"
 CUTS = [Cut(49, Place(49, 4, 9), ((0, 21),), ((22, 31),))]
-VERSION_1 = """{"format": "spex-index", "version": 1,
-  "cuts": [[49, [49, 4, 9], [[0, 21]], [[22, 31]]]],
-  "file": {"size": 62, "version": "0", "codec": "utf-8",
-    "ends": "6b98b6901321e549b4764ed33abafb789156abf9eb7a5e1c546e50e385f08aab"}}"""
+VERSION_1 = stored_text("index-1.json")
 
 
 def stored(path, data=DOCUMENT, time=0):
@@ -108,7 +106,7 @@ def test_offsets_of_version_1(tmp_path):
     a, b, c, d, _ = (stored(tmp_path / f"{name}.xml").location for name in "abcd_")
     (tmp_path / "_temporary").mkdir()
     stored(tmp_path / "_temporary/e.xml")
-    start = {"version": 1, "files": [b, str(tmp_path / "gone.xml")]}
+    start = json.loads(stored_text("spark-offset-1.json").replace("FOLDER", str(tmp_path)))
     end = reader.latestOffset(start)
     assert end == {"version": 1, "files": [a, b, c]}
     (partition,) = reader.partitions(start, end)

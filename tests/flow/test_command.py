@@ -152,10 +152,10 @@ def test_outputs_by_name_and_format():
     [
         (["--input=t=data"], "no stream or table named t takes input; there are: s"),
         (["--input=s=missing", "--output=q1=data"], "missing: No such file"),
-        (["--input=s=data", "--output=q1=data"], "would overwrite an input"),
+        (["--input=s=data", "--output=q1=data"], "would overwrite the input"),
         (["--input=s=data", "--output=v=-"], "no stream, table or view is named v"),
         (["--input=s=data", "--output=s=-", "--format=csv"], "cannot share one csv output"),
-        (["--input=data"], "write it as NAME=PATH"),
+        (["--input=data"], "write it as NAME=SOURCE"),
     ],
 )
 def test_a_wrong_command_line_changes_nothing(words, message):
@@ -182,8 +182,8 @@ def test_explain_reads_no_input_and_warns():
         "synopses",
     ]
     assert "grows without bound" in text
-    assert len(json.loads(run(script, *words, "json").out)["queues"]) == 4
-    assert "&lt;b&gt;" in run(script, *words, "svg").out
+    assert len(json.loads(run(script, *words, "--format=json").out)["queues"]) == 4
+    assert "&lt;b&gt;" in run(script, *words, "--format=svg").out
     assert os.listdir() == ["script.sql"]
 
 

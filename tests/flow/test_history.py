@@ -12,18 +12,10 @@ import spex
 from tests.cli.helpers import read_until, spawned
 from tests.cli.helpers import spex as command
 from tests.flow.running import STREAM, Simulation
+from tests.release import stored_text
 
 SCRIPT = STREAM.format("s", "SLACK 1 KEEP 10 SECONDS") + "SELECT v FROM s;"
-FORMAT_1 = """
-    PRAGMA application_id = 1936745848; PRAGMA user_version = 1;
-    CREATE TABLE layout (columns TEXT NOT NULL);
-    CREATE TABLE tuples (time INTEGER NOT NULL, row TEXT NOT NULL);
-    CREATE INDEX tuples_by_time ON tuples (time);
-    CREATE TABLE held (time INTEGER NOT NULL, row TEXT NOT NULL);
-    INSERT INTO layout VALUES ('k TEXT, v INTEGER, ts TIMESTAMP');
-    INSERT INTO tuples VALUES (1000000, '["a", 1, 1000000]'), (2000000, '[null, 2, 2000000]');
-    INSERT INTO held VALUES (4000000, '["a", 4, 4000000]');
-"""
+FORMAT_1 = stored_text("history-1.sql")
 
 
 def test_a_late_query_replays_what_is_kept():

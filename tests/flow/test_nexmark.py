@@ -102,7 +102,7 @@ def folder(request, tmp_path_factory):
     (folder / "site.xml").write_bytes(b"".join(generate("nexmark", 300_000)))
     words = [f"--input={name}={folder}/site.xml" for name in ("person", "auction", "bid")]
     words += [f"--output={q.__name__}={folder}/{q.__name__}" for q in QUESTIONS]
-    words += [f"--input=category={ROOT}/examples/categories.csv", "--scheduler", request.param]
+    words += [f"--input=category={ROOT}/examples/categories.csv", "--scheduling", request.param]
     assert spex("run", ROOT / "examples/nexmark.sql", *words) == (0, "", "")
     return folder
 

@@ -41,7 +41,7 @@ def check(data):
         return
     with deep_recursion():
         assert unparse(parse(unparse(parse(xpath)))) == unparse(parse(xpath))
-        assert parse(unparse(compiled.rewrite.forward), max_nesting=10_000)
+        assert parse(unparse(compiled.rewrite.forward), max_query_depth=10_000)
     assert "network" in explain(compiled)
     if not has_document or not document.isascii():
         document = DOCUMENT

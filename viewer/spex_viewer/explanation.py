@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import os
 from typing import TYPE_CHECKING, Any
 
 from spex.plan import Compiled
 from spex_rewriter import deep_recursion, unparse
-from spex_viewer.drawing import PICTURE_FORMATS, Drawing
+from spex_viewer.drawing import Drawing
 from spex_viewer.network_drawing import draw_network
+from spex_viewer.rendering import Renderable
 from spex_viewer.stage_drawings import draw_logical, draw_rewrite, draw_syntax
 from spex_viewer.text import as_text, sections, set_sections
 from spex_viewer.topology import Topology
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from spex.matching.plan import SetPlan
     from spex_viewer.analysis import Analysis
 
-FORMATS = ("text", "json", *PICTURE_FORMATS)
-JSON_VERSION = 1
 _SECTIONS = {
     "syntax": ("syntax",),
     "rewrite": ("rewriting", "forward form", "reverse axes"),
@@ -29,11 +26,8 @@ _SECTIONS = {
 }
 
 
-class Explanation:
-    """Prints as text, and shows itself as a picture in Jupyter.
-
-    Without a stage, text and JSON have all of them, and a picture has the network.
-    """
+class Explanation(Renderable):
+    """Without a stage, text and JSON have all of them, and a picture has the network."""
 
     def __init__(
         self,
@@ -43,27 +37,9 @@ class Explanation:
     ) -> None:
         self._compiled, self._stage, self._analysis = compiled, stage, analysis
 
-    def render(self, format: str = "text") -> bytes:
-        """In one of the formats text, json, dot, svg, png and pdf."""
-        if format not in FORMATS:
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-        if format in PICTURE_FORMATS:
-            return self._drawing().render(format)
-        if format == "json":
-            return f"{json.dumps(self.to_dict(), ensure_ascii=False, indent=2)}\n".encode()
-        return f"{self}\n".encode()
-
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """The format defaults to the ending of the file's name."""
-        ending = os.path.splitext(path)[1][1:].lower()
-        content = self.render(format or ("text" if ending in ("", "txt") else ending))
-        with open(path, "wb") as file:
-            file.write(content)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What the format json holds."""
+    def _content(self) -> dict[str, Any]:
         plan = self._compiled
-        whole: dict[str, Any] = {"version": JSON_VERSION}
+        whole: dict[str, Any] = {}
         stages = {"network": {"transducers": self._transducers()}}
         if isinstance(plan, Compiled):
             whole |= {"xpath": plan.xpath, "type": plan.result_type}
@@ -142,9 +118,6 @@ class Explanation:
         if self._analysis:
             words["analysis"] = self._analysis_table()
         return as_text(words).rstrip("\n")
-
-    def _repr_svg_(self) -> str | None:
-        return self._drawing()._repr_svg_()
 
 
 def _stages_before_network(compiled: Compiled) -> dict[str, Any]:

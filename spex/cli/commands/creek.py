@@ -1,14 +1,18 @@
 """The declaration of `spex creek`."""
 
 from spex.cli.options import (
+    EXPLAIN,
     GENERAL,
     INPUT,
     LANGUAGE,
     LIMITS,
+    PLAN_FORMAT,
     RUNNING,
+    SCHEMA,
     Command,
     Group,
     Option,
+    named_output,
     parse_positive,
 )
 
@@ -22,12 +26,7 @@ CREEKS = Group(
             values=("EXPR",),
             repeats=True,
         ),
-        Option(
-            "output",
-            "where the query NAME goes; - is standard output",
-            values=("NAME=PATH",),
-            repeats=True,
-        ),
+        named_output("where a query goes; - is standard output"),
         Option("join", "the second stream of a join", values=("FILE",)),
         Option(
             "sync-every",
@@ -36,20 +35,15 @@ CREEKS = Group(
             convert=parse_positive,
             default=1,
         ),
-        Option("explain", "draw the lanes and operators, and read no input"),
-        Option(
-            "format",
-            "what --explain draws",
-            values=("NAME",),
-            choices=("text", "dot", "svg", "png", "pdf"),
-        ),
+        EXPLAIN,
+        PLAN_FORMAT,
     ),
 )
 
 COMMAND = Command(
     "creek",
     "Filter, total and join XML level by level, and write XML.",
-    (CREEKS, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (CREEKS, LANGUAGE, SCHEMA, INPUT, LIMITS, RUNNING, GENERAL),
     (
         ("spex creek -e '| * | * | receipt.till = 2 | + |' shop.xml", "the receipts of one till"),
         ("spex creek -e '| * | * | - | sum(item.price) |' shop.xml", "a total in each receipt"),

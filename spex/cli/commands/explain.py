@@ -1,36 +1,44 @@
 """The declaration of `spex explain`."""
 
-from spex.cli.options import GENERAL, INPUT, LANGUAGE, LIMITS, Command, Group, Option
+from spex.cli.options import (
+    GENERAL,
+    INPUT,
+    LANGUAGE,
+    LIMITS,
+    NO_SHARE,
+    OUTPUT_FILE,
+    PLAN_FORMAT,
+    SCHEMA,
+    Command,
+    Group,
+    Option,
+)
 from spex.options import STAGES
 
 EXPLAINING = Group(
     "Explaining",
     (
-        Option(
-            "format",
-            "what to write, by default as the name after -o ends, or else text",
-            values=("NAME",),
-            choices=("text", "json", "dot", "svg", "png", "pdf"),
-        ),
+        PLAN_FORMAT,
         Option(
             "stage",
             "only this stage; a picture has the network by default",
             values=("NAME",),
             choices=STAGES,
         ),
-        Option("output", "write to this file", short="o", values=("FILE",)),
+        OUTPUT_FILE,
         Option(
             "analyze",
             "run the query on this file, and report what each transducer saw and held",
             values=("FILE",),
         ),
+        NO_SHARE,
     ),
 )
 
 COMMAND = Command(
     "explain",
     "Print or draw each stage from the query to its network, and the memory that it needs.",
-    (EXPLAINING, LANGUAGE, INPUT, LIMITS, GENERAL),
+    (EXPLAINING, LANGUAGE, SCHEMA, INPUT, LIMITS, GENERAL),
     (
         ("spex explain '//book[price < 10]/title'", "the plan of a query"),
         ("spex explain //title/.. --stage rewrite --format dot", "its rules, for Graphviz"),

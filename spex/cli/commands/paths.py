@@ -1,8 +1,18 @@
 """The declaration of `spex paths`."""
 
-from spex.cli.options import GENERAL, INPUT, LIMITS, RUNNING, STRICT, Command, Group, Option
+from spex.cli.options import (
+    GENERAL,
+    INPUT,
+    LIMITS,
+    OUTPUT_FILE,
+    RUNNING,
+    STRICT,
+    Command,
+    Group,
+    Option,
+)
 
-OUTLINE = Group("Outline", (Option("json", "print one JSON object"), STRICT))
+OUTLINE = Group("Outline", (Option("json", "print one JSON object"), OUTPUT_FILE, STRICT))
 
 COMMAND = Command(
     "paths",

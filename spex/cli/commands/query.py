@@ -6,7 +6,11 @@ from spex.cli.options import (
     INPUT,
     LANGUAGE,
     LIMITS,
+    OUTPUT_FILE,
     RUNNING,
+    SCHEMA,
+    UNORDERED,
+    WITH_FILENAME,
     Command,
     Group,
     Option,
@@ -27,9 +31,10 @@ OUTPUT = Group(
             values=("N",),
             convert=parse_count,
         ),
-        Option("with-filename", "put the file name in front of each result", short="H"),
+        WITH_FILENAME,
         Option("null", "end each result with NUL, not a newline", short="0"),
-        Option("unordered", "give up document order, so that decided results never wait"),
+        UNORDERED,
+        OUTPUT_FILE,
         Option(
             "color",
             "when to colour XML and file names",
@@ -44,7 +49,7 @@ OUTPUT = Group(
 COMMAND = Command(
     "query",
     "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
-    (LANGUAGE, OUTPUT, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
+    (LANGUAGE, OUTPUT, SCHEMA, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
         ("spex -t '//author/../title' books.xml", "their text"),

@@ -7,10 +7,13 @@ from spex.cli.options import (
     LANGUAGE,
     LIMITS,
     RUNNING,
+    SCHEMA,
     Command,
     Group,
     Option,
+    format_option,
 )
+from spex.options import TABLE_FORMATS
 
 ON_ERROR = Option(
     "on-error",
@@ -25,19 +28,14 @@ TABLE = Group(
     "Table",
     (
         Option(
-            "field",
+            "column",
             "add a column; NAME:TYPE makes it int, float, bool, date, timestamp, xml or list",
             short="f",
             values=("NAME=XPATH",),
             repeats=True,
         ),
         ON_ERROR,
-        Option(
-            "format",
-            "how to write the rows",
-            values=("NAME",),
-            choices=("csv", "tsv", "jsonl", "parquet", "table"),
-        ),
+        format_option("how to write the rows", TABLE_FORMATS),
         Option("output", "write this file, whole or not at all", short="o", values=("FILE",)),
         RAW_CELLS,
     ),
@@ -46,7 +44,7 @@ TABLE = Group(
 COMMAND = Command(
     "rows",
     "Make a table with one row for each record that an XPath selects.",
-    (TABLE, LANGUAGE, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
+    (TABLE, LANGUAGE, SCHEMA, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex rows //book books.xml", "every attribute and leaf"),
         ("spex rows //book books.xml -f title=title -f year:int=@year", "chosen columns"),

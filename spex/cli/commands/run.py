@@ -2,24 +2,28 @@
 
 from spex.cli.commands.rows import ON_ERROR, RAW_CELLS
 from spex.cli.options import (
+    EXPLAIN,
     GENERAL,
     INPUT,
     LANGUAGE,
     LIMITS,
+    PORT,
     RUNNING,
+    SCHEMA,
     Command,
     Group,
     Option,
-    parse_count,
+    format_option,
+    named_output,
     parse_positive,
 )
-from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
+from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES, PLAN_FORMATS, TABLE_FORMATS
 
 
 def _named(text: str) -> tuple[str, str]:
     name, _, value = text.partition("=")
     if not name or not value:
-        raise ValueError(f"write it as NAME=PATH, not {text!r}")
+        raise ValueError(f"write it as NAME=SOURCE, not {text!r}")
     return name, value
 
 
@@ -39,24 +43,16 @@ STREAMS = Group(
             convert=_named,
             repeats=True,
         ),
-        Option(
-            "output",
-            "write a view, a stream, or q1 for the first query; - is standard output",
-            values=("NAME=PATH",),
-            convert=_named,
-            repeats=True,
-        ),
-        Option(
-            "format",
-            "how to write results, by default as the PATH ends, or else jsonl",
-            values=("NAME",),
-            choices=("csv", "tsv", "jsonl", "parquet", "table"),
+        named_output("write a view, a stream, or q1 for the first query; - is standard output"),
+        format_option(
+            "how to write results or the plan, by default as the PATH ends, else jsonl or text",
+            TABLE_FORMATS + PLAN_FORMATS,
         ),
         RAW_CELLS,
         ON_ERROR,
         Option("history", "store what streams KEEP here, for later runs", values=("DIRECTORY",)),
         Option(
-            "scheduler",
+            "scheduling",
             "which operator runs next; chain keeps queues short in a burst",
             values=("NAME",),
             choices=("fifo", "chain"),
@@ -69,13 +65,7 @@ STREAMS = Group(
             convert=_seconds,
             default=1,
         ),
-        Option(
-            "explain",
-            "print or draw the operators, queues and synopses, and read no input",
-            values=("FORMAT",),
-            choices=("text", "json", "dot", "svg", "png", "pdf"),
-            implied="text",
-        ),
+        EXPLAIN,
     ),
 )
 
@@ -130,19 +120,26 @@ LIVE_VIEW = Group(
     "Live view",
     (
         Option("monitor", "serve a page on loopback that shows the running graph"),
-        Option(
-            "port",
-            "the port for --monitor; by default a free one",
-            values=("N",),
-            convert=parse_count,
-        ),
+        PORT,
     ),
 )
 
 COMMAND = Command(
     "run",
     "Run a script of standing queries in CQL over streams of XML, CSV or JSON Lines.",
-    (STREAMS, JOINS, PATTERNS, OVERLOAD, LIVE_VIEW, LANGUAGE, INPUT, LIMITS, RUNNING, GENERAL),
+    (
+        STREAMS,
+        JOINS,
+        PATTERNS,
+        OVERLOAD,
+        LIVE_VIEW,
+        LANGUAGE,
+        SCHEMA,
+        INPUT,
+        LIMITS,
+        RUNNING,
+        GENERAL,
+    ),
     (
         ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
         ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),

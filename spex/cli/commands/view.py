@@ -5,10 +5,11 @@ from spex.cli.options import (
     INPUT,
     LANGUAGE,
     LIMITS,
+    PORT,
+    SCHEMA,
     Command,
     Group,
     Option,
-    parse_count,
     parse_positive,
 )
 from spex.options import TRACED_TOKENS
@@ -30,12 +31,7 @@ VIEWING = Group(
             default=TRACED_TOKENS,
         ),
         Option("serve", "serve the page on loopback, with the query and the document editable"),
-        Option(
-            "port",
-            "the port for --serve; by default a free one",
-            values=("N",),
-            convert=parse_count,
-        ),
+        PORT,
         Option("no-open", "do not open a browser"),
     ),
 )
@@ -43,7 +39,7 @@ VIEWING = Group(
 COMMAND = Command(
     "view",
     "Write a page that shows each stage of a query, and steps through its run.",
-    (VIEWING, LANGUAGE, INPUT, LIMITS, GENERAL),
+    (VIEWING, LANGUAGE, SCHEMA, INPUT, LIMITS, GENERAL),
     (
         ("spex view '//book[price < 10]/title' books.xml -o page.html", "a page to keep"),
         ("spex view //title/.. books.xml --from 20 --tokens 50 -o page.html", "a window"),

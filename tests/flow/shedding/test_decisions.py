@@ -41,7 +41,7 @@ def test_nothing_is_dropped_below_capacity_nor_in_a_short_burst():
 @pytest.mark.parametrize("scheduler", ["fifo", "chain"])
 @pytest.mark.parametrize("times", [2, 5, 20])
 def test_it_drops_just_the_excess_and_keeps_the_bound(times, scheduler):
-    run, results = overloaded(250 * times, latency=BOUND, options={"scheduler": scheduler})
+    run, results = overloaded(250 * times, latency=BOUND, options={"scheduling": scheduler})
     assert run.flow.shedding()["load"] == pytest.approx(times, rel=0.15)
     (drop,) = run.drops().values()
     assert drop["dropped"] / (8 * 250 * times) == pytest.approx(1 - 1 / times, abs=0.05)
