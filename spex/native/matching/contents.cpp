@@ -33,7 +33,7 @@ Ref<Content> Contents::of(const Node& node) {
 
   content->is_open = true;
   content->depth = node.depth;
-  after_start_tag();  // The parent's ">" is not part of this node.
+  speller_.content(tape_.tail);  // The parent's ">" is not part of this node.
   content->begin = tape_.end();
   if (open_.empty()) stream_.start_recording(this);
   open_.push_back(content);
@@ -66,7 +66,7 @@ void Contents::rest_if_idle() {
   if (!open_.empty()) return;
   stream_.stop_recording(this);
   tape_.clear();
-  in_start_tag_ = false;
+  speller_.reset();
 }
 
 size_t Contents::spill(Content& content) {
@@ -88,26 +88,6 @@ void Contents::write(const Content& content, Writer& writer) {
     for_each_piece(file_, content.begin, content.end,
                    [&](std::string_view piece) { writer.content(piece); });
   } while (writer.next_part(result));
-}
-
-void Contents::record_start_tag(StartTag& tag) {
-  append_start_tag(after_start_tag(), tag);
-  in_start_tag_ = true;
-}
-
-void Contents::record_text(std::string_view piece) {
-  append_escaped_text(after_start_tag(), piece);
-}
-
-void Contents::record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
-  append_leaf(after_start_tag(), kind, name, value);
-}
-
-void Contents::record_end_tag(const Name& name) {
-  if (std::exchange(in_start_tag_, false)) return tape_.tail.append("/>");
-  tape_.tail.append("</");
-  tape_.tail.append(name.qualified);
-  tape_.tail.append('>');
 }
 
 }  // namespace spex::matching

@@ -34,13 +34,11 @@ class Contents : Recorder {
   void clear_file() { file_.clear(); }
 
  private:
-  void record_start_tag(StartTag& tag) override;
-  void record_end_tag(const Name& name) override;
-  void record_text(std::string_view piece) override;
-  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override;
-  Buffer& after_start_tag() {
-    if (std::exchange(in_start_tag_, false)) tape_.tail.append('>');
-    return tape_.tail;
+  void record_start_tag(StartTag& tag) override { speller_.start_tag(tape_.tail, tag); }
+  void record_end_tag(const Name& name) override { speller_.end_tag(tape_.tail, name); }
+  void record_text(std::string_view piece) override { speller_.text(tape_.tail, piece); }
+  void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override {
+    speller_.leaf(tape_.tail, kind, name, value);
   }
   void rest_if_idle();
 
@@ -48,7 +46,7 @@ class Contents : Recorder {
   Spool& tape_;
   Spool file_;
   std::vector<Ref<Content>> open_;
-  bool in_start_tag_ = false;
+  Speller speller_;
   Buffer scratch_;
 };
 

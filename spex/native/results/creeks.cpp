@@ -108,8 +108,7 @@ void Creeks::open(StartTag& tag, bool has_operators) {
       }
     }
     if (outlet.dropped_level) continue;
-    append_start_tag(content(outlet, true), tag);
-    outlet.in_start_tag = true;
+    outlet.speller.start_tag(outlet.lanes.piece(level_, 2 * tags_), tag);
     ++outlet.written_tags;
   }
   after_tag();
@@ -190,13 +189,7 @@ void Creeks::record_end_tag(const Name& name) {
     }
     write_aggregates(outlet);
     Buffer& out = outlet.lanes.piece(level_, 2 * tags_);
-    if (std::exchange(outlet.in_start_tag, false)) {
-      out.append("/>");
-    } else {
-      out.append("</");
-      out.append(name.qualified);
-      out.append('>');
-    }
+    outlet.speller.end_tag(out, name);
     if (outlet.marked_level == level_) {
       outlet.marked_level = 0;
       out.append('\0');
@@ -242,9 +235,7 @@ void Creeks::end(uint32_t depth) {
 }
 
 inline Buffer& Creeks::content(Outlet& outlet, bool is_tag) {
-  Buffer& out = outlet.lanes.piece(level_, 2 * tags_ + !is_tag);
-  if (std::exchange(outlet.in_start_tag, false)) out.append('>');
-  return out;
+  return outlet.speller.content(outlet.lanes.piece(level_, 2 * tags_ + !is_tag));
 }
 
 inline void Creeks::after_tag() {

@@ -33,7 +33,7 @@ class Creeks final : public Output, Recorder {
     std::vector<Operator> operators;
     Lanes lanes;
     uint32_t dropped_level = 0, marked_level = 0;
-    bool in_start_tag = false;
+    Speller speller;
     uint64_t written_tags = 0;
   };
 

@@ -18,6 +18,34 @@ void append_inherited_declarations(Buffer& out, const StartTag& tag);
 // The bindings in effect, in the order of their declarations, without that of `xml`.
 std::vector<const Binding*> bindings_in_scope(const StartTag& tag);
 
+// Spells a sequence of tokens. It holds back the end of each start tag, which may become "/>".
+class Speller {
+ public:
+  void start_tag(Buffer& out, StartTag& tag) {
+    append_start_tag(content(out), tag);
+    in_start_tag_ = true;
+  }
+  void end_tag(Buffer& out, const Name& name) {
+    if (std::exchange(in_start_tag_, false)) return out.append("/>");
+    out.append("</");
+    out.append(name.qualified);
+    out.append('>');
+  }
+  void text(Buffer& out, std::string_view piece) { append_escaped_text(content(out), piece); }
+  void leaf(Buffer& out, NodeKind kind, std::string_view name, std::string_view value) {
+    append_leaf(content(out), kind, name, value);
+  }
+  // For anything else that goes inside the open element.
+  Buffer& content(Buffer& out) {
+    if (std::exchange(in_start_tag_, false)) out.append('>');
+    return out;
+  }
+  void reset() { in_start_tag_ = false; }
+
+ private:
+  bool in_start_tag_ = false;
+};
+
 // Takes the string value out of XML in our own spelling, which may be cut anywhere.
 class TextExtractor {
  public:

@@ -80,7 +80,7 @@ void Out::write_at_once(const Node& node) {
     scratch_.truncate(0);
     if (!node.tag->bindings().empty()) append_inherited_declarations(scratch_, *node.tag);
     result.extra = scratch_.view();
-    in_start_tag_ = false;
+    speller_.reset();
     record_whole(node);
     xml = tape.tail.view();
   }
@@ -121,8 +121,8 @@ void Out::add_candidate(const Node& node, const Value& condition) {
     candidate.name_and_extra = last_name_;
   }
   if (!node.has_value()) {
-    if (!open_.empty()) after_start_tag();  // The parent's ">" is not part of this node.
-    in_start_tag_ = false;
+    if (!open_.empty()) speller_.content(tape.tail);  // The parent's ">" is not part of this node.
+    speller_.reset();
     candidate.begin = tape.end();
     // A text inside the leaf could be a candidate too, and must share its bytes.
     if (node.is_leaf && open_.empty() && !node.state->wakes_text) {
@@ -162,25 +162,19 @@ void Out::end(uint32_t depth) {
 }
 
 void Out::record_start_tag(StartTag& tag) {
-  if (!tape_is_xml_) return;
-  append_start_tag(after_start_tag(), tag);
-  in_start_tag_ = true;
+  if (tape_is_xml_) speller_.start_tag(tape.tail, tag);
 }
 
 void Out::record_text(std::string_view piece) {
-  tape_is_xml_ ? append_escaped_text(after_start_tag(), piece) : tape.tail.append(piece);
+  tape_is_xml_ ? speller_.text(tape.tail, piece) : tape.tail.append(piece);
 }
 
 void Out::record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
-  if (tape_is_xml_) append_leaf(after_start_tag(), kind, name, value);
+  if (tape_is_xml_) speller_.leaf(tape.tail, kind, name, value);
 }
 
 void Out::record_end_tag(const Name& name) {
-  if (!tape_is_xml_) return;
-  if (std::exchange(in_start_tag_, false)) return tape.tail.append("/>");
-  tape.tail.append("</");
-  tape.tail.append(name.qualified);
-  tape.tail.append('>');
+  if (tape_is_xml_) speller_.end_tag(tape.tail, name);
 }
 
 void Out::remove(Candidate& candidate) {

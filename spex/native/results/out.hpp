@@ -67,10 +67,6 @@ class Out final : public Output, Recorder {
   void record_end_tag(const Name& name) override;
   void record_text(std::string_view piece) override;
   void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override;
-  Buffer& after_start_tag() {
-    if (std::exchange(in_start_tag_, false)) tape.tail.append('>');
-    return tape.tail;
-  }
 
   void write_at_once(const Node& node);
   void record_whole(const Node& leaf);
@@ -95,7 +91,8 @@ class Out final : public Output, Recorder {
   uint64_t cursor_ = 0;  // within the content of that one
 
   Spool records_;
-  bool tape_is_xml_ = false, in_start_tag_ = false;
+  bool tape_is_xml_ = false;
+  Speller speller_;
   size_t compact_at_ = 0;
   Buffer scratch_;
   Value last_name_;  // which successive candidates share

@@ -68,13 +68,12 @@ class Markup {
  public:
   void begin(const Node& node) {
     xml_.truncate(0);
-    in_start_tag_ = false;
+    speller_.reset();
     is_before_own_tag_ = node.kind == kElement;
     if (node.has_value()) leaf(node.kind, node.name->qualified, node.value());
   }
   void start_tag(StartTag& tag) {
-    append_start_tag(content(), tag);
-    in_start_tag_ = true;
+    speller_.start_tag(xml_, tag);
     if (!std::exchange(is_before_own_tag_, false) || tag.bindings().empty()) return;
     const size_t name_end = 1 + tag.name().qualified.size();
     const std::string rest(xml_.view().substr(name_end));
@@ -82,27 +81,18 @@ class Markup {
     append_inherited_declarations(xml_, tag);
     xml_.append(rest);
   }
-  void end_tag(const Name& name) {
-    if (std::exchange(in_start_tag_, false)) return xml_.append("/>");
-    xml_.append("</");
-    xml_.append(name.qualified);
-    xml_.append('>');
-  }
-  void text(std::string_view piece) { append_escaped_text(content(), piece); }
+  void end_tag(const Name& name) { speller_.end_tag(xml_, name); }
+  void text(std::string_view piece) { speller_.text(xml_, piece); }
   void leaf(NodeKind kind, std::string_view name, std::string_view value) {
-    append_leaf(content(), kind, name, value);
+    speller_.leaf(xml_, kind, name, value);
   }
   size_t size() const { return xml_.size(); }
   std::string_view finish() const { return xml_.view(); }
 
  private:
-  Buffer& content() {
-    if (std::exchange(in_start_tag_, false)) xml_.append('>');
-    return xml_;
-  }
-
   Buffer xml_;
-  bool in_start_tag_ = false, is_before_own_tag_ = false;
+  Speller speller_;
+  bool is_before_own_tag_ = false;
 };
 
 class Fields {

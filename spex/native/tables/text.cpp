@@ -4,6 +4,7 @@
 #include "tables/batch.hpp"
 #include "tables/packing.hpp"
 #include "tables/values.hpp"
+#include "transducers/functions.hpp"
 
 namespace spex {
 

@@ -110,12 +110,6 @@ void append_digits(Buffer& out, int number, int count) {
 
 }  // namespace
 
-std::string_view without_outer_space(std::string_view text) {
-  while (!text.empty() && is_xpath_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_xpath_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 bool is_decimal(std::string_view text) {
   Cursor cursor(text);
   const size_t whole = cursor.digits().size();

@@ -11,7 +11,6 @@ namespace spex {
 constexpr int64_t kMicrosecondsPerSecond = 1'000'000;
 constexpr int64_t kMicrosecondsPerDay = 86400 * kMicrosecondsPerSecond;
 
-std::string_view without_outer_space(std::string_view text);
 // Digits with an optional point and exponent, and no sign.
 bool is_decimal(std::string_view text);
 

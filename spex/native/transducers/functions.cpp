@@ -160,8 +160,7 @@ Value number_key(Runtime& runtime, Values v) {
 }  // namespace
 
 double parse_number(std::string_view text, bool strict) {
-  while (!text.empty() && is_xpath_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_xpath_space(text.back())) text.remove_suffix(1);
+  text = without_outer_space(text);
   const bool is_negative = text.starts_with('-');
   if (is_negative || (!strict && text.starts_with('+'))) text.remove_prefix(1);
 

@@ -7,6 +7,12 @@ namespace spex {
 
 inline bool is_xpath_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
 
+inline std::string_view without_outer_space(std::string_view text) {
+  while (!text.empty() && is_xpath_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_xpath_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 double parse_number(std::string_view text, bool strict);
 std::string format_number(double number);
 // Where `part` first occurs, or npos.
