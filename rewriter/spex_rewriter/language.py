@@ -85,3 +85,7 @@ LENIENT_FUNCTIONS = {
     "empty": Signature("boolean", 1, 1, takes_nodes=True),
 }
 FUNCTIONS = CORE_FUNCTIONS | LENIENT_FUNCTIONS
+READS_CONTEXT_NODE = frozenset(  # when called without their argument
+    name for name, signature in FUNCTIONS.items() if signature.fewest == 0 < signature.most
+)
+TAKES_A_NUMBER = frozenset(("floor", "ceiling", "round", "abs", "number"))

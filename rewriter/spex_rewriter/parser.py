@@ -35,13 +35,13 @@ from .syntax import (
 _ANY_NODE = KindTest("node")
 
 
-def parse(text: str, *, strict: bool = False, max_nesting: int = 200) -> Expr:
+def parse(text: str, *, strict: bool = False, max_query_depth: int = 200) -> Expr:
     """Parse a query, or raise `XPathError`. `strict` refuses all that is not XPath 1.0.
 
     >>> print(parse("//a[@k]/.."))
     /descendant-or-self::node()/child::a[attribute::k]/parent::node()
     """
-    parser = _Parser(text, strict, max_nesting)
+    parser = _Parser(text, strict, max_query_depth)
     with deep_recursion():
         try:
             return parser.query()
@@ -51,12 +51,12 @@ def parse(text: str, *, strict: bool = False, max_nesting: int = 200) -> Expr:
 
 
 class _Parser:
-    def __init__(self, text: str, strict: bool, max_nesting: int) -> None:
+    def __init__(self, text: str, strict: bool, max_query_depth: int) -> None:
         self.tokens = tokenize(text)
         self.index = 0
         self.token = self.tokens[0]
         self.strict = strict
-        self.max_nesting = max_nesting
+        self.max_query_depth = max_query_depth
         self.nesting = 0
 
     def query(self) -> Expr:
@@ -246,9 +246,9 @@ class _Parser:
 
     def descend(self) -> Token:
         self.nesting += 1
-        if self.nesting > self.max_nesting:
+        if self.nesting > self.max_query_depth:
             raise NestingError(
-                f"the query nests deeper than the limit of {self.max_nesting} levels;"
+                f"the query nests deeper than the limit of {self.max_query_depth} levels;"
                 " raise it with --max-query-depth",
                 self.token.at,
             )

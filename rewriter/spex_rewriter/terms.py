@@ -10,12 +10,17 @@ from __future__ import annotations
 from . import syntax
 from .analysis import type_of
 from .kinds import ANY_KIND, ANY_NAME, ANY_NODE, DOCUMENT, ELEMENT, Test, selected_kinds
-from .language import ARITHMETIC, COMPARISONS, FUNCTIONS, PRECEDENCE, REVERSE_AXES, SET_OPERATORS
+from .language import (
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    PRECEDENCE,
+    READS_CONTEXT_NODE,
+    REVERSE_AXES,
+    SET_OPERATORS,
+)
 
 CONNECTIVES = frozenset(("and", "or", "not", "boolean"))
-READS_CONTEXT_NODE = frozenset(
-    ("string", "number", "string-length", "normalize-space", "name", "local-name", "namespace-uri")
-)
 
 
 class Term:

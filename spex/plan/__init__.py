@@ -92,9 +92,9 @@ def compile_query(
             raise QueryError(f"the value given for {name!r} is not valid UTF-8")
     with _reporting(xpath):
         if isinstance(xpath, ComposedXPath):
-            query = rewriter.parse(xpath, max_nesting=len(xpath))
+            query = rewriter.parse(xpath, max_query_depth=len(xpath))
         else:
-            query = rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth)
+            query = rewriter.parse(xpath, strict=strict, max_query_depth=max_query_depth)
         planner = schema_planner(schema)
         keywords = {
             "namespaces": prefixes,
@@ -137,7 +137,9 @@ def parse_and_rewrite(
     xpath: str, *, strict: bool = False, max_query_depth: int = MAX_QUERY_DEPTH
 ) -> rewriter.Rewrite:
     with _reporting(xpath):
-        return rewriter.rewrite(rewriter.parse(xpath, strict=strict, max_nesting=max_query_depth))
+        return rewriter.rewrite(
+            rewriter.parse(xpath, strict=strict, max_query_depth=max_query_depth)
+        )
 
 
 def _first_stray_byte(text: str) -> int | None:

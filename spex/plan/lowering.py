@@ -26,9 +26,8 @@ from spex.plan.logical import (
 from spex.plan.operators import apply, exists, first, junction, negation
 from spex.plan.paths import Focus, PathLowering
 from spex_rewriter import XPathError, parse, syntax, type_of
+from spex_rewriter.language import ARITHMETIC, TAKES_A_NUMBER
 
-_ARITHMETIC = ("+", "-", "*", "div", "mod")
-_ON_NUMBERS = ("floor", "ceiling", "round", "abs")
 _LANGUAGE = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"
 
 
@@ -49,7 +48,7 @@ class Lowering(PathLowering):
             case syntax.Binary(operator=operator, left=left, right=right):
                 if operator in COMPARISONS:
                     return self.comparison(operator, left, right, focus)
-                if operator in _ARITHMETIC:
+                if operator in ARITHMETIC:
                     return apply(operator, self.number(left, focus), self.number(right, focus))
                 return junction(operator, self.boolean(left, focus), self.boolean(right, focus))
         assert isinstance(expr, syntax.Call)
@@ -163,7 +162,7 @@ class Lowering(PathLowering):
             case "substring":
                 bounds = (self.number(argument, focus) for argument in arguments[1:])
                 return apply(name, self.string(subject, focus), *bounds)
-            case _ if name in _ON_NUMBERS:
+            case _ if name in TAKES_A_NUMBER:
                 return apply(name, self.number(subject, focus))
         texts = [self.string(argument, focus) for argument in arguments or (subject,)]
         literals = [text.value for text in texts[1:] if isinstance(text, Constant)]

@@ -159,11 +159,11 @@ def test_nesting_limit(opener, closer):
     assert isinstance(error, NestingError)
     assert "limit" in error.reason
     assert "--max-query-depth" in error.reason
-    parse(too_deep, max_nesting=201)
+    parse(too_deep, max_query_depth=201)
 
 
 def test_nesting_beyond_the_stack_is_a_limit_too():
-    assert isinstance(error_of("(" * 20_000, max_nesting=10**6), NestingError)
+    assert isinstance(error_of("(" * 20_000, max_query_depth=10**6), NestingError)
 
 
 @pytest.mark.parametrize("separator", [" or ", " | ", " + ", "/"])

@@ -6,11 +6,11 @@ That is either on a path from the root, or alone in a condition: `[ancestor::m[.
 from __future__ import annotations
 
 from ..kinds import ANY_NODE
-from ..language import COMPARISONS
+from ..language import COMPARISONS, READS_CONTEXT_NODE
 from ..rule import Role, rule
 from ..sites import Site, Use, is_operation
 from ..syntax import Number
-from ..terms import FALSE, HERE, READS_CONTEXT_NODE, ROOT, TRUE, Atom, Link, Operation, Term
+from ..terms import FALSE, HERE, ROOT, TRUE, Atom, Link, Operation, Term
 from .parts import can_copy, joined, split, union, where
 
 

@@ -13,6 +13,7 @@ from spex.flow.columns import Row
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.values import to_boolean, to_number, to_string
 from spex_rewriter import Expr, XPathError, type_of, walk
+from spex_rewriter.language import READS_CONTEXT_NODE, TAKES_A_NUMBER
 from spex_rewriter.syntax import Binary, Call, Filter, Literal, Negate, Number, Path, Step, Variable
 from spex_rewriter.tree import map_operands, path
 
@@ -20,8 +21,6 @@ Evaluate = Callable[
     [Sequence[Row]], Any
 ]  # takes a row for each variable; a node-set is its strings
 
-_ON_NUMBERS = ("floor", "ceiling", "round", "abs", "number")
-_ON_THE_CONTEXT = ("string", "number", "name", "local-name", "normalize-space", "string-length")
 _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
     "node-set": lambda texts: texts or (),
     "string": lambda text: text or "",
@@ -61,7 +60,7 @@ def at_own_node(expr: Expr, *, is_only_variable: bool) -> Expr:
         match node:
             case Path(None, (first, *_)) if not is_only_variable:
                 raise XPathError("with several streams, a path starts at a variable", first.at)
-            case Call(name, ()) if name in _ON_THE_CONTEXT and not is_only_variable:
+            case Call(name, ()) if name in READS_CONTEXT_NODE and not is_only_variable:
                 raise XPathError(f"with several streams, {name}() needs a variable", node.at)
             case Path(start, steps):
                 return path(None if isinstance(start, Variable | None) else moved(start), *steps)
@@ -136,7 +135,7 @@ class Splitter:
             case Call(name, (first, *rest)) if name in FUNCTIONS:
                 return self._call(
                     FUNCTIONS[name],
-                    (first, self._number if name in _ON_NUMBERS else to_string),
+                    (first, self._number if name in TAKES_A_NUMBER else to_string),
                     *((each, self._number if name == "substring" else to_string) for each in rest),
                 )
         raise XPathError("one node-set cannot span several streams", variables_in(expr)[-1].at)

@@ -38,7 +38,7 @@ def rows_for_cql(catalog: Catalog, stream: str, layout: Layout) -> Plan:
     with deep_recursion():
         record, *inner = (
             bind(
-                parse(xpath, strict=strict, max_nesting=depth),
+                parse(xpath, strict=strict, max_query_depth=depth),
                 catalog.language.get("variables") or {},
             )
             for xpath in (layout.record, *layout.paths)

@@ -180,7 +180,7 @@ class _Parser:
         for end in re.compile(ends, re.IGNORECASE).finditer(self._bare, start):
             text = self._text[start : end.start()]
             try:
-                expr = parse(text, strict=self._strict, max_nesting=self._max_depth)
+                expr = parse(text, strict=self._strict, max_query_depth=self._max_depth)
             except XPathError as error:
                 mistakes.append(Mistake(error.reason, start + min(error.at, len(text.rstrip()))))
             else:
