@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
@@ -31,7 +31,7 @@ _ARROW_BATCH_BYTES = 2 << 20
 def rows(
     record: str,
     source: Source,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str] | Sequence[str] | None = None,
     *,
     on_error: Literal["error", "null", "skip"] = "error",
     executor: Executor | None = None,
@@ -45,8 +45,9 @@ def rows(
 
     Args:
         columns: An XPath, relative to the record, for each `NAME` or `NAME:TYPE`. The types are
-            string, int, float, bool, date, timestamp, xml and list. By default, the attributes
-            and leaves of the first 1,000 records.
+            string, int, float, bool, date, timestamp, xml and list. A list of names stands for
+            the children of those names. By default, the attributes and leaves of the first
+            1,000 records.
         on_error: What a value that does not convert leads to: a ConversionError, None in its
             place, or no row.
         executor: Its workers read the files, in splits of about `split_bytes`.
@@ -66,7 +67,7 @@ def rows(
     return Rows(plan, source, engine, settings, on_error, workers)
 
 
-def declared_table(record: str, columns: Mapping[str, str] | None) -> Table:
+def declared_table(record: str, columns: Mapping[str, str] | Sequence[str] | None) -> Table:
     if not isinstance(record, str):
         raise TypeError(f"the record's XPath comes first and is a str, not {type(record).__name__}")
     if columns is None:
@@ -75,6 +76,9 @@ def declared_table(record: str, columns: Mapping[str, str] | None) -> Table:
         isinstance(text, str) for text in chain.from_iterable(columns.items())
     ):
         declared = tuple(Column.declared(heading, xpath) for heading, xpath in columns.items())
+    elif isinstance(columns, list | tuple) and all(isinstance(each, str) for each in columns):
+        named = (Column.declared(heading, "") for heading in columns)
+        declared = tuple(column._replace(xpath=column.name) for column in named)
     else:
         raise TypeError('columns maps names to XPaths, as in {"title": "title", "n:int": "@n"}')
     return Table(record, declared)

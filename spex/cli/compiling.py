@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from spex.cli.commands import NAMES
@@ -20,18 +21,33 @@ def compile_arguments(arguments: Arguments) -> Compiled:
             f"(if it is the query, write it in parentheses)"
         )
     # So is `explian`, and the real query would be reported as a missing file.
-    if xpath.isalpha() and arguments.files and not os.path.exists(arguments.files[0]):
-        from difflib import get_close_matches
-
-        if xpath not in NAMES and (close := get_close_matches(xpath, NAMES, 1, 0.8)):
-            raise UsageError(
-                f"unknown subcommand {xpath}; did you mean {close[0]}? "
-                f"(if it is the query, write ./{xpath})"
-            )
+    is_file_missing = arguments.files and not os.path.exists(arguments.files[0])
+    if is_file_missing and (close := near_subcommand(xpath)):
+        raise UsageError(
+            f"unknown subcommand {xpath}; did you mean {close}? "
+            f"(if it is the query, write ./{xpath})"
+        )
     compiled = compile_query(xpath, **language_keywords(arguments))
     for warning in compiled.warnings:
         report(f"warning: {warning}")
     return compiled
+
+
+def near_subcommand(word: str) -> str | None:
+    if not word.isalpha() or word in NAMES:
+        return None
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, NAMES, 1, 0.8)), None)
+
+
+def report_missing_names(
+    xpaths: Iterable[str], seen: Collection[str], arguments: Arguments
+) -> None:
+    from spex.driver.near_names import missing_names
+
+    for sentence in missing_names(xpaths, seen, language_keywords(arguments)):
+        report(sentence)
 
 
 def language_keywords(arguments: Arguments) -> dict[str, Any]:

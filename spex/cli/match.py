@@ -6,18 +6,20 @@ import json
 from collections.abc import Iterator
 
 from spex.cli import console
-from spex.cli.compiling import language_keywords
+from spex.cli.compiling import language_keywords, report_missing_names
 from spex.cli.explaining import plan_output, refuse_plan_format
 from spex.cli.output_files import refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import Scan, settings_of
 from spex.driver.passes import load_engine
-from spex.engine import Results
+from spex.engine import Results, add_names
 from spex.matching.passes import lanes_of, take_results
 from spex.matching.plan import SetPlan
 from spex.matching.query_file import read_queries
 from spex.options import Delivery
 from spex.output.lines import format_named
+
+_MOST_HINTED_QUERIES = 100
 
 
 def run(arguments: Arguments) -> int:
@@ -69,6 +71,19 @@ class _Match(Scan):
         else:
             is_native = self.engine_name == "native"
             self.settings = settings_of(arguments, Delivery("json" if is_native else "matches"))
+        wants_hints = console.is_watched() and len(self.plan.xpaths) <= _MOST_HINTED_QUERIES
+        self._names: set[str] | None = set() if wants_hints else None
+
+    def count_results(self, engine_pass: Results) -> int:
+        if self._names is not None:
+            add_names(self._names, engine_pass)
+        return engine_pass.results()
+
+    def run(self) -> int:
+        status = super().run()
+        if self._names and not self.arguments.stats:  # whose line must be the last
+            report_missing_names(self.plan.xpaths, self._names, self.arguments)
+        return status
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
         is_native = self.engine_name == "native"

@@ -16,6 +16,13 @@ from spex.cli.console import as_utf8
 from spex.cli.options import Command, Option
 from spex.driver.settings import suggestion
 
+_GUESSES = {
+    "--field": "--column",
+    "--limit": "--max-count",
+    "--var": "--arg",
+    "--ns": "--namespace",
+}
+
 
 class UsageError(Exception):
     """The command line is wrong."""
@@ -48,6 +55,8 @@ def parse(words: Sequence[str]) -> tuple[Command, Arguments]:
             raise UsageError(f"a {operand} is missing, as in: {command.examples[0][0]}")
         first = positionals.pop(0)
         values[command.operand.lower()] = as_utf8(first) if command.operand == "XPATH" else first
+        if positionals and "input" in values:
+            raise UsageError(f"say which stream reads it: --input NAME={positionals[0]}")
         if positionals and not command.takes_files:
             raise UsageError(
                 f"spex {command.name} takes one {operand} and no files; is it in quotes?"
@@ -149,7 +158,8 @@ class _Reader:
             for command in all_commands()
             if any(flag in (f"--{each.name}", f"-{each.short}") for each in command.options)
         ]
-        near = suggestion(flag, self._long) if flag.startswith("--") else ""
+        meant = _GUESSES.get(flag, flag)
+        near = suggestion(meant, self._long) if flag.startswith("--") else ""
         if owners:
             return UsageError(f"{flag} is an option of {', '.join(owners)} only{near}")
         if flag.startswith("--"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from spex.cli import console
-from spex.cli.compiling import compile_arguments
+from spex.cli.compiling import compile_arguments, near_subcommand, report_missing_names
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import Scan, refuse_together, settings_of
 from spex.driver.passes import load_engine
@@ -61,10 +61,12 @@ class _Search(Scan):
         return engine_pass.results() if self._selects_nodes else 0
 
     def finish(self) -> None:
-        if self._names:
-            from spex.cli.hints import suggest_names
-
-            suggest_names([self.arguments.xpath], self._names, self.arguments)
+        if not self._names:
+            return
+        if close := near_subcommand(word := self.arguments.xpath):
+            console.report(f"the query {word} found nothing; did you mean 'spex {close}'?")
+        else:
+            report_missing_names([word], self._names, self.arguments)
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
         lines = self._lines._replace(label=label)

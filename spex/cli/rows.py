@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from spex.cli import console
-from spex.cli.compiling import language_keywords
+from spex.cli.compiling import language_keywords, report_missing_names
 from spex.cli.output_files import refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import Progress
@@ -87,10 +87,8 @@ class _Export:
                 " formula got a leading apostrophe; --raw-cells switches this off"
             )
         if self._reader.names:
-            from spex.cli.hints import suggest_names
-
             xpaths = [self._table.record, *(column.xpath for column in self._table.columns)]
-            suggest_names(xpaths, self._reader.names, self._arguments)
+            report_missing_names(xpaths, self._reader.names, self._arguments)
 
     def _is_all_or_nothing(self) -> bool:
         return self._path is not None or self._format == "parquet"

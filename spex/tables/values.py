@@ -16,6 +16,13 @@ MICROSECOND = timedelta(microseconds=1)
 _ZONE = r"(?:[Zz]|(?P<sign>[-+])(?P<zone_hour>[01]\d|2[0-3])(?::?(?P<zone_minute>[0-5]\d))?)?"
 _DAY = r"(?P<year>\d{4})(?P<dash>-?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
 _TIME = r"(?P<hour>\d\d):?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d|60)(?:[.,](?P<part>\d+))?)?"
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_ZONES = {"GMT": 0, "UTC": 0, "UT": 0, "EDT": 4, "EST": 5, "CDT": 5, "CST": 6}  # hours behind UTC
+_ZONES |= {"MDT": 6, "MST": 7, "PDT": 7, "PST": 8}
+_RFC_822 = (
+    rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), )?(\d\d?) ({'|'.join(_MONTHS)}) (\d{{4}}) "
+    rf"(\d\d:\d\d(?::\d\d)?) ({'|'.join(_ZONES)}|Z|[-+]\d{{4}})"
+)
 _FLOAT = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)"
 _FIRST, _LAST = -62135596800 * 10**6, 253402300800 * 10**6 - 1  # the years 1 to 9999
 
@@ -41,12 +48,25 @@ def to_bool(text: str) -> bool:
     return _parsed("(?i)(true|1)|false|0", text)[1] is not None
 
 
+def _as_iso(text: str) -> tuple[str, str]:
+    """The day and the rest of a date as RSS has it. Any other text stays whole.
+
+    >>> _as_iso("Tue, 1 Oct 2019 14:30 PST")
+    ('2019-10-01', 'T14:30-08')
+    """
+    if not (text[:1].isalpha() or " " in text[:3]):
+        return text, ""
+    day, month, year, time, zone = _parsed(_RFC_822, text).groups()
+    zone = f"-{_ZONES[zone]:02}" if zone in _ZONES else zone
+    return f"{year}-{_MONTHS.index(month) + 1:02}-{day:0>2}", f"T{time}{zone}"
+
+
 def to_days(text: str) -> int:
     """
     >>> to_days("1970-01-03"), to_days("19700103"), to_days("1970-01-03+02:00")
     (2, 2, 2)
     """
-    return _days(_parsed(_DAY + _ZONE, text))
+    return _days(_parsed(_DAY + _ZONE, _as_iso(text)[0]))
 
 
 def _days(found: re.Match[str]) -> int:
@@ -54,7 +74,7 @@ def _days(found: re.Match[str]) -> int:
 
 
 def to_microseconds(text: str) -> int:
-    """ISO 8601, in UTC unless it has a zone, or seconds since 1970.
+    """ISO 8601, in UTC unless it has a zone, RFC 822, or seconds since 1970.
 
     >>> to_microseconds("1970-01-01T01:00:01.5+01:00"), to_microseconds("-1.5")
     (1500000, -1500000)
@@ -62,7 +82,7 @@ def to_microseconds(text: str) -> int:
     if found := re.fullmatch(r"([-+]?)(\d{1,12})(?:\.(\d+))?", text, re.ASCII):
         moment = int(found[1] + found[2] + _six_digits(found[3]))
     else:
-        found = _parsed(f"{_DAY}(?:[Tt ]{_TIME})?{_ZONE}", text)
+        found = _parsed(f"{_DAY}(?:[Tt ]{_TIME})?{_ZONE}", "".join(_as_iso(text)))
         hour, minute, second, zone_hour, zone_minute = (
             int(each or 0)
             for each in found.group("hour", "minute", "second", "zone_hour", "zone_minute")

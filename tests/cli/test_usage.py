@@ -35,6 +35,8 @@ from tests.cli.helpers import BOOKS, spex
         (["rewrite", "--schema", "books.dtd", "//a"], "'spex explain'"),
         (["-count", "//a"], "write --count with two dashes"),
         (["-output", "x", "//a"], "write --output with two dashes"),
+        (["rows", "//a", "--field", "b"], "did you mean --column?"),
+        (["run", "x.sql", "x.xml"], "--input NAME=x.xml"),
         (["-cost", "//a"], "unknown option -cost"),
         (["run", "--scheduler", "chain", "x.sql"], "did you mean --scheduling?"),
         (["$missing"], "missing"),

@@ -129,6 +129,12 @@ def test_nan_in_xml_is_null_and_a_wrong_record_is_reported():
     assert run(script.format("b"), stdin=b"<a/>") == (0, "", "spex: s: no record matches //b\n")
 
 
+def test_a_typo_in_a_path_is_reported():
+    script = "CREATE STREAM s FROM '//a' COLUMNS (x TEXT PATH '@score', y TEXT); SELECT x FROM s"
+    done = run(script, stdin=b"<a Score='1'/>")
+    assert (done.status, done.err) == (0, "spex: s: nothing is named score; did you mean Score?\n")
+
+
 def test_outputs_by_name_and_format():
     script = """CREATE STREAM s (k TEXT, ts TIMESTAMP) ORDER BY ts LATE INTO late;
         CREATE VIEW newest AS SELECT k FROM s [ROWS 1]; SELECT x.k, y.k FROM s x, s y"""

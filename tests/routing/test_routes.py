@@ -130,7 +130,7 @@ TWO = "from a << s as $x from b << u as $y"
         (f"return $x >> t {TWO}", "b << u as $y", "need a window"),
         (f"return $x >> t {TWO} within 1 where $x = $z", "$z", "no from clause"),
         (f"return $x >> t {TWO} within 1 where $x = k", "k", "starts at a variable"),
-        (f"return $x >> t {TWO} within 1 where namespace-uri()", "namespace-uri", "a variable"),
+        (f"return $x >> t {TWO} within 1 where namespace-uri()", "namespace-uri()", "a variable"),
         (f"return $x >> t {TWO} within 1 where $x[. = $y]", "$y]", "inside"),
         (f"return $x >> t {TWO} within 1 on $x/@t", "$x/@t", "one time for each"),
         (f"{TWO} within 1 return c >> t", "c >> t", "one variable"),

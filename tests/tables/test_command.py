@@ -127,6 +127,9 @@ def test_rows_leave_while_a_pipe_is_open(format):
 @pytest.mark.parametrize(
     ("words", "wanted"),
     [
+        (("//book[author = Nobody]",), b"nothing is named Nobody\r\n"),
+        (("match", BOOKS.with_name("queries.tsv"), BOOKS.with_name("feed.xml")), b"is named book"),
+        (("path",), b"did you mean 'spex paths'?"),
         (("//Book/titel",), b"named Book; did you mean book?\r\nspex: nothing is named titel; did"),
         (("count(//@lang)", "--engine", "python"), b"did you mean xml:lang?"),
         (("rows", "//book", "-f", "@id", "-f", "prize"), b"\nb6\r\nspex: nothing is named prize"),

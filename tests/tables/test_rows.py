@@ -157,9 +157,14 @@ def test_a_bad_table_is_refused_before_any_input(record, columns, message):
         spex.rows(record, "no such file", columns)
 
 
+def test_a_list_of_columns_names_children():
+    rows = spex.rows("//a", b"<a><t>x</t><n>2</n></a>", ["t", "n:int"])
+    assert list(rows) == [{"t": "x", "n": 2}]
+
+
 def test_bad_arguments():
     with pytest.raises(TypeError, match="maps names to XPaths"):
-        spex.rows("//a", XML, ["a"])
+        spex.rows("//a", XML, "a")
     with pytest.raises(ValueError, match="on_error"):
         spex.rows("//a", XML, on_error="ignore")
     with pytest.raises(TypeError, match="did you mean threads"):

@@ -13,6 +13,7 @@ from itertools import chain, islice
 from operator import ne
 from typing import Any, NamedTuple
 
+from spex.driver.near_names import missing_names
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Type
@@ -166,6 +167,7 @@ class Feed(Origin):
             warn=lambda message: options.warn(message.partition(_ADVICE_ON_LISTS)[0]),
         )
         reader.on_step = self._check_wanted
+        reader.names = set()
         has_records = False
         try:
             for document in documents:
@@ -181,6 +183,10 @@ class Feed(Origin):
         is_routed = any(inlet.detail for inlet in self.inlets)  # A route may well pick nothing.
         if not (has_records or is_routed or any(reader.unconverted + reader.shed_records)):
             options.warn(f"{self.inlets[0].name}: no record matches {self._layouts[0].record}")
+        if not is_routed:
+            paths = (path for each in self._layouts for path in (each.record or ".", *each.paths))
+            for typo in missing_names(paths, reader.names, options.language, only_typos=True):
+                options.warn(f"{self.inlets[0].name}: {typo}")
 
     def _plain(self, documents: Iterator[Document]) -> _Batches:
         from spex.flow.reading.plain import read_plain

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <chrono>
 
+#include "tables/rfc822.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -146,12 +147,15 @@ std::optional<int32_t> to_days(std::string_view text) {
   Cursor cursor(text);
   const int32_t days = cursor.days();
   cursor.zone_in_seconds();
-  return cursor.is_done() ? std::optional(days) : std::nullopt;
+  if (cursor.is_done()) return days;
+  const std::string iso = rfc822_as_iso(text);
+  return iso.empty() ? std::nullopt : to_days(std::string_view(iso).substr(0, 10));
 }
 
 std::optional<int64_t> to_microseconds(std::string_view text) {
   std::optional<int64_t> moment = from_seconds(text);
   if (!moment) moment = from_calendar(text);
+  if (!moment) moment = from_calendar(rfc822_as_iso(text));
   return moment && *moment >= kFirstMoment && *moment <= kLastMoment ? moment : std::nullopt;
 }
 

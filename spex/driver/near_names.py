@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from typing import Any
 
 import spex_rewriter as rewriter
-from spex.cli import console
-from spex.cli.parser import Arguments
+from spex.engine import MOST_NAMES
+from spex.options import MAX_QUERY_DEPTH
 from spex_rewriter.syntax import NameTest, Step
 
 
-def suggest_names(xpaths: Iterable[str], seen: Collection[str], arguments: Arguments) -> None:
-    bound = {"*", *(prefix for prefix, _ in arguments.namespace)}
+def missing_names(
+    xpaths: Iterable[str],
+    seen: Collection[str],
+    language: Mapping[str, Any],
+    *,
+    only_typos: bool = False,
+) -> Iterator[str]:
+    """A sentence for each. `language` has the keywords that the queries were compiled with."""
+    bound = {"*", *language.get("namespaces", ())}
+    depth = language.get("max_query_depth", MAX_QUERY_DEPTH)
     local_names = {name.rpartition(":")[2] for name in seen}
-    for test in dict.fromkeys(_name_tests(xpaths, arguments.max_query_depth)):
-        is_seen = test.local in local_names if test.prefix in bound else str(test) in seen
-        if not is_seen and (near := _near(test.local, seen)):
-            console.report(f"nothing is named {test}; did you mean {' or '.join(near)}?")
+    for test in dict.fromkeys(_name_tests(xpaths, depth)):
+        if test.local in local_names if test.prefix in bound else str(test) in seen:
+            continue
+        if near := _near(test.local, seen):
+            yield f"nothing is named {test}; did you mean {' or '.join(near)}?"
+        elif not only_typos and len(seen) < MOST_NAMES:
+            yield f"nothing is named {test}"
 
 
 def _name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
@@ -25,7 +37,9 @@ def _name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
         for xpath in xpaths:
             for part in rewriter.walk(rewriter.parse(xpath, max_query_depth=depth)):
                 match part:
-                    case Step(test=NameTest() as test) if test.local != "*":
+                    case Step(axis, NameTest() as test) if (
+                        test.local != "*" and axis != "namespace"
+                    ):
                         yield test
 
 
