@@ -60,9 +60,6 @@ class Vocabulary:
         """A capitalized word. Some have an accent, always one that Latin-1 has."""
         return self._syllables(self._name_vowel).capitalize()
 
-    def full_name(self) -> str:
-        return f"{self.name()} {self.name()}"
-
     def phrase(self, fewest: int, most: int) -> str:
         length = self._rng.randint(fewest, most)
         return " ".join(self._rng.choices(self._words, cum_weights=self._zipf, k=length))

@@ -61,7 +61,7 @@ def main(reader: str, path: str, folder: str) -> None:
         spex.spark.index(spark, path, index_folder=folder)
         seconds["index"] = time.perf_counter() - started
     answers = set()
-    for phase in ("job",) if reader == "xml" else ("job", "again"):
+    for phase in ("job", "again"):
         started = time.perf_counter()
         answers.add(_answer(_load(spark, reader, path, folder)))
         seconds[phase] = time.perf_counter() - started

@@ -19,7 +19,7 @@ _ESTIMATED_CORES = (100, 1000)
 def spark(bench: Bench) -> Report:
     """Five columns of one bibliography of 3.3 times the size, in Spark on two cores, beside Spark's
     own reader. Each has a new session. A job lasts from `load` to the digest of its rows, and
-    includes planning. The first also starts PySpark's workers, so spex's is run again."""
+    includes planning. Each is run again, since spex's first also starts PySpark's workers."""
     job = tools.Job("/bib/article", bench.datasets.generated("bibliography", bench.size * 10 // 3))
     seconds: dict[str, dict[str, float]] = {}
 
@@ -37,13 +37,17 @@ def spark(bench: Bench) -> Report:
     lines = []
     for name, outcome in row.outcomes.items():
         if not isinstance(outcome, Measurement) or "spex" not in seconds:
-            lines.append([name, "failed", "", "", ""])
+            lines.append([name, "failed", "", ""])
             continue
-        own = seconds[name]["job"]
-        ratio = "" if row.verdict == "DIFFERENT" else f"**{own / seconds['spex']['job']:.2f}x**"
-        again = f"{seconds[name]['again']:.1f} s" if "again" in seconds[name] else "-"
-        lines.append([name, f"{own:.1f} s", ratio, again, row.verdict])
-    header = ["Reader", "First job", "Times spex's", "Again", "Answers"]
+        cells = []
+        for phase in ("job", "again"):
+            own = seconds[name][phase]
+            ratio = (
+                "" if row.verdict == "DIFFERENT" else f", **{own / seconds['spex'][phase]:.2f}x**"
+            )
+            cells.append(f"{own:.1f} s{ratio}")
+        lines.append([name, *cells, row.verdict])
+    header = ["Reader", "First job", "Again", "Answers"]
     text = tables.markdown(header, lines)
     if indexed := seconds.get("spex, indexed"):
         text += "\n" + _estimate(indexed, row.size)

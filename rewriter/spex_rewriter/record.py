@@ -33,6 +33,8 @@ class Record:
     def __init__(self, *values: Any, **named: Any) -> None:
         given = self.__dict__
         given.update(zip(self._fields, values, strict=False), **named)
+        if len(values) == len(self._fields) and not named:
+            return
         if (
             len(given) != len(values) + len(named)
             or not given.keys() >= self._required

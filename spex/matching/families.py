@@ -11,7 +11,7 @@ from spex.errors import SpexError
 from spex.matching.lifting import ALWAYS, Terms, lift
 from spex.matching.shapes import Constants, Shape, slot_name, split_constants
 from spex.matching.slots import Probe, SlotLowering, probed_slots
-from spex.plan import Compiled, compile_query
+from spex.plan import Planned, plan_query
 from spex.plan.logical import DOCUMENT_NODE, Nodes, Where
 from spex.plan.paths import Focus
 from spex_rewriter import syntax
@@ -24,7 +24,7 @@ class Member(NamedTuple):
 
 
 class Family(NamedTuple):
-    planned: Compiled  # of its first member, on its own
+    planned: Planned  # of its first member, on its own
     members: list[Member]
     candidates: Nodes | None = None  # None where the members are equal, and need no keys
     keys: Sequence[tuple[int | None, Probe]] = ()  # each with the place of its constant
@@ -40,7 +40,7 @@ class Sorter:
     def __init__(
         self, xpaths: Sequence[str], language: Mapping[str, Any], *, as_tests: bool
     ) -> None:
-        """`language` has the keywords of `compile_query`. `as_tests` asks only whether a query is
+        """`language` has the keywords of `plan_query`. `as_tests` asks only whether a query is
         satisfied, whatever its type."""
         self.xpaths, self.language, self.as_tests = xpaths, language, as_tests
 
@@ -57,9 +57,9 @@ class Sorter:
         for shape, members in by_shape.items():
             yield from self._of_shape(shape, members)
 
-    def _planned(self, query: int) -> Compiled:
+    def _planned(self, query: int) -> Planned:
         try:
-            return compile_query(self.xpaths[query], **self.language)
+            return plan_query(self.xpaths[query], **self.language)
         except SpexError as error:
             raise BadQuery(query, error) from None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from spex.plan import Compiled
+from spex.plan import Planned
 from spex.plan.logical import HERE, STRING, Fold, Operator, Value
 from spex.plan.lowering import Lowering
 from spex.plan.operators import MIRRORED, exists, negation
@@ -62,7 +62,7 @@ def probed_slots(template: syntax.Expr) -> set[str]:
 class SlotLowering(Lowering):
     """Every variable is a slot that `probed_slots` has named."""
 
-    def __init__(self, example: Compiled, types: Mapping[str, type]) -> None:
+    def __init__(self, example: Planned, types: Mapping[str, type]) -> None:
         super().__init__(example._keywords["namespaces"], example._keywords["strict"])
         self.types = types
 

@@ -21,22 +21,34 @@ if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
     from spex.plan.schema.planner import SchemaPlanner
 
-__all__ = ["Compiled", "compile_query", "parse_and_rewrite", "schema_planner"]
+__all__ = [
+    "Compiled",
+    "Planned",
+    "compile_query",
+    "parse_and_rewrite",
+    "plan_query",
+    "schema_planner",
+]
 
 
 class ComposedXPath(str):
     """Made of checked queries. What joins them is exempt from `strict` and the limit on depth."""
 
 
-class Compiled(rewriter.Record, eq=False):
-    """Every stage of one query."""
+class Planned(rewriter.Record, eq=False):
+    """The stages of one query before its network."""
 
     xpath: str
     rewrite: rewriter.Rewrite
     logical: Operator
-    network: Network
     result_type: str
     _keywords: dict[str, Any]
+
+
+class Compiled(Planned):
+    """Every stage of one query."""
+
+    network: Network
     _planner: SchemaPlanner | None = None
     warnings: tuple[str, ...] = ()  # of steps that the schema rules out
 
@@ -58,7 +70,7 @@ class Compiled(rewriter.Record, eq=False):
             case rewriter.syntax.Call(name=name, arguments=(nodes,)) if name == function:
                 planner = self._planner and self._planner.fresh()  # Threads may share a query.
                 with rewriter.deep_recursion():
-                    return _compile_tree(self.xpath, nodes, self._keywords, planner)
+                    return _with_network(_plan_tree(self.xpath, nodes, self._keywords), planner)
         return None
 
     @property
@@ -76,7 +88,14 @@ class Compiled(rewriter.Record, eq=False):
         return partial(compile_query, **self._keywords), (self.xpath,)
 
 
-def compile_query(
+def compile_query(xpath: str, **language: Any) -> Compiled:
+    """The keywords are those of `plan_query`."""
+    planned = plan_query(xpath, **language)
+    with _reporting(xpath):
+        return _with_network(planned, schema_planner(language.get("schema")))
+
+
+def plan_query(
     xpath: str,
     *,
     namespaces: Mapping[str, str] | None = None,
@@ -84,7 +103,7 @@ def compile_query(
     schema: str | os.PathLike[str] | None = None,
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
-) -> Compiled:
+) -> Planned:
     prefixes = {prefix or "": uri for prefix, uri in (namespaces or {}).items()}
     values = dict(variables or {})
     for name, value in (*prefixes.items(), *values.items()):
@@ -95,33 +114,36 @@ def compile_query(
             query = rewriter.parse(xpath, max_query_depth=len(xpath))
         else:
             query = rewriter.parse(xpath, strict=strict, max_query_depth=max_query_depth)
-        planner = schema_planner(schema)
         keywords = {
             "namespaces": prefixes,
             "variables": values,
-            "schema": os.path.abspath(schema) if planner and schema else None,
+            "schema": os.path.abspath(schema) if schema else None,
             "strict": strict,
             "max_query_depth": max_query_depth,
         }
-        return _compile_tree(xpath, rewriter.bind(query, values), keywords, planner)
+        return _plan_tree(xpath, rewriter.bind(query, values), keywords)
 
 
-def _compile_tree(
-    xpath: str, query: rewriter.Expr, keywords: dict[str, Any], planner: SchemaPlanner | None
-) -> Compiled:
+def _plan_tree(xpath: str, query: rewriter.Expr, keywords: dict[str, Any]) -> Planned:
     rewrite = rewriter.rewrite(query)
     names = keywords["namespaces"], keywords["strict"]
     if rewrite.forward is not query:
         lower(query, *names)  # A mistake counts also where a rule removed it.
     logical = lower(rewrite.forward, *names)
+    return Planned(xpath, rewrite, logical, rewriter.type_of(query), keywords)
+
+
+def _with_network(planned: Planned, planner: SchemaPlanner | None) -> Compiled:
+    logical, keywords = planned.logical, planned._keywords
     if planner is None:
         network, warnings = build_network(logical), []
     else:
         logical, assumed = planner.simplify(logical)
         network = planner.finish(build_network(logical), assumed)
-        warnings = planner.warnings(query, *names)
-    kind = rewriter.type_of(query)
-    return Compiled(xpath, rewrite, logical, network, kind, keywords, planner, tuple(warnings))
+        names = keywords["namespaces"], keywords["strict"]
+        warnings = planner.warnings(planned.rewrite.original, *names)
+    stages = planned.xpath, planned.rewrite, logical, planned.result_type, keywords
+    return Compiled(*stages, network, planner, tuple(warnings))
 
 
 def schema_planner(schema: str | os.PathLike[str] | None) -> SchemaPlanner | None:

@@ -1,5 +1,6 @@
 """Kinds of nodes, and tests on them with their prefixes resolved."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 DOCUMENT, ELEMENT, ATTRIBUTE, TEXT, COMMENT, INSTRUCTION, NAMESPACE = (1 << n for n in range(7))
@@ -40,5 +41,6 @@ class Test(NamedTuple):
 Tests = tuple[Test, ...]  # alternatives
 
 
+@lru_cache(256)
 def restrict(tests: Tests, kinds: int) -> Tests:
     return tuple(test._replace(kinds=test.kinds & kinds) for test in tests if test.kinds & kinds)
