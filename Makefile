@@ -64,7 +64,8 @@ sanitize: develop
 	  -C install.strip=false -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
 	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS) --editable .
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:malloc_context_size=4 \
+	UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
 	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy' \
 	  $(PURE_PYTHON:%=--ignore=%) $(ARGS)
