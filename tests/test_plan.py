@@ -4,6 +4,7 @@ import pytest
 
 from spex.errors import QueryError, UnsupportedQueryError
 from spex.plan import compile_query
+from spex.plan.splitting import step_along_siblings
 from spex_viewer.text import explain
 
 
@@ -88,3 +89,12 @@ def test_stages_are_immutable_and_pickle():
     assert pickle.loads(pickle.dumps(compiled)).network == compiled.network
     with pytest.raises(AttributeError):
         compiled.logical.source = None
+
+
+@pytest.mark.parametrize(
+    ("names", "step"),
+    [(["r"], "following-sibling::b"), ([None], "following-sibling::b"), (["s"], None), ([], None)],
+)
+def test_a_step_along_siblings_is_found_only_where_it_can_cross_a_cut(names, step):
+    network = compile_query("/r/a/following-sibling::b").network
+    assert step_along_siblings(network, names) == step

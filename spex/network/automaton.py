@@ -7,6 +7,7 @@ from functools import lru_cache
 from spex.network.values import split_name
 from spex.plan.network import Network
 from spex.plan.nodes import ATTRIBUTE, DOCUMENT, NAMESPACE
+from spex.plan.patterns import matched_by_node
 
 State = frozenset[int]  # the patterns that a node matches
 
@@ -21,21 +22,11 @@ class Automaton:
 
     def _step(self, parent: State, kind: int, name: str, uri: str) -> State:
         prefix, local = split_name(name)
-        matched: set[int] = set()
-        for index, pattern in enumerate(self.network.patterns):
-            here = not matched.isdisjoint(pattern.operands)
-            match pattern.kind:
-                case "root":
-                    here = kind == DOCUMENT
-                case "child":
-                    here = pattern.operands[0] in parent
-                case "within":
-                    here = here or index in parent
-                case "test":
-                    here = here and any(t.accepts(kind, prefix, local, uri) for t in pattern.tests)
-            if here:
-                matched.add(index)
-        return frozenset(matched)
+        return matched_by_node(
+            self.network.patterns,
+            None if kind == DOCUMENT else parent,
+            lambda test: test.accepts(kind, prefix, local, uri),
+        )
 
     def _watchers(self, state: State) -> list[int]:
         """The transducers to wake, each after its inputs."""

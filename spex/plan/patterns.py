@@ -9,6 +9,7 @@ Attributes and namespace nodes count as children here; tests tell them apart.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from spex.plan.nodes import ANY_KIND, DOCUMENT, Test, Tests, restrict
@@ -30,6 +31,28 @@ class Pattern(NamedTuple):
 
 
 NOWHERE, ROOT, ANYWHERE = range(3)
+
+
+def matched_by_node(
+    table: Sequence[Pattern], of_parent: frozenset[int] | None, passes: Callable[[Test], bool]
+) -> frozenset[int]:
+    """The patterns that a node matches, given those of its parent. The document has no parent."""
+    above = of_parent or frozenset()
+    matched: set[int] = set()
+    for index, pattern in enumerate(table):
+        here = not matched.isdisjoint(pattern.operands)
+        match pattern.kind:
+            case "root":
+                here = of_parent is None
+            case "child":
+                here = pattern.operands[0] in above
+            case "within":
+                here = here or index in above
+            case "test":
+                here = here and any(map(passes, pattern.tests))
+        if here:
+            matched.add(index)
+    return frozenset(matched)
 
 
 class Patterns:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from spex.plan.network import Network
+from spex.plan.patterns import matched_by_node
 
 
 def obstacle_to_splitting(network: Network) -> str | None:
@@ -25,4 +28,24 @@ def obstacle_between_parts(network: Network) -> str | None:
             return "a predicate reads an absolute path"
         if transducer.name in ("preceding", "following"):
             return f"{transducer.label} looks across the whole document"
+    return None
+
+
+def step_along_siblings(network: Network, ancestor_local_names: Sequence[str | None]) -> str | None:
+    """The label of a step along siblings that may meet a child of the document, or of one of these
+    nested elements. None among the names stands for any name."""
+
+    def may_match(of_parent: frozenset[int] | None, local: str | None) -> frozenset[int]:
+        return matched_by_node(
+            network.patterns, of_parent, lambda test: local is None or test.local in (None, local)
+        )
+
+    parents = [may_match(None, None)]
+    for name in ancestor_local_names:
+        parents.append(may_match(parents[-1], name))
+    of_children = {pattern for parent in set(parents) for pattern in may_match(parent, None)}
+    for each in network.transducers:
+        is_along = each.name.endswith("-sibling") or (each.kind, each.name) == ("choose", "child")
+        if is_along and not of_children.isdisjoint((each.watch, each.guard, each.context)):
+            return each.label
     return None
