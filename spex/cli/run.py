@@ -14,7 +14,6 @@ from spex.cli.parser import Arguments, UsageError
 from spex.cli.run_outputs import Outputs
 from spex.cli.run_route import plain_route
 from spex.cli.scan import report_statistics, settings_of
-from spex.errors import SourceError
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
 from spex.flow.operator import Context
@@ -24,7 +23,7 @@ from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.replay import Replay
 from spex.flow.schedulers import scheduler_named
 from spex.options import TABLE_FORMATS
-from spex.source.encoding import detect
+from spex.source.text import MisplacedXMLError, read_text
 
 
 def run(arguments: Arguments) -> int:
@@ -78,20 +77,11 @@ def _program(arguments: Arguments) -> Program:
 
 def _read_script(path: str) -> str:
     try:
-        with open(path, "rb") as file:
-            data = file.read(64 << 20)
-    except OSError as error:
-        raise SourceError(f"{path}: {error.strerror}") from None
-    if data.lstrip().startswith(b"<"):
+        return read_text(path)
+    except MisplacedXMLError as error:
         raise UsageError(
-            f"{path} is XML, but a script comes first: spex run SCRIPT --input NAME={path}"
-        )
-    codec, has_mark = detect(data)
-    try:
-        return data.decode(codec if codec and has_mark else "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise SourceError(f"{path}: line {line}: a script must be in UTF-8") from None
+            f"{error}, but a script comes first: spex run SCRIPT --input NAME={path}"
+        ) from None
 
 
 @contextmanager

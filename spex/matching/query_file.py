@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
+import os
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.errors import QueryError, SourceError
+from spex.source.text import MisplacedXMLError, read_text
 
 # As XPath this is one path, which nobody writes with a space before only its first slash.
 _NAME_AND_SPACES = re.compile(r"[\w.-]+ +/\S")
@@ -23,7 +24,7 @@ def read_queries(path: str, warn: Callable[[str], None]) -> list[QueryLine]:
     lines: list[QueryLine] = []
     by_name: dict[str, QueryLine] = {}
     # Not splitlines, which would also cut a literal at U+2028.
-    text = _read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    text = _text_of(path).replace("\r\n", "\n").replace("\r", "\n")
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.lstrip().startswith(("#", '"#')):
             continue
@@ -57,19 +58,14 @@ def _unquoted(cell: str) -> str:
     return inner.replace('""', '"') if is_quoted else cell
 
 
-def _read_text(path: str) -> str:
+def _text_of(path: str) -> str:
     try:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read()
-    except OSError as error:
-        hint = "; spex match takes a file of queries" * any(mark in path for mark in ("//", "["))
-        raise SourceError(f"{path}: {error.strerror}{hint}") from None
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise QueryError(f"{path}, line {line}: this is not UTF-8; save the file as that") from None
-    if text.lstrip().startswith("<"):
-        raise QueryError(f"{path} is XML, but the queries come first: spex match QUERIES {path}")
-    return text
+        return read_text(path)
+    except MisplacedXMLError as error:
+        raise QueryError(
+            f"{error}, but the queries come first: spex match QUERIES {path}"
+        ) from None
+    except SourceError as error:
+        if any(mark in path for mark in ("//", "[")) and not os.path.exists(path):
+            raise SourceError(f"{error}; spex match takes a file of queries") from None
+        raise

@@ -27,7 +27,7 @@ def test_lines_are_those_of_json_with_the_query(engine, queries):
         assert [line for line in lines if line["query"] == name] == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_files_as_people_save_them(queries, encoding):
     text = '# books\r\n\r\n //em \r\n"none" \t"//x"\t\r\n//em\r\nä\t"//book[@id = ""b1""]"'
     done = spex("match", "--count", queries(text, encoding), BOOKS, BOOKS)

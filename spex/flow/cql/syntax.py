@@ -71,7 +71,7 @@ class Text:
     """A script, or one expression."""
 
     def __init__(self, text: str, name: str | None = None) -> None:
-        self.whole = text.removeprefix("\ufeff")
+        self.whole = text
         self._name = name
 
     def parse(self, start: str = "start") -> Node:

@@ -70,7 +70,7 @@ def _read_json(chunks: Iterator[list[str]], count: int, readers: list[ValueReade
             if line.isspace():
                 continue
             try:
-                value = json.loads(line.removeprefix("\ufeff"))
+                value = json.loads(line)
             except (ValueError, RecursionError) as error:
                 failure = f"line {count} is not JSON: {getattr(error, 'msg', error)}"
                 break
