@@ -24,8 +24,7 @@ def read_queries(path: str, warn: Callable[[str], None]) -> list[QueryLine]:
     lines: list[QueryLine] = []
     by_name: dict[str, QueryLine] = {}
     # Not splitlines, which would also cut a literal at U+2028.
-    text = _text_of(path).replace("\r\n", "\n").replace("\r", "\n")
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(_text_of(path).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith(("#", '"#')):
             continue
         name, xpath = _split(line.strip())

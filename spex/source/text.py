@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -22,7 +21,7 @@ class MisplacedXMLError(SourceError):
 
 
 def read_text(path: str) -> str:
-    """A script or a file of queries, without its byte order mark. "-" is standard input."""
+    """A script or a file of queries, with "\\n" for any line end. "-" is standard input."""
     pieces: list[str] = []
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
@@ -35,16 +34,20 @@ def read_text(path: str) -> str:
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
-        raise _not_text(path, "".join(pieces), f"this is not {error.encoding.upper()}") from None
-    text = "".join(pieces)
+        raise _not_text(path, _joined(pieces), f"this is not {error.encoding.upper()}") from None
+    text = _joined(pieces)
     if "\0" in text:
         cause = "this has a NUL, as UTF-16 without a byte order mark does"
         raise _not_text(path, text.partition("\0")[0], cause)
     return text
 
 
+def _joined(pieces: list[str]) -> str:
+    return "".join(pieces).replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _not_text(path: str, before: str, cause: str) -> SourceError:
-    line = len(re.findall(r"\r\n?|\n", before)) + 1
+    line = before.count("\n") + 1
     return SourceError(f"{path}, line {line}: {cause}; save the file as UTF-8")
 
 

@@ -4,7 +4,7 @@ from spex.errors import SourceError
 from spex.source import text
 from spex.source.text import MisplacedXMLError, decode, read_text
 
-TEXT = "süß\r\n𝄞 \ufeff\n"
+TEXT = "süß\n𝄞 \ufeff\n"
 MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 
 
@@ -23,6 +23,10 @@ def test_a_mark_names_the_encoding_and_is_dropped(tmp_path, encoding):
 @pytest.mark.parametrize("content", ["", "é", TEXT])
 def test_text_without_a_mark_is_utf8(tmp_path, content):
     assert read(tmp_path, content.encode()) == content
+
+
+def test_every_line_end_is_a_line_feed(tmp_path):
+    assert read(tmp_path, "-- a\rb\r\nc\u2028\n".encode()) == "-- a\nb\nc\u2028\n"
 
 
 @pytest.mark.parametrize(
