@@ -120,7 +120,6 @@ def _monitor(program: Program, arguments: Arguments, stack: ExitStack) -> None:
 
     monitor = stack.enter_context(Monitor(program, arguments.script, arguments.port or 0))
     console.report(f"live view: {monitor.url}")
-    console.report(f"token for ad-hoc queries: {monitor.token}")
 
 
 def _explain(program: Program, arguments: Arguments) -> None:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import webbrowser
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from select import select
@@ -18,9 +18,11 @@ from spex.cli.output_files import refuse_to_overwrite, write_output
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import documents_of, settings_of
 from spex.driver.settings import Settings
+from spex.errors import SourceError
 from spex.plan import Compiled, compile_query
 from spex.source.opener import Documents
 from spex_viewer.page import SAMPLE_NOTICE, SAMPLE_QUERY, page_of, sample_document
+from spex_viewer.pages import forwarding_page
 from spex_viewer.tracing import record_first
 
 
@@ -44,12 +46,13 @@ def run(arguments: Arguments) -> int:
     page = page_of(trace, "" if has_input else SAMPLE_NOTICE)
     path = arguments.output
     if path is None:
-        descriptor, path = tempfile.mkstemp(prefix="spex-", suffix=".html")
-        os.close(descriptor)
-    write_output(path, page.html.encode())
+        path = _write_private_page(page.html)
+    else:
+        write_output(path, page.html.encode())
     if path != "-":
         console.write(os.fsencode(path) + b"\n")
-        _open(arguments, Path(path).resolve().as_uri())
+        if _wants_browser(arguments):
+            _open(path)
     if trace.error:
         raise trace.error  # The page has the run up to there.
     return 0
@@ -93,18 +96,38 @@ def _serve(
     from spex_viewer.server import LoopbackServer
 
     compile_typed = partial(compile_query, **language_keywords(arguments))
-    with closing(documents):
+    with closing(documents), ExitStack() as stack:
         playground = Playground(compiled.xpath, compile_typed, next(documents), settings, window)
-        with LoopbackServer(playground.routes(), arguments.port or 0) as server:
-            console.write(f"{server.url}\n".encode())
-            console.report("serving the page; stop with Ctrl-C")
-            _open(arguments, server.url)
-            threading.Event().wait()
+        server = stack.enter_context(LoopbackServer(playground.routes(), arguments.port or 0))
+        console.write(f"{server.url}\n".encode())
+        console.report("serving the page; stop with Ctrl-C")
+        if _wants_browser(arguments):
+            # Every account can read the browser's command line, so the token goes by a file.
+            path = _write_private_page(forwarding_page(server.url))
+            stack.callback(Path(path).unlink, missing_ok=True)
+            _open(path)
+        threading.Event().wait()
     return 0
 
 
-def _open(arguments: Arguments, url: str) -> None:
+def _write_private_page(html: str) -> str:
+    """The path of a new temporary file that only its owner can read."""
+    try:
+        descriptor, path = tempfile.mkstemp(prefix="spex-", suffix=".html")
+        with open(descriptor, "wb") as file:
+            file.write(html.encode())
+    except OSError as error:
+        raise SourceError(
+            f"cannot write a temporary page: {error.strerror} (TMPDIR names another folder)"
+        ) from None
+    return path
+
+
+def _wants_browser(arguments: Arguments) -> bool:
     has_desktop = sys.platform in ("darwin", "win32") and "SSH_CONNECTION" not in os.environ
     has_display = has_desktop or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if has_display and not arguments.no_open:
-        webbrowser.open(url)
+    return bool(has_display) and not arguments.no_open
+
+
+def _open(path: str) -> None:
+    webbrowser.open(Path(path).resolve().as_uri())

@@ -6,7 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
@@ -34,10 +34,12 @@ class History:
         self._keep = keep
         with self._explained():
             if path:
-                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+                _create_privately(path)
             self._database = sqlite3.connect(path or "", timeout=0, check_same_thread=False)
             try:
                 self._prepare(", ".join(f"{name} {type}" for name, type in columns))
+                if path:  # only now, since a file that is refused is left alone
+                    _make_private(path)
             except BaseException:
                 self._database.close()
                 raise
@@ -104,6 +106,29 @@ class History:
         except (sqlite3.Error, OSError) as error:
             reason = "another run is using it" if "locked" in str(error) else error
             raise SourceError(f"{self._name}: cannot keep the history: {reason}") from error
+
+
+def _create_privately(path: str) -> None:
+    """SQLite gives its side files the mode of the database. A folder that exists keeps its own."""
+    os.makedirs(os.path.dirname(path) or ".", mode=0o700, exist_ok=True)
+    # To open and close a database that exists would drop this process's locks on it.
+    with suppress(FileExistsError):
+        os.close(os.open(os.path.realpath(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def _make_private(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        file = os.path.realpath(path) + suffix
+        try:
+            if (mode := os.stat(file).st_mode) & 0o077:
+                os.chmod(file, mode & 0o700)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise SourceError(
+                f"{file}: other accounts can use this history, and that cannot be changed: "
+                f"{error.strerror}"
+            ) from None
 
 
 def _encoded(batch: Batch) -> Iterator[tuple[int, str]]:

@@ -70,10 +70,12 @@ def test_format_1_is_read(tmp_path):
 )
 def test_another_history_is_refused_and_left_alone(tmp_path, change, message):
     _store(tmp_path, change)
+    (tmp_path / "s.sqlite").chmod(0o644)
     before = (tmp_path / "s.sqlite").read_bytes()
     with pytest.raises(spex.SourceError, match=message):
         Simulation(SCRIPT, history=str(tmp_path)).end()
     assert (tmp_path / "s.sqlite").read_bytes() == before
+    assert (tmp_path / "s.sqlite").stat().st_mode & 0o777 == 0o644
 
 
 def test_two_runs_cannot_share_a_history(tmp_path):

@@ -49,6 +49,7 @@ def test_the_page_opens_where_there_is_a_display(monkeypatch, display, flags, op
     monkeypatch.setenv("DISPLAY", display)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     path = Path(spex("view", "/", *flags).out.strip())
+    assert path.stat().st_mode & 0o777 == 0o600
     path.unlink()
     assert opened == [path.resolve().as_uri()] * opens
 
@@ -81,12 +82,12 @@ def ask():
     playground = Playground("//a", compile_query, sample_document(), Settings(), range(1, 99))
     with LoopbackServer(playground.routes()) as server:
 
-        def send(path="/view", headers=(), **fields):
+        def send(path="/view", headers=(), token=server.token, **fields):
             connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
             body = json.dumps({"xpath": "//a", "from": 1, "tokens": 9} | fields)
-            connection.request(
-                "POST", path, body, {"Content-Type": "application/json", **dict(headers)}
-            )
+            headers = {"Content-Type": "application/json", **dict(headers)}
+            method = "GET" if path == "/" else "POST"
+            connection.request(method, f"{path}?token={token}", body * (path != "/"), headers)
             response = connection.getresponse()
             answer = response.status, response.read().decode()
             connection.close()
@@ -108,6 +109,13 @@ def ask():
 )
 def test_the_server_answers_only_its_own_page(ask, path, headers, status):
     assert ask(path, headers)[0] == status
+
+
+@pytest.mark.parametrize("path", ["/", "/view"])
+def test_the_document_is_given_only_for_the_token(ask, path):
+    for token, status in [({}, 200), ({"token": ""}, 403), ({"token": "wrong"}, 403)]:
+        answer = ask(path, **token)
+        assert (answer[0], "book" in answer[1]) == (status, status == 200)
 
 
 def test_a_request_reaches_no_file(ask, tmp_path):

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from spex_viewer.monitor import Monitor
+from spex_viewer.pages import static
 from tests.cli.helpers import ROOT, read_until, spawned, spex
 from tests.flow.shedding.overload import BOUND, Overload
 
@@ -31,24 +32,31 @@ def expect():
     return expect
 
 
-def ask(run, path, **body):
-    connection = HTTPConnection(urlsplit(run.monitor.url).netloc, timeout=60)
-    sent = json.dumps({"token": run.monitor.token, **body}) if body else None
-    connection.request("POST" if body else "GET", path, sent, {"Content-Type": "application/json"})
+def ask(run, path, parameters=None, **body):
+    address = urlsplit(run.monitor.url)
+    connection = HTTPConnection(address.netloc, timeout=60)
+    connection.request(
+        "POST" if body else "GET",
+        f"{path}?{address.query if parameters is None else parameters}",
+        json.dumps(body) if body else None,
+        {"Content-Type": "application/json"},
+    )
     response = connection.getresponse()
     text = response.read().decode()
     connection.close()
     return response.status, text if path == "/" else json.loads(text)
 
 
-@pytest.mark.parametrize("token", [None, "", "wrong", "é", 1])
-def test_changes_need_the_token(run, token):
+@pytest.mark.parametrize("parameters", ["", "token=", "token=wrong", "token=%C3%A9%FF", "{}x"])
+def test_every_request_needs_the_token(run, parameters):
+    parameters = parameters.format(urlsplit(run.monitor.url).query)
     _, added = ask(run, "/add", query="SELECT n FROM s")
     before = run.labels()
-    assert ask(run, "/add", query="SELECT v FROM s", token=token)[0] == 403
-    assert ask(run, "/remove", token=token, **added)[0] == 403
+    assert ask(run, "/", parameters) == (403, static("locked.html"))
+    for path, body in [("/state", {}), ("/add", {"query": "SELECT v FROM s"}), ("/remove", added)]:
+        status, answer = ask(run, path, parameters, **body)
+        assert (status, list(answer)) == (403, ["error"])
     assert run.labels() == before
-    assert run.monitor.token not in str([ask(run, "/"), ask(run, "/state")])
 
 
 @pytest.mark.parametrize(
@@ -128,13 +136,14 @@ def test_the_page_follows_an_overload(run, page, expect):
 def test_an_ad_hoc_query_from_the_page_of_the_command(page, expect, tmp_path):
     (script := tmp_path / "s.sql").write_text("CREATE STREAM s (k TEXT, v INT); SELECT v FROM s")
     with spawned("run", script, "--monitor") as process:
-        said = read_until(process.stderr.fileno(), b"queries: ").decode()
-        address, token = re.search(r"(http://127.0.0.1:\d+/)#token=(\S+)", said).groups()
+        said = read_until(process.stderr.fileno(), b"\n").decode()
+        address, token = re.search(r"(http://127.0.0.1:\d+/)\?token=(\S+)", said).groups()
         page.goto(address)
+        page.fill("[name=token]", token)
+        page.press("[name=token]", "Enter")
+        expect(page.locator("#status")).to_have_text("running")
+        page.reload()
         page.fill("#query", f"SELECT k, v * 2 AS twice FROM s [ROWS 2] WHERE k <> '{HOSTILE}!'")
-        page.click("#add")
-        expect(page.locator("#refusal")).to_contain_text("needs the token")
-        page.fill("#token", token)
         page.press("#query", "Control+Enter")
         expect(page.locator("#tabs .primary")).to_have_text("ad hoc 1")
         process.stdin.write(f"k,v\n{HOSTILE},21\n".encode())

@@ -1,6 +1,8 @@
 """The step-through page in Chromium."""
 
+import os
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -105,6 +107,8 @@ def test_text_stays_text_also_in_a_notebook_cell(page):
 def test_editing_under_serve(page):
     with spawned("view", "--serve", CHEAP, BOOKS) as server:
         page.goto(read_until(server.stdout.fileno(), b"\n").decode().strip())
+        page.click("#forward")
+        page.reload()
         expect(page.locator("#document-input")).to_have_value(BOOKS.read_text(encoding="utf-8"))
         for xpath, document, results in (
             ("//em/ancestor::book/@id", None, ['id="b3"']),
@@ -120,3 +124,19 @@ def test_editing_under_serve(page):
         page.fill("#query-input", "//a[")
         page.press("#query-input", "Enter")
         expect(page.locator("#editor-error")).to_have_text(re.compile(r"//a\[\s+\^"))
+
+
+def test_the_token_reaches_the_browser_by_a_private_file(page, tmp_path):
+    desktop = {"DISPLAY": ":1", "BROWSER": "echo %s", "TMPDIR": str(tmp_path)}
+    with spawned("view", "--serve", CHEAP, BOOKS, env=os.environ | desktop) as server:
+        address, opened = read_until(server.stdout.fileno(), b".html\n").decode().split()
+        (file,) = tmp_path.glob("spex-*.html")
+        assert (opened, file.stat().st_mode & 0o777) == (file.as_uri(), 0o600)
+        page.goto(opened, wait_until="commit")
+        expect(page.locator("#title")).to_have_text(CHEAP)
+        assert page.url.startswith(address)
+        assert page.context.cookies() == []
+        assert page.reload().headers["referrer-policy"] == "same-origin"
+        server.send_signal(signal.SIGINT)
+        server.wait()
+    assert not file.exists()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from hashlib import sha256
 from typing import Any, Self
 
@@ -24,7 +23,6 @@ class Monitor:
         draw_live_flow(program.graph.describe()).svg()  # without Graphviz, fail now
         self._program, self._title = program, title
         self._ad_hoc = AdHocQueries(program)
-        self.token = secrets.token_urlsafe(16)
         routes: dict[str, Route] = {
             "GET /": self._page,
             "GET /state": self._state,
@@ -32,7 +30,7 @@ class Monitor:
             "POST /remove": self._remove,
         }
         self._server = LoopbackServer(routes, port)
-        self.url = f"{self._server.url}#token={self.token}"  # a browser sends no fragment
+        self.url = self._server.url
 
     def __enter__(self) -> Self:
         self._server.__enter__()
@@ -74,18 +72,12 @@ class Monitor:
         }
 
     def _add(self, request: Request) -> dict[str, int]:
-        self._check_token(request)
         if not isinstance(text := request.body.get("query"), str):
             raise Refusal(400, "the query is missing")
         return {"number": self._ad_hoc.add(text).sink.number}
 
     def _remove(self, request: Request) -> dict[str, int]:
-        self._check_token(request)
         number = request.body.get("number")
         if not isinstance(number, int) or not self._ad_hoc.remove(number):
             raise Refusal(404, "there is no such ad-hoc query")
         return {"number": number}
-
-    def _check_token(self, request: Request) -> None:
-        if not secrets.compare_digest(ascii(request.body.get("token")), ascii(self.token)):
-            raise Refusal(403, "this needs the token that spex printed when it started")

@@ -16,6 +16,14 @@ def static(name: str) -> str:
     return (Path(__file__).parent / "static" / name).read_text(encoding="utf-8")
 
 
+def forwarding_page(url: str) -> str:
+    """A page that leads on to `url` at once."""
+    return (
+        '<!DOCTYPE html><meta charset="utf-8"><title>spex</title>'
+        f'<meta http-equiv="refresh" content="0;url={escape(url)}"><a href="{escape(url)}">spex</a>'
+    )
+
+
 def build_page(
     title: str, body: str, *, styles: Sequence[str], scripts: Sequence[str], data: object
 ) -> str:

@@ -2,11 +2,15 @@
 
 Any web site can make a browser send requests to loopback. `Host` gives away one that came through
 a foreign name, and `Origin` one that a foreign page sent.
+
+Any account on the machine can connect as well, so every request needs the server's token. It is a
+parameter of the URL, and never a cookie, which a browser would send to all ports of the host.
 """
 
 from __future__ import annotations
 
 import json
+import secrets
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -16,14 +20,15 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qsl
 
 from spex.errors import SpexError
+from spex_viewer.pages import static
 
 MAX_REQUEST_BYTES = 4 << 20
 _NAMES = ("127.0.0.1", "localhost")
+_NO_TOKEN = "this needs the token of the address that spex printed when it started"
 
 
 class Request(NamedTuple):
     parameters: dict[str, str]  # of the URL
-    headers: dict[str, str]  # by their names in lower case
     body: dict[str, Any]  # the JSON object of a POST
 
 
@@ -33,6 +38,10 @@ class Refusal(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _Locked(Exception):
+    """The token is missing or wrong."""
 
 
 # A str is sent as HTML, and anything else as JSON. A SpexError is a refusal with status 400.
@@ -50,7 +59,8 @@ class LoopbackServer(ThreadingHTTPServer):
             reason = getattr(error, "strerror", error)
             raise SpexError(f"cannot listen on port {port}: {reason}") from None
         self.port: int = self.socket.getsockname()[1]
-        self.url = f"http://{_NAMES[0]}:{self.port}/"
+        self.token = secrets.token_urlsafe(16)
+        self.url = f"http://{_NAMES[0]}:{self.port}/?token={self.token}"
 
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer would also look its own name up.
@@ -71,6 +81,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         try:
             status, answer = 200, self._answer()
+        except _Locked:
+            wants_page = self.command == "GET" and self.path.partition("?")[0] == "/"
+            status, answer = 403, static("locked.html") if wants_page else {"error": _NO_TOKEN}
         except Refusal as refusal:
             status, answer = refusal.status, {"error": str(refusal)}
         except SpexError as error:
@@ -84,6 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", f"{kind}; charset=utf-8")
             self.send_header("Content-Length", str(len(content)))
             self.send_header("Cache-Control", "no-store")
+            self.send_header("Referrer-Policy", "same-origin")
             self.send_header("X-Content-Type-Options", "nosniff")
             self.send_header("X-Frame-Options", "DENY")
             self.end_headers()
@@ -99,12 +113,15 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Origin", f"http://{host}") != f"http://{host}":
             raise Refusal(403, "this server answers only its own page")
         path, _, query = self.path.partition("?")
+        parameters = dict(parse_qsl(query))
+        token = parameters.pop("token", "").strip()
+        if not secrets.compare_digest(token.encode(), self.server.token.encode()):
+            raise _Locked
         route = self.server.routes.get(f"{self.command} {path}")
         if route is None:
             raise Refusal(404, "there is no such page")
-        headers = {name.lower(): value for name, value in self.headers.items()}
         body = self._json_body() if self.command == "POST" else {}
-        return route(Request(dict(parse_qsl(query)), headers, body))
+        return route(Request(parameters, body))
 
     def _json_body(self) -> dict[str, Any]:
         # A form on a foreign page cannot send this type.

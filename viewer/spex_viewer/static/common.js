@@ -4,6 +4,14 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 
 const byId = (id) => document.getElementById(id);
 
+// Asks the server that sent this page, with the token of the page's own address. A body is posted.
+function askServer(path, parameters, body) {
+  const token = new URLSearchParams(location.search).get("token");
+  const headers = { "Content-Type": "application/json" };
+  const options = body && { method: "POST", headers, body: JSON.stringify(body) };
+  return fetch(`${path}?${new URLSearchParams({ ...parameters, token })}`, options);
+}
+
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== null && value !== undefined) node.setAttribute(name, value);

@@ -19,11 +19,8 @@ function setUpEditor(start) {
       from: byId("from-input").valueAsNumber,
       tokens: byId("tokens-input").valueAsNumber,
     };
-    const headers = { "Content-Type": "application/json" };
     try {
-      return await (
-        await fetch("/view", { method: "POST", headers, body: JSON.stringify(request) })
-      ).json();
+      return await (await askServer("/view", {}, request)).json();
     } catch {
       return {
         error:

@@ -90,7 +90,7 @@ function take(state) {
 async function poll() {
   let response, answer;
   try {
-    response = await fetch(`/state?shape=${view.shape}`);
+    response = await askServer("/state", { shape: view.shape });
     answer = await response.json();
   } catch {
     showStatus("ended", "muted");
@@ -104,13 +104,10 @@ async function poll() {
 }
 
 async function send(path, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" } };
   try {
-    const token = byId("token").value.trim();
-    const response = await fetch(path, { ...options, body: JSON.stringify({ ...body, token }) });
+    const response = await askServer(path, {}, body);
     const answer = await response.json();
     say("refusal", answer.error);
-    if (response.status === 403) byId("token").hidden = false;
     if (response.ok) freeze(false);
     return response.ok ? answer : null;
   } catch {
@@ -132,11 +129,6 @@ function freeze(isFrozen) {
   byId("pause").textContent = isFrozen ? "Go on" : "Freeze";
 }
 
-function takeToken() {
-  byId("token").value = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
-  byId("token").hidden = Boolean(byId("token").value);
-}
-
 byId("title").textContent = DATA.title;
 byId("streams").textContent = Object.entries(DATA.streams)
   .map(([name, columns]) => `${name} (${columns.join(", ")})`)
@@ -147,8 +139,8 @@ byId("pause").onclick = () => freeze(!view.isFrozen);
 byId("add").onclick = addQuery;
 byId("remove").onclick = () => send("/remove", { number: view.chosen });
 byId("ad-hoc").onsubmit = (event) => event.preventDefault();
-byId("ad-hoc").onkeydown = ({ key, ctrlKey, metaKey, target }) => {
-  if (key === "Enter" && (ctrlKey || metaKey || target.id === "token")) addQuery();
+byId("ad-hoc").onkeydown = ({ key, ctrlKey, metaKey }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) addQuery();
 };
 byId("tabs").onclick = ({ target }) => {
   if (target.value) view.chosen = Number(target.value);
@@ -158,6 +150,4 @@ onresize = () => {
   fitDrawing();
   show();
 };
-onhashchange = takeToken;
-takeToken();
 poll();
