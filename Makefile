@@ -1,4 +1,4 @@
-# Every target first sets up what it needs in $(VENV). docs/development.md describes them.
+# Every target first sets up what it needs in $(VENV). docs/internals/development.md describes them.
 
 PYTHON ?= python3
 VENV ?= .venv

@@ -1,8 +1,8 @@
 -- The eight questions of the NEXMark benchmark, as the views q1 to q8:
 --
---   python -m corpora nexmark 1MB -o site.xml
---   spex run examples/nexmark.sql --input person=site.xml --input auction=site.xml \
---     --input bid=site.xml --input category=examples/categories.csv --output q5=-
+--   (cd .. && python -m corpora nexmark 1MB -o examples/site.xml)
+--   spex run nexmark.sql --input person=site.xml --input auction=site.xml \
+--     --input bid=site.xml --input category=categories.csv --output q5=-
 
 CREATE STREAM person FROM '/site/person' COLUMNS (
   id INTEGER PATH '@id', name TEXT, city TEXT, state TEXT, ts TIMESTAMP PATH '@ts'

@@ -1,4 +1,4 @@
-"""The network: the data that both engines run. `docs/architecture.md` describes every kind.
+"""The network: the data that both engines run. `docs/internals/architecture.md` has every kind.
 
 A transducer gives each node an *annotation*: a condition or a value, which may still be open. It
 reads the annotations that its inputs give to the same token. Inputs come first in the list.

@@ -1,6 +1,7 @@
-"""The examples of the manual and of --help, run on a copy of the documents in corpora/."""
+"""The examples of the manual and of --help, run in a copy of examples/, and the links."""
 
 import doctest
+import json
 import os
 import re
 import shlex
@@ -13,7 +14,15 @@ from spex.cli.commands import all_commands
 from spex.cli.manual import markdown_table
 from tests.cli.helpers import ROOT, SPEX
 
-PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+
+def files(*globs):
+    return [path.relative_to(ROOT).as_posix() for each in globs for path in sorted(ROOT.glob(each))]
+
+
+PAGES = files("README.md", "docs/**/*.md")
+LINKING_FILES = files(
+    "*.md", "docs/**/*.md", "benchmarks/*.md", "corpora/*.md", "notebooks/*.md", "notebooks/*.ipynb"
+)
 GROUPS = list({group: None for command in all_commands() for group in command.groups})
 
 
@@ -26,15 +35,8 @@ def blocks(page, language):
 
 
 @pytest.fixture(autouse=True)
-def _in_a_copy_of_corpora(tmp_path, monkeypatch):
-    for path in [
-        each for end in ("xml", "dtd", "tsv") for each in (ROOT / "corpora").glob(f"*.{end}")
-    ]:
-        shutil.copy(path, tmp_path)
-    for folder in ("corpora", "examples"):
-        if (ROOT / folder).is_dir():
-            shutil.copytree(ROOT / folder, tmp_path / folder)
-    monkeypatch.chdir(tmp_path)
+def _in_a_copy_of_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
 
 
 def shell(command):
@@ -72,3 +74,36 @@ def test_help_examples(line):
 def test_the_tables_of_options_are_current(group):
     table = markdown_table(group)
     assert any(table in read(page) for page in PAGES), f"paste this into a page:\n{table}"
+
+
+def prose(page):
+    """The Markdown of a page or a notebook, without its blocks of code."""
+    text = read(page)
+    if str(page).endswith(".ipynb"):
+        cells = json.loads(text)["cells"]
+        text = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+    return re.sub(r"(?s)```.*?```", "", text)
+
+
+def linked(page):
+    """The file and the anchor of each relative link on a page."""
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        name, _, anchor = link.partition("#")
+        yield ((ROOT / page).parent / name).resolve() if name else ROOT / page, anchor
+
+
+def anchors(page):
+    """The anchors that GitHub makes of a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return [re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("page", LINKING_FILES)
+def test_relative_links_resolve(page):
+    for target, anchor in linked(page):
+        assert target.exists()
+        assert not anchor or anchors(target).count(anchor) == 1, f"{target}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    assert {ROOT / page for page in files("docs/**/*.md")} <= dict(linked("README.md")).keys()

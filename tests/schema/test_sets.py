@@ -16,7 +16,7 @@ def test_the_experiment_on_sigmod_record(shared):
     assert apart > merged > apart_with_schema > merged_with_schema
     assert [run.checks for run in runs] == [0, 0, 2 * 1504, 2 * 1504]
     assert [run.results for run in runs] == [2 * 1504] * 4
-    page = (ROOT / "docs/schemas.md").read_text(encoding="utf-8")
+    page = (ROOT / "benchmarks/EXPERIMENTS.md").read_text(encoding="utf-8")
     assert all(f"| {run.steps:,} (" in page for run in runs)
 
 

@@ -15,7 +15,7 @@ from spex.tables.values import EPOCH
 from tests.cli.helpers import BOOKS, ROOT
 from tests.cli.helpers import spex as command
 
-PAGE = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/guide/recipes.md").read_text(encoding="utf-8")
 REAL = {
     "wikipedia.xml": "mediawiki-ltgwiki.xml.gz",
     "pubmed.xml": "pubmed.xml.gz",

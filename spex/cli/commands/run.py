@@ -141,9 +141,9 @@ COMMAND = Command(
         GENERAL,
     ),
     (
-        ("spex run examples/hourly.sql --input trades=examples/trades.xml", "hourly averages"),
-        ("spex run examples/hourly.sql --format table < examples/trades.xml", "from a pipe"),
-        ("spex run examples/hourly.sql --explain", "its graph"),
+        ("spex run hourly.sql --input trades=trades.xml", "hourly averages"),
+        ("spex run hourly.sql --format table < trades.xml", "from a pipe"),
+        ("spex run hourly.sql --explain", "its graph"),
     ),
     operand="SCRIPT",
     notes=(
