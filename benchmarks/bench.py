@@ -1,12 +1,15 @@
 """Running commands side by side, and checking that their answers agree."""
 
+import re
 import statistics
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import tools
+from benchmarks import builds, tools
 from benchmarks.datasets import Datasets
 from benchmarks.process import Command, Failure, Measurement, measure
 
@@ -27,6 +30,10 @@ class Row(NamedTuple):
             return None if self.verdict == "DIFFERENT" else theirs.seconds / ours.seconds
         return None
 
+    def part(self, names: Mapping[str, str]) -> "Row":
+        """The outcomes that the values name, each under its key."""
+        return self._replace(outcomes={new: self.outcomes[old] for new, old in names.items()})
+
 
 @dataclass
 class Bench:
@@ -36,19 +43,38 @@ class Bench:
     timeout: float
     peers: list[str]
     problems: list[str] = field(default_factory=list)
+    spex_name: str = str(tools.INSTALLED_SPEX)  # a program or a revision
+    release_name: str = builds.RELEASE
+    only: str = ""  # a regular expression
+
+    @cached_property
+    def spex(self) -> Path:
+        return builds.program(self.spex_name, self.datasets.cache)
+
+    @cached_property
+    def release(self) -> Path:
+        return builds.program(self.release_name, self.datasets.cache)
+
+    def chosen(self, queries: Mapping[str, Iterable[str]]) -> list[tuple[str, str]]:
+        """Each label with each of its queries, as far as `only` is found in "LABEL: QUERY"."""
+        cases = ((label, query) for label, each in queries.items() for query in each)
+        return [case for case in cases if re.search(self.only, ": ".join(case))]
+
+    def query(self, job: tools.Job) -> Command:
+        return tools.spex(job, self.spex)
+
+    def peer_commands(self, job: tools.Job, able: Iterable[str]) -> dict[str, Command]:
+        return {p: tools.peer(p, job, self.datasets.folder) for p in able if p in self.peers}
 
     def beside_peers(self, label: str, job: tools.Job, able: Iterable[str] = tools.PEERS) -> Row:
         """spex, and each chosen peer that is `able` to do the job."""
-        peers = {p: tools.peer(p, job, self.datasets.folder) for p in able if p in self.peers}
-        return self.compare(label, job, {"spex": tools.spex(job)} | peers)
+        return self.compare(label, job, {"spex": self.query(job)} | self.peer_commands(job, able))
 
     def compare(self, label: str, job: tools.Job, commands: dict[str, Command]) -> Row:
         print(f"{label}: {job.query}", file=sys.stderr)
         runs: dict[str, list[Measurement]] = {name: [] for name in commands}
         failures: dict[str, Failure] = {}
-        with job.path.open("rb") as file:  # so that the first to run finds it in the page cache
-            while file.read(1 << 20):
-                pass
+        size = _into_page_cache(job.path)
         for _ in range(self.repeat):  # in turns, so that a slow minute hits all alike
             for name in [name for name in commands if name not in failures]:
                 outcome = measure(commands[name], self.timeout)
@@ -65,9 +91,19 @@ class Bench:
         verdict = "equal" if sum(map(bool, answers.values())) > 1 else "unchecked"
         if len(set().union(*answers.values())) > 1:
             verdict = "DIFFERENT"
-            others = [name for name in commands if answers[name] - answers["spex"]]
+            others = [name for name in commands if answers[name] - answers["spex"]] or ["itself"]
             self.problems.append(f"{label}: {job.query}: spex and {', '.join(others)} disagree")
-        return Row(label, job.query, job.path.stat().st_size, outcomes, verdict)
+        return Row(label, job.query, size, outcomes, verdict)
+
+
+def _into_page_cache(path: Path) -> int:
+    """Reads a file or a folder, so that the first to run is not the slowest. Gives its size."""
+    if path.is_dir():
+        return sum(map(_into_page_cache, path.iterdir()))
+    with path.open("rb") as file:
+        while file.read(1 << 20):
+            pass
+        return file.tell()
 
 
 def _summary(runs: list[Measurement]) -> Measurement:

@@ -37,7 +37,7 @@ class Datasets:
         # A change to a generator must not meet the files of the old one.
         sources = sorted(Path(corpora.__file__).parent.glob("*.py"))
         version = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
-        self.folder = folder / version
+        self.cache, self.folder = folder, folder / version
         self.shared = shared
         self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -55,12 +55,15 @@ class Datasets:
 
     def real(self, name: str, size: int) -> Path:
         """A real document repeated to about `size` bytes, with the DTDs beside it."""
-        source = self.shared / "data/real" / name
-        for dtd in source.parent.glob("*.dtd"):
+        for dtd in (self.shared / "data/real").glob("*.dtd"):
             shutil.copyfile(dtd, self.folder / dtd.name)
-        xml = gzip.decompress(source.read_bytes()) if name.endswith(".gz") else source.read_bytes()
+        xml = self.real_bytes(name)
         times = max(1, round(size / len(xml)))
         return self.cached(f"{name.partition('.')[0]}-{size}.xml", lambda: repeated(xml, times))
+
+    def real_bytes(self, name: str) -> bytes:
+        stored = (self.shared / "data/real" / name).read_bytes()
+        return gzip.decompress(stored) if name.endswith(".gz") else stored
 
     def messages(self, size: int) -> Path:
         """Bibliographies of about 1 KB each, separated by NUL."""
@@ -78,5 +81,15 @@ class Datasets:
             unfinished = self.folder / f"{name}.part"
             with unfinished.open("wb") as file:
                 file.writelines(chunks())
+            unfinished.replace(path)
+        return path
+
+    def cached_folder(self, name: str, files: Callable[[], Iterable[tuple[str, bytes]]]) -> Path:
+        path = self.folder / name
+        if not path.exists():
+            unfinished = self.folder / f"{name}.part"
+            unfinished.mkdir(exist_ok=True)
+            for file, content in files():
+                (unfinished / file).write_bytes(content)
             unfinished.replace(path)
         return path

@@ -15,6 +15,7 @@ from benchmarks.process import Command
 
 PEERS = ("pugixml", "lxml", "iterparse", "xmllint", "saxon")
 DEFAULT_PEERS = PEERS[:-1]
+INSTALLED_SPEX = Path(sys.executable).with_name("spex")
 _PROGRAMS = Path(__file__).with_name("programs")
 
 
@@ -33,10 +34,9 @@ def python_program(name: str, *arguments: str | Path) -> Command:
     return Command([sys.executable, "-P", _PROGRAMS / f"{name}.py", *arguments])
 
 
-def spex(job: Job) -> Command:
+def spex(job: Job, program: Path) -> Command:
     options = ["--engine", "native"] + ([] if job.as_xml else ["--text"])
-    script = Path(sys.executable).with_name("spex")
-    return Command([script, *options, job.query, job.path], good_exits=(0, 1))
+    return Command([program, *options, job.query, job.path], good_exits=(0, 1))
 
 
 def peer(name: str, job: Job, build_folder: Path) -> Command:

@@ -1,20 +1,37 @@
 """The benchmark runs, and notices what would make its figures worthless."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import geometric_mean
 
 import pytest
 from lxml import etree
 
-from benchmarks import chart, tables, tools
+from benchmarks import builds, chart, tables, targets, tools
 from benchmarks.bench import Bench, Row
 from benchmarks.datasets import Datasets
 from benchmarks.process import Command, Failure, Measurement, measure
 from benchmarks.programs.lxml_iterparse import LOOPS
-from benchmarks.suites import core
+from benchmarks.suites import core, real
+from tests.cli.helpers import ROOT, spex
 
 pytestmark = pytest.mark.heavy
+
+SHARED = ROOT.parent / "shared"
+needs_real_files = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="needs ../shared")
+TINY_PROJECT = """
+[build-system]
+requires = ["scikit-build-core"]
+build-backend = "scikit_build_core.build"
+[project]
+name = "tiny"
+version = "1"
+scripts = { spex = "tiny:main" }
+[tool.scikit-build]
+wheel.cmake = false
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,28 +50,74 @@ def compare(data, **scripts):
     return bench.compare("case", tools.Job("/a", Path(__file__)), commands), bench.problems
 
 
-def test_a_small_run_agrees_with_every_peer_and_draws_the_chart(data):
-    suites = [
-        "core",
-        "ceiling",
-        "pipeline",
-        "printing",
-        "compressed",
-        "spellings",
-        "select",
-        "messages",
+def run_benchmarks(data, *words):
+    options = [
+        "--size",
+        "200KB",
+        "--repeat",
+        "1",
+        "--data",
+        data,
+        "--release",
+        tools.INSTALLED_SPEX,
     ]
-    options = ["--size", "200KB", "--repeat", "1", "--data", data, "--chart", data / "chart.svg"]
     run = subprocess.run(
-        [sys.executable, "-m", "benchmarks", *suites, *options],
-        cwd=Path(__file__).parent.parent,
+        [sys.executable, "-m", "benchmarks", *options, *words],
+        cwd=ROOT,
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, run.stderr
     assert "failed" not in run.stdout, run.stderr
-    assert run.stdout.count("| equal |") == 14 + 3 + 3 + 1 + 2 + 4 + 3 + 1
-    assert len(etree.parse(data / "chart.svg").findall("{*}rect")) == 3 * 5
+    return run.stdout
+
+
+def test_a_small_run_agrees_with_every_peer(data):
+    suites = ["core", "ceiling", "printing", "compressed", "spellings", "select", "messages"]
+    assert run_benchmarks(data, *suites).count("| equal |") == 14 + 3 + 1 + 2 + 4 + 3 + 1
+
+
+@needs_real_files
+def test_the_suites_with_a_target_run(data):
+    only = (
+        "Hamlet.*text|/map/node/|sum|max|Latin|without|outline|gzip|^(rows|paths|match|creek|run)"
+    )
+    suites = ["real", "generated", "threads", "folders", "commands"]
+    printed = run_benchmarks(data, *suites, "--only", only)
+    assert printed.count("| equal |") == 2 + 1 + 5 + 1 + 6
+
+
+def test_targets_end_the_report(data):
+    *_, speed, memory = run_benchmarks(data, "rows").strip().splitlines()
+    assert re.fullmatch(r".*`iterparse` loop \| at least 28x \| [\d.]+x \| MISSED \|", speed)
+    assert re.fullmatch(r".*peak memory \| at most 64 MB \| [\d.]+ MB \| met \|", memory)
+
+
+@needs_real_files
+def test_every_real_query_finds_what_pugixml_finds(data):
+    datasets = Datasets(data, SHARED)
+    for label, queries in real.QUERIES.items():
+        path = datasets.real(real.FILES[label], 1)
+        for query in queries:
+            pugixml = tools.peer("pugixml", tools.Job(query, path), data)
+            theirs = subprocess.check_output(pugixml.arguments)
+            assert theirs not in (b"", b"0\n"), query
+            assert spex("--text", query, path).out == theirs.decode(), query
+
+
+def test_a_revision_is_built_once_and_as_it_was_committed(tmp_path, capsys):
+    (repository := tmp_path / "repository").mkdir()
+    (repository / "pyproject.toml").write_text(TINY_PROJECT)
+    (repository / "tiny").mkdir()
+    (module := repository / "tiny/__init__.py").write_text("def main(): print('committed')")
+    for words in ("init", "add .", "-c user.name=t -c user.email=t@example.org commit -m t"):
+        subprocess.run(["git", *words.split()], cwd=repository, check=True, capture_output=True)
+    module.write_text("def main(): print('changed')")
+    (program,) = {builds.program("HEAD", tmp_path, repository) for _ in range(2)}
+    assert subprocess.check_output([program]) == b"committed\n"
+    assert capsys.readouterr().err.count("building") == 1
+    with pytest.raises(tools.MissingToolError, match="v9 is neither a program nor a commit"):
+        builds.program("v9", tmp_path, repository)
 
 
 def test_every_core_query_has_its_handwritten_loop():
@@ -97,7 +160,7 @@ def test_commands_run_on_one_core():
 def rows_with_peer_times(*times):
     ours = Measurement(1, 20_000_000, "")
     peers = [Measurement(t, 900_000_000, "") if t else Failure("over 9 s", True) for t in times]
-    return [Row("map", "/a", 400_000_000, {"spex": ours, "peer": p}, "equal") for p in peers]
+    return [Row("map", "/a", 400_000_000, {"spex": ours, "pugixml": p}, "equal") for p in peers]
 
 
 def test_the_mean_is_geometric_and_leaves_out_timeouts():
@@ -107,6 +170,20 @@ def test_the_mean_is_geometric_and_leaves_out_timeouts():
     assert "**4.00x** of 2, least 2.00x" in table
 
 
-def test_the_chart_shows_only_tools_that_answered_every_query():
-    assert "100 MB/s in 900 MB" in chart.svg(rows_with_peer_times(2, 8))
-    assert "peer" not in chart.svg(rows_with_peer_times(2, None))
+@pytest.mark.parametrize(
+    ("times", "summary", "verdict"),
+    [
+        ((2, 8), geometric_mean, "met"),
+        ((2, 8), min, "MISSED"),
+        ((8, None), geometric_mean, "not measured"),
+    ],
+)
+def test_a_target_is_met_only_by_all_of_its_cases(times, summary, verdict):
+    rows = rows_with_peer_times(*times)
+    assert targets.speedup("case", rows, "pugixml", 3, summary).verdict == verdict
+
+
+def test_the_chart_names_the_processor_and_only_tools_that_answered_every_query():
+    texts = list(etree.fromstring(chart.svg(rows_with_peer_times(2, 8), "A & B")).itertext())
+    assert {"2 queries on one core: A & B", "pugixml, 100 MB/s in 900 MB"} <= set(texts)
+    assert "pugixml" not in chart.svg(rows_with_peer_times(2, None), "A")

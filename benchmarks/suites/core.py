@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks import tables, tools
+from benchmarks import tables, targets, tools
 from benchmarks.bench import Bench
 from benchmarks.datasets import repeated
 from benchmarks.suites.report import Report, side_by_side
@@ -39,17 +39,28 @@ def speed(bench: Bench) -> Report:
     return side_by_side([bench.beside_peers(shape, job) for shape, job in _jobs(bench)])
 
 
+def generated(bench: Bench) -> Report:
+    """The queries of `core`, beside the release."""
+    rows = [
+        bench.compare(
+            shape, job, {"spex": bench.query(job), "release": tools.spex(job, bench.release)}
+        )
+        for shape, job in _jobs(bench)
+    ]
+    case = "Generated corpora, one core, beside the release"
+    return side_by_side(rows, targets.speedup(case, rows, "release", 1.6))
+
+
 def ceiling(bench: Bench) -> Report:
     """Counting the elements of one name, beside a bare vector scanner that checks only nesting."""
     rows = []
     for shape, name in (("bibliography", "author"), ("encyclopedia", "revision"), ("map", "nd")):
         job = tools.Job(f"count(//{name})", bench.datasets.generated(shape, bench.size))
         commands = {
-            "spex": tools.spex(job),
+            "spex": bench.query(job),
             "bare scanner": tools.bare_scanner(name, job.path, bench.datasets.folder),
+            **bench.peer_commands(job, ["pugixml"]),
         }
-        if "pugixml" in bench.peers:
-            commands["pugixml"] = tools.peer("pugixml", job, bench.datasets.folder)
         rows.append(bench.compare(shape, job, commands))
     return side_by_side(rows)
 
@@ -59,8 +70,8 @@ def memory(bench: Bench) -> Report:
     once = replace(bench, repeat=1, timeout=10 * bench.timeout)
     rows, lines = [], []
     for shape, job in _jobs(bench):
-        from_file = tools.spex(job)._replace(to_answer=partial(_tenfold, job.query))
-        from_pipe = tools.spex(job._replace(path=Path("-")))._replace(
+        from_file = bench.query(job)._replace(to_answer=partial(_tenfold, job.query))
+        from_pipe = bench.query(job._replace(path=Path("-")))._replace(
             stdin=partial(repeated, job.path.read_bytes(), 10)
         )
         row = once.compare(shape, job, {"spex": from_file, "spex, piped": from_pipe})
@@ -72,35 +83,10 @@ def memory(bench: Bench) -> Report:
     return Report(rows, tables.markdown(["Case", "Query", *sizes, "Answers"], lines))
 
 
-def threads(bench: Bench) -> Report:
-    """Two cores beside one, on a bibliography of 3.3 times the size."""
-    path = bench.datasets.generated("bibliography", bench.size * 10 // 3)
-    rows = []
-    for job in (tools.Job(query, path) for query in QUERIES["bibliography"]):
-        commands = {"spex": tools.spex(job)._replace(cores=2), "spex, one core": tools.spex(job)}
-        rows.append(bench.compare("bibliography", job, commands))
-    return side_by_side(rows)
-
-
-def pipeline(bench: Bench) -> Report:
-    """Two cores beside one, where a file cannot be split and is read by a second thread."""
-    rows = []
-    for shape, query in (
-        ("bibliography", "sum(//year)"),
-        ("encyclopedia", "//page[not(preceding::redirect)]/title"),
-        ("bibliography-latin1", "/bib/article[year > 2020]/title"),
-    ):
-        job = tools.Job(query, bench.datasets.generated(shape, bench.size))
-        commands = {"spex": tools.spex(job)._replace(cores=2), "spex, one core": tools.spex(job)}
-        rows.append(bench.compare(shape, job, commands))
-    return side_by_side(rows)
-
-
 def _jobs(bench: Bench) -> list[tuple[str, tools.Job]]:
     return [
         (shape, tools.Job(query, bench.datasets.generated(shape, bench.size)))
-        for shape, queries in QUERIES.items()
-        for query in queries
+        for shape, query in bench.chosen(QUERIES)
     ]
 
 
@@ -111,8 +97,7 @@ def _tenfold(query: str, output: bytes) -> bytes:
 
 SUITES = {
     "core": speed,
+    "generated": generated,
     "ceiling": ceiling,
     "memory": memory,
-    "threads": threads,
-    "pipeline": pipeline,
 }

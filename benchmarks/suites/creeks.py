@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,13 +14,12 @@ from benchmarks.plots import plot
 from benchmarks.process import Command
 from benchmarks.suites.report import Report
 
-_SPEX = Path(sys.executable).with_name("spex")
-_EXPRESSIONS = {
+EXPRESSIONS = {
     "till": "| * | * | receipt.till = 2 | + |",
     "items": "| * | * | * | item.price > 20 |",
     "total": "| * | * | - | sum(item.price) |",
 }
-_ROUTES = {
+ROUTES = {
     "payments": "return shop/day/receipt/payment >> t from shop/day/receipt/payment << s",
     "all items": "return shop/day/receipt/item >> t from shop/day/receipt << s",
     "receipts of a till": "return shop/day/receipt >> t from shop/day/receipt << s where @till = 2",
@@ -33,14 +31,14 @@ def creeks(bench: Bench) -> Report:
     """Two selections and an aggregation beside an lxml `iterparse` loop, and their peak memory."""
     path = bench.datasets.generated("receipts", bench.size)
     rows = []
-    for name, expression in _EXPRESSIONS.items():
+    for name, expression in EXPRESSIONS.items():
         commands = {
-            "spex": Command([_SPEX, "creek", "-e", expression, path]),
+            "spex": Command([bench.spex, "creek", "-e", expression, path]),
             "iterparse": tools.python_program("lxml_shop", name, path),
         }
         commands = {key: each._replace(to_answer=_unindented) for key, each in commands.items()}
         rows.append(bench.compare(name, tools.Job(expression.replace("|", r"\|"), path), commands))
-    memory = _memory_table(bench, [_SPEX, "creek", "-e", _EXPRESSIONS["till"]], path)
+    memory = _memory_table(bench, [bench.spex, "creek", "-e", EXPRESSIONS["till"]], path)
     return Report(rows, f"{tables.comparison(rows)}\n{memory}")
 
 
@@ -49,14 +47,14 @@ def routes(bench: Bench) -> Report:
     path = bench.datasets.generated("receipts", bench.size)
     script = bench.datasets.folder / "route.sql"
     rows = []
-    for name, statement in _ROUTES.items():
+    for name, statement in ROUTES.items():
         script.write_text(statement)
         commands = {
-            "spex": Command([_SPEX, "run", script, "--input", f"s={path}", "--output", "t=-"]),
+            "spex": Command([bench.spex, "run", script, "--input", f"s={path}", "--output", "t=-"]),
             "iterparse": tools.python_program("lxml_shop", name, path),
         }
         rows.append(bench.compare(name, tools.Job(statement, path), commands))
-    memory = _memory_table(bench, [_SPEX, "run", script], path)
+    memory = _memory_table(bench, [bench.spex, "run", script], path)
     return Report(rows, f"{tables.comparison(rows)}\n{memory}")
 
 
@@ -76,7 +74,7 @@ def _memory_table(bench: Bench, words: list[str | Path], path: Path) -> str:
 def creek_sync(bench: Bench) -> Report:
     """Messages against delay for each `--sync-every`, on a tenth of the size. It draws a chart."""
     path = bench.datasets.generated("receipts", bench.size // 10)
-    command: list[str | Path] = [_SPEX, "creek", "--stats", "-e", _EXPRESSIONS["till"], path]
+    command: list[str | Path] = [bench.spex, "creek", "--stats", "-e", EXPRESSIONS["till"], path]
     runs = {
         setting: subprocess.run(
             [*command, "--sync-every", str(setting)], capture_output=True, check=True

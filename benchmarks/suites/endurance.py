@@ -14,7 +14,6 @@ from benchmarks.bench import Bench
 from benchmarks.process import Command, Failure, Measurement, measure
 from benchmarks.suites.report import Report
 
-_SPEX = Path(sys.executable).with_name("spex")
 _SCRIPT = Path(__file__).parents[2] / "examples/hourly.sql"
 _HEAD, _SYMBOLS, _SECONDS = b"<feed>\n", ("AAA", "BBB", "CCC"), 3600
 _ANY_HOUR = b"YYYY-MM-DDThh"
@@ -56,7 +55,7 @@ def endurance(bench: Bench) -> Report:
 def _checked(bench: Bench, case: _Case, blocks: int) -> Measurement | Failure:
     print(f"endurance: {case.label}, {blocks:,} blocks", file=sys.stderr)
     command = Command(
-        [_SPEX, *case.words],
+        [bench.spex, *case.words],
         stdin=partial(case.stream, blocks),
         to_answer=lambda output: _canonical([case.answer(line) for line in output.splitlines()]),
     )

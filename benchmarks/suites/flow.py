@@ -15,8 +15,7 @@ from benchmarks.process import Command, Measurement
 from benchmarks.suites.report import Report
 from spex.flow.times import from_datetime
 
-_SCRIPT = Path(__file__).parents[2] / "examples/hourly.sql"
-_SPEX = Path(sys.executable).with_name("spex")
+HOURLY = Path(__file__).parents[2] / "examples/hourly.sql"
 _COLUMNS = {"sym": "@sym", "price:float": "price", "ts:timestamp": "@ts"}
 
 
@@ -25,7 +24,7 @@ def _trades(bench: Bench, share: float = 1) -> Path:
     return bench.datasets.generated("ticks", round(bench.size * 0.417 * share))
 
 
-def _rounded(output: bytes) -> bytes:
+def rounded(output: bytes) -> bytes:
     """Sums of floats differ in their last digits, and results within an hour in their order."""
     results = map(json.loads, output.splitlines())
     # The offset keeps means such as 10.015625 from lying right between two roundings.
@@ -38,10 +37,10 @@ def hourly(bench: Bench) -> Report:
     rows = []
     for path in (_trades(bench, 0.1), _trades(bench)):
         commands = {
-            "spex": Command([_SPEX, "run", _SCRIPT, "--input", f"trades={path}"]),
+            "spex": Command([bench.spex, "run", HOURLY, "--input", f"trades={path}"]),
             "iterparse": tools.python_program("lxml_hourly", path),
         }
-        commands = {name: each._replace(to_answer=_rounded) for name, each in commands.items()}
+        commands = {name: each._replace(to_answer=rounded) for name, each in commands.items()}
         label = f"{spex.evaluate('count(/feed/trade)', path):,.0f} trades"
         rows.append(bench.compare(label, tools.Job("hourly.sql", path), commands))
     text = tables.comparison(rows)
@@ -70,7 +69,7 @@ def _from_memory(bench: Bench, label: str, seconds_from_xml: float) -> str:
         last_words = [run.stderr.decode().strip().rpartition("\n")[2] for run in runs]
         if not any(run.returncode for run in runs):
             seconds[f"{library}, from {given}"] = statistics.median(map(float, last_words))
-            answers.add(_rounded(runs[0].stdout))
+            answers.add(rounded(runs[0].stdout))
         elif library == "spex":
             bench.problems.append(f"hourly: {last_words[0]}")
         else:

@@ -27,9 +27,9 @@ def compressed(bench: Bench) -> Report:
     ):
         job = plain._replace(path=path)
         commands = {
-            "spex": tools.spex(job)._replace(cores=2),
+            "spex": bench.query(job)._replace(cores=2),
             "decompressing alone": alone._replace(cores=2, to_answer=None),
-            "spex, uncompressed": tools.spex(plain),
+            "spex, uncompressed": bench.query(plain),
         }
         rows.append(bench.compare(label, job, commands))
     return side_by_side(rows)
@@ -47,8 +47,8 @@ def spellings(bench: Bench) -> Report:
     ):
         job = tools.Job(query, bench.datasets.generated(shape, bench.size))
         commands = {
-            "spex": tools.spex(job),
-            "spex, plain UTF-8": tools.spex(plain._replace(query=plain_query)),
+            "spex": bench.query(job),
+            "spex, plain UTF-8": bench.query(plain._replace(query=plain_query)),
         }
         rows.append(bench.compare(shape, job, commands))
     return side_by_side(rows)

@@ -1,6 +1,5 @@
 """Joins that exceed memory."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,6 @@ from benchmarks.bench import Bench, Row
 from benchmarks.process import Command
 from benchmarks.suites.report import Report, side_by_side
 
-_SPEX = Path(sys.executable).with_name("spex")
 _RECORD_BYTES = 500
 _SIZE_FOR_A_RECORD = 600  # so that the default size gives 500,000
 _STREAM = """CREATE STREAM {} FROM '/feed/record' COLUMNS (
@@ -44,7 +42,7 @@ def _case(bench: Bench, label: str, count: int, *, is_skewed: bool = False, wind
     script = bench.datasets.folder / "join.sql"
     script.write_text("".join(map(_STREAM.format, "ab")) + query, encoding="utf-8")
     inputs = [f"--input={name}={path}" for name, path in zip("ab", paths, strict=True)]
-    words: list[str | Path] = [_SPEX, "run", script, *inputs, "--format=csv", "--raw-cells"]
+    words: list[str | Path] = [bench.spex, "run", script, *inputs, "--format=csv", "--raw-cells"]
     near = f" AND ABS(a.ts - b.ts) < {window}" * bool(window)
     peer = f"SELECT {_ITEMS} FROM a, b WHERE a.key = b.key{near}"
     commands = {

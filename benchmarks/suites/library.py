@@ -7,6 +7,7 @@ from benchmarks import tools
 from benchmarks.bench import Bench
 from benchmarks.process import Command
 from benchmarks.suites.report import Report, side_by_side
+from benchmarks.targets import Target
 
 
 def select(bench: Bench) -> Report:
@@ -43,12 +44,15 @@ def startup(bench: Bench) -> Report:
     empty = bench.datasets.folder / "empty-environment"
     venv.create(empty, clear=True, symlinks=True)
     commands = {
-        "spex": tools.spex(job),
+        "spex": bench.query(job),
         "python -c pass": Command([empty / "bin/python", "-c", "pass"], to_answer=None),
         "lxml": tools.python_program("lxml_tree", job.query, job.path),
     }
     often = replace(bench, repeat=7 * bench.repeat)  # short runs vary more
-    return side_by_side([often.compare("1 KB file", job, commands)])
+    row = often.compare("1 KB file", job, commands)
+    bare = row.speedup("python -c pass")
+    case = "Start-up, as a multiple of `python -c pass`"
+    return side_by_side([row], Target(case, 2.5, bare and 1 / bare, is_upper_bound=True))
 
 
 SUITES = {"select": select, "messages": messages, "startup": startup}

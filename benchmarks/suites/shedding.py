@@ -15,7 +15,6 @@ from benchmarks.bench import Bench
 from benchmarks.suites.report import Report
 from examples.burst import write_bands, write_trades
 
-_SPEX = Path(sys.executable).with_name("spex")
 _SCRIPT = (Path(__file__).parents[2] / "examples" / "overload.sql").read_text()
 _BOUND = 0.5  # as the script declares it
 _CALM_BEFORE, _CALM_AFTER, _CALM_LOAD = 1, 3, 0.2
@@ -42,14 +41,14 @@ def shedding(bench: Bench) -> Report:
         folder = Path(name)
         write_bands(folder / "bands.csv")
         for times in (2, 5):
-            capacity = _capacity(folder, 2 * _capacity(folder, 2000))
+            capacity = _capacity(bench, folder, 2 * _capacity(bench, folder, 2000))
             calm = _CALM_LOAD * capacity
             phases = [(_CALM_BEFORE, calm), (burst, times * capacity), (_CALM_AFTER, calm)]
             trades = write_trades(folder / "burst.xml", phases)
             outcomes = {}
             for mode, (script, flags) in _MODES.items():
                 print(f"shedding: {times} times {capacity:,.0f}/s, {mode}", file=sys.stderr)
-                received, dropped = _run(folder, script, "--replay", "1", *flags)
+                received, dropped = _run(bench, folder, script, "--replay", "1", *flags)
                 if len(received) + dropped != len(trades):
                     bench.problems.append(f"shedding: {mode}: the drops are miscounted")
                 outcomes[mode] = _judge(trades, received, burst)
@@ -59,18 +58,18 @@ def shedding(bench: Bench) -> Report:
     return Report([], tables.markdown([*header, "Dropped afterwards"], lines))
 
 
-def _capacity(folder: Path, count: float) -> float:
+def _capacity(bench: Bench, folder: Path, count: float) -> float:
     """Trades a second from a file, which is read as fast as the graph takes it."""
     write_trades(folder / "burst.xml", [(1, count)])
-    received, _ = _run(folder, _SCRIPT, "--no-shedding")
+    received, _ = _run(bench, folder, _SCRIPT, "--no-shedding")
     return len(received) / (max(received.values()) - min(received.values()))
 
 
-def _run(folder: Path, script: str, *flags: str) -> tuple[dict[int, float], int]:
+def _run(bench: Bench, folder: Path, script: str, *flags: str) -> tuple[dict[int, float], int]:
     """When each trade's result came out, and how many spex says that it dropped."""
     (folder / "script.sql").write_text(script)
     inputs = ["--input", "trades=burst.xml", "--input", "bands=bands.csv"]
-    command = [str(_SPEX), "run", "script.sql", *inputs, "--stats", *flags]
+    command = [str(bench.spex), "run", "script.sql", *inputs, "--stats", *flags]
     chunks, pipe = [], subprocess.PIPE
     with subprocess.Popen(command, cwd=folder, stdout=pipe, stderr=pipe) as process:
         assert process.stdout

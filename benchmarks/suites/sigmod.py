@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +49,7 @@ def counts(document: Path, schema: Path, engine: str) -> list[Count]:
     with tempfile.TemporaryDirectory() as folder:
         for plan in PLANS:
             words = [*_arguments(plan, document, schema, engine, Path(folder)), "--stats"]
-            done = subprocess.run(words, check=True, capture_output=True)
+            done = subprocess.run([tools.INSTALLED_SPEX, *words], check=True, capture_output=True)
             figures = json.loads(done.stderr.splitlines()[-1])
             keys = ("transducer_steps", "assumption_checks", "results")
             found.append(Count(*(figures[key] for key in keys)))
@@ -61,8 +60,7 @@ def _arguments(plan: Plan, document: Path, schema: Path, engine: str, folder: Pa
     queries = folder / "sigmod-queries.tsv"
     queries.write_text("\n".join(QUERIES))
     options = ["--no-share"] * (not plan.shares) + ["--schema", str(schema)] * plan.has_schema
-    script = str(Path(sys.executable).with_name("spex"))
-    return [script, "match", "--engine", engine, *options, str(queries), str(document)]
+    return ["match", "--engine", engine, *options, str(queries), str(document)]
 
 
 def experiment(bench: Bench) -> Report:
@@ -75,7 +73,9 @@ def experiment(bench: Bench) -> Report:
         job = tools.Job(" ; ".join(QUERIES), bench.datasets.real("SigmodRecord.xml.gz", size))
         names = ["spex", *(f"spex, {plan.name}" for plan in PLANS[1:])]
         commands = {
-            name: Command(_arguments(plan, job.path, schema, engine, bench.datasets.folder))
+            name: Command(
+                [bench.spex, *_arguments(plan, job.path, schema, engine, bench.datasets.folder)]
+            )
             for name, plan in zip(names, PLANS, strict=True)
         }
         rows.append(row := bench.compare(engine, job, commands))
@@ -94,7 +94,7 @@ def with_schema(bench: Bench) -> Report:
     for name, (schema, queries) in _EARLY.items():
         for query in queries:
             job = tools.Job(query, bench.datasets.real(name, bench.size))
-            plain = tools.spex(job)
+            plain = bench.query(job)
             words = [*plain.arguments, "--schema", bench.datasets.folder / schema]
             commands = {"spex": plain._replace(arguments=words), "spex, no schema": plain}
             rows.append(bench.compare(name.partition(".")[0], job, commands))

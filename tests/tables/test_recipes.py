@@ -105,10 +105,7 @@ def test_the_benchmark_agrees_with_each_peer(tmp_path):
         pytest.skip("measuring needs GNU time")
     pytest.importorskip("xml2arrow")
     bench = Bench(Datasets(tmp_path, tmp_path), size=100_000, repeat=1, timeout=60, peers=[])
-    rows = SUITES["rows"](bench).rows
-    assert [list(row.outcomes)[1:] for row in rows][1:] == [
-        ["iterparse", "xml2arrow"],
-        ["read_xml"],
-    ]
+    rows = SUITES["rows-libraries"](bench).rows
+    assert [list(row.outcomes)[1:] for row in rows] == [["xml2arrow"], ["read_xml"]]
     assert all(row.speedup(peer) for row in rows for peer in row.outcomes)
     assert ({row.verdict for row in rows}, bench.problems) == ({"equal"}, [])
