@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from spex.match import Match
     from spex.options import Delivery, Reading
     from spex.plan.memory import MemoryClass
     from spex.plan.network import Network
+    from spex.plan.values import Scalar
 
 FIGURES = (
     "bytes",
@@ -39,6 +40,121 @@ class Plan(Protocol):
         """For a query that is `count(nodes)`, the query `nodes`."""
 
 
+class Column(Protocol):
+    """A column of a table."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def xpath(self) -> str: ...
+
+    @property
+    def type(self) -> str: ...
+
+
+class Batch(Protocol):
+    """Rows of one table. It is picklable. With `raw_time`, a timestamp is in microseconds."""
+
+    @property
+    def table(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+
+    def __len__(self) -> int: ...
+
+    def tuples(self, raw_time: bool = False) -> list[tuple[Any, ...]]: ...
+
+    def columns(self, raw_time: bool = False) -> list[list[Any]]: ...
+
+    def dicts(self) -> list[dict[str, Any]]: ...
+
+    def offsets(self) -> list[int]:
+        """Of the records, in bytes."""
+
+    def text(self, format: str, guard: bool) -> tuple[bytes, int]:
+        """Lines of "csv", "tsv" or "jsonl", and how many cells were guarded against formulas."""
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+
+
+class Fault(NamedTuple):
+    """A value that does not convert."""
+
+    record: int  # counts from 1 among the records of its `Converted`
+    offset: int
+    column: int  # among the table's own columns
+    text: str
+
+
+class Converted(NamedTuple):
+    """Some records of one table, with their values converted."""
+
+    batch: Batch
+    records: int  # those too that gave no row
+    shed: int
+    faulty: int  # the values that became null, or else the records with a fault
+    fault: Fault | None  # the first one
+
+
+class Fields(Protocol):
+    """Records whose columns are yet to be chosen: their attributes and leaves. It is picklable."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def __len__(self) -> int: ...
+
+    def most_per_record(self, first: int) -> dict[str, int]:
+        """How often each path occurs at most in one of the first records, in order of coming."""
+
+    def spread(self, columns: Sequence[Column]) -> tuple[Converted, list[str]]:
+        """The rows, and the paths of the values that found no place in them."""
+
+
+class CountedPath(NamedTuple):
+    """One path of an outline. Paths are numbered from 1, and 0 is the document."""
+
+    name: str  # of its last step, with "@" for an attribute
+    sample: str
+    parent: int
+    count: int  # type: ignore[assignment]  # hides a method of tuples
+    parents: int  # how many of its parents have it
+    repeats: bool
+    unlisted: int  # the nodes below it whose paths found no room
+
+
+class Lanes(Protocol):
+    """What a pass of many queries offers besides its batches. Queries are known by number."""
+
+    def take_owners(self, count: int, /) -> list[int]:
+        """The query of each match of the batch that was just taken."""
+
+    def take_answers(self) -> list[tuple[int, Scalar]]:
+        """Of the queries that give no nodes. In the format "json" they come as lines instead."""
+
+    def take_documents(self) -> list[tuple[int, list[int]]]:
+        """The offset of each finished top-level element, and the queries that it satisfies."""
+
+    def counts(self) -> list[int]: ...
+
+    def record_from(self, offset: int, /) -> tuple[int, bytes] | None:
+        """The first record since `forget_records` that starts no earlier, and the tags around."""
+
+    def forget_records(self) -> None: ...
+
+    def retire(self, query: int, /) -> None:
+        """Further candidates of this query are not needed. Call it once at most."""
+
+    def is_decided(self) -> bool:
+        """Whether no candidate waits."""
+
+    def holds_nothing(self) -> bool:
+        """Whether the pass knows nothing that the start tags of the open elements do not say."""
+
+
 class Results(Protocol):
     """What comes out of a pass. Take batches until an empty one comes."""
 
@@ -52,10 +168,13 @@ class Results(Protocol):
         """The answer of a query that is no node-set, as soon as it is decided."""
 
     def results(self) -> int:
-        """How many nodes were taken so far, or decided in the format "count"."""
+        """How many results were taken so far, or decided in the format "count".
+
+        Rows count once they are decided, but not those that are shed or skipped.
+        """
 
     def statistics(self) -> dict[str, int]:
-        """The FIGURES of the pass so far."""
+        """The FIGURES of the pass so far. Creeks add `messages`, `written_tags`, `total_delay`."""
 
     def names(self) -> list[str]:
         """Of the elements and attributes so far, up to about MOST_NAMES."""
@@ -71,6 +190,27 @@ class Pass(Results, Protocol):
     def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
 
     def close(self) -> None: ...
+
+    def take_rows(self, at_least_bytes: int = 0) -> list[Converted]:
+        """For tables with declared columns: an entry for each, or none while too little waits.
+
+        If the delivery's `on_error` is "error", the rows end for good at the first fault.
+        """
+
+    def take_fields(self, at_least_bytes: int = 0) -> Fields | None:
+        """The same for a table of all fields."""
+
+    def shed(self, table: int, share: float) -> None:
+        """Skips that share of a table's records at random, before their columns are built."""
+
+    def take_outlets(self) -> list[bytes]:
+        """For creeks: the XML that has reached each outlet."""
+
+    def lanes(self) -> Lanes:
+        """For a set of queries."""
+
+    def outline(self) -> tuple[list[tuple[str, str]], list[CountedPath]]:
+        """For an outline: all prefixes with their URIs, and all paths, so far."""
 
 
 class SplittablePass(Pass, Protocol):
@@ -95,7 +235,13 @@ class SplittablePass(Pass, Protocol):
 class Engine(Protocol):
     """A network, loaded. It is safe to share between threads."""
 
+    name: str  # "native" or "python"
+    can_resume: bool  # whether a pass can tell that it is at rest, so that a file can be cut
+
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...
+
+    def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
+        """Batches of this kind of engine as the capsule of an Arrow stream, which pulls them."""
 
 
 def is_confirmed(engine_pass: Results) -> bool:

@@ -39,6 +39,8 @@ class Delivery(NamedTuple):
     format: Literal["matches", "plain", "text", "json", "count"] = "matches"
     terminator: bytes = b"\n"
     label: str | None = None  # goes before each line with a colon, or under "file" in JSON
+    # Of a table, its rows. Of a set, the results of all queries, or the documents that satisfy one.
     max_count: int | None = None
     unordered: bool = False
     max_memory: int = 1 << 30
+    on_error: str = "error"  # a value of a table that does not convert: or "null", or "skip"

@@ -14,7 +14,6 @@ from spex.driver.passes import Feeder, load_engine, warn_in_python
 from spex.driver.settings import Options, RunOptions, Settings, positive
 from spex.match import Match
 from spex.matching.live import Change, LivePass, Loaded, Subscription
-from spex.matching.passes import lanes_of
 from spex.matching.plan import SetPlan
 from spex.source.opener import Source
 
@@ -96,8 +95,8 @@ class QuerySet(Mapping[str, str]):
         totals = [0] * len(loaded.subscriptions)
         for feeder, steps in self._counting(loaded, source, options):
             for _ in steps:
-                lanes_of(feeder.engine_pass).forget_records()
-            counts = lanes_of(feeder.engine_pass).counts()
+                feeder.engine_pass.lanes().forget_records()
+            counts = feeder.engine_pass.lanes().counts()
             totals = [sum(pair) for pair in zip(totals, counts, strict=True)]
         return {each.name: n for each, n in zip(loaded.subscriptions, totals, strict=True)}
 
@@ -112,7 +111,7 @@ class QuerySet(Mapping[str, str]):
             [names[query] for query in queries]
             for feeder, steps in self._counting(loaded, source, options)
             for _ in steps
-            for _, queries in lanes_of(feeder.engine_pass).take_documents()
+            for _, queries in feeder.engine_pass.lanes().take_documents()
         )
 
     def _select(self, documents: Any, settings: Settings) -> Generator[Named, None, None]:

@@ -13,8 +13,8 @@ from spex.api.functions import split_options
 from spex.driver.passes import warn_in_python
 from spex.driver.settings import Options, Settings
 from spex.extras import require
+from spex.output import arrow
 from spex.source.opener import Opener, Source
-from spex.tables import arrow
 from spex.tables.fields import ALL_FIELDS
 from spex.tables.plan import Column, Table, TablePlan, compile_tables
 from spex.tables.reading import Batches, TableReader
@@ -63,6 +63,7 @@ def rows(
         return Rows(plan, source, engine, settings, on_error)
     from spex.cluster.executing import Workers
 
+    settings = settings._replace(delivery=settings.delivery._replace(on_error=on_error))
     workers = Workers(executor, plan, engine, settings, split_bytes)
     return Rows(plan, source, engine, settings, on_error, workers)
 
@@ -127,11 +128,7 @@ class Rows:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Arrow's PyCapsule interface. Nothing is used up until the first batch is asked for."""
         columns, batches = self._known_columns(), self._batches(_ARROW_BATCH_BYTES)
-        if self._reader.engine_name == "native":
-            from spex.native._core import arrow_stream
-
-            return arrow_stream(columns, batches)
-        return arrow.batch_reader(columns, batches).__arrow_c_stream__(requested_schema)
+        return self._reader.engine.arrow_stream(columns, batches)
 
     def to_pandas(self) -> Any:
         """A DataFrame. Ints and bools have pandas' nullable types, so none becomes a float."""

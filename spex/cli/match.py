@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from typing import cast
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords, report_missing_names
@@ -12,12 +13,10 @@ from spex.cli.output_files import refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.scan import Scan, settings_of
 from spex.driver.passes import load_engine
-from spex.engine import Results, add_names
-from spex.matching.passes import lanes_of, take_results
+from spex.engine import Pass, Results, add_names
 from spex.matching.plan import SetPlan
 from spex.matching.query_file import read_queries
 from spex.options import Delivery
-from spex.output.lines import format_named
 
 _MOST_HINTED_QUERIES = 100
 
@@ -69,8 +68,7 @@ class _Match(Scan):
         if arguments.count or arguments.filter:
             self.settings = settings_of(arguments, Delivery("count"))._replace(threads=1)
         else:
-            is_native = self.engine_name == "native"
-            self.settings = settings_of(arguments, Delivery("json" if is_native else "matches"))
+            self.settings = settings_of(arguments, Delivery("json"))
         wants_hints = console.is_watched() and len(self.plan.xpaths) <= _MOST_HINTED_QUERIES
         self._names: set[str] | None = set() if wants_hints else None
 
@@ -86,14 +84,9 @@ class _Match(Scan):
         return status
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
-        is_native = self.engine_name == "native"
-        lanes = lanes_of(engine_pass) if self.plan.has_values or not is_native else None
         for _ in steps:
-            while is_native and (batch := engine_pass.take_lines()):
+            while batch := engine_pass.take_lines():
                 self.write(batch)
-            if lanes:
-                results = take_results(engine_pass, lanes)
-                self.write(format_named(((self.plan.names[n], r) for n, r in results), label))
 
 
 class _Count(_Match):
@@ -106,7 +99,7 @@ class _Count(_Match):
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
         for _ in steps:
             pass
-        counts = lanes_of(engine_pass).counts()
+        counts = cast(Pass, engine_pass).lanes().counts()
         if label is None:
             self.totals = [sum(pair) for pair in zip(self.totals, counts, strict=True)]
         else:
@@ -134,7 +127,7 @@ class _Filter(_Count):
     """A line for each top-level element. With --count, how many of them satisfy each query."""
 
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
-        lanes, lines = lanes_of(engine_pass), []
+        lanes, lines = cast(Pass, engine_pass).lanes(), []
         for _ in steps:
             for offset, queries in lanes.take_documents():
                 if self.arguments.count:

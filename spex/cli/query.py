@@ -42,7 +42,7 @@ class _Search(Scan):
         delivery = self.settings.delivery
         if arguments.count or arguments.quiet:
             delivery = delivery._replace(format="count", unordered=True)  # A count has no order.
-        elif self._color or self.engine_name == "python":
+        elif self._color:
             delivery = delivery._replace(format="matches")
         self.settings = self.settings._replace(delivery=delivery)
         # They are kept for a hint, as long as every answer is empty, 0 or false.

@@ -17,7 +17,7 @@ from spex.cli.progress import Progress
 from spex.cli.scan import documents_for, report_statistics, settings_of
 from spex.engine import Results
 from spex.errors import SpexError
-from spex.options import TABLE_FORMATS
+from spex.options import TABLE_FORMATS, Delivery
 from spex.source.document import Document
 from spex.tables.fields import ALL_FIELDS, column_names
 from spex.tables.files import whole_file
@@ -47,7 +47,7 @@ class _Export:
         self._arguments = arguments
         self._path: str | None = None if arguments.output == "-" else arguments.output
         self._format = _chosen_format(arguments.format, self._path)
-        self._settings = settings_of(arguments)
+        self._settings = settings_of(arguments, Delivery(on_error=arguments.on_error))
         _check_files(arguments, self._path)
         self._table = Table(arguments.xpath, tuple(map(_column, arguments.column)) or ALL_FIELDS)
         self._progress = Progress()

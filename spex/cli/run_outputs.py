@@ -16,7 +16,7 @@ from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
 from spex.output.markup import as_lines
-from spex.tables.text import value_text
+from spex.output.rows import value_text
 from spex.tables.writers import Write, Writer, format_of, open_writer
 
 _STANDARD = "-"

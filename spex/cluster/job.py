@@ -11,7 +11,7 @@ from spex import native
 from spex.cluster.files import InputFile
 from spex.cluster.summaries import FILE_END, Cut
 from spex.driver.parts import Part
-from spex.driver.passes import Feeder, Warn, load_engine
+from spex.driver.passes import Feeder, Warn, load_engine, taker_of
 from spex.driver.settings import Settings
 from spex.engine import Engine, Plan, Results
 from spex.errors import SpexError
@@ -126,7 +126,7 @@ class Job:
             return Part(make_feeder, file, 0)
         part = Part(make_feeder, file, cut.position)
         run = part.engine_pass
-        take = run.take_matches if settings.delivery.format == "matches" else run.take_lines
+        take = getattr(run, taker_of(self.plan, settings))
         own_start = part.read_preamble(b"".join(cut.preamble(file)), take)
         part.adopt(cut.place)
         run.shift_offsets(cut.place.offset - own_start.offset)

@@ -88,6 +88,11 @@ class _Replay:
     def take_lines(self) -> bytes:
         return self._batches.popleft() if self._batches else b""
 
+    def take_rows(self, at_least_bytes: int = 0) -> Any:
+        return self._batches.popleft() if self._batches else None
+
+    take_fields = take_rows
+
     def value(self) -> Scalar | None:
         return self._value
 

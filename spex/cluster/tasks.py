@@ -15,6 +15,7 @@ from uuid import uuid4
 from spex.cluster.files import InputFile
 from spex.cluster.job import Job, Reading, Split, Task
 from spex.cluster.summaries import Cut, Stretch, chain_summaries, stretches
+from spex.driver.passes import taker_of
 from spex.engine import FIGURES
 from spex.errors import SpexError
 from spex.plan.values import Scalar, to_number
@@ -30,7 +31,7 @@ class Outcome:
     split: Split
     name: str | None  # None if the split had no document, and there are only warnings
     warnings: list[str] = field(default_factory=list)
-    batches: list[Any] = field(default_factory=list)  # of matches, lines or packed rows
+    batches: list[Any] = field(default_factory=list)  # of matches, lines, rows or fields
     terms: Iterable[float] = ()  # of a sum
     value: Scalar | None = None
     statistics: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIGURES, 0))
@@ -56,8 +57,7 @@ def run_task(job: Job, task: Task) -> list[Outcome]:
 
 def _outcome(job: Job, split: Split, reading: Reading) -> Outcome:
     outcome, results = Outcome(split, reading.name), reading.results
-    as_matches = job.settings_for(split, reading.name).delivery.format == "matches"
-    take = results.take_matches if as_matches else results.take_lines
+    take = getattr(results, taker_of(job.plan, job.settings_for(split, reading.name)))
     try:
         for _ in reading.steps:
             while batch := take():

@@ -18,8 +18,6 @@ from spex.source.opener import Documents
 
 if TYPE_CHECKING:
     from spex.creeks.joining import Joiner
-    from spex.network.creeks import Creeks
-    from spex.network.stream import Stream
 
 Pieces = Generator[tuple[str, bytes], None, None]  # a query's name, and some of its XML
 
@@ -79,34 +77,13 @@ class CreekRun:
                 yield from self._drain(each, passes)
         finally:
             for engine_pass in passes.values():
-                self._count(engine_pass)
+                self._totals = add_statistics(self._totals, engine_pass.statistics())
 
     def _drain(self, stage: Stage, passes: dict[int, Pass]) -> Iterator[tuple[str, bytes]]:
-        for outlet, batch in zip(stage.outlets, self._take(passes[id(stage)]), strict=True):
+        for outlet, batch in zip(stage.outlets, passes[id(stage)].take_outlets(), strict=True):
             joined = self._joiner.feed(batch) if self._joiner and outlet.join else [batch]
             for xml in filter(None, joined):
                 yield from ((name, xml) for name in outlet.queries)
                 if outlet.reader:
                     passes[id(outlet.reader)].feed(xml)
                     yield from self._drain(outlet.reader, passes)
-
-    def _take(self, engine_pass: Pass) -> list[bytes]:
-        if self.engine_name == "python":
-            return _python_output(engine_pass).take_outlets()
-        from spex.native._core import take_outlets
-
-        return take_outlets(engine_pass)
-
-    def _count(self, engine_pass: Pass) -> None:
-        if self.engine_name == "python":
-            figures = _python_output(engine_pass).figures()
-        else:
-            from spex.native._core import creek_figures
-
-            figures = creek_figures(engine_pass)
-        own = dict(zip(("messages", "written_tags", "total_delay"), figures, strict=True))
-        self._totals = add_statistics(self._totals, engine_pass.statistics() | own)
-
-
-def _python_output(engine_pass: Pass) -> Creeks:
-    return cast("Creeks", cast("Stream", engine_pass).output)

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 SUMMED = ("bytes", "tokens", "transducer_steps", "assumption_checks", "spilled_bytes", "results")
 _MOST_BUFFERED = 10 << 20
 _MATCH_BYTES = 250  # besides its strings
+_BYTES_OF: dict[str, Callable[[Any], int]] = {
+    "take_lines": len,
+    "take_matches": lambda matches: len(matches) * (_MATCH_BYTES + 2 * len(matches[0].xml)),
+    "take_rows": lambda tables: sum(each.batch.nbytes for each in tables),
+    "take_fields": lambda fields: fields.nbytes,
+}
 
 
 class Place(NamedTuple):
@@ -51,10 +57,10 @@ class Part:
 
         return self.feeder.feed(explain_failures(chunks()), may_read_ahead=not may_stop_short)
 
-    def speculate(self, surroundings: Surroundings, end: int, as_matches: bool) -> bool:
+    def speculate(self, surroundings: Surroundings, end: int, taker: str) -> bool:
         """Runs in a thread. Returns whether the part can be adopted, if its start proves right."""
         run = self.engine_pass
-        take: Callable[[], Any] = run.take_matches if as_matches else run.take_lines
+        take: Callable[[], Any] = getattr(run, taker)
         try:
             self.read_preamble(surroundings.preamble, take)
         except SpexError:
@@ -64,7 +70,7 @@ class Part:
             return False
         run.shift_offsets(self.position - self._own_start.offset)
         try:
-            self._buffer_results(end, take, as_matches)
+            self._buffer_results(end, take, taker)
         except (LimitError, SourceError):
             return False  # One run might not have met it.
         except SpexError as error:
@@ -82,14 +88,13 @@ class Part:
         self.warnings.clear()
         return self._own_start
 
-    def _buffer_results(self, end: int, take: Callable[[], Any], as_matches: bool) -> None:
+    def _buffer_results(self, end: int, take: Callable[[], Any], taker: str) -> None:
         """Stops short if there are too many. The rest is then read without speculation."""
         buffered = 0
         for _ in self.read_to(end, may_stop_short=True):
             while batch := take():
                 self.batches.append(batch)
-                sample = batch[0] if as_matches else None
-                buffered += len(batch) * (_MATCH_BYTES + 2 * len(sample.xml) if sample else 1)
+                buffered += _BYTES_OF[taker](batch)
             # The pause before an error must not be taken for a place to stop.
             if self.is_abandoned or (buffered > _MOST_BUFFERED and not self.feeder.has_failed):
                 return

@@ -60,12 +60,17 @@ def _fastest_search() -> Search:
     return PLAIN_SEARCH if native.unavailable_reason() else Search(*native.byte_searches())
 
 
+def taker_of(plan: Plan, settings: Settings) -> str:
+    """The name of the method of a pass that gives its batches."""
+    if tables := getattr(plan, "tables", None):
+        return "take_fields" if tables[0].columns[0].type == "fields" else "take_rows"
+    return "take_matches" if settings.delivery.format == "matches" else "take_lines"
+
+
 def feeder_for(
     compiled: Plan, engine: Engine, settings: Settings, warn: Warn, document: Document
 ) -> Feeder | SplitRun:
     """What reads a document: on several cores, where that can pay."""
-    from spex.native import NativeEngine
-
     if document.replay:
         return cast("SplitRun", document.replay(warn))
     file = document.plain_file
@@ -75,15 +80,18 @@ def feeder_for(
         or (threads := settings.threads or usable_cores()) == 1
         or settings.delivery.max_count is not None
         or settings.reading.recover
-        or not isinstance(engine, NativeEngine)
+        or not engine.can_resume
         or compiled.obstacle_to_splitting
     ):
         return Feeder(engine, settings, warn, document)
     from spex.driver.splitting import SplitRun
 
     counted = compiled.counted
-    engine = NativeEngine(counted) if counted else engine
-    return SplitRun(engine, settings, warn, document, threads=threads, gives_count=bool(counted))
+    engine = load_engine(counted, engine.name, warn)[1] if counted else engine
+    taker = taker_of(compiled, settings)
+    return SplitRun(
+        engine, settings, warn, document, taker, threads=threads, gives_count=bool(counted)
+    )
 
 
 class Feeder:

@@ -11,7 +11,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spex.driver.parts import SUMMED, Part
 from spex.driver.passes import Feeder, Warn
@@ -22,7 +22,6 @@ from spex.source.boundaries import PlainFile, Surroundings
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
     from spex.engine import Engine
-    from spex.match import Match
     from spex.source.document import Document
 
 PART_BYTES = 4 << 20
@@ -38,6 +37,7 @@ class SplitRun:
         settings: Settings,
         warn: Warn,
         document: Document,
+        taker: str,
         *,
         threads: int,
         gives_count: bool,
@@ -48,7 +48,7 @@ class SplitRun:
             settings = settings._replace(delivery=settings.delivery._replace(format="count"))
         self.engine_pass = self
         self._make_feeder = lambda warn: Feeder(engine, settings, warn, document)
-        self._as_matches = settings.delivery.format == "matches"
+        self._taker = taker
         self._warn, self._threads, self._gives_count = warn, threads, gives_count
         self._handle = document.plain_file
         self._file = PlainFile(self._handle.fileno())
@@ -105,7 +105,7 @@ class SplitRun:
                         end := self._file.boundary_from(start + PART_BYTES, surroundings)
                     ):
                         part = Part(self._make_feeder, self._file, start)
-                        work = pool.submit(part.speculate, surroundings, end, self._as_matches)
+                        work = pool.submit(part.speculate, surroundings, end, self._taker)
                         running.append((start, part, work))
                         start = end
                     if not running or not running[0][2].result():
@@ -134,13 +134,11 @@ class SplitRun:
     def _totals(self) -> dict[str, int]:
         return add_statistics(self._earlier, self._lead.statistics())
 
-    def take_matches(self) -> list[Match]:
+    def _take(self, at_least_bytes: int = 0) -> Any:
         lead = self._lead
-        return lead.batches.popleft() if lead.batches else lead.engine_pass.take_matches()
+        return lead.batches.popleft() if lead.batches else getattr(lead.engine_pass, self._taker)()
 
-    def take_lines(self) -> bytes:
-        lead = self._lead
-        return lead.batches.popleft() if lead.batches else lead.engine_pass.take_lines()
+    take_matches = take_lines = take_rows = take_fields = _take
 
     def value(self) -> float | None:
         return float(self.results()) if self._gives_count and self._is_finished else None

@@ -12,7 +12,7 @@ from spex.flow.batch import Batch
 from spex.flow.columns import Type
 from spex.flow.plan import Plan
 from spex.flow.times import SECOND
-from spex.tables.values import timestamp_text
+from spex.output.values import timestamp_text
 
 _MINUTE = 60 * SECOND
 

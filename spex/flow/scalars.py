@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from spex.flow.times import SECOND, is_printable
-from spex.tables.values import CONVERTERS, timestamp_text
+from spex.output.values import CONVERTERS, timestamp_text
 
 
 def quotient(dividend: int, divisor: int) -> int | None:

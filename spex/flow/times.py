@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
 
-from spex.tables.values import EPOCH, MICROSECOND
+from spex.output.values import EPOCH, MICROSECOND
 
 BEGINNING = -(1 << 62)  # before any tuple: when tables are loaded
 END = 1 << 62  # after any tuple

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spex.errors import XMLError
 from spex.match import Match
-from spex.matching.passes import lanes_of, take_results
+from spex.matching.passes import take_results
 
 if TYPE_CHECKING:
     from spex.engine import Engine, Pass
@@ -53,7 +53,7 @@ class Loaded(NamedTuple):
 
 class _Crew:
     def __init__(self, loaded: Loaded, engine_pass: Pass, start: int = 0, shift: int = 0) -> None:
-        self.loaded, self.engine_pass, self.lanes = loaded, engine_pass, lanes_of(engine_pass)
+        self.loaded, self.engine_pass, self.lanes = loaded, engine_pass, engine_pass.lanes()
         self.start = self.position = start
         self.shift = shift  # from its own offsets to those of the input
         self.ends: dict[int, int] = {}  # where the removed queries end

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spex.engine import Pass, Plan
+    from spex.engine import Batch, Column, Pass, Plan
     from spex.options import Delivery, Reading
 
 __all__ = ["NativeEngine", "byte_searches", "kernel_name", "unavailable_reason"]
@@ -39,6 +39,9 @@ def byte_searches() -> tuple[Callable[..., int], Callable[..., int], Callable[..
 
 
 class NativeEngine:
+    name = "native"
+    can_resume = True
+
     def __init__(self, compiled: Plan) -> None:
         from spex.native._core import Engine
 
@@ -46,3 +49,8 @@ class NativeEngine:
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass:
         return self._engine.start(reading, delivery, warn)
+
+    def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
+        from spex.native._core import arrow_stream
+
+        return arrow_stream(columns, batches)

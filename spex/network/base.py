@@ -15,6 +15,7 @@ from spex.plan.network import FoldSpec
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from spex.engine import Plan
     from spex.network.tokens import Tag
     from spex.options import Delivery
     from spex.plan.network import Network
@@ -77,6 +78,7 @@ class Recorder(Protocol):
 class Stream(Protocol):
     """What a transducer may ask of the engine."""
 
+    compiled: Plan
     network: Network
     delivery: Delivery
     warn: Callable[[str], None]

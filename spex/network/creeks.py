@@ -220,13 +220,12 @@ class Creeks(Output):
             outlet.lanes.merged.clear()
         return batches
 
-    def figures(self) -> tuple[int, int, int]:
-        """The messages, the tags written, and the sum of their delays."""
-        return (
-            self.messages,
-            sum(outlet.written_tags for outlet in self.outlets),
-            sum(outlet.lanes.total_delay for outlet in self.outlets),
-        )
+    def figures(self) -> dict[str, int]:
+        return {
+            "messages": self.messages,
+            "written_tags": sum(outlet.written_tags for outlet in self.outlets),
+            "total_delay": sum(outlet.lanes.total_delay for outlet in self.outlets),
+        }
 
 
 KINDS["creeks"] = Creeks

@@ -29,6 +29,7 @@ class Claim(Listener):
     def __init__(self, lane: Lane, values: list[Annotation], rows: list[int]) -> None:
         super().__init__(lane.runtime)
         self.lane, self.values, self.rows = lane, values, rows
+        self.number = next(lane.outputs.claim_numbers)
         self.content: Candidate | None = None
 
     def hear(self, edge: Edge) -> None:

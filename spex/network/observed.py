@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from spex.network.automaton import Automaton
+from spex.network import PythonEngine
 from spex.network.base import Focus, Transducer
 from spex.network.futures import Annotation, Future, Runtime
 from spex.network.out import Candidate, Out
@@ -73,13 +73,15 @@ class ObservedRuntime(Runtime):
         self._observer.settled(future)
 
 
-class ObservedEngine:
+class ObservedEngine(PythonEngine):
     def __init__(self, compiled: Plan, observer: Observer) -> None:
-        self._compiled, self._observer = compiled, observer
+        super().__init__(compiled)
+        self._observer = observer
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Stream:
-        automaton = Automaton(self._compiled.network)
-        return ObservedStream(self._observer, self._compiled, automaton, reading, delivery, warn)
+        return ObservedStream(
+            self._observer, self._compiled, self._automaton, reading, delivery, warn
+        )
 
 
 class ObservedStream(Stream):

@@ -12,12 +12,13 @@ from spex.network.base import Node, Stream
 from spex.network.folds import Count
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.output import Output
+from spex.output.lines import format_matches
 from spex.output.markup import leaf_xml
 from spex.plan import network
 from spex.plan.network import FoldSpec
 from spex.plan.nodes import DOCUMENT, KIND_NAMES
 
-_BATCH_CHARACTERS = 1 << 20
+BATCH_CHARACTERS = 1 << 20
 _PIECE_BYTES = 100  # roughly, besides the text
 
 
@@ -182,11 +183,14 @@ class Out(Output):
 
     def take_matches(self) -> list[Match]:
         matches, size = [], 0
-        while self.ready and size < _BATCH_CHARACTERS:
+        while self.ready and size < BATCH_CHARACTERS:
             matches.append(self._match(self.ready.popleft()))
             size += len(matches[-1].xml)
         self.taken += len(matches)
         return matches
+
+    def take_lines(self) -> bytes:
+        return format_matches(self.take_matches(), self.delivery)
 
     def _match(self, candidate: Candidate) -> Match:
         pieces = []

@@ -1,17 +1,14 @@
 """`outline`: counts the paths of a document, up to the limits in its parameters.
 
-It delivers all that it knows whenever it is asked, as JSON Lines: `[prefix, URI]` for a namespace,
-and for a path `[name, sample, parent, count, parents, repeats, unlisted]`. Paths are numbered
-from 1 in that order. `parents` is how many of its parents have it, and `unlisted` counts the
-nodes below it whose paths found no room. Paths with a name that recurs have a room of their own.
+Paths with a name that recurs have a room of their own.
 """
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
 from typing import cast
 
+from spex.engine import CountedPath
 from spex.network.base import Node, Stream
 from spex.network.kinds import KINDS
 from spex.network.output import Output
@@ -104,12 +101,12 @@ class Outline(Output):
     def results(self) -> int:
         return len(self.paths) - 1
 
-    def take_lines(self) -> bytes:
-        lines: list[tuple[object, ...]] = [*sorted(self.namespaces)]
+    def outline(self) -> tuple[list[tuple[str, str]], list[CountedPath]]:
+        paths = []
         for path in self.paths[1:]:
             figures = path.parent, path.count, path.parents, path.repeats, path.unlisted
-            lines.append((path.name, path.sample.decode(errors="ignore"), *figures))
-        return "".join(json.dumps(line) + "\n" for line in lines).encode()
+            paths.append(CountedPath(path.name, path.sample.decode(errors="ignore"), *figures))
+        return sorted(self.namespaces), paths
 
 
 KINDS["outline"] = Outline

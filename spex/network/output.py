@@ -38,6 +38,10 @@ class Output(Transducer):
     def results(self) -> int:
         raise NotImplementedError
 
+    def figures(self) -> dict[str, int]:
+        """What it adds to the statistics of a pass."""
+        return {}
+
     def value(self) -> float | str | bool | None:
         return None
 
@@ -45,4 +49,4 @@ class Output(Transducer):
         raise NotImplementedError
 
     def take_lines(self) -> bytes:
-        raise NotImplementedError("the Python engine delivers matches; spex.output formats them")
+        raise NotImplementedError

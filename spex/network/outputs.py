@@ -6,15 +6,19 @@ It records candidates as `out` does, each once, however many lanes claim it.
 from __future__ import annotations
 
 from collections import Counter, deque
+from itertools import count
 from typing import cast
 
+from spex.match import Match
 from spex.network.base import Node, Stream
-from spex.network.futures import Annotation, resolve
+from spex.network.futures import resolve
 from spex.network.kinds import KINDS
 from spex.network.lane import Claim, Lane
-from spex.network.out import Candidate, Out
+from spex.network.out import BATCH_CHARACTERS, Candidate, Out
+from spex.output.lines import format_matches, format_named
 from spex.output.markup import attribute_xml, leaf_xml
 from spex.plan import network
+from spex.plan.values import Scalar
 
 
 class Outputs(Out):
@@ -22,6 +26,9 @@ class Outputs(Out):
         super().__init__(stream, spec)
         self.separates_documents = spec.name == "documents"
         self.to_review: dict[Lane, None] = {}
+        self.claim_numbers = count()
+        self._decided: list[tuple[int, int, Candidate | Scalar]] = []  # with claim and query
+        self._ready: deque[tuple[int, Candidate | Scalar]] = deque()
         self._claims: Counter[Candidate] = Counter()
         self._newest: Candidate | None = None
         self._owners: deque[int] = deque()
@@ -68,16 +75,13 @@ class Outputs(Out):
             self.decide(content, False)
 
     def deliver(self, query: int, claim: Claim) -> None:
-        if self.delivery.format == "count":
+        if self.separates_documents:
+            self._counts[query] = 1
+        elif self.delivery.format != "count":
+            self._decided.append((claim.number, query, claim.content or resolve(claim.values[0])))
+        elif not self.has_enough():
             self._counts[query] += 1
-            self.taken += not self.separates_documents
-        elif claim.content:
-            self.ready.append(claim.content)
-            self._owners.append(query)
-        else:
-            answer: Annotation = resolve(claim.values[0])
-            self._answers.append((query, answer))
-            self.taken += 1
+            self.released = self.taken = self.taken + 1
 
     def advance(self) -> None:
         while self.to_review:
@@ -85,22 +89,66 @@ class Outputs(Out):
             for lane in lanes:
                 lane.review()
             self.runtime.spread_news()
+        # The results of one token come out by node, then by lane, then by query.
+        for _, query, result in sorted(self._decided, key=lambda each: each[:2]):
+            if not self.has_enough():
+                self.released += 1
+                self._ready.append((query, result))
+        self._decided.clear()
 
     def end_document(self) -> None:
         satisfied = [query for query, count in enumerate(self._counts) if count]
-        self._documents.append((self._document_offset, satisfied))
-        self.taken += len(satisfied)
         self._counts = [0] * len(self._counts)
+        if not self.has_enough():
+            self._documents.append((self._document_offset, satisfied))
+            self.released = self.taken = self.taken + bool(satisfied)
+
+    def has_enough(self) -> bool:
+        return self.released == self.delivery.max_count
 
     def is_decided(self) -> bool:
         return not any(lane.claims for lane in self.lanes)
 
-    # The side of the caller: see `Lanes` in spex.matching.passes.
+    # The side of the caller: see `Lanes` in spex.engine.
+
+    def take_matches(self) -> list[Match]:
+        matches = []
+        for query, result in self._take_ready():
+            if isinstance(result, Match):
+                matches.append(result)
+                self._owners.append(query)
+            else:
+                self._answers.append((query, result))
+        return matches
+
+    def take_lines(self) -> bytes:
+        if self.delivery.format != "json":
+            lines = format_matches(self.take_matches(), self.delivery)
+            self._owners.clear()
+            return lines
+        names = self.spec.parameters
+        named = ((str(names[query]), result) for query, result in self._take_ready())
+        return format_named(named, self.delivery)
+
+    def _take_ready(self) -> list[tuple[int, Match | Scalar]]:
+        taken: list[tuple[int, Match | Scalar]] = []
+        size = 0
+        while self._ready and size < BATCH_CHARACTERS:
+            query, result = self._ready.popleft()
+            made = self._match(result) if isinstance(result, Candidate) else result
+            size += len(made.xml) if isinstance(made, Match) else 0
+            taken.append((query, made))
+        self.taken += len(taken)
+        return taken
 
     def take_owners(self, count: int) -> list[int]:
         return [self._owners.popleft() for _ in range(count)]
 
     def take_answers(self) -> list[tuple[int, float | str | bool]]:
+        if self.delivery.format != "json":  # Those that follow no match need no `take_matches`.
+            while self._ready and not isinstance(answer := self._ready[0][1], Candidate):
+                self._answers.append((self._ready.popleft()[0], answer))
+                self.taken += 1
         taken, self._answers = self._answers, []
         return taken
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, cast
 
+from spex.engine import Converted
 from spex.network.base import Node, Stream, Transducer
+from spex.network.batches import PythonFields, convert_rows, converted_cells
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.network.sets import in_document_order
-from spex.output.packing import PackedRow, pack_items, pack_row
+from spex.output.packing import PackedRow, pack_items, pack_row, packed_rows
 from spex.plan import network
 
 _ROW_BYTES, _CELL_BYTES = 200, 100  # roughly, besides the text
@@ -83,7 +85,7 @@ class Records(Transducer):
         row.is_waiting = False
         self.runtime.held_bytes -= row.held_bytes
 
-    def write_ready(self, batch: list[bytes]) -> None:
+    def write_ready(self, output: Rows) -> None:
         while self.waiting:
             row = next(iter(self.waiting))
             if resolve(row.condition) is not False:
@@ -91,9 +93,10 @@ class Records(Transducer):
                 if row.unfilled or any(map(is_open, (row.condition, *row.values))):
                     break
                 cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
-                batch.append(pack_row(PackedRow(self.table, row.offset, cells)))
-                for column, matches in enumerate(row.matches):
-                    self.watch(column, matches)
+                if not output.has_enough():  # A pass may read on, to confirm assumptions.
+                    output.add(PackedRow(self.table, row.offset, cells))
+                    for column, matches in enumerate(row.matches):
+                        self.watch(column, matches)
             self._remove(row)
 
     def watch(self, column: int, matches: Annotation) -> None:
@@ -163,8 +166,11 @@ class Cell(Transducer):
 class Rows(Output):
     def __init__(self, stream: Stream, spec: network.Transducer) -> None:
         super().__init__(stream, spec)
-        self.batch: list[bytes] = []
-        self.taken = 0
+        self.delivery = stream.delivery
+        self.columns = [table.columns for table in cast(Any, stream.compiled).tables]
+        self.packed = bytearray()
+        self.limit = self.delivery.max_count
+        self.given = self.converted = 0
 
     @property
     def tables(self) -> list[Records]:
@@ -176,21 +182,48 @@ class Rows(Output):
 
     def advance(self) -> None:
         for table in self.tables:
-            table.write_ready(self.batch)
+            table.write_ready(self)
+
+    def add(self, row: PackedRow) -> None:
+        self.packed += pack_row(row)
+        if row.cells is not None:
+            # A row that will be skipped must not use up the limit.
+            may_be_skipped = self.limit is not None and self.delivery.on_error == "skip"
+            self.given += not (
+                may_be_skipped and converted_cells(row.cells, self.columns[row.table])[1]
+            )
+
+    def has_enough(self) -> bool:
+        return self.limit is not None and self.given >= self.limit
 
     def is_decided(self) -> bool:
         return not any(table.waiting for table in self.tables)
 
     def results(self) -> int:
-        return self.taken
+        return self.given
 
-    def take_lines(self) -> bytes:
+    def take_rows(self, at_least_bytes: int) -> list[Converted]:
+        if not (packed := self._take(at_least_bytes)):
+            return []
+        rows = packed_rows(packed, list(map(len, self.columns)))
+        tables = convert_rows(rows, self.columns, self.delivery)
+        self.given = self.converted = self.converted + sum(len(each.batch) for each in tables)
+        if self.delivery.on_error == "error" and any(each.fault for each in tables):
+            self.limit = 0
+        return tables
+
+    def take_fields(self, at_least_bytes: int) -> PythonFields | None:
+        packed = self._take(at_least_bytes)
+        return PythonFields(packed, self.delivery) if packed else None
+
+    def _take(self, at_least_bytes: int) -> bytes:
         for table in self.tables:
             for column in range(len(table.modes)):
                 table.watch(column, 0)
-        batch, self.batch = self.batch, []
-        self.taken += len(batch)
-        return b"".join(batch)
+        if len(self.packed) < at_least_bytes:
+            return b""
+        packed, self.packed = self.packed, bytearray()
+        return bytes(packed)
 
 
 KINDS.update(records=Records, cell=Cell, rows=Rows)

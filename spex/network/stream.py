@@ -19,8 +19,12 @@ from spex.plan import nodes as kind
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
-    from spex.engine import Plan
+    from spex.engine import Converted, CountedPath, Fields, Lanes, Plan
     from spex.match import Match
+    from spex.network.creeks import Creeks
+    from spex.network.outline import Outline
+    from spex.network.outputs import Outputs
+    from spex.network.rows import Rows
     from spex.options import Delivery, Reading
 
 _WARNING_BYTES = 32 << 20
@@ -99,6 +103,24 @@ class Stream:
     def take_lines(self) -> bytes:
         return self.output.take_lines()
 
+    def take_rows(self, at_least_bytes: int = 0) -> list[Converted]:
+        return cast("Rows", self.output).take_rows(at_least_bytes)
+
+    def take_fields(self, at_least_bytes: int = 0) -> Fields | None:
+        return cast("Rows", self.output).take_fields(at_least_bytes)
+
+    def shed(self, table: int, share: float) -> None:
+        cast("Rows", self.output).shed(table, share)
+
+    def take_outlets(self) -> list[bytes]:
+        return cast("Creeks", self.output).take_outlets()
+
+    def lanes(self) -> Lanes:
+        return cast("Outputs", self.output)
+
+    def outline(self) -> tuple[list[tuple[str, str]], list[CountedPath]]:
+        return cast("Outline", self.output).outline()
+
     def value(self) -> float | str | bool | None:
         return self.output.value()
 
@@ -114,6 +136,7 @@ class Stream:
             "unconfirmed_assumptions": self.unconfirmed_assumptions,
             "peak_held_bytes": self.peak_held_bytes,
             "spilled_bytes": self.output.spilled_bytes,
+            **self.output.figures(),
         }
 
     def names(self) -> list[str]:
@@ -223,6 +246,7 @@ class Stream:
     def _end_text(self) -> None:
         if self.levels[-1].node.kind == kind.TEXT:
             self._end()
+            self.output.advance()  # What the text decides comes before what the next token does.
 
     def _end(self) -> None:
         to_notify, depth = self.levels[-1].to_notify, len(self.levels) - 1
@@ -235,7 +259,8 @@ class Stream:
     def _after_token(self) -> None:
         self.runtime.spread_news()
         self.output.advance()
-        if self.output.has_enough() and not self.unconfirmed_assumptions:
+        has_enough = self.delivery.max_count is not None and self.output.has_enough()
+        if has_enough and not self.unconfirmed_assumptions:
             self.stopped = True
             self.tokenizer.stop()
         held = self.runtime.held_bytes + self.output.held_bytes

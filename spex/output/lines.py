@@ -17,10 +17,10 @@ _LABEL, _TAG, _ATTRIBUTE_VALUE, _REMARK = "35", "34", "32", "2"  # ANSI colours
 _MARKUP = r"(?s)(<!--.*?-->|<\?.*?\?>)|<[^>]*>"
 
 
-def format_named(results: Iterable[tuple[str, Match | Scalar]], label: str | None) -> bytes:
+def format_named(results: Iterable[tuple[str, Match | Scalar]], delivery: Delivery) -> bytes:
     """The results of several queries, as JSON Lines."""
     records = ({"query": name, **_record(result)} for name, result in results)
-    return "".join(_json(record, label) + "\n" for record in records).encode()
+    return _lines((_json(record, delivery.label) for record in records), delivery)
 
 
 def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool = False) -> bytes:
@@ -66,7 +66,7 @@ def _json(record: dict[str, object], label: str | None) -> str:
 
 
 def _lines(lines: Iterable[str], delivery: Delivery) -> bytes:
-    return b"".join(line.encode() + delivery.terminator for line in lines)
+    return b"".join(line.encode(errors="replace") + delivery.terminator for line in lines)
 
 
 def _prefix(label: str | None, color: bool) -> str:

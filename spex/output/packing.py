@@ -1,4 +1,4 @@
-"""Rows as both engines deliver them: bytes, with every value still text.
+"""Rows as both engines keep them: bytes, with every value still text.
 
 A row is its table's number, its record's offset, and a cell for each column. A cell is a size and
 that many bytes of UTF-8. Each item of a list ends with NUL, which XML cannot hold. The bytes live

@@ -11,9 +11,9 @@ from pyspark.sql import functions, types
 from spex.cluster.job import Job
 from spex.driver.settings import Options
 from spex.errors import PlacedError, SourceError
+from spex.output.arrow import record_batch
 from spex.spark.options import checked_on_error, table_job
 from spex.spark.schemas import struct_of
-from spex.tables.arrow import record_batch
 from spex.tables.plan import TablePlan
 from spex.tables.reading import TableReader
 

@@ -55,6 +55,8 @@ def parse_request(options: Mapping[str, str]) -> Request:
         None if most_files is None else positive("max_files_per_trigger", most_files),
     )
     job = table_job(given.pop("record"), given.pop("columns", None), cast(Options, given))
+    delivery = job.settings.delivery._replace(on_error=own[0])
+    job = Job(job.plan, job.engine_name, job.settings._replace(delivery=delivery))
     return Request(list(map(without_file_scheme, paths)), job, *own)
 
 

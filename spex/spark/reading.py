@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from typing import Any, cast
 
 import pyarrow
@@ -13,11 +12,11 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from spex.cluster.files import InputFile, list_inputs
 from spex.cluster.index import read_index
-from spex.cluster.job import Reading, Task
+from spex.cluster.job import Task
 from spex.cluster.planning import Planner
 from spex.cluster.summaries import Cut
 from spex.cluster.tasks import find_cuts
-from spex.driver.passes import warn_in_python
+from spex.driver.passes import taker_of, warn_in_python
 from spex.errors import ConversionError, SourceError
 from spex.source.opener import usable_cores
 from spex.spark.options import Request
@@ -62,19 +61,16 @@ class Partitions:
         job, schema = self._request.job, to_arrow_schema(self._schema)
         plan = cast(TablePlan, job.plan)
         reader = TableReader(plan, engine=job.engine_name, on_error=self._request.on_error)
-        reader.set_columns([self._columns])
-        spreading = None
-        if plan.tables[0].columns == ALL_FIELDS:
-            spreading = self._columns, reader.engine_name
         for split in task:
             for reading in job.read(split, warn_in_python):
-                pieces = gathered(_packed(reading), _BATCH_BYTES)
-                if spreading:
-                    pieces = _KnownFields(pieces, *spreading).pieces()
+                take = getattr(reading.results, taker_of(plan, job.settings))
+                pieces = gathered(reading.steps, take, _BATCH_BYTES)
+                if plan.tables[0].columns == ALL_FIELDS:
+                    pieces = _KnownFields(pieces, self._columns).pieces()
                 name = reading.name
                 if split.start:  # Records are counted from there.
                     name += f", in the split from byte {split.start.position}"
-                for batch in reader.unpack(pieces, name):
+                for batch in reader.batches(pieces, name):
                     yield _as_asked(pyarrow.record_batch(batch), schema)
         reader.finish()
 
@@ -91,20 +87,13 @@ class Partitions:
 class _KnownFields(Discovery):
     """Every task must have the columns that the driver found in the first records."""
 
-    def __init__(self, pieces: Pieces, columns: tuple[Column, ...], engine: str) -> None:
+    def __init__(self, pieces: Pieces, columns: tuple[Column, ...]) -> None:
         self._known = columns
-        super().__init__(pieces, engine, warn_in_python)
+        super().__init__(pieces, warn_in_python)
 
     def _sample(self) -> tuple[Column, ...]:
         self._sampled = SAMPLED_RECORDS
         return self._known
-
-
-def _packed(reading: Reading) -> Pieces:
-    with closing(reading.steps):
-        for _ in reading.steps:
-            while packed := reading.results.take_lines():
-                yield packed
 
 
 def _as_asked(batch: Any, schema: Any) -> Any:

@@ -1,50 +1,20 @@
-"""What needs pyarrow: Arrow data from Python values, and Parquet."""
+"""Parquet, by way of pyarrow."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spex.errors import ConversionError
 from spex.extras import require
+from spex.output.arrow import record_batch
 
 if TYPE_CHECKING:
-    from spex.tables.batches import Batch
-    from spex.tables.plan import Column
-    from spex.tables.text import Row
+    from spex.engine import Batch
+    from spex.output.rows import Row
 
 _ROW_GROUP_BYTES = 24 << 20
 _LOOSE_ROWS = 4096
-
-
-def _arrow_type(pyarrow: Any, type: str | None) -> Any:
-    return {
-        None: None,
-        "int": pyarrow.int64(),
-        "float": pyarrow.float64(),
-        "bool": pyarrow.bool_(),
-        "date": pyarrow.date32(),
-        "timestamp": pyarrow.timestamp("us", "UTC"),
-        "list": pyarrow.list_(pyarrow.string()),
-    }.get(type, pyarrow.string())
-
-
-def record_batch(names: Sequence[str], types: Sequence[str | None], rows: Sequence[Row]) -> Any:
-    """A type of None is taken from the values."""
-    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
-    arrays = []
-    for index, (name, type) in enumerate(zip(names, types, strict=True)):
-        try:
-            arrays.append(pyarrow.array([row[index] for row in rows], _arrow_type(pyarrow, type)))
-        except (pyarrow.ArrowException, OverflowError) as error:
-            raise ConversionError(f"column {name}: {error}") from None
-    return pyarrow.record_batch(arrays, list(names))
-
-
-def batch_reader(columns: Sequence[Column], batches: Iterable[Batch]) -> Any:
-    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
-    schema = pyarrow.schema((name, _arrow_type(pyarrow, type)) for name, _, type in columns)
-    return pyarrow.RecordBatchReader.from_batches(schema, map(pyarrow.record_batch, batches))
 
 
 class _Sink:

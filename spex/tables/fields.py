@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
-from itertools import chain, islice
-from typing import Protocol
+from itertools import chain
 
 from spex.driver.passes import Warn
+from spex.engine import Converted, Fields
 from spex.errors import SpexError
-from spex.output.packing import pack_items, pack_row, packed_rows, unpack_items
 from spex.tables.plan import FIELDS, Column, several_warning
 
 ALL_FIELDS = (Column(FIELDS, ".", FIELDS),)
@@ -19,7 +18,7 @@ SAMPLED_RECORDS = 1000
 _MOST_SAMPLED_BYTES = 128 << 20
 _MOST_REPORTED = 200
 
-Pieces = Generator[bytes, None, None]
+Pieces = Generator[Fields, None, None]
 
 
 def column_names(paths: Sequence[str]) -> list[str]:
@@ -41,63 +40,27 @@ def column_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-class Spreader(Protocol):
-    def spread(self, packed: bytes, /) -> tuple[bytes, list[str]]:
-        """Rows of one cell of fields, repacked, and the paths of the values that found no place."""
-
-
-class PythonSpreader:
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self._is_list = {column.xpath: column.type == "list" for column in columns}
-
-    def spread(self, packed: bytes, /) -> tuple[bytes, list[str]]:
-        rows, unplaced = [], {}
-        for row in packed_rows(packed, [1]):
-            cells: dict[str, str] = {}
-            for path, value in _fields(row.cells):
-                if self._is_list.get(path):
-                    cells[path] = cells.get(path, "") + pack_items([value])
-                elif path in self._is_list and path not in cells:
-                    cells[path] = value
-                else:
-                    unplaced[path] = True
-            rows.append(pack_row(row._replace(cells=list(map(cells.get, self._is_list)))))
-        return b"".join(rows), list(unplaced)
-
-
-def _fields(cells: Sequence[str | None] | None) -> Iterable[tuple[str, str]]:
-    items = unpack_items(cells[0] if cells else None)
-    return zip(items[::2], items[1::2], strict=True)
-
-
 class Discovery:
     """Holds back the first rows of the column ALL_FIELDS, and finds the real columns in them."""
 
-    def __init__(self, pieces: Pieces, engine: str, warn: Warn) -> None:
+    def __init__(self, pieces: Pieces, warn: Warn) -> None:
         self._pieces, self._warn = pieces, warn
-        self._held: list[bytes] = []
+        self._held: list[Fields] = []
         self._failure: SpexError | None = None
         self._reported: set[str] = set()
         self._sampled = 0
         self.columns = self._sample()
-        self._spreader: Spreader
-        if engine == "native":
-            from spex.native._core import FieldSpreader
-
-            self._spreader = FieldSpreader(self.columns)
-        else:
-            self._spreader = PythonSpreader(self.columns)
 
     def _sample(self) -> tuple[Column, ...]:
         most: Counter[str] = Counter()  # in one record
         size = 0
         try:
-            for packed in self._pieces:
-                self._held.append(packed)
-                for row in islice(packed_rows(packed, [1]), SAMPLED_RECORDS - self._sampled):
-                    self._sampled += 1
-                    most |= Counter(path for path, _ in _fields(row.cells))
-                size += len(packed)
+            for fields in self._pieces:
+                self._held.append(fields)
+                wanted = SAMPLED_RECORDS - self._sampled
+                most |= Counter(fields.most_per_record(wanted))
+                self._sampled += min(wanted, len(fields))
+                size += fields.nbytes
                 if self._sampled == SAMPLED_RECORDS or size > _MOST_SAMPLED_BYTES:
                     break
         except SpexError as error:
@@ -110,14 +73,14 @@ class Discovery:
             for name, path in zip(column_names(paths), paths, strict=True)
         )
 
-    def pieces(self) -> Pieces:
-        """All rows, packed for the real columns."""
+    def pieces(self) -> Generator[list[Converted], None, None]:
+        """All rows, in the real columns."""
         held = (self._held.pop(0) for _ in range(len(self._held)))
         with closing(self._pieces):
             for fields in chain(held, self._pieces):
-                packed, unplaced = self._spreader.spread(fields)
+                converted, unplaced = fields.spread(self.columns)
                 self._report([path for path in unplaced if path not in self._reported])
-                yield packed
+                yield [converted]
         if self._failure:
             raise self._failure
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.driver.passes import Feeder, Warn, load_engine
-from spex.engine import FIGURES, Results, add_statistics
+from spex.engine import FIGURES, CountedPath, Results, add_statistics
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.network import Transducer
 from spex.plan.patterns import ROOT
@@ -78,7 +77,7 @@ class Survey:
     """Adds up the outlines of documents."""
 
     def __init__(self, engine: str, settings: Settings, warn: Warn) -> None:
-        self._settings = settings._replace(delivery=settings.delivery._replace(format="plain"))
+        self._settings = settings
         self._warn = warn
         self.engine_name, self._engine = load_engine(_OutlinePlan(), engine, warn)
         self._room = [MOST_PATHS, MOST_RECURSIVE_PATHS]
@@ -94,20 +93,17 @@ class Survey:
             for _ in feeder.read(document):
                 self.on_step(document, feeder.engine_pass)
         finally:
-            self._add(feeder.engine_pass.take_lines())
+            self._add(*feeder.engine_pass.outline())
             self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
 
-    def _add(self, lines: bytes) -> None:
-        self.root.count += bool(lines)
+    def _add(self, namespaces: list[tuple[str, str]], paths: list[CountedPath]) -> None:
+        self.root.count += bool(paths)
+        for declaration in namespaces:
+            if len(self.namespaces) < MOST_NAMESPACES:
+                self.namespaces[declaration] = None
         # For each path: its branch and True, or else the nearest listed one above it and False.
         places = [(self.root, True)]
-        for line in lines.splitlines():
-            name, text, *figures = json.loads(line.decode(errors="ignore"))  # a sample may be cut
-            if not figures:
-                if len(self.namespaces) < MOST_NAMESPACES:
-                    self.namespaces[name, text] = None
-                continue
-            parent, count, parents, repeats, unlisted = figures
+        for name, text, parent, count, parents, repeats, unlisted in paths:
             above, is_listed = places[parent]
             branch = self._child(above, name) if is_listed else None
             places.append((branch or above, branch is not None))
@@ -116,7 +112,7 @@ class Survey:
                 continue
             branch.count += count
             branch.parents += parents
-            branch.repeats |= bool(repeats)
+            branch.repeats |= repeats
             branch.unlisted += unlisted
             branch.sample = branch.sample or " ".join(text[:_SAMPLE_CHARACTERS].split())
 

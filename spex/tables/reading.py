@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from spex.driver.passes import Feeder, Warn, feeder_for, load_engine, warn_in_python
+from spex.driver.passes import Feeder, Warn, feeder_for, load_engine, taker_of, warn_in_python
 from spex.driver.settings import Settings
-from spex.engine import FIGURES, Results, add_names, add_statistics
+from spex.engine import FIGURES, Batch, Converted, Fault, Results, add_names, add_statistics
 from spex.errors import ConversionError, SpexError
 from spex.source import push
 from spex.source.chunks import Chunk, as_chunk, split
-from spex.tables.batches import Batch, Fault, PythonUnpacker, Unpacker
-from spex.tables.plan import MARKUPS, Column, TablePlan
+from spex.tables.plan import TablePlan
 
 if TYPE_CHECKING:
     from spex.driver.splitting import SplitRun
@@ -55,10 +54,9 @@ class TableReader:
         if on_error not in ON_ERROR:
             raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
         settings = settings or Settings()
-        self._settings = settings._replace(delivery=settings.delivery._replace(format="plain"))
+        self._settings = settings._replace(delivery=settings.delivery._replace(on_error=on_error))
         self.plan, self._on_error, self.warn = plan, on_error, warn
-        self.engine_name, self._engine = load_engine(plan, engine, warn)
-        self.set_columns([table.columns for table in plan.tables])
+        self.engine_name, self.engine = load_engine(plan, engine, warn)
         self._warned: set[str] = set()
         self._shares = [0.0] * len(plan.tables)
         self._has_shed = False
@@ -69,32 +67,19 @@ class TableReader:
         self.names: set[str] | None = None
         self.on_step: Callable[[Document, Results], None] = lambda document, results: None
 
-    def set_columns(self, tables: Sequence[Sequence[Column]]) -> None:
-        """What the packed rows hold, if they were rearranged."""
-        self._columns = tables = [
-            [each._replace(type="list") if each.type == MARKUPS else each for each in columns]
-            for columns in tables
-        ]
-        self._unpacker: Unpacker
-        if self.engine_name == "native":
-            from spex.native._core import RowUnpacker
-
-            self._unpacker = RowUnpacker(tables, self._on_error)
-        else:
-            self._unpacker = PythonUnpacker(tables, self._on_error)
-
     def read(self, document: Document, *, split: bool = True, gather: int = 0) -> Batches:
         """The rows that each chunk decides. Those before an error come first.
 
         With `split`, a large file runs on several cores, and nothing can be shed. With `gather`,
         a batch from a file waits until it has about that many bytes.
         """
-        return self.unpack(self.read_packed(document, split=split, gather=gather), document.name)
+        return self.batches(self.read_pieces(document, split=split, gather=gather), document.name)
 
-    def read_packed(
+    def read_pieces(
         self, document: Document, *, split: bool = True, gather: int = 0
-    ) -> Generator[bytes, None, None]:
-        arguments = self._engine, self._settings, self._warner(document.name), document
+    ) -> Generator[Any, None, None]:
+        """The converted rows of all tables, or else fields."""
+        arguments = self.engine, self._settings, self._warner(document.name), document
         feeder = feeder_for(self.plan, *arguments) if split else Feeder(*arguments)
         if self._settings.follow or document.fraction_read() is None:
             gather = 0
@@ -106,7 +91,7 @@ class TableReader:
                     self.on_step(document, feeder.engine_pass)
 
         try:
-            yield from gathered(self._packed(steps(), feeder), gather)
+            yield from self._pieces(steps(), feeder, gather)
         finally:
             self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
             if self.names is not None:
@@ -114,7 +99,7 @@ class TableReader:
 
     def start(self) -> TableRun:
         """A pass that is given its input."""
-        return TableRun(self, Feeder(self._engine, self._settings, self._warner(None)))
+        return TableRun(self, Feeder(self.engine, self._settings, self._warner(None)))
 
     def shed(self, table: int, share: float) -> None:
         """From the next chunk on, skips that share of a table's records at random, before their
@@ -147,40 +132,35 @@ class TableReader:
 
         return warn
 
-    def _packed(
-        self, steps: Generator[None, None, None], feeder: Feeder | SplitRun
-    ) -> Generator[bytes, None, None]:
-        with closing(steps):
-            for _ in chain([None], steps):
-                while packed := feeder.engine_pass.take_lines():
-                    yield packed
-                if self._has_shed and isinstance(feeder, Feeder):
-                    self._apply_shares(feeder.engine_pass)
+    def _pieces(
+        self, steps: Generator[None, None, None], feeder: Feeder | SplitRun, gather: int = 0
+    ) -> Generator[Any, None, None]:
+        def shedding() -> Generator[None, None, None]:
+            with closing(steps):
+                for _ in chain([None], steps):
+                    yield
+                    if self._has_shed and isinstance(feeder, Feeder):
+                        for table, share in enumerate(self._shares):
+                            feeder.engine_pass.shed(table, share)
 
-    def _apply_shares(self, engine_pass: Any) -> None:
-        for table, share in enumerate(self._shares):
-            if self.engine_name == "native":
-                from spex.native._core import shed_records
+        take = getattr(feeder.engine_pass, taker_of(self.plan, self._settings))
+        return gathered(shedding(), take, gather)
 
-                shed_records(engine_pass, table, share)
-            else:
-                engine_pass.output.shed(table, share)
-
-    def unpack(
+    def batches(
         self,
-        pieces: Generator[bytes, None, None],
+        pieces: Generator[list[Converted], None, None],
         source: str | None,
         records: list[int] | None = None,
     ) -> Batches:
         """`records` counts, for each table, those of the same document that came before."""
-        records = records or [0] * len(self._columns)
+        records = records or [0] * len(self.plan.tables)
         with closing(pieces):
-            for packed in pieces:
+            for tables in pieces:
                 failure = None
-                for batch, count, shed, faulty, fault in self._unpacker.unpack(packed):
+                for batch, count, shed, faulty, fault in tables:
                     table = batch.table
                     if fault:
-                        error = self._error(table, Fault(*fault), records[table], source)
+                        error = self._error(table, fault, records[table], source)
                         if self._on_error == "error":
                             error.reason += "; --on-error (on_error= in Python) can go on"
                             failure = error
@@ -195,7 +175,7 @@ class TableReader:
                     raise failure
 
     def _error(self, table: int, fault: Fault, before: int, source: str | None) -> ConversionError:
-        column = self._columns[table][fault.column]
+        column = self.plan.tables[table].columns[fault.column]
         value = repr(fault.text[:_SHOWN_CHARACTERS]) + "..." * (len(fault.text) > _SHOWN_CHARACTERS)
         error = ConversionError(
             f"record {before + fault.record} (byte {fault.offset}), column {column.name}:"
@@ -226,22 +206,22 @@ class TableRun:
         self._reader.statistics = add_statistics(self._reader.statistics, figures)
 
     def _batches(self, steps: Generator[None, None, None]) -> Batches:
-        return self._reader.unpack(self._reader._packed(steps, self._feeder), None, self._records)
+        return self._reader.batches(self._reader._pieces(steps, self._feeder), None, self._records)
 
 
-def gathered(pieces: Generator[bytes, None, None], size: int) -> Generator[bytes, None, None]:
-    held: list[bytes] = []
-    held_bytes, failure = 0, None
-    with closing(pieces):
+def gathered(
+    steps: Generator[None, None, None], take: Callable[[int], Any], size: int
+) -> Generator[Any, None, None]:
+    """What `take` gives in pieces of at least that size, then the rest, also before an error."""
+    failure = None
+    with closing(steps):
         try:
-            for piece in pieces:
-                held.append(piece)
-                if (held_bytes := held_bytes + len(piece)) >= size:
-                    whole, held, held_bytes = b"".join(held), [], 0
-                    yield whole
+            for _ in steps:
+                while piece := take(size):
+                    yield piece
         except SpexError as error:
             failure = error
-    if held:
-        yield b"".join(held)
+    while piece := take(0):
+        yield piece
     if failure:
         raise failure

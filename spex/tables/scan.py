@@ -42,9 +42,8 @@ class TableScan:
         if (named := reader.plan.tables[0].columns) != ALL_FIELDS:
             return named
         if self._discovery is None:
-            pieces = self._of_each(lambda each: reader.read_packed(each, gather=self.gather))
-            self._discovery = Discovery(pieces, reader.engine_name, reader.warn)
-            reader.set_columns([self._discovery.columns])
+            pieces = self._of_each(lambda each: reader.read_pieces(each, gather=self.gather))
+            self._discovery = Discovery(pieces, reader.warn)
         return self._discovery.columns
 
     def batches(self) -> Batches:
@@ -52,7 +51,7 @@ class TableScan:
         if not self.columns:
             return
         if self._discovery:
-            yield from reader.unpack(self._discovery.pieces(), None)
+            yield from reader.batches(self._discovery.pieces(), None)
         else:
             yield from self._of_each(lambda each: reader.read(each, gather=self.gather))
         reader.finish()

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Protocol
 from unicodedata import combining, east_asian_width
 
 from spex.options import TABLE_FORMATS
-from spex.tables.text import Row, format_rows, value_text
-from spex.tables.values import timestamp_text
+from spex.output.rows import Row, format_rows, value_text
+from spex.output.values import timestamp_text
 
 if TYPE_CHECKING:
-    from spex.tables.batches import Batch
+    from spex.engine import Batch
 
 _EXTENSIONS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _EXTENSIONS |= {"parquet": "parquet", "pq": "parquet"}

@@ -130,8 +130,12 @@ def compiled_table(record, xpaths):
 def test_tasks_that_cannot_see_each_other(path, data, table, size):
     path.write_bytes(data)
     plan = compiled_table(*table)
-    split, whole = (b"".join(blind_outcomes(plan, path, each)[0]) for each in (size, 1 << 30))
-    assert split == whole
+
+    def rows(split_bytes):
+        batches = [table.batch for (table,) in blind_outcomes(plan, path, split_bytes)[0]]
+        return [row for each in batches for row in zip(each.offsets(), each.tuples(), strict=True)]
+
+    assert rows(size) == rows(1 << 30)
 
 
 @settings(max_examples=120)

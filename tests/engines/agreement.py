@@ -112,10 +112,11 @@ class Agreement:
             assert counting.results() == len(matches)
         for form in ("plain", "text", "json"):
             delivery = Delivery(format=form, label='a "file"')
-            run = self.engines[0].start(Reading(), delivery, print)
-            run.feed(document.xml)
-            run.close()
-            assert b"".join(iter(run.take_lines, b"")) == format_matches(matches, delivery)
+            for engine in self.engines:
+                run = engine.start(Reading(), delivery, print)
+                run.feed(document.xml)
+                run.close()
+                assert b"".join(iter(run.take_lines, b"")) == format_matches(matches, delivery)
 
     def check_timing(self, document):
         """Both engines answer at the same tag."""

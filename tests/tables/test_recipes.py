@@ -11,7 +11,7 @@ import spex
 from benchmarks.bench import Bench
 from benchmarks.datasets import Datasets
 from benchmarks.suites import SUITES
-from spex.tables.values import EPOCH
+from spex.output.values import EPOCH
 from tests.cli.helpers import BOOKS, ROOT
 from tests.cli.helpers import spex as command
 

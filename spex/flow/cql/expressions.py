@@ -16,7 +16,7 @@ from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
 from spex.flow.formula import Formula
 from spex.flow.times import SECOND
-from spex.tables.values import to_float, to_microseconds
+from spex.output.values import to_float, to_microseconds
 
 _COMPARATORS = {"=": "==", "<>": "!="}
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from spex.flow.columns import TABLE_TYPES, Type
 from spex.flow.times import from_datetime
-from spex.tables.values import CONVERTERS, EPOCH, MICROSECOND
+from spex.output.values import CONVERTERS, EPOCH, MICROSECOND
 
 # The usual spellings, which Python's own parsers read as the converters do.
 _USUAL = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from spex import engine
 from spex.driver.settings import Settings
 from spex.flow.batch import Batch
 from spex.flow.operator import Operator, Results
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.times import BEGINNING, END, SECOND
 from spex.options import OUR_OWN_XML, Delivery
-from spex.tables import batches
 from spex.tables.plan import Table, compile_tables
 from spex.tables.reading import TableReader, TableRun
 
@@ -93,7 +93,7 @@ class Reread(Merge):
         yield from self._results(self._run.close() if self._run else ())
         self._reader.finish()
 
-    def _results(self, found: Iterable[batches.Batch]) -> Results:
+    def _results(self, found: Iterable[engine.Batch]) -> Results:
         for each in found:
             rows = Batch(range(len(each)), columns=each.columns(raw_time=True))
             yield each.table, self._stamped(rows)

@@ -1,13 +1,10 @@
-// Batches of rows as spex.tables.batches describes them.
+// Batches of rows as spex.engine.Batch describes them.
 #include "bind/batches.hpp"
 
 #include <datetime.h>
 
-#include "bind/bytes.hpp"
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
-#include "tables/fields.hpp"
-#include "tables/records.hpp"
 #include "tables/values.hpp"
 
 namespace nb = nanobind;
@@ -17,9 +14,10 @@ namespace spex {
 
 Schema load_schema(nb::handle columns) {
   static const std::map<std::string, ColumnType> kTypes = {
-      {"int", ColumnType::kInt},   {"float", ColumnType::kFloat},
-      {"bool", ColumnType::kBool}, {"timestamp", ColumnType::kTimestamp},
-      {"date", ColumnType::kDate}, {"list", ColumnType::kList}};
+      {"int", ColumnType::kInt},     {"float", ColumnType::kFloat},
+      {"bool", ColumnType::kBool},   {"timestamp", ColumnType::kTimestamp},
+      {"date", ColumnType::kDate},   {"list", ColumnType::kList},
+      {"markups", ColumnType::kList}};
   Schema schema;
   for (const nb::handle column : columns) {
     const auto type = kTypes.find(nb::str(column.attr("type")).c_str());
@@ -27,6 +25,16 @@ Schema load_schema(nb::handle columns) {
                       type == kTypes.end() ? ColumnType::kString : type->second});
   }
   return schema;
+}
+
+Conversion load_conversion(nb::handle tables, nb::handle delivery) {
+  static const std::map<std::string, OnError> kPolicies = {
+      {"error", OnError::kError}, {"null", OnError::kNull}, {"skip", OnError::kSkip}};
+  Conversion conversion{{}, kPolicies.at(nb::str(delivery.attr("on_error")).c_str())};
+  for (const nb::handle columns : tables) {
+    conversion.schemas.push_back(std::make_shared<Schema>(load_schema(columns)));
+  }
+  return conversion;
 }
 
 namespace {
@@ -133,61 +141,16 @@ nb::tuple text(const BatchHandle& handle, const nb::str& format, bool guard) {
   return nb::make_tuple(nb::bytes(out.data(), out.size()), guarded);
 }
 
-class RowUnpacker {
- public:
-  RowUnpacker(nb::handle tables, const nb::str& on_error) {
-    for (const nb::handle each : tables) {
-      schemas_.push_back(std::make_shared<Schema>(load_schema(each)));
-    }
-    const std::string name = on_error.c_str();
-    on_error_ = name == "null" ? OnError::kNull : name == "skip" ? OnError::kSkip : OnError::kError;
-  }
-
-  nb::object unpack(nb::handle packed) const {
-    const BytesView view(packed);
-    std::vector<Unpacked> tables;
-    {
-      const nb::gil_scoped_release release;
-      tables = unpack_rows(*view, schemas_, on_error_);
-    }
-    return make_list(tables.size(), [&](size_t index) {
-      const Unpacked& table = tables[index];
-      nb::object fault = nb::none();
-      if (const auto& at = table.first_fault) {
-        fault = nb::make_tuple(at->record, at->offset, at->column, to_python_text(at->text));
-      }
-      return nb::make_tuple(BatchHandle{table.batch}, table.records, table.shed, table.faulty,
-                            fault);
-    });
-  }
-
- private:
-  std::vector<std::shared_ptr<const Schema>> schemas_;
-  OnError on_error_;
-};
-
-void make_spreader(FieldSpreader* place, nb::handle columns) {
-  std::vector<FieldColumn> loaded;
-  for (const nb::handle column : columns) {
-    loaded.push_back(
-        {nb::str(column.attr("xpath")).c_str(), column.attr("type").equal(nb::str("list"))});
-  }
-  new (place) FieldSpreader(std::move(loaded));
-}
-
-nb::tuple spread(const FieldSpreader& spreader, nb::handle packed) {
-  const BytesView view(packed);
-  Buffer out;
-  const std::vector<std::string_view> paths = spreader.spread(*view, out);
-  return nb::make_tuple(nb::bytes(out.data(), out.size()), make_list(paths.size(), [&](size_t at) {
-                          return to_python_text(paths[at]);
-                        }));
-}
-
 void bind_batches(nb::module_& module) {
   nb::class_<BatchHandle>(module, "RowBatch")
       .def_prop_ro("table", [](const BatchHandle& handle) { return handle.batch->table; })
       .def("__len__", [](const BatchHandle& handle) { return handle.batch->size(); })
+      .def_prop_ro("nbytes", [](const BatchHandle& handle) { return handle.batch->byte_count(); })
+      .def("__getstate__", [](const BatchHandle& handle) { return state_of(*handle.batch); })
+      .def("__setstate__",
+           [](BatchHandle& place, const nb::tuple& state) {
+             new (&place) BatchHandle{batch_from(state)};
+           })
       .def("tuples", tuples, "raw_time"_a = false)
       .def("columns", columns, "raw_time"_a = false)
       .def("dicts", dicts)
@@ -197,15 +160,6 @@ void bind_batches(nb::module_& module) {
           "__arrow_c_array__",
           [](const BatchHandle& handle, nb::handle) { return arrow_capsules(handle.batch); },
           "requested_schema"_a = nb::none());
-  nb::class_<RowUnpacker>(module, "RowUnpacker")
-      .def(nb::init<nb::handle, const nb::str&>())
-      .def("unpack", &RowUnpacker::unpack);
-  nb::class_<FieldSpreader>(module, "FieldSpreader")
-      .def("__init__", make_spreader)
-      .def("spread", spread);
-  module.def("shed_records", [](nb::handle pass, size_t table, double share) {
-    shed_records(output_of(pass), table, share);
-  });
 }
 
 const ModulePart kBatches(bind_batches);

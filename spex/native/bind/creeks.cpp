@@ -2,13 +2,11 @@
 #include "results/creeks.hpp"
 
 #include "bind/engine.hpp"
-#include "bind/module.hpp"
+#include "bind/results.hpp"
 
 namespace nb = nanobind;
 
 namespace spex {
-
-namespace {
 
 nb::list take_outlets(nb::handle pass) {
   nb::list batches;
@@ -19,22 +17,5 @@ nb::list take_outlets(nb::handle pass) {
   }
   return batches;
 }
-
-nb::tuple creek_figures(nb::handle pass) {
-  const Creeks& creeks = dynamic_cast<Creeks&>(output_of(pass));
-  uint64_t written_tags = 0, total_delay = 0;
-  for (const Creeks::Outlet& outlet : creeks.outlets) {
-    written_tags += outlet.written_tags;
-    total_delay += outlet.lanes.total_delay;
-  }
-  return nb::make_tuple(creeks.messages, written_tags, total_delay);
-}
-
-const ModulePart kCreeks([](nb::module_& module) {
-  module.def("take_outlets", take_outlets);
-  module.def("creek_figures", creek_figures);
-});
-
-}  // namespace
 
 }  // namespace spex

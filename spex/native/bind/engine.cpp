@@ -4,14 +4,17 @@
 #include <Python.h>
 #include <structmember.h>
 
+#include "bind/batches.hpp"
 #include "bind/bytes.hpp"
 #include "bind/module.hpp"
 #include "bind/network.hpp"
 #include "bind/reading.hpp"
+#include "bind/results.hpp"
 #include "engine/machine.hpp"
 #include "scan/scanner.hpp"
 
 namespace nb = nanobind;
+using namespace nb::literals;
 
 namespace spex {
 
@@ -29,7 +32,6 @@ nb::object to_python_scalar(const Value& value) {
 
 namespace {
 
-constexpr size_t kSmallChunk = 2048;  // Giving up the GIL would cost more than it frees.
 constexpr size_t kMostNames = 5000;
 
 [[noreturn]] void raise(const char* type, nb::handle message) {
@@ -95,9 +97,11 @@ struct Worker {
 // The GIL guards everything here that changes.
 struct Engine {
   explicit Engine(nb::handle compiled)
-      : compiled(nb::borrow(compiled)), network(load_network(compiled.attr("network"))) {}
+      : compiled(nb::borrow(compiled)),
+        tables(nb::getattr(compiled, "tables", nb::none())),
+        network(load_network(compiled.attr("network"))) {}
 
-  const nb::object compiled;
+  const nb::object compiled, tables;
   const Network network;
   const MatchMaker match_maker;
   std::unique_ptr<Worker> idle;  // warm from an earlier pass
@@ -108,9 +112,18 @@ struct Engine {
 class Pass {
  public:
   Pass(nb::handle engine, nb::handle reading, nb::handle delivery, nb::handle warn)
-      : owner_(nb::borrow(engine)), engine_(nb::cast<Engine&>(engine)), warn_(nb::borrow(warn)) {
+      : owner_(nb::borrow(engine)),
+        engine_(nb::cast<Engine&>(engine)),
+        warn_(nb::borrow(warn)),
+        delivery_(nb::borrow(delivery)) {
     if (!engine_.last_delivery.is(delivery)) {
-      engine_.loaded_delivery = load_delivery(delivery);
+      Delivery loaded = load_delivery(delivery);
+      if (!engine_.tables.is_none()) {
+        nb::list columns;
+        for (const nb::handle table : engine_.tables) columns.append(table.attr("columns"));
+        loaded.conversion = std::make_shared<Conversion>(load_conversion(columns, delivery));
+      }
+      engine_.loaded_delivery = std::move(loaded);
       engine_.last_delivery = nb::borrow(delivery);
     }
     Delivery chosen = engine_.loaded_delivery;
@@ -180,6 +193,7 @@ class Pass {
     figures["assumption_checks"] = worker_->machine.assumption_checks;
     figures["unconfirmed_assumptions"] = worker_->machine.unconfirmed_assumptions;
     figures["peak_held_bytes"] = worker_->machine.peak_held_bytes;
+    for (const auto& [name, figure] : output().figures()) figures[name] = figure;
     return figures;
   }
 
@@ -219,14 +233,7 @@ class Pass {
     return output();
   }
 
- private:
-  void refuse_second_thread() const {
-    if (is_running_) throw std::runtime_error("a run is used by two threads at once");
-  }
-  Output& output() {
-    refuse_second_thread();
-    return worker_->machine.output();
-  }
+  nb::handle delivery() const { return delivery_; }
 
   template <class Work>
   void run(bool without_gil, Work work) {
@@ -242,6 +249,15 @@ class Pass {
       reword_error();
     }
     is_running_ = false;
+  }
+
+ private:
+  void refuse_second_thread() const {
+    if (is_running_) throw std::runtime_error("a run is used by two threads at once");
+  }
+  Output& output() {
+    refuse_second_thread();
+    return worker_->machine.output();
   }
 
   [[noreturn]] void reword_error() {
@@ -271,7 +287,7 @@ class Pass {
 
   const nb::object owner_;
   Engine& engine_;
-  const nb::object warn_;
+  const nb::object warn_, delivery_;
   std::unique_ptr<Worker> worker_;
   bool is_running_ = false, is_over_ = false;
 };
@@ -282,6 +298,12 @@ void bind_engine(nb::module_& module) {
       .def("close", &Pass::close)
       .def("take_matches", &Pass::take_matches)
       .def("take_lines", &Pass::take_lines)
+      .def("take_rows", take_rows, "at_least_bytes"_a = 0)
+      .def("take_fields", take_fields, "at_least_bytes"_a = 0)
+      .def("shed", shed_records, "table"_a, "share"_a)
+      .def("take_outlets", take_outlets)
+      .def("lanes", lanes_of)
+      .def("outline", outline_of)
       .def("value", &Pass::value)
       .def("results", &Pass::results)
       .def("names", &Pass::names)
@@ -302,5 +324,11 @@ const ModulePart kEngine(bind_engine);
 }  // namespace
 
 Output& output_of(nb::handle pass) { return nb::cast<Pass&>(pass).advanced_output(); }
+
+nb::handle delivery_of(nb::handle pass) { return nb::cast<Pass&>(pass).delivery(); }
+
+void run_on(nb::handle pass, bool without_gil, const std::function<void()>& work) {
+  nb::cast<Pass&>(pass).run(without_gil, work);
+}
 
 }  // namespace spex

@@ -1,6 +1,7 @@
-// What a pass of many queries offers besides its batches: see `Lanes` in spex/matching/passes.py.
+// What a pass of many queries offers besides its batches: see `Lanes` in spex/engine.py.
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
+#include "bind/results.hpp"
 #include "engine/machine.hpp"
 #include "matching/outputs.hpp"
 
@@ -57,7 +58,6 @@ struct Lanes {
 
 void bind_lanes(nb::module_& module) {
   nb::class_<Lanes>(module, "Lanes")
-      .def(nb::init<nb::handle>())
       .def("take_owners", &Lanes::take_owners)
       .def("take_answers", &Lanes::take_answers)
       .def("take_documents", &Lanes::take_documents)
@@ -75,3 +75,5 @@ const ModulePart kLanes(bind_lanes);
 }  // namespace
 
 }  // namespace spex::matching
+
+nb::object spex::lanes_of(nb::handle pass) { return nb::cast(matching::Lanes(pass)); }

@@ -22,6 +22,7 @@ void Outputs::begin_pass(const Delivery& delivery) {
   satisfied_.clear();
   records.reset();
   results_ = spilled_bytes = 0;
+  room_ = delivery.max_count.value_or(UINT64_MAX);
 }
 
 void Outputs::start(const Node& node) {
@@ -33,7 +34,9 @@ void Outputs::start(const Node& node) {
 void Outputs::end_document() {
   std::ranges::sort(satisfied_);
   for (const uint32_t query : satisfied_) counts[query] = 0;
-  results_ += satisfied_.size();
+  if (has_enough()) return satisfied_.clear();
+  results_ += !satisfied_.empty();
+  room_ -= !satisfied_.empty();
   documents.emplace_back(document_offset_, std::exchange(satisfied_, {}));
 }
 
@@ -41,13 +44,12 @@ void Outputs::deliver(uint32_t query, const Claim& claim, bool is_value) {
   if (stream.separates_documents) {
     if (!std::exchange(counts[query], 1)) satisfied_.push_back(query);
   } else if (only_counts()) {
-    counts[query] += claim.multiplicity;
-    results_ += claim.multiplicity;
-  } else if (is_value) {
-    answers.emplace_back(query, (*claim.values)[0]);
-    ++results_;
+    const uint64_t count = std::min<uint64_t>(claim.multiplicity, room_);
+    counts[query] += count;
+    results_ += count;
+    room_ -= count;
   } else {
-    ready_.emplace_back(query, claim.content);
+    ready_.push_back({claim.number, query, claim.content, is_value ? (*claim.values)[0] : Value()});
   }
 }
 
@@ -57,20 +59,42 @@ void Outputs::remove_claim(Claim& claim) {
 }
 
 void Outputs::advance() {
+  const size_t earlier = ready_.size();
   while (!to_review_.empty()) {
     std::ranges::sort(to_review_, {}, [](const Ref<Claim>& claim) { return claim->number; });
     for (const Ref<Claim>& claim : to_review_) claim->lane.review(*claim);
     to_review_.clear();
     runtime.spread_news();  // Letting go of a candidate can decide another.
   }
-  for (; !ready_.empty() && !writer.is_full(); ready_.pop_front(), ++results_) {
-    const auto& [query, content] = ready_.front();
-    writer.query = &std::get<std::string>(spec.parameters[query]);
-    contents.write(*content, writer);
-    if (delivery_->format == Delivery::kMatches) owners.push_back(query);
-  }
+  admit(earlier);
+  for (; !ready_.empty() && !writer.is_full(); ready_.pop_front(), ++results_)
+    write(ready_.front());
   if (spilled_bytes && is_at_rest()) contents.clear_file();
   is_pending = false;
+}
+
+// Orders the results of one token, and drops those beyond `max_count`.
+void Outputs::admit(size_t first) {
+  const size_t count = ready_.size() - first;
+  if (count > 1) {
+    const std::ranges::subrange latest(ready_.begin() + first, ready_.end());
+    const auto order = [](const Ready& each) { return std::pair(each.claim, each.query); };
+    if (!std::ranges::is_sorted(latest, {}, order)) std::ranges::sort(latest, {}, order);
+  }
+  if (count > room_) ready_.resize(first + room_);
+  room_ -= std::min<uint64_t>(count, room_);
+}
+
+void Outputs::write(const Ready& ready) {
+  writer.query = &std::get<std::string>(spec.parameters[ready.query]);
+  if (ready.content) {
+    contents.write(*ready.content, writer);
+    if (delivery_->format == Delivery::kMatches) owners.push_back(ready.query);
+  } else if (delivery_->format == Delivery::kJson) {
+    writer.answer(ready.answer);
+  } else {
+    answers.emplace_back(ready.query, ready.answer);
+  }
 }
 
 void Outputs::spill() {
@@ -81,7 +105,9 @@ void Outputs::spill() {
       if (claim->content) spilled_bytes += contents.spill(*claim->content);
     }
   }
-  for (const auto& [query, content] : ready_) spilled_bytes += contents.spill(*content);
+  for (const Ready& each : ready_) {
+    if (each.content) spilled_bytes += contents.spill(*each.content);
+  }
 }
 
 std::optional<Result> Outputs::blocker(size_t bytes) const {

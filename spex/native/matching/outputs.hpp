@@ -22,6 +22,7 @@ class Outputs final : public Output {
   bool is_decided() const override { return claim_count_ == 0; }
   bool is_at_rest() const override { return is_decided() && ready_.empty(); }
   bool has_fixed_order() const override { return only_counts(); }
+  bool has_enough() const override { return room_ == 0; }
   uint64_t results() const override { return results_; }
   std::optional<Result> blocker(size_t bytes) const override;
 
@@ -50,14 +51,25 @@ class Outputs final : public Output {
   Records records;
 
  private:
+  // A result that is decided. Those of one token come out by node, then by lane, then by query.
+  struct Ready {
+    uint64_t claim;
+    uint32_t query;
+    Ref<Content> content;
+    Value answer;  // if there is no content
+  };
+
+  void admit(size_t first);
+  void write(const Ready& ready);
   Lane& lane(size_t number) const { return static_cast<Lane&>(*inputs[number]); }
 
   const Delivery* delivery_ = nullptr;
   std::vector<Ref<Claim>> to_review_;
-  std::deque<std::pair<uint32_t, Ref<Content>>> ready_;
+  std::deque<Ready> ready_;
   std::vector<uint32_t> satisfied_;  // by the current document
   std::vector<Lane*> lane_of_;       // each query
   uint64_t claim_count_ = 0, last_number_ = 0, results_ = 0, document_offset_ = 0;
+  uint64_t room_ = 0;  // how many more results `max_count` allows
 };
 
 }  // namespace spex::matching

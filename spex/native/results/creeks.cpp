@@ -60,6 +60,15 @@ void Creeks::begin_pass(const Delivery&) {
   }
 }
 
+Output::Figures Creeks::figures() const {
+  uint64_t written_tags = 0, total_delay = 0;
+  for (const Outlet& outlet : outlets) {
+    written_tags += outlet.written_tags;
+    total_delay += outlet.lanes.total_delay;
+  }
+  return {{"messages", messages}, {"written_tags", written_tags}, {"total_delay", total_delay}};
+}
+
 void Creeks::start(const Node& node) {
   if (node.depth == top_) {
     skips_tag_ = top_;

@@ -45,6 +45,7 @@ class Creeks final : public Output, Recorder {
   void advance() override;
   bool is_decided() const override { return true; }
   uint64_t results() const override { return 0; }
+  Figures figures() const override;
 
   std::deque<Outlet> outlets;
   uint64_t messages = 0;

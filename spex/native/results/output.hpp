@@ -29,6 +29,9 @@ class Output : public Transducer {
   // Whether the delivery's `max_count` is reached.
   virtual bool has_enough() const { return false; }
   virtual uint64_t results() const = 0;
+  // What it adds to the statistics of a pass.
+  using Figures = std::vector<std::pair<const char*, uint64_t>>;
+  virtual Figures figures() const { return {}; }
   // Of a query that is no node-set.
   virtual Value answer() const { return {}; }
   // The node that keeps all others waiting, once they take more than `bytes`.

@@ -1,5 +1,7 @@
 #include "results/writer.hpp"
 
+#include "transducers/functions.hpp"
+
 namespace spex {
 
 std::string_view kind_name(NodeKind kind) {
@@ -17,6 +19,7 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
                                                       : 0;
   extractor_ = {};
   offset_shift = 0;
+  full_at = kBatchBytes;
   batch.truncate(0);
   matches.clear();
 }
@@ -26,25 +29,45 @@ void Writer::begin(const Result& result) {
     batch.append(result.name);
     matches.push_back({result.kind, result.offset + offset_shift, batch.size(), 0, 0});
   } else if (delivery_->format == Delivery::kJson) {
-    const auto add_field = [&](std::string_view opening, std::string_view text) {
-      batch.append(opening);
-      append_escaped_json(batch, text);
-      batch.append("\", ");
-    };
-    batch.append('{');
-    if (delivery_->label) add_field("\"file\": \"", *delivery_->label);
-    if (query) add_field("\"query\": \"", *query);
-    batch.append("\"kind\": \"");
-    batch.append(kind_name(result.kind));
-    batch.append("\", \"name\": \"");
-    append_escaped_json(batch, result.name);
-    batch.append("\", \"value\": \"");
+    begin_json(kind_name(result.kind), result.name);
   } else if (delivery_->label) {
     batch.append(*delivery_->label);
     batch.append(':');
   }
   const bool is_markup = result.kind & (kParentKinds | kComment | kInstruction);
   begin_part(result, delivery_->format == Delivery::kPlain && is_markup);
+}
+
+// Up to the opening quote of the value.
+void Writer::begin_json(std::string_view kind, std::string_view name) {
+  const auto add_field = [&](std::string_view opening, std::string_view text) {
+    batch.append(opening);
+    append_escaped_json(batch, text);
+    batch.append("\", ");
+  };
+  batch.append('{');
+  if (delivery_->label) add_field("\"file\": \"", *delivery_->label);
+  if (query) add_field("\"query\": \"", *query);
+  batch.append("\"kind\": \"");
+  batch.append(kind);
+  batch.append("\", \"name\": \"");
+  append_escaped_json(batch, name);
+  batch.append("\", \"value\": \"");
+}
+
+void Writer::answer(const Value& value) {
+  if (value.is_string()) {
+    begin_json("string", "");
+    append_escaped_json(batch, value.string());
+  } else if (value.is_number()) {
+    begin_json("number", "");
+    batch.append(format_number(value.number()));
+  } else {
+    begin_json("boolean", "");
+    batch.append(value.is_true() ? "true" : "false");
+  }
+  batch.append("\", \"offset\": null}");
+  batch.append(delivery_->terminator);
 }
 
 void Writer::begin_part(const Result& result, bool is_xml) {

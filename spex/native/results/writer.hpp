@@ -1,9 +1,14 @@
 // Formats results into batches: lines as spex/output/lines.py has them, or the fields of matches.
 #pragma once
 
+#include <memory>
+
+#include "futures/runtime.hpp"
 #include "results/markup.hpp"
 
 namespace spex {
+
+struct Conversion;
 
 // As spex.options.Delivery.
 struct Delivery {
@@ -13,6 +18,7 @@ struct Delivery {
   std::optional<uint64_t> max_count;
   bool unordered = false;
   uint64_t max_memory = 1 << 30;
+  std::shared_ptr<const Conversion> conversion;  // for a plan of tables
 };
 
 struct Result {
@@ -28,6 +34,8 @@ std::string_view kind_name(NodeKind kind);
 // A result is begun, given its content once for each part (the value, the XML), and so finished.
 class Writer {
  public:
+  static constexpr size_t kBatchBytes = 1 << 20;
+
   // The name, the value and the XML of a match follow each other in `batch`.
   struct Match {
     NodeKind kind;
@@ -51,17 +59,22 @@ class Writer {
   // Ends a part. If there is another, the content must be given again.
   bool next_part(const Result& result);
 
-  bool is_full() const { return batch.size() >= 1 << 20; }
+  // The settled answer of a query that gives no nodes, in the format "json".
+  void answer(const Value& value);
+
+  bool is_full() const { return batch.size() >= full_at; }
   // A match is handed over whole, and a line in as many batches as it takes.
   bool can_pause() const { return delivery_->format != Delivery::kMatches; }
   bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
 
   int64_t offset_shift = 0;
+  size_t full_at = kBatchBytes;
   const std::string* query = nullptr;  // of the next result, where there are several
   Buffer batch;
   std::vector<Match> matches;
 
  private:
+  void begin_json(std::string_view kind, std::string_view name);
   void begin_part(const Result& result, bool is_xml);
   Buffer& unescaped() { return delivery_->format == Delivery::kJson ? scratch_ : batch; }
   void flush_unescaped();

@@ -74,11 +74,12 @@ bool Records::write_followers(Row& leader) {
     return PackedReader(scratch_.view());
   };
   Buffer& out = output_->writer.batch;
-  for (; leader.followers_begin < leader.followers_end; ++written) {
+  while (leader.followers_begin < leader.followers_end && !quota_->is_used_up()) {
     if (output_->writer.is_full()) return false;
     PackedReader row = read(read(sizeof(uint32_t)).plain<uint32_t>());
-    const auto table = row.plain<uint32_t>();
-    append_row_head(out, table, row.plain<uint64_t>());
+    const size_t start = out.size();
+    const RowHead head = row.head();
+    append_row_head(out, head);
     for (size_t column = 0; !row.is_done(); ++column) {
       if (row.skip(kLeadersCell)) {
         append_cell(out, text_of(leader, column));
@@ -87,6 +88,7 @@ bool Records::write_followers(Row& leader) {
         append_cell(out, text.data() ? std::optional(text) : std::nullopt);
       }
     }
+    if (!head.is_shed) quota_->count(out.view().substr(start));
   }
   return true;
 }

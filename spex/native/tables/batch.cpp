@@ -11,7 +11,7 @@ namespace spex {
 namespace {
 
 // A cell between its conversion and the decision to keep its row.
-struct Converted {
+struct Cell {
   std::string_view text;
   int64_t number;  // or the bits of a float
   bool is_valid;
@@ -34,7 +34,7 @@ std::optional<int64_t> to_number(ColumnType type, std::string_view text) {
 }
 
 // Returns false if the text does not convert. Blank text is a missing value.
-bool convert(ColumnType type, std::string_view text, Converted& cell) {
+bool convert(ColumnType type, std::string_view text, Cell& cell) {
   cell = {text, 0, type == ColumnType::kList || (type == ColumnType::kString && text.data())};
   if (type == ColumnType::kString || type == ColumnType::kList) return true;
   if ((text = without_outer_space(text)).empty()) return true;
@@ -49,7 +49,7 @@ void append_string(ColumnData& column, std::string_view text, const char* packed
   column.ends.push_back(column.text.size());
 }
 
-void append(ColumnData& column, ColumnType type, size_t row, const Converted& cell,
+void append(ColumnData& column, ColumnType type, size_t row, const Cell& cell,
             const char* packed_end) {
   column.valid.append(row, cell.is_valid);
   column.null_count += !cell.is_valid;
@@ -73,21 +73,37 @@ void append(ColumnData& column, ColumnType type, size_t row, const Converted& ce
 
 }  // namespace
 
-std::vector<Unpacked> unpack_rows(std::string_view packed,
-                                  const std::vector<std::shared_ptr<const Schema>>& schemas,
-                                  OnError on_error) {
-  std::vector<Unpacked> tables;
-  std::vector<Converted> cells;
-  for (const auto& schema : schemas) {
+size_t Batch::byte_count() const {
+  size_t total = 8 * offsets.size();
+  for (const ColumnData& column : columns) {
+    total += column.text.size() + 8 * (column.integers.size() + column.floats.size()) +
+             4 * (column.days.size() + column.ends.size() + column.list_ends.size()) +
+             column.valid.bytes.size() + column.truths.bytes.size();
+  }
+  return total;
+}
+
+bool has_fault(std::string_view row, const Conversion& conversion) {
+  PackedReader reader(row);
+  Cell cell;
+  return !std::ranges::all_of(
+      *conversion.schemas.at(reader.head().table),
+      [&](const Heading& each) { return convert(each.type, reader.cell(), cell); });
+}
+
+std::vector<Converted> convert_rows(std::string_view packed, const Conversion& conversion) {
+  const OnError on_error = conversion.on_error;
+  std::vector<Converted> tables;
+  std::vector<Cell> cells;
+  for (const auto& schema : conversion.schemas) {
     tables.push_back({std::make_shared<Batch>(tables.size(), schema)});
     cells.resize(std::max(cells.size(), schema->size()));
   }
   for (PackedReader reader(packed); !reader.is_done();) {
-    const auto number = reader.plain<uint32_t>();
-    const auto offset = reader.plain<uint64_t>();
-    Unpacked& table = tables.at(number & ~kShedRow);
+    const RowHead head = reader.head();
+    Converted& table = tables.at(head.table);
     ++table.records;
-    if (number & kShedRow) {
+    if (head.is_shed) {
       ++table.shed;
       continue;
     }
@@ -99,7 +115,8 @@ std::vector<Unpacked> unpack_rows(std::string_view packed,
       const std::string_view text = reader.cell();
       if (convert(schema[index].type, text, cells[index])) continue;
       ++faults;
-      if (!table.first_fault) table.first_fault = {table.records, offset, index, std::string(text)};
+      if (!table.first_fault)
+        table.first_fault = {table.records, head.offset, index, std::string(text)};
     }
     table.faulty += on_error == OnError::kNull ? faults : faults > 0;
     if (faults && on_error == OnError::kError) break;
@@ -107,7 +124,7 @@ std::vector<Unpacked> unpack_rows(std::string_view packed,
     for (size_t index = 0; index < width; ++index) {
       append(batch.columns[index], schema[index].type, row, cells[index], reader.end());
     }
-    batch.offsets.push_back(offset);
+    batch.offsets.push_back(head.offset);
   }
   return tables;
 }

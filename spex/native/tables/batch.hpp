@@ -1,4 +1,4 @@
-// Typed rows, column by column, in Arrow's layout. The readable twin is spex/tables/batches.py.
+// Typed rows, column by column, in Arrow's layout. The readable twin is spex/network/batches.py.
 #pragma once
 
 #include <cstdint>
@@ -49,6 +49,7 @@ struct Batch {
   Batch(size_t table, std::shared_ptr<const Schema> schema)
       : table(table), schema(std::move(schema)), columns(this->schema->size()) {}
   size_t size() const { return offsets.size(); }
+  size_t byte_count() const;
 
   const size_t table;
   const std::shared_ptr<const Schema> schema;
@@ -63,16 +64,22 @@ struct Fault {
   std::string text;
 };
 
-struct Unpacked {
+// How packed rows become batches.
+struct Conversion {
+  std::vector<std::shared_ptr<const Schema>> schemas;
+  OnError on_error;
+};
+
+struct Converted {
   std::shared_ptr<Batch> batch;
   uint64_t records = 0, shed = 0, faulty = 0;
   std::optional<Fault> first_fault = {};
 };
 
-// One entry for each table.
-std::vector<Unpacked> unpack_rows(std::string_view packed,
-                                  const std::vector<std::shared_ptr<const Schema>>& schemas,
-                                  OnError on_error);
+// One entry for each table. With OnError::kError it stops at the first fault.
+std::vector<Converted> convert_rows(std::string_view packed, const Conversion& conversion);
+// Whether one packed row, which is not shed, has a value that does not convert.
+bool has_fault(std::string_view row, const Conversion& conversion);
 
 // Both are in text.cpp. The first returns how many cells it guarded against formulas.
 size_t append_separated(Buffer& out, const Batch& batch, char separator, bool guard);

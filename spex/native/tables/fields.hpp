@@ -1,4 +1,4 @@
-// Puts the fields of records into discovered columns. The readable twin is spex/tables/fields.py.
+// Puts the fields of records into discovered columns. The readable twin is spex/network/batches.py.
 #pragma once
 
 #include <string>
@@ -13,6 +13,12 @@ struct FieldColumn {
   std::string path;
   bool is_list;
 };
+
+// Of packed rows with one cell of fields, as all of the following take them.
+size_t count_records(std::string_view packed);
+// How often each path occurs at most in one of the first records, in the order of their coming.
+std::vector<std::pair<std::string_view, size_t>> most_per_record(std::string_view packed,
+                                                                 size_t first);
 
 class FieldSpreader {
  public:

@@ -1,11 +1,9 @@
-// `outline`: counts the paths of a document. The readable twin, spex/network/outline.py, says what
-// it delivers.
+// `outline`: counts the paths of a document. The readable twin is spex/network/outline.py.
+#include "tables/outline.hpp"
+
 #include <deque>
 #include <map>
-#include <set>
 
-#include "results/output.hpp"
-#include "tables/values.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -48,28 +46,20 @@ class Outline final : public Output, Recorder {
   }
   void end(uint32_t) override { stream.stop_recording(this); }
 
-  // It is never pending, so this is called only before the outline is taken.
-  void advance() override {
-    Buffer& out = writer.batch;
-    out.truncate(0);
-    const auto line = [&](std::string_view first, std::string_view second, auto... numbers) {
-      out.append("[\"");
-      append_escaped_json(out, first);
-      out.append("\",\"");
-      append_escaped_json(out, second);
-      out.append('"');
-      ((out.append(','), append_int(out, numbers)), ...);
-      out.append("]\n");
-    };
-    for (const auto& [prefix, uri] : namespaces_) line(prefix, uri);
-    for (size_t number = 1; number < paths_.size(); ++number) {
-      const Path& path = paths_[number];
-      line((path.is_attribute ? "@" : "") + path.name, path.sample, path.parent->number, path.count,
-           path.parents, path.repeats, path.unlisted);
-    }
-  }
+  void advance() override {}
   bool is_decided() const override { return true; }
   uint64_t results() const override { return paths_.size() - 1; }
+
+  std::vector<CountedPath> counted() const {
+    std::vector<CountedPath> all;
+    for (size_t number = 1; number < paths_.size(); ++number) {
+      const Path& path = paths_[number];
+      all.push_back({(path.is_attribute ? "@" : "") + path.name, path.sample, path.parent->number,
+                     path.count, path.parents, path.repeats, path.unlisted});
+    }
+    return all;
+  }
+  const std::set<std::pair<std::string, std::string>>& namespaces() const { return namespaces_; }
 
  private:
   struct Level {
@@ -162,5 +152,13 @@ class Outline final : public Output, Recorder {
 const Kind kOutline("outline", make<Outline>);
 
 }  // namespace
+
+std::vector<CountedPath> counted_paths(const Output& outline) {
+  return dynamic_cast<const Outline&>(outline).counted();
+}
+
+const std::set<std::pair<std::string, std::string>>& declared_namespaces(const Output& outline) {
+  return dynamic_cast<const Outline&>(outline).namespaces();
+}
 
 }  // namespace spex

@@ -28,9 +28,15 @@ inline void append_value_text(Buffer& out, std::string_view text, const char* re
   out.truncate(out.size() - kOvercopy + text.size());
 }
 
-inline void append_row_head(Buffer& out, uint32_t table, uint64_t offset) {
-  append_plain(out, table);
-  append_plain(out, offset);
+struct RowHead {
+  uint32_t table;
+  bool is_shed;  // No cells follow then.
+  uint64_t offset;
+};
+
+inline void append_row_head(Buffer& out, const RowHead& head) {
+  append_plain<uint32_t>(out, head.table | (head.is_shed ? kShedRow : 0));
+  append_plain(out, head.offset);
 }
 
 inline void append_cell(Buffer& out, std::optional<std::string_view> text) {
@@ -49,6 +55,10 @@ class PackedReader {
     T value;
     std::memcpy(&value, take(sizeof value).data(), sizeof value);
     return value;
+  }
+  RowHead head() {
+    const auto number = plain<uint32_t>();
+    return {number & ~kShedRow, bool(number & kShedRow), plain<uint64_t>()};
   }
   bool skip(uint32_t mark) {
     const bool is_there = PackedReader(rest_).plain<uint32_t>() == mark;

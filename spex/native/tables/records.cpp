@@ -28,10 +28,10 @@ Records::Records(Stream& stream, const TransducerSpec& spec)
   }
 }
 
-void Records::begin_pass(Output& output) {
+void Records::begin_pass(Output& output, Quota& quota) {
   output_ = &output;
+  quota_ = &quota;
   shed_share = 0;
-  written = 0;
   has_warned_of_backlog_ = false;
   chance_.seed();
   for (Column& column : columns_) column = {column.mode};
@@ -165,8 +165,11 @@ bool Records::is_settled(Row& row) const {
 }
 
 void Records::write(Row& row) {
-  pack(row, output_->writer.batch);
-  ++written;
+  if (quota_->is_used_up()) return;  // A pass may read on, to confirm assumptions.
+  Buffer& out = output_->writer.batch;
+  const size_t start = out.size();
+  pack(row, out);
+  if (!row.is_shed) quota_->count({out.data() + start, out.size() - start});
   for (size_t column = 0; column < columns_.size(); ++column) {
     if (row.slots[column].has_several) warn_of_several(column);
   }
@@ -175,8 +178,7 @@ void Records::write(Row& row) {
 
 void Records::pack(Row& row, Buffer& out) {
   const size_t start = out.size();
-  append_row_head(out, table_ | (row.is_shed ? kShedRow : 0),
-                  row.offset + output_->writer.offset_shift);
+  append_row_head(out, {table_, row.is_shed, row.offset + output_->writer.offset_shift});
   const char* const pieces_end = row.pieces.extend(kOvercopy) + kOvercopy;
   for (size_t column = 0, width = row.is_shed ? 0 : columns_.size(); column < width; ++column) {
     const Slot& slot = row.slots[column];

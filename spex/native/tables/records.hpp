@@ -8,6 +8,7 @@
 #include <random>
 
 #include "results/output.hpp"
+#include "tables/batch.hpp"
 
 namespace spex {
 
@@ -32,12 +33,22 @@ struct Row {
   Buffer pieces;
 };
 
+// Counts the rows of all tables against `max_count`.
+struct Quota {
+  bool is_used_up() const { return given >= limit; }
+  // Takes a row that was just packed, and is not shed.
+  void count(std::string_view row) { given += !(skipping && has_fault(row, *skipping)); }
+
+  uint64_t limit = UINT64_MAX, given = 0;
+  const Conversion* skipping = nullptr;  // set if a row with a fault must not use up the limit
+};
+
 // Its inputs are the selection, then each column's value and number of matches.
 class Records final : public Transducer {
  public:
   Records(Stream& stream, const TransducerSpec& spec);
 
-  void begin_pass(Output& output);
+  void begin_pass(Output& output, Quota& quota);
   void start(const Node& node) override;
   void end(uint32_t depth) override;
 
@@ -62,8 +73,8 @@ class Records final : public Transducer {
   bool has_waiting() const { return !waiting_.empty(); }
   bool is_decided() const;
 
-  double shed_share = 0;
-  uint64_t written = 0;
+  double shed_share =
+      0;  // of the records, which are skipped at random before their columns are built
 
  private:
   static constexpr size_t kFewRows = 64;
@@ -104,6 +115,7 @@ class Records final : public Transducer {
   std::vector<size_t> branches_;  // the columns that are no cells
   uint32_t cell_count_ = 0;
   Output* output_ = nullptr;
+  Quota* quota_ = nullptr;
   std::deque<Row> rows_;
   std::deque<Row*> waiting_;
   std::vector<Row*> open_, free_;
@@ -116,8 +128,5 @@ class Records final : public Transducer {
   bool has_warned_of_backlog_ = false;
   Buffer scratch_;
 };
-
-// Skips that share of a table's records at random, before their columns are built.
-void shed_records(Output& rows, size_t table, double share);
 
 }  // namespace spex

@@ -1,5 +1,5 @@
 // `cell`, and the output `rows`. The readable twin is spex/network/rows.py.
-#include "tables/records.hpp"
+#include "tables/rows.hpp"
 
 namespace spex {
 
@@ -61,41 +61,37 @@ class Cell final : public Transducer {
   std::vector<Row*> reading_;
 };
 
-class Rows final : public Output {
- public:
-  using Output::Output;
-
-  void begin_pass(const Delivery& delivery) override {
-    writer.reset(delivery, false);
-    spilled_bytes = 0;
-    tables.clear();
-    for (Transducer* each : inputs) {
-      if (auto* const table = dynamic_cast<Records*>(each)) tables.push_back(table);
-    }
-    for (Records* table : tables) table->begin_pass(*this);
-  }
-  void advance() override {
-    is_pending = false;
-    for (Records* table : tables) is_pending |= table->write_ready();
-  }
-  bool is_decided() const override { return std::ranges::all_of(tables, &Records::is_decided); }
-  bool is_at_rest() const override { return std::ranges::none_of(tables, &Records::has_waiting); }
-  bool has_fixed_order() const override { return true; }  // within each table
-  uint64_t results() const override {
-    uint64_t count = 0;
-    for (const Records* table : tables) count += table->written;
-    return count;
-  }
-
-  std::vector<Records*> tables;
-};
-
 const Kind kCell("cell", make<Cell>), kRows("rows", make<Rows>);
 
 }  // namespace
 
-void shed_records(Output& rows, size_t table, double share) {
-  dynamic_cast<Rows&>(rows).tables.at(table)->shed_share = share;
+void Rows::begin_pass(const Delivery& delivery) {
+  writer.reset(delivery, false);
+  spilled_bytes = converted_ = 0;
+  conversion_ = delivery.conversion.get();
+  quota_ = {delivery.max_count.value_or(UINT64_MAX)};
+  if (delivery.max_count && conversion_->on_error == OnError::kSkip) quota_.skipping = conversion_;
+  tables.clear();
+  for (Transducer* each : inputs) {
+    if (auto* const table = dynamic_cast<Records*>(each)) tables.push_back(table);
+  }
+  for (Records* table : tables) table->begin_pass(*this, quota_);
+}
+
+void Rows::advance() {
+  is_pending = false;
+  for (Records* table : tables) is_pending |= table->write_ready();
+}
+
+std::vector<Converted> Rows::convert_batch() {
+  std::vector<Converted> all = convert_rows(writer.batch.view(), *conversion_);
+  writer.batch.truncate(0);
+  for (const Converted& each : all) {
+    converted_ += each.batch->size();
+    if (each.first_fault && conversion_->on_error == OnError::kError) quota_.limit = 0;
+  }
+  quota_.given = converted_;
+  return all;
 }
 
 }  // namespace spex

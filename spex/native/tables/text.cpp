@@ -1,4 +1,4 @@
-// Batches as CSV, TSV and JSON Lines. The readable twin is spex/tables/text.py.
+// Batches as CSV, TSV and JSON Lines. The readable twin is spex/output/rows.py.
 #include "results/blocks.hpp"
 #include "results/markup.hpp"
 #include "tables/batch.hpp"

@@ -1,4 +1,4 @@
-// From text to the types of columns, and back. The readable twin is spex/tables/values.py.
+// From text to the types of columns, and back. The readable twin is spex/output/values.py.
 #pragma once
 
 #include <cstdint>

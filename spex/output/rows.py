@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from spex.tables.values import timestamp_text
+from spex.output.values import timestamp_text
 
 Row = Sequence[Any]
 

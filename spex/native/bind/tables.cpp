@@ -1,0 +1,132 @@
+// What Python takes from a pass of tables or of an outline: see spex/engine.py.
+#include "bind/batches.hpp"
+#include "bind/engine.hpp"
+#include "bind/module.hpp"
+#include "bind/results.hpp"
+#include "tables/fields.hpp"
+#include "tables/outline.hpp"
+#include "tables/rows.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace spex {
+
+namespace {
+
+nb::object result_type(const char* name) { return nb::module_::import_("spex.engine").attr(name); }
+
+nb::object to_python(const Converted& table) {
+  const std::optional<Fault>& at = table.first_fault;
+  return result_type("Converted")(
+      BatchHandle{table.batch}, table.records, table.shed, table.faulty,
+      at ? result_type("Fault")(at->record, at->offset, at->column, to_python_text(at->text))
+         : nb::none());
+}
+
+// Null unless the packed rows that wait are that large.
+Rows* rows_with(nb::handle pass, size_t at_least_bytes) {
+  Rows& rows = dynamic_cast<Rows&>(output_of(pass));
+  if (at_least_bytes > rows.writer.full_at) {
+    rows.writer.full_at = at_least_bytes;
+    output_of(pass);  // Rows that have waited may fit now.
+  }
+  return rows.writer.batch.size() >= std::max<size_t>(at_least_bytes, 1) ? &rows : nullptr;
+}
+
+struct Fields {
+  std::string_view view() const { return {packed.c_str(), packed.size()}; }
+
+  nb::dict most(size_t first) const {
+    std::vector<std::pair<std::string_view, size_t>> counts;
+    {
+      const std::string_view rows = view();
+      const nb::gil_scoped_release release;
+      counts = most_per_record(rows, first);
+    }
+    nb::dict by_path;
+    for (const auto& [path, count] : counts) by_path[to_python_text(path)] = count;
+    return by_path;
+  }
+
+  nb::tuple spread(nb::handle columns) const {
+    const Conversion conversion = load_conversion(nb::make_tuple(columns), delivery);
+    std::vector<FieldColumn> places;
+    for (const nb::handle column : columns) {
+      places.push_back(
+          {nb::str(column.attr("xpath")).c_str(), column.attr("type").equal(nb::str("list"))});
+    }
+    std::vector<std::string_view> unplaced;
+    Converted table;
+    {
+      const std::string_view rows = view();
+      const nb::gil_scoped_release release;
+      Buffer repacked;
+      unplaced = FieldSpreader(std::move(places)).spread(rows, repacked);
+      table = convert_rows(repacked.view(), conversion)[0];
+    }
+    nb::list paths;
+    for (const std::string_view path : unplaced) paths.append(to_python_text(path));
+    return nb::make_tuple(to_python(table), paths);
+  }
+
+  nb::bytes packed;
+  nb::object delivery;
+};
+
+void bind_fields(nb::module_& module) {
+  nb::class_<Fields>(module, "Fields")
+      .def("__len__", [](const Fields& self) { return count_records(self.view()); })
+      .def_prop_ro("nbytes", [](const Fields& self) { return self.packed.size(); })
+      .def("most_per_record", &Fields::most, "first"_a)
+      .def("spread", &Fields::spread, "columns"_a)
+      .def("__getstate__",
+           [](const Fields& self) { return nb::make_tuple(self.packed, self.delivery); })
+      .def("__setstate__", [](Fields& place, const nb::tuple& state) {
+        new (&place) Fields{nb::cast<nb::bytes>(state[0]), state[1]};
+      });
+}
+
+const ModulePart kFields(bind_fields);
+
+}  // namespace
+
+nb::list take_rows(nb::handle pass, size_t at_least_bytes) {
+  nb::list taken;
+  if (Rows* const rows = rows_with(pass, at_least_bytes)) {
+    std::vector<Converted> tables;
+    run_on(pass, rows->writer.batch.size() > kSmallChunk, [&] { tables = rows->convert_batch(); });
+    for (const Converted& table : tables) taken.append(to_python(table));
+  }
+  return taken;
+}
+
+nb::object take_fields(nb::handle pass, size_t at_least_bytes) {
+  Rows* const rows = rows_with(pass, at_least_bytes);
+  if (!rows) return nb::none();
+  Buffer& batch = rows->writer.batch;
+  Fields fields{nb::bytes(batch.data(), batch.size()), nb::borrow(delivery_of(pass))};
+  batch.truncate(0);
+  return nb::cast(std::move(fields));
+}
+
+void shed_records(nb::handle pass, size_t table, double share) {
+  dynamic_cast<Rows&>(output_of(pass)).tables.at(table)->shed_share = share;
+}
+
+nb::tuple outline_of(nb::handle pass) {
+  const nb::object counted = result_type("CountedPath");
+  const Output& outline = output_of(pass);
+  nb::list namespaces, paths;
+  for (const auto& [prefix, uri] : declared_namespaces(outline)) {
+    namespaces.append(nb::make_tuple(to_python_text(prefix), to_python_text(uri)));
+  }
+  for (const CountedPath& path : counted_paths(outline)) {
+    const nb::bytes sample(path.sample.data(), path.sample.size());
+    paths.append(counted(to_python_text(path.name), sample.attr("decode")("utf-8", "ignore"),
+                         path.parent, path.count, path.parents, path.repeats, path.unlisted));
+  }
+  return nb::make_tuple(namespaces, paths);
+}
+
+}  // namespace spex

@@ -1,0 +1,158 @@
+"""From packed rows to typed batches. These are the readable twins of spex/native/tables/."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from spex.engine import Column, Converted, Fault
+from spex.output.packing import PackedRow, pack_items, packed_rows, unpack_items
+from spex.output.rows import format_rows
+from spex.output.values import CONVERTERS, EPOCH, MICROSECOND
+from spex.plan.values import SPACE
+
+if TYPE_CHECKING:
+    from spex.options import Delivery
+
+_VALUE_BYTES = 50  # roughly, besides the text
+
+
+class PythonBatch:
+    def __init__(self, table: int, columns: Sequence[Column]) -> None:
+        self.table, self.nbytes = table, 0
+        self._names = [column.name for column in columns]
+        self._types = [_type_of(column) for column in columns]
+        self._rows: list[list[Any]] = []
+        self._offsets: list[int] = []
+
+    def append(self, row: PackedRow, values: list[Any]) -> None:
+        self.nbytes += sum(_VALUE_BYTES + len(cell or "") for cell in row.cells or ())
+        self._offsets.append(row.offset)
+        self._rows.append(values)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def tuples(self, raw_time: bool = False) -> list[tuple[Any, ...]]:
+        types = ["int" if raw_time and type == "timestamp" else type for type in self._types]
+        return [tuple(map(_as_object, types, row)) for row in self._rows]
+
+    def columns(self, raw_time: bool = False) -> list[list[Any]]:
+        rows = self.tuples(raw_time)
+        return [[row[index] for row in rows] for index in range(len(self._names))]
+
+    def dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self._names, row, strict=True)) for row in self.tuples()]
+
+    def offsets(self) -> list[int]:
+        return list(self._offsets)
+
+    def text(self, format: str, guard: bool) -> tuple[bytes, int]:
+        return format_rows(self.tuples(), self._names, format, guard)
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        from spex.output.arrow import record_batch
+
+        batch = record_batch(self._names, self._types, self.tuples())
+        capsules: tuple[object, object] = batch.__arrow_c_array__()
+        return capsules
+
+
+def _as_object(type: str, value: Any) -> Any:
+    if value is None or type not in ("date", "timestamp"):
+        return value
+    return EPOCH.date() + timedelta(value) if type == "date" else EPOCH + value * MICROSECOND
+
+
+class PythonFields:
+    """Packed rows of one cell, which is a list of paths and values by turns."""
+
+    def __init__(self, packed: bytes, delivery: Delivery) -> None:
+        self._packed, self._delivery = packed, delivery
+        self.nbytes = len(packed)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in packed_rows(self._packed, [1]))
+
+    def most_per_record(self, first: int) -> dict[str, int]:
+        most: Counter[str] = Counter()
+        for row in islice(packed_rows(self._packed, [1]), first):
+            most |= Counter(path for path, _ in _fields(row))
+        return dict(most)
+
+    def spread(self, columns: Sequence[Column]) -> tuple[Converted, list[str]]:
+        is_list = {column.xpath: column.type == "list" for column in columns}
+        rows, unplaced = [], {}
+        for row in packed_rows(self._packed, [1]):
+            cells: dict[str, str] = {}
+            for path, value in _fields(row):
+                if is_list.get(path):
+                    cells[path] = cells.get(path, "") + pack_items([value])
+                elif path in is_list and path not in cells:
+                    cells[path] = value
+                else:
+                    unplaced[path] = True
+            is_shed = row.cells is None
+            rows.append(row if is_shed else row._replace(cells=list(map(cells.get, is_list))))
+        return convert_rows(rows, [columns], self._delivery)[0], list(unplaced)
+
+
+def _fields(row: PackedRow) -> Iterable[tuple[str, str]]:
+    items = unpack_items(row.cells[0] if row.cells else None)
+    return zip(items[::2], items[1::2], strict=True)
+
+
+def convert_rows(
+    rows: Iterable[PackedRow], tables: Sequence[Sequence[Column]], delivery: Delivery
+) -> list[Converted]:
+    """One entry for each table. If `on_error` is "error", it stops at the first fault."""
+    on_error = delivery.on_error
+    batches = [PythonBatch(*each) for each in enumerate(tables)]
+    records, shed, faulty = ([0] * len(batches) for _ in range(3))
+    first_faults: list[Fault | None] = [None] * len(batches)
+    for row in rows:
+        table = row.table
+        records[table] += 1
+        if row.cells is None:
+            shed[table] += 1
+            continue
+        values, bad = converted_cells(row.cells, tables[table])
+        if bad:
+            faulty[table] += len(bad) if on_error == "null" else 1
+            fault = Fault(records[table], row.offset, bad[0], row.cells[bad[0]] or "")
+            first_faults[table] = first_faults[table] or fault
+        if bad and on_error == "error":
+            break
+        if not bad or on_error == "null":
+            batches[table].append(row, values)
+    return list(map(Converted, batches, records, shed, faulty, first_faults))
+
+
+def converted_cells(
+    cells: Sequence[str | None], columns: Sequence[Column]
+) -> tuple[list[Any], list[int]]:
+    """The values, and the numbers of the columns whose values do not convert."""
+    values, bad = [], []
+    for index, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+        try:
+            values.append(_converted(_type_of(column), cell))
+        except ValueError:
+            values.append(None)
+            bad.append(index)
+    return values, bad
+
+
+def _type_of(column: Column) -> str:
+    return "list" if column.type == "markups" else column.type
+
+
+def _converted(type: str, cell: str | None) -> Any:
+    if type == "list":
+        return unpack_items(cell)
+    if type not in CONVERTERS:
+        return cell
+    text = (cell or "").strip(SPACE)
+    return CONVERTERS[type](text) if text else None

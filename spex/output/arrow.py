@@ -1,0 +1,43 @@
+"""Arrow data from Python values, by way of pyarrow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from spex.errors import ConversionError
+from spex.extras import require
+
+if TYPE_CHECKING:
+    from spex.engine import Batch, Column
+    from spex.output.rows import Row
+
+
+def _arrow_type(pyarrow: Any, type: str | None) -> Any:
+    return {
+        None: None,
+        "int": pyarrow.int64(),
+        "float": pyarrow.float64(),
+        "bool": pyarrow.bool_(),
+        "date": pyarrow.date32(),
+        "timestamp": pyarrow.timestamp("us", "UTC"),
+        "list": pyarrow.list_(pyarrow.string()),
+    }.get(type, pyarrow.string())
+
+
+def record_batch(names: Sequence[str], types: Sequence[str | None], rows: Sequence[Row]) -> Any:
+    """A type of None is taken from the values."""
+    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
+    arrays = []
+    for index, (name, type) in enumerate(zip(names, types, strict=True)):
+        try:
+            arrays.append(pyarrow.array([row[index] for row in rows], _arrow_type(pyarrow, type)))
+        except (pyarrow.ArrowException, OverflowError) as error:
+            raise ConversionError(f"column {name}: {error}") from None
+    return pyarrow.record_batch(arrays, list(names))
+
+
+def batch_reader(columns: Sequence[Column], batches: Iterable[Batch]) -> Any:
+    pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
+    schema = pyarrow.schema((each.name, _arrow_type(pyarrow, each.type)) for each in columns)
+    return pyarrow.RecordBatchReader.from_batches(schema, map(pyarrow.record_batch, batches))
