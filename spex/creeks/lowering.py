@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from spex.creeks.operators import (
     Aggregation,
@@ -18,22 +18,23 @@ from spex.plan import operators as logic
 from spex.plan.builder import Builder
 from spex.plan.logical import STRING, TRUE, Constant, Value
 from spex.plan.lowering import Lowering
-from spex.plan.network import Network, Transducer
+from spex.plan.network import Network
 from spex.plan.nodes import ELEMENT
 from spex.plan.paths import Focus
 from spex.plan.patterns import ROOT
-from spex.plan.values import Scalar, to_number
+from spex.plan.transducers import ALWAYS
+from spex.plan.transducers.creeks import CreekOperator, Creeks
+from spex.plan.values import to_number
 from spex_rewriter import parse, syntax
-
-Row = tuple[str, float, float, str]
 
 
 class CreekLowering:
     def __init__(self, namespaces: Mapping[str, str], strict: bool) -> None:
         self.xpath = Lowering(namespaces, strict)
 
-    def network(self, outlets: Iterable[Sequence[Operator]], top: int, sync_every: int) -> Network:
-        """A network that ends in `creeks`; spex/network/creeks.py describes its parameters."""
+    def network(
+        self, outlets: Collection[Sequence[Operator]], top: int, sync_every: int
+    ) -> Network:
         builder = Builder()
         patterns = builder.patterns
 
@@ -43,29 +44,23 @@ class CreekLowering:
                 pattern = patterns.of_kinds(patterns.child(pattern), ELEMENT)
             return pattern
 
-        rows: list[Scalar] = []
-        inputs: list[int] = []
-        levels = {0}
-        for operators in outlets:
-            rows += ("outlet", 0.0, 0.0, "")
-            for operator in operators:
-                row, values = self.lowered(operator)
-                rows += row
-                inputs += (builder.value(value, at_level(operator.level)) for value in values)
-                levels.add(operator.level)
-        output = Transducer(
-            "creeks",
-            tuple(inputs),
-            watch=patterns.union(*map(at_level, sorted(levels))),
-            label="creeks",
-            parameters=(float(top), float(sync_every), float(max(levels) + 1), *rows),
-        )
-        return builder.finish(output, ELEMENT)
+        def lowered(operator: Operator) -> CreekOperator:
+            at = at_level(operator.level)
+            return self._lowered(operator, lambda value: builder.value(value, at))
 
-    def lowered(self, operator: Operator) -> tuple[Row, tuple[Value, Value, Value, Value]]:
-        level = float(operator.level)
+        levels = {0, *(operator.level for operators in outlets for operator in operators)}
+        wired = tuple(tuple(map(lowered, operators)) for operators in outlets)
+        watch = patterns.union(*map(at_level, sorted(levels)))
+        return builder.finish(Creeks(wired, top, sync_every, max(levels) + 1, watch), ELEMENT)
+
+    def check(self, operator: Operator) -> None:
+        """Raises the `XPathError` that building a network with the operator would."""
+        self._lowered(operator, lambda _: ALWAYS)
+
+    def _lowered(self, operator: Operator, wire: Callable[[Value], int]) -> CreekOperator:
+        level = operator.level
         if isinstance(operator, Selection):
-            return ("select", level, 0.0, ""), (self._holds(operator.condition), TRUE, TRUE, TRUE)
+            return CreekOperator("select", level, wire(self._holds(operator.condition)))
         if isinstance(operator, Aggregation):
             of, by = operator.of, operator.by
             attributes = f" {attribute_xml('of', str(of))}"
@@ -76,13 +71,16 @@ class CreekLowering:
                 nearest = f"ancestor-or-self::{by.element}[1]/"
                 is_own = by.element in (of.element, "*")
                 key = self._key(f"{'' if is_own else nearest}@{by.attribute}")
-            row = operator.function, level, float(operator.context), attributes
-            return row, (self._holds(of), number, *key)
+            holds, value, has_key, text = map(wire, (self._holds(of), number, *key))
+            return CreekOperator(
+                operator.function, level, holds, value, has_key, text, operator.context, attributes
+            )
         join, side = (operator, 0) if isinstance(operator, Join) else (operator.join, 1)
         element = join.keys[side].element
         time = self._key(f"@{join.times[side]}")[1] if join.times else Constant("")
         key = self._key(f"@{join.keys[side].attribute}")
-        return ("mark", level, 0.0, ""), (self._holds(Field(element)), time, *key)
+        holds, value, has_key, text = map(wire, (self._holds(Field(element)), time, *key))
+        return CreekOperator("mark", level, holds, value, has_key, text)
 
     def _holds(self, condition: Condition) -> Value:
         if isinstance(condition, Field):

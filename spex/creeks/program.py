@@ -40,9 +40,9 @@ def compile_creeks(
         expression = parse_expression(text, variables or {}, max_query_depth)
         for operator, at in expression.operators:
             try:
-                lowering.lowered(operator)
+                lowering.check(operator)
                 if isinstance(operator, Join):
-                    lowering.lowered(Partners(operator))
+                    lowering.check(Partners(operator))
             except XPathError as error:
                 refuse(text, at, error.reason)
         return expression

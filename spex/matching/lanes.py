@@ -1,24 +1,19 @@
-"""From families of queries to one network. It ends in `outputs`, which reads one `lane` for each.
-
-The inputs of a lane are its head and its keys. Its parameters are an operator for each key, "in"
-for a look-up and "is" for a condition, and then a row for each query: its number, and a constant
-for each key. Its own constant has the terms: "0 !1|2" is key 0 and not key 1, or else key 2.
-"""
+"""From families of queries to one network: a `lane` for each, and `outputs` to read them."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from spex.matching.families import Family
 from spex.matching.slots import FLAG, ORDERINGS, Lookup, Probe
 from spex.plan.builder import Builder
 from spex.plan.logical import STRING, Nodes, Value
-from spex.plan.network import Network, Transducer
+from spex.plan.network import Network
 from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE, ROOT
+from spex.plan.transducers import sets
 from spex.plan.values import to_number, to_string
 
 if TYPE_CHECKING:
@@ -57,15 +52,16 @@ class LaneBuilder(Builder):
         queries = [member.query for member in family.members]
         rows = sorted(zip(*(constants for _, constants in columns), queries, strict=True))
         operators = [p.name if p.name in (*ORDERINGS, FLAG) else "in" for p, _ in columns]
-        cells = chain.from_iterable((row[-1], *row[:-1]) for row in rows)
-        lane = Transducer(
-            "lane",
-            (head, *(self.value(probe.key, reach) for probe, _ in columns)),
-            "nodes" if isinstance(plan, Nodes) else "value",
-            "|".join(" ".join(f"{'!' * negated}{n}" for negated, n in term) for term in terms),
+        lane = sets.Lane(
+            head=head,
+            keys=tuple(self.value(probe.key, reach) for probe, _ in columns),
+            operators=tuple(operators),
+            terms=tuple(tuple((key, negated) for negated, key in term) for term in terms),
+            queries=tuple(row[-1] for row in rows),
+            constants=tuple(row[:-1] for row in rows),
+            gives_value=not isinstance(plan, Nodes),
             watch=reach,
-            label=self._label(queries),
-            parameters=(*operators, *cells),
+            title=self._title(queries),
         )
         self._lanes.append(self.add(lane))
         self.forget_plans()
@@ -84,37 +80,29 @@ class LaneBuilder(Builder):
         known = self._constants[probe.name]
         return [known.setdefault(c, len(known)) if c == c else -1 for c in constants]
 
-    def _label(self, queries: list[int]) -> str:
+    def _title(self, queries: list[int]) -> str:
         names = ", ".join(self._names[query] for query in queries[:3])
-        return f"lane: {names}" + f" and {len(queries) - 3:,} more" * (len(queries) > 3)
+        return names + f" and {len(queries) - 3:,} more" * (len(queries) > 3)
 
     def _value(self, value: Value, at: int) -> int:
         if not isinstance(value, Lookup):
             return super()._value(value, at)
         inputs = () if value.key is STRING else (self.value(value.key, at),)
-        return self.add(Transducer("lookup", inputs, value.name))
+        return self.add(sets.Lookup(value.name, inputs))
 
     def network(self, *, documents: bool, record_depth: int | None) -> Network:
         """A `record_depth` asks for the places at which records start; 0 guesses that depth."""
         for index, each in enumerate(self.transducers):
-            if each.kind == "lookup":
-                constants = tuple(self._constants[each.name])
-                label = f"look up {each.name} among {len(constants):,}"
-                self.transducers[index] = each._replace(parameters=constants, label=label)
+            if isinstance(each, sets.Lookup):
+                constants = tuple(self._constants[each.comparison])
+                self.transducers[index] = each.replace(constants=constants)
         levels = 1 if documents else 0 if record_depth is None else record_depth or 2
         level, watch = ROOT, NOWHERE
         for _ in range(levels):
             level = self.patterns.of_kinds(self.patterns.child(level), ELEMENT)
             watch = self.patterns.union(watch, level)
-        outputs = Transducer(
-            "outputs",
-            tuple(self._lanes),
-            "documents" if documents else "",
-            float(record_depth or 0),
-            watch=watch,
-            label="out",
-            parameters=tuple(self._names),
-        )
+        lanes, names = tuple(self._lanes), tuple(self._names)
+        outputs = sets.Outputs(lanes, names, documents, record_depth or 0, watch)
         network = self.finish(outputs, self._result_kinds or ELEMENT)
         return self._planner.finish(network, self._assumed) if self._planner else network
 

@@ -14,6 +14,7 @@ from spex.plan import compile_query, schema_planner
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.network import Network
 from spex.plan.splitting import obstacle_to_splitting
+from spex.plan.transducers.sets import Lane, Outputs
 from spex_rewriter import deep_recursion
 
 _MOST_CLASSIFIED = 200  # families; it takes as long as planning them
@@ -68,9 +69,7 @@ class SetPlan:
     @cached_property
     def has_values(self) -> bool:
         """Whether a query gives a number, a string or a boolean."""
-        return any(
-            each.kind == "lane" and each.name == "value" for each in self.network.transducers
-        )
+        return any(isinstance(each, Lane) and each.gives_value for each in self.network.transducers)
 
     @cached_property
     def memory(self) -> MemoryClass:
@@ -84,7 +83,7 @@ class SetPlan:
 
     @property
     def obstacle_to_splitting(self) -> str | None:
-        if self.network.transducers[-1].name == "documents":
+        if isinstance(output := self.network.output, Outputs) and output.separates_documents:
             return "each top-level element is a document of its own"
         if self.has_values:
             return "a query gives one answer for the whole document"

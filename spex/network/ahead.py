@@ -10,12 +10,12 @@ from spex.network.base import Axis, Node, Stream
 from spex.network.folds import Fold
 from spex.network.futures import Annotation
 from spex.network.sets import Bag, Tail
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.nodes import CHILDREN, ELEMENT, PARENTS
 
 
 class Gatherer(Axis):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.stack: list[tuple[int, Fold]] = []  # an open context node's depth and fold
 
@@ -82,15 +82,15 @@ class Following(Gatherer):
     """A context's fold starts to fill at its end token. On the sibling axis, each level of the
     document has a current fold of its own; otherwise there is one, which counts as level 1."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.current: dict[int, Fold] = {}
 
     def level(self, depth: int) -> int:
-        return depth if self.spec.name == "following-sibling" else 1
+        return depth if self.spec.relation == "following-sibling" else 1
 
     def has_none(self, node: Node) -> bool:
-        siblings = self.spec.name == "following-sibling"
+        siblings = self.spec.relation == "following-sibling"
         return not node.kind & CHILDREN if siblings else node.depth == 0
 
     def folds_within(self, depth: int) -> list[Fold]:
@@ -128,7 +128,7 @@ class Following(Gatherer):
 class Timeline(Following):
     """A following axis on the hashed side of a join: all contexts share one set."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.tails: list[tuple[int, Tail]] = []
 

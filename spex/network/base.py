@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from spex.network.conditions import either, gate
 from spex.network.folds import Any, Count, First, Fold, Max, Min, Sum
 from spex.network.futures import Annotation, Runtime, resolve
 from spex.network.sets import Bag
-from spex.plan import network
-from spex.plan.network import FoldSpec
+from spex.plan import transducers as specs
+from spex.plan.transducers import FoldSpec
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -103,7 +103,7 @@ class Transducer:
     """`start` sees the nodes that match `spec.watch`. `annotate` is called at most once for a
     node, after `start`, and only if another transducer reads the annotation."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
         self.stream, self.spec = stream, spec
         self.runtime = stream.runtime
         self.empty = FOLDS[spec.fold.name].empty
@@ -125,7 +125,7 @@ class Transducer:
         raise NotImplementedError
 
     def read(self, index: int, focus: Focus) -> Annotation:
-        if index == network.ALWAYS:
+        if index == specs.ALWAYS:
             return True
         source = self.stream.transducers[index]
         if isinstance(focus, Place):
@@ -135,19 +135,17 @@ class Transducer:
             annotations[source] = source.annotate(focus)
         return resolve(annotations[source])
 
-    def input(self, number: int, focus: Focus) -> Annotation:
-        return self.read(self.spec.inputs[number], focus)
-
     def new_fold(self, spec: FoldSpec | None = None) -> Fold:
         spec = spec or self.spec.fold
         return FOLDS[spec.name](self.runtime, spec)
 
-    def offer(self, node: Node) -> tuple[Annotation, Annotation]:
-        """The condition and the value that the first two inputs give a node."""
-        condition = self.input(0, node)
-        return condition, self.empty if condition is False else self.input(1, node)
+    def offer(self, node: Focus) -> tuple[Annotation, Annotation]:
+        """The condition and the value that a transducer with these two inputs has for a node."""
+        spec = cast("specs.Axis | specs.ById | specs.Gate", self.spec)
+        condition = self.read(spec.condition, node)
+        return condition, self.empty if condition is False else self.read(spec.value, node)
 
-    def part(self, node: Node) -> Annotation:
+    def part(self, node: Focus) -> Annotation:
         return gate(*self.offer(node), self.empty)
 
     def merged(self, *parts: Annotation) -> Annotation:
@@ -170,9 +168,11 @@ class Axis(Transducer):
     `gather` of a branch, it folds along the axis itself.
     """
 
+    spec: specs.Axis
+
     def annotate(self, node: Node) -> Annotation:
         own = self.part(node) if self.spec.own in node.patterns else self.empty
-        if self.spec.kind == "step" and self.spec.guard not in node.patterns:
+        if isinstance(self.spec, specs.Step) and self.spec.guard not in node.patterns:
             return own
         return self.merged(own, self.along(node))
 

@@ -1,6 +1,6 @@
 """`check`: watches one assumption that the plan took from a schema.
 
-`spex.plan.schema.assumptions` has the rules. The subject is `spec.guard`, and the mark `spec.own`.
+`spex.plan.schema.assumptions` has the rules.
 """
 
 from __future__ import annotations
@@ -12,8 +12,10 @@ from spex.errors import SchemaError
 from spex.network.ahead import Gatherer
 from spex.network.base import Node, Stream, Transducer
 from spex.network.kinds import KINDS
-from spex.network.positions import Forward
-from spex.plan import network
+from spex.network.positions import Forward, LastChild
+from spex.plan.transducers import checks
+
+_ClosesEarly = Gatherer | Forward | LastChild
 
 
 @dataclass(slots=True)
@@ -23,11 +25,13 @@ class Frame:
 
 
 class Check(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: checks.Check
+
+    def __init__(self, stream: Stream, spec: checks.Check) -> None:
         super().__init__(stream, spec)
         self.stack: list[Frame] = []
         self.see = {"placed": self._see_place, "required": self._see_child}.get(
-            spec.name, self._see_order
+            spec.rule, self._see_order
         )
 
     def start(self, node: Node) -> None:
@@ -36,18 +40,18 @@ class Check(Transducer):
 
     def end(self, depth: int) -> None:
         self._count()
-        if self.spec.name == "required" and self.stack[-1].is_unconfirmed:
+        if self.spec.rule == "required" and self.stack[-1].is_unconfirmed:
             self._fail()
         self._confirm(self.stack.pop())
 
     def _see_place(self, node: Node) -> None:
-        if self.spec.guard in node.patterns and self.spec.own not in node.patterns:
+        if self.spec.subject in node.patterns and self.spec.mark not in node.patterns:
             self._fail()
         if self.spec.context in node.patterns and not self.stack:
             self._rely(self._push(node.depth))
 
     def _see_child(self, node: Node) -> None:
-        if self.spec.guard in node.patterns:
+        if self.spec.subject in node.patterns:
             self._confirm(self.stack[-1])
         if self.spec.context in node.patterns:
             self._rely(self._push(node.depth))
@@ -55,14 +59,14 @@ class Check(Transducer):
     def _see_order(self, node: Node) -> None:
         parent = node.depth - 1
         is_closed = bool(self.stack) and self.stack[-1].depth == parent
-        if self.spec.guard in node.patterns and (
-            is_closed or (self.stack and self.spec.name == "ordered below")
+        if self.spec.subject in node.patterns and (
+            is_closed or (self.stack and self.spec.rule == "ordered below")
         ):
             self._fail()
-        if self.spec.own in node.patterns:
+        if self.spec.mark in node.patterns:
             frame = self.stack[-1] if is_closed else self._push(parent)
-            for index in self.spec.inputs:
-                if cast(Gatherer | Forward, self.stream.transducers[index]).close_early(parent):
+            for index in self.spec.closes:
+                if cast(_ClosesEarly, self.stream.transducers[index]).close_early(parent):
                     self._rely(frame)
 
     def _push(self, depth: int) -> Frame:
@@ -84,7 +88,7 @@ class Check(Transducer):
 
     def _fail(self) -> None:
         self.stream.unconfirmed_assumptions += 1  # for good
-        raise SchemaError(cast(str, self.spec.parameters[1]))
+        raise SchemaError(self.spec.breach)
 
 
 KINDS["check"] = Check

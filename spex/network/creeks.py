@@ -1,10 +1,6 @@
 """`creeks`: copies the stream to outlets, through the operators of each.
 
-Its parameters start with the depth of the node that stands for the stream, the number of tags for
-each message, and the number of levels with a lane. Rows of four follow: a role, a level, a context
-level, and the attributes of an aggregate's element. The role "outlet" starts an outlet. Any other
-is an operator of the latest one, and has four inputs: a condition, a value, whether there is a key,
-and the key. All of them are settled once an element's attributes have passed.
+The inputs of an operator are settled once an element's attributes have passed.
 
 - `select` drops an element whose condition is false.
 - `count`, `sum`, `min`, `max` and `avg` fold the value by key until the context element closes.
@@ -16,7 +12,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 from spex.network.base import Node, Stream
 from spex.network.futures import Annotation, resolve
@@ -24,7 +19,8 @@ from spex.network.kinds import KINDS
 from spex.network.lanes import Lanes
 from spex.network.output import Output
 from spex.output.markup import attribute_xml
-from spex.plan import network
+from spex.plan import transducers as specs
+from spex.plan.transducers import creeks
 from spex.plan.values import to_string
 
 _GROUP_BYTES = 200  # roughly, besides the key
@@ -54,17 +50,13 @@ class Group:
 
 @dataclass(slots=True)
 class Operator:
-    role: str
-    level: int
-    context: int
-    attributes: str
-    inputs: tuple[int, ...]
+    spec: creeks.CreekOperator
     annotations: list[Annotation] = field(default_factory=list)  # of the current start tag
     groups: dict[str | None, Group] = field(default_factory=dict)
 
     @property
     def is_grouped(self) -> bool:
-        return self.inputs[3] != network.ALWAYS
+        return self.spec.key != specs.ALWAYS
 
 
 @dataclass(slots=True)
@@ -78,20 +70,15 @@ class Outlet:
 
 
 class Creeks(Output):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: creeks.Creeks
+
+    def __init__(self, stream: Stream, spec: creeks.Creeks) -> None:
         super().__init__(stream, spec)
-        parameters: tuple[Any, ...] = spec.parameters
-        self.top, self.sync_every, lane_count = map(int, parameters[:3])
-        self.outlets: list[Outlet] = []
-        inputs = spec.inputs
-        for at in range(3, len(parameters), 4):
-            role, level, context, attributes = parameters[at : at + 4]
-            if role == "outlet":
-                self.outlets.append(Outlet(Lanes(0 if self.sync_every == 1 else lane_count + 1)))
-            else:
-                operator = Operator(role, int(level), int(context), attributes, inputs[:4])
-                self.outlets[-1].operators.append(operator)
-                inputs = inputs[4:]
+        self.top, self.sync_every = spec.top, spec.sync_every
+        lane_count = 0 if spec.sync_every == 1 else spec.lane_count + 1
+        self.outlets = [
+            Outlet(Lanes(lane_count), list(map(Operator, operators))) for operators in spec.outlets
+        ]
         self.level = self.tags = self.messages = self.lane_bytes = 0
         self.waiting_tag: tuple[str, str] | None = None
 
@@ -101,8 +88,10 @@ class Creeks(Output):
             self.stream.notify_at_end(self, self.top)
         for outlet in self._passing():
             for operator in outlet.operators:
-                if operator.level == node.depth - self.top:
-                    operator.annotations = [self.read(index, node) for index in operator.inputs]
+                if operator.spec.level == node.depth - self.top:
+                    operator.annotations = [
+                        self.read(index, node) for index in operator.spec.inputs
+                    ]
 
     def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
         if node.depth > self.top:
@@ -124,7 +113,7 @@ class Creeks(Output):
         self.tags += 1
         for outlet in self.outlets:
             for operator in outlet.operators:
-                if operator.level == self.level and not outlet.dropped_level:
+                if operator.spec.level == self.level and not outlet.dropped_level:
                     self._apply(outlet, operator, inherited)
             if not outlet.dropped_level:
                 self._put_content(outlet, xml)
@@ -134,9 +123,9 @@ class Creeks(Output):
 
     def _apply(self, outlet: Outlet, operator: Operator, inherited: str) -> None:
         holds, value, has_key, key = map(resolve, operator.annotations)
-        if operator.role == "select":
+        if operator.spec.role == "select":
             outlet.dropped_level = 0 if holds else self.level
-        elif holds and operator.role == "mark":
+        elif holds and operator.spec.role == "mark":
             outlet.marked_level = self.level
             self._put_content(outlet, f"\0{'=' * has_key}{key}\0{value}\0{inherited}\0")
         elif holds:
@@ -144,17 +133,17 @@ class Creeks(Output):
             if key not in operator.groups:
                 operator.groups[key] = Group()
                 self.runtime.held_bytes += _GROUP_BYTES + len(key or "")
-            operator.groups[key].add(operator.role, value)
+            operator.groups[key].add(operator.spec.role, value)
 
     def _write_aggregates(self, outlet: Outlet) -> None:
         for operator in outlet.operators:
-            name, groups = operator.role, operator.groups
-            if name in ("select", "mark") or operator.context != self.level:
+            name, groups = operator.spec.role, operator.groups
+            if name in ("select", "mark") or operator.spec.context != self.level:
                 continue
             for key, group in (groups or ({} if operator.is_grouped else {None: Group()})).items():
                 keyed = "" if key is None else " " + attribute_xml("key", key)
                 number = to_string(group.result(name))
-                xml = f"<{name}{operator.attributes}{keyed}>{number}</{name}>"
+                xml = f"<{name}{operator.spec.attributes}{keyed}>{number}</{name}>"
                 self._put_content(outlet, xml + "\n" * (self.level == 0))
             self.runtime.held_bytes -= sum(_GROUP_BYTES + len(key or "") for key in groups)
             groups.clear()

@@ -12,7 +12,7 @@ from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.kinds import KINDS
 from spex.output.packing import pack_items
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.nodes import ELEMENT
 from spex.plan.values import SPACE
 
@@ -39,7 +39,7 @@ class Record:
 
 
 class Fields(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.records: list[Record] = []
 

@@ -14,7 +14,7 @@ from weakref import ref
 
 from spex.network.conditions import both, gate
 from spex.network.futures import Annotation, Edge, Future, Listener, Runtime, resolve
-from spex.plan.network import FoldSpec
+from spex.plan.transducers import FoldSpec
 
 _tickets = count()
 

@@ -6,7 +6,7 @@ from spex.network.base import Focus, Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.sets import Members, Spread, Table, members_of
 from spex.network.values import Pure
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.functions import words
 from spex.plan.nodes import ELEMENT
 
@@ -14,9 +14,11 @@ from spex.plan.nodes import ELEMENT
 class Identifiers(Transducer):
     """The IDs that an element is the first to bear."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: specs.Identifiers
+
+    def __init__(self, stream: Stream, spec: specs.Identifiers) -> None:
         super().__init__(stream, spec)
-        self.wanted = None if spec.constant is None else set(words(str(spec.constant)))
+        self.wanted = None if spec.wanted is None else set(words(spec.wanted))
         self.seen = Table(self.runtime)
 
     def start(self, node: Node) -> None:
@@ -35,14 +37,16 @@ class Identifiers(Transducer):
 class ById(Pure):
     """Keeps what the rest of the path gives at each element that has an ID."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: specs.ById
+
+    def __init__(self, stream: Stream, spec: specs.ById) -> None:
         super().__init__(stream, spec)
         self.parts: dict[str, Future] = {}
         self.complete = False
         stream.notify_at_end(self, 0)
 
     def start(self, node: Node) -> None:
-        for name in members_of(self.input(2, node)):
+        for name in members_of(self.read(self.spec.identifiers, node)):
             self._part(str(name)).settle(self.part(node))
 
     def end(self, depth: int) -> None:
@@ -60,5 +64,5 @@ class ById(Pure):
 
     def compute(self, focus: Focus) -> Annotation:
         fold = self.new_fold()
-        Spread(self.input(3, focus), fold, self._part)
+        Spread(self.read(self.spec.tokens, focus), fold, self._part)
         return fold

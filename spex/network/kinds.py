@@ -6,7 +6,7 @@ from importlib import import_module
 
 from spex.network import ahead, behind, ids, out, positions, text, values
 from spex.network.base import Axis, Stream, Transducer
-from spex.plan import network
+from spex.plan import transducers as specs
 
 _AXES: dict[str, type[Transducer]] = {
     "self": Axis,
@@ -52,6 +52,7 @@ KINDS: dict[str, type[Transducer]] = {
     "last": values.OfPlace,
     "slot": values.OfPlace,
     "read": text.Reader,
+    "last-child": positions.LastChild,
     "members": positions.HeldMembers,
     "identifiers": ids.Identifiers,
     "id": ids.ById,
@@ -59,14 +60,14 @@ KINDS: dict[str, type[Transducer]] = {
 }
 
 
-def make_transducer(stream: Stream, spec: network.Transducer) -> Transducer:
-    if spec.fold.name == "timeline":
-        return ahead.Timeline(stream, spec)
-    if spec.kind in ("step", "gather"):
-        return _AXES[spec.name](stream, spec)
-    if spec.kind in ("choose", "rank"):
-        return _RANKERS[spec.name](stream, spec)
-    if spec.kind not in KINDS:
-        # A kind that one feature alone needs has a module of its name, which adds it to KINDS.
-        import_module(f"spex.network.{spec.kind}")
+def make_transducer(stream: Stream, spec: specs.Transducer) -> Transducer:
+    if spec.kind in KINDS:
+        return KINDS[spec.kind](stream, spec)
+    if isinstance(spec, specs.Axis):
+        is_timeline = spec.fold.name == "timeline"
+        return (ahead.Timeline if is_timeline else _AXES[spec.relation])(stream, spec)
+    if isinstance(spec, specs.Ranker):
+        return _RANKERS[spec.relation](stream, spec)
+    # A kind that one feature alone needs has a module of its name, which adds it to KINDS.
+    import_module(f"spex.network.{spec.kind}")
     return KINDS[spec.kind](stream, spec)

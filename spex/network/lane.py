@@ -8,7 +8,7 @@ waits only for the candidates that it might still select, so no query delays ano
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from spex.network.base import Node, Stream, Transducer
 from spex.network.folds import Bounded
@@ -16,8 +16,8 @@ from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.kinds import KINDS
 from spex.network.out import Candidate
 from spex.network.sets import members_of
-from spex.plan import network
 from spex.plan.functions import COMPARISONS
+from spex.plan.transducers import sets
 
 if TYPE_CHECKING:
     from spex.network.outputs import Outputs
@@ -39,17 +39,11 @@ class Claim(Listener):
 
 
 class Lane(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: sets.Lane
+
+    def __init__(self, stream: Stream, spec: sets.Lane) -> None:
         super().__init__(stream, spec)
-        columns = len(spec.inputs) - 1
-        parameters: tuple[Any, ...] = spec.parameters
-        self.operators: tuple[str, ...] = parameters[:columns]
-        self.terms = [
-            [(int(check.lstrip("!")), check[0] == "!") for check in term.split()]
-            for term in str(spec.constant).split("|")
-        ]
-        starts = range(columns, len(parameters), columns + 1)
-        self.rows = {int(parameters[at]): parameters[at + 1 : at + 1 + columns] for at in starts}
+        self.rows = dict(zip(spec.queries, spec.constants, strict=True))
         self.retired: set[int] = set()
         self.claims: list[Claim] = []
 
@@ -58,11 +52,11 @@ class Lane(Transducer):
         return cast("Outputs", self.stream.transducers[-1])
 
     def start(self, node: Node) -> None:
-        values = [self.input(number, node) for number in range(len(self.spec.inputs))]
+        values = [self.read(index, node) for index in (self.spec.head, *self.spec.keys)]
         rows = [row for row in self.rows if self.verdict(row, values) is not False]
         if rows and len(self.retired) < len(self.rows):
             claim = Claim(self, values, rows)
-            if self.spec.name == "nodes":
+            if not self.spec.gives_value:
                 claim.content = self.outputs.content_of(node)
             if claim.content and not claim.content.complete:
                 self.stream.notify_at_end(self, node.depth)
@@ -75,11 +69,11 @@ class Lane(Transducer):
     def verdict(self, row: int, values: list[Annotation]) -> bool | None:
         """None while it is open."""
         condition, *keys = map(resolve, values)
-        holds = self.spec.name == "value" or condition
-        verdicts = list(map(_satisfies, self.operators, keys, self.rows[row]))
+        holds = self.spec.gives_value or condition
+        verdicts = list(map(_satisfies, self.spec.operators, keys, self.rows[row]))
         of_terms = [
             _all([_negated(verdicts[key]) if negated else verdicts[key] for key, negated in term])
-            for term in self.terms
+            for term in self.spec.terms
         ]
         some_term = _negated(_all(list(map(_negated, of_terms))))
         return _all([None if isinstance(condition, Future) else holds, some_term])

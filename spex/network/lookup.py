@@ -10,7 +10,7 @@ from spex.network.folds import Fold
 from spex.network.futures import Annotation
 from spex.network.kinds import KINDS
 from spex.network.sets import extended
-from spex.plan import network
+from spex.plan.transducers import FoldSpec, sets
 
 
 @dataclass(slots=True)
@@ -23,16 +23,18 @@ class Frame:
 class Lookup(Transducer):
     """Without an input it reads the node's text, and keeps no more than the longest constant."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: sets.Lookup
+
+    def __init__(self, stream: Stream, spec: sets.Lookup) -> None:
         super().__init__(stream, spec)
-        self.places = {constant: str(place) for place, constant in enumerate(spec.parameters)}
-        self.sizes = sorted({len(each) for each in spec.parameters if isinstance(each, str)})
+        self.places = {constant: str(place) for place, constant in enumerate(spec.constants)}
+        self.sizes = sorted({len(each) for each in spec.constants if isinstance(each, str)})
         self.stack: list[Frame] = []
 
     def find(self, key: str | float) -> Annotation:
         sought = [key]
-        if isinstance(key, str) and self.spec.name != "=":
-            starts = range(len(key) if self.spec.name == "contains" else 1)
+        if isinstance(key, str) and self.spec.comparison != "=":
+            starts = range(len(key) if self.spec.comparison == "contains" else 1)
             sought = [key[start : start + size] for start in starts for size in self.sizes]
         found = None
         for each in sought:
@@ -40,11 +42,11 @@ class Lookup(Transducer):
         return found
 
     def annotate(self, node: Node) -> Annotation:
-        if self.spec.inputs:
-            return when_known(self.find, self.input(0, node))
+        if self.spec.keys:
+            return when_known(self.find, self.read(self.spec.keys[0], node))
         if node.value is not None:
             return self.find(node.value)
-        self.stack.append(Frame(node.depth, self.new_fold(network.FoldSpec("set"))))
+        self.stack.append(Frame(node.depth, self.new_fold(FoldSpec("set"))))
         self.stream.notify_at_end(self, node.depth)
         self.stream.want_text(self, True)
         return self.stack[-1].found
@@ -53,9 +55,9 @@ class Lookup(Transducer):
         longest = self.sizes[-1]
         for frame in self.stack:
             frame.kept += piece
-            if self.spec.name != "=" or len(frame.kept) > longest:
+            if self.spec.comparison != "=" or len(frame.kept) > longest:
                 frame.found.add(True, self.find(frame.kept))
-            if self.spec.name == "contains":
+            if self.spec.comparison == "contains":
                 frame.kept = frame.kept[-longest:]
             elif len(frame.kept) > longest:
                 frame.found.close()

@@ -8,7 +8,7 @@ from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.kinds import KINDS
 from spex.output.markup import leaf_xml
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.nodes import KIND_NAMES
 
 
@@ -21,7 +21,7 @@ class Copy:
 
 
 class Markup(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.copies: list[Copy] = []
 

@@ -17,7 +17,7 @@ from spex.network.out import Candidate, Out
 from spex.network.stream import Stream
 from spex.network.tokens import Tag
 from spex.output.markup import attribute_xml, leaf_xml
-from spex.plan.network import ALWAYS
+from spex.plan.transducers import ALWAYS
 
 if TYPE_CHECKING:
     from spex.engine import Plan

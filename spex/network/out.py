@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from typing import IO
+from typing import IO, cast
 
 from spex.errors import SourceError
 from spex.match import Match
@@ -14,9 +14,9 @@ from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.output import Output
 from spex.output.lines import format_matches
 from spex.output.markup import leaf_xml
-from spex.plan import network
-from spex.plan.network import FoldSpec
+from spex.plan import transducers as specs
 from spex.plan.nodes import DOCUMENT, KIND_NAMES
+from spex.plan.transducers import FoldSpec
 
 BATCH_CHARACTERS = 1 << 20
 _PIECE_BYTES = 100  # roughly, besides the text
@@ -41,7 +41,7 @@ class Candidate(Listener):
 
 
 class Out(Output):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.delivery = stream.delivery
         self.answer: Annotation = None  # of a query that is no node-set
@@ -53,7 +53,7 @@ class Out(Output):
         self._file: IO[bytes] | None = None
 
     def start(self, node: Node) -> None:
-        condition = self.input(0, node)
+        condition = self.read(cast(specs.Out, self.spec).head, node)
         if not self.stream.network.result_kinds:
             self.answer = condition
         elif self.delivery.format == "count":

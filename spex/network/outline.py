@@ -6,13 +6,12 @@ Paths with a name that recurs have a room of their own.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import cast
 
 from spex.engine import CountedPath
 from spex.network.base import Node, Stream
 from spex.network.kinds import KINDS
 from spex.network.output import Output
-from spex.plan import network
+from spex.plan.transducers import tables
 from spex.plan.values import SPACE
 
 
@@ -32,11 +31,11 @@ class Path:
 
 
 class Outline(Output):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: tables.Outline
+
+    def __init__(self, stream: Stream, spec: tables.Outline) -> None:
         super().__init__(stream, spec)
-        limits = [int(cast(float, each)) for each in spec.parameters]
-        self.room = limits[:2]  # by whether a path is recursive
-        self.most_levels, self.most_namespaces, self.sample_bytes = limits[2:]
+        self.room = [spec.most_paths, spec.most_recursive_paths]  # by whether a path is recursive
         self.paths = [Path("", count=1)]
         self.levels = [(self.paths[0], False)]  # each with whether it gives the sample
         self.unlisted_depth = 0
@@ -48,7 +47,7 @@ class Outline(Output):
     def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
         assert node.tag is not None
         for prefix, uri in node.tag.declarations:
-            if uri and len(self.namespaces) < self.most_namespaces:
+            if uri and len(self.namespaces) < self.spec.most_namespaces:
                 self.namespaces.add((prefix, uri))
         element = None if self.unlisted_depth else self._meet(node.name)
         if element is None:
@@ -76,13 +75,15 @@ class Outline(Output):
             self._add_to_sample(path, value)
 
     def _add_to_sample(self, path: Path, piece: str) -> None:
-        path.sample = (path.sample + piece.encode()).lstrip(SPACE.encode())[: self.sample_bytes]
+        path.sample = (path.sample + piece.encode()).lstrip(SPACE.encode())[
+            : self.spec.sample_bytes
+        ]
 
     def _meet(self, name: str) -> Path | None:
         parent = self.levels[-1][0]
         if name not in parent.children:
             is_recursive = parent.is_recursive or any(name == up.name for up, _ in self.levels)
-            is_too_deep = name[0] != "@" and len(self.levels) > self.most_levels
+            is_too_deep = name[0] != "@" and len(self.levels) > self.spec.most_levels
             if is_too_deep or not self.room[is_recursive]:
                 return None
             self.room[is_recursive] -= 1

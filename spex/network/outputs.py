@@ -17,14 +17,16 @@ from spex.network.lane import Claim, Lane
 from spex.network.out import BATCH_CHARACTERS, Candidate, Out
 from spex.output.lines import format_matches, format_named
 from spex.output.markup import attribute_xml, leaf_xml
-from spex.plan import network
+from spex.plan.transducers import sets
 from spex.plan.values import Scalar
 
 
 class Outputs(Out):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: sets.Outputs
+
+    def __init__(self, stream: Stream, spec: sets.Outputs) -> None:
         super().__init__(stream, spec)
-        self.separates_documents = spec.name == "documents"
+        self.separates_documents = spec.separates_documents
         self.to_review: dict[Lane, None] = {}
         self.claim_numbers = count()
         self._decided: list[tuple[int, int, Candidate | Scalar]] = []  # with claim and query
@@ -33,7 +35,7 @@ class Outputs(Out):
         self._newest: Candidate | None = None
         self._owners: deque[int] = deque()
         self._answers: list[tuple[int, float | str | bool]] = []
-        self._counts = [0] * len(spec.parameters)
+        self._counts = [0] * len(spec.names)
         self._documents: list[tuple[int, list[int]]] = []
         self._document_offset = self._top_level_elements = 0
         self._open_tags: list[str] = []
@@ -41,12 +43,12 @@ class Outputs(Out):
 
     @property
     def lanes(self) -> list[Lane]:
-        return [cast(Lane, self.stream.transducers[index]) for index in self.spec.inputs]
+        return [cast(Lane, self.stream.transducers[index]) for index in self.spec.lanes]
 
     def start(self, node: Node) -> None:
         self._document_offset = node.offset
         self._top_level_elements += node.depth == 1
-        deepest = cast(float, self.spec.constant) or (1 if self._top_level_elements > 1 else 2)
+        deepest = self.spec.record_depth or (1 if self._top_level_elements > 1 else 2)
         if node.depth <= deepest and node.tag and not self.separates_documents:
             del self._open_tags[node.depth - 1 :]
             self._records.append((node.offset, "".join(self._open_tags).encode()))
@@ -126,7 +128,7 @@ class Outputs(Out):
             lines = format_matches(self.take_matches(), self.delivery)
             self._owners.clear()
             return lines
-        names = self.spec.parameters
+        names = self.spec.names
         named = ((str(names[query]), result) for query, result in self._take_ready())
         return format_named(named, self.delivery)
 

@@ -12,20 +12,22 @@ from collections.abc import Iterable
 from spex.network.base import Focus, Node, Stream, Transducer
 from spex.network.conditions import either, when_known
 from spex.network.folds import Entry
-from spex.network.futures import Annotation, resolve
+from spex.network.futures import Annotation, Future, resolve
 from spex.network.ranking import Choice, Ranking
 from spex.network.sets import in_document_order
 from spex.network.values import Pure
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.nodes import CHILDREN, DOCUMENT, ELEMENT
 
 Item = tuple[Annotation, Entry]  # a node, and whether it passes the filter
 
 
 class Ranker(Transducer):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: specs.Choose | specs.Rank
+
+    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
-        self.choosing = spec.kind == "choose"
+        self.choosing = isinstance(spec, specs.Choose)
         self.limit = spec.stages[0].limit
         self._item: Item | None = None
 
@@ -42,8 +44,10 @@ class Ranker(Transducer):
             self.stream.annotations[self] = False
         if self.spec.guard in node.patterns:
             self.see(node)
-        if self.spec.context in node.patterns and (context := self.input(0, node)) is not False:
-            self._open(node, context)
+        if isinstance(self.spec, specs.Choose) and self.spec.context in node.patterns:
+            context = self.read(self.spec.source, node)
+            if context is not False:
+                self._open(node, context)
         self._item = None
 
     def annotate(self, node: Node) -> Annotation:
@@ -62,10 +66,12 @@ class Ranker(Transducer):
 
     def item(self, node: Node) -> Item | None:
         if self._item is None:
-            where, *slots = self.spec.inputs[self.choosing :]
-            condition = self.read(where, node)
+            condition = self.read(self.spec.where, node)
             if condition is False:
                 return None
+            slots = self.spec.slots
+            if isinstance(self.spec, specs.Rank):
+                slots = self.spec.condition, self.spec.value, *slots
             values = [self.read(slot, node) for slot in slots]
             if self.choosing:
                 chosen = self.stream.annotations[self] = self.new_fold()
@@ -78,14 +84,14 @@ class Ranker(Transducer):
 class Forward(Ranker):
     """`levels` maps a depth to the rankings that run until the open node of that depth ends."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.levels: dict[int, list[Ranking]] = {}
 
     def run_until_end(self, depth: int, ranking: Ranking) -> None:
         if depth not in self.levels:
             self.levels[depth] = []
-            if self.spec.name == "attribute":
+            if self.spec.relation == "attribute":
                 self.stream.notify_after_attributes(self)
             else:
                 self.stream.notify_at_end(self, depth)
@@ -117,7 +123,7 @@ class Children(Forward):
         self.feed(node, node.depth - 1)
 
     def open(self, node: Node, ranking: Ranking) -> None:
-        if self.spec.name == "attribute" and node.kind != ELEMENT:
+        if self.spec.relation == "attribute" and node.kind != ELEMENT:
             ranking.close()
         else:
             self.run_until_end(node.depth, ranking)
@@ -135,9 +141,9 @@ class Descendants(Forward):
 
 
 class Followers(Forward):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
-        self.siblings = spec.name == "following-sibling"
+        self.siblings = spec.relation == "following-sibling"
         self.waiting: list[tuple[int, Ranking]] = []  # for their context nodes to end
 
     def see(self, node: Node) -> None:
@@ -171,7 +177,7 @@ class Followers(Forward):
 
 
 class Reverse(Ranker):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.stack: list[tuple[int, Item]] = []  # the open nodes
 
@@ -199,9 +205,9 @@ class Reverse(Ranker):
 class Predecessors(Reverse):
     """`ended` maps the depth of a parent (or 0, for `preceding`) to nodes in document order."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
-        self.siblings = spec.name == "preceding-sibling"
+        self.siblings = spec.relation == "preceding-sibling"
         self.from_far_end = spec.stages[0].from_far_end
         self.ended: dict[int, list[Item]] = {}
 
@@ -234,11 +240,45 @@ class Predecessors(Reverse):
                 del items[: certain[-self.limit]]
 
 
+class LastChild(Transducer):
+    def __init__(self, stream: Stream, spec: specs.LastChild) -> None:
+        super().__init__(stream, spec)
+        self.latest: dict[int, Future] = {}  # by the depth of its parent
+
+    def start(self, node: Node) -> None:
+        parent = node.depth - 1
+        if parent not in self.latest:
+            self.stream.notify_at_end(self, parent)
+        self._settle(parent, False)
+        self.stream.annotations[self] = self.latest[parent] = Future(self.runtime)
+
+    def annotate(self, node: Node) -> Annotation:
+        return False  # Otherwise `start` has annotated the node.
+
+    def end(self, depth: int) -> None:
+        self._settle(depth, True)
+        del self.latest[depth]
+
+    def close_early(self, depth: int) -> bool:
+        """See `Gatherer.close_early`."""
+        return self._settle(depth, True)
+
+    def _settle(self, parent: int, is_last: bool) -> bool:
+        """Returns whether the parent's latest child was still open."""
+        latest = self.latest.get(parent)
+        if latest is None or latest.settled:
+            return False
+        latest.settle(is_last)
+        return True
+
+
 class HeldMembers(Pure):
     """Folds a node-set that had to be held, once it is complete."""
 
+    spec: specs.Members
+
     def compute(self, focus: Focus) -> Annotation:
-        return when_known(self._fold, self.input(0, focus))
+        return when_known(self._fold, self.read(self.spec.entries, focus))
 
     def _fold(self, entries: Annotation) -> Annotation:
         fold = self.new_fold()

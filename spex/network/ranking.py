@@ -9,7 +9,7 @@ from spex.network.base import Place, Transducer
 from spex.network.conditions import both
 from spex.network.folds import Count, Entry, Feeder, Fold
 from spex.network.futures import Annotation, Edge, Future, resolve
-from spex.plan.network import FoldSpec, Stage
+from spex.plan.transducers import Choose, FoldSpec, Stage
 
 
 class Choice(Entry):
@@ -34,7 +34,7 @@ class Ranking(Feeder):
     def __init__(self, owner: Transducer, stages: Sequence[Stage], target: Annotation) -> None:
         super().__init__(owner.runtime)
         self.owner, self.stage, self.target = owner, stages[0], target
-        self.choosing = owner.spec.kind == "choose"
+        self.choosing = isinstance(owner.spec, Choose)
         self.next = Ranking(owner, stages[1:], target) if stages[1:] else None
         self.queue: deque[tuple[Annotation, Entry]] = deque()
         self.position = 0.0

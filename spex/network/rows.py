@@ -15,7 +15,8 @@ from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.network.sets import in_document_order
 from spex.output.packing import PackedRow, pack_items, pack_row, packed_rows
-from spex.plan import network
+from spex.plan import transducers as specs
+from spex.plan.transducers import tables
 
 _ROW_BYTES, _CELL_BYTES = 200, 100  # roughly, besides the text
 _MOST_WATCHED, _FEW_ROWS = 16, 64
@@ -34,12 +35,13 @@ class Row:
 
 
 class Records(Transducer):
-    """One table. Its inputs are the selection, then each column's value and number of matches."""
+    """One table."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: tables.Records
+
+    def __init__(self, stream: Stream, spec: tables.Records) -> None:
         super().__init__(stream, spec)
-        self.table = int(cast(float, spec.constant))
-        self.modes, self.warnings = spec.parameters[::3], spec.parameters[2::3]
+        self.modes = [column.mode for column in spec.columns]
         self.waiting: OrderedDict[Row, None] = OrderedDict()
         self.open: dict[int, Row] = {}  # by depth
         self.warned: set[int] = set()
@@ -49,17 +51,17 @@ class Records(Transducer):
         self._chance, self._sweep_at = 1, _FEW_ROWS
 
     def start(self, node: Node) -> None:
-        if (condition := self.input(0, node)) is False:
+        if (condition := self.read(self.spec.selection, node)) is False:
             return
         row = Row(node.offset, condition, self.shed_share > 0 and self._draw() < self.shed_share)
         self.waiting[row] = None
         self.hold(row, _ROW_BYTES + _CELL_BYTES * len(self.modes))
         if row.is_shed:
             return
-        for column, mode in enumerate(self.modes):
-            is_cell = mode in ("cell", "attribute")
-            row.values.append(None if is_cell else self.input(1 + 2 * column, node))
-            row.matches.append(0 if is_cell else self.input(2 + 2 * column, node))
+        for column in self.spec.columns:
+            is_cell = column.mode in ("cell", "attribute")
+            row.values.append(None if is_cell else self.read(column.value, node))
+            row.matches.append(0 if is_cell else self.read(column.matches, node))
         row.unfilled = self.modes.count("cell")
         self.open[node.depth] = row
         self.stream.notify_at_end(self, node.depth)
@@ -94,7 +96,7 @@ class Records(Transducer):
                     break
                 cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
                 if not output.has_enough():  # A pass may read on, to confirm assumptions.
-                    output.add(PackedRow(self.table, row.offset, cells))
+                    output.add(PackedRow(self.spec.table, row.offset, cells))
                     for column, matches in enumerate(row.matches):
                         self.watch(column, matches)
             self._remove(row)
@@ -104,7 +106,7 @@ class Records(Transducer):
         self.watched[column] = list(dict.fromkeys(filter(is_open, counts)))[:_MOST_WATCHED]
         if column not in self.warned and any(not is_open(each) and each > 1 for each in counts):
             self.warned.add(column)
-            self.stream.warn(str(self.warnings[column]))
+            self.stream.warn(self.spec.columns[column].several_warning)
 
 
 def _known(mode: object, value: Annotation) -> Annotation:
@@ -122,21 +124,22 @@ def _cell(mode: object, value: Annotation) -> str | None:
 class Cell(Transducer):
     """A column that is a plain path. A node's record is the one a fixed number of levels above."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: tables.Cell
+
+    def __init__(self, stream: Stream, spec: tables.Cell) -> None:
         super().__init__(stream, spec)
-        self.column, self.levels = (int(cast(float, each)) for each in spec.parameters)
-        self.is_list = spec.name == "list"
+        self.column = spec.column
         self.reading: list[tuple[Row, list[str]]] = []
 
     @property
     def records(self) -> Records:
-        return cast(Records, self.stream.transducers[self.spec.inputs[0]])
+        return cast(Records, self.stream.transducers[self.spec.records])
 
     def start(self, node: Node) -> None:
-        row = self.records.open.get(node.depth - self.levels)
+        row = self.records.open.get(node.depth - self.spec.levels)
         if row is None or resolve(row.condition) is False:
             return
-        if row.matches[self.column] and not self.is_list:
+        if row.matches[self.column] and not self.spec.is_list:
             row.matches[self.column] = 2
             if not row.is_waiting:
                 self.records.watch(self.column, 2)
@@ -156,7 +159,7 @@ class Cell(Transducer):
         row, pieces = self.reading.pop()
         self.stream.want_text(self, bool(self.reading))
         text = "".join(pieces)
-        if self.is_list:
+        if self.spec.is_list:
             row.values[self.column] = (row.values[self.column] or "") + pack_items([text])
         else:
             row.values[self.column] = text
@@ -164,7 +167,7 @@ class Cell(Transducer):
 
 
 class Rows(Output):
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.delivery = stream.delivery
         self.columns = [table.columns for table in cast(Any, stream.compiled).tables]

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from spex.network.conditions import gate, when_known
 from spex.network.folds import Any, Entry, Feeder, Fold
 from spex.network.futures import Annotation, Edge, Future, Runtime, resolve
-from spex.plan.network import FoldSpec
+from spex.plan.transducers import FoldSpec
 
 Member = str | Entry
 _MEMBER_BYTES = 100

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
-from spex.plan import network
+from spex.plan import transducers as specs
 from spex.plan.functions import FUNCTIONS
 
 _NUMERIC = frozenset("0123456789+-.eE \t\r\n")
@@ -14,17 +14,19 @@ _LONGEST_PLAIN_NUMBER = 4096
 class Reader(Transducer):
     """Keeps one buffer for all the open nodes that it was asked about, and where each began."""
 
-    def __init__(self, stream: Stream, spec: network.Transducer) -> None:
+    spec: specs.Read
+
+    def __init__(self, stream: Stream, spec: specs.Read) -> None:
         super().__init__(stream, spec)
-        self.literal = str(spec.constant)
+        self.literal = spec.literal
         self.stack: list[tuple[int, int, Future]] = []  # depth, start in the text, answer
         self.pieces: list[str] = []
         self.kept = 0  # characters in `pieces`
         self.length = 0  # characters so far
 
     def apply(self, text: str) -> Annotation:
-        with_literal = self.spec.name in ("equals", "contains", "starts-with")
-        return FUNCTIONS[self.spec.name](text, *[self.literal] * with_literal)
+        with_literal = self.spec.function in ("equals", "contains", "starts-with")
+        return FUNCTIONS[self.spec.function](text, *[self.literal] * with_literal)
 
     def annotate(self, node: Node) -> Annotation:
         if node.value is not None:
@@ -45,7 +47,7 @@ class Reader(Transducer):
 
     def text(self, piece: str) -> None:
         self.length += len(piece)
-        if self.spec.name == "string-length":
+        if self.spec.function == "string-length":
             return
         self.pieces.append(piece)
         self.kept += len(piece)
@@ -53,19 +55,19 @@ class Reader(Transducer):
         # The outermost node has the most text, so it is the first that can be answered.
         while self.stack and (answer := self.early_answer(self.stack[0][1], piece)) is not None:
             self.stack.pop(0)[2].settle(answer)
-        if self.spec.name == "contains":
+        if self.spec.function == "contains":
             self._replace(self.since(self.length - len(self.literal)))
         self._rest_if_idle()
 
     def early_answer(self, start: int, piece: str) -> Annotation:
         size = self.length - start
-        match self.spec.name:
+        match self.spec.function:
             case "contains" if self.literal in self.since(start):
                 return True
             case "equals" | "starts-with":
                 if not self.literal.startswith(self.since(start)):
                     return self.apply(self.since(start))
-                if size == len(self.literal) and self.spec.name == "starts-with":
+                if size == len(self.literal) and self.spec.function == "starts-with":
                     return True
             case "number" | "strict-number":
                 if not _NUMERIC.issuperset(piece) or (
@@ -77,7 +79,7 @@ class Reader(Transducer):
     def end(self, depth: int) -> None:
         if self.stack and self.stack[-1][0] == depth:
             _, start, answer = self.stack.pop()
-            counted = self.spec.name == "string-length"
+            counted = self.spec.function == "string-length"
             answer.settle(float(self.length - start) if counted else self.apply(self.since(start)))
             self._rest_if_idle()
 

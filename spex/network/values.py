@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from spex.network.base import Focus, Node, Place, Transducer
 from spex.network.comparisons import compare
-from spex.network.conditions import gate, junction, negate, when_known
+from spex.network.conditions import junction, negate, when_known
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, resolve
 from spex.network.sets import Members, Spread, Table, in_document_order, join
+from spex.plan import transducers as specs
 from spex.plan.functions import FUNCTIONS, words
 
 
@@ -28,20 +29,24 @@ class Pure(Transducer):
 class Test(Transducer):
     """A node test. `in` is the test for the document node."""
 
+    spec: specs.Test
+
     def annotate(self, node: Node) -> Annotation:
         return self.spec.guard in node.patterns
 
 
 class Constant(Pure):
+    spec: specs.Constant
+
     def compute(self, focus: Focus) -> Annotation:
-        return self.spec.constant
+        return self.spec.value
 
 
 class Determiner(Pure):
     """`and`, `or`, and `scope`: a selected node, and the predicate that is opened for it."""
 
     def compute(self, focus: Focus) -> Annotation:
-        decisive = self.spec.kind == "or"
+        decisive = isinstance(self.spec, specs.Or)
         condition: Annotation = not decisive
         for index in self.spec.inputs:
             condition = junction(decisive, condition, self.read(index, focus))
@@ -51,19 +56,25 @@ class Determiner(Pure):
 
 
 class Not(Pure):
+    spec: specs.Not
+
     def compute(self, focus: Focus) -> Annotation:
-        return negate(self.input(0, focus))
+        return negate(self.read(self.spec.operand, focus))
 
 
 class Compare(Pure):
+    spec: specs.Compare
+
     def compute(self, focus: Focus) -> Annotation:
-        return compare(self.spec.name, *self.arguments(focus))
+        return compare(self.spec.operator, *self.arguments(focus))
 
 
 class Call(Pure):
+    spec: specs.Call
+
     def compute(self, focus: Focus) -> Annotation:
         special = {"tokens": self._tokens, "string-join": _string_join}
-        function = FUNCTIONS.get(self.spec.name) or special[self.spec.name]
+        function = FUNCTIONS.get(self.spec.function) or special[self.spec.function]
         return when_known(function, *self.arguments(focus))  # type: ignore[arg-type]
 
     def _tokens(self, text: str) -> Annotation:
@@ -78,10 +89,12 @@ def _string_join(entries: Annotation, separator: str) -> str:
 
 
 class Name(Transducer):
+    spec: specs.Name
+
     def annotate(self, node: Node) -> Annotation:
-        if self.spec.name == "namespace-uri":
+        if self.spec.function == "namespace-uri":
             return node.uri
-        return node.name if self.spec.name == "name" else split_name(node.name)[1]
+        return node.name if self.spec.function == "name" else split_name(node.name)[1]
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -91,10 +104,7 @@ def split_name(name: str) -> tuple[str, str]:
 
 class Gate(Pure):
     def compute(self, focus: Focus) -> Annotation:
-        condition = self.input(0, focus)
-        return (
-            self.empty if condition is False else gate(condition, self.input(1, focus), self.empty)
-        )
+        return self.part(focus)
 
 
 class Merge(Pure):
@@ -103,14 +113,16 @@ class Merge(Pure):
 
 
 class Join(Pure):
+    spec: specs.Join
+
     # In `a[../b = ../c]`, all siblings ask about the same two sets.
     last: tuple[Annotation, Annotation, Annotation] = (None, None, False)
 
     def compute(self, focus: Focus) -> Annotation:
-        probes = self.input(0, focus)
+        probes = self.read(self.spec.probes, focus)
         if probes is None:
             return False
-        hashed = self.input(1, focus)
+        hashed = self.read(self.spec.hashed, focus)
         if isinstance(probes, str):
             return join(self.runtime, probes, hashed)
         if probes is not self.last[0] or hashed is not self.last[1]:
@@ -119,17 +131,21 @@ class Join(Pure):
 
 
 class Size(Pure):
+    spec: specs.Size
+
     def compute(self, focus: Focus) -> Annotation:
         size = self.new_fold()
-        Spread(self.input(0, focus), size, lambda _: 1.0)
+        Spread(self.read(self.spec.members, focus), size, lambda _: 1.0)
         return size
 
 
 class MakeEntry(Transducer):
+    spec: specs.Entry
+
     def annotate(self, node: Node) -> Annotation:
-        slots = [self.read(index, node) for index in self.spec.inputs]
+        slots = [self.read(index, node) for index in self.spec.slots]
         ordinal = node.ordinal
-        if self.spec.name == "settled entry":
+        if self.spec.waits:
             return when_known(lambda *known: Entry(ordinal, list(known)), *slots)
         return Entry(ordinal, slots)
 
@@ -137,16 +153,20 @@ class MakeEntry(Transducer):
 class ValueOf(Pure):
     """The value of the first node, or the default if there is none."""
 
+    spec: specs.ValueOf
+
     def compute(self, focus: Focus) -> Annotation:
-        default = self.input(1, focus)
-        return when_known(lambda entry: entry.slots[0] if entry else default, self.input(0, focus))
+        default, first = self.read(self.spec.default, focus), self.read(self.spec.entry, focus)
+        return when_known(lambda entry: entry.slots[0] if entry else default, first)
 
 
 class Once(Pure):
     """What does not depend on the context is computed at the root, and shared."""
 
+    spec: specs.Once
+
     def start(self, node: Node) -> None:
-        self.value = self.input(0, node)
+        self.value = self.read(self.spec.value, node)
 
     def compute(self, focus: Focus) -> Annotation:
         self.value = resolve(self.value)
@@ -157,6 +177,6 @@ class OfPlace(Transducer):
     """`position()`, `last()`, or a slot."""
 
     def annotate_place(self, place: Place) -> Annotation:
-        if isinstance(self.spec.constant, float):
-            return place.slots[int(self.spec.constant)]
-        return place.position if self.spec.kind == "position" else place.last
+        if isinstance(self.spec, specs.Slot):
+            return place.slots[self.spec.number]
+        return place.position if isinstance(self.spec, specs.Position) else place.last

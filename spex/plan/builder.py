@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from spex.plan import transducers as t
 from spex.plan.functions import COMPARISONS
 from spex.plan.logical import (
     DOCUMENT_NODE,
@@ -26,11 +27,12 @@ from spex.plan.logical import (
     Value,
     Where,
 )
-from spex.plan.network import ALWAYS, FoldSpec, Network, Transducer
+from spex.plan.network import Network
 from spex.plan.nodes import ATTRIBUTE
 from spex.plan.patterns import NOWHERE, ROOT
-from spex.plan.selections import SelectionBuilder, relation_of
+from spex.plan.selections import Numbering, SelectionBuilder, relation_of
 from spex.plan.shape import DOWNWARD_AXES, FORWARD_AXES, ONE_LEVEL_AXES, axes, ends_early, shape
+from spex.plan.transducers import ALWAYS, FoldSpec
 
 _NAMES = ("name", "local-name", "namespace-uri")
 
@@ -44,7 +46,7 @@ def build_network(plan: Operator) -> Network:
     else:
         assert isinstance(plan, Value)
         head, reach, kinds = builder.value(plan, ROOT), ROOT, 0
-    return builder.finish(Transducer("out", (head,), watch=reach, label="out"), kinds)
+    return builder.finish(t.Out(head, reach), kinds)
 
 
 class Rest(NamedTuple):
@@ -77,10 +79,9 @@ class Builder(SelectionBuilder):
             case Constant():
                 return self.constant(value.value)
             case Own(name="position" | "last"):
-                return self.add(Transducer(value.name, label=value.caption()))
+                return self.add(t.Position() if value.name == "position" else t.Last())
             case Own(name=name, argument=argument):
-                kind = "name" if name in _NAMES else "read"
-                return self.add(Transducer(kind, (), name, argument, label=value.caption()))
+                return self.add(t.Name(name) if name in _NAMES else t.Read(name, argument))
             case Member(nodes=nodes):
                 return self.select(nodes).transducer
             case Fold():
@@ -88,17 +89,22 @@ class Builder(SelectionBuilder):
             case Apply(name="join", arguments=(probes, Fold(name="set") as hashed)):
                 if not hashed.free:
                     index = self._fold(hashed, at, probed=True)
-                    return self.plain("join", self.value(probes, at), index)
+                    return self.add(t.Join(self.value(probes, at), index))
         assert isinstance(value, Apply)
         inputs = tuple(self.value(argument, at) for argument in value.arguments)
-        if value.name in ("and", "or", "not", "join"):
-            return self.plain(value.name, *inputs)
-        if value.name == "differ":
-            keys = self.add(Transducer("merge", inputs, fold=FoldSpec("set", 2), label="merge"))
-            size = self._size(keys, FoldSpec("count", 2))
-            return self.plain("compare", size, self.constant(1.0), name=">")
-        kind = "compare" if value.name in COMPARISONS else "call"
-        return self.plain(kind, *inputs, name=value.name)
+        match value.name:
+            case "and" | "or":
+                return self.add(t.And(inputs) if value.name == "and" else t.Or(inputs))
+            case "not":
+                return self.add(t.Not(*inputs))
+            case "join":
+                return self.add(t.Join(*inputs))
+            case "differ":
+                keys = self.add(t.Merge(inputs, FoldSpec("set", 2)))
+                size = self.add(t.Size(keys, FoldSpec("count", 2)))
+                return self.add(t.Compare(">", size, self.constant(1.0)))
+        name = value.name
+        return self.add(t.Compare(name, *inputs) if name in COMPARISONS else t.Call(name, inputs))
 
     def _fold(self, fold: Fold, at: int, probed: bool = False) -> int:
         nodes = fold.nodes
@@ -108,21 +114,21 @@ class Builder(SelectionBuilder):
         spec = FoldSpec("timeline" if probed else fold.name, fold.cap, rising)
         each = self.value(fold.value, self.reach(nodes, at))
         if fold.name == "first":
-            entry = self.branch(nodes, spec, Rest(ALWAYS, self.plain("entry", each)), at)
-            return self.plain("value-of", entry, self.constant(fold.default))
+            entry = self.branch(nodes, spec, Rest(ALWAYS, self.entry(each)), at)
+            return self.add(t.ValueOf(entry, self.constant(fold.default)))
         if fold.name == "list":
-            return self._held(nodes, self.plain("entry", each, name="settled entry"), at)
+            return self._held(nodes, self.add(t.Entry((each,), waits=True)), at)
         if fold.name in ("count", "sum") and not shape(nodes).distinct:
             if fold.name == "count":
-                return self._size(self._held(nodes, self.plain("entry"), at), spec)
-            held = self._held(nodes, self.plain("entry", ALWAYS, each), at)
-            return self.add(Transducer("members", (held,), fold=spec, label="sum of members"))
+                return self.add(t.Size(self._held(nodes, self.entry(), at), spec))
+            held = self._held(nodes, self.entry(ALWAYS, each), at)
+            return self.add(t.Members(held, spec))
         if fold.name == "count":
             each = self.constant(1.0)
         return self.branch(nodes, spec, Rest(ALWAYS, each), at)
 
-    def _size(self, members: int, spec: FoldSpec) -> int:
-        return self.add(Transducer("size", (members,), fold=spec, label="size"))
+    def entry(self, *slots: int) -> int:
+        return self.add(t.Entry(slots))
 
     def _held(self, nodes: Nodes, entry: int, at: int, condition: int = ALWAYS) -> int:
         return self.branch(nodes, FoldSpec("set"), Rest(condition, entry), at)
@@ -135,10 +141,10 @@ class Builder(SelectionBuilder):
             return self._over_selection(nodes, _unprobed(spec), rest)
         match nodes:
             case Where(source=source, predicate=predicate):
-                scope = self.plain("scope", ALWAYS, self.value(predicate, self.reach(source, at)))
+                scope = self.scope(ALWAYS, self.value(predicate, self.reach(source, at)))
                 return self.branch(source, spec, self._only_if(scope, rest), at)
             case Step(source=source, axis="self"):
-                test = self.add(Transducer("test", guard=self.reach(nodes, at), label=nodes.label))
+                test = self.add(t.Test(self.reach(nodes, at), nodes.label))
                 return self.branch(source, spec, self._only_if(test, rest), at)
             case Step(source=source, axis=axis):
                 step = self._gather(nodes, spec, rest, self.reach(source, at))
@@ -147,18 +153,18 @@ class Builder(SelectionBuilder):
         match nodes:
             case Union(parts=parts):
                 inputs = tuple(self.branch(part, spec, rest, at) for part in parts)
-                return self.add(Transducer("merge", inputs, fold=spec, label="merge"))
+                return self.add(t.Merge(inputs, spec))
             case Ranked():
                 return self._filter(nodes, spec, rest, at)
             case ById(tokens=tokens):
-                inputs = (*rest[:2], self.identifiers(nodes), self.value(tokens, at))
+                ids, words = self.identifiers(nodes), self.value(tokens, at)
                 watch = self.reach(nodes, at)
-                return self.add(Transducer("id", inputs, fold=spec, watch=watch, label="id()"))
+                return self.add(t.ById(rest.condition, rest.value, ids, words, spec, watch))
         if rest.condition == ALWAYS:
             return rest.value
         if spec.name == "any":
             return self.both(rest.condition, rest.value)
-        return self.add(Transducer("gate", rest[:2], fold=spec, label="only if"))
+        return self.add(t.Gate(rest.condition, rest.value, spec))
 
     def _only_if(self, condition: int, rest: Rest) -> Rest:
         return rest._replace(condition=self.both(condition, rest.condition))
@@ -166,56 +172,38 @@ class Builder(SelectionBuilder):
     def _over_selection(self, nodes: Nodes, spec: FoldSpec, rest: Rest) -> int:
         selection, reach, _ = self.select(nodes)
         if rest.condition != ALWAYS:
-            selection = self.plain("scope", selection, rest.condition)
-        return self.add(
-            Transducer(
-                "gather",
-                (selection, rest.value),
-                "descendant",
-                fold=_ordered(spec, rest.axes <= FORWARD_AXES),
-                watch=reach,
-                own=reach,
-                label=f"{spec.name} over the document",
-            )
-        )
+            selection = self.scope(selection, rest.condition)
+        fold = _ordered(spec, rest.axes <= FORWARD_AXES)
+        return self.add(t.Gather("descendant", selection, rest.value, reach, reach, fold=fold))
 
     def _gather(self, step: Step, spec: FoldSpec, rest: Rest, context: int) -> int:
         relation = relation_of(step)
         watch, own = self.step_reach(step, context)
         if step.ranking or not (relation.startswith("following") and _only_rises(step.source)):
             spec = _unprobed(spec)
-        label = step.label if spec.name == "any" else f"{step.label} ({spec.name})"
         if step.ranking:
             in_order = step.axis in ("child", "following-sibling") and rest.axes <= DOWNWARD_AXES
-            ranker = self.ranker(step.ranking, relation, watch, own, label)
-            return self._rank(ranker, _ordered(spec, in_order), rest)
+            numbering = self.numbering(step.ranking, relation, watch, own, step.label)
+            return self._rank(numbering, _ordered(spec, in_order), rest)
+        instant = step.axis == "attribute" and self.is_stateless(rest.condition, rest.value)
+        fold = _ordered(spec, rest.axes | {step.axis} <= FORWARD_AXES)
         return self.add(
-            Transducer(
-                "gather",
-                rest[:2],
-                relation,
-                fold=_ordered(spec, rest.axes | {step.axis} <= FORWARD_AXES),
-                watch=watch,
-                own=own,
-                instant=step.axis == "attribute" and self.is_stateless(*rest[:2]),
-                label=label,
-            )
+            t.Gather(relation, rest.condition, rest.value, watch, own, instant, step.label, fold)
         )
 
-    def _rank(self, ranker: Transducer, spec: FoldSpec, rest: Rest) -> int:
-        where, *slots = ranker.inputs
-        return self.add(ranker._replace(inputs=(where, *rest[:2], *slots), fold=spec))
+    def _rank(self, numbering: Numbering, spec: FoldSpec, rest: Rest) -> int:
+        condition, value, _ = rest
+        fields, watch = numbering._asdict(), numbering.guard
+        return self.add(t.Rank(**fields, watch=watch, condition=condition, value=value, fold=spec))
 
     def _filter(self, nodes: Ranked, spec: FoldSpec, rest: Rest, at: int) -> int:
         ranking = nodes.ranking
         if nodes.free:
             return self._rank(self.over_document(ranking, self.select(nodes.source)), spec, rest)
-        ranker = self.ranker(ranking, "", self.reach(nodes, at), NOWHERE, "members")
-        where, *slots = ranker.inputs
-        held = self._held(nodes.source, self.plain("entry", *rest[:2], *slots), at, where)
-        return self.add(
-            Transducer("members", (held,), fold=spec, stages=ranker.stages, label=ranker.label)
-        )
+        numbering = self.numbering(ranking, "", self.reach(nodes, at), NOWHERE)
+        entry = self.entry(rest.condition, rest.value, *numbering.slots)
+        held = self._held(nodes.source, entry, at, numbering.where)
+        return self.add(t.Members(held, spec, numbering.stages))
 
 
 def _unprobed(spec: FoldSpec) -> FoldSpec:

@@ -6,11 +6,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from spex.plan.logical import ById, Nodes, Origin, Ranked, Ranking, Step, Union, Value, Where
-from spex.plan.network import ALWAYS, Stage, Transducer
+from spex.plan import transducers as t
+from spex.plan.logical import TRUE, ById, Nodes, Origin, Ranked, Ranking, Step, Union, Value, Where
 from spex.plan.nodes import CHILDREN, ELEMENT, PARENTS, restrict
 from spex.plan.patterns import ANYWHERE, NOWHERE, ROOT
-from spex.plan.shape import DOWNWARD_AXES, position_limit, uses_last
+from spex.plan.shape import DOWNWARD_AXES, is_last, position_limit, uses_last
+from spex.plan.transducers import ALWAYS, Stage
 from spex.plan.wiring import IN, Wiring
 
 # A step selects a node if a context node stands in the inverse relation to it.
@@ -32,6 +33,18 @@ class Selection(NamedTuple):
     transducer: int
     reach: int  # a pattern that covers the selected nodes
     exact: bool = False  # and no others
+
+
+class Numbering(NamedTuple):
+    """The fields that `choose` and `rank` share. `members` needs the stages and the inputs."""
+
+    relation: str
+    stages: tuple[Stage, ...]
+    guard: int
+    own: int
+    step: str
+    where: int
+    slots: tuple[int, ...]
 
 
 def relation_of(step: Step) -> str:
@@ -91,18 +104,18 @@ class SelectionBuilder(Wiring):
                 return Selection(self._ranked_step(nodes, ranking, self.select(source)), reach)
             case Where(source=source, predicate=predicate):
                 subject = self.select(source).transducer
-                return Selection(self.plain("scope", subject, self.value(predicate, reach)), reach)
+                return Selection(self.scope(subject, self.value(predicate, reach)), reach)
             case Ranked(source=source, ranking=ranking):
-                ranker = self.over_document(ranking, self.select(source))
-                return Selection(self._choose(ranker, Selection(IN, ROOT)), reach)
+                numbering = self.over_document(ranking, self.select(source))
+                return Selection(self._choose(numbering, Selection(IN, ROOT)), reach)
             case Union(parts=parts):
                 selections = [self.select(part) for part in parts]
                 inputs = tuple(selection.transducer for selection in selections)
                 exact = all(selection.exact for selection in selections)
-                return Selection(self.add(Transducer("or", inputs, label="union")), reach, exact)
+                return Selection(self.add(t.Union(inputs)), reach, exact)
         assert isinstance(nodes, ById)
         tokens = self.once(self.value(nodes.tokens, ROOT))
-        return Selection(self.plain("join", self.identifiers(nodes), tokens), reach)
+        return Selection(self.add(t.Join(self.identifiers(nodes), tokens)), reach)
 
     def _step(self, step: Step, source: Selection, reach: int) -> Selection:
         relation = _INVERSE[relation_of(step)]
@@ -113,42 +126,35 @@ class SelectionBuilder(Wiring):
         elif relation.endswith("sibling"):
             watch = self.patterns.of_kinds(watch, CHILDREN)
         exact = source.exact and step.axis in DOWNWARD_AXES
-        transducer = Transducer(
-            "step",
-            (source.transducer, ALWAYS),
-            relation,
-            watch=watch,
-            guard=guard,
-            own=own,
-            instant=exact,
-            label=step.label,
+        transducer = t.Step(
+            relation, source.transducer, ALWAYS, watch, own, exact, step.label, guard
         )
         return Selection(self.add(transducer), reach, exact)
 
     def _ranked_step(self, step: Step, ranking: Ranking, source: Selection) -> int:
+        relation = relation_of(step)
         guard, own = self.step_reach(step, source.reach)
-        ranker = self.ranker(ranking, relation_of(step), guard, own, step.label)
-        if ranker.name not in ("child", "attribute"):
-            return self._choose(ranker, source)
+        if relation not in ("child", "attribute"):
+            return self._choose(self.numbering(ranking, relation, guard, own, step.label), source)
         # A child has one parent, so its position needs no context, and is a plain predicate.
-        position = self._choose(ranker._replace(label="by position"), Selection(ALWAYS, NOWHERE))
-        return self.plain("scope", self._step(step, source, guard).transducer, position)
+        is_only_last = len(ranking.stages) == 1 and is_last(ranking.stages[0])
+        if relation == "child" and ranking.where is TRUE and is_only_last:
+            position = self.add(t.LastChild(guard))
+        else:
+            numbering = self.numbering(ranking, relation, guard, own)
+            position = self._choose(numbering, Selection(ALWAYS, NOWHERE))
+        return self.scope(self._step(step, source, guard).transducer, position)
 
-    def _choose(self, ranker: Transducer, context: Selection) -> int:
-        where, *slots = ranker.inputs
+    def _choose(self, numbering: Numbering, context: Selection) -> int:
+        watch = self.patterns.union(numbering.guard, numbering.own, context.reach)
+        fields = numbering._asdict()
         return self.add(
-            ranker._replace(
-                kind="choose",
-                inputs=(context.transducer, where, *slots),
-                watch=self.patterns.union(ranker.guard, ranker.own, context.reach),
-                context=context.reach,
-            )
+            t.Choose(**fields, watch=watch, source=context.transducer, context=context.reach)
         )
 
-    def ranker(
-        self, ranking: Ranking, relation: str, guard: int, own: int, label: str
-    ) -> Transducer:
-        """What `choose`, `rank` and `members` share. The inputs are the filter and the slots."""
+    def numbering(
+        self, ranking: Ranking, relation: str, guard: int, own: int, step: str = ""
+    ) -> Numbering:
         at = self.patterns.union(guard, own)
         slots: list[int] = []
         stages = tuple(
@@ -156,30 +162,16 @@ class SelectionBuilder(Wiring):
             for s in ranking.stages
         )
         stages = (stages[0]._replace(from_far_end=ranking.from_far_end), *stages[1:])
-        return Transducer(
-            "rank",
-            (self.value(ranking.where, at), *slots),
-            relation,
-            watch=guard,
-            guard=guard,
-            own=own,
-            stages=stages,
-            label=f"{label} by position",
-        )
+        where = self.value(ranking.where, at)
+        return Numbering(relation, stages, guard, own, step, where, tuple(slots))
 
-    def over_document(self, ranking: Ranking, source: Selection) -> Transducer:
-        """A ranker that numbers a selection in document order, when asked at the root."""
-        ranker = self.ranker(ranking, "descendant", source.reach, source.reach, "all")
-        where, *slots = ranker.inputs
-        return ranker._replace(inputs=(self.plain("scope", source.transducer, where), *slots))
+    def over_document(self, ranking: Ranking, source: Selection) -> Numbering:
+        """Numbers a selection in document order, when asked at the root."""
+        numbering = self.numbering(ranking, "descendant", source.reach, source.reach)
+        return numbering._replace(where=self.scope(source.transducer, numbering.where))
 
     def identifiers(self, nodes: ById) -> int:
-        elements = self.reach(nodes, ROOT)
-        return self.add(
-            Transducer("identifiers", constant=nodes.wanted, watch=elements, label="IDs")
-        )
+        return self.add(t.Identifiers(nodes.wanted, self.reach(nodes, ROOT)))
 
     def once(self, index: int) -> int:
-        if index == ALWAYS or self.transducers[index].kind in ("constant", "once"):
-            return index
-        return self.add(Transducer("once", (index,), watch=ROOT, label="once, at the root"))
+        return index if self.needs_no_context(index) else self.add(t.Once(index))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from spex.plan import transducers as t
 from spex.plan.network import Network
 from spex.plan.patterns import matched_by_node
 
@@ -22,11 +23,11 @@ def obstacle_to_splitting(network: Network) -> str | None:
 def obstacle_between_parts(network: Network) -> str | None:
     """The same for any output whose results follow each other in document order."""
     for transducer in network.transducers:
-        if transducer.kind in ("identifiers", "id"):
+        if isinstance(transducer, t.Identifiers | t.ById):
             return "id() looks across the whole document"
-        if transducer.kind == "once":
+        if isinstance(transducer, t.Once):
             return "a predicate reads an absolute path"
-        if transducer.name in ("preceding", "following"):
+        if getattr(transducer, "relation", None) in ("preceding", "following"):
             return f"{transducer.label} looks across the whole document"
     return None
 
@@ -45,7 +46,18 @@ def step_along_siblings(network: Network, ancestor_local_names: Sequence[str | N
         parents.append(may_match(parents[-1], name))
     of_children = {pattern for parent in set(parents) for pattern in may_match(parent, None)}
     for each in network.transducers:
-        is_along = each.name.endswith("-sibling") or (each.kind, each.name) == ("choose", "child")
-        if is_along and not of_children.isdisjoint((each.watch, each.guard, each.context)):
+        if not of_children.isdisjoint(_siblings_met(each)):
             return each.label
     return None
+
+
+def _siblings_met(transducer: t.Transducer) -> tuple[int, ...]:
+    """Patterns for the nodes that it relates to their siblings."""
+    match transducer:
+        case t.Choose(relation="child") | t.LastChild():
+            return (transducer.watch,)
+        case t.Step(relation="following-sibling" | "preceding-sibling"):
+            return transducer.watch, transducer.guard
+        case t.Axis(relation=relation) | t.Ranker(relation=relation):
+            return (transducer.watch,) * relation.endswith("-sibling")
+    return ()

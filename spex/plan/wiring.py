@@ -5,60 +5,56 @@ from __future__ import annotations
 from functools import reduce
 from operator import or_
 
-from spex.plan.logical import constant_text
-from spex.plan.network import ALWAYS, Network, Transducer
+from spex.plan import transducers as t
+from spex.plan.network import Network
 from spex.plan.patterns import ROOT, Patterns
+from spex.plan.transducers import ALWAYS, Transducer
 from spex.plan.values import Scalar
 
 IN = 0
-
-# These need no token but the one that they are asked about.
-_STATELESS = frozenset(
-    {"constant", "and", "or", "not", "scope", "call", "compare", "gate", "entry", "read", "name"}
-    | {"test", "once", "merge", "join", "lookup"}
-)
 
 
 class Wiring:
     def __init__(self) -> None:
         self.patterns = Patterns()
         self.transducers: list[Transducer] = []
-        self._indexes: dict[tuple[Transducer, str], int] = {}
+        self._indexes: dict[tuple[object, ...], int] = {}
         self._positional: set[int] = set()
         self._stateless = {ALWAYS}
-        self.add(Transducer("in", guard=ROOT, label="in"))
+        self.add(t.In(ROOT))
 
     def add(self, transducer: Transducer) -> int:
-        # repr tells 0 from -0 and 1 from True, and makes NaN equal itself.
-        key = transducer._replace(constant=None, label=""), repr(transducer.constant)
-        if key not in self._indexes:
-            index = self._indexes[key] = len(self.transducers)
+        index = self._indexes.setdefault(transducer.identity(), len(self.transducers))
+        if index == len(self.transducers):
             self.transducers.append(transducer)
-            inputs = set(transducer.inputs)
-            if transducer.kind in ("position", "last") or inputs & self._positional:
+            inputs = transducer.inputs
+            if isinstance(transducer, t.Position | t.Last) or self._positional.intersection(inputs):
                 self._positional.add(index)
-            if transducer.kind == "once" or (
-                transducer.kind in _STATELESS and inputs <= self._stateless
+            if isinstance(transducer, t.Once) or (
+                transducer.is_stateless and self._stateless.issuperset(inputs)
             ):
                 self._stateless.add(index)
-        return self._indexes[key]
+        return index
 
     def stop_sharing(self) -> None:
         """What is added from now on has transducers of its own."""
         self._indexes.clear()
 
-    def plain(self, kind: str, *inputs: int, name: str = "") -> int:
-        return self.add(Transducer(kind, inputs, name, label=name or kind))
-
     def constant(self, value: Scalar) -> int:
         if value is True:
             return ALWAYS
-        return self.add(Transducer("constant", constant=value, label=constant_text(value)))
+        return self.add(t.Constant(value))
 
     def both(self, first: int, second: int) -> int:
         if ALWAYS in (first, second):
             return max(first, second)
-        return self.plain("and", first, second)
+        return self.add(t.And((first, second)))
+
+    def scope(self, subject: int, predicate: int) -> int:
+        return self.add(t.Scope(subject, predicate))
+
+    def needs_no_context(self, index: int) -> bool:
+        return index == ALWAYS or isinstance(self.transducers[index], t.Constant | t.Once)
 
     def is_stateless(self, *indexes: int) -> bool:
         return self._stateless.issuperset(indexes)
@@ -69,19 +65,20 @@ class Wiring:
         What depends on the node alone is appended to `slots`, and computed when the node passes.
         The transducer that is returned computes the rest from those slots.
         """
-        if index == ALWAYS or self.transducers[index].kind in ("constant", "once"):
+        if self.needs_no_context(index):
             return index
         if index not in self._positional:
             if index not in slots:
                 slots.append(index)
-            slot = slots.index(index)
-            return self.add(Transducer("slot", constant=float(slot), label=f"slot {slot}"))
+            return self.add(t.Slot(slots.index(index)))
         transducer = self.transducers[index]
-        kept = 3 if transducer.kind == "id" else 0  # These annotate the elements with IDs.
-        inputs = (self.with_slots(each, slots) for each in transducer.inputs[kept:])
-        return self.add(transducer._replace(inputs=(*transducer.inputs[:kept], *inputs)))
+        if isinstance(transducer, t.ById):  # Its other inputs annotate the elements with IDs.
+            return self.add(transducer.replace(tokens=self.with_slots(transducer.tokens, slots)))
+        if isinstance(transducer, t.Members):  # Its stages have positions of their own.
+            return self.add(transducer.replace(entries=self.with_slots(transducer.entries, slots)))
+        return self.add(transducer.rewired(lambda each: self.with_slots(each, slots)))
 
-    def finish(self, out: Transducer, result_kinds: int) -> Network:
+    def finish(self, out: t.Output, result_kinds: int) -> Network:
         """The transducers that `out` depends on, numbered without gaps."""
         transducers = [*self.transducers, out]
         used = {IN, len(self.transducers)}
@@ -89,13 +86,6 @@ class Wiring:
             if index in used:
                 used.update(transducers[index].edges())
         numbers = {ALWAYS: ALWAYS} | {old: new for new, old in enumerate(sorted(used))}
-
-        def renumbered(transducer: Transducer) -> Transducer:
-            return transducer._replace(
-                inputs=tuple(numbers[index] for index in transducer.inputs),
-                stages=tuple(s._replace(predicate=numbers[s.predicate]) for s in transducer.stages),
-            )
-
-        kept = tuple(renumbered(transducers[index]) for index in sorted(used))
+        kept = tuple(transducers[index].rewired(numbers.__getitem__) for index in sorted(used))
         watched_kinds = reduce(or_, (self.patterns.kinds(each.watch) for each in kept))
         return Network(kept, tuple(self.patterns.table), result_kinds, watched_kinds)

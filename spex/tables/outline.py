@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spex.driver.passes import Feeder, Warn, load_engine
 from spex.engine import FIGURES, CountedPath, Results, add_statistics
 from spex.plan.memory import Cost, Growth, MemoryClass
-from spex.plan.network import Transducer
-from spex.plan.patterns import ROOT
+from spex.plan.transducers.tables import Outline
 from spex.plan.wiring import IN, Wiring
 
 if TYPE_CHECKING:
@@ -68,9 +67,7 @@ class _OutlinePlan:
 
     def __init__(self) -> None:
         limits = MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES
-        parameters = tuple(map(float, (*limits, 4 * _SAMPLE_CHARACTERS)))
-        output = Transducer("outline", (IN,), watch=ROOT, label="outline", parameters=parameters)
-        self.network = Wiring().finish(output, 0)
+        self.network = Wiring().finish(Outline(IN, *limits, 4 * _SAMPLE_CHARACTERS), 0)
 
 
 class Survey:

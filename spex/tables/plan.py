@@ -20,10 +20,12 @@ from spex.plan import Compiled, _reporting, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
 from spex.plan.logical import HERE, STRING, Fold, Nodes, Own, Step, Value
 from spex.plan.lowering import Lowering
-from spex.plan.network import ALWAYS, FoldSpec, Network, Transducer
+from spex.plan.network import Network
 from spex.plan.paths import Focus
 from spex.plan.shape import shape
 from spex.plan.splitting import obstacle_between_parts
+from spex.plan.transducers import ALWAYS, FoldSpec, Size, ValueOf
+from spex.plan.transducers.tables import Cell, Fields, Markup, RecordColumn, Records, Rows
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
@@ -116,7 +118,7 @@ def compile_tables(
     with rewriter.deep_recursion():
         for table, record in zip(tables, records, strict=True):
             builder.add_table(record, table.columns)
-        network = builder.finish(Transducer("rows", tuple(builder.parts), label="rows"), 0)
+        network = builder.finish(Rows(tuple(builder.parts)), 0)
         if schema and builder.planner:
             network = builder.planner.finish(network, builder.assumed)
             keywords = keywords | {"schema": os.path.abspath(schema)}
@@ -131,11 +133,7 @@ def several_warning(name: str, xpath: str) -> str:
 
 
 class _Wired(NamedTuple):
-    """A column as `records` takes it: two inputs, and a mode.
-
-    The modes are "cell", "attribute" (a cell that the record's start tag fills), "text",
-    "number" (NaN is missing) and "list".
-    """
+    """The mode and the inputs of a `RecordColumn`."""
 
     mode: str
     value: int = ALWAYS
@@ -161,31 +159,17 @@ class _TableBuilder(Builder):
         nodes = self._with_schema(record.rewrite.original, record.logical)
         selection, reach, _ = self.select(nodes)
         wired = [self._column(column, nodes, reach) for column in columns]
-        inputs: list[int] = [selection]
-        parameters: list[Scalar] = []
-        for column, each in zip(columns, wired, strict=True):
-            inputs += each.value, each.matches
-            parameters += each.mode, column.name, several_warning(column.name, column.xpath)
-        records = Transducer(
-            "records",
-            tuple(inputs),
-            constant=float(self._table_count),
-            watch=reach,
-            label=f"records {record.xpath}",
-            parameters=tuple(parameters),
+        specs = tuple(
+            RecordColumn(name, each.mode, several_warning(name, xpath), each.value, each.matches)
+            for (name, xpath, _), each in zip(columns, wired, strict=True)
         )
+        records = Records(self._table_count, record.xpath, selection, specs, reach)
         self._table_count += 1
         self.parts.append(table := self.add(records))
         for number, (column, each) in enumerate(zip(columns, wired, strict=True)):
             if each.mode in ("cell", "attribute"):
-                cell = Transducer(
-                    "cell",
-                    (table,),
-                    "list" if column.type == "list" else "first",
-                    watch=self.reach(each.path, reach),
-                    label=f"cell {column.name}",
-                    parameters=(float(number), float(len(_plain_steps(each.path) or ()))),
-                )
+                levels, watch = len(_plain_steps(each.path) or ()), self.reach(each.path, reach)
+                cell = Cell(table, number, column.name, levels, column.type == "list", watch)
                 self.parts.append(self.add(cell))
 
     def _column(self, column: Column, record: Nodes, at: int) -> _Wired:
@@ -226,9 +210,9 @@ class _TableBuilder(Builder):
         each = _READERS.get(type, STRING)
         first = each if nodes is HERE else Fold("first", nodes, each, default=False)
         value = self.value(first, at)
-        if self.transducers[value].kind == "value-of":
+        if isinstance(value_of := self.transducers[value], ValueOf):
             # Its entry is one future for all rows of a parent, so they can wait together.
-            value = self.transducers[value].inputs[0]
+            value = value_of.entry
         return _Wired("text", value, self._matches(nodes, at))
 
     def _matches(self, nodes: Nodes, at: int) -> int:
@@ -236,12 +220,12 @@ class _TableBuilder(Builder):
             return ALWAYS
         if shape(nodes).distinct:
             return self.value(Fold("count", nodes, cap=2), at)
-        two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.plain("entry")), at)
-        return self._size(two, FoldSpec("count", 2))
+        two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.entry()), at)
+        return self.add(Size(two, FoldSpec("count", 2)))
 
     def _value(self, value: Value, at: int) -> int:
         if isinstance(value, Own) and value in _READERS.values():
-            return self.plain(value.name)
+            return self.add(Markup() if value.name == "markup" else Fields())
         return super()._value(value, at)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spex.plan.network import Transducer
+from spex.plan import transducers as t
+from spex.plan.transducers import Transducer
 
 _STEPS = {
     "parent": "Selects a node if its parent is selected. Its stack has the open selected nodes.",
@@ -26,6 +27,7 @@ _KINDS = {
     "test": "Whether the node fits a test.",
     "choose": "Counts the nodes on an axis, and selects those at the wanted positions.",
     "rank": "Counts the nodes on an axis, and sums up those at the wanted positions.",
+    "last-child": "Whether no later child of the same parent fits the step.",
     "position": "The node's number among those that are counted.",
     "last": "How many nodes are counted in all, which is open until the axis ends.",
     "slot": "Something that was read at the node, and kept until its position is known.",
@@ -49,6 +51,6 @@ _KINDS = {
 
 
 def role_of(transducer: Transducer) -> str:
-    if transducer.kind == "step" and transducer.name in _STEPS:
-        return _STEPS[transducer.name]
+    if isinstance(transducer, t.Step) and transducer.relation in _STEPS:
+        return _STEPS[transducer.relation]
     return _KINDS.get(transducer.kind, "")

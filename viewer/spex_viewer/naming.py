@@ -16,7 +16,9 @@ from spex.network.futures import Annotation, Future, resolve
 from spex.network.ranking import Ranking
 from spex.network.sets import LateProbe, Members, Probe, Tail
 from spex.plan import nodes as kind
-from spex.plan.network import ALWAYS, Network, Transducer
+from spex.plan import transducers as t
+from spex.plan.network import Network
+from spex.plan.transducers import Transducer
 from spex.plan.values import to_string
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Condition
@@ -43,10 +45,6 @@ def node_name(node: Focus) -> str:
     name = shortened(node.name, 30)
     names = {kind.ELEMENT: f"<{name}>", kind.ATTRIBUTE: f"@{name}", kind.DOCUMENT: "/"}
     return names.get(node.kind) or f"{kind.KIND_NAMES[node.kind]}()"
-
-
-def step_name(transducer: Transducer) -> str:
-    return transducer.label.removesuffix(" by position").removesuffix(f" ({transducer.fold.name})")
 
 
 class Names:
@@ -103,7 +101,10 @@ class Names:
             source = future.account if source < 0 else source
             transducer = self._network.transducers[source]
             question = self._formula(future, transducer) or _question(transducer, focus)
-            letter = "c" if isinstance(future, _TRUTHS) or transducer.name in _TEXT_TESTS else "v"
+            tests_text = (
+                isinstance(transducer, t.Read | t.Call) and transducer.function in _TEXT_TESTS
+            )
+            letter = "c" if isinstance(future, _TRUTHS) or tests_text else "v"
             self._counts[letter] += 1
             name = f"{letter}{self._counts[letter]}"
             condition = Condition(name, question, "", None, source, self.token)
@@ -121,8 +122,8 @@ class Names:
                 return f"not {self._operand(next(iter(edges)).source)}"
             case Probe():
                 return f"will {self.show(future.member)} turn up in {self._operand(future.bag)}?"
-            case Deferred(arguments=arguments) if transducer.kind == "call":
-                return f"{transducer.label}({', '.join(map(self._operand, arguments))})"
+            case Deferred(arguments=arguments) if isinstance(transducer, t.Call):
+                return f"{transducer.function}({', '.join(map(self._operand, arguments))})"
         return None
 
     def _operand(self, annotation: Annotation) -> str:
@@ -158,24 +159,22 @@ class Names:
 def _question(transducer: Transducer, focus: Focus | None) -> str:
     node = node_name(focus) if isinstance(focus, Node) else "a node"
     node = "the document" if node == "/" else node
-    fold, label = transducer.fold.name, step_name(transducer)
-    match transducer.kind:
-        case "read":
-            return label.replace("(.", f"({node}", 1)
-        case "gather" if label.endswith("over the document"):
+    fold, label = transducer.fold.name, transducer.step or transducer.label
+    match transducer:
+        case t.Read(function=function, literal=literal):
+            return f"{function}({node}, {literal!r})" if literal else f"{function}({node})"
+        case t.Gather(step="") | t.Last():
             return label
-        case "gather" | "rank" if fold == "any":
-            matching = "matching " * (transducer.kind == "rank" or {*transducer.inputs} != {ALWAYS})
-            return f"does {node} have any {matching}{label}?"
-        case "gather" | "rank":
+        case t.Gather() | t.Rank() if fold == "any":
+            is_plain = isinstance(transducer, t.Gather) and not transducer.edges()
+            return f"does {node} have any {'matching ' * (not is_plain)}{label}?"
+        case t.Gather() | t.Rank():
             origin = f" from {node}" if isinstance(focus, Node) else ""
-            return f"{'set' if fold == 'timeline' else fold} of {label}{origin}"
-        case "step":
+            return f"{'set' if fold == 'timeline' else fold} of {transducer.step or 'all'}{origin}"
+        case t.Step():
             return f"is {node} reached by {label}?"
-        case "choose":
+        case t.Choose() | t.LastChild():
             return f"is {node} at a wanted position?"
-        case "join":
+        case t.Join():
             return f"does {node} find a partner?"
-        case "last":
-            return "last()"
     return f"{label} at {node}"

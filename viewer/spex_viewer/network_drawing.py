@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from spex.plan.network import Network, Transducer
+from spex.plan import transducers as t
+from spex.plan.network import Network
+from spex.plan.transducers import Transducer
 from spex_viewer.drawing import (
     COLORS,
     Drawing,
@@ -56,7 +57,7 @@ def draw_network_for_run(network: Network, rooms: Mapping[int, StackRoom]) -> Dr
     def look(index: int) -> tuple[list[str], dict[str, str]]:
         transducer = network.transducers[index]
         lines = _name_lines(transducer)
-        if "::" in transducer.label and len(transducer.label) <= _ONE_LINE_CHARACTERS:
+        if transducer.step and len(transducer.label) <= _ONE_LINE_CHARACTERS:
             lines = ["".join(lines)]
         lines += [_note("head")] * (index in topology.heads)
         if index not in rooms:
@@ -108,7 +109,7 @@ def _graph(topology: Topology, look: Callable[[int], tuple[list[str], dict[str, 
 
 
 def _branch_title(network: Network, reader: int) -> str:
-    return "predicate" if network.transducers[reader].kind in ("scope", "choose") else "values"
+    return "predicate" if isinstance(network.transducers[reader], t.Scope | t.Choose) else "values"
 
 
 def _note(words: str) -> str:
@@ -116,12 +117,14 @@ def _note(words: str) -> str:
 
 
 def _name_lines(transducer: Transducer) -> list[str]:
-    words = transducer.label or transducer.kind
-    if found := re.fullmatch(r"(\w+),? (over the document|at the root)", words):
-        return titled(found[2], found[1])
-    if transducer.kind == "read" and (found := re.fullmatch(r"([a-z-]+)\(\., (.*)\)", words)):
-        return titled(f"text {found[1]}", found[2])
-    return step_lines(words)
+    match transducer:
+        case t.Gather(step="", fold=fold):
+            return titled("over the document", fold.name)
+        case t.Once():
+            return titled("at the root", "once")
+        case t.Read(function=function, literal=literal) if literal:
+            return titled(f"text {function}", repr(literal))
+    return step_lines(transducer.label)
 
 
 def _style(topology: Topology, index: int) -> dict[str, str]:

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from spex.plan.builder import Builder, Rest
 from spex.plan.logical import Nodes, Operator, Step, Value
-from spex.plan.network import FoldSpec, Transducer
 from spex.plan.patterns import ROOT
 from spex.plan.selections import Selection
+from spex.plan.transducers import FoldSpec, Transducer
 from spex_rewriter import deep_recursion, syntax, walk
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def operators_by_transducer(compiled: Compiled) -> dict[int, set[Operator]]:
     pairs = [(head, index) for index in network.heads]
     for built, index in pairs:
         twin, transducer = builder.transducers[built], network.transducers[index]
-        if index not in found and twin.kind == transducer.kind:
+        if index not in found and type(twin) is type(transducer):
             found[index] = builder.origins[built]
             pairs += zip(twin.edges(), transducer.edges(), strict=False)
     return found

@@ -5,7 +5,9 @@ from __future__ import annotations
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from spex.plan import transducers as t
 from spex.plan.schema.assumptions import assumptions
+from spex.plan.shortcuts import Shortcuts
 from spex_rewriter import deep_recursion, unparse
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def sections(compiled: Compiled) -> dict[str, str]:
             "reverse axes": ", ".join(_methods(compiled)),
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
+            "shortcuts": "\n".join(Shortcuts(compiled.network).lines()),
             "assumptions": "\n".join(assumptions(compiled.network))
             or _NO_GAIN * compiled.has_schema,
             "threads": _threads(compiled),
@@ -77,14 +80,14 @@ def _methods(compiled: Compiled) -> list[str]:
     """How the query's reverse axes are handled, from the cheapest way to the dearest."""
     methods = dict.fromkeys(compiled.rewrite.methods)
     for transducer in compiled.network.transducers:
-        if transducer.kind in ("gather", "rank", "choose") and transducer.name in _REGISTERS:
+        if isinstance(transducer, t.Gather | t.Ranker) and transducer.relation in _REGISTERS:
             keeps_set = transducer.fold.name == "set" and not transducer.fold.cap
             keeps_nodes = any(not stage.limit for stage in transducer.stages[:1])
-            holds = transducer.name != "parent" and (
+            holds = transducer.relation != "parent" and (
                 keeps_nodes if transducer.stages else keeps_set
             )
             methods["holding" if holds else "registers"] = None
-        elif transducer.kind == "step" and transducer.name not in (*_REGISTERS, "self"):
+        elif isinstance(transducer, t.Step) and transducer.relation not in (*_REGISTERS, "self"):
             methods["identity join"] = None
     order = ("symmetry", "identity join", "registers", "holding")
     return [method for method in order if method in methods]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from spex.plan.network import ALWAYS, Network
+from spex.plan import transducers as t
+from spex.plan.network import Network
+from spex.plan.transducers import ALWAYS
 
 DETERMINERS = ("scope", "and", "or", "not")
 
@@ -31,7 +33,7 @@ class Topology:
     def _main_inputs(self, index: int) -> list[int]:
         transducer = self.network.transducers[index]
         inputs = transducer.main_line_inputs()
-        if not inputs and transducer.kind != "choose":
+        if not inputs and not isinstance(transducer, t.Choose):
             inputs = transducer.edges()  # A value that is no predicate belongs to the query itself.
         return [edge for edge in inputs if edge != ALWAYS]
 

@@ -15,12 +15,13 @@ from spex.network import out
 from spex.network.base import Focus, Node
 from spex.network.futures import Annotation, Future
 from spex.network.observed import ObservedEngine, Token
+from spex.plan import transducers as t
 from spex.plan.nodes import ELEMENT
 from spex.plan.values import Scalar
 from spex_viewer.analysis import Meter
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Candidate, Carried, Frame, Stack
-from spex_viewer.naming import Names, both_ends, node_name, step_name
+from spex_viewer.naming import Names, both_ends, node_name
 from spex_viewer.narration import Events, narrate
 from spex_viewer.registers import stack_depth, stack_from_top
 
@@ -152,11 +153,12 @@ class _Tracer(Meter):
     def called(self, index: int, method: str) -> None:
         super().called(index, method)
         events, spec = self._current(), self._specs[index]
-        if method == "start" and spec.kind in ("gather", "rank") and "::" in spec.label:
-            events.matched[step_name(spec)] = None
-        elif method == "end" and "::" in spec.label and spec.name != "attribute":
-            only_pops = spec.name in ("parent", "ancestor", "child", "descendant")
-            (events.popped if only_pops else events.updated)[step_name(spec)] = None
+        if method == "start" and isinstance(spec, t.Gather | t.Rank) and spec.step:
+            events.matched[spec.step] = None
+        elif method == "end" and isinstance(spec, t.Axis | t.Ranker):
+            only_pops = spec.relation in ("parent", "ancestor", "child", "descendant")
+            if spec.step and spec.relation != "attribute":
+                (events.popped if only_pops else events.updated)[spec.step] = None
         elif method == "text":
             events.read_by[spec.label] = None
         elif method.startswith("record"):
@@ -167,8 +169,8 @@ class _Tracer(Meter):
         events, spec = self._current(), self._specs[source]
         value = self._names.show(annotation, source, focus)
         events.annotations[Carried(source, reader, node_name(focus), value)] = None
-        if spec.kind in ("step", "choose") and "::" in spec.label and annotation is not False:
-            events.matched[step_name(spec)] = None
+        if isinstance(spec, t.Step | t.Choose) and spec.step and annotation is not False:
+            events.matched[spec.step] = None
 
     def settled(self, future: Future) -> None:
         self._current()

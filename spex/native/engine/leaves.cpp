@@ -2,20 +2,25 @@
 
 #include <algorithm>
 
+#include "engine/specs.hpp"
+
 namespace spex {
 
 namespace {
 
-bool is_axis(const TransducerSpec& spec) {
-  return (spec.kind == "step" || spec.kind == "gather") && !spec.instant;
+const AxisSpec* axis_of(const TransducerSpec& spec) {
+  return spec.is_instant() ? nullptr : std::any_cast<AxisSpec>(&spec.fields);
 }
 
 bool folds_only_content(const TransducerSpec& spec) {
-  return is_axis(spec) && !spec.own && (spec.name == "child" || spec.name == "descendant");
+  const AxisSpec* const axis = axis_of(spec);
+  return axis && !axis->own &&
+         (axis->relation == Relation::kChild || axis->relation == Relation::kDescendant);
 }
 
 bool ranks_ancestors(const TransducerSpec& spec) {
-  return (spec.kind == "choose" || spec.kind == "rank") && spec.name == "ancestor";
+  const auto* const ranker = std::any_cast<RankerSpec>(&spec.fields);
+  return ranker && ranker->relation == Relation::kAncestor;
 }
 
 }  // namespace
@@ -29,8 +34,8 @@ std::vector<int> needs_at_leaves(const Network& network) {
     if (spec.kind == "scope" || spec.kind == "and")
       return std::ranges::any_of(spec.inputs, is_false);
     if (spec.kind == "or") return std::ranges::all_of(spec.inputs, is_false);
-    if (spec.kind == "choose") return ranks_ancestors(spec) && !spec.own;
-    if (spec.kind == "constant") return spec.constant == Scalar(false);
+    if (spec.kind == "choose") return ranks_ancestors(spec) && !spec.as<RankerSpec>().own;
+    if (spec.kind == "constant") return spec.as<ConstantSpec>().value == Scalar(false);
     if (spec.kind == "value-of") {
       return spec.inputs[0] != kAlways && folds_only_content(specs[spec.inputs[0]]) &&
              is_false(spec.inputs[1]);
@@ -39,12 +44,15 @@ std::vector<int> needs_at_leaves(const Network& network) {
   };
   const auto is_idle = [&](const TransducerSpec& spec) {
     if (spec.kind == "out") return is_false(spec.inputs[0]);
-    return is_axis(spec) &&
-           (spec.name == "parent" || spec.name == "ancestor" || is_false(spec.inputs[0]) ||
-            (spec.fold.kind == FoldKind::kAny && is_false(spec.inputs[1])));
+    const AxisSpec* const axis = axis_of(spec);
+    return axis && (axis->relation == Relation::kParent || axis->relation == Relation::kAncestor ||
+                    is_false(spec.inputs[0]) ||
+                    (spec.fold.kind == FoldKind::kAny && is_false(spec.inputs[1])));
   };
   for (const TransducerSpec& spec : specs) {
-    needs.push_back(ranks_ancestors(spec) ? spec.context : is_idle(spec) ? kNowhere : kAlways);
+    needs.push_back(ranks_ancestors(spec) ? spec.as<RankerSpec>().context.value_or(kNowhere)
+                    : is_idle(spec)       ? kNowhere
+                                          : kAlways);
     falses.push_back(gives_false(spec));
   }
   return needs;

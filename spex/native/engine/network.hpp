@@ -1,6 +1,7 @@
-// The network as the planner made it: see spex/plan/network.py and spex/plan/patterns.py.
+// The network as the planner made it: see spex/plan/transducers/ and spex/plan/patterns.py.
 #pragma once
 
+#include <any>
 #include <optional>
 #include <variant>
 
@@ -37,20 +38,49 @@ struct Pattern {
 };
 
 struct Stage {
-  int predicate;
   uint32_t limit;
   bool needs_last, from_far_end;
 };
 
+enum class Relation : uint8_t {
+  kSelf,
+  kParent,
+  kAncestor,
+  kPrecedingSibling,
+  kPreceding,
+  kChild,
+  kAttribute,
+  kDescendant,
+  kFollowingSibling,
+  kFollowing,
+};
+
+// The fields of `step` and `gather`. Those of the other kinds are in specs.hpp.
+struct AxisSpec {
+  Relation relation;
+  std::optional<int> guard;  // of a step
+  int own;
+  bool instant;
+};
+
+// What every kind has. The wiring is that of spex/plan/shortcuts.py.
 struct TransducerSpec {
-  std::string kind, name;
-  std::vector<int> inputs;
-  Scalar constant;
+  template <class Fields>
+  const Fields& as() const {
+    return std::any_cast<const Fields&>(fields);
+  }
+  bool is_instant() const {
+    const auto* const axis = std::any_cast<AxisSpec>(&fields);
+    return axis && axis->instant;
+  }
+
+  std::string kind;
+  std::vector<int> inputs;      // in the order of the kind's fields
+  std::vector<int> predicates;  // of its stages
+  bool is_shared = false;
+  int watch = kNowhere;
   FoldSpec fold;
-  int watch = kNowhere, guard = kNowhere, own = kNowhere, context = kNowhere;
-  std::vector<Stage> stages;
-  bool instant = false;
-  std::vector<Scalar> parameters;
+  std::any fields;  // the kind's own
 };
 
 // Runs a function of spex.plan.functions that the native engine has no twin of.

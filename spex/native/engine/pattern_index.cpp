@@ -27,7 +27,7 @@ PatternIndex::PatternIndex(const Network& network)
   for (Uses& uses : uses_) std::ranges::sort(uses.by_name);
   for (size_t index = 0; index < network.transducers.size(); ++index) {
     const TransducerSpec& spec = network.transducers[index];
-    if (!spec.instant && spec.watch != kNowhere) uses_[spec.watch].watchers.push_back(index);
+    if (!spec.is_instant() && spec.watch != kNowhere) uses_[spec.watch].watchers.push_back(index);
   }
   find_waking_kinds();
 }

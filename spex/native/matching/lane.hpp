@@ -67,8 +67,9 @@ class Lane final : public Transducer {
   bool merge_with_previous(Claim& claim);
   void remove(Claim& claim);
 
-  const std::shared_ptr<const Subscriptions> subscriptions_ = shared_for<Subscriptions>(spec);
-  const bool gives_value_ = spec.name == "value";
+  const std::shared_ptr<const Subscriptions> subscriptions_ =
+      shared_for<Subscriptions>(spec.as<LaneSpec>());
+  const bool gives_value_ = spec.as<LaneSpec>().gives_value;
   Outputs* outputs_ = nullptr;
   std::vector<Progress> progress_;
   Claim *first_ = nullptr, *last_ = nullptr;  // The list holds a reference to each.

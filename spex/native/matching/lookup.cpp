@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/specs.hpp"
 #include "transducers/transducer.hpp"
 
 namespace spex::matching {
@@ -11,14 +12,15 @@ namespace {
 
 class Constants {
  public:
-  explicit Constants(const TransducerSpec& spec)
-      : searches(spec.name == "contains"), is_prefix_(spec.name == "starts-with") {
-    for (size_t place = 0; place < spec.parameters.size(); ++place) {
-      if (const auto* number = std::get_if<double>(&spec.parameters[place])) {
+  explicit Constants(const LookupSpec& spec)
+      : searches(spec.comparison == LookupSpec::kContains),
+        is_prefix_(spec.comparison == LookupSpec::kStartsWith) {
+    for (size_t place = 0; place < spec.constants.size(); ++place) {
+      if (const auto* number = std::get_if<double>(&spec.constants[place])) {
         numbers_.emplace(*number, place);
         continue;
       }
-      const std::string& text = std::get<std::string>(spec.parameters[place]);
+      const std::string& text = std::get<std::string>(spec.constants[place]);
       texts_.emplace(text, place);
       longest = std::max(longest, text.size());
       if (!searches && !is_prefix_) continue;
@@ -99,7 +101,8 @@ class Lookup final : public Transducer, Function {
       Frame& frame = frames_[index];
       if (frame.found->is_wanted()) {
         frame.kept.append(constants_->searches ? piece : piece.substr(0, longest + 1));
-        if (spec.name != "=" || frame.kept.size() > longest) add_found(frame);
+        if (lookup_.comparison != LookupSpec::kEquals || frame.kept.size() > longest)
+          add_found(frame);
         if (constants_->searches) {
           frame.kept.erase(0, frame.kept.size() - std::min(frame.kept.size(), longest));
         } else if (frame.kept.size() > longest) {
@@ -156,7 +159,8 @@ class Lookup final : public Transducer, Function {
     stream.want_no_text(this);
   }
 
-  const std::shared_ptr<const Constants> constants_ = shared_for<Constants>(spec);
+  const LookupSpec& lookup_ = spec.as<LookupSpec>();
+  const std::shared_ptr<const Constants> constants_ = shared_for<Constants>(lookup_);
   std::vector<Frame> frames_;        // Those from `open_` on only keep their buffers.
   size_t open_ = 0, outermost_ = 0;  // The frames before the outermost are answered.
 };

@@ -1,5 +1,7 @@
 #include "matching/outputs.hpp"
 
+#include "engine/specs.hpp"
+
 namespace spex::matching {
 
 namespace {
@@ -7,15 +9,15 @@ const Kind kOutputs("outputs", make<Outputs>);
 }
 
 Outputs::Outputs(Stream& stream, const TransducerSpec& spec)
-    : Output(stream, spec), contents(stream, tape), records(std::get<double>(spec.constant)) {
-  stream.separates_documents = spec.name == "documents";
+    : Output(stream, spec), contents(stream, tape), records(spec.as<OutputsSpec>().record_depth) {
+  stream.separates_documents = spec.as<OutputsSpec>().separates_documents;
 }
 
 void Outputs::begin_pass(const Delivery& delivery) {
   delivery_ = &delivery;
   writer.reset(delivery, true);
   for (size_t number = 0; number < inputs.size(); ++number) lane(number).begin_pass(*this);
-  counts.assign(only_counts() ? spec.parameters.size() : 0, 0);
+  counts.assign(only_counts() ? names_.size() : 0, 0);
   owners.clear();
   answers.clear();
   documents.clear();
@@ -86,7 +88,7 @@ void Outputs::admit(size_t first) {
 }
 
 void Outputs::write(const Ready& ready) {
-  writer.query = &std::get<std::string>(spec.parameters[ready.query]);
+  writer.query = &names_[ready.query];
   if (ready.content) {
     contents.write(*ready.content, writer);
     if (delivery_->format == Delivery::kMatches) owners.push_back(ready.query);
@@ -125,7 +127,7 @@ std::optional<Result> Outputs::blocker(size_t bytes) const {
 
 void Outputs::retire(uint32_t query) {
   if (lane_of_.empty()) {
-    lane_of_.resize(spec.parameters.size());
+    lane_of_.resize(names_.size());
     for (size_t number = 0; number < inputs.size(); ++number) {
       const Subscriptions& rows = lane(number).subscriptions();
       for (size_t row = 0; row < rows.size(); ++row) lane_of_[rows.query(row)] = &lane(number);

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "engine/specs.hpp"
 #include "matching/lane.hpp"
 #include "matching/records.hpp"
 
@@ -63,6 +64,7 @@ class Outputs final : public Output {
   void write(const Ready& ready);
   Lane& lane(size_t number) const { return static_cast<Lane&>(*inputs[number]); }
 
+  const std::vector<std::string>& names_ = spec.as<OutputsSpec>().names;
   const Delivery* delivery_ = nullptr;
   std::vector<Ref<Claim>> to_review_;
   std::deque<Ready> ready_;

@@ -12,33 +12,16 @@ namespace {
 
 constexpr int kMostDeadEnds = 64;  // in a search for a row that is still open
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view part = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
-}
-
 }  // namespace
 
-Subscriptions::Subscriptions(const TransducerSpec& lane) {
-  auto parameter = lane.parameters.begin();
-  for (size_t input = 1; input < lane.inputs.size(); ++input) {
-    const std::string& symbol = std::get<std::string>(*parameter++);
+Subscriptions::Subscriptions(const LaneSpec& lane)
+    : queries_(lane.queries), constants_(lane.constants) {
+  for (const std::string& symbol : lane.operators) {
     Column& column = columns_.emplace_back(Column{std::nullopt, symbol == "is"});
     if (symbol != "in") column.comparator.emplace(column.is_flag ? std::string(">") : symbol);
   }
-  while (parameter != lane.parameters.end()) {
-    queries_.push_back(std::get<double>(*parameter++));
-    for (size_t column = 0; column < columns_.size(); ++column) {
-      constants_.push_back(std::get<double>(*parameter++));
-    }
-  }
   first_leaf_ = std::bit_ceil(size());
-  const std::string& formula = std::get<std::string>(lane.constant);
-  std::string_view rest = formula;
-  for (auto left = std::ranges::count(formula, '|') + 1; left; --left) {
-    add_term(take_until(rest, '|'));
-  }
+  for (const std::vector<Check>& checks : lane.terms) add_term(checks);
   for (size_t column = 0; column < columns_.size(); ++column) {
     columns_[column].is_required = std::ranges::all_of(terms_, [&](const Term& term) {
       return std::ranges::any_of(
@@ -47,13 +30,9 @@ Subscriptions::Subscriptions(const TransducerSpec& lane) {
   }
 }
 
-void Subscriptions::add_term(std::string_view text) {
+void Subscriptions::add_term(const std::vector<Check>& checks) {
   Term& term = terms_.emplace_back();
-  while (!text.empty()) {
-    const std::string_view word = take_until(text, ' ');
-    Check& check = term.checks.emplace_back(Check{0, word[0] == '!'});
-    std::from_chars(word.data() + check.is_negated, word.data() + word.size(), check.column);
-  }
+  term.checks = checks;
   term.rows.resize(size());
   std::iota(term.rows.begin(), term.rows.end(), 0);
   std::ranges::sort(term.rows, [&](uint32_t left, uint32_t right) {

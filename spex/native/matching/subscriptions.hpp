@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/network.hpp"
+#include "engine/specs.hpp"
 #include "futures/comparisons.hpp"
 
 namespace spex::matching {
@@ -21,7 +22,7 @@ struct Known {
 
 class Subscriptions {
  public:
-  explicit Subscriptions(const TransducerSpec& lane);
+  explicit Subscriptions(const LaneSpec& lane);
 
   size_t size() const { return queries_.size(); }
   uint32_t query(uint32_t row) const { return queries_[row]; }
@@ -44,10 +45,7 @@ class Subscriptions {
     bool is_flag;                          // A condition counts as 1 or 0, and must exceed 0.
     bool is_required = false;
   };
-  struct Check {
-    uint32_t column;
-    bool is_negated;
-  };
+  using Check = LaneSpec::Check;
   struct Range {
     double least = INFINITY, most = -INFINITY;
   };
@@ -60,7 +58,7 @@ class Subscriptions {
   double constant(uint32_t row, size_t column) const {
     return constants_[row * columns_.size() + column];
   }
-  void add_term(std::string_view text);
+  void add_term(const std::vector<Check>& checks);
   bool reaches(Range range, size_t column, const Known& known) const;
   // The most that a row below this node can have. At a leaf it is that row's verdict.
   Verdict best_below(const Term& term, size_t node, std::span<const Known> known) const;

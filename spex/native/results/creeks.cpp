@@ -1,5 +1,6 @@
 #include "results/creeks.hpp"
 
+#include "engine/specs.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -8,7 +9,7 @@ namespace {
 
 using Operator = Creeks::Operator;
 
-constexpr size_t kSettings = 3, kFields = 4, kInputs = 4;
+constexpr size_t kInputs = 4;
 constexpr std::string_view kRoles[] = {"select", "mark", "count", "sum", "min", "max", "avg"};
 
 const Kind kCreeks("creeks", make<Creeks>);
@@ -41,22 +42,20 @@ void append_aggregate(Buffer& out, const Operator& op, const Creeks::Group& grou
 }  // namespace
 
 void Creeks::begin_pass(const Delivery&) {
-  const auto number = [&](size_t at) { return uint64_t(std::get<double>(spec.parameters[at])); };
-  top_ = number(0);
-  message_at_ = sync_every_ = number(1);
+  const CreeksSpec& creeks = spec.as<CreeksSpec>();
+  top_ = creeks.top;
+  message_at_ = sync_every_ = creeks.sync_every;
   messages = tags_ = level_ = 0;
   outlets.clear();
-  for (size_t at = kSettings, first_input = 0; at < spec.parameters.size(); at += kFields) {
-    const std::string& role = std::get<std::string>(spec.parameters[at]);
-    if (role == "outlet") {
-      outlets.emplace_back(sync_every_ == 1 ? 0 : number(2) + 1);
-      continue;
+  size_t first_input = 0;
+  for (const std::vector<CreeksSpec::Operator>& operators : creeks.outlets) {
+    Outlet& outlet = outlets.emplace_back(sync_every_ == 1 ? 0 : creeks.lane_count + 1);
+    for (const CreeksSpec::Operator& each : operators) {
+      outlet.operators.push_back({Operator::Role(std::ranges::find(kRoles, each.role) - kRoles),
+                                  each.role, each.attributes, each.level, each.context, first_input,
+                                  each.is_grouped});
+      first_input += kInputs;
     }
-    outlets.back().operators.push_back({Operator::Role(std::ranges::find(kRoles, role) - kRoles),
-                                        role, std::get<std::string>(spec.parameters[at + 3]),
-                                        uint32_t(number(at + 1)), uint32_t(number(at + 2)),
-                                        first_input, spec.inputs[first_input + 3] != kAlways});
-    first_input += kInputs;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "engine/specs.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -68,11 +69,9 @@ class Outline final : public Output, Recorder {
     bool is_sampled = false;
   };
 
-  size_t limit(size_t number) const { return std::get<double>(spec.parameters[number]); }
-
   void record_start_tag(StartTag& tag) override {
     for (const Binding& binding : tag.bindings().last(tag.own_binding_count())) {
-      if (namespaces_.size() < most_namespaces_ && !binding.uri.empty()) {
+      if (namespaces_.size() < limits_.most_namespaces && !binding.uri.empty()) {
         namespaces_.emplace(binding.prefix, binding.uri);
       }
     }
@@ -107,7 +106,7 @@ class Outline final : public Output, Recorder {
   void add_to_sample(Path& path, std::string_view piece) const {
     while (path.sample.empty() && !piece.empty() && is_xpath_space(piece[0]))
       piece.remove_prefix(1);
-    path.sample.append(piece.substr(0, sample_bytes_ - path.sample.size()));
+    path.sample.append(piece.substr(0, limits_.sample_bytes - path.sample.size()));
   }
 
   Path* meet(Path& parent, std::string_view name, bool is_attribute, Path**& guess) {
@@ -125,7 +124,7 @@ class Outline final : public Output, Recorder {
   }
 
   Path* add(Path& parent, std::string_view name, bool is_attribute) {
-    if (!is_attribute && levels_.size() > most_levels_) return nullptr;
+    if (!is_attribute && levels_.size() > limits_.most_levels) return nullptr;
     bool is_recursive = parent.is_recursive;
     for (const Path* above = &parent; above && !is_attribute && !is_recursive;) {
       is_recursive = std::exchange(above, above->parent)->name == name;
@@ -141,8 +140,9 @@ class Outline final : public Output, Recorder {
     return (is_attribute ? parent.attributes : parent.elements)[path.name] = &path;
   }
 
-  const size_t most_listed_[2] = {limit(0), limit(1)};  // by whether a path is recursive
-  const size_t most_levels_ = limit(2), most_namespaces_ = limit(3), sample_bytes_ = limit(4);
+  const OutlineSpec& limits_ = spec.as<OutlineSpec>();
+  // By whether a path is recursive.
+  const size_t most_listed_[2] = {limits_.most_paths, limits_.most_recursive_paths};
   size_t listed_[2] = {}, unlisted_depth_ = 0;
   std::deque<Path> paths_;
   std::vector<Level> levels_;

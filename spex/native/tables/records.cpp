@@ -14,14 +14,9 @@ const Kind kRecords("records", make<Records>);
 }  // namespace
 
 Records::Records(Stream& stream, const TransducerSpec& spec)
-    : Transducer(stream, spec), table_(std::get<double>(spec.constant)) {
-  static const std::map<std::string, Mode> kModes = {{"cell", Mode::kCell},
-                                                     {"attribute", Mode::kAttribute},
-                                                     {"text", Mode::kText},
-                                                     {"number", Mode::kNumber},
-                                                     {"list", Mode::kList}};
-  for (size_t at = 0; at < spec.parameters.size(); at += 3) {
-    const Mode mode = kModes.at(std::get<std::string>(spec.parameters[at]));
+    : Transducer(stream, spec), table_(spec.as<RecordsSpec>().table) {
+  for (const RecordsSpec::Column& column : spec.as<RecordsSpec>().columns) {
+    const Mode mode = column.mode;
     if (mode > Mode::kAttribute) branches_.push_back(columns_.size());
     cell_count_ += mode == Mode::kCell;
     columns_.push_back({mode});
@@ -221,7 +216,7 @@ std::optional<std::string_view> Records::text_of(const Row& row, size_t column) 
 void Records::warn_of_several(size_t column) {
   if (std::exchange(columns_[column].has_warned, true)) return;
   columns_[column].watched.clear();
-  stream.warn(std::get<std::string>(spec.parameters[3 * column + 2]));
+  stream.warn(spec.as<RecordsSpec>().columns[column].several_warning);
 }
 
 void Records::watch(size_t column, const Value& matches) {

@@ -7,6 +7,7 @@
 #include <deque>
 #include <random>
 
+#include "engine/specs.hpp"
 #include "results/output.hpp"
 #include "tables/batch.hpp"
 
@@ -79,7 +80,7 @@ class Records final : public Transducer {
  private:
   static constexpr size_t kFewRows = 64;
 
-  enum class Mode { kCell, kAttribute, kText, kNumber, kList };
+  using Mode = RecordsSpec::Mode;
   struct Column {
     Mode mode;
     bool has_warned = false;
@@ -89,7 +90,7 @@ class Records final : public Transducer {
 
   Value annotate(const Node&) override { return {}; }
   const std::string& name_of(size_t column) const {
-    return std::get<std::string>(spec.parameters[3 * column + 1]);
+    return spec.as<RecordsSpec>().columns[column].name;
   }
 
   Row& new_row();

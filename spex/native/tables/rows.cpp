@@ -55,9 +55,9 @@ class Cell final : public Transducer {
     is_list_ ? row.slots[column_].text.push_back('\0') : records().fill(row, column_);
   }
 
-  const size_t column_ = std::get<double>(spec.parameters[0]);
-  const uint32_t levels_ = std::get<double>(spec.parameters[1]);
-  const bool is_list_ = spec.name == "list";
+  const size_t column_ = spec.as<CellSpec>().column;
+  const uint32_t levels_ = spec.as<CellSpec>().levels;
+  const bool is_list_ = spec.as<CellSpec>().is_list;
   std::vector<Row*> reading_;
 };
 

@@ -91,8 +91,7 @@ class Descendant final : public Child {
 // has a current fold of its own; otherwise there is one, which counts as level 1.
 class Following : public Gatherer {
  public:
-  Following(Stream& stream, const TransducerSpec& spec)
-      : Gatherer(stream, spec), siblings_(spec.name == "following-sibling") {}
+  using Gatherer::Gatherer;
 
   void start(const Node& node) override {
     if (is_on_top(current_, level(node.depth))) add(*current_.back().fold, node);
@@ -138,7 +137,7 @@ class Following : public Gatherer {
     std::exchange(older, std::move(fold))->close();
   }
 
-  const bool siblings_;
+  const bool siblings_ = axis.relation == Relation::kFollowingSibling;
 };
 
 // A following axis on the hashed side of a join: all contexts share one set.
@@ -166,11 +165,11 @@ class Timeline final : public Following {
 }  // namespace
 
 TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind != "step" && spec.kind != "gather") return nullptr;
+  const Relation relation = spec.as<AxisSpec>().relation;
   if (spec.fold.kind == FoldKind::kTimeline) return std::make_unique<Timeline>(stream, spec);
-  if (spec.name == "child") return std::make_unique<Child>(stream, spec);
-  if (spec.name == "attribute") return std::make_unique<Attributes>(stream, spec);
-  if (spec.name == "descendant") return std::make_unique<Descendant>(stream, spec);
+  if (relation == Relation::kChild) return std::make_unique<Child>(stream, spec);
+  if (relation == Relation::kAttribute) return std::make_unique<Attributes>(stream, spec);
+  if (relation == Relation::kDescendant) return std::make_unique<Descendant>(stream, spec);
   return std::make_unique<Following>(stream, spec);
 }
 

@@ -58,7 +58,7 @@ class TagGatherer final : public Transducer {
 }  // namespace
 
 TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec) {
-  return spec.kind == "gather" && spec.instant ? make<TagGatherer>(stream, spec) : nullptr;
+  return make<TagGatherer>(stream, spec);
 }
 
 }  // namespace spex

@@ -130,13 +130,20 @@ class PrecedingSibling final : public Register {
 }  // namespace
 
 TransducerPointer make_register(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind != "step" && spec.kind != "gather") return nullptr;
-  if (spec.name == "self") return std::make_unique<Axis>(stream, spec);
-  if (spec.name == "parent") return std::make_unique<Parent>(stream, spec);
-  if (spec.name == "ancestor") return std::make_unique<Ancestor>(stream, spec);
-  if (spec.name == "preceding") return std::make_unique<Preceding>(stream, spec);
-  if (spec.name == "preceding-sibling") return std::make_unique<PrecedingSibling>(stream, spec);
-  return nullptr;
+  switch (spec.as<AxisSpec>().relation) {
+    case Relation::kSelf:
+      return make<Axis>(stream, spec);
+    case Relation::kParent:
+      return make<Parent>(stream, spec);
+    case Relation::kAncestor:
+      return make<Ancestor>(stream, spec);
+    case Relation::kPreceding:
+      return make<Preceding>(stream, spec);
+    case Relation::kPrecedingSibling:
+      return make<PrecedingSibling>(stream, spec);
+    default:
+      return nullptr;
+  }
 }
 
 }  // namespace spex

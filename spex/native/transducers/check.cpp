@@ -1,7 +1,8 @@
 // `check`: watches one assumption that the plan took from a schema. The rules are in
-// spex/plan/schema/assumptions.py. The subject is spec.guard, and the mark is spec.own.
+// spex/plan/schema/assumptions.py.
 #include "transducers/check.hpp"
 
+#include "engine/specs.hpp"
 #include "transducers/transducer.hpp"
 
 namespace spex {
@@ -40,9 +41,10 @@ class Check : public Transducer {
   }
   [[noreturn]] void fail() {
     ++stream.unconfirmed_assumptions;  // for good
-    throw InputError{"SchemaError", std::get<std::string>(spec.parameters[1])};
+    throw InputError{"SchemaError", check.breach};
   }
 
+  const CheckSpec& check = spec.as<CheckSpec>();
   std::vector<Frame> stack_;
 
  private:
@@ -56,9 +58,9 @@ class Placed final : public Check {
   // children.
   bool is_at_rest() const override { return true; }
   void start(const Node& node) override {
-    if (node.matches(spec.guard) && !node.matches(spec.own)) fail();
+    if (node.matches(check.subject) && !node.matches(check.mark)) fail();
     count();
-    if (node.matches(spec.context) && stack_.empty()) rely(push(node.depth));
+    if (node.matches(check.context) && stack_.empty()) rely(push(node.depth));
   }
 };
 
@@ -67,8 +69,8 @@ class Required final : public Check {
   using Check::Check;
   void start(const Node& node) override {
     count();
-    if (node.matches(spec.guard)) confirm(stack_.back());
-    if (node.matches(spec.context)) rely(push(node.depth));
+    if (node.matches(check.subject)) confirm(stack_.back());
+    if (node.matches(check.context)) rely(push(node.depth));
   }
   void end(uint32_t depth) override {
     if (stack_.back().is_unconfirmed) fail();
@@ -82,9 +84,9 @@ class Ordered final : public Check {
   void start(const Node& node) override {
     const uint32_t parent = node.depth - 1;
     const bool is_closed = !stack_.empty() && stack_.back().depth == parent;
-    if (node.matches(spec.guard) && (is_closed || (below_ && !stack_.empty()))) fail();
+    if (node.matches(check.subject) && (is_closed || (below_ && !stack_.empty()))) fail();
     count();
-    if (!node.matches(spec.own)) return;
+    if (!node.matches(check.mark)) return;
     Frame& frame = is_closed ? stack_.back() : push(parent);
     while (closed_.size() < inputs.size()) {
       closed_.push_back(&dynamic_cast<ClosesEarly&>(*inputs[closed_.size()]));
@@ -95,13 +97,14 @@ class Ordered final : public Check {
   }
 
  private:
-  const bool below_ = spec.name == "ordered below";
+  const bool below_ = check.rule == CheckSpec::kOrderedBelow;
   std::vector<ClosesEarly*> closed_;  // the inputs
 };
 
 const Kind kCheck("check", [](Stream& stream, const TransducerSpec& spec) {
-  if (spec.name == "placed") return make<Placed>(stream, spec);
-  return spec.name == "required" ? make<Required>(stream, spec) : make<Ordered>(stream, spec);
+  const CheckSpec::Rule rule = spec.as<CheckSpec>().rule;
+  if (rule == CheckSpec::kPlaced) return make<Placed>(stream, spec);
+  return rule == CheckSpec::kRequired ? make<Required>(stream, spec) : make<Ordered>(stream, spec);
 });
 
 }  // namespace

@@ -1,4 +1,5 @@
 // id(): an axis that leads from strings to elements, before or after the current token.
+#include "engine/specs.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
 
@@ -11,7 +12,7 @@ class Identifiers final : public Transducer {
  public:
   Identifiers(Stream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
     is_shared = true;  // `start` leaves the annotation.
-    if (const auto* words = std::get_if<std::string>(&spec.constant)) {
+    if (const auto& words = spec.as<IdentifiersSpec>().wanted) {
       wanted_ = runtime.make<Table>();
       for_each_word(*words, [&](std::string_view word) { wanted_->insert(runtime.string(word)); });
     }
@@ -87,11 +88,8 @@ class ById final : public Transducer {
   bool is_complete_ = false;
 };
 
-}  // namespace
+const Kind kIdentifiers("identifiers", make<Identifiers>), kById("id", make<ById>);
 
-TransducerPointer make_id_transducer(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind == "identifiers") return std::make_unique<Identifiers>(stream, spec);
-  return spec.kind == "id" ? std::make_unique<ById>(stream, spec) : nullptr;
-}
+}  // namespace
 
 }  // namespace spex

@@ -53,23 +53,8 @@ class LastChild final : public Transducer, public ClosesEarly {
   std::vector<Child> latest_;  // under each open element that has one
 };
 
-bool is_position_equals_last(const Network& network, int index) {
-  const auto is_a = [&](int each, std::string_view kind) {
-    return each != kAlways && network.transducers[each].kind == kind;
-  };
-  if (!is_a(index, "compare")) return false;
-  const TransducerSpec& test = network.transducers[index];
-  return test.name == "=" && is_a(test.inputs[0], "position") && is_a(test.inputs[1], "last");
-}
+const Kind kLastChild("last-child", make<LastChild>);
 
 }  // namespace
-
-TransducerPointer make_last_child(Stream& stream, const TransducerSpec& spec) {
-  const bool fits = spec.kind == "choose" && spec.name == "child" && spec.watch == spec.guard &&
-                    !spec.context && spec.inputs == std::vector{kAlways, kAlways} &&
-                    spec.stages.size() == 1 &&
-                    is_position_equals_last(stream.network, spec.stages[0].predicate);
-  return fits ? make<LastChild>(stream, spec) : nullptr;
-}
 
 }  // namespace spex

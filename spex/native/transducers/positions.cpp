@@ -5,6 +5,7 @@
 // limit.
 #include <algorithm>
 
+#include "engine/specs.hpp"
 #include "transducers/check.hpp"
 #include "transducers/ranking.hpp"
 
@@ -14,15 +15,15 @@ namespace {
 
 class Ranker : public Transducer {
  public:
-  Ranker(Stream& stream, const TransducerSpec& spec)
-      : Transducer(stream, spec), choosing_(spec.kind == "choose"), limit_(spec.stages[0].limit) {
-    is_shared = choosing_;  // `start` leaves the annotation.
+  Ranker(Stream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
+    is_shared |= choosing_;  // `start` leaves the annotation.
   }
 
   void start(const Node& node) final {
-    if (node.matches(spec.guard)) see(node);
-    if (spec.context && node.matches(spec.context)) {
-      if (Value context = input(0, node); !context.is_false()) open_for(node, std::move(context));
+    if (node.matches(ranker.guard)) see(node);
+    if (choosing_ && node.matches(*ranker.context)) {
+      Value context = input(inputs.size() - 1, node);
+      if (!context.is_false()) open_for(node, std::move(context));
     }
     item_ = {};
   }
@@ -42,15 +43,15 @@ class Ranker : public Transducer {
   }
 
   Ref<Ranking> new_ranking(Value target) {
-    return runtime.make<Ranking>(spec.stages, predicates, choosing_, std::move(target));
+    return runtime.make<Ranking>(ranker.stages, predicates, choosing_, std::move(target));
   }
 
   // Null if the node fails the filter.
   const Item* item(const Node& node) {
     if (item_.condition.is_none()) {
-      item_.condition = input(choosing_, node);
+      item_.condition = input(0, node);
       if (item_.condition.is_false()) return nullptr;
-      Arguments slots(std::span{inputs}.subspan(choosing_ + 1), node);
+      Arguments slots(kept_inputs(), node);
       const Value chosen = choosing_ ? Value(new_fold()) : Value();
       item_.entry = runtime.make_with<Entry>((*slots).size_bytes(), node.ordinal, *slots, chosen);
       if (choosing_) remember(node, chosen);
@@ -58,17 +59,28 @@ class Ranker : public Transducer {
     return item_.entry ? &item_ : nullptr;
   }
 
-  const bool choosing_;
-  const uint32_t limit_;
+  const RankerSpec& ranker = spec.as<RankerSpec>();
+  const bool choosing_ = ranker.context.has_value();
+  const uint32_t limit_ = ranker.stages[0].limit;
 
  private:
+  // What an entry keeps: in a branch its condition and its value, and then the slots.
+  std::span<Transducer* const> kept_inputs() {
+    if (choosing_) return std::span{inputs}.subspan(1, ranker.slot_count);
+    if (kept_.empty()) {
+      kept_.assign(inputs.begin() + 1, inputs.end());
+      std::ranges::rotate(kept_, kept_.begin() + ranker.slot_count);
+    }
+    return kept_;
+  }
   void open_for(const Node& node, Value target) {
     Ref<Ranking> ranking = new_ranking(std::move(target));
-    if (const Item* own = node.matches(spec.own) ? item(node) : nullptr) ranking->offer(*own);
+    if (const Item* own = node.matches(ranker.own) ? item(node) : nullptr) ranking->offer(*own);
     open(node, std::move(ranking));
   }
 
   Item item_;
+  std::vector<Transducer*> kept_;
 };
 
 class Forward : public Ranker, public ClosesEarly {
@@ -141,7 +153,7 @@ class Children final : public Forward {
   }
 
  private:
-  const bool attributes_ = spec.name == "attribute";
+  const bool attributes_ = ranker.relation == Relation::kAttribute;
 };
 
 class Descendants final : public Forward {
@@ -194,7 +206,7 @@ class Followers final : public Forward {
     }
   }
 
-  const bool siblings_ = spec.name == "following-sibling";
+  const bool siblings_ = ranker.relation == Relation::kFollowingSibling;
   std::vector<Scoped> waiting_;  // for their context nodes to end
 };
 
@@ -281,7 +293,7 @@ class Predecessors final : public Ancestors {
 
   void keep_countable() {
     std::vector<Item>& items = ended();
-    if (inputs[choosing_]) {
+    if (inputs[0]) {
       std::erase_if(items, [](const Item& each) { return resolve(each.condition).is_false(); });
     }
     const auto after_limit = [this](auto first, auto end) {
@@ -297,8 +309,8 @@ class Predecessors final : public Ancestors {
     }
   }
 
-  const bool from_far_end_ = spec.stages[0].from_far_end;
-  const bool siblings_ = spec.name == "preceding-sibling";
+  const bool from_far_end_ = ranker.stages[0].from_far_end;
+  const bool siblings_ = ranker.relation == Relation::kPrecedingSibling;
   std::vector<Scope> scopes_;  // Unused ones stay, with their capacity.
   size_t scope_count_ = 0;
 };
@@ -312,28 +324,41 @@ class HeldMembers final : public Transducer, Function {
   Value apply(std::span<const Value> arguments) override {
     const Ref<Fold> fold = new_fold();
     const std::vector<Ref<Entry>> entries = in_document_order(arguments[0]);
-    if (spec.stages.empty()) {
+    if (stages_.empty()) {
       for (const Ref<Entry>& entry : entries) fold->add((*entry->slots)[0], (*entry->slots)[1]);
       fold->close();
       return fold;
     }
-    const Ref<Ranking> ranking = runtime.make<Ranking>(spec.stages, predicates, false, fold);
+    const Ref<Ranking> ranking = runtime.make<Ranking>(stages_, predicates, false, fold);
     for (const Ref<Entry>& entry : entries) ranking->offer({Value(true), entry});
     ranking->close();
     return fold;
   }
+
+ private:
+  const std::vector<Stage>& stages_ = spec.as<MembersSpec>().stages;
 };
 
-}  // namespace
-
 TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind == "members") return std::make_unique<HeldMembers>(stream, spec);
-  if (spec.kind != "rank" && spec.kind != "choose") return nullptr;
-  if (spec.name == "descendant") return std::make_unique<Descendants>(stream, spec);
-  if (spec.name == "ancestor") return std::make_unique<Ancestors>(stream, spec);
-  if (spec.name.starts_with("following")) return std::make_unique<Followers>(stream, spec);
-  if (spec.name.starts_with("preceding")) return std::make_unique<Predecessors>(stream, spec);
-  return std::make_unique<Children>(stream, spec);
+  switch (spec.as<RankerSpec>().relation) {
+    case Relation::kDescendant:
+      return make<Descendants>(stream, spec);
+    case Relation::kAncestor:
+      return make<Ancestors>(stream, spec);
+    case Relation::kFollowing:
+    case Relation::kFollowingSibling:
+      return make<Followers>(stream, spec);
+    case Relation::kPreceding:
+    case Relation::kPrecedingSibling:
+      return make<Predecessors>(stream, spec);
+    default:
+      return make<Children>(stream, spec);
+  }
 }
+
+const Kind kChoose("choose", make_ranker), kRank("rank", make_ranker),
+    kMembers("members", make<HeldMembers>);
+
+}  // namespace
 
 }  // namespace spex

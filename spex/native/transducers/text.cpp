@@ -4,6 +4,7 @@
 // text, so it is always the first that can be answered before its end.
 #include <algorithm>
 
+#include "engine/specs.hpp"
 #include "results/buffer.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
@@ -149,29 +150,24 @@ class Reader final : public Transducer {
     stream.want_no_text(this);
   }
 
-  const std::string_view literal_ = std::get<std::string>(spec.constant);
+  const std::string_view literal_ = spec.as<ReadSpec>().literal;
   std::vector<Frame> frames_;
   size_t outermost_ = 0;  // The frames before it are answered.
   Buffer kept_;
   uint64_t length_ = 0;  // of all that was ever kept, or in characters for string-length
 };
 
-template <Reading kReading>
-TransducerPointer reader(Stream& stream, const TransducerSpec& spec) {
-  return std::make_unique<Reader<kReading>>(stream, spec);
-}
+const Kind kRead("read", [](Stream& stream, const TransducerSpec& spec) {
+  const std::string& function = spec.as<ReadSpec>().function;
+  if (function == "number") return make<Reader<Reading::kNumber>>(stream, spec);
+  if (function == "strict-number") return make<Reader<Reading::kStrictNumber>>(stream, spec);
+  if (function == "string-length") return make<Reader<Reading::kLength>>(stream, spec);
+  if (function == "equals") return make<Reader<Reading::kEquals>>(stream, spec);
+  if (function == "starts-with") return make<Reader<Reading::kStartsWith>>(stream, spec);
+  if (function == "contains") return make<Reader<Reading::kContains>>(stream, spec);
+  return make<Reader<Reading::kString>>(stream, spec);
+});
 
 }  // namespace
-
-TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind != "read") return nullptr;
-  if (spec.name == "number") return reader<Reading::kNumber>(stream, spec);
-  if (spec.name == "strict-number") return reader<Reading::kStrictNumber>(stream, spec);
-  if (spec.name == "string-length") return reader<Reading::kLength>(stream, spec);
-  if (spec.name == "equals") return reader<Reading::kEquals>(stream, spec);
-  if (spec.name == "starts-with") return reader<Reading::kStartsWith>(stream, spec);
-  if (spec.name == "contains") return reader<Reading::kContains>(stream, spec);
-  return reader<Reading::kString>(stream, spec);
-}
 
 }  // namespace spex

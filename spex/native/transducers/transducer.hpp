@@ -149,7 +149,9 @@ class Stream {
 class Transducer {
  public:
   Transducer(Stream& stream, const TransducerSpec& spec)
-      : stream(stream), runtime(stream.runtime), spec(spec), empty(empty_of(spec.fold.kind)) {}
+      : stream(stream), runtime(stream.runtime), spec(spec), empty(empty_of(spec.fold.kind)) {
+    is_shared = spec.is_shared;
+  }
   virtual ~Transducer() = default;
 
   // Sees the nodes that match spec.watch, before anyone reads their annotation.
@@ -218,19 +220,18 @@ bool matches_only(const Pattern& pattern, int kinds);
 // Folds the annotations of the nodes that stand in one relation to a node.
 class Axis : public Transducer {
  public:
-  Axis(Stream& stream, const TransducerSpec& spec)
-      : Transducer(stream, spec),
-        is_step_(spec.kind == "step"),
-        leads_inside_(spec.name == "child" || spec.name == "descendant") {}
+  using Transducer::Transducer;
 
  protected:
   Value annotate(const Node& node) final {
-    const bool is_on_axis = !leads_nowhere(node) && (!is_step_ || node.matches(spec.guard));
-    if (!spec.own || !node.matches(spec.own)) return is_on_axis ? along(node) : empty;
+    const bool is_on_axis = !leads_nowhere(node) && (!axis.guard || node.matches(*axis.guard));
+    if (!axis.own || !node.matches(axis.own)) return is_on_axis ? along(node) : empty;
     const Value own = part(node);
     return is_on_axis ? merged(own, along(node)) : own;
   }
   virtual Value along(const Node&) { return empty; }
+
+  const AxisSpec axis = spec.as<AxisSpec>();
 
  private:
   bool leads_nowhere(const Node& node) const {
@@ -239,7 +240,8 @@ class Axis : public Transducer {
             !(node.state->wakes_attributes | node.state->wakes_namespaces));
   }
 
-  const bool is_step_, leads_inside_;
+  const bool leads_inside_ =
+      axis.relation == Relation::kChild || axis.relation == Relation::kDescendant;
   // To `child` and `descendant`, attributes and namespace nodes can be children too.
   const bool watches_only_children_ =
       matches_only(stream.network.patterns[spec.watch], kChildKinds);
@@ -262,16 +264,13 @@ class Arguments {
   std::vector<Value> many_;
 };
 
-// Each of these returns null for a kind that another one makes.
 using TransducerPointer = std::unique_ptr<Transducer>;
+
+// The ways to run a `step` or a `gather`. The first returns null for a relation that looks ahead.
 TransducerPointer make_register(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec);
 TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_last_child(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_reader(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_id_transducer(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_exact_step(Stream& stream, const TransducerSpec& spec);
 
 // As a static object, it adds a kind of transducer. An output's kind is added in this way too.
 struct Kind {

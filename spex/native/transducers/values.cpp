@@ -1,4 +1,5 @@
 // Transducers without a stack: determiners, functions and the other operators on annotations.
+#include "engine/specs.hpp"
 #include "futures/comparisons.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
@@ -13,18 +14,26 @@ Value to_value(Runtime& runtime, const Scalar& scalar) {
   return Value(std::get<bool>(scalar));
 }
 
-// `in`, a node test, or a whole chain of steps that names alone decide.
+// `in`, or a node test.
 struct Test final : Transducer {
   using Transducer::Transducer;
+  Value annotate(const Node& node) override { return Value(node.matches(guard)); }
+  const int guard = spec.as<TestSpec>().guard;
+};
+
+// A whole chain of steps that names alone decide.
+struct ExactStep final : Transducer {
+  using Transducer::Transducer;
   Value annotate(const Node& node) override {
-    return Value(node.matches(spec.guard) || node.matches(spec.own));
+    return Value(node.matches(*axis.guard) || node.matches(axis.own));
   }
+  const AxisSpec axis = spec.as<AxisSpec>();
 };
 
 struct Constant final : Transducer {
   using Transducer::Transducer;
   Value annotate(const Node&) override { return value; }
-  const Value value = to_value(runtime, spec.constant);
+  const Value value = to_value(runtime, spec.as<ConstantSpec>().value);
 };
 
 // `and`, `or`, and `scope`: a selected node, and the predicate that is opened for it.
@@ -47,8 +56,9 @@ struct Not final : Transducer {
 };
 
 const double* number_in(const Network& network, int index) {
-  const bool is_constant = index != kAlways && network.transducers[index].kind == "constant";
-  return is_constant ? std::get_if<double>(&network.transducers[index].constant) : nullptr;
+  if (index == kAlways) return nullptr;
+  const auto* const constant = std::any_cast<ConstantSpec>(&network.transducers[index].fields);
+  return constant ? std::get_if<double>(&constant->value) : nullptr;
 }
 
 struct Compare final : Transducer {
@@ -60,7 +70,7 @@ struct Compare final : Transducer {
     if (left.is_number() && right.is_number()) return Value(test(left.number(), right.number()));
     return compare(test, left, right);
   }
-  const Comparator test{spec.name};
+  const Comparator test{spec.as<CompareSpec>().symbol};
   const double* const constant = number_in(stream.network, spec.inputs[1]);  // on the right
 };
 
@@ -78,9 +88,10 @@ struct Call final : Strict {
     }
     std::vector<std::string_view> texts;
     for (const Value& argument : arguments) texts.push_back(argument.string());
-    return to_value(runtime, stream.network.call_host(spec.name, texts));
+    return to_value(runtime, stream.network.call_host(name, texts));
   }
-  const ScalarFunction function = find_function(spec.name);
+  const std::string& name = spec.as<FunctionSpec>().function;
+  const ScalarFunction function = find_function(name);
 };
 
 struct Tokens final : Strict {
@@ -100,7 +111,8 @@ struct NameOf final : Transducer {
     if (is_uri) return runtime.string(node.binding ? node.binding->uri : std::string_view());
     return runtime.string(is_local ? node.name->local : node.name->qualified);
   }
-  const bool is_uri = spec.name == "namespace-uri", is_local = spec.name == "local-name";
+  const std::string& function = spec.as<FunctionSpec>().function;
+  const bool is_uri = function == "namespace-uri", is_local = function == "local-name";
 };
 
 struct Gate final : Transducer {
@@ -208,40 +220,44 @@ struct Last final : Transducer {
 struct Slot final : Transducer {
   using Transducer::Transducer;
   Value annotate(const Node& node) override { return node.place->slots[slot]; }
-  const size_t slot = std::get<double>(spec.constant);
+  const size_t slot = spec.as<SlotSpec>().number;
+};
+
+TransducerPointer make_call(Stream& stream, const TransducerSpec& spec) {
+  return (spec.as<FunctionSpec>().function == "tokens" ? make<Tokens> : make<Call>)(stream, spec);
+}
+
+TransducerPointer make_entry(Stream& stream, const TransducerSpec& spec) {
+  return (spec.as<EntrySpec>().waits ? make<SettledEntry> : make<MakeEntry>)(stream, spec);
+}
+
+const Kind kKinds[] = {
+    {"in", make<Test>},
+    {"test", make<Test>},
+    {"constant", make<Constant>},
+    {"scope", make<Determiner<false>>},
+    {"and", make<Determiner<false>>},
+    {"or", make<Determiner<true>>},
+    {"not", make<Not>},
+    {"compare", make<Compare>},
+    {"call", make_call},
+    {"name", make<NameOf>},
+    {"gate", make<Gate>},
+    {"merge", make<Merge>},
+    {"join", make<Join>},
+    {"size", make<Size>},
+    {"entry", make_entry},
+    {"value-of", make<ValueOf>},
+    {"once", make<Once>},
+    {"position", make<Position>},
+    {"last", make<Last>},
+    {"slot", make<Slot>},
 };
 
 }  // namespace
 
-TransducerPointer make_operator(Stream& stream, const TransducerSpec& spec) {
-  if (spec.kind == "step" && spec.instant) return make<Test>(stream, spec);
-  if (spec.name == "tokens") return make<Tokens>(stream, spec);
-  if (spec.name == "settled entry") return make<SettledEntry>(stream, spec);
-  static const std::map<std::string, TransducerPointer (*)(Stream&, const TransducerSpec&)>
-      kMakers = {
-          {"in", make<Test>},
-          {"test", make<Test>},
-          {"constant", make<Constant>},
-          {"scope", make<Determiner<false>>},
-          {"and", make<Determiner<false>>},
-          {"or", make<Determiner<true>>},
-          {"not", make<Not>},
-          {"compare", make<Compare>},
-          {"call", make<Call>},
-          {"name", make<NameOf>},
-          {"gate", make<Gate>},
-          {"merge", make<Merge>},
-          {"join", make<Join>},
-          {"size", make<Size>},
-          {"entry", make<MakeEntry>},
-          {"value-of", make<ValueOf>},
-          {"once", make<Once>},
-          {"position", make<Position>},
-          {"last", make<Last>},
-          {"slot", make<Slot>},
-  };
-  const auto maker = kMakers.find(spec.kind);
-  return maker == kMakers.end() ? nullptr : maker->second(stream, spec);
+TransducerPointer make_exact_step(Stream& stream, const TransducerSpec& spec) {
+  return make<ExactStep>(stream, spec);
 }
 
 }  // namespace spex

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spex.plan.network import Network
 from spex.plan.patterns import NOWHERE
+from spex.plan.transducers.checks import Check
 
 
 class Assumption(NamedTuple):
@@ -24,14 +25,8 @@ class Assumption(NamedTuple):
     mark: int = NOWHERE
     context: int = NOWHERE
 
-    def breach(self) -> str:
-        return (
-            f"the input breaks an assumption taken from the schema: {self.statement}. Earlier"
-            " results may be wrong; run again without the schema"
-        )
-
 
 def assumptions(network: Network) -> list[str]:
     """Each that the network checks, with what the plan gains from it."""
-    checks = (each for each in network.transducers if each.kind == "check")
-    return [f"{check.constant}: {check.parameters[0]}" for check in checks]
+    checks = (each for each in network.transducers if isinstance(each, Check))
+    return [f"{check.statement}: {check.gain}" for check in checks]

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from spex.plan.network import ALWAYS, Network, Transducer
+from spex.plan import transducers as t
+from spex.plan.network import Network
 from spex.plan.nodes import ELEMENT, Test
 from spex.plan.patterns import NOWHERE
 from spex.plan.schema.assumptions import Assumption
@@ -19,6 +20,7 @@ from spex.plan.schema.order import WILDCARD, choice
 from spex.plan.schema.places import Declarations, Places, by_name, named
 from spex.plan.schema.wording import Paths, listed, tests_text
 
+_Waiter = t.Axis | t.Ranker | t.LastChild
 _ANY_CHILD = (WILDCARD,)
 _LONGEST_PATH, _MOST_NAMES = 80, 6
 
@@ -43,20 +45,23 @@ class Closing:
     ) -> Iterator[tuple[Assumption, int]]:
         """Assumptions, each with a transducer that it serves. `own` translates a pattern."""
         for index, each in enumerate(network.transducers):
-            if not _looks_ahead(each):
+            if not isinstance(each, _Waiter) or not _looks_ahead(each):
                 continue
-            wanted = own(each.watch if each.kind in ("step", "gather") else each.guard)
-            parents = self._patterns.parents(own(each.guard) if each.kind == "step" else wanted)
-            if each.kind == "step" and each.name != "following-sibling":
+            wanted = own(each.guard if isinstance(each, t.Ranker) else each.watch)
+            parents = self._patterns.parents(
+                own(each.guard) if isinstance(each, t.Step) else wanted
+            )
+            if isinstance(each, t.Step) and each.relation != "following-sibling":
                 parents = own(each.guard)
-            elif each.name == "descendant":
+            elif each.relation == "descendant":
                 within = self._patterns.table[parents]
                 parents = within.operands[0] if within.kind == "within" else NOWHERE
             # Other folds are opened by a child, so parents of another kind have none.
-            opens_at_parent = each.name == "descendant" or (
-                each.name == "child" and each.kind != "choose"
+            opens_at_parent = each.relation == "descendant" or (
+                each.relation == "child" and not isinstance(each, t.Choose | t.LastChild)
             )
-            key = Wait(each.name, parents, wanted, _ends_at_first(each, network), opens_at_parent)
+            ends_at_first = _ends_at_first(each, network)
+            key = Wait(each.relation, parents, wanted, ends_at_first, opens_at_parent)
             if key not in self._known:
                 self._known[key] = list(self._assumptions(key))
             for assumption in self._known[key]:
@@ -101,31 +106,32 @@ class Closing:
             yield Assumption(rule, statement, f"settles {subject} early", wanted, marks)
 
 
-def _looks_ahead(transducer: Transducer) -> bool:
+def _looks_ahead(transducer: _Waiter) -> bool:
     """Whether it waits for the end of an element, other than the document."""
-    if transducer.name not in ("child", "descendant", "following-sibling"):
+    if transducer.relation not in ("child", "descendant", "following-sibling"):
         return False
-    if transducer.kind == "step":
+    if isinstance(transducer, t.Step | t.LastChild):
         return True
-    if transducer.own == (transducer.guard or transducer.watch):
+    wanted = transducer.guard if isinstance(transducer, t.Ranker) else NOWHERE
+    if transducer.own == (wanted or transducer.watch):
         return False  # It runs over the whole document.
-    if transducer.kind == "choose":
+    if isinstance(transducer, t.Choose):
         return any(stage.needs_last for stage in transducer.stages)
-    return transducer.kind in ("gather", "rank") and transducer.fold.name != "timeline"
+    return transducer.fold.name != "timeline"
 
 
-def _ends_at_first(transducer: Transducer, network: Network) -> bool:
+def _ends_at_first(transducer: _Waiter, network: Network) -> bool:
     """Whether the first node settles it anyway, so that only its absence is worth knowing."""
-    if transducer.name == "following-sibling" or transducer.inputs[0] != ALWAYS:
-        return False
-    if transducer.kind == "rank":
-        return transducer.stages[0].limit == 1
-    if transducer.kind != "gather":
-        return False
-    value = transducer.inputs[1]
-    if transducer.fold.name == "first":
-        return transducer.fold.forward and network.transducers[value].kind == "entry"
-    return transducer.fold.name == "any" and value == ALWAYS
+    match transducer:
+        case _ if transducer.relation == "following-sibling":
+            return False
+        case t.Rank(where=t.ALWAYS):
+            return transducer.stages[0].limit == 1
+        case t.Gather(condition=t.ALWAYS, fold=fold, value=value):
+            if fold.name == "first":
+                return fold.forward and isinstance(network.transducers[value], t.Entry)
+            return fold.name == "any" and value == t.ALWAYS
+    return False
 
 
 def _closers(parents: list[Declaration], found: Declarations, wait: Wait) -> tuple[str, ...]:

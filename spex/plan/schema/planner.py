@@ -7,7 +7,7 @@ from functools import cache
 from typing import TypeVar, cast
 
 from spex.plan.logical import Nodes, Operator, Value
-from spex.plan.network import Network, Transducer
+from spex.plan.network import Network
 from spex.plan.nodes import ELEMENT
 from spex.plan.paths import PathLowering
 from spex.plan.patterns import NOWHERE, ROOT, Pattern
@@ -19,6 +19,7 @@ from spex.plan.schema.places import Places
 from spex.plan.schema.states import StateRemoval
 from spex.plan.schema.wording import Paths
 from spex.plan.selections import SelectionBuilder
+from spex.plan.transducers.checks import Check
 from spex_rewriter import Expr, deep_recursion
 
 AnyPlan = TypeVar("AnyPlan", bound=Operator)
@@ -83,22 +84,12 @@ class SchemaPlanner:
                 table.append(pattern)
             return indexes[pattern]
 
-        def check(assumption: Assumption, inputs: list[int]) -> Transducer:
+        def check(assumption: Assumption, inputs: list[int]) -> Check:
             rule, statement, gain, *patterns = assumption
             subject, mark, context = map(exported, patterns)
             watched = {subject, context, NOWHERE if rule == "placed" else mark} - {NOWHERE}
-            return Transducer(
-                "check",
-                tuple(inputs),
-                rule,
-                statement,
-                watch=added(Pattern("union", tuple(sorted(watched)))),
-                guard=subject,
-                own=mark,
-                context=context,
-                label=f"check: {gain}",
-                parameters=(gain, assumption.breach()),
-            )
+            watch = added(Pattern("union", tuple(sorted(watched))))
+            return Check(rule, statement, gain, subject, mark, context, watch, tuple(inputs))
 
         with deep_recursion():
             for assumption, index in self._closing.chances(network, imported):
