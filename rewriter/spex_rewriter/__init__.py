@@ -1,11 +1,11 @@
-"""XPath syntax, and the rules that remove reverse axes."""
+"""XPath syntax, and the rules that remove reverse axes and quadratic costs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .analysis import has_reverse_axis, is_positional, type_of, uses_position
+from .analysis import has_reverse_axis, is_positional, may_be_quadratic, type_of, uses_position
 from .binding import bind
 from .errors import NestingError, XPathError, caret_message
 from .language import AXES, REVERSE_AXES
@@ -54,16 +54,16 @@ def rewrite(expr: Expr, rules: Iterable[Rule] | None = None) -> Rewrite:
     >>> print(rewrite(parse("//b/ancestor::a")).forward)
     /descendant::a[descendant::b]
     """
-    if not has_reverse_axis(expr):
+    if not has_reverse_axis(expr) and not may_be_quadratic(expr):
         return Rewrite(expr, expr)
     from .rules import RULES
-    from .strategy import remove_reverse_steps
+    from .strategy import apply_rules
 
-    return remove_reverse_steps(expr, RULES if rules is None else tuple(rules))
+    return apply_rules(expr, RULES if rules is None else tuple(rules))
 
 
 def __getattr__(name: str) -> object:
-    # Most queries have no reverse axis, and should not wait for the rules to load.
+    # Most queries need no rule, and should not wait for the rules to load.
     if name == "RULES":
         from .rules import RULES
 

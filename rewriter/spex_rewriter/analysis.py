@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .language import ARITHMETIC, FUNCTIONS, REVERSE_AXES, SET_OPERATORS
+from .language import ARITHMETIC, FAR_AXES, FUNCTIONS, REVERSE_AXES, SET_OPERATORS
 from .syntax import Binary, Call, Expr, Filter, Literal, Negate, Number, Step, Variable
 from .tree import parts, walk
 
@@ -43,3 +43,17 @@ def is_positional(predicate: Expr) -> bool:
 
 def has_reverse_axis(expr: Expr | Step) -> bool:
     return any(isinstance(node, Step) and node.axis in REVERSE_AXES for node in walk(expr))
+
+
+def may_be_quadratic(expr: Expr) -> bool:
+    """Whether `expr` has a far axis, and also position() or an equality of two unknown values."""
+    is_far = counts_or_joins = False
+    for node in walk(expr):
+        if isinstance(node, Step):
+            is_far |= node.axis in FAR_AXES
+        elif isinstance(node, Call):
+            counts_or_joins |= node.name == "position"
+        elif isinstance(node, Binary) and node.operator == "=":
+            sides = node.left, node.right
+            counts_or_joins |= not any(isinstance(side, Literal | Number) for side in sides)
+    return is_far and counts_or_joins

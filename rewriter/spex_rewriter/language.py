@@ -8,6 +8,8 @@ from collections import namedtuple
 REVERSE_AXES = frozenset(
     ("parent", "ancestor", "ancestor-or-self", "preceding-sibling", "preceding")
 )
+# From many context nodes, these reach the same nodes again and again, however flat the document.
+FAR_AXES = frozenset(("following-sibling", "preceding-sibling", "following", "preceding"))
 AXES = REVERSE_AXES | {
     "self",
     "child",

@@ -20,6 +20,7 @@ class Role(Enum):
     ANCHOR = "is applied once, to the whole query"
     TIDY = "makes a query smaller"
     PREPARE = "brings a reverse step to where the other rules see it"
+    LINEAR = "replaces a form that takes quadratic time"
     SYMMETRY = "removes a reverse step, or moves it towards the start of its path"
     JOIN = "removes a reverse step with an identity join"
 

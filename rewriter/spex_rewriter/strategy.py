@@ -4,12 +4,16 @@ A path is settled step by step, from its start. For each step, symmetry is tried
 but the joins are applied, innermost first, until none fits. The attempt is kept if it leaves no
 reverse step that can go, and stays within the caps. Otherwise it is undone, and joins remove that
 step's reverse axes. So the forward form is linear in the size of the query.
+
+The rules against quadratic costs run before that, and once more after it, since each kind of rule
+can give the other work. They are applied innermost first, wherever they fit.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from .analysis import may_be_quadratic
 from .recursion import deep_recursion
 from .rule import Role, Rule
 from .sites import Site, Use
@@ -25,15 +29,15 @@ _UNDONE_PER_STEP = 12
 _UNDONE_ANYWAY = 300
 
 
-def remove_reverse_steps(expr: Expr, rules: Sequence[Rule]) -> Rewrite:
+def apply_rules(expr: Expr, rules: Sequence[Rule]) -> Rewrite:
     with deep_recursion():
         query, top = from_syntax(expr), Site()
         rewriter = _Rewriter(rules, query.size)
-        anchored = rewriter.apply_first(rewriter.anchors, query, top) or query
-        forward = rewriter.settle(anchored, top)
-        if not rewriter.trace or not (query.pending or anchored.pending):
-            return Rewrite(expr, expr)
-        return Rewrite(expr, forward.to_syntax(), tuple(rewriter.trace))
+        if may_be_quadratic(expr):
+            query = rewriter.remove_reverse_steps(rewriter.make_linear(query, top), top)
+            query = rewriter.make_linear(query, top)
+        query = rewriter.remove_reverse_steps(query, top)
+        return Rewrite(expr, query.to_syntax() if rewriter.trace else expr, tuple(rewriter.trace))
 
 
 class _TooLarge(Exception):
@@ -47,14 +51,34 @@ class _Rewriter:
 
         self.anchors = having(Role.ANCHOR)
         self.preparations = having(Role.PREPARE)
+        self.linear_rules = having(Role.LINEAR)
         self.joins = having(Role.JOIN)
         self.simplifications = having(Role.TIDY, Role.PREPARE)
         self.join_free_rules = having(Role.TIDY, Role.PREPARE, Role.SYMMETRY)
         self.trace: list[Application] = []
         self.settled: set[tuple[Term, Use]] = set()
         self.normal: set[tuple[Term, Use]] = set()
+        self.linear: set[tuple[Term, Use]] = set()
         self.may_undo = _UNDONE_ANYWAY + _UNDONE_PER_STEP * query_size
         self.symmetries_left = self.largest = 0
+
+    def make_linear(self, term: Term, site: Site) -> Term:
+        while (term, site.use) not in self.linear:
+            for index in range(len(term.operands)):
+                term = self.change_operand(term, site, index, self.make_linear)
+            if (changed := self.apply_first(self.linear_rules, term, site)) is None:
+                self.linear.add((term, site.use))
+            else:
+                term = changed
+        return term
+
+    def remove_reverse_steps(self, query: Term, top: Site) -> Term:
+        mark = len(self.trace)
+        anchored = self.apply_first(self.anchors, query, top) or query
+        if query.pending or anchored.pending:
+            return self.settle(anchored, top)
+        del self.trace[mark:]
+        return query
 
     def settle(self, term: Term, site: Site) -> Term:
         """`term` without the reverse steps that can go."""

@@ -18,6 +18,7 @@ from spex_rewriter import (
     unparse,
     walk,
 )
+from spex_rewriter.rule import Role
 from spex_rewriter.syntax import Step
 
 from ..oracle import Document
@@ -118,7 +119,7 @@ def test_positions_and_values_stay(query):
 @given(queries(axes=FORWARD_AXES, lenient=True))
 def test_forward_queries_stay(query):
     expr = parse(query)
-    assert rewrite(expr).forward is expr
+    assert rewrite(expr, [rule for rule in RULES if rule.role is not Role.LINEAR]).forward is expr
 
 
 @settings(max_examples=300)

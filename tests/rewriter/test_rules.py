@@ -22,6 +22,11 @@ RARE_SHAPES = (
     "//*[not(b or parent::a)]",
     "//*[not(@x and ../@y)]",
     "//*[(b | parent::a)/@x]",
+    "//*/following::*[position() >= 1][position() < last()]",
+    "//*/preceding::*[position() != 2]",
+    "//*/following-sibling::*[position() > 1]",
+    "//*[following::*[position() > 1]/@x or preceding::*[position() > 2]/@x]",
+    "//*[following::*/@x = //@y]",
 )
 
 

@@ -1,10 +1,20 @@
 """All rules, in the order in which they are tried on a term."""
 
 from ..rule import Rule
-from . import conditions, joins, prepare, steps, tidy
+from . import conditions, joins, positions, prepare, steps, tidy, value_joins
 
 RULES: tuple[Rule, ...] = (
     prepare.anchor_at_root,
+    positions.spell_not_last,
+    positions.drop_bound_below_first,
+    positions.split_at_excluded_position,
+    positions.go_on_from_nth_sibling,
+    positions.count_across_contexts,
+    positions.go_on_from_nth_following,
+    positions.go_on_from_nth_preceding,
+    value_joins.move_join_into_path,
+    value_joins.join_each_sibling_once,
+    value_joins.split_join_at_container,
     tidy.drop_impossible_step,
     tidy.drop_empty_branch,
     tidy.fuse_double_slash,

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 from ..kinds import Test, names_differ, selected_kinds
 from ..sites import is_operation
-from ..terms import CONNECTIVES, HERE, Link, Operation, Term
+from ..syntax import Number
+from ..terms import CONNECTIVES, HERE, Atom, Link, Operation, Term
 
 DESCENDING = ("descendant", "descendant-or-self")
 TO_A_CHILD = ("child", "attribute", "namespace")  # the axes that `parent` undoes
 
-_LARGEST_COPY = 128  # in steps
+LARGEST_COPY = 128  # in steps
 
 
 def where(nodes: Term, *conditions: Term) -> Link:
@@ -19,6 +20,10 @@ def where(nodes: Term, *conditions: Term) -> Link:
     if isinstance(nodes, Link):
         return nodes.with_predicates(nodes.predicates + conditions)
     return Link(nodes, "self", predicates=conditions)
+
+
+def number(value: int) -> Term:
+    return Atom(Number(float(value)))
 
 
 def joined(operator: str, terms: Sequence[Term]) -> Term:
@@ -93,6 +98,13 @@ def is_step(term: Term, *axes: str) -> bool:
     return isinstance(term, Link) and term.source is HERE and term.axis in axes and not term.counts
 
 
+def is_join(term: Term | None) -> bool:
+    """Whether `term` compares values for equality, of which neither is known beforehand."""
+    if term is None or not is_operation(term, "="):
+        return False
+    return not any(side.is_constant or side.type == "boolean" for side in term.operands)
+
+
 def cannot_pass(nodes: Term, test: Test) -> bool:
     """Whether `nodes/self::test` is certainly empty."""
     if isinstance(nodes, Link) and names_differ(nodes.test, test):
@@ -102,4 +114,4 @@ def cannot_pass(nodes: Term, test: Test) -> bool:
 
 def can_copy(link: Link) -> bool:
     """Whether the last step is small and will stay so: copies within copies grow exponentially."""
-    return not link.looks_back and link.size - link.source.size <= _LARGEST_COPY
+    return not link.looks_back and link.size - link.source.size <= LARGEST_COPY
