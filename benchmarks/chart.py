@@ -8,7 +8,7 @@ from benchmarks import tables
 from benchmarks.bench import Row
 from benchmarks.process import Measurement
 
-_WIDTH, _LABEL_WIDTH, _LONGEST_BAR, _LINE_HEIGHT = 720, 120, 380, 18
+_WIDTH, _LABEL_WIDTH, _LONGEST_BAR, _LINE_HEIGHT = 740, 132, 370, 18
 # Colours that can be read on light and on dark pages.
 _TEXT, _BARS = "#768390", {"spex": "#2f81f7", "pugixml": "#9aa4af"}
 
