@@ -54,7 +54,10 @@ class Column(Protocol):
 
 
 class Batch(Protocol):
-    """Rows of one table. It is picklable. With `raw_time`, a timestamp is in microseconds."""
+    """Rows of one table. It is picklable. With `raw_time`, a timestamp is in microseconds.
+
+    Its columns are those that `spex.output.places.with_places` gives.
+    """
 
     @property
     def table(self) -> int: ...
@@ -87,6 +90,7 @@ class Fault(NamedTuple):
     offset: int
     column: int  # among the table's own columns
     text: str
+    line: int | None = None  # of the record, if the delivery has `line_numbers`
 
 
 class Converted(NamedTuple):
@@ -135,13 +139,16 @@ class Lanes(Protocol):
     def take_answers(self) -> list[tuple[int, Scalar]]:
         """Of the queries that give no nodes. In the format "json" they come as lines instead."""
 
-    def take_documents(self) -> list[tuple[int, list[int]]]:
-        """The offset of each finished top-level element, and the queries that it satisfies."""
+    def take_documents(self) -> list[tuple[int, int, list[int]]]:
+        """The offset and line of each finished top-level element, and the queries it satisfies."""
 
     def counts(self) -> list[int]: ...
 
-    def record_from(self, offset: int, /) -> tuple[int, bytes] | None:
-        """The first record since `forget_records` that starts no earlier, and the tags around."""
+    def record_from(self, offset: int, /) -> tuple[int, int, bytes] | None:
+        """The first record since `forget_records` that starts no earlier.
+
+        It gives its offset, its line (0 if the delivery shows none), and the start tags around it.
+        """
 
     def forget_records(self) -> None: ...
 
@@ -150,9 +157,6 @@ class Lanes(Protocol):
 
     def is_decided(self) -> bool:
         """Whether no candidate waits."""
-
-    def holds_nothing(self) -> bool:
-        """Whether the pass knows nothing that the start tags of the open elements do not say."""
 
 
 class Results(Protocol):
@@ -212,24 +216,37 @@ class Pass(Results, Protocol):
     def outline(self) -> tuple[list[tuple[str, str]], list[CountedPath]]:
         """For an outline: all prefixes with their URIs, and all paths, so far."""
 
-
-class SplittablePass(Pass, Protocol):
-    """A pass of the native engine, which can be compared with another at a cut."""
-
     def place(self) -> tuple[int, int, int]:
         """The offset, line and column up to which the input is tokenized."""
 
     def open_elements(self) -> list[int]:
         """The offsets of their start tags, outermost first."""
 
-    def is_restartable(self) -> bool:
-        """Whether it stands right after markup, and holds only what came with those start tags."""
+    def is_after_markup(self) -> bool:
+        """Whether all input is tokenized, and none of it is text that may go on.
+
+        That is also so before any input, and after blanks outside the elements.
+        """
 
     def is_at_rest(self) -> bool:
-        """The second half of that alone, which can also hold between top-level elements."""
+        """Whether it holds only what came with the start tags of the open elements.
 
-    def shift_offsets(self, distance: int, /) -> None:
-        """Adds to the offsets of all further results."""
+        It is always False for an engine without `can_resume`.
+        """
+
+    def resume(self, offset: int, line: int, column: int, expanded: int) -> None:
+        """Right after markup: `place` is this one from now on, after so much expansion.
+
+        All later places, and the limit on expansion, count on from there. Nodes that have begun
+        before keep their places.
+        """
+
+    def expansion(self) -> tuple[int, int]:
+        """The bytes to which entities have expanded, and the headroom.
+
+        That is the most by which `expanded` could have been higher at the last `resume`, without
+        the limit having been passed since. It is 2**62 if nothing was expanded since.
+        """
 
 
 class Engine(Protocol):

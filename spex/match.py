@@ -30,18 +30,22 @@ class Match:
         name: The name as it is written, or "" for a kind that has none.
         value: XPath's string value.
         offset: Where the node starts, in bytes of the decompressed UTF-8 input.
+        line: The line on which it starts, counted from 1.
         xml: The node as XML. An element brings its namespace declarations along.
     """
 
     # The native engine fills these slots directly, without calling __init__.
-    __slots__ = ("kind", "name", "value", "offset", "xml")  # noqa: RUF023
+    __slots__ = ("kind", "name", "value", "offset", "xml", "line")  # noqa: RUF023
 
-    def __init__(self, kind: str, name: str, value: str, offset: int, xml: str) -> None:
+    def __init__(
+        self, kind: str, name: str, value: str, offset: int, xml: str, line: int = 1
+    ) -> None:
         self.kind = kind
         self.name = name
         self.value = value
         self.offset = offset
         self.xml = xml
+        self.line = line
 
     @property
     def attrib(self) -> dict[str, str]:
@@ -75,8 +79,8 @@ class Match:
                 f"lxml cannot hold the {self.kind} at byte {self.offset}: {error}"
             ) from error
 
-    def _fields(self) -> tuple[str, str, str, int, str]:
-        return (self.kind, self.name, self.value, self.offset, self.xml)
+    def _fields(self) -> tuple[str, str, str, int, str, int]:
+        return (self.kind, self.name, self.value, self.offset, self.xml, self.line)
 
     def __eq__(self, other: object) -> bool:
         return self._fields() == other._fields() if isinstance(other, Match) else NotImplemented
@@ -84,7 +88,7 @@ class Match:
     def __hash__(self) -> int:
         return hash(self._fields())
 
-    def __reduce__(self) -> tuple[type[Match], tuple[str, str, str, int, str]]:
+    def __reduce__(self) -> tuple[type[Match], tuple[str, str, str, int, str, int]]:
         return (Match, self._fields())
 
     def __repr__(self) -> str:

@@ -38,9 +38,11 @@ class Delivery(NamedTuple):
     # "matches" gives objects; "plain", "text" and "json" give lines; "count" keeps no content.
     format: Literal["matches", "plain", "text", "json", "count"] = "matches"
     terminator: bytes = b"\n"
-    label: str | None = None  # goes before each line with a colon, or under "file" in JSON
+    # It goes before each line with a colon, under "file" in JSON, and in a table into `_file`.
+    label: str | None = None
     # Of a table, its rows. Of a set, the results of all queries, or the documents that satisfy one.
     max_count: int | None = None
     unordered: bool = False
     max_memory: int = 1 << 30
     on_error: str = "error"  # a value of a table that does not convert: or "null", or "skip"
+    line_numbers: bool = False  # after the label, or in `_line`; matches and JSON always have them

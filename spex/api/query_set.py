@@ -111,7 +111,7 @@ class QuerySet(Mapping[str, str]):
             [names[query] for query in queries]
             for feeder, steps in self._counting(loaded, source, options)
             for _ in steps
-            for _, queries in feeder.engine_pass.lanes().take_documents()
+            for _, _, queries in feeder.engine_pass.lanes().take_documents()
         )
 
     def _select(self, documents: Any, settings: Settings) -> Generator[Named, None, None]:

@@ -129,7 +129,7 @@ class _Filter(_Count):
     def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
         lanes, lines = cast(Pass, engine_pass).lanes(), []
         for _ in steps:
-            for offset, queries in lanes.take_documents():
+            for offset, _, queries in lanes.take_documents():
                 if self.arguments.count:
                     for query in queries:
                         self.totals[query] += 1

@@ -127,9 +127,8 @@ class Job:
         part = Part(make_feeder, file, cut.position)
         run = part.engine_pass
         take = getattr(run, taker_of(self.plan, settings))
-        own_start = part.read_preamble(b"".join(cut.preamble(file)), take)
-        part.adopt(cut.place)
-        run.shift_offsets(cut.place.offset - own_start.offset)
+        part.read_preamble(b"".join(cut.preamble(file)), take)
+        run.resume(*cut.place, 0)
         return part
 
     @cached_property
@@ -151,7 +150,8 @@ def rests_at(part: Part, cut: Cut) -> bool:
     return (
         part.place().offset == cut.place.offset
         and len(run.open_elements()) == len(cut.ancestors)
-        and (run.is_restartable() if cut.ancestors else run.is_at_rest())
+        and run.is_after_markup()
+        and run.is_at_rest()
     )
 
 
@@ -161,13 +161,10 @@ def _steps(part: Part, split: Split, warn: Warn) -> Generator[None, None, None]:
         if split.end is None:
             yield from part.feeder.close()
 
-    try:
-        for _ in steps():
-            while part.warnings:
-                warn(part.warnings.popleft())
-            yield
-    except SpexError as error:
-        raise part.with_true_place(error) from None
+    for _ in steps():
+        while part.warnings:
+            warn(part.warnings.popleft())
+        yield
     if split.end and not rests_at(part, split.end):
         raise UnsoundCutError(
             f"{split.file.name}: results after byte {split.end.position} depend on what is before"

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from spex.driver.passes import Feeder, Warn
-from spex.errors import LimitError, PlacedError, SourceError, SpexError
+from spex.errors import LimitError, SourceError, SpexError
 from spex.source.boundaries import PlainFile, Surroundings
 from spex.source.chunks import explain_failures
-
-if TYPE_CHECKING:
-    from spex.engine import SplittablePass
 
 SUMMED = ("bytes", "tokens", "transducer_steps", "assumption_checks", "spilled_bytes", "results")
 _MOST_BUFFERED = 10 << 20
@@ -37,14 +34,13 @@ class Part:
     def __init__(self, make_feeder: Callable[[Warn], Feeder], file: PlainFile, start: int) -> None:
         self.warnings: deque[str] = deque()
         self.feeder = make_feeder(self.warnings.append)
-        self.engine_pass = cast("SplittablePass", self.feeder.engine_pass)
+        self.engine_pass = self.feeder.engine_pass
         self.position = start  # in the file
         self.batches: deque[Any] = deque()
         self.failure: SpexError | None = None
         self.is_abandoned = False
         self._file = file
         self._of_preamble = dict.fromkeys(SUMMED, 0)
-        self._own_start = self._true_start = Place(0, 1, 1)
         self._ancestors: dict[int, int] = {}  # from offsets in the preamble to true ones
 
     def read_to(self, end: int, *, may_stop_short: bool = False) -> Iterator[None]:
@@ -57,7 +53,7 @@ class Part:
 
         return self.feeder.feed(explain_failures(chunks()), may_read_ahead=not may_stop_short)
 
-    def speculate(self, surroundings: Surroundings, end: int, taker: str) -> bool:
+    def speculate(self, surroundings: Surroundings, start: Place, end: int, taker: str) -> bool:
         """Runs in a thread. Returns whether the part can be adopted, if its start proves right."""
         run = self.engine_pass
         take: Callable[[], Any] = getattr(run, taker)
@@ -68,7 +64,7 @@ class Part:
         self._ancestors = dict(zip(surroundings.places, surroundings.ancestors, strict=True))
         if not self._is_restartable() or run.open_elements() != list(surroundings.places):
             return False
-        run.shift_offsets(self.position - self._own_start.offset)
+        run.resume(*start, 0)
         try:
             self._buffer_results(end, take, taker)
         except (LimitError, SourceError):
@@ -77,16 +73,13 @@ class Part:
             self.failure = error
         return True
 
-    def read_preamble(self, preamble: bytes, take: Callable[[], Any]) -> Place:
-        """Returns where the part's own bytes begin, as its pass counts."""
+    def read_preamble(self, preamble: bytes, take: Callable[[], Any]) -> None:
         run = self.engine_pass
         for _ in self.feeder.feed([preamble]):
             while take():  # These results were delivered long ago.
                 pass
-        self._own_start = Place(*run.place())
         self._of_preamble = {**run.statistics(), "results": run.results()}
         self.warnings.clear()
-        return self._own_start
 
     def _buffer_results(self, end: int, take: Callable[[], Any], taker: str) -> None:
         """Stops short if there are too many. The rest is then read without speculation."""
@@ -99,15 +92,11 @@ class Part:
             if self.is_abandoned or (buffered > _MOST_BUFFERED and not self.feeder.has_failed):
                 return
 
-    def adopt(self, true_start: Place) -> None:
-        self._true_start = true_start
-
     def place(self) -> Place:
-        return self._true_place(Place(*self.engine_pass.place()))
+        return Place(*self.engine_pass.place())
 
     def open_elements(self) -> tuple[int, ...]:
-        shift = self._true_start.offset - self._own_start.offset
-        return tuple(self._ancestors.get(at, at + shift) for at in self.engine_pass.open_elements())
+        return tuple(self._ancestors.get(at, at) for at in self.engine_pass.open_elements())
 
     def ends_at(self, boundary: int, surroundings: Surroundings) -> bool:
         """Whether this run is now in exactly the state that the preamble gives."""
@@ -118,20 +107,8 @@ class Part:
         )
 
     def _is_restartable(self) -> bool:
-        return self.feeder.passes_bytes_unchanged() and self.engine_pass.is_restartable()
-
-    def with_true_place(self, error: SpexError) -> SpexError:
-        if isinstance(error, PlacedError) and error.line and error.column:
-            own = Place(error.offset or 0, error.line, error.column)
-            error.offset, error.line, error.column = self._true_place(own)
-        return error
-
-    def _true_place(self, place: Place) -> Place:
-        own, true = self._own_start, self._true_start
-        column = place.column + (true.column - own.column) * (place.line == own.line)
-        return Place(
-            place.offset + true.offset - own.offset, place.line + true.line - own.line, column
-        )
+        run = self.engine_pass
+        return self.feeder.passes_bytes_unchanged() and run.is_after_markup() and run.is_at_rest()
 
     def statistics(self) -> dict[str, int]:
         figures = {**self.engine_pass.statistics(), "results": self.engine_pass.results()}

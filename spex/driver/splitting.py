@@ -13,10 +13,10 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from spex.driver.parts import SUMMED, Part
+from spex.driver.parts import SUMMED, Part, Place
 from spex.driver.passes import Feeder, Warn
 from spex.engine import add_names, add_statistics
-from spex.errors import SpexError
+from spex.native._core import Ruler
 from spex.source.boundaries import PlainFile, Surroundings
 
 if TYPE_CHECKING:
@@ -61,13 +61,10 @@ class SplitRun:
 
     def read(self, document: Document) -> Generator[None, None, None]:
         document.take_chunks()
-        try:
-            for _ in self._read():
-                self._pass_on_warnings()
-                self._handle.seek(self._lead.position)  # for the progress bar
-                yield
-        except SpexError as error:
-            raise self._lead.with_true_place(error) from None
+        for _ in self._read():
+            self._pass_on_warnings()
+            self._handle.seek(self._lead.position)  # for the progress bar
+            yield
 
     def _read(self) -> Iterator[None]:
         size = os.fstat(self._handle.fileno()).st_size
@@ -97,6 +94,7 @@ class SplitRun:
         if start is None:
             return
         yield from self._lead.read_to(start)
+        ruler = Ruler(b"", *self._lead.place())
         running: deque[tuple[int, Part, Future[bool]]] = deque()
         with ThreadPoolExecutor(self._threads, thread_name_prefix="spex-part") as pool:
             try:
@@ -105,7 +103,10 @@ class SplitRun:
                         end := self._file.boundary_from(start + PART_BYTES, surroundings)
                     ):
                         part = Part(self._make_feeder, self._file, start)
-                        work = pool.submit(part.speculate, surroundings, end, self._taker)
+                        place = Place(*ruler.place())
+                        work = pool.submit(part.speculate, surroundings, place, end, self._taker)
+                        for chunk in self._file.chunks(start, end):
+                            ruler.feed(chunk)
                         running.append((start, part, work))
                         start = end
                     if not running or not running[0][2].result():
@@ -119,7 +120,6 @@ class SplitRun:
                     part.is_abandoned = True
 
     def _adopt(self, part: Part) -> None:
-        part.adopt(self._lead.place())
         self._earlier = self._totals()
         add_names(self._names, self._lead.engine_pass)
         self._lead = part

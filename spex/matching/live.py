@@ -162,7 +162,7 @@ class LivePass:
                 crew.engine_pass.feed(self._between(crew.position, end))
         crew.position = end
 
-    def _next_record(self) -> tuple[int, bytes] | None:
+    def _next_record(self) -> tuple[int, int, bytes] | None:
         return self._records.record_from(max(self._seen, self._kept_from))
 
     def _apply_changes(self) -> None:
@@ -184,11 +184,14 @@ class LivePass:
             if self._is_closed:
                 crew.engine_pass.close()
 
-    def _add_crew(self, subscriptions: list[Subscription], start: int, tags: bytes) -> _Crew:
+    def _add_crew(
+        self, subscriptions: list[Subscription], start: int, line: int, tags: bytes
+    ) -> _Crew:
         loaded = self._load(subscriptions)
         preamble = self._prolog_before(start, is_top_level=not tags) + tags
         engine_pass = loaded.engine.start(self._reading, self._delivery, lambda message: None)
         engine_pass.feed(preamble)
+        engine_pass.resume(engine_pass.place()[0], line, 1, 0)
         self._crews.append(_Crew(loaded, engine_pass, start, start - len(preamble)))
         return self._crews[-1]
 
@@ -211,7 +214,7 @@ class LivePass:
                 break
             if crew.loaded.is_restartable and crew.is_needed() and crew.position <= record[0]:
                 self._read_on(crew, record[0])
-                if crew.lanes.holds_nothing():
+                if crew.engine_pass.is_at_rest():
                     merged.append(crew)
                     subscriptions += crew.remaining()
         if len(merged) > 1 and subscriptions:

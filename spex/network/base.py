@@ -92,6 +92,9 @@ class Stream(Protocol):
     annotations: dict[Transducer, Annotation]  # for the current token
     transducers: list[Transducer]
 
+    def line_of(self, node: Node) -> int:
+        """Of the current token's node."""
+
     def notify_at_end(self, transducer: Transducer, depth: int) -> None: ...
 
     def notify_after_attributes(self, transducer: Transducer) -> None: ...

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spex.engine import Column, Converted, Fault
 from spex.output.packing import PackedRow, pack_items, packed_rows, unpack_items
+from spex.output.places import with_places
 from spex.output.rows import format_rows
 from spex.output.values import CONVERTERS, EPOCH, MICROSECOND
 from spex.plan.values import SPACE
@@ -110,7 +111,10 @@ def convert_rows(
 ) -> list[Converted]:
     """One entry for each table. If `on_error` is "error", it stops at the first fault."""
     on_error = delivery.on_error
-    batches = [PythonBatch(*each) for each in enumerate(tables)]
+    batches = [
+        PythonBatch(table, with_places(columns, delivery)) for table, columns in enumerate(tables)
+    ]
+    file = [] if delivery.label is None else [delivery.label.encode(errors="replace").decode()]
     records, shed, faulty = ([0] * len(batches) for _ in range(3))
     first_faults: list[Fault | None] = [None] * len(batches)
     for row in rows:
@@ -122,12 +126,12 @@ def convert_rows(
         values, bad = converted_cells(row.cells, tables[table])
         if bad:
             faulty[table] += len(bad) if on_error == "null" else 1
-            fault = Fault(records[table], row.offset, bad[0], row.cells[bad[0]] or "")
+            fault = Fault(records[table], row.offset, bad[0], row.cells[bad[0]] or "", row.line)
             first_faults[table] = first_faults[table] or fault
         if bad and on_error == "error":
             break
         if not bad or on_error == "null":
-            batches[table].append(row, values)
+            batches[table].append(row, [*file, *[row.line] * delivery.line_numbers, *values])
     return list(map(Converted, batches, records, shed, faulty, first_faults))
 
 

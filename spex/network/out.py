@@ -28,7 +28,7 @@ class Candidate(Listener):
     def __init__(self, out: Out, node: Node) -> None:
         super().__init__(out.runtime)
         self.decide: Callable[[Candidate, Annotation], None] = out.decide
-        self.node = node
+        self.node, self.line = node, out.stream.line_of(node)
         self.accepted = False
         self.complete = node.value is not None
         self.in_start_tag = False  # the ">" waits, since it may become "/>"
@@ -203,7 +203,7 @@ class Out(Output):
         pieces += candidate.pieces
         node = candidate.node
         xml, value = ("".join(piece[column] for piece in pieces) for column in (0, 1))
-        return Match(KIND_NAMES[node.kind], node.name, value, node.offset, xml)
+        return Match(KIND_NAMES[node.kind], node.name, value, node.offset, xml, candidate.line)
 
     def __del__(self) -> None:
         if self._file is not None:

@@ -36,22 +36,24 @@ class Outputs(Out):
         self._owners: deque[int] = deque()
         self._answers: list[tuple[int, float | str | bool]] = []
         self._counts = [0] * len(spec.names)
-        self._documents: list[tuple[int, list[int]]] = []
-        self._document_offset = self._top_level_elements = 0
+        self._documents: list[tuple[int, int, list[int]]] = []
+        self._document_place = (0, 1)
+        self._top_level_elements = 0
         self._open_tags: list[str] = []
-        self._records: list[tuple[int, bytes]] = []
+        self._records: list[tuple[int, int, bytes]] = []
 
     @property
     def lanes(self) -> list[Lane]:
         return [cast(Lane, self.stream.transducers[index]) for index in self.spec.lanes]
 
     def start(self, node: Node) -> None:
-        self._document_offset = node.offset
+        self._document_place = node.offset, (line := self.stream.line_of(node))
         self._top_level_elements += node.depth == 1
         deepest = self.spec.record_depth or (1 if self._top_level_elements > 1 else 2)
         if node.depth <= deepest and node.tag and not self.separates_documents:
             del self._open_tags[node.depth - 1 :]
-            self._records.append((node.offset, "".join(self._open_tags).encode()))
+            is_shown = self.delivery.line_numbers or self.delivery.format in ("matches", "json")
+            self._records.append((node.offset, line * is_shown, "".join(self._open_tags).encode()))
             parts = [node.name, *(leaf_xml("namespace", *pair) for pair in node.tag.declarations)]
             parts += (attribute_xml(each.name, each.value) for each in node.tag.attributes)
             self._open_tags.append(f"<{' '.join(parts)}>")
@@ -102,7 +104,7 @@ class Outputs(Out):
         satisfied = [query for query, count in enumerate(self._counts) if count]
         self._counts = [0] * len(self._counts)
         if not self.has_enough():
-            self._documents.append((self._document_offset, satisfied))
+            self._documents.append((*self._document_place, satisfied))
             self.released = self.taken = self.taken + bool(satisfied)
 
     def has_enough(self) -> bool:
@@ -154,14 +156,14 @@ class Outputs(Out):
         taken, self._answers = self._answers, []
         return taken
 
-    def take_documents(self) -> list[tuple[int, list[int]]]:
+    def take_documents(self) -> list[tuple[int, int, list[int]]]:
         taken, self._documents = self._documents, []
         return taken
 
     def counts(self) -> list[int]:
         return self._counts
 
-    def record_from(self, offset: int) -> tuple[int, bytes] | None:
+    def record_from(self, offset: int) -> tuple[int, int, bytes] | None:
         return next((record for record in self._records if record[0] >= offset), None)
 
     def forget_records(self) -> None:
@@ -170,10 +172,6 @@ class Outputs(Out):
     def retire(self, query: int) -> None:
         for lane in self.lanes:
             lane.retired |= {query} & lane.rows.keys()
-
-    def holds_nothing(self) -> bool:
-        """This engine cannot tell."""
-        return False
 
 
 KINDS["outputs"] = Outputs

@@ -15,6 +15,7 @@ from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.network.sets import in_document_order
 from spex.output.packing import PackedRow, pack_items, pack_row, packed_rows
+from spex.output.places import with_places
 from spex.plan import transducers as specs
 from spex.plan.transducers import tables
 
@@ -25,6 +26,7 @@ _MOST_WATCHED, _FEW_ROWS = 16, 64
 @dataclass(slots=True, eq=False)
 class Row:
     offset: int
+    line: int | None
     condition: Annotation
     is_shed: bool
     values: list[Annotation] = field(default_factory=list)
@@ -53,7 +55,9 @@ class Records(Transducer):
     def start(self, node: Node) -> None:
         if (condition := self.read(self.spec.selection, node)) is False:
             return
-        row = Row(node.offset, condition, self.shed_share > 0 and self._draw() < self.shed_share)
+        line = self.stream.line_of(node) if self.stream.delivery.line_numbers else None
+        is_shed = self.shed_share > 0 and self._draw() < self.shed_share
+        row = Row(node.offset, line, condition, is_shed)
         self.waiting[row] = None
         self.hold(row, _ROW_BYTES + _CELL_BYTES * len(self.modes))
         if row.is_shed:
@@ -96,7 +100,7 @@ class Records(Transducer):
                     break
                 cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
                 if not output.has_enough():  # A pass may read on, to confirm assumptions.
-                    output.add(PackedRow(self.spec.table, row.offset, cells))
+                    output.add(PackedRow(self.spec.table, row.offset, cells, row.line))
                     for column, matches in enumerate(row.matches):
                         self.watch(column, matches)
             self._remove(row)
@@ -171,6 +175,8 @@ class Rows(Output):
         super().__init__(stream, spec)
         self.delivery = stream.delivery
         self.columns = [table.columns for table in cast(Any, stream.compiled).tables]
+        for columns in self.columns:
+            with_places(columns, self.delivery)  # A clash of names shows at once.
         self.packed = bytearray()
         self.limit = self.delivery.max_count
         self.given = self.converted = 0

@@ -142,7 +142,29 @@ class Stream:
     def names(self) -> list[str]:
         return list(self.seen_names)
 
+    def place(self) -> tuple[int, int, int]:
+        return self.tokenizer.place()
+
+    def open_elements(self) -> list[int]:
+        return [level.node.offset for level in self.levels if level.node.kind == kind.ELEMENT]
+
+    def is_after_markup(self) -> bool:
+        return self.tokenizer.is_after_markup()
+
+    def is_at_rest(self) -> bool:
+        """This engine cannot tell."""
+        return False
+
+    def resume(self, offset: int, line: int, column: int, expanded: int) -> None:
+        self.tokenizer.resume(offset, line, column, expanded)
+
+    def expansion(self) -> tuple[int, int]:
+        return self.tokenizer.expansion()
+
     # The side of the transducers: see spex.network.base.Stream.
+
+    def line_of(self, node: Node) -> int:
+        return 1 if node.kind == kind.DOCUMENT else self.tokenizer.line_at(node.offset)
 
     def notify_at_end(self, transducer: Transducer, depth: int) -> None:
         self.levels[depth].to_notify.append(transducer)

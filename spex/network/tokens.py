@@ -87,6 +87,28 @@ class Tokenizer:
         """Ignores all further input, errors included. The handler may call this."""
         self._is_stopped = True
 
+    def place(self) -> tuple[int, int, int]:
+        """The offset, line and column up to which the input is tokenized."""
+        position = self._buffer.start
+        return self._buffer.offset(position), *self._buffer.line_and_column(position)
+
+    def line_at(self, offset: int) -> int:
+        """Of the current token, or of a part of it."""
+        return self._buffer.line_at(offset)
+
+    def is_after_markup(self) -> bool:
+        in_cdata = self._reader and self._reader.in_cdata
+        in_text = self._in_text or in_cdata or self._prolog.in_stray_text
+        return self._buffer.is_empty() and not (self._is_stopped or in_text)
+
+    def resume(self, offset: int, line: int, column: int, expanded: int) -> None:
+        if not self._is_stopped:
+            self._buffer.resume(offset, line, column)
+            self._references.resume(expanded)
+
+    def expansion(self) -> tuple[int, int]:
+        return self._references.expanded, self._references.headroom
+
     def _take(self, piece: memoryview, final: bool) -> None:
         if self._is_stopped:
             return

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _SHOWN_AS_XML = ("element", "document", "comment", "processing-instruction")
 
-_LABEL, _TAG, _ATTRIBUTE_VALUE, _REMARK = "35", "34", "32", "2"  # ANSI colours
+_LABEL, _LINE, _TAG, _ATTRIBUTE_VALUE, _REMARK = "35", "32", "34", "32", "2"  # ANSI colours
 _MARKUP = r"(?s)(<!--.*?-->|<\?.*?\?>)|<[^>]*>"
 
 
@@ -33,7 +33,10 @@ def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool 
             return match.value
         return re.sub(_MARKUP, _paint_markup, match.xml) if color else match.xml
 
-    return _lines((prefix + content(match) for match in matches), delivery)
+    def number(match: Match) -> str:
+        return _prefix(str(match.line), color, _LINE) if delivery.line_numbers else ""
+
+    return _lines((prefix + number(match) + content(match) for match in matches), delivery)
 
 
 def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = False) -> bytes:
@@ -46,7 +49,7 @@ def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = Fal
 
 
 def _scalar_record(kind: str, text: str) -> dict[str, object]:
-    return {"kind": kind, "name": "", "value": text, "offset": None}
+    return {"kind": kind, "name": "", "value": text, "offset": None, "line": None}
 
 
 def _record(match: Match | Scalar) -> dict[str, object]:
@@ -55,7 +58,8 @@ def _record(match: Match | Scalar) -> dict[str, object]:
 
         kind = {bool: "boolean", float: "number", str: "string"}[type(match)]
         return _scalar_record(kind, to_string(match))
-    record = {"kind": match.kind, "name": match.name, "value": match.value, "offset": match.offset}
+    record: dict[str, object] = {"kind": match.kind, "name": match.name, "value": match.value}
+    record |= {"offset": match.offset, "line": match.line}
     return {**record, "xml": match.xml} if match.kind == "element" else record
 
 
@@ -69,8 +73,8 @@ def _lines(lines: Iterable[str], delivery: Delivery) -> bytes:
     return b"".join(line.encode(errors="replace") + delivery.terminator for line in lines)
 
 
-def _prefix(label: str | None, color: bool) -> str:
-    return "" if label is None else (_paint(label, _LABEL) if color else label) + ":"
+def _prefix(label: str | None, color: bool, code: str = _LABEL) -> str:
+    return "" if label is None else (_paint(label, code) if color else label) + ":"
 
 
 def _paint_markup(markup: re.Match[str]) -> str:

@@ -65,12 +65,12 @@ def test_json(spex):
     lines = spex("--json", "-H", "//a[2] | //a[2]/@k").out.splitlines()
     assert lines == [
         '{"file": "(standard input)", "kind": "element", "name": "a", "value": "ü", "offset": 56, '
-        r'"xml": "<a xmlns:p=\"urn:p\" k=\"2\">ü</a>"}',
+        r'"line": 1, "xml": "<a xmlns:p=\"urn:p\" k=\"2\">ü</a>"}',
         '{"file": "(standard input)", "kind": "attribute", "name": "k", "value": "2", '
-        '"offset": 59}',
+        '"offset": 59, "line": 1}',
     ]
     scalar = json.loads(spex("--json", "count(//a)").out)
-    assert scalar == {"kind": "number", "name": "", "value": "2", "offset": None}
+    assert scalar == {"kind": "number", "name": "", "value": "2", "offset": None, "line": None}
 
 
 @pytest.mark.parametrize("format", [[], ["-t"], ["--json"]])

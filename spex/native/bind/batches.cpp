@@ -5,6 +5,7 @@
 
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
+#include "bind/network.hpp"
 #include "tables/values.hpp"
 
 namespace nb = nanobind;
@@ -30,9 +31,15 @@ Schema load_schema(nb::handle columns) {
 Conversion load_conversion(nb::handle tables, nb::handle delivery) {
   static const std::map<std::string, OnError> kPolicies = {
       {"error", OnError::kError}, {"null", OnError::kNull}, {"skip", OnError::kSkip}};
-  Conversion conversion{{}, kPolicies.at(nb::str(delivery.attr("on_error")).c_str())};
+  const Delivery loaded = load_delivery(delivery);
+  Conversion conversion{{},
+                        kPolicies.at(nb::str(delivery.attr("on_error")).c_str()),
+                        loaded.label,
+                        loaded.line_numbers};
+  const nb::object with_places = nb::module_::import_("spex.output.places").attr("with_places");
   for (const nb::handle columns : tables) {
-    conversion.schemas.push_back(std::make_shared<Schema>(load_schema(columns)));
+    conversion.schemas.push_back(
+        std::make_shared<Schema>(load_schema(with_places(columns, delivery))));
   }
   return conversion;
 }

@@ -44,7 +44,7 @@ class MatchMaker {
  public:
   MatchMaker() : type_(nb::module_::import_("spex.match").attr("Match")) {
     size_t index = 0;
-    for (const char* name : {"kind", "name", "value", "offset", "xml"}) {
+    for (const char* name : {"kind", "name", "value", "offset", "xml", "line"}) {
       const nb::object slot = type_.attr(name);
       offsets_[index++] = reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset;
     }
@@ -65,10 +65,10 @@ class MatchMaker {
     for (const Writer::Match& each : writer.matches) {
       const std::string_view its_name = between(std::exchange(at, each.xml_end), each.name_end);
       if (!name.is_valid() || its_name != name_text) name = to_python_text(name_text = its_name);
-      nb::object fields[] = {kinds_[std::countr_zero(unsigned(each.kind))], name,
-                             to_python_text(between(each.name_end, each.value_end)),
-                             nb::int_(each.offset),
-                             to_python_text(between(each.value_end, each.xml_end))};
+      nb::object fields[] = {
+          kinds_[std::countr_zero(unsigned(each.kind))],          name,
+          to_python_text(between(each.name_end, each.value_end)), nb::int_(each.offset),
+          to_python_text(between(each.value_end, each.xml_end)),  nb::int_(each.line)};
       const nb::object match = nb::steal(type->tp_alloc(type, 0));
       if (!match.is_valid()) throw nb::python_error();
       // Strings and numbers form no cycles, so the collector need not walk over matches.
@@ -84,12 +84,14 @@ class MatchMaker {
 
  private:
   nb::object type_, kinds_[7];
-  Py_ssize_t offsets_[5];
+  Py_ssize_t offsets_[6];
 };
 
 struct Worker {
   Worker(const Network& network, ScanOptions options)
-      : machine(network), scanner(machine, std::move(options)) {}
+      : machine(network), scanner(machine, std::move(options)) {
+    machine.output().source = &scanner.input();
+  }
   Machine machine;
   Scanner<Machine> scanner;
 };
@@ -218,15 +220,22 @@ class Pass {
     for (const uint64_t offset : worker_->machine.open_elements()) offsets.append(offset);
     return offsets;
   }
-  bool is_restartable() {
+  bool is_after_markup() {
     refuse_second_thread();
-    return worker_->scanner.is_after_markup() && worker_->machine.is_at_rest();
+    return worker_->scanner.is_after_markup();
   }
   bool is_at_rest() {
     refuse_second_thread();
     return worker_->machine.is_at_rest();
   }
-  void shift_offsets(int64_t distance) { output().writer.offset_shift = distance; }
+  void resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded) {
+    if (!is_over_) run(false, [&] { worker_->scanner.resume(offset, line, column, expanded); });
+  }
+  nb::tuple expansion() {
+    refuse_second_thread();
+    const References& references = worker_->scanner.references();
+    return nb::make_tuple(references.expanded(), references.headroom());
+  }
 
   Output& advanced_output() {
     run(false, [&] { worker_->machine.output().advance(); });
@@ -309,9 +318,10 @@ void bind_engine(nb::module_& module) {
       .def("names", &Pass::names)
       .def("place", &Pass::place)
       .def("open_elements", &Pass::open_elements)
-      .def("is_restartable", &Pass::is_restartable)
+      .def("is_after_markup", &Pass::is_after_markup)
       .def("is_at_rest", &Pass::is_at_rest)
-      .def("shift_offsets", &Pass::shift_offsets)
+      .def("resume", &Pass::resume, "offset"_a, "line"_a, "column"_a, "expanded"_a)
+      .def("expansion", &Pass::expansion)
       .def("statistics", &Pass::statistics);
   nb::class_<Engine>(module, "Engine")
       .def(nb::init<nb::handle>())

@@ -2,7 +2,6 @@
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
 #include "bind/results.hpp"
-#include "engine/machine.hpp"
 #include "matching/outputs.hpp"
 
 namespace nb = nanobind;
@@ -40,8 +39,8 @@ struct Lanes {
 
   nb::list take_documents() {
     nb::list taken;
-    for (const auto& [offset, queries] : std::exchange(outputs().documents, {})) {
-      taken.append(nb::make_tuple(offset, to_list(queries)));
+    for (const auto& [offset, line, queries] : std::exchange(outputs().documents, {})) {
+      taken.append(nb::make_tuple(offset, line, to_list(queries)));
     }
     return taken;
   }
@@ -50,7 +49,7 @@ struct Lanes {
     const Records::Start* const start = outputs().records.first_from(offset);
     if (!start) return nb::none();
     const std::string tags = start->open_tags ? *start->open_tags : "";
-    return nb::make_tuple(start->offset, nb::bytes(tags.data(), tags.size()));
+    return nb::make_tuple(start->offset, start->line, nb::bytes(tags.data(), tags.size()));
   }
 
   const nb::object pass;
@@ -65,9 +64,7 @@ void bind_lanes(nb::module_& module) {
       .def("forget_records", [](Lanes& lanes) { lanes.outputs().records.forget(); })
       .def("counts", [](Lanes& lanes) { return to_list(lanes.outputs().counts); })
       .def("retire", [](Lanes& lanes, uint32_t query) { lanes.outputs().retire(query); })
-      .def("is_decided", [](Lanes& lanes) { return lanes.outputs().is_decided(); })
-      .def("holds_nothing",
-           [](Lanes& lanes) { return static_cast<Machine&>(lanes.outputs().pass()).is_at_rest(); });
+      .def("is_decided", [](Lanes& lanes) { return lanes.outputs().is_decided(); });
 }
 
 const ModulePart kLanes(bind_lanes);

@@ -54,6 +54,7 @@ Delivery load_delivery(nb::handle delivery) {
     loaded.max_count = clamped(count);
   }
   loaded.unordered = nb::cast<bool>(delivery.attr("unordered"));
+  loaded.line_numbers = nb::cast<bool>(delivery.attr("line_numbers"));
   loaded.max_memory = clamped(delivery.attr("max_memory"));
   return loaded;
 }

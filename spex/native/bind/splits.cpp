@@ -1,4 +1,4 @@
-// The skimmer, for spex/cluster/summaries.py.
+// The skimmer and the ruler, which find places to cut a file.
 #include "bind/bytes.hpp"
 #include "bind/module.hpp"
 #include "splits/skimmer.hpp"
@@ -21,19 +21,33 @@ nb::object to_python(const Skimmer::Change& change) {
                         to_python(change.doctype));
 }
 
+std::string load_widths(const nb::bytes& widths) {
+  if (widths.size() != 0 && widths.size() != 256) throw nb::value_error("widths");
+  return {widths.c_str(), widths.size()};
+}
+
+template <class Reader>
+auto feed(Reader& self, nb::handle data) {
+  const BytesView view(data);
+  const nb::gil_scoped_release release;
+  return self.feed(*view);
+}
+
 void bind_splits(nb::module_& module) {
+  nb::class_<Ruler>(module, "Ruler")
+      .def("__init__",
+           [](Ruler* self, nb::bytes widths, uint64_t offset, uint64_t line, uint64_t column) {
+             new (self) Ruler(load_widths(widths), offset, line, column);
+           })
+      .def("feed", feed<Ruler>)
+      .def("place",
+           [](const Ruler& self) { return nb::make_tuple(self.offset, self.line, self.column); });
   nb::class_<Skimmer>(module, "Skimmer")
       .def("__init__",
            [](Skimmer* self, uint64_t start, uint64_t stop, nb::bytes widths) {
-             if (widths.size() != 0 && widths.size() != 256) throw nb::value_error("widths");
-             new (self) Skimmer(start, stop, {widths.c_str(), widths.size()});
+             new (self) Skimmer(start, stop, load_widths(widths));
            })
-      .def("feed",
-           [](Skimmer& self, nb::handle data) {
-             const BytesView view(data);
-             const nb::gil_scoped_release release;
-             return self.feed(*view);
-           })
+      .def("feed", feed<Skimmer>)
       .def("is_done", &Skimmer::is_done)
       .def("whole", [](const Skimmer& self) { return to_python(self.whole()); })
       .def("to_cut",

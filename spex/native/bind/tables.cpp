@@ -20,7 +20,8 @@ nb::object to_python(const Converted& table) {
   const std::optional<Fault>& at = table.first_fault;
   return result_type("Converted")(
       BatchHandle{table.batch}, table.records, table.shed, table.faulty,
-      at ? result_type("Fault")(at->record, at->offset, at->column, to_python_text(at->text))
+      at ? result_type("Fault")(at->record, at->offset, at->column, to_python_text(at->text),
+                                at->line ? nb::object(nb::int_(at->line)) : nb::none())
          : nb::none());
 }
 

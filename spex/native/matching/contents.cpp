@@ -27,6 +27,7 @@ Ref<Content> Contents::of(const Node& node) {
   }
   content->kind = node.kind;
   content->offset = node.offset();
+  content->line = output_.line_if_shown(node);
   content->name_size = node.name->qualified.size();
   content->name_and_extra = stream_.runtime.string(scratch_.view());
   if (node.has_value()) return content;
@@ -80,8 +81,8 @@ size_t Contents::spill(Content& content) {
 
 void Contents::write(const Content& content, Writer& writer) {
   const std::string_view strings = content.name_and_extra.string();
-  const Result result{content.kind, content.offset, strings.substr(0, content.name_size),
-                      strings.substr(content.name_size)};
+  const Result result{content.kind, content.offset, content.line,
+                      strings.substr(0, content.name_size), strings.substr(content.name_size)};
   writer.begin(result);
   do {
     if (!content.xml.is_none()) writer.content(content.xml.string());

@@ -12,7 +12,7 @@ class Content final : public Object {
   NodeKind kind = kDocument;
   bool is_open = false;
   uint32_t depth = 0, name_size = 0;
-  uint64_t offset = 0;
+  uint64_t offset = 0, line = 0;
   Value name_and_extra;
   Value xml;                    // once it is complete, unless it has spilled
   uint64_t begin = 0, end = 0;  // on the tape while it is open, and in the file once it has spilled
@@ -20,7 +20,7 @@ class Content final : public Object {
 
 class Contents : Recorder {
  public:
-  Contents(Stream& stream, Spool& tape) : stream_(stream), tape_(tape) {}
+  Contents(Stream& stream, Output& output) : stream_(stream), output_(output), tape_(output.tape) {}
 
   Ref<Content> of(const Node& node);
   // Completes the node that ends, if it is recorded.
@@ -43,6 +43,7 @@ class Contents : Recorder {
   void rest_if_idle();
 
   Stream& stream_;
+  const Output& output_;
   Spool& tape_;
   Spool file_;
   std::vector<Ref<Content>> open_;

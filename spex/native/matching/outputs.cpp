@@ -9,7 +9,7 @@ const Kind kOutputs("outputs", make<Outputs>);
 }
 
 Outputs::Outputs(Stream& stream, const TransducerSpec& spec)
-    : Output(stream, spec), contents(stream, tape), records(spec.as<OutputsSpec>().record_depth) {
+    : Output(stream, spec), contents(stream, *this), records(spec.as<OutputsSpec>().record_depth) {
   stream.separates_documents = spec.as<OutputsSpec>().separates_documents;
 }
 
@@ -28,8 +28,9 @@ void Outputs::begin_pass(const Delivery& delivery) {
 }
 
 void Outputs::start(const Node& node) {
-  if (!stream.separates_documents) return records.see(node);
+  if (!stream.separates_documents) return records.see(node, *this);
   document_offset_ = node.offset();
+  document_line_ = line_of(node);
   stream.notify_at_end(this, node.depth);
 }
 
@@ -39,7 +40,7 @@ void Outputs::end_document() {
   if (has_enough()) return satisfied_.clear();
   results_ += !satisfied_.empty();
   room_ -= !satisfied_.empty();
-  documents.emplace_back(document_offset_, std::exchange(satisfied_, {}));
+  documents.push_back({document_offset_, document_line_, std::exchange(satisfied_, {})});
 }
 
 void Outputs::deliver(uint32_t query, const Claim& claim, bool is_value) {
@@ -121,7 +122,7 @@ std::optional<Result> Outputs::blocker(size_t bytes) const {
   }
   if (!oldest) return std::nullopt;
   const Content& content = *oldest->content;
-  return Result{content.kind, content.offset,
+  return Result{content.kind, content.offset, content.line,
                 content.name_and_extra.string().substr(0, content.name_size), ""};
 }
 

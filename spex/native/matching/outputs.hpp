@@ -44,11 +44,14 @@ class Outputs final : public Output {
 
   // The side of Python.
   void retire(uint32_t query);
-  Stream& pass() const { return stream; }
   std::deque<uint32_t> owners;  // the query of each match that was written
   std::vector<std::pair<uint32_t, Value>> answers;
   std::vector<uint64_t> counts;
-  std::vector<std::pair<uint64_t, std::vector<uint32_t>>> documents;  // an offset, and the queries
+  struct Document {
+    uint64_t offset, line;
+    std::vector<uint32_t> queries;  // that it satisfies
+  };
+  std::vector<Document> documents;
   Records records;
 
  private:
@@ -70,7 +73,8 @@ class Outputs final : public Output {
   std::deque<Ready> ready_;
   std::vector<uint32_t> satisfied_;  // by the current document
   std::vector<Lane*> lane_of_;       // each query
-  uint64_t claim_count_ = 0, last_number_ = 0, results_ = 0, document_offset_ = 0;
+  uint64_t claim_count_ = 0, last_number_ = 0, results_ = 0;
+  uint64_t document_offset_ = 0, document_line_ = 0;
   uint64_t room_ = 0;  // how many more results `max_count` allows
 };
 

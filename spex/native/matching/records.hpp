@@ -1,27 +1,26 @@
 // The places at which a running set of queries can change: where a record starts.
 #pragma once
 
-#include "results/markup.hpp"
-#include "transducers/transducer.hpp"
+#include "results/output.hpp"
 
 namespace spex::matching {
 
 class Records {
  public:
   struct Start {
-    uint64_t offset;
+    uint64_t offset, line;
     std::shared_ptr<const std::string> open_tags;  // none at the top level
   };
 
   // With depth 0, the children of the first top-level element count, and later top-level elements.
   explicit Records(uint32_t depth) : depth_(depth) {}
 
-  void see(const Node& element) {
+  void see(const Node& element, const Output& output) {
     top_level_elements_ += element.depth == 1;
     const uint32_t deepest = depth_ ? depth_ : top_level_elements_ > 1 ? 1 : 2;
     if (element.depth > deepest) return;
     open_tags_.resize(element.depth);
-    starts_.push_back({element.offset(), open_tags_.back()});
+    starts_.push_back({element.offset(), output.line_if_shown(element), open_tags_.back()});
     if (element.depth == deepest) return;
     Buffer tags;
     if (open_tags_.back()) tags.append(*open_tags_.back());

@@ -7,7 +7,7 @@ namespace {
 constexpr uint64_t kLargeResult = 1 << 20;  // Only such a one is written before its end.
 
 struct Record {
-  uint64_t offset, begin, end, strings_size;
+  uint64_t offset, line, begin, end, strings_size;
   uint32_t name_size;
   uint16_t kind, is_accepted;
 };
@@ -68,7 +68,7 @@ void Out::start(const Node& node) {
 }
 
 void Out::write_at_once(const Node& node) {
-  Result result{node.kind, node.offset(), node.name->qualified, {}};
+  Result result{node.kind, node.offset(), line_if_shown(node), node.name->qualified, {}};
   std::string_view xml;
   if (!node.is_leaf) {
     result.extra = node.value();
@@ -108,6 +108,7 @@ void Out::add_candidate(const Node& node, const Value& condition) {
   const std::string_view name = node.name->qualified;
   candidate.kind = node.kind;
   candidate.offset = node.offset();
+  candidate.line = line_if_shown(node);
   candidate.name_size = name.size();
   if (node.has_value() ||
       (node.kind == kElement && tape_is_xml_ && !node.tag->bindings().empty())) {
@@ -297,8 +298,8 @@ void Out::spill() {
 void Out::spill_record(Candidate& leader, Candidate& follower) {
   if (leader.records_begin == leader.records_end) leader.records_begin = records_.end();
   const std::string_view strings = follower.name_and_extra.string();
-  const Record record{follower.offset,    follower.begin, follower.end,        strings.size(),
-                      follower.name_size, follower.kind,  follower.is_accepted};
+  const Record record{follower.offset, follower.line,      follower.begin, follower.end,
+                      strings.size(),  follower.name_size, follower.kind,  follower.is_accepted};
   std::memcpy(records_.tail.extend(sizeof record), &record, sizeof record);
   records_.tail.append(strings);
   leader.records_end = records_.end();
@@ -320,6 +321,7 @@ void Out::load_record(Candidate& leader) {
   leader.kind = NodeKind(record.kind);
   leader.is_void = leader.has_failed && !record.is_accepted;
   leader.offset = record.offset;
+  leader.line = record.line;
   leader.begin = record.begin;
   leader.end = record.end;
   leader.name_size = record.name_size;

@@ -21,7 +21,7 @@ class Candidate final : public Listener {
 
   Result result() const {
     const std::string_view strings = name_and_extra.string();
-    return {kind, offset, strings.substr(0, name_size), strings.substr(name_size)};
+    return {kind, offset, line, strings.substr(0, name_size), strings.substr(name_size)};
   }
 
   NodeKind kind = kDocument;
@@ -29,7 +29,7 @@ class Candidate final : public Listener {
   // A candidate that fails while it leads records counts as accepted, for the sake of those.
   bool has_failed = false, is_void = false;
   uint32_t depth = 0, name_size = 0;
-  uint64_t offset = 0;
+  uint64_t offset = 0, line = 0;
   Value name_and_extra;
   uint64_t begin = 0, end = 0;                  // on the tape
   uint64_t records_begin = 0, records_end = 0;  // of the spilled results that follow it

@@ -37,6 +37,15 @@ class Output : public Transducer {
   // The node that keeps all others waiting, once they take more than `bytes`.
   virtual std::optional<Result> blocker(size_t /*bytes*/) const { return std::nullopt; }
 
+  // Of the current token's node. Lines cost time, so it is 0 where the delivery shows none.
+  uint64_t line_if_shown(const Node& node) const {
+    return writer.shows_lines() ? line_of(node) : 0;
+  }
+  uint64_t line_of(const Node& node) const {
+    return node.kind == kDocument ? 1 : source->line_at(node.offset());
+  }
+
+  const Input* source = nullptr;  // the scanner's buffer
   bool is_pending = false;
   Writer writer;  // Its batch is what `take_lines` hands over.
   Spool tape;     // What waits. Its part in memory counts as held.

@@ -1,5 +1,7 @@
 #include "results/writer.hpp"
 
+#include <charconv>
+
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -13,12 +15,13 @@ std::string_view kind_name(NodeKind kind) {
 void Writer::reset(const Delivery& delivery, bool content_is_xml) {
   delivery_ = &delivery;
   content_is_xml_ = content_is_xml;
-  bare_kinds_ = delivery.label                        ? 0
+  shows_lines_ = delivery.line_numbers || delivery.format == Delivery::kMatches ||
+                 delivery.format == Delivery::kJson;
+  bare_kinds_ = delivery.label || shows_lines_        ? 0
                 : delivery.format == Delivery::kText  ? ~0
                 : delivery.format == Delivery::kPlain ? kAttribute | kText | kNamespace
                                                       : 0;
   extractor_ = {};
-  offset_shift = 0;
   full_at = kBatchBytes;
   batch.truncate(0);
   matches.clear();
@@ -27,12 +30,18 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
 void Writer::begin(const Result& result) {
   if (delivery_->format == Delivery::kMatches) {
     batch.append(result.name);
-    matches.push_back({result.kind, result.offset + offset_shift, batch.size(), 0, 0});
+    matches.push_back({result.kind, result.offset, result.line, batch.size(), 0, 0});
   } else if (delivery_->format == Delivery::kJson) {
     begin_json(kind_name(result.kind), result.name);
-  } else if (delivery_->label) {
-    batch.append(*delivery_->label);
-    batch.append(':');
+  } else {
+    if (delivery_->label) {
+      batch.append(*delivery_->label);
+      batch.append(':');
+    }
+    if (shows_lines_) {
+      append_number(result.line);
+      batch.append(':');
+    }
   }
   const bool is_markup = result.kind & (kParentKinds | kComment | kInstruction);
   begin_part(result, delivery_->format == Delivery::kPlain && is_markup);
@@ -66,7 +75,7 @@ void Writer::answer(const Value& value) {
     begin_json("boolean", "");
     batch.append(value.is_true() ? "true" : "false");
   }
-  batch.append("\", \"offset\": null}");
+  batch.append("\", \"offset\": null, \"line\": null}");
   batch.append(delivery_->terminator);
 }
 
@@ -110,6 +119,12 @@ void Writer::flush_unescaped() {
   scratch_.truncate(0);
 }
 
+void Writer::append_number(uint64_t number) {
+  constexpr size_t kMostDigits = 20;
+  char* const digits = batch.extend(kMostDigits);
+  batch.truncate(std::to_chars(digits, digits + kMostDigits, number).ptr - batch.data());
+}
+
 bool Writer::next_part(const Result& result) {
   if (delivery_->format == Delivery::kMatches) {
     (part_is_xml_ ? matches.back().xml_end : matches.back().value_end) = batch.size();
@@ -121,7 +136,9 @@ bool Writer::next_part(const Result& result) {
     batch.append('"');
     if (!part_is_xml_) {
       batch.append(", \"offset\": ");
-      batch.append(std::to_string(result.offset + offset_shift));
+      append_number(result.offset);
+      batch.append(", \"line\": ");
+      append_number(result.line);
     }
     if (!part_is_xml_ && result.kind == kElement) {
       batch.append(", \"xml\": \"");

@@ -16,14 +16,14 @@ struct Delivery {
   std::string terminator = "\n";
   std::optional<std::string> label;
   std::optional<uint64_t> max_count;
-  bool unordered = false;
+  bool unordered = false, line_numbers = false;
   uint64_t max_memory = 1 << 30;
   std::shared_ptr<const Conversion> conversion;  // for a plan of tables
 };
 
 struct Result {
   NodeKind kind;
-  uint64_t offset;
+  uint64_t offset, line;
   std::string_view name;
   // The declarations that an element inherits, or the value of a node that has no content.
   std::string_view extra;
@@ -39,12 +39,13 @@ class Writer {
   // The name, the value and the XML of a match follow each other in `batch`.
   struct Match {
     NodeKind kind;
-    uint64_t offset;
+    uint64_t offset, line;
     size_t name_end, value_end, xml_end;
   };
 
   void reset(const Delivery& delivery, bool content_is_xml);
 
+  bool shows_lines() const { return shows_lines_; }
   // Whether a node of this kind is written as its value and a terminator, by `bare_line`.
   bool is_bare(NodeKind kind) const { return bare_kinds_ & kind; }
   void bare_line(std::string_view value) {
@@ -67,7 +68,6 @@ class Writer {
   bool can_pause() const { return delivery_->format != Delivery::kMatches; }
   bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
 
-  int64_t offset_shift = 0;
   size_t full_at = kBatchBytes;
   const std::string* query = nullptr;  // of the next result, where there are several
   Buffer batch;
@@ -78,9 +78,10 @@ class Writer {
   void begin_part(const Result& result, bool is_xml);
   Buffer& unescaped() { return delivery_->format == Delivery::kJson ? scratch_ : batch; }
   void flush_unescaped();
+  void append_number(uint64_t number);
 
   const Delivery* delivery_ = nullptr;
-  bool content_is_xml_ = false, part_is_xml_ = false;
+  bool content_is_xml_ = false, part_is_xml_ = false, shows_lines_ = false;
   int bare_kinds_ = 0;
   size_t to_skip_ = 0;
   TextExtractor extractor_;

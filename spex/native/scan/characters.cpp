@@ -57,8 +57,14 @@ size_t count_characters(std::string_view text) {
   return text.size() - count_bytes(text, [](auto bytes) { return bytes < -64; });  // 10______
 }
 
-size_t count_newlines(std::string_view text) {
-  return count_bytes(text, [](auto bytes) { return bytes == '\n'; });
+std::string_view last_line(std::string_view text) {
+  size_t start = text.size();
+  for (const size_t step : {1024, 64}) {
+    const auto has = [&](char byte) { return std::memchr(&text[start - step], byte, step); };
+    while (start > step && !has('\n') && !has('\r')) start -= step;
+  }
+  while (start > 0 && text[start - 1] != '\n' && text[start - 1] != '\r') --start;
+  return text.substr(start);
 }
 
 bool is_name(std::string_view text) {

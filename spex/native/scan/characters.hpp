@@ -41,7 +41,8 @@ inline bool is_blank(char byte) { return static_cast<uint8_t>(byte - 1) < ' '; }
 inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 size_t count_characters(std::string_view text);
-size_t count_newlines(std::string_view text);
+// What follows the last CR or LF, or else all of it.
+std::string_view last_line(std::string_view text);
 
 inline constexpr auto kNameBytes = [] {
   std::array<bool, 256> table{};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace spex {
 namespace {
@@ -12,15 +13,6 @@ constexpr size_t kOpeningBytes = 16;
 
 std::string_view between(const char* begin, const char* end) {
   return {begin, static_cast<size_t>(end - begin)};
-}
-
-// There must be a newline between `begin` and `at`.
-const char* start_of_line(const char* begin, const char* at) {
-  for (const ptrdiff_t step : {1024, 64}) {
-    while (at - begin > step && !std::memchr(at - step, '\n', step)) at -= step;
-  }
-  while (at[-1] != '\n') --at;
-  return at;
 }
 
 // The first byte, and the continuation bytes that it claims.
@@ -44,12 +36,13 @@ void Input::reset() {
   kernel_ = options_.kernel ? options_.kernel : &default_kernel();
   end_ = begin_;
   make_room();
+  begin_[-1] = ' ';
   unfinished_character_.clear();
   opening_.clear();
   bad_character_.reset();
   growths_.clear();
-  discarded_ = newlines_ = 0;
-  line_ = column_ = 1;
+  discarded_ = line_ends_ = cursor_ = 0;
+  line_ = column_ = cursor_line_ = 1;
   is_ascii_ = true;
 }
 
@@ -75,17 +68,19 @@ void Input::refill(const char* keep, std::string_view slice, bool final) {
     index_window(window_);
   }
   *end_ = 0;
-  newlines_ += index_.newlines;
+  line_ends_ += index_.line_ends;
   is_ascii_ &= index_.is_ascii;
   if (opening_.size() < kOpeningBytes) note_opening();
 }
 
 void Input::discard(const char* keep) {
   const size_t kept = end_ - keep;
-  const uint64_t kept_newlines = count_newlines(between(keep, end_));
-  column_ = column_at(keep, newlines_ > kept_newlines);
-  line_ += newlines_ - kept_newlines;
-  newlines_ = kept_newlines;
+  const bool is_after_return = keep[-1] == '\r';
+  const uint64_t kept_line_ends = kept ? kernel_->count_line_ends(keep, kept) : 0;
+  column_ = column_at(keep, line_ends_ > kept_line_ends);
+  cursor_line_ = line_ += line_ends_ - kept_line_ends;
+  cursor_ = 0;
+  line_ends_ = kept_line_ends;
   is_ascii_ = is_ascii_ || count_characters(between(keep, end_)) == kept;
   discarded_ += keep - begin_;
   if (growths_.size() > 1) {
@@ -95,6 +90,20 @@ void Input::discard(const char* keep) {
   begin_ = static_cast<char*>(std::memmove(begin_for(kept), keep, kept));
   end_ = begin_ + kept;
   std::fill_n(begin_ - 3, 3, ' ');
+  if (is_after_return) begin_[-1] = '\r';
+}
+
+void Input::resume(const char* at, uint64_t offset, uint64_t line, uint64_t column) {
+  discard(at);
+  window_ = end_;
+  const uint64_t earlier_growth = growth_before(discarded_);
+  std::erase_if(growths_, [&](const Growth& each) { return each.position <= discarded_; });
+  for (Growth& each : growths_) {
+    each = {each.position - discarded_ + offset, each.bytes - earlier_growth};
+  }
+  discarded_ = offset;
+  line_ = cursor_line_ = line;
+  column_ = column;
 }
 
 // Such that the window starts a cache line.
@@ -109,13 +118,14 @@ void Input::make_room() {
   const size_t needed = kept + kMaxWindowBytes;
   if (needed > capacity_ || capacity_ > 16 * needed) {
     const size_t capacity = std::max(kUsualCapacity, kept + needed);
-    const size_t margin = memory_ ? begin_ - memory_.get() : kPadding;
+    const bool is_new = !memory_;
+    const size_t margin = is_new ? kPadding : begin_ - memory_.get();
     auto* memory = static_cast<char*>(std::realloc(memory_.get(), capacity + 2 * kPadding));
     if (!memory) throw std::bad_alloc();
     static_cast<void>(memory_.release());
     memory_.reset(memory);
     capacity_ = capacity;
-    begin_ = std::fill_n(memory, margin, ' ');
+    begin_ = is_new ? std::fill_n(memory, margin, ' ') : memory + margin;
   }
   window_ = end_ = begin_ + kept;
 }
@@ -133,7 +143,11 @@ void Input::hold_back_unfinished_character() {
 
 void Input::index_window(const char* source) {
   std::fill_n(end_, kPadding, ' ');
+  const bool expects_returns = index_.has_carriage_return;
   kernel_->index(window_, source, end_ - window_, index_);
+  if (window_[-1] == '\r' || index_.has_carriage_return > expects_returns) {
+    index_.line_ends = kernel_->count_line_ends(window_, end_ - window_);
+  }
 }
 
 void Input::cut_at_bad_character() {
@@ -189,17 +203,30 @@ uint64_t Input::growth_before(uint64_t position) const {
   return later == growths_.begin() ? 0 : later[-1].bytes;
 }
 
-uint64_t Input::column_at(const char* at, bool after_newline) const {
-  const char* const from = after_newline ? start_of_line(begin_, at) : begin_;
-  return (after_newline ? 1 : column_) +
-         (is_ascii_ ? at - from : count_characters(between(from, at)));
+uint64_t Input::position_of(uint64_t offset) const {
+  const auto offset_of = [](const Growth& each) { return each.position - each.bytes; };
+  const auto later = std::ranges::upper_bound(growths_, offset, {}, offset_of);
+  return later == growths_.begin() ? offset : offset + later[-1].bytes;
+}
+
+uint64_t Input::column_at(const char* at, bool is_later_line) const {
+  std::string_view line = between(begin_, at);
+  if (is_later_line || line.starts_with('\n')) line = last_line(line);
+  return (is_later_line ? 1 : column_) + (is_ascii_ ? line.size() : count_characters(line));
 }
 
 void Input::locate(const char* at, ScanError& error) const {
-  const uint64_t newlines = count_newlines(between(begin_, at));
-  error.line = line_ + newlines;
-  error.column = column_at(at, newlines > 0);
+  const uint64_t line_ends = kernel_->count_line_ends(begin_, at - begin_);
+  error.line = line_ + line_ends;
+  error.column = column_at(at, line_ends > 0);
   error.offset = offset(at);
+}
+
+uint64_t Input::line_at(uint64_t offset) const {
+  const size_t to = (growths_.empty() ? offset : position_of(offset)) - discarded_;
+  const size_t from = std::exchange(cursor_, to);
+  if (to < from) return cursor_line_ -= kernel_->count_line_ends(begin_ + to, from - to);
+  return cursor_line_ += kernel_->count_line_ends(begin_ + from, to - from);
 }
 
 }  // namespace spex

@@ -2,7 +2,7 @@
 //
 // The kernel copies the input while it indexes it. In return a token is never in two pieces, the
 // buffer holds only whole, valid characters, a zero byte ends it, and a block may be read beyond
-// that.
+// that. A line ends at each CR, and at each LF that follows no CR.
 #pragma once
 
 #include <cstdlib>
@@ -40,6 +40,12 @@ class Input {
     return growths_.empty() ? position : position - growth_before(position);
   }
   void locate(const char* at, ScanError& error) const;
+  // Of an offset in the buffer. It counts on from the one that was asked for last.
+  uint64_t line_at(uint64_t offset) const;
+
+  bool holds_unfinished_character() const { return !unfinished_character_.empty(); }
+  // Forgets what lies before `at`, which moves to begin() and has this place from now on.
+  void resume(const char* at, uint64_t offset, uint64_t line, uint64_t column);
 
  private:
   // From this position on, repairs have added so many bytes.
@@ -59,7 +65,8 @@ class Input {
   void repair_window();
   void note_opening();
   uint64_t growth_before(uint64_t position) const;
-  uint64_t column_at(const char* at, bool after_newline) const;
+  uint64_t column_at(const char* at, bool is_later_line) const;
+  uint64_t position_of(uint64_t offset) const;
 
   const ScanOptions& options_;
   RepairCounts& repairs_;
@@ -73,8 +80,10 @@ class Input {
   uint64_t discarded_ = 0;
   std::vector<Growth> growths_;
   uint64_t line_ = 1, column_ = 1;  // of begin_
-  uint64_t newlines_ = 0;           // in the buffer
+  uint64_t line_ends_ = 0;          // in the buffer
   bool is_ascii_ = true;            // all of the buffer
+  mutable size_t cursor_ = 0;       // from begin_
+  mutable uint64_t cursor_line_ = 1;
   WindowIndex index_;
 };
 

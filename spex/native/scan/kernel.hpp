@@ -20,8 +20,9 @@ struct WindowIndex {
 
   bool is_valid;  // UTF-8 of allowed characters; if not, the rest means nothing
   bool is_ascii;
-  bool has_carriage_return;
-  size_t newlines;
+  bool has_carriage_return = false;
+  // It is exact unless a CR comes right before the window, or the window before had none.
+  size_t line_ends;
   // One bit for each byte.
   uint64_t name_ends[kWords];  // blanks, '/' and '>'
   uint64_t quotes[kWords];     // of both kinds, and everything after the last block
@@ -47,6 +48,10 @@ struct Kernel {
   // which is less than a block from the end.
   size_t (*skip_to_sample)(const char* text, size_t places, const Sample& sample);
   size_t (*skip_to_rare_markup)(const char* text, size_t places);  // "<!" or "<?"
+
+  // Counts each CR, and each LF that follows no CR. Reads one byte before the text, and on to the
+  // end of its last block.
+  size_t (*count_line_ends)(const char* text, size_t size);
 };
 
 // Those that this processor can run, the fastest first.

@@ -71,6 +71,19 @@ void Parser::check_slice_end() {
     throw Problem{"truncated", end_, {"the prolog of a further document"}};
 }
 
+ScanError Parser::place() const {
+  ScanError place;
+  input_.locate(place_of(at_), place);
+  return place;
+}
+
+void Parser::resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded) {
+  input_.resume(at_, offset, line, column);
+  at_ = input_.begin();
+  end_ = input_.end();
+  references_.resume(expanded);
+}
+
 ScanError Parser::locate(const Problem& problem) const {
   ScanError error;
   error.code = problem.code;

@@ -56,6 +56,16 @@ class Parser {
   const char* position() const { return at_; }
   void move_to(const char* position) { at_ = position; }
 
+  // Whether all input is used up, and none of it has begun a CDATA section or stray text.
+  bool is_between_tokens() const {
+    return at_ == input_.end() && !in_cdata_ && !prolog_.in_stray_text &&
+           !input_.holds_unfinished_character();
+  }
+  // Of the position. Only the offset, the line and the column are set.
+  ScanError place() const;
+  // Between two slices: gives the position another place.
+  void resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded);
+
   ScanError locate(const Problem& problem) const;
   void report_repairs();
 

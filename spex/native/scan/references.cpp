@@ -24,7 +24,7 @@ void append_with_blanks_as_spaces(std::string_view text, std::string& out) {
 void References::reset() {
   dtd_.reset();
   forget_entities();
-  expanded_ = 0;
+  resume(0);
 }
 
 void References::use(const std::shared_ptr<Dtd>& dtd) {
@@ -107,25 +107,27 @@ const Entity* References::take_short_entity(const char* ampersand, size_t& lengt
   const Entity& found = known->second;
   length = end + 1 - ampersand;
   if (found.needs_parsing || found.text.empty() || found.text.size() > length ||
-      !can_afford(found.size, ampersand)) {
+      !try_to_charge(found.size, ampersand)) {
     return nullptr;
   }
-  expanded_ += found.size;
   if (found.repair) repairs_.add(*found.repair);
   return &found;
 }
 
-bool References::can_afford(uint64_t size, const char* at) const {
+bool References::try_to_charge(uint64_t size, const char* at) {
   const __uint128_t total = static_cast<__uint128_t>(expanded_) + size;
-  return total <= kFreeExpansion ||
-         total <= static_cast<__uint128_t>(options_.max_expansion) * input_.offset(at);
+  const __uint128_t limit = std::max<__uint128_t>(
+      kFreeExpansion, static_cast<__uint128_t>(options_.max_expansion) * input_.offset(at));
+  if (total > limit) return false;
+  expanded_ += size;
+  headroom_ = std::min<__uint128_t>(headroom_, limit - total);
+  return true;
 }
 
 void References::charge(uint64_t size, const char* at) {
-  if (!can_afford(size, at)) {
+  if (!try_to_charge(size, at)) {
     throw Problem{"expansion", at, {std::to_string(options_.max_expansion)}};
   }
-  expanded_ += size;
 }
 
 void References::decode_attribute_value(std::string_view literal, bool in_entity,

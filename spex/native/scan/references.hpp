@@ -36,6 +36,14 @@ class References {
   // Counts bytes that the input does not contain against the limit.
   void charge(uint64_t size, const char* at);
 
+  uint64_t expanded() const { return expanded_; }
+  // The most by which the count of the latest `resume` could have been higher, within the limit.
+  uint64_t headroom() const { return headroom_; }
+  void resume(uint64_t expanded) {
+    expanded_ = expanded;
+    headroom_ = kNoLimit;
+  }
+
   // [10] AttValue, normalised as CDATA (section 3.3.3). In an entity, line ends are normalised and
   // the expansion is charged already.
   void decode_attribute_value(std::string_view literal, bool in_entity, std::string& out);
@@ -47,6 +55,7 @@ class References {
 
  private:
   static constexpr size_t kMaxRememberedBytes = 8 << 20;
+  static constexpr uint64_t kNoLimit = uint64_t{1} << 62;
 
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -55,7 +64,7 @@ class References {
   std::optional<std::string_view> character(std::string_view reference);
   const Entity& entity(std::string_view name, const char* at);
   void expand_in_attribute(std::string_view reference, bool in_entity, std::string& out);
-  bool can_afford(uint64_t size, const char* at) const;
+  bool try_to_charge(uint64_t size, const char* at);
   void forget_entities();
 
   const ScanOptions& options_;
@@ -64,7 +73,7 @@ class References {
   std::shared_ptr<Dtd> dtd_;
   std::unordered_map<std::string, Entity, Hash, std::equal_to<>> entities_;
   size_t remembered_bytes_ = 0;
-  uint64_t expanded_ = 0;
+  uint64_t expanded_ = 0, headroom_ = kNoLimit;
   char character_[4];
   std::vector<std::string_view> waiting_;  // the rest of each entity that a value is in
 };

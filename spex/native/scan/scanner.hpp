@@ -51,17 +51,17 @@ class Scanner {
   // Ignores all further input, errors included. The handler may call this.
   void stop() { is_stopped_ = true; }
 
-  // Whether all input is used up, and ended with markup inside an element.
-  bool is_after_markup() const {
-    return !is_stopped_ && !in_text_ && parser_.allows_fast_path() && place().offset == bytes_;
-  }
+  // Whether all input is used up, and did not end in an element's text.
+  bool is_after_markup() const { return !is_stopped_ && !in_text_ && parser_.is_between_tokens(); }
   // Only the offset, the line and the column are set.
-  ScanError place() const {
-    ScanError place;
-    parser_.input().locate(parser_.position(), place);
-    return place;
+  ScanError place() const { return parser_.place(); }
+  // Between two feeds: the place is this one from now on, after so much expansion.
+  void resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded) {
+    if (!is_stopped_) parser_.resume(offset, line, column, expanded);
   }
 
+  const Input& input() const { return parser_.input(); }
+  const References& references() { return parser_.references(); }
   uint64_t bytes() const { return bytes_; }
   const NameTable& names() { return parser_.elements().names(); }
   // A text node counts once, in however many pieces it comes.

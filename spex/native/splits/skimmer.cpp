@@ -11,19 +11,6 @@ namespace {
 constexpr size_t kMore = std::string_view::npos;
 constexpr std::string_view kCdata = "<![CDATA[", kDoctype = "<!DOCTYPE", kDeclaration = "<?xml";
 
-// Narrow counters let the compiler take a whole vector of bytes at a time.
-template <class Test>
-uint64_t count_bytes(std::string_view text, Test test) {
-  constexpr size_t kBlock = 240;
-  uint64_t total = 0;
-  for (; !text.empty(); text.remove_prefix(std::min(kBlock, text.size()))) {
-    uint8_t count = 0;
-    for (const unsigned char byte : text.substr(0, kBlock)) count += test(byte);
-    total += count;
-  }
-  return total;
-}
-
 // A word at a time: markup is too dense for a call of memchr to pay.
 template <class... Bytes>
 size_t find_any(std::string_view text, size_t at, Bytes... bytes) {
@@ -37,21 +24,10 @@ size_t find_any(std::string_view text, size_t at, Bytes... bytes) {
   return kMore;
 }
 
-uint64_t size_in_utf8(std::string_view text, const std::string& widths) {
-  constexpr size_t kBlock = 128;
-  uint64_t size = text.size();
-  for (size_t at = 0; !widths.empty() && at < text.size(); at += kBlock) {
-    const std::string_view block = text.substr(at, kBlock);
-    if (!count_bytes(block, [](unsigned char byte) { return byte >= 0x80; })) continue;
-    for (const unsigned char byte : block) size += widths[byte] - 1;
-  }
-  return size;
-}
-
 }  // namespace
 
 Skimmer::Skimmer(uint64_t start, uint64_t stop, std::string widths)
-    : stop_(stop), widths_(std::move(widths)) {
+    : stop_(stop), ruler_(std::move(widths), 0, 1, 1) {
   whole_.end = start;
   to_shallowest_ = whole_;
 }
@@ -147,17 +123,11 @@ inline size_t Skimmer::end_of_markup(size_t at, char other_end) const {
 }
 
 void Skimmer::count_up_to(size_t at) {
-  std::string_view text = data_.substr(0, at).substr(whole_.end - base_);
+  ruler_.feed(data_.substr(0, at).substr(whole_.end - base_));
   whole_.end = base_ + at;
-  whole_.utf8_bytes += size_in_utf8(text, widths_);
-  if (const uint64_t lines = count_bytes(text, [](unsigned char byte) { return byte == '\n'; })) {
-    whole_.newlines += lines;
-    whole_.last_line_characters = 0;
-    text.remove_prefix(text.rfind('\n') + 1);
-  }
-  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0) != 0x80; };
-  whole_.last_line_characters +=
-      widths_.empty() ? count_bytes(text, starts_character) : text.size();
+  whole_.utf8_bytes = ruler_.offset;
+  whole_.newlines = ruler_.line - 1;
+  whole_.last_line_characters = ruler_.column - 1;
 }
 
 }  // namespace spex

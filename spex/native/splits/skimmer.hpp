@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "splits/ruler.hpp"
+
 namespace spex {
 
 class Skimmer {
@@ -28,8 +30,7 @@ class Skimmer {
     std::optional<Span> declaration, doctype;  // A DOCTYPE's span reaches to the next start tag.
   };
 
-  // It ends with the first tag that starts at `stop` or later. `widths` has the size in UTF-8 of
-  // each byte of a single-byte encoding, and is empty for UTF-8.
+  // It ends with the first tag that starts at `stop` or later. `widths` is as for a Ruler.
   Skimmer(uint64_t start, uint64_t stop, std::string widths);
 
   // Returns how many bytes were used. The others must come again.
@@ -53,7 +54,7 @@ class Skimmer {
   void count_up_to(size_t at);
 
   const uint64_t stop_;
-  const std::string widths_;
+  Ruler ruler_;
   std::string_view data_;
   uint64_t base_ = 0;         // of data_ in the file
   std::string_view closing_;  // of the comment, CDATA section or instruction that is open

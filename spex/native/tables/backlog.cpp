@@ -60,8 +60,7 @@ void Records::warn_of_backlog() const {
       branches_, [&](size_t column) { return known_of(first, column).is_future(); });
   stream.warn("more than 32 MB of rows wait in a temporary file, because " +
               (open == branches_.end() ? "" : "column " + name_of(*open) + " of ") +
-              "the record at byte " + std::to_string(first.offset + output_->writer.offset_shift) +
-              " is not yet decided");
+              "the record at byte " + std::to_string(first.offset) + " is not yet decided");
 }
 
 // Returns whether all are written. It pauses when the batch is full.

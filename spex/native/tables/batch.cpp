@@ -1,6 +1,7 @@
 #include "tables/batch.hpp"
 
 #include <bit>
+#include <span>
 
 #include "tables/packing.hpp"
 #include "tables/values.hpp"
@@ -71,6 +72,17 @@ void append(ColumnData& column, ColumnType type, size_t row, const Cell& cell,
   }
 }
 
+void append_place(Batch& batch, const RowHead& head, const Conversion& conversion) {
+  ColumnData* column = batch.columns.data();
+  if (const std::optional<std::string>& file = conversion.file) {
+    append(*column++, ColumnType::kString, batch.size(), {*file, 0, true},
+           file->data() + file->size());
+  }
+  if (conversion.shows_lines) {
+    append(*column, ColumnType::kInt, batch.size(), {{}, int64_t(head.line), true}, nullptr);
+  }
+}
+
 }  // namespace
 
 size_t Batch::byte_count() const {
@@ -86,13 +98,15 @@ size_t Batch::byte_count() const {
 bool has_fault(std::string_view row, const Conversion& conversion) {
   PackedReader reader(row);
   Cell cell;
+  const auto own =
+      std::span(*conversion.schemas.at(reader.head().table)).subspan(conversion.place_columns());
   return !std::ranges::all_of(
-      *conversion.schemas.at(reader.head().table),
-      [&](const Heading& each) { return convert(each.type, reader.cell(), cell); });
+      own, [&](const Heading& each) { return convert(each.type, reader.cell(), cell); });
 }
 
 std::vector<Converted> convert_rows(std::string_view packed, const Conversion& conversion) {
   const OnError on_error = conversion.on_error;
+  const size_t first = conversion.place_columns();
   std::vector<Converted> tables;
   std::vector<Cell> cells;
   for (const auto& schema : conversion.schemas) {
@@ -111,17 +125,19 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
     const Schema& schema = *batch.schema;
     const size_t width = schema.size(), row = batch.size();
     size_t faults = 0;
-    for (size_t index = 0; index < width; ++index) {
+    for (size_t index = first; index < width; ++index) {
       const std::string_view text = reader.cell();
       if (convert(schema[index].type, text, cells[index])) continue;
       ++faults;
       if (!table.first_fault)
-        table.first_fault = {table.records, head.offset, index, std::string(text)};
+        table.first_fault = {table.records, head.offset, head.line, index - first,
+                             std::string(text)};
     }
     table.faulty += on_error == OnError::kNull ? faults : faults > 0;
     if (faults && on_error == OnError::kError) break;
     if (faults && on_error == OnError::kSkip) continue;
-    for (size_t index = 0; index < width; ++index) {
+    if (first) append_place(batch, head, conversion);
+    for (size_t index = first; index < width; ++index) {
       append(batch.columns[index], schema[index].type, row, cells[index], reader.end());
     }
     batch.offsets.push_back(head.offset);

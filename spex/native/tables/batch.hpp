@@ -59,15 +59,20 @@ struct Batch {
 
 // A value that does not convert.
 struct Fault {
-  uint64_t record, offset;
+  uint64_t record, offset, line;  // The line is 0 if it is not known.
   size_t column;
   std::string text;
 };
 
 // How packed rows become batches.
 struct Conversion {
+  // How many columns at the front of each schema say where a record is.
+  size_t place_columns() const { return file.has_value() + shows_lines; }
+
   std::vector<std::shared_ptr<const Schema>> schemas;
   OnError on_error;
+  std::optional<std::string> file;
+  bool shows_lines;
 };
 
 struct Converted {

@@ -9,7 +9,7 @@
 
 namespace spex {
 
-constexpr uint32_t kMissingCell = UINT32_MAX, kShedRow = 1u << 31;
+constexpr uint32_t kMissingCell = UINT32_MAX, kShedRow = 1u << 31, kRowWithLine = 1u << 30;
 constexpr uint32_t kLeadersCell = kMissingCell - 1;  // only in the backlog of a table
 
 template <class T>
@@ -32,11 +32,14 @@ struct RowHead {
   uint32_t table;
   bool is_shed;  // No cells follow then.
   uint64_t offset;
+  uint64_t line;  // 0 if it is not known, and then it takes no room
 };
 
 inline void append_row_head(Buffer& out, const RowHead& head) {
-  append_plain<uint32_t>(out, head.table | (head.is_shed ? kShedRow : 0));
+  append_plain<uint32_t>(
+      out, head.table | (head.is_shed ? kShedRow : 0) | (head.line ? kRowWithLine : 0));
   append_plain(out, head.offset);
+  if (head.line) append_plain(out, head.line);
 }
 
 inline void append_cell(Buffer& out, std::optional<std::string_view> text) {
@@ -58,7 +61,8 @@ class PackedReader {
   }
   RowHead head() {
     const auto number = plain<uint32_t>();
-    return {number & ~kShedRow, bool(number & kShedRow), plain<uint64_t>()};
+    return {number % kRowWithLine, bool(number & kShedRow), plain<uint64_t>(),
+            number & kRowWithLine ? plain<uint64_t>() : 0};
   }
   bool skip(uint32_t mark) {
     const bool is_there = PackedReader(rest_).plain<uint32_t>() == mark;

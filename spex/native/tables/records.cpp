@@ -23,9 +23,10 @@ Records::Records(Stream& stream, const TransducerSpec& spec)
   }
 }
 
-void Records::begin_pass(Output& output, Quota& quota) {
+void Records::begin_pass(Output& output, Quota& quota, bool shows_lines) {
   output_ = &output;
   quota_ = &quota;
+  shows_lines_ = shows_lines;
   shed_share = 0;
   has_warned_of_backlog_ = false;
   chance_.seed();
@@ -41,6 +42,7 @@ void Records::start(const Node& node) {
   }
   Row& row = new_row();
   row.offset = node.offset();
+  row.line = shows_lines_ ? output_->line_of(node) : 0;
   row.depth = node.depth;
   row.condition = std::move(condition);
   row.is_shed = shed_share > 0 && chance_() < shed_share * chance_.modulus;
@@ -173,7 +175,7 @@ void Records::write(Row& row) {
 
 void Records::pack(Row& row, Buffer& out) {
   const size_t start = out.size();
-  append_row_head(out, {table_, row.is_shed, row.offset + output_->writer.offset_shift});
+  append_row_head(out, {table_, row.is_shed, row.offset, row.line});
   const char* const pieces_end = row.pieces.extend(kOvercopy) + kOvercopy;
   for (size_t column = 0, width = row.is_shed ? 0 : columns_.size(); column < width; ++column) {
     const Slot& slot = row.slots[column];

@@ -22,7 +22,7 @@ struct Slot {
 };
 
 struct Row {
-  uint64_t offset = 0;
+  uint64_t offset = 0, line = 0;
   uint32_t depth = 0;
   uint32_t unfilled = 0;  // the cells that a later token may change
   uint32_t settled = 0;   // how many of the branches are known to be
@@ -49,7 +49,7 @@ class Records final : public Transducer {
  public:
   Records(Stream& stream, const TransducerSpec& spec);
 
-  void begin_pass(Output& output, Quota& quota);
+  void begin_pass(Output& output, Quota& quota, bool shows_lines);
   void start(const Node& node) override;
   void end(uint32_t depth) override;
 
@@ -117,6 +117,7 @@ class Records final : public Transducer {
   uint32_t cell_count_ = 0;
   Output* output_ = nullptr;
   Quota* quota_ = nullptr;
+  bool shows_lines_ = false;
   std::deque<Row> rows_;
   std::deque<Row*> waiting_;
   std::vector<Row*> open_, free_;

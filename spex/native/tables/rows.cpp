@@ -75,7 +75,7 @@ void Rows::begin_pass(const Delivery& delivery) {
   for (Transducer* each : inputs) {
     if (auto* const table = dynamic_cast<Records*>(each)) tables.push_back(table);
   }
-  for (Records* table : tables) table->begin_pass(*this, quota_);
+  for (Records* table : tables) table->begin_pass(*this, quota_, delivery.line_numbers);
 }
 
 void Rows::advance() {

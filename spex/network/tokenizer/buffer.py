@@ -12,7 +12,10 @@ _OPENING_BYTES = 16
 
 
 class Buffer:
-    """Positions count the bytes after repairs, offsets those of the input."""
+    """Positions count the bytes after repairs, offsets those of the input.
+
+    A line ends at each CR, and at each LF that follows no CR.
+    """
 
     def __init__(self, recover: bool, repairs: Counter[str]) -> None:
         self.data = bytearray()
@@ -23,10 +26,15 @@ class Buffer:
         self._partial = b""  # an unfinished character
         self._growth = [(0, 0)]  # from this position on, repairs have added so many bytes
         self._line = self._column = 1  # of data[0]
+        self._is_after_return = False  # whether a CR came right before data[0]
+        self._cursor = (0, 1)  # the position whose line was asked for last, and that line
 
     @property
     def end(self) -> int:
         return self.start + len(self.data)
+
+    def is_empty(self) -> bool:
+        return not (self.data or self._partial)
 
     def read(self, start: int, end: int) -> bytes:
         return bytes(self.data[start - self.start : end - self.start])
@@ -73,9 +81,18 @@ class Buffer:
     def discard(self, position: int) -> None:
         """Forgets what lies before `position`."""
         self._line, self._column = self.line_and_column(position)
+        self._cursor = position, self._line
+        self._is_after_return = self._follows_return(position)
         del self.data[: position - self.start]
         del self._growth[: self._growth_index(position)]
         self.start = position
+
+    def resume(self, offset: int, line: int, column: int) -> None:
+        """Gives the start of the data another place."""
+        shift = offset - self.offset(self.start)
+        later = [(max(at, self.start), added - shift) for at, added in self._growth]
+        self._growth, self._line, self._column = later, line, column
+        self._cursor = self.start, line
 
     def offset(self, position: int) -> int:
         index = self._growth_index(position) if len(self._growth) > 1 else 0
@@ -84,11 +101,28 @@ class Buffer:
     def _growth_index(self, position: int) -> int:
         return bisect_right(self._growth, position, key=lambda growth: growth[0]) - 1
 
+    def line_at(self, offset: int) -> int:
+        index = bisect_right(self._growth, offset, key=lambda growth: growth[0] - growth[1]) - 1
+        position = offset + self._growth[index][1]
+        earlier, line = self._cursor if self._cursor[0] <= position else (self.start, self._line)
+        self._cursor = position, line + self._line_ends(earlier, position)
+        return self._cursor[1]
+
     def line_and_column(self, position: int) -> tuple[int, int]:
         before = self.read(self.start, position)
-        _, newline, last_line = before.rpartition(b"\n")
-        characters = len(last_line.decode(errors="replace"))
-        return self._line + before.count(b"\n"), (1 if newline else self._column) + characters
+        line_start = max(before.rfind(b"\n"), before.rfind(b"\r")) + 1
+        characters = len(before[line_start:].decode(errors="replace"))
+        line = self._line + self._line_ends(self.start, position)
+        return line, (1 if line_start else self._column) + characters
+
+    def _line_ends(self, start: int, end: int) -> int:
+        text = self.read(start, end)
+        pairs = text.count(b"\r\n") + (text.startswith(b"\n") and self._follows_return(start))
+        return text.count(b"\r") + text.count(b"\n") - pairs
+
+    def _follows_return(self, position: int) -> bool:
+        index = position - self.start
+        return self.data[index - 1] == ord("\r") if index else self._is_after_return
 
 
 # A leading byte, with at most as many continuation bytes as it announces.

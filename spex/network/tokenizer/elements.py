@@ -53,7 +53,7 @@ class OpenElements:
         offset = offset_of(start.at)
         declarations: list[tuple[str, str]] = []
         values = []
-        for value in self._values(start, offset, in_entity):
+        for value in self._values(start, offset_of, in_entity):
             if value.name == "xmlns" or value.name.startswith("xmlns:"):
                 self._declare(value, declarations)
             else:
@@ -96,12 +96,14 @@ class OpenElements:
         if not is_qualified_name(name):
             raise Problem("name", name, at=at)
 
-    def _values(self, start: Start, offset: int, in_entity: bool) -> list[_Value]:
+    def _values(
+        self, start: Start, offset_of: Callable[[int], int], in_entity: bool
+    ) -> list[_Value]:
         rules = self._references.dtd.attributes.get(start.name, {})
         values = []
         for at, name, literal_at, literal in start.attributes:
             try:
-                value = self._references.attribute_value(literal, offset, in_entity)
+                value = self._references.attribute_value(literal, offset_of(literal_at), in_entity)
             except Problem as problem:
                 problem.at += literal_at
                 raise
@@ -112,7 +114,7 @@ class OpenElements:
         for name, (kind, default) in rules.items():
             if default is not None and name not in given:
                 try:
-                    self._references.charge(len((name + default).encode()), offset)
+                    self._references.charge(len((name + default).encode()), offset_of(start.at))
                 except Problem as problem:
                     problem.at = start.at
                     raise

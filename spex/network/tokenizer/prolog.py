@@ -40,7 +40,7 @@ class Prolog:
         self._standalone = False
         self._declaration_at = 0  # the only place where --strict allows it
         self._doctype_fed = 0  # how much of an unfinished DOCTYPE `_doctypes` has
-        self._in_stray_text = False
+        self.in_stray_text = False
 
     def find_markup(self, final: bool) -> bool:
         """Moves to the next element, comment or instruction, or else as far as the input allows."""
@@ -56,21 +56,24 @@ class Prolog:
         self.has_element, self.awaits_element = True, False
         return self._dtd or self._doctypes.implied()
 
+    def _offset(self) -> int:
+        return self._buffer.offset(self.position)
+
     def _skip(self, data: bytearray, index: int, final: bool) -> int | None:
         """How many bytes to skip: 0 at markup, None if that needs more input."""
         strict = self._reading.strict
-        if self._in_stray_text:
+        if self.in_stray_text:
             markup = _MARKUP_START.search(data, index)
             if not markup or markup.start() > index:
                 return (markup.start() if markup else len(data)) - index
             if markup[0] == b"<":
                 return 1 if final else None
-            self._in_stray_text = False
+            self.in_stray_text = False
         if blanks := _BLANKS.match(data, index):
             return len(blanks[0])
         ahead = bytes(data[index : index + len("<!DOCTYPE")])
-        if ahead.startswith(_BYTE_ORDER_MARK) and not (strict and self.position):
-            self._declaration_at = self.position + len(_BYTE_ORDER_MARK)
+        if ahead.startswith(_BYTE_ORDER_MARK) and not (strict and self._offset()):
+            self._declaration_at = self._offset() + len(_BYTE_ORDER_MARK)
             return len(_BYTE_ORDER_MARK)
         if ahead == b"<!DOCTYPE":
             return self._doctype(data, index, final)
@@ -87,7 +90,7 @@ class Prolog:
         return 0
 
     def _declaration(self, data: bytearray, index: int) -> int | None:
-        if self._reading.strict and self.position != self._declaration_at:
+        if self._reading.strict and self._offset() != self._declaration_at:
             raise Problem("misplaced-declaration", at=self.position)
         end = data.find(b">", index)
         if (len(data) if end < 0 else end) - index > (limit := self._reading.max_token_bytes):
@@ -120,7 +123,7 @@ class Prolog:
     def _stray_text(self, data: bytearray, index: int, final: bool) -> int | None:
         if self._reading.recover:
             self._repairs["outside-text"] += 1
-            self._in_stray_text = True
+            self.in_stray_text = True
             return 1
         excerpt, newline, _ = data[index : index + _EXCERPT_BYTES].partition(b"\n")
         if not (newline or final or len(excerpt) == _EXCERPT_BYTES):

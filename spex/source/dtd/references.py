@@ -14,6 +14,7 @@ REFERENCE = re.compile(rb"(&#?[\w.:\-\x80-\xff]*;?)")
 _CHARACTER_REFERENCE = re.compile(rb"&#(?:([0-9]+)|x([0-9a-fA-F]+));")
 _BLANKS_TO_SPACES = bytes.maketrans(b"\t\n\r", b"   ")
 _FREE_EXPANSION = 8 << 20
+_NO_LIMIT = 1 << 62
 
 
 class References:
@@ -23,12 +24,18 @@ class References:
         self.dtd = dtd
         self._reading = reading
         self._repairs = repairs
-        self._expanded = 0
+        self.resume(0)
+
+    def resume(self, expanded: int) -> None:
+        self.expanded = expanded
+        self.headroom = _NO_LIMIT  # the most by which that count could have been higher
 
     def charge(self, size: int, input_size: int) -> None:
-        self._expanded += size
-        if self._expanded > max(_FREE_EXPANSION, self._reading.max_expansion * input_size):
+        limit = max(_FREE_EXPANSION, self._reading.max_expansion * input_size)
+        if self.expanded + size > limit:
             raise Problem("expansion", self._reading.max_expansion)
+        self.expanded += size
+        self.headroom = min(self.headroom, limit - self.expanded)
 
     def resolve(self, reference: bytes) -> bytes | Entity:
         """[67] Reference: the characters that it stands for, or an entity."""
@@ -75,7 +82,7 @@ class References:
                 value += text.translate(_BLANKS_TO_SPACES)
             else:
                 try:
-                    self._expand(part, value, None if in_entity else input_size)
+                    self._expand(part, value, None if in_entity else input_size + at)
                 except Problem as problem:
                     problem.at = at
                     raise

@@ -121,21 +121,41 @@ inline uint16_t* write_marks(uint64_t marks, size_t block_start, uint16_t* out) 
   return end;
 }
 
+// One byte for each line end: its LF, or else the byte after its CR.
+inline Vector line_end_marks(const char* at) {
+  return equal(load(at), splat('\n')) | equal(load(at - 1), splat('\r'));
+}
+
+inline uint64_t line_end_bits(const char* block) {
+  Vector marks[kVectorsPerBlock];
+  for (size_t i = 0; i < kVectorsPerBlock; ++i) marks[i] = line_end_marks(block + i * kVectorBytes);
+  return bits(marks);
+}
+
+inline size_t count_line_ends(const char* text, size_t size) {
+  const char* const end = text + size;
+  size_t count = (end[-1] == '\r') - (text[-1] == '\r');
+  for (; size >= kBlockBytes; size -= kBlockBytes)
+    count += __builtin_popcountll(line_end_bits(end - size));
+  if (size) count += __builtin_popcountll(line_end_bits(end - size) << (kBlockBytes - size));
+  return count;
+}
+
 // Returns the end of `non_ascii`, which gets the start of each block whose UTF-8 must be checked.
 // A branch for these would often be mispredicted.
-template <int kGroup>
+template <int kGroup, bool kExpectsReturns>
 inline uint16_t* index_blocks(char* window, const char* source, size_t blocks, WindowIndex& index,
                               uint16_t* non_ascii) {
   constexpr size_t kBlocksPerCount = 255 / kVectorsPerBlock;
   Vector controls = splat(0);
   uint16_t* next_mark = index.marks;
-  index.newlines = 0;
+  index.line_ends = 0;
   for (size_t block = 0; block < blocks;) {
     const bool is_in_place = block == 0 || block == blocks - 1;
     const char* const from = is_in_place ? window : source;
     size_t last = block + (is_in_place ? 1 : kBlocksPerCount);
     if (!is_in_place && last >= blocks) last = blocks - 1;
-    Vector newlines = splat(0);
+    Vector line_ends = splat(0);
     for (; block < last; ++block) {
       const size_t start = block * kBlockBytes;
       Vector marks[kVectorsPerBlock], name_ends[kVectorsPerBlock], quotes[kVectorsPerBlock];
@@ -151,7 +171,8 @@ inline uint16_t* index_blocks(char* window, const char* source, size_t blocks, W
                    (equal(bytes, splat('>')) & equal(load(at - 1), splat(']')));
         name_ends[i] = is_in(kNameEnds, bytes);
         quotes[i] = is_in(kQuotes, bytes);
-        newlines = subtract(newlines, equal(bytes, splat('\n')));
+        line_ends =
+            subtract(line_ends, kExpectsReturns ? line_end_marks(at) : equal(bytes, splat('\n')));
       }
       for (size_t i = 0; i < kVectorsPerBlock; ++i)
         store(window + start + i * kVectorBytes, copy[i]);
@@ -161,7 +182,7 @@ inline uint16_t* index_blocks(char* window, const char* source, size_t blocks, W
       non_ascii += any_high_bit(all_bytes);
       next_mark = write_marks<kGroup>(bits(marks), start, next_mark);
     }
-    index.newlines += sum(newlines);
+    index.line_ends += sum(line_ends);
   }
   index.mark_count = next_mark - index.marks;
   index.is_valid = !any(controls & splat(kForbiddenControl));
@@ -173,10 +194,12 @@ inline void index_window(char* window, const char* source, size_t size, WindowIn
   // One byte beyond the end is looked at, so that an unfinished character shows.
   const size_t blocks = size / kBlockBytes + 1;
   uint16_t non_ascii[WindowIndex::kWords];
-  // The last window tells how many marks to expect.
-  const uint16_t* const non_ascii_end =
-      index.mark_count < blocks ? index_blocks<3>(window, source, blocks, index, non_ascii)
-                                : index_blocks<6>(window, source, blocks, index, non_ascii);
+  // The last window tells how many marks to expect, and which line ends.
+  const bool is_sparse = index.mark_count < blocks;
+  const auto walk = index.has_carriage_return
+                        ? (is_sparse ? index_blocks<3, true> : index_blocks<6, true>)
+                        : (is_sparse ? index_blocks<3, false> : index_blocks<6, false>);
+  const uint16_t* const non_ascii_end = walk(window, source, blocks, index, non_ascii);
   index.marks[index.mark_count] = static_cast<uint16_t>(size);
   index.name_ends[blocks] = index.quotes[blocks] = index.quotes[blocks + 1] = ~uint64_t{0};
 
@@ -225,7 +248,7 @@ inline size_t skip_to_rare_markup(const char* text, size_t places) {
 }
 
 constexpr Kernel kernel_called(std::string_view name) {
-  return {name, index_window, skip_to_sample, skip_to_rare_markup};
+  return {name, index_window, skip_to_sample, skip_to_rare_markup, count_line_ends};
 }
 
 }  // namespace
