@@ -118,6 +118,36 @@ class Fields(Protocol):
         """The rows, and the paths of the values that found no place in them."""
 
 
+class Total(NamedTuple):
+    """All that `count`, `sum`, `avg`, `min` and `max` need of some nodes. By default, of none."""
+
+    nodes: int = 0
+    units: int = 0  # This and the next are those of a `spex.plan.sums.ExactSum`.
+    special: float = 0.0
+    least: float = float("inf")  # This and the next are NaN if any number is.
+    greatest: float = float("-inf")
+
+    def merged(self, other: Total) -> Total:
+        from spex.plan.sums import rank
+
+        if self.least != self.least or other.least != other.least:
+            least = greatest = float("nan")
+        else:
+            least = min(self.least, other.least, key=rank)
+            greatest = max(self.greatest, other.greatest, key=rank)
+        units, special = self.units + other.units, self.special + other.special
+        return Total(self.nodes + other.nodes, units, special, least, greatest)
+
+    def answer(self, function: str) -> float:
+        from spex.plan.sums import ExactSum, mean
+
+        if function in ("sum", "avg"):
+            return mean(ExactSum(self.units, self.special), self.nodes if function == "avg" else 1)
+        if function == "count":
+            return float(self.nodes)
+        return {"min": self.least, "max": self.greatest}[function] if self.nodes else float("nan")
+
+
 class CountedPath(NamedTuple):
     """One path of an outline. Paths are numbered from 1, and 0 is the document."""
 
@@ -172,7 +202,7 @@ class Results(Protocol):
         """The answer of a query that is no node-set, as soon as it is decided."""
 
     def results(self) -> int:
-        """How many results were taken so far, or decided in the format "count".
+        """How many results were taken so far, or decided in the formats "count" and "total".
 
         Rows count once they are decided, but not those that are shed or skipped.
         """
@@ -209,6 +239,9 @@ class Pass(Results, Protocol):
 
     def take_outlets(self) -> list[bytes]:
         """For creeks: the XML that has reached each outlet."""
+
+    def take_total(self) -> Total:
+        """In the format "total": of the nodes decided and complete since the last call."""
 
     def lanes(self) -> Lanes:
         """For a set of queries."""

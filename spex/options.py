@@ -36,7 +36,8 @@ class Delivery(NamedTuple):
     """What becomes of the results."""
 
     # "matches" gives objects; "plain", "text" and "json" give lines; "count" keeps no content.
-    format: Literal["matches", "plain", "text", "json", "count"] = "matches"
+    # "total" keeps none either, and folds the numbers of all nodes, whatever `max_count` is.
+    format: Literal["matches", "plain", "text", "json", "count", "total"] = "matches"
     terminator: bytes = b"\n"
     # It goes before each line with a colon, under "file" in JSON, and in a table into `_file`.
     label: str | None = None

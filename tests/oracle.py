@@ -9,7 +9,6 @@ import operator
 import re
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
 
 from spex_rewriter import deep_recursion, parse
 from spex_rewriter import syntax as s
@@ -238,12 +237,26 @@ def to_integer(rounding):
 round_half_up = to_integer(lambda x: math.floor(Fraction(x) + Fraction(1, 2)))
 
 
-def total(numbers):
-    return reduce(operator.add, numbers, 0.0)  # the built-in sum() compensates for rounding
+def total(numbers, divisor=1):
+    """Exact, and rounded once."""
+    if not divisor:
+        return math.nan
+    if special := [number for number in numbers if not math.isfinite(number)]:
+        return sum(special)
+    exact = sum(map(Fraction, numbers), Fraction()) / divisor
+    try:
+        return float(exact)
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
 
 
 def extreme(choose):
-    return lambda xs: math.nan if not xs or any(map(math.isnan, xs)) else choose(xs)
+    def of(numbers):
+        if not numbers or any(map(math.isnan, numbers)):
+            return math.nan
+        return choose(numbers, key=lambda number: (number, math.copysign(1, number)))
+
+    return of
 
 
 def substring(text, start, length=None):
@@ -286,7 +299,7 @@ OF_A_NUMBER = {
 }
 OF_NUMBERS = {
     "sum": total,
-    "avg": lambda numbers: divide(total(numbers), float(len(numbers))),
+    "avg": lambda numbers: total(numbers, len(numbers)),
     "min": extreme(min),
     "max": extreme(max),
 }

@@ -97,7 +97,7 @@ class Job:
         if self.total == "count" and not split.is_whole:
             return self._with_delivery(settings, format="count")
         if self.total and not split.is_whole:
-            return self._with_delivery(settings, format="text", terminator=b"\0")
+            return self._with_delivery(settings, format="total")
         label = name.encode(errors="replace").decode() if self.has_labels else None
         return self._with_delivery(settings, label=label)
 
@@ -128,6 +128,8 @@ class Job:
         run = part.engine_pass
         take = getattr(run, taker_of(self.plan, settings))
         part.read_preamble(b"".join(cut.preamble(file)), take)
+        if settings.delivery.format == "total":
+            run.take_total()
         run.resume(*cut.place, 0)
         return part
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Generator, Iterator
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import Any
 
 from spex.cluster.job import Job
 from spex.cluster.tasks import Outcome
 from spex.driver.passes import Warn
-from spex.engine import FIGURES, MOST_NAMES, add_statistics
+from spex.engine import FIGURES, MOST_NAMES, Total, add_statistics
 from spex.match import Match
 from spex.plan.values import Scalar
 from spex.source.chunks import Chunk
@@ -54,7 +53,7 @@ class _Replay:
         self._statistics = dict.fromkeys(FIGURES, 0)
         self._names: set[str] = set()
         self._warned: set[str] = set()
-        self._results, self._sum = 0, 0.0
+        self._results, self._total = 0, Total()
         self._value: Scalar | None = None
 
     def read(self, document: Document) -> Generator[None, None, None]:
@@ -75,12 +74,12 @@ class _Replay:
         if len(self._names) < MOST_NAMES:
             self._names.update(outcome.names)
         self._results += outcome.results
-        # One by one, so that the rounding does not depend on the cuts.
-        self._sum = reduce(add, outcome.terms, self._sum)
+        self._total = self._total.merged(outcome.total)
         if outcome.split.is_whole:
             self._value = outcome.value
         elif self._job.total and not outcome.split.end and not outcome.error:
-            self._value = self._sum if self._job.total == "sum" else float(self._results)
+            is_sum = self._job.total == "sum"
+            self._value = self._total.answer("sum") if is_sum else float(self._results)
 
     def take_matches(self) -> list[Match]:
         return self._batches.popleft() if self._batches else []

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from array import array
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
@@ -16,9 +14,9 @@ from spex.cluster.files import InputFile
 from spex.cluster.job import Job, Reading, Split, Task
 from spex.cluster.summaries import Cut, Stretch, chain_summaries, stretches
 from spex.driver.passes import taker_of
-from spex.engine import FIGURES
+from spex.engine import FIGURES, Total
 from spex.errors import SpexError
-from spex.plan.values import Scalar, to_number
+from spex.plan.values import Scalar
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -32,7 +30,7 @@ class Outcome:
     name: str | None  # None if the split had no document, and there are only warnings
     warnings: list[str] = field(default_factory=list)
     batches: list[Any] = field(default_factory=list)  # of matches, lines, rows or fields
-    terms: Iterable[float] = ()  # of a sum
+    total: Total = field(default_factory=Total)  # of a sum
     value: Scalar | None = None
     statistics: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIGURES, 0))
     results: int = 0
@@ -68,16 +66,8 @@ def _outcome(job: Job, split: Split, reading: Reading) -> Outcome:
     outcome.statistics = (reading.part or results).statistics()
     outcome.results = outcome.statistics.get("results", results.results())
     if job.total == "sum" and reading.part:
-        text = b"".join(outcome.batches).decode(errors="replace")
-        outcome.terms, outcome.batches = _numbers(text, job.settings.reading.strict), []
+        outcome.total = reading.part.engine_pass.take_total()
     return outcome
-
-
-def _numbers(text: str, strict: bool) -> Iterable[float]:
-    """Each value ends with NUL. If all are plain decimals, one check serves them all."""
-    is_plain = re.fullmatch(r"(?:-?[0-9]++(?:\.[0-9]++)?\0)*+", text)
-    values = text.split("\0")[:-1]
-    return array("d", map(float, values) if is_plain else (to_number(v, strict) for v in values))
 
 
 def find_cuts(

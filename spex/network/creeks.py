@@ -19,6 +19,7 @@ from spex.network.kinds import KINDS
 from spex.network.lanes import Lanes
 from spex.network.output import Output
 from spex.output.markup import attribute_xml
+from spex.plan import sums
 from spex.plan import transducers as specs
 from spex.plan.transducers import creeks
 from spex.plan.values import to_string
@@ -29,23 +30,24 @@ _GROUP_BYTES = 200  # roughly, besides the key
 @dataclass(slots=True)
 class Group:
     count: int = 0
-    total: float = 0.0
+    total: float | sums.ExactSum = 0.0
+    extreme: float = math.nan
 
     def add(self, function: str, number: float) -> None:
         self.count += 1
         if function in ("sum", "avg"):
-            self.total += number
+            self.total = sums.add(self.total, number)
         elif self.count == 1 or math.isnan(number):
-            self.total = number
+            self.extreme = number
         else:
-            self.total = (min if function == "min" else max)(self.total, number)
+            self.extreme = (min if function == "min" else max)(self.extreme, number)
 
     def result(self, function: str) -> float:
         if function == "count":
             return float(self.count)
-        if function != "sum" and not self.count:
-            return math.nan
-        return self.total / self.count if function == "avg" else self.total
+        if function == "avg":
+            return sums.mean(self.total, self.count)
+        return sums.rounded(self.total) if function == "sum" else self.extreme
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from weakref import ref
 
 from spex.network.conditions import both, gate
 from spex.network.futures import Annotation, Edge, Future, Listener, Runtime, resolve
+from spex.plan import sums
 from spex.plan.transducers import FoldSpec
 
 _tickets = count()
@@ -168,7 +169,8 @@ class Extreme(Bounded):
     def combine(self, left: float, right: float) -> float:
         if math.isnan(right):
             return left
-        return right if math.isnan(left) or self.sign * right > self.sign * left else left
+        choose = max if self.sign > 0 else min
+        return right if math.isnan(left) else choose(left, right, key=sums.rank)
 
     def wait_for_part(self, part: Future, ordinal: int) -> None:
         follows = self.spec.rising and type(part) is type(self)
@@ -183,7 +185,7 @@ class Extreme(Bounded):
     def equals_part(self, edge: Edge) -> bool:
         part = edge.source
         return self.total is self.empty or (
-            isinstance(part, type(self)) and part.total == self.total
+            isinstance(part, type(self)) and sums.rank(part.total) == sums.rank(self.total)
         )
 
 
@@ -196,10 +198,12 @@ class Min(Extreme):
 
 
 class Sum(Fold):
+    """It is exact. The planner puts a function after it that rounds it."""
+
     empty = 0.0
 
-    def combine(self, left: float, right: float) -> float:
-        return left + right
+    def combine(self, left: Annotation, right: Annotation) -> Annotation:
+        return sums.add(left, right)
 
     def wait_for_condition(self, condition: Future, value: Annotation, ordinal: int) -> None:
         if isinstance(value, Future):
@@ -230,6 +234,9 @@ class Term(Future):
 
 
 class Count(Sum, Bounded):
+    def combine(self, left: float, right: float) -> float:
+        return left + right
+
     def is_decided(self) -> bool:
         return bool(self.spec.cap and self.total >= self.spec.cap)
 

@@ -12,6 +12,7 @@ from spex.network.base import Node, Stream
 from spex.network.folds import Count
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.output import Output
+from spex.network.totals import Totals
 from spex.output.lines import format_matches
 from spex.output.markup import leaf_xml
 from spex.plan import transducers as specs
@@ -46,6 +47,7 @@ class Out(Output):
         self.delivery = stream.delivery
         self.answer: Annotation = None  # of a query that is no node-set
         self.count = Count(self.runtime, FoldSpec("count"))  # in the format "count"
+        self.totals = Totals(stream, spec) if self.delivery.format == "total" else None
         self.waiting: OrderedDict[Candidate, None] = OrderedDict()  # in document order
         self.open: list[Candidate] = []
         self.ready: deque[Candidate] = deque()
@@ -58,6 +60,8 @@ class Out(Output):
             self.answer = condition
         elif self.delivery.format == "count":
             self.count.add(condition, 1.0)
+        elif condition is not False and self.totals:
+            self.totals.add(node, condition)
         elif condition is not False:
             self._add_candidate(node, condition)
 
@@ -160,10 +164,12 @@ class Out(Output):
         self.held_bytes = 0
 
     def is_decided(self) -> bool:
+        if self.totals:
+            return self.totals.is_decided()
         return not (self.waiting or self.count.inputs or isinstance(resolve(self.answer), Future))
 
     def has_enough(self) -> bool:
-        limit = self.delivery.max_count
+        limit = None if self.totals else self.delivery.max_count
         return limit is not None and (
             self.value() is not None or self.released + self.count.total >= limit
         )
@@ -174,6 +180,8 @@ class Out(Output):
         return next(nodes, node) if node and node.kind == DOCUMENT else node
 
     def results(self) -> int:
+        if self.totals:
+            return self.totals.nodes()
         counted, limit = int(self.count.total), self.delivery.max_count
         return self.taken + (counted if limit is None else min(counted, limit))
 

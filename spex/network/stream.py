@@ -19,9 +19,10 @@ from spex.plan import nodes as kind
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
-    from spex.engine import Converted, CountedPath, Fields, Lanes, Plan
+    from spex.engine import Converted, CountedPath, Fields, Lanes, Plan, Total
     from spex.match import Match
     from spex.network.creeks import Creeks
+    from spex.network.out import Out
     from spex.network.outline import Outline
     from spex.network.outputs import Outputs
     from spex.network.rows import Rows
@@ -114,6 +115,11 @@ class Stream:
 
     def take_outlets(self) -> list[bytes]:
         return cast("Creeks", self.output).take_outlets()
+
+    def take_total(self) -> Total:
+        if totals := cast("Out", self.output).totals:
+            return totals.take()
+        raise ValueError('the format of this pass is not "total"')
 
     def lanes(self) -> Lanes:
         return cast("Outputs", self.output)

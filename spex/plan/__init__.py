@@ -74,6 +74,10 @@ class Compiled(Planned):
         return None
 
     @property
+    def is_strict(self) -> bool:
+        return bool(self._keywords["strict"])
+
+    @property
     def has_schema(self) -> bool:
         return self._planner is not None
 

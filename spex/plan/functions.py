@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from spex.plan import regex
+from spex.plan import regex, sums
 from spex.plan.values import SPACE, to_boolean, to_number, to_string
 
 
@@ -92,6 +92,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "floor": floor,
     "ceiling": lambda number: -floor(-number),
     "round": round_half_up,
+    "rounded": sums.rounded,
+    "mean": sums.mean,
     "nan-if": lambda condition, number: math.nan if condition else number,
     "number-key": number_key,
     "concat": lambda *texts: "".join(texts),

@@ -175,8 +175,8 @@ class Lowering(PathLowering):
         if name == "count":
             return Fold("count", nodes)
         if name == "sum":
-            return Fold("sum", nodes, number)
+            return apply("rounded", Fold("sum", nodes, number))
         if name == "avg":
-            return apply("div", Fold("sum", nodes, number), Fold("count", nodes))
+            return apply("mean", Fold("sum", nodes, number), Fold("count", nodes))
         some_nan = exists(nodes, apply("!=", number, number))
         return apply("nan-if", some_nan, Fold(name, nodes, number))

@@ -1,6 +1,5 @@
 """Creek operators on a tree in memory, one after the other, with strategies that draw them."""
 
-import math
 import operator
 from copy import deepcopy
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from spex.plan.values import to_number, to_string
+from tests.oracle import OF_NUMBERS
 
 COMPARE = {
     "=": operator.eq,
@@ -70,14 +70,7 @@ def fold(function, texts):
     numbers = [to_number(text) for text in texts]
     if function == "count":
         return float(len(numbers))
-    total = 0.0
-    for number in numbers:
-        total += number
-    if function == "sum":
-        return total
-    if not numbers or any(map(math.isnan, numbers)):
-        return math.nan
-    return {"avg": total / len(numbers), "min": min(numbers), "max": max(numbers)}[function]
+    return OF_NUMBERS[function](numbers)
 
 
 names = st.sampled_from(["A", "B", "A", "B", "*", "sum"])

@@ -120,6 +120,9 @@ class Pass {
         delivery_(nb::borrow(delivery)) {
     if (!engine_.last_delivery.is(delivery)) {
       Delivery loaded = load_delivery(delivery);
+      if (loaded.format == Delivery::kTotal) {
+        loaded.has_strict_numbers = nb::cast<bool>(engine_.compiled.attr("is_strict"));
+      }
       if (!engine_.tables.is_none()) {
         nb::list columns;
         for (const nb::handle table : engine_.tables) columns.append(table.attr("columns"));
@@ -311,6 +314,7 @@ void bind_engine(nb::module_& module) {
       .def("take_fields", take_fields, "at_least_bytes"_a = 0)
       .def("shed", shed_records, "table"_a, "share"_a)
       .def("take_outlets", take_outlets)
+      .def("take_total", take_total)
       .def("lanes", lanes_of)
       .def("outline", outline_of)
       .def("value", &Pass::value)

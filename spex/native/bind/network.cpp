@@ -41,8 +41,8 @@ Network load_network(nb::handle network) {
 
 Delivery load_delivery(nb::handle delivery) {
   Delivery loaded;
-  loaded.format = load_choice<Delivery::Format>(delivery.attr("format"),
-                                                {"matches", "plain", "text", "json", "count"});
+  loaded.format = load_choice<Delivery::Format>(
+      delivery.attr("format"), {"matches", "plain", "text", "json", "count", "total"});
   const auto terminator = nb::cast<nb::bytes>(delivery.attr("terminator"));
   loaded.terminator.assign(terminator.c_str(), terminator.size());
   loaded.label = load_optional(delivery.attr("label"));

@@ -18,9 +18,6 @@ Machine::Machine(const Network& network)
       needs_at_leaves_(needs_at_leaves(network)) {
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
-  has_sum_ = std::ranges::any_of(network.transducers, [](const TransducerSpec& spec) {
-    return spec.fold.kind == FoldKind::kSum;
-  });
   for (const TransducerPointer& transducer : transducers_) to_reset_.push_back(transducer.get());
 }
 
@@ -40,7 +37,7 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   spill_at_ = delivery_.max_memory;
   check_memory_at_ = std::min(spill_at_, kWarningBytes);
   output_->begin_pass(delivery_);
-  looks_ahead_ = output_->has_fixed_order() && !has_sum_;
+  looks_ahead_ = output_->has_fixed_order();
   top_ = levels_.data();
   last_level_ = &levels_.back() - 1;
   start_document();

@@ -111,7 +111,6 @@ class Machine : public Stream {
   bool in_text_ = false;                          // a text node that woke someone is on top
   bool is_recording_ = false, is_reading_ = false;
   bool looks_ahead_ = false;  // leaves are shown to the transducers as such
-  bool has_sum_ = false;      // whose last digit depends on the order in which its parts settle
   bool is_finished_ = false, has_enough_ = false, has_warned_ = false;
   uint64_t check_memory_at_ = 0, spill_at_ = 0, look_again_at_ = 0;
   const Name nameless_;

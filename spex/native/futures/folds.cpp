@@ -1,5 +1,6 @@
 #include "futures/folds.hpp"
 
+#include "futures/exact_sum.hpp"
 #include "futures/sets.hpp"
 
 namespace spex {
@@ -28,7 +29,44 @@ class Term : public Future {
   Value condition_, part_;
 };
 
+// It is changed only while it has one owner.
+class LongSum final : public Object {
+ public:
+  using Object::Object;
+  ~LongSum() override { runtime.held_bytes -= exact.extra_bytes(); }
+
+  void add(const Value& part) {
+    runtime.held_bytes -= exact.extra_bytes();
+    part.is_number() ? exact.add(part.number()) : exact.add(part.as<LongSum>().exact);
+    runtime.held_bytes += exact.extra_bytes();
+  }
+
+  ExactSum exact;
+};
+
 }  // namespace
+
+void add_to_sum(Runtime& runtime, Value& sum, const Value& part) {
+  if (sum.is_number() && part.is_number()) {
+    const double left = sum.number(), right = part.number(), both = left + right;
+    if (rounding_error(left, right, both) == 0 || !std::isfinite(left) || !std::isfinite(right)) {
+      sum = Value(both);
+      return;
+    }
+  }
+  if (sum.is_number() || sum.as<LongSum>().references > 1) {
+    const Ref<LongSum> copy = runtime.make<LongSum>();
+    copy->add(sum);
+    sum = copy;
+  }
+  sum.as<LongSum>().add(part);
+}
+
+double mean_of(const Value& sum, uint64_t count) {
+  if (sum.is_number()) return (0.0 + sum.number()) / count;
+  const ExactSum& exact = sum.as<LongSum>().exact;
+  return count == 1 ? exact.rounded() : exact.mean(count);
+}
 
 Entry::~Entry() {
   if (!chosen.is_none()) chosen.as<Fold>().close();
@@ -47,7 +85,7 @@ void Fold::add_slowly(const Value& annotation, const Value& value, uint64_t ordi
   if (!settled) check();
 }
 
-void Fold::take(const Value& part, uint64_t) { total = combine(spec.kind, total, part); }
+void Fold::take(const Value& part, uint64_t) { combine(runtime, spec.kind, total, part); }
 
 void Fold::wait_for_part(const Value& part, uint64_t ordinal) {
   const auto is_mine = [this](const Edge& edge) { return edge.listener == this; };
@@ -63,7 +101,7 @@ void Fold::wait_for_condition(const Value& condition, const Value& part, uint64_
   } else if (Edge* const same = condition.as<Future>().find_recent([this](const Edge& edge) {
                return edge.listener == this && !edge.payload.is_none();
              })) {
-    same->payload = combine(spec.kind, same->payload, part);  // a multiplicity, not a list
+    combine(runtime, spec.kind, same->payload, part);  // a multiplicity, not a list
     same->ordinal = std::min(same->ordinal, ordinal);
   } else {
     Edge& edge = listen(condition);
@@ -110,7 +148,8 @@ Bounded::Bounded(Runtime& runtime, FoldSpec spec)
                                          : Type::kMin) {}
 
 void Bounded::take(const Value& part, uint64_t) {
-  const Value before = std::exchange(total, combine(spec.kind, total, part));
+  const Value before = total;
+  combine(runtime, spec.kind, total, part);
   if (!total.is(before) && (has_followers() || alarms_)) runtime.announce(this, false);
 }
 

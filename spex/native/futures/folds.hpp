@@ -38,20 +38,39 @@ class Entry : public Object {
   const TrailingValues slots;
 };
 
-// Two settled values of any kind but a set.
-inline Value combine(FoldKind kind, const Value& left, const Value& right) {
+// A sum is a number as long as a double holds it exactly, and else an object. Only the functions
+// `rounded` and `mean` take such a sum, and the planner puts one of them after each.
+void add_to_sum(Runtime& runtime, Value& sum, const Value& part);
+double mean_of(const Value& sum, uint64_t count);
+
+// NaN stands for none. -0 is less than 0, so that the order of the parts does not matter.
+inline double greater_of(double left, double right) {
+  return right > left || std::isnan(left) || (right == left && std::signbit(left)) ? right : left;
+}
+inline double lesser_of(double left, double right) { return -greater_of(-left, -right); }
+
+// Adds a settled value to another, in a fold of any kind but a set.
+inline void combine(Runtime& runtime, FoldKind kind, Value& total, const Value& part) {
   switch (kind) {
     case FoldKind::kAny:
-      return left.is_true() ? left : right;
+      if (!total.is_true()) total = part;
+      break;
     case FoldKind::kMax:
-      return Value(std::fmax(left.number(), right.number()));
+      total = Value(greater_of(total.number(), part.number()));
+      break;
     case FoldKind::kMin:
-      return Value(std::fmin(left.number(), right.number()));
+      total = Value(lesser_of(total.number(), part.number()));
+      break;
     case FoldKind::kFirst:
-      if (left.is_none() || right.is_none()) return left.is_none() ? right : left;
-      return right.as<Entry>().ordinal < left.as<Entry>().ordinal ? right : left;
+      if (total.is_none() ||
+          (!part.is_none() && part.as<Entry>().ordinal < total.as<Entry>().ordinal))
+        total = part;
+      break;
+    case FoldKind::kSum:
+      add_to_sum(runtime, total, part);
+      break;
     default:
-      return Value(left.number() + right.number());
+      total = Value(total.number() + part.number());
   }
 }
 

@@ -20,8 +20,8 @@ size_t group_bytes(const Creeks::Group& group) {
 
 double result(const Operator& op, const Creeks::Group& group) {
   if (op.role == Operator::kCount) return group.count;
-  if (op.role == Operator::kAvg) return group.total / group.count;
-  return op.role == Operator::kSum || group.count ? group.total : NAN;
+  if (op.role == Operator::kAvg) return group.sum.mean(group.count);
+  return op.role == Operator::kSum ? group.sum.rounded() : group.extreme;
 }
 
 void append_aggregate(Buffer& out, const Operator& op, const Creeks::Group& group) {
@@ -159,10 +159,10 @@ void Creeks::add(Operator& op) {
   if (op.role == Operator::kCount) return;
   const double number = resolve(op.value).number();
   if (op.role == Operator::kSum || op.role == Operator::kAvg) {
-    group->total += number;
+    group->sum.add(number);
   } else if (is_first || std::isnan(number) ||
-             (op.role == Operator::kMin ? number < group->total : number > group->total)) {
-    group->total = number;
+             (op.role == Operator::kMin ? number < group->extreme : number > group->extreme)) {
+    group->extreme = number;
   }
 }
 

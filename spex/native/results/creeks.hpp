@@ -5,6 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "futures/exact_sum.hpp"
 #include "results/lanes.hpp"
 #include "results/output.hpp"
 
@@ -14,7 +15,8 @@ class Creeks final : public Output, Recorder {
  public:
   struct Group {
     std::optional<std::string> key;
-    double count = 0, total = 0;
+    double count = 0, extreme = NAN;
+    ExactSum sum;
   };
   struct Operator {
     enum Role { kSelect, kMark, kCount, kSum, kMin, kMax, kAvg } role;

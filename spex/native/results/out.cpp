@@ -28,17 +28,21 @@ void Out::begin_pass(const Delivery& delivery) {
   writer.reset(delivery, tape_is_xml_);
   answer_ = {};
   count_ = delivery.format == Delivery::kCount ? make_fold(runtime, {FoldKind::kCount}) : nullptr;
+  totals = delivery.format == Delivery::kTotal
+               ? std::make_unique<Totals>(stream, spec, delivery.has_strict_numbers)
+               : nullptr;
   written_ = spilled_bytes = 0;
   compact_at_ = kSmallTape;
 }
 
 uint64_t Out::results() const {
+  if (totals) return totals->nodes();
   const uint64_t decided = count_ ? uint64_t(count_->total.number()) : written_;
   return std::min(decided, delivery_->max_count.value_or(UINT64_MAX));
 }
 
 bool Out::has_enough() const {
-  return delivery_->max_count &&
+  return delivery_->max_count && !totals &&
          (results() == *delivery_->max_count || !(answer().is_none() || answer().is_future()));
 }
 
@@ -46,7 +50,7 @@ bool Out::is_decided() const {
   for (const Candidate* each = first_; each; each = each->next) {
     if (!each->is_accepted) return false;
   }
-  return !answer().is_future() && !(count_ && count_->first_input);
+  return !answer().is_future() && !waits_to_fold();
 }
 
 void Out::start(const Node& node) {
@@ -57,6 +61,8 @@ void Out::start(const Node& node) {
     // Not selected.
   } else if (count_) {
     count_->add(condition, Value(1.0));
+  } else if (totals) {
+    totals->add(node, condition);
   } else if ((node.has_value() || node.is_leaf) && condition.is_true() && !first_ &&
              !writer.is_full()) {
     if (has_enough()) return;

@@ -9,6 +9,7 @@
 #include <deque>
 
 #include "results/output.hpp"
+#include "results/totals.hpp"
 
 namespace spex {
 
@@ -52,13 +53,15 @@ class Out final : public Output, Recorder {
   void advance() override;
   void spill() override;
 
-  bool is_at_rest() const override { return !first_ && !(count_ && count_->first_input); }
-  bool has_fixed_order() const override { return count_ || !delivery_->unordered; }
+  bool is_at_rest() const override { return !first_ && !waits_to_fold(); }
+  bool has_fixed_order() const override { return count_ || totals || !delivery_->unordered; }
   bool is_decided() const override;
   bool has_enough() const override;
   Value answer() const override { return resolve(answer_); }
   uint64_t results() const override;
   std::optional<Result> blocker(size_t bytes) const override;
+
+  std::unique_ptr<Totals> totals;  // in the format "total"
 
  private:
   static constexpr size_t kSmallTape = 256 << 10;
@@ -68,6 +71,9 @@ class Out final : public Output, Recorder {
   void record_text(std::string_view piece) override;
   void record_leaf(NodeKind kind, std::string_view name, std::string_view value) override;
 
+  bool waits_to_fold() const {
+    return (count_ && count_->first_input) || (totals && !totals->is_at_rest());
+  }
   void write_at_once(const Node& node);
   void record_whole(const Node& leaf);
   void add_candidate(const Node& node, const Value& condition);

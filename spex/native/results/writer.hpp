@@ -12,12 +12,13 @@ struct Conversion;
 
 // As spex.options.Delivery.
 struct Delivery {
-  enum Format { kMatches, kPlain, kText, kJson, kCount } format = kMatches;
+  enum Format { kMatches, kPlain, kText, kJson, kCount, kTotal } format = kMatches;
   std::string terminator = "\n";
   std::optional<std::string> label;
   std::optional<uint64_t> max_count;
   bool unordered = false, line_numbers = false;
   uint64_t max_memory = 1 << 30;
+  bool has_strict_numbers = false;               // the plan's, for a total
   std::shared_ptr<const Conversion> conversion;  // for a plan of tables
 };
 

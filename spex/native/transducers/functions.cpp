@@ -264,6 +264,8 @@ ScalarFunction find_function(std::string_view name) {
       {"floor", [](Runtime&, Values v) { return Value(std::floor(v[0].number())); }},
       {"ceiling", [](Runtime&, Values v) { return Value(std::ceil(v[0].number())); }},
       {"round", [](Runtime&, Values v) { return Value(round_half_up(v[0].number())); }},
+      {"rounded", [](Runtime&, Values v) { return Value(mean_of(v[0], 1)); }},
+      {"mean", [](Runtime&, Values v) { return Value(mean_of(v[0], v[1].number())); }},
       {"nan-if", [](Runtime&, Values v) { return v[0].is_true() ? Value(double(NAN)) : v[1]; }},
       {"number-key", number_key},
       {"concat", concat},

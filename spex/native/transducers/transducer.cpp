@@ -11,7 +11,9 @@ Value Transducer::merged(const Value& first, const Value& second) const {
   const FoldKind kind = spec.fold.kind;
   if (kind == FoldKind::kAny) return either(left, right);
   if (!left.is_future() && !right.is_future() && kind < FoldKind::kSet) {
-    return combine(kind, left, right);
+    Value both = left;
+    combine(runtime, kind, both, right);
+    return both;
   }
   FoldSpec unordered = spec.fold;
   unordered.forward = false;
@@ -53,14 +55,17 @@ const Kind kStep("step", make_axis), kGather("gather", make_axis);
 
 Kind::Kind(const char* name, Maker make) { added_kinds()[name] = make; }
 
+TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec) {
+  const auto maker = added_kinds().find(spec.kind);
+  if (maker == added_kinds().end()) throw std::invalid_argument("unknown transducer: " + spec.kind);
+  return maker->second(stream, spec);
+}
+
 std::vector<TransducerPointer> make_transducers(Stream& stream) {
   std::vector<TransducerPointer> made;
   const auto source = [&](int index) { return index == kAlways ? nullptr : made[index].get(); };
   for (const TransducerSpec& spec : stream.network.transducers) {
-    const auto maker = added_kinds().find(spec.kind);
-    if (maker == added_kinds().end())
-      throw std::invalid_argument("unknown transducer: " + spec.kind);
-    Transducer& reader = *made.emplace_back(maker->second(stream, spec));
+    Transducer& reader = *made.emplace_back(make_transducer(stream, spec));
     for (const int input : spec.inputs) reader.inputs.push_back(source(input));
     for (const int predicate : spec.predicates) reader.predicates.push_back(source(predicate));
   }

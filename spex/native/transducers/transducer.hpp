@@ -282,6 +282,8 @@ TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
   return std::make_unique<T>(stream, spec);
 }
 
+// Without its inputs. The spec must outlive it.
+TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec);
 // All of the stream's network, connected to each other.
 std::vector<TransducerPointer> make_transducers(Stream& stream);
 
