@@ -74,6 +74,10 @@ void Out::start(const Node& node) {
 }
 
 void Out::write_at_once(const Node& node) {
+  if (writer.is_value(node.kind)) {
+    writer.prefix(line_if_shown(node));
+    return writer.bare_line(node.value());
+  }
   Result result{node.kind, node.offset(), line_if_shown(node), node.name->qualified, {}};
   std::string_view xml;
   if (!node.is_leaf) {

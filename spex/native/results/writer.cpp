@@ -17,10 +17,10 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
   content_is_xml_ = content_is_xml;
   shows_lines_ = delivery.line_numbers || delivery.format == Delivery::kMatches ||
                  delivery.format == Delivery::kJson;
-  bare_kinds_ = delivery.label || shows_lines_        ? 0
-                : delivery.format == Delivery::kText  ? ~0
-                : delivery.format == Delivery::kPlain ? kAttribute | kText | kNamespace
-                                                      : 0;
+  value_kinds_ = delivery.format == Delivery::kText    ? ~0
+                 : delivery.format == Delivery::kPlain ? kAttribute | kText | kNamespace
+                                                       : 0;
+  bare_kinds_ = delivery.label || shows_lines_ ? 0 : value_kinds_;
   extractor_ = {};
   full_at = kBatchBytes;
   batch.truncate(0);
@@ -34,17 +34,21 @@ void Writer::begin(const Result& result) {
   } else if (delivery_->format == Delivery::kJson) {
     begin_json(kind_name(result.kind), result.name);
   } else {
-    if (delivery_->label) {
-      batch.append(*delivery_->label);
-      batch.append(':');
-    }
-    if (shows_lines_) {
-      append_number(result.line);
-      batch.append(':');
-    }
+    prefix(result.line);
   }
   const bool is_markup = result.kind & (kParentKinds | kComment | kInstruction);
   begin_part(result, delivery_->format == Delivery::kPlain && is_markup);
+}
+
+void Writer::prefix(uint64_t line) {
+  if (delivery_->label) {
+    batch.append(*delivery_->label);
+    batch.append(':');
+  }
+  if (shows_lines_) {
+    append_number(line);
+    batch.append(':');
+  }
 }
 
 // Up to the opening quote of the value.

@@ -49,6 +49,9 @@ class Writer {
   bool shows_lines() const { return shows_lines_; }
   // Whether a node of this kind is written as its value and a terminator, by `bare_line`.
   bool is_bare(NodeKind kind) const { return bare_kinds_ & kind; }
+  // Whether it is written like that after the `prefix` of its label and its line.
+  bool is_value(NodeKind kind) const { return value_kinds_ & kind; }
+  void prefix(uint64_t line);
   void bare_line(std::string_view value) {
     batch.append(value);
     batch.append(delivery_->terminator);
@@ -83,7 +86,7 @@ class Writer {
 
   const Delivery* delivery_ = nullptr;
   bool content_is_xml_ = false, part_is_xml_ = false, shows_lines_ = false;
-  int bare_kinds_ = 0;
+  int value_kinds_ = 0, bare_kinds_ = 0;
   size_t to_skip_ = 0;
   TextExtractor extractor_;
   Buffer scratch_;
