@@ -35,10 +35,6 @@ class Plan(Protocol):
     @property
     def obstacle_to_splitting(self) -> str | None: ...
 
-    @property
-    def counted(self) -> Plan | None:
-        """For a query that is `count(nodes)`, the query `nodes`."""
-
 
 class Column(Protocol):
     """A column of a table."""
@@ -189,8 +185,17 @@ class Lanes(Protocol):
         """Whether no candidate waits."""
 
 
-class Results(Protocol):
-    """What comes out of a pass. Take batches until an empty one comes."""
+class Pass(Protocol):
+    """One pass over one input.
+
+    Results may be waiting after `feed` or `close`, also when it raised. Take batches until an empty
+    one comes. Once `max_count` results are decided and confirmed, the rest of the input is ignored,
+    errors included.
+    """
+
+    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
+
+    def close(self) -> None: ...
 
     def take_matches(self) -> list[Match]:
         """The next batch of nodes, in the format "matches"."""
@@ -212,18 +217,6 @@ class Results(Protocol):
 
     def names(self) -> list[str]:
         """Of the elements and attributes so far, up to about MOST_NAMES."""
-
-
-class Pass(Results, Protocol):
-    """One pass over one input.
-
-    Results may be waiting after `feed` or `close`, also when it raised. Once `max_count` results
-    are decided and confirmed, the rest of the input is ignored, errors included.
-    """
-
-    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
-
-    def close(self) -> None: ...
 
     def take_rows(self, at_least_bytes: int = 0) -> list[Converted]:
         """For tables with declared columns: an entry for each, or none while too little waits.
@@ -294,20 +287,8 @@ class Engine(Protocol):
         """Batches of this kind of engine as the capsule of an Arrow stream, which pulls them."""
 
 
-def is_confirmed(engine_pass: Results) -> bool:
-    """Whether the results so far stand, whatever comes. Until then, enough of them is no reason to
-    stop reading: the rest may break an assumption that they took from a schema."""
-    return not engine_pass.statistics().get("unconfirmed_assumptions")
-
-
-def add_names(names: set[str], results: Results) -> None:
-    if len(names) < MOST_NAMES:
-        names.update(results.names())
-
-
-def add_statistics(totals: dict[str, int], more: dict[str, int]) -> dict[str, int]:
-    """The figures of `totals` after one more pass. Peaks do not add up."""
-    return {
-        key: max(total, more[key]) if key.startswith("peak_") else total + more[key]
-        for key, total in totals.items()
-    }
+def add_statistics(totals: dict[str, int], more: dict[str, int]) -> None:
+    """Adds the figures of one more pass. Peaks do not add up."""
+    for key, figure in more.items():
+        total = totals.get(key, 0)
+        totals[key] = max(total, figure) if key.startswith("peak_") else total + figure

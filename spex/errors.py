@@ -63,6 +63,11 @@ class ScriptError(QueryError):
 class SourceError(SpexError):
     """The input could not be opened, read or decompressed, or a temporary file not written."""
 
+    source: str | None = None  # the file's name, set by whoever knows it
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.args[0]}" if self.source else super().__str__()
+
 
 class MissingExtraError(SpexError, ImportError):
     """A feature needs a library that is not installed. The message has the command."""

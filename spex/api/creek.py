@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import Any, Unpack, overload
 
 from spex.api.functions import split_options
 from spex.creeks.program import compile_creeks
-from spex.creeks.running import CreekRun, Pieces
-from spex.driver.passes import warn_in_python
+from spex.creeks.sink import Creeks, Piece
+from spex.driver.job import Job, load_engine
+from spex.driver.loop import Driver, Listener, warn_in_python
 from spex.driver.settings import Options, positive
 from spex.errors import QueryError
-from spex.source.opener import Opener, Source
+from spex.source.listing import Source
 
+Pieces = Generator[Piece, None, None]
 Expressions = str | Sequence[str]
 
 
@@ -60,10 +62,11 @@ def creek(
         raise QueryError("a join needs its second stream; give it as join=SOURCE")
     if other is not None and not program.partners:
         raise QueryError("join= is given, but no expression has a join")
-    opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
-    others = None if other is None else opener.documents(other)
-    run = CreekRun(program, engine, settings, warn_in_python, others)
-    return _delivered(run.pieces(opener.documents(source)), with_names=named is expressions)
+    sink, stack = Creeks(program.first, engine), ExitStack()
+    job = Job(program.first, load_engine(program.first, engine, warn_in_python), sink, settings)
+    if other is not None:
+        stack.enter_context(closing(sink.join(program, other, settings, Listener())))
+    return _delivered(Driver(job).run(source), stack, with_names=named is expressions)
 
 
 def _as_list(expressions: Expressions) -> list[str]:
@@ -73,6 +76,6 @@ def _as_list(expressions: Expressions) -> list[str]:
     return list(texts)
 
 
-def _delivered(pieces: Pieces, with_names: bool) -> Generator[Any, None, None]:
-    with closing(pieces):
-        yield from ((name, xml) if with_names else xml for name, xml in pieces if xml)
+def _delivered(pieces: Pieces, stack: ExitStack, with_names: bool) -> Generator[Any, None, None]:
+    with stack, closing(pieces):
+        yield from pieces if with_names else (xml for _, xml in pieces)

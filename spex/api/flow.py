@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias, Unpack
 
 from spex.api.functions import split_options
 from spex.api.stream import Ordered, Stream
-from spex.driver.passes import warn_in_python
+from spex.driver.loop import warn_in_python
 from spex.driver.settings import Options
 from spex.flow import builder
 from spex.flow.builder import Length, Order
@@ -27,8 +27,8 @@ from spex.flow.reading.values import ValueReader
 from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
-from spex.source.opener import Source
-from spex.tables.reading import ON_ERROR
+from spex.source.listing import Source
+from spex.tables.reading import checked_on_error
 from spex_viewer.flow_explanation import FlowExplanation
 
 __all__ = ["Flow", "Order", "Stream"]
@@ -75,8 +75,6 @@ class Flow:
     ) -> None:
         if max_partial_matches < 1:
             raise ValueError(f"max_partial_matches must be at least 1, not {max_partial_matches}")
-        if on_error not in ON_ERROR:
-            raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
         language, engine, settings = split_options(options)
         seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
         interval = (
@@ -87,7 +85,7 @@ class Flow:
         )
         self._program = Program(
             Graph(context, scheduler_named(scheduling, seconds)),
-            ReadOptions(warn_in_python, settings, language, engine, on_error),
+            ReadOptions(warn_in_python, settings, language, engine, checked_on_error(on_error)),
             None if history is None else os.fspath(history),
         )
         self._program.shedder.may_drop = shedding

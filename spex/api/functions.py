@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from spex.api.query import Matches, Query, Scalar
-from spex.driver.passes import warn_in_python
+from spex.driver.loop import warn_in_python
 from spex.driver.settings import Options, Settings, positive
 from spex.match import Match
 from spex.options import MAX_QUERY_DEPTH, Reading
-from spex.source.opener import Documents, Opener, Source
+from spex.source.listing import Documents, Source
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -32,6 +33,8 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
         dtd: The path of a DTD that replaces the one that the document names.
         recover: Repair common damage, and count the repairs in a warning.
         follow: Keep reading a file as it grows.
+        glob: One or several, which choose among the files of folders and archives; "!" leaves out.
+        hidden: Also read the hidden files of a folder.
         threads: The most threads to use; by default one for each usable core.
         unordered: Give up document order, so that decided results never wait.
         max_memory: How much may be held, as bytes or like "64MB".
@@ -72,8 +75,8 @@ def select(
 ) -> Matches:
     """The nodes that a query selects, lazily. The keywords are those of `compile`.
 
-    The source is a path, a glob, a URL, bytes, a binary file or an iterable of bytes. With an
-    `executor`, its workers read the files, in splits of about `split_bytes`.
+    The source is a path, a glob, a URL, bytes, a binary file, or an iterable of bytes or of paths.
+    With an `executor`, its workers read the files, in splits of about `split_bytes`.
     """
     return compile(xpath, **options).select(source, executor=executor, split_bytes=split_bytes)
 
@@ -90,7 +93,13 @@ def evaluate(
     return compile(xpath, **options).evaluate(source, executor=executor, split_bytes=split_bytes)
 
 
-def documents(source: Source, *, threads: int | None = None) -> Documents:
+def documents(
+    source: Source,
+    *,
+    threads: int | None = None,
+    glob: str | Sequence[str] | None = None,
+    hidden: bool = False,
+) -> Documents:
     """The documents of a directory, a glob or an archive. Each has a `name` and is a source."""
-    threads = None if threads is None else positive("threads", threads)
-    return Opener(follow=False, threads=threads, warn=warn_in_python).documents(source)
+    settings = Settings().updated({"threads": threads, "glob": glob, "hidden": hidden})
+    return settings.lister(warn_in_python).documents(source)

@@ -8,13 +8,14 @@ from contextlib import closing
 from typing import Any, Unpack
 
 from spex.api.functions import split_options
-from spex.driver.passes import warn_in_python
+from spex.driver.job import Job, load_engine
+from spex.driver.loop import Driver, warn_in_python
 from spex.driver.settings import Options, Settings
 from spex.output.markup import leaf_xml
-from spex.source.opener import Opener, Source
-from spex.tables.outline import Path, Survey
+from spex.output.writers import shortened, visible
+from spex.source.listing import Source
+from spex.tables.outline import OutlinePlan, Outlines, Path, Survey
 from spex.tables.proposal import likeliest_table, rows_command
-from spex.tables.writers import shortened, visible
 
 _WIDEST_COLUMN, _SHORTEST_SAMPLE = 110, 20
 
@@ -26,11 +27,10 @@ def paths(source: Source, **options: Unpack[Options]) -> Outline:
     [('/a', 1), ('/a/b', 2), ('/a/b/@k', 1)]
     """
     _, engine, settings = split_options(options)
-    survey = Survey(engine, settings, warn_in_python)
-    opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
-    with closing(opener.documents(source)) as documents:
-        for document in documents:
-            survey.read(document)
+    plan, survey = OutlinePlan(), Survey()
+    job = Job(plan, load_engine(plan, engine, warn_in_python), Outlines(), settings)
+    with closing(Driver(job).run(source)) as outlines:
+        survey.add_all(outlines)
     files = [os.fsdecode(source)] if isinstance(source, str | os.PathLike) else []
     return Outline(survey, files, settings)
 
@@ -109,4 +109,6 @@ def _input_words(files: Sequence[str], settings: Settings) -> list[str]:
         words += "--encoding", settings.encoding
     if settings.reading.dtd:
         words += "--dtd", settings.reading.dtd
-    return words + ["--recover"] * settings.reading.recover
+    for glob in settings.choice.globs:
+        words += "--glob", glob
+    return words + ["--hidden"] * settings.choice.hidden + ["--recover"] * settings.reading.recover

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, AsyncIterable, Generator
-from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
-from spex.api.run import Intake, Run
-from spex.driver.passes import feeder_for, load_engine, warn_in_python
+from spex.driver.events import Pause
+from spex.driver.job import Job, load_engine
+from spex.driver.loop import Driver, Listener, Workers, warn_in_python
+from spex.driver.query_sinks import Answers, Nodes
 from spex.driver.settings import RunOptions, Settings
-from spex.errors import QueryError, SourceError, SpexError
+from spex.errors import QueryError, SourceError
 from spex.match import Match
-from spex.source.chunks import CHUNK_BYTES, Chunk, as_chunk
-from spex.source.encoding import is_plain_utf8
-from spex.source.opener import Documents, Opener, Source
+from spex.source.chunks import CHUNK_BYTES, Chunk
+from spex.source.listing import Source
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from spex.api.run import Run
+    from spex.driver.pushing import Intake
     from spex.plan import Compiled
-    from spex.source.document import Document
 
 Scalar = float | str | bool
 Batches = Generator[list[Match], None, None]
@@ -52,13 +53,15 @@ class Matches(chain):  # type: ignore[type-arg]  # generic only in the stubs
 class Query:
     """A query that `spex.compile` made: immutable, picklable and safe to share between threads."""
 
-    __slots__ = ("_compiled", "_engine", "_engine_name", "_selects_nodes", "_settings")
+    __slots__ = ("_compiled", "_job", "_selects_nodes")
 
     def __init__(self, compiled: Compiled, engine: str, settings: Settings) -> None:
         self._compiled = compiled
-        self._settings = settings
         self._selects_nodes = compiled.result_type == "node-set"
-        self._engine_name, self._engine = load_engine(compiled, engine, warn_in_python)
+        sink: Any = Nodes() if self._selects_nodes else Answers()
+        self._job: Job[Any] = Job(
+            compiled, load_engine(compiled, engine, warn_in_python), sink, settings
+        )
 
     @property
     def xpath(self) -> str:
@@ -72,7 +75,7 @@ class Query:
     @property
     def engine(self) -> str:
         """The engine that really runs it: "native" or "python"."""
-        return self._engine_name
+        return self._job.engine.name
 
     def select(
         self,
@@ -85,12 +88,11 @@ class Query:
         """The selected nodes, each as soon as it is decided, from one document after the other."""
         if not self._selects_nodes:
             raise self._no_nodes()
-        settings = self._settings.updated(options) if options else self._settings
-        if type(source) is bytes and _is_message(source, settings):
-            batches = self._message_batches(source, settings)
+        job = self._job.updated(options) if options else self._job
+        if job.is_message(source):
+            batches = job.items_of_message(cast(bytes, source), warn_in_python)
         else:
-            documents = self._documents(source, settings, executor, split_bytes)
-            batches = self._batches(documents, settings)
+            batches = Driver(job, None, workers_on(executor, job, split_bytes)).run(source)
         matches = cast(Matches, Matches.from_iterable(batches))
         matches._batches = batches
         return matches
@@ -104,27 +106,27 @@ class Query:
         **options: Unpack[RunOptions],
     ) -> Scalar | list[Match]:
         """The whole answer: a float, a str, a bool or a list of matches."""
-        settings = self._settings.updated(options) if options else self._settings
-        if type(source) is bytes and _is_message(source, settings):
-            run = self._engine.start(settings.reading, settings.delivery, warn_in_python)
-            run.feed(source)
-            run.close()
+        job = self._job.updated(options) if options else self._job
+        if job.is_message(source):
+            run = job.read_message(source, warn_in_python)  # type: ignore[arg-type]
             if not self._selects_nodes:
-                return cast(Scalar, run.value())
+                return run.value()  # type: ignore[return-value]  # A cast would take time.
             matches = []
             while batch := run.take_matches():
                 matches += batch
             return matches
-        documents = self._documents(source, settings, executor, split_bytes)
+        workers = workers_on(executor, job, split_bytes)
         if self._selects_nodes:
-            return list(chain.from_iterable(self._batches(documents, settings)))
-        if executor is not None and (self._compiled.counted or self._compiled.argument_of("sum")):
-            with closing(documents):
-                return sum((cast(float, self._value(each, settings)) for each in documents), 0.0)
-        return self._scalar(documents, settings)
+            return list(chain.from_iterable(Driver(job, None, workers).run(source)))
+        if executor is not None and any(map(self._compiled.argument_of, ("count", "sum"))):
+            return sum(Driver(job, None, workers).run(source), 0.0)
+        (answer,) = Driver(job, _OneDocument(self.result_type), workers).run(source)
+        return cast(Scalar, answer)
 
     def start(self, **options: Unpack[RunOptions]) -> Run[Match]:
         """A run that is given its input with `feed` and `close`."""
+        from spex.api.run import Run
+
         return Run(self._intake(options))
 
     def aselect(
@@ -137,64 +139,11 @@ class Query:
             raise TypeError(f"aselect needs an async iterable; use select for {type(source)}")
         return _matches_as_they_come(source, self._intake(options))
 
-    def _intake(self, options: RunOptions) -> Intake[Match]:
-        settings = self._settings.updated(options) if options else self._settings
-        return Intake(self._engine, settings, lambda engine_pass: engine_pass.take_matches())
+    def _intake(self, options: RunOptions) -> Intake[list[Match]]:
+        from spex.driver.pushing import Intake
 
-    def _documents(
-        self,
-        source: Source,
-        settings: Settings,
-        executor: Executor | None,
-        split_bytes: int | str | None,
-    ) -> Documents:
-        if executor is None:
-            return documents_of(source, settings)
-        from spex.cluster.executing import Workers
-
-        workers = Workers(executor, self._compiled, self._engine_name, settings, split_bytes)
-        return workers.documents(source)
-
-    def _message_batches(self, message: bytes, settings: Settings) -> Batches:
-        run = self._engine.start(settings.reading, settings.delivery, warn_in_python)
-        failure = None
-        try:
-            run.feed(message)
-            run.close()
-        except SpexError as error:
-            failure = error
-        while batch := run.take_matches():
-            yield batch
-        if failure:
-            raise failure
-
-    def _batches(self, documents: Documents, settings: Settings) -> Batches:
-        with closing(documents):
-            for document in documents:
-                feeder = feeder_for(
-                    self._compiled, self._engine, settings, warn_in_python, document
-                )
-                for _ in feeder.read(document):
-                    while batch := feeder.engine_pass.take_matches():
-                        yield batch
-
-    def _scalar(self, documents: Documents, settings: Settings) -> Scalar:
-        with closing(documents):
-            document = next(documents)
-            value = self._value(document, settings)
-            if another := next(documents, None):
-                next(another.take_chunks(), None)  # raises if it only stands for an error
-                raise SourceError(
-                    f"evaluate gives one {self.result_type}, but the source has several documents "
-                    f"({document.name}, {another.name}); evaluate each of spex.documents(source)"
-                )
-        return value
-
-    def _value(self, document: Document, settings: Settings) -> Scalar:
-        feeder = feeder_for(self._compiled, self._engine, settings, warn_in_python, document)
-        for _ in feeder.read(document):
-            pass
-        return cast(Scalar, feeder.engine_pass.value())
+        job = self._job.updated(options)
+        return Intake(Driver(Job(job.plan, job.engine, Nodes(), job.settings)))
 
     def _no_nodes(self) -> QueryError:
         return QueryError(
@@ -202,7 +151,7 @@ class Query:
         )
 
     def __reduce__(self) -> tuple[type[Query], tuple[Compiled, str, Settings]]:
-        return Query, (self._compiled, self._engine_name, self._settings)
+        return Query, (self._compiled, self.engine, self._job.settings)
 
     def __repr__(self) -> str:
         return f"spex.compile({self.xpath!r})"
@@ -213,20 +162,42 @@ class Query:
         return draw_network(self._compiled.network)._repr_svg_()
 
 
-def _is_message(data: bytes, settings: Settings) -> bool:
-    """Whether the engine can take these bytes as they are, which saves most of a small call."""
-    return len(data) <= CHUNK_BYTES and settings.encoding is None and is_plain_utf8(data)
+class _OneDocument(Listener):
+    """Refuses a second document, once that has proved to be readable."""
+
+    def __init__(self, result_type: str) -> None:
+        super().__init__()
+        self._result_type = result_type
+        self._names: list[str | None] = []
+
+    def open(self, name: str | None) -> None:
+        self._names.append(name)
+
+    def pause(self, pause: Pause) -> None:
+        if len(self._names) == 1:
+            return
+        raise SourceError(
+            f"evaluate gives one {self._result_type}, but the source has several documents "
+            f"({self._names[0]}, {self._names[1]}); evaluate each of spex.documents(source)"
+        )
 
 
-def documents_of(source: Source, settings: Settings) -> Documents:
-    opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
-    return opener.documents(source)
+def workers_on(
+    executor: Executor | None, job: Job[Any], split_bytes: int | str | None
+) -> Workers | None:
+    if executor is None:
+        return None
+    from spex.cluster.executing import OnExecutor
+
+    return OnExecutor(executor, job.settings, split_bytes)
 
 
-async def _matches_as_they_come(source: Any, intake: Intake[Match]) -> AsyncGenerator[Match, None]:
+async def _matches_as_they_come(
+    source: Any, intake: Intake[list[Match]]
+) -> AsyncGenerator[Match, None]:
     # Stream readers iterate by lines, and so would wait for a line end that may never come.
     async for chunk in _reads(source) if hasattr(source, "at_eof") else source:
-        for batch in intake.feed(as_chunk(chunk)):
+        for batch in intake.feed(chunk):
             for match in batch:
                 yield match
     for batch in intake.close():

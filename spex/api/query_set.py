@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from operator import add
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import Any, Unpack, cast
 
 from spex.api.functions import split_options
-from spex.api.query import Scalar, documents_of
-from spex.api.run import Intake, Run
-from spex.driver.passes import Feeder, load_engine, warn_in_python
-from spex.driver.settings import Options, RunOptions, Settings, positive
+from spex.api.query import Scalar
+from spex.api.run import Run
+from spex.driver.job import Job, load_engine
+from spex.driver.loop import Driver, warn_in_python
+from spex.driver.pushing import Intake
+from spex.driver.settings import Options, RunOptions, positive
+from spex.driver.sink import Item, Sink
+from spex.engine import Engine
 from spex.match import Match
-from spex.matching.live import Change, LivePass, Loaded, Subscription
+from spex.matching.live import Change, LiveEngine, Loaded, NamedBatches, NamedResults, Subscription
 from spex.matching.plan import SetPlan
-from spex.source.opener import Source
-
-if TYPE_CHECKING:
-    from spex.engine import Engine
+from spex.matching.sinks import Counts, Filter
+from spex.source.listing import Source
 
 Named = tuple[str, Match | Scalar]
 _MOST_DRAWN_UNASKED = 50
@@ -80,24 +82,18 @@ class QuerySet(Mapping[str, str]):
 
         Each query's matches come in document order, as soon as they are decided.
         """
-        settings = self._settings.updated(options)
-        return self._select(documents_of(source, settings), settings)
+        return self._live_driver(NamedResults(), options).run(source)
 
     def start(self, **options: Unpack[RunOptions]) -> Run[Named]:
         """A run that is given its input with `feed` and `close`, which return such pairs."""
-        live = self._live_pass()
-        settings = self._settings.updated(options)
-        return Run(Intake(cast("Engine", live), settings, lambda _: list(live.results())))
+        return Run(Intake(self._live_driver(NamedBatches(), options)))
 
     def count(self, source: Source, **options: Unpack[RunOptions]) -> dict[str, int]:
         """The number of results of every query. This keeps no content."""
         loaded, _ = self._current(documents=False)
         totals = [0] * len(loaded.subscriptions)
-        for feeder, steps in self._counting(loaded, source, options):
-            for _ in steps:
-                feeder.engine_pass.lanes().forget_records()
-            counts = feeder.engine_pass.lanes().counts()
-            totals = [sum(pair) for pair in zip(totals, counts, strict=True)]
+        for outcome in self._driver(loaded, Counts(), options).run(source):
+            totals = list(map(add, totals, outcome.summary))
         return {each.name: n for each, n in zip(loaded.subscriptions, totals, strict=True)}
 
     def filter(self, source: Source, **options: Unpack[RunOptions]) -> Iterator[list[str]]:
@@ -109,28 +105,18 @@ class QuerySet(Mapping[str, str]):
         names = [each.name for each in loaded.subscriptions]
         return (
             [names[query] for query in queries]
-            for feeder, steps in self._counting(loaded, source, options)
-            for _ in steps
-            for _, _, queries in feeder.engine_pass.lanes().take_documents()
+            for verdicts in self._driver(loaded, Filter(), options).run(source)
+            if isinstance(verdicts, list)
+            for _, _, queries in verdicts
         )
 
-    def _select(self, documents: Any, settings: Settings) -> Generator[Named, None, None]:
-        with closing(documents):
-            for document in documents:
-                live = self._live_pass()
-                feeder = Feeder(cast("Engine", live), settings, warn_in_python, document)
-                for _ in feeder.read(document):
-                    yield from live.results()
+    def _driver(self, loaded: Loaded, sink: Sink[Item], options: RunOptions) -> Driver[Item]:
+        return Driver(Job(loaded.plan, loaded.engine, sink, self._settings.updated(options)))
 
-    def _counting(
-        self, loaded: Loaded, source: Source, options: RunOptions
-    ) -> Iterator[tuple[Feeder, Iterator[None]]]:
-        settings = self._settings.updated(options)
-        settings = settings._replace(delivery=settings.delivery._replace(format="count"))
-        with closing(documents_of(source, settings)) as documents:
-            for document in documents:
-                feeder = Feeder(loaded.engine, settings, warn_in_python, document)
-                yield feeder, feeder.read(document)
+    def _live_driver(self, sink: Sink[Item], options: RunOptions) -> Driver[Item]:
+        engine = LiveEngine(lambda: self._current(documents=False), self._load_midway)
+        loaded, _ = self._current(documents=False)
+        return self._driver(loaded._replace(engine=cast(Engine, engine)), sink, options)
 
     def _change(self, name: str, subscription: Subscription | None) -> None:
         with self._lock:
@@ -140,9 +126,6 @@ class QuerySet(Mapping[str, str]):
                 self._subscriptions[name] = subscription
             self._loaded.clear()
             change.next = self._changes  # last, since runs read the chain without the lock
-
-    def _live_pass(self) -> LivePass:
-        return LivePass(*self._current(documents=False), self._load_midway)
 
     def _current(self, documents: bool) -> tuple[Loaded, Change]:
         """The queries as they are now, and the first change that will come after."""
@@ -185,8 +168,7 @@ class QuerySet(Mapping[str, str]):
         with_schema: bool = True,
     ) -> Loaded:
         plan = self._plan(subscriptions, documents, record_depth, with_schema)
-        _, engine = load_engine(plan, self._engine_name, warn_in_python)
-        return Loaded(subscriptions, engine, plan.obstacle_to_splitting is None)
+        return Loaded(subscriptions, plan, load_engine(plan, self._engine_name, warn_in_python))
 
     def __getitem__(self, name: str) -> str:
         return self._subscriptions[name].xpath
@@ -203,9 +185,11 @@ class QuerySet(Mapping[str, str]):
         return partial(QuerySet, **self._options), (dict(self),)
 
     def _repr_svg_(self) -> str | None:
-        from spex.api.viewing import explain
+        from spex_viewer.explanation import Explanation
 
-        return explain(self)._repr_svg_() if len(self) <= _MOST_DRAWN_UNASKED else None
+        if len(self) > _MOST_DRAWN_UNASKED:
+            return None
+        return Explanation(self._plan(list(self._subscriptions.values())))._repr_svg_()
 
     def __repr__(self) -> str:
         return f"<QuerySet of {len(self):,} {'query' if len(self) == 1 else 'queries'}>"

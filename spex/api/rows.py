@@ -6,24 +6,23 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast
 from weakref import WeakSet
 
 from spex.api.functions import split_options
-from spex.driver.passes import warn_in_python
-from spex.driver.settings import Options, Settings
+from spex.api.query import workers_on
+from spex.driver.job import Job
+from spex.driver.loop import Workers, warn_in_python
+from spex.driver.settings import Options
 from spex.extras import require
 from spex.output import arrow
-from spex.source.opener import Opener, Source
+from spex.source.listing import Source
 from spex.tables.fields import ALL_FIELDS
 from spex.tables.plan import Column, Table, TablePlan, compile_tables
-from spex.tables.reading import Batches, TableReader
-from spex.tables.scan import TableScan
+from spex.tables.reading import Batches, Records, TableReader, Tables, TableScan, table_job
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-    from spex.cluster.executing import Workers
 
 _ARROW_BATCH_BYTES = 2 << 20
 
@@ -34,6 +33,8 @@ def rows(
     columns: Mapping[str, str] | Sequence[str] | None = None,
     *,
     on_error: Literal["error", "null", "skip"] = "error",
+    with_filename: bool = False,
+    line_number: bool = False,
     executor: Executor | None = None,
     split_bytes: int | str | None = None,
     **options: Unpack[Options],
@@ -50,25 +51,35 @@ def rows(
             1,000 records.
         on_error: What a value that does not convert leads to: a ConversionError, None in its
             place, or no row.
+        with_filename: Add a first column `_file`, with the name of the record's document.
+        line_number: Add a column `_line`, with the line on which the record starts.
         executor: Its workers read the files, in splits of about `split_bytes`.
 
     The other keywords are those of `compile`.
     """
-    table = declared_table(record, columns)
+    job = rows_job(record, columns, on_error, with_filename, line_number, options)
+    return Rows(job, source, workers_on(executor, job, split_bytes))
+
+
+def rows_job(
+    record: str,
+    columns: Mapping[str, str] | Sequence[str] | None,
+    on_error: str,
+    with_filename: bool,
+    line_number: bool,
+    options: Options,
+) -> Job[Records]:
+    table = _declared_table(record, columns)
     language, engine, settings = split_options(options)
     plan = compile_tables([table], **language)
     for warning in plan.warnings:
         warn_in_python(warning)
-    if executor is None:
-        return Rows(plan, source, engine, settings, on_error)
-    from spex.cluster.executing import Workers
-
-    settings = settings._replace(delivery=settings.delivery._replace(on_error=on_error))
-    workers = Workers(executor, plan, engine, settings, split_bytes)
-    return Rows(plan, source, engine, settings, on_error, workers)
+    settings = settings.delivering(line_numbers=bool(line_number))
+    settings = settings._replace(with_filename=bool(with_filename))
+    return table_job(plan, engine, settings, on_error, warn_in_python)
 
 
-def declared_table(record: str, columns: Mapping[str, str] | Sequence[str] | None) -> Table:
+def _declared_table(record: str, columns: Mapping[str, str] | Sequence[str] | None) -> Table:
     if not isinstance(record, str):
         raise TypeError(f"the record's XPath comes first and is a str, not {type(record).__name__}")
     if columns is None:
@@ -91,17 +102,9 @@ class Rows:
     A source that can be read only once, such as a pipe, raises ValueError the second time.
     """
 
-    def __init__(
-        self,
-        plan: TablePlan,
-        source: Source,
-        engine: str,
-        settings: Settings,
-        on_error: str,
-        workers: Workers | None = None,
-    ) -> None:
-        self._plan, self._source, self._workers = plan, source, workers
-        self._engine, self._settings, self._on_error = engine, settings, on_error
+    def __init__(self, job: Job[Records], source: Source, workers: Workers | None) -> None:
+        self._job, self._source, self._workers = job, source, workers
+        self._plan = cast(TablePlan, job.plan)
         self._unread: TableScan | None = self._new_scan()
         self._columns: tuple[Column, ...] | None = None
         self._running: WeakSet[Batches] = WeakSet()
@@ -128,7 +131,7 @@ class Rows:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Arrow's PyCapsule interface. Nothing is used up until the first batch is asked for."""
         columns, batches = self._known_columns(), self._batches(_ARROW_BATCH_BYTES)
-        return self._reader.engine.arrow_stream(columns, batches)
+        return self._job.engine.arrow_stream(columns, batches)
 
     def to_pandas(self) -> Any:
         """A DataFrame. Ints and bools have pandas' nullable types, so none becomes a float."""
@@ -158,12 +161,10 @@ class Rows:
         return f"<spex.Rows of {self._plan.tables[0].record}>"
 
     def _new_scan(self) -> TableScan:
-        settings = self._settings
-        self._reader = TableReader(
-            self._plan, engine=self._engine, settings=settings, on_error=self._on_error
-        )
-        opener = Opener(follow=settings.follow, threads=settings.threads, warn=warn_in_python)
-        return TableScan(self._reader, (self._workers or opener).documents(self._source))
+        job = self._job  # Each reading has a sink of its own, which gathers as it needs.
+        job = Job(job.plan, job.engine, Tables(self._plan), job.settings)
+        self._reader = TableReader(job, None, self._workers)
+        return self._reader.read(self._source)
 
     def _next_scan(self) -> TableScan:
         if self._unread is None:
@@ -186,7 +187,7 @@ class Rows:
         def batches() -> Batches:
             columns = self._known_columns()
             scan, self._unread = self._next_scan(), None
-            scan.gather = gather
+            self._reader.sink.gather = gather
             with closing(scan):
                 if scan.columns != columns:
                     raise ValueError("the source has other fields now; call spex.rows again")
@@ -199,4 +200,6 @@ class Rows:
 def _can_be_read_again(source: Source) -> bool:
     if isinstance(source, str | os.PathLike):
         return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
-    return isinstance(source, bytes | bytearray | memoryview | list | tuple)
+    if isinstance(source, list | tuple):
+        return all(map(_can_be_read_again, source))
+    return isinstance(source, bytes | bytearray | memoryview)

@@ -2,44 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Generic, TypeVar
+from collections.abc import Iterator
+from typing import Generic, TypeVar
 
-from spex.driver.passes import Feeder, warn_in_python
+from spex.driver.pushing import Intake
 from spex.errors import SpexError
-from spex.source.chunks import Chunk, as_chunk, split
-from spex.source.push import Unpacker
-
-if TYPE_CHECKING:
-    from spex.driver.settings import Settings
-    from spex.engine import Engine, Pass
+from spex.source.chunks import Chunk
 
 Result = TypeVar("Result")
-
-
-class Intake(Generic[Result]):
-    """Raw chunks in, batches of matches out, lazily."""
-
-    def __init__(
-        self, engine: Engine, settings: Settings, take: Callable[[Pass], list[Result]]
-    ) -> None:
-        self._take = take
-        self._unpacker = Unpacker()
-        self._feeder = Feeder(engine, settings, warn_in_python)
-        self.engine_pass = self._feeder.engine_pass
-
-    def feed(self, chunk: Chunk) -> Iterator[list[Result]]:
-        pieces = (piece for part in split(chunk) for piece in self._unpacker.feed(part))
-        return self._batches(self._feeder.feed(pieces))
-
-    def close(self) -> Iterator[list[Result]]:
-        yield from self._batches(self._feeder.feed(self._unpacker.feed(b"", final=True)))
-        yield from self._batches(self._feeder.close())
-
-    def _batches(self, steps: Iterator[None]) -> Iterator[list[Result]]:
-        for _ in steps:
-            while batch := self._take(self.engine_pass):
-                yield batch
 
 
 class Run(Generic[Result]):
@@ -49,7 +19,7 @@ class Run(Generic[Result]):
         undelivered: The matches that `close` had decided when it raised.
     """
 
-    def __init__(self, intake: Intake[Result]) -> None:
+    def __init__(self, intake: Intake[list[Result]]) -> None:
         self._intake = intake
         self._error: SpexError | None = None
         self._closed = False
@@ -62,7 +32,7 @@ class Run(Generic[Result]):
         """
         if self._closed and not self._error:
             raise ValueError("this run is closed; start another with query.start()")
-        matches = self._collect(self._intake.feed(as_chunk(chunk)))
+        matches = self._collect(self._intake.feed(chunk))
         if self._error and not matches:
             raise self._error
         return matches

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Unpack
 
 from spex.api.functions import compile
-from spex.api.query import Query, documents_of
+from spex.api.query import Query
 from spex.api.query_set import QuerySet
-from spex.driver.passes import warn_in_python
+from spex.driver.loop import warn_in_python
 from spex.driver.settings import Options, Settings, positive
 from spex.matching.plan import SetPlan
 from spex.options import STAGES, TRACED_TOKENS
 from spex.plan import Compiled
-from spex.source.opener import Source
+from spex.source.listing import Source
 from spex_viewer import analysis
 from spex_viewer.explanation import Explanation
 from spex_viewer.page import SAMPLE_NOTICE, Page, page_of, sample_document
@@ -46,9 +46,8 @@ def explain(
         return Explanation(compiled, stage)
     if stage not in (None, "network") or settings.follow:
         raise ValueError("analyze goes with neither follow nor a stage other than network")
-    documents = documents_of(analyze, settings)
     return Explanation(
-        compiled, stage, analysis.analyze(compiled, documents, settings, warn_in_python)
+        compiled, stage, analysis.analyze(compiled, analyze, settings, warn_in_python)
     )
 
 
@@ -68,7 +67,8 @@ def trace(
     """
     window = range(positive("from_", from_), from_ + positive("tokens", tokens))
     compiled, settings = _prepared(xpath, options)
-    found = record_first(compiled, documents_of(source, settings), settings, warn_in_python, window)
+    documents = settings.lister(warn_in_python).documents(source)
+    found = record_first(compiled, documents, settings, warn_in_python, window)
     if found.error:
         raise found.error
     return found
@@ -90,6 +90,6 @@ def view(
 
 def _prepared(xpath: str | Query, options: Options) -> tuple[Compiled, Settings]:
     if isinstance(xpath, Query):
-        return xpath._compiled, xpath._settings.updated(options)
+        return xpath._compiled, xpath._job.settings.updated(options)
     query = compile(xpath, **options | {"engine": "python"})
-    return query._compiled, query._settings
+    return query._compiled, query._job.settings

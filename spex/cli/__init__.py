@@ -9,21 +9,22 @@ from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
-from spex.cli.console import ERROR, OutputClosed, report, write
+from spex.cli.console import ERROR, report, say_last_words, write
 from spex.cli.parser import UsageError, parse
 from spex.errors import SpexError
+from spex.output.outputs import NoReader
 
-_INTERRUPTED = 130
+_SIGINT = 2
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
         return _dispatch(words)
-    except OutputClosed:
-        return 0
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except NoReader as ending:
+        return ERROR if ending.has_failed else 0
+    except KeyboardInterrupt as signal:
+        return 128 + getattr(signal, "number", _SIGINT)
     except UsageError as error:
         report(f"{error}\nTry 'spex --help'.")
     except SpexError as error:
@@ -34,6 +35,8 @@ def main(words: Sequence[str] | None = None) -> int:
         if os.environ.get("SPEX_DEBUG"):
             raise
         report(f"internal error: {error!r}; please report it, with what SPEX_DEBUG=1 prints")
+    finally:
+        say_last_words()
     return ERROR
 
 

@@ -1,45 +1,21 @@
-"""Standard output and standard error: UTF-8 under any locale, and never buffered.
-
-Results arrive in batches, one for each chunk of input, so a buffer would save nothing and could
-only delay them.
-"""
+"""Messages and the terminal: UTF-8 under any locale, and never buffered."""
 
 from __future__ import annotations
 
 import os
-import select
 from contextlib import suppress
 
-from spex.errors import SpexError
+from spex.output.files import File, write_all
 
 FOUND, NOTHING_FOUND, ERROR = 0, 1, 2
 STDOUT, STDERR = 1, 2
 
-
-class OutputClosed(Exception):
-    """The reader has all that it wants, as `head` does."""
-
-
-class OutputError(SpexError):
-    """Results cannot be written, so no further input is worth reading."""
+last_words: list[str] = []  # They follow the message of the error that ends the command.
 
 
 def write(data: bytes) -> None:
-    try:
-        write_all(STDOUT, data)
-    except (BrokenPipeError, ConnectionResetError):
-        raise OutputClosed from None
-    except OSError as error:
-        raise OutputError(f"cannot write the output: {error.strerror}") from error
-
-
-def check_reader() -> None:
-    """Notice a closed pipe even while there is nothing to write to it."""
-    if hasattr(select, "poll"):
-        poll = select.poll()
-        poll.register(STDOUT, 0)
-        if any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0)):
-            raise OutputClosed
+    """For a command that prints once. A reader that has left is no error."""
+    File().write(data)
 
 
 def write_diagnostic(text: str) -> None:
@@ -49,6 +25,11 @@ def write_diagnostic(text: str) -> None:
 
 def report(message: str) -> None:
     write_diagnostic(f"spex: {message}\n")
+
+
+def say_last_words() -> None:
+    while last_words:
+        report(last_words.pop(0))
 
 
 def width() -> int | None:
@@ -73,12 +54,3 @@ def as_utf8(word: str, errors: str = "surrogateescape") -> str:
     By default stray bytes stay, so that a query with them is refused and does not just miss.
     """
     return word if word.isascii() else word.encode(errors="surrogateescape").decode(errors=errors)
-
-
-def write_all(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(descriptor, rest) :]
-        except BlockingIOError:  # the parent process left the pipe non-blocking
-            select.select([], [descriptor], [])

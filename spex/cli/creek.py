@@ -2,54 +2,50 @@
 
 from __future__ import annotations
 
-import os
 import re
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.explaining import plan_output, refuse_plan_format
-from spex.cli.output_files import open_output, refuse_missing, refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.scan import documents_of, interruptible, report_statistics, settings_of
+from spex.cli.reading import refuse_together, settings_of
+from spex.cli.session import Session
 from spex.creeks.program import Program, compile_creeks
-from spex.creeks.running import CreekRun
+from spex.creeks.sink import Creeks
 from spex.driver.settings import suggestion
+from spex.output.outputs import place_of
 
 
 def run(arguments: Arguments) -> int:
-    started = time.perf_counter()
     program = compile_creeks(
         _queries(arguments.expression),
         sync_every=arguments.sync_every,
         **language_keywords(arguments),
     )
     files = arguments.files or ["-"]
+    all_files = [*files, arguments.join] if arguments.join else files
     if arguments.explain:
         from spex_viewer.creek_explanation import CreekExplanation
 
-        plan_output(arguments, [*files, arguments.join]).write(CreekExplanation(program))
+        plan_output(arguments, all_files).write(CreekExplanation(program))
         return 0
     refuse_plan_format(arguments, "XML")
+    refuse_together(arguments, "scheduler", "join")
     _check_inputs(arguments, program, files)
-    paths = _output_paths(arguments.output, list(program.queries), [*files, arguments.join])
-    refuse_missing(files)
-    settings = settings_of(arguments)
-    other = documents_of([arguments.join], settings, console.report) if arguments.join else None
-    creeks = CreekRun(program, arguments.engine, settings, console.report, other)
-    pieces = creeks.pieces(documents_of(files, settings, console.report))
-    with interruptible(), closing(pieces), ExitStack() as stack:
-        writers = {name: open_output(path, stack) for name, path in paths.items()}
-        for name, xml in pieces:
-            if xml:
-                writers[name](xml)
-            elif "-" in paths.values():
-                console.check_reader()
-    if arguments.stats:
-        report_statistics({"engine": creeks.engine_name, **creeks.statistics()}, started)
-    return 0
+    paths = _output_paths(arguments.output, list(program.queries))
+    sink, settings = Creeks(program.first, arguments.engine), settings_of(arguments)
+    session = Session(arguments, settings, paths=paths.values(), files=all_files)
+    with session, ExitStack() as stack:
+        sources = session.sources
+        if arguments.join:
+            partners = sink.join(program, sources.pop(), session.settings, session)
+            stack.enter_context(closing(partners))
+        driver = session.driver(program.first, sink)
+        for name, xml in stack.enter_context(closing(driver.run(*sources))):
+            session.write(xml, paths[name])
+    return session.finish(figures=sink.figures(driver.statistics), is_search=False)
 
 
 def _queries(words: Sequence[str]) -> dict[str, list[str]]:
@@ -75,9 +71,7 @@ def _check_inputs(arguments: Arguments, program: Program, files: Sequence[str]) 
         raise UsageError("only one of the two streams can be standard input")
 
 
-def _output_paths(
-    outputs: Sequence[tuple[str, str]], names: list[str], inputs: Sequence[str | None]
-) -> dict[str, str]:
+def _output_paths(outputs: Sequence[tuple[str, str]], names: list[str]) -> dict[str, str]:
     paths: dict[str, str] = {}
     for word, path in outputs:
         if not word and names[1:]:
@@ -86,9 +80,8 @@ def _output_paths(
         if name not in names:
             hint = suggestion(name, names) or f"; name one with -e '{name}: | ... |'"
             raise UsageError(f"--output: no query is called {name}{hint}")
-        if name in paths or os.path.realpath(path) in map(os.path.realpath, paths.values()):
+        if name in paths or place_of(path) in map(place_of, paths.values()):
             raise UsageError(f"--output {path}: each query needs one place of its own")
-        refuse_to_overwrite(path, inputs)
         paths[name] = path
     if len(names) == 1:
         paths.setdefault(names[0], "-")

@@ -9,7 +9,7 @@ from spex.cli.compiling import compile_arguments
 from spex.cli.console import report
 from spex.cli.explaining import plan_output
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.scan import documents_of, refuse_together, settings_of
+from spex.cli.reading import refuse_together, settings_of, source_of
 from spex_viewer.analysis import analyze
 from spex_viewer.explanation import Explanation
 
@@ -19,15 +19,13 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Arguments) -> int:
-    output = plan_output(arguments, [arguments.xpath, arguments.analyze])
+    output = plan_output(arguments, filter(None, [arguments.analyze]), [arguments.xpath])
     plan, analysis = _plan(arguments), None
     if arguments.analyze is not None:
         if arguments.stage not in (None, "network"):
             raise UsageError(f"--analyze measures the network, not the stage {arguments.stage}")
         refuse_together(arguments, "analyze", "follow")
-        settings = settings_of(arguments)
-        documents = documents_of([arguments.analyze], settings, report)
-        analysis = analyze(plan, documents, settings, report)
+        analysis = analyze(plan, source_of(arguments.analyze), settings_of(arguments), report)
     output.write(Explanation(plan, arguments.stage, analysis))
     return 0
 

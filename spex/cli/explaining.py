@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.cli import console
-from spex.cli.output_files import is_standard_output, refuse_to_overwrite, write_output
 from spex.cli.parser import Arguments, UsageError
+from spex.cli.reading import refuse_to_overwrite
 from spex.options import PLAN_FORMATS
+from spex.output.files import STANDARD_OUTPUT, write_whole
+from spex.source.formats import without_compression
 
 if TYPE_CHECKING:
     from spex_viewer.rendering import Renderable
@@ -17,24 +19,27 @@ if TYPE_CHECKING:
 
 class PlanOutput(NamedTuple):
     format: str
-    path: str | None
+    path: str
 
     def write(self, explanation: Renderable) -> None:
-        write_output(self.path, explanation.render(self.format))
+        write_whole(self.path, explanation.render(self.format))
 
 
-def plan_output(arguments: Arguments, inputs: Iterable[str | None]) -> PlanOutput:
+def plan_output(
+    arguments: Arguments, files: Iterable[str], others: Iterable[str] = ()
+) -> PlanOutput:
     """The format that was asked for, else the one that the file's name ends in, else text."""
     path = arguments.output
     if isinstance(path, list):  # An output with a name is for results.
         path = dict(path).get("")
-    refuse_to_overwrite(path, inputs)
+    path = STANDARD_OUTPUT if path is None else path
+    refuse_to_overwrite(path, arguments, files, others)
     format = arguments.format if arguments.format in PLAN_FORMATS else None
-    ending = os.path.splitext(path or "")[1][1:].lower()
+    ending = os.path.splitext(without_compression(path))[1][1:].lower()
     if format is None and ending not in ("", "txt", *PLAN_FORMATS):
         raise UsageError(f"{path} ends in none of {', '.join(PLAN_FORMATS)}; choose with --format")
     format = format or (ending if ending in PLAN_FORMATS else "text")
-    if format in ("png", "pdf") and is_standard_output(path) and os.isatty(console.STDOUT):
+    if format in ("png", "pdf") and path == STANDARD_OUTPUT and os.isatty(console.STDOUT):
         raise UsageError(f"a terminal cannot show a {format}; add -o plan.{format}")
     return PlanOutput(format, path)
 

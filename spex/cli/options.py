@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from spex.driver.settings import parse_encoding, parse_size
+from spex.driver.settings import parse_encoding, parse_glob, parse_size
 from spex.options import MAX_QUERY_DEPTH, PLAN_FORMATS, SPLIT_BYTES, Delivery, Reading
 
 
@@ -91,6 +91,13 @@ OUTPUT_FILE = Option("output", "write to this file", short="o", values=("FILE",)
 EXPLAIN = Option("explain", "print or draw the plan, and read no input")
 PLAN_FORMAT = format_option("how to show the plan, by default as -o ends, else text", PLAN_FORMATS)
 WITH_FILENAME = Option("with-filename", "put the file name in front of each result", short="H")
+LINE_NUMBER = Option(
+    "line-number", "put the line on which it starts in front of each result", short="n"
+)
+FILES_WITH_MATCHES = Option(
+    "files-with-matches", "print only the names of the documents that have a result", short="l"
+)
+MAX_COUNT = Option("max-count", "stop reading a document after N results", "m", ("N",), parse_count)
 UNORDERED = Option("unordered", "give up document order, so that decided results never wait")
 NO_SHARE = Option("no-share", "give each query of a file transducers of its own")
 PORT = Option(
@@ -139,6 +146,15 @@ INPUT = Group(
         Option("dtd", "use this DTD, not the one that the document names", values=("FILE",)),
         Option("recover", "repair common damage, and count the repairs"),
         Option("follow", "keep reading a file as it grows, like tail -F", short="F"),
+        Option(
+            "glob",
+            "in folders and archives, read only what matches; with ! in front, leave that out",
+            short="g",
+            values=("GLOB",),
+            convert=parse_glob,
+            repeats=True,
+        ),
+        Option("hidden", "also read the hidden files of a folder"),
     ),
 )
 

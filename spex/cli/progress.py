@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from spex.cli.console import STDERR, as_utf8, report, write_diagnostic
-from spex.engine import Results
-from spex.source.document import Document
+from spex.cli.console import STDERR, as_utf8, write_diagnostic
 
 _DELAY_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
@@ -17,28 +15,26 @@ _ERASE_LINE = "\r\x1b[K"
 
 class Progress:
     def __init__(self) -> None:
-        self._enabled = os.isatty(STDERR) and os.environ.get("TERM") != "dumb"
+        self.bytes = 0
         self._started = time.monotonic()
         self._due = self._started + _DELAY_SECONDS
         self._shown = False
 
-    def update(self, document: Document, engine_pass: Results, earlier_bytes: int) -> None:
-        if not self._enabled or (now := time.monotonic()) < self._due:
+    def update(self, name: str | None, size: int, fraction: float | None) -> None:
+        """After `size` more bytes. `fraction` is of the file in hand."""
+        self.bytes += size
+        if (now := time.monotonic()) < self._due:
             return
         self._due = now + _REDRAW_SECONDS
-        megabytes = (earlier_bytes + engine_pass.statistics()["bytes"]) / 1e6
+        megabytes = self.bytes / 1e6
         line = f"{megabytes:,.1f} MB  {megabytes / (now - self._started):,.1f} MB/s"
-        if (fraction := document.fraction_read()) is not None:
+        if fraction is not None:
             line = f"[{'#' * int(fraction * _BAR_CELLS):{_BAR_CELLS}}] {fraction:4.0%}  {line}"
-        name = "".join(filter(str.isprintable, as_utf8(os.path.basename(document.name or ""))))
+        name = "".join(filter(str.isprintable, as_utf8(os.path.basename(name or ""))))
         # A line that wraps could not be erased.
         columns = os.get_terminal_size(STDERR).columns or 80
         write_diagnostic(_ERASE_LINE + f"{line}  {name}"[: columns - 1])
         self._shown = True
-
-    def warn(self, message: str) -> None:
-        self.hide()
-        report(f"warning: {message}")
 
     def hide(self) -> None:
         """Make way for other output. The bar returns once the terminal has been still a while."""

@@ -2,107 +2,127 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, near_subcommand, report_missing_names
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.scan import Scan, refuse_together, settings_of
-from spex.driver.passes import load_engine
-from spex.engine import Results, add_names, is_confirmed
-from spex.options import Delivery
+from spex.cli.reading import refuse_together, settings_of
+from spex.cli.session import Session
+from spex.driver.query_sinks import COUNTING, Answering, Lines, Nodes, answer_of
+from spex.driver.sink import Outcome, Sink, Warn
 from spex.output.lines import format_matches, format_scalar
-from spex.plan import Compiled
-from spex.plan.values import to_boolean, to_string
+from spex.plan.values import Scalar, to_boolean, to_string
+
+if TYPE_CHECKING:
+    from spex.engine import Pass
+    from spex.options import Delivery
 
 
 def run(arguments: Arguments) -> int:
     refuse_together(arguments, "text", "json")
-    return _Search(arguments).run()
-
-
-class _Search(Scan):
-    plan: Compiled
-
-    def __init__(self, arguments: Arguments) -> None:
-        super().__init__(arguments)
-        self.plan = compile_arguments(arguments)
-        self._selects_nodes = self.plan.result_type == "node-set"
-        if arguments.count and not self._selects_nodes:
-            kind = self.plan.result_type
-            raise UsageError(f"--count counts nodes, but this query gives a {kind}")
-        self.engine_name, self.engine = load_engine(self.plan, arguments.engine, console.report)
-        self._limit: int | None = 1 if arguments.quiet else arguments.max_count
-        self._color = console.wants_color(arguments.color, self.at_terminal) and not arguments.json
-        self.terminator = b"\0" if arguments.null else b"\n"
-        self._lines = Delivery(
-            "json" if arguments.json else "text" if arguments.text else "plain", self.terminator
-        )
-        self.settings = settings_of(arguments, self._lines._replace(max_count=self._limit))
-        delivery = self.settings.delivery
-        if arguments.count or arguments.quiet:
-            delivery = delivery._replace(format="count", unordered=True)  # A count has no order.
-        elif self._color:
-            delivery = delivery._replace(format="matches")
-        self.settings = self.settings._replace(delivery=delivery)
-        # They are kept for a hint, as long as every answer is empty, 0 or false.
-        self._names: set[str] | None = (
-            set() if console.is_watched() and not arguments.quiet else None
-        )
-
-    def has_enough(self) -> bool:
-        return self.arguments.max_count == 0 or bool(self.arguments.quiet and self.results)
-
-    def count_results(self, engine_pass: Results) -> int:
-        if engine_pass.results() or to_boolean(engine_pass.value() or False):
-            self._names = None
-        if self._names is not None:
-            add_names(self._names, engine_pass)
-        return engine_pass.results() if self._selects_nodes else 0
-
-    def finish(self) -> None:
-        if not self._names:
-            return
-        if close := near_subcommand(word := self.arguments.xpath):
+    refuse_together(arguments, "files_with_matches", "count", "json")
+    plan, settings = compile_arguments(arguments), settings_of(arguments)
+    if arguments.count and plan.result_type != "node-set":
+        raise UsageError(f"--count counts nodes, but this query gives a {plan.result_type}")
+    format = "json" if arguments.json else "text" if arguments.text else "plain"
+    wants_hint = console.is_watched() and not arguments.quiet
+    settings = settings.delivering(format=format)._replace(collects_names=wants_hint)
+    with Session(arguments, settings) as session:
+        sink = _sink(arguments, plan.result_type, format)
+        driver = session.print(plan, sink)
+    has_answer = sink.has_answer if isinstance(sink, _Answer) else driver.results
+    if driver.names and not has_answer:
+        if close := near_subcommand(word := arguments.xpath):
             console.report(f"the query {word} found nothing; did you mean 'spex {close}'?")
         else:
-            report_missing_names([word], self._names, self.arguments)
+            report_missing_names([word], driver.names, arguments)
+    return session.finish()
 
-    def print_results(self, steps: Iterator[None], engine_pass: Results, label: str | None) -> None:
-        lines = self._lines._replace(label=label)
-        if self._selects_nodes:
-            self._print_nodes(steps, engine_pass, lines)
-        else:
-            self._print_scalar(steps, engine_pass, lines)
 
-    def _print_nodes(self, steps: Iterator[None], engine_pass: Results, lines: Delivery) -> None:
-        format = self.settings.delivery.format
-        for _ in steps:
-            if format == "matches":
-                while matches := engine_pass.take_matches():
-                    self.write(format_matches(matches, lines, color=self._color))
-            elif format != "count":
-                while batch := engine_pass.take_lines():
-                    self.write(batch)
-            has_enough = self._limit is not None and engine_pass.results() >= self._limit
-            if has_enough and is_confirmed(engine_pass):
-                break
-        if format == "count" and not self.arguments.quiet:
-            count = str(engine_pass.results())
-            self.write(format_scalar("number", count, lines, color=self._color))
+def _sink(arguments: Arguments, result_type: str, format: Any) -> Sink[bytes]:
+    at_terminal = arguments.output in (None, "-") and os.isatty(console.STDOUT)
+    color = console.wants_color(arguments.color, at_terminal) and not arguments.json
+    if arguments.quiet or arguments.files_with_matches:
+        return FirstMatch(prints_names=not arguments.quiet)
+    if result_type != "node-set":
+        return _Answer(result_type, color)
+    if arguments.count:
+        return _Count(format, color)
+    return _Colored(format) if color else Lines()
 
-    def _print_scalar(self, steps: Iterator[None], engine_pass: Results, lines: Delivery) -> None:
-        for _ in steps:
-            if (value := engine_pass.value()) is None:
-                continue
-            if self.arguments.quiet:
-                self.results += value is not False
-            else:
-                self.results += 1
-                kind = self.plan.result_type
-                self.write(format_scalar(kind, to_string(value), lines, color=self._color))
-            break
-        if self._limit is None or not is_confirmed(engine_pass):
-            for _ in steps:  # the rest of the input is still checked
-                if self._limit is not None and is_confirmed(engine_pass):
-                    break
+
+class FirstMatch(Sink[bytes]):
+    """Each document is read up to its first result. An answer is one unless it is false."""
+
+    delivers: ClassVar = {**COUNTING, "max_count": 1}
+
+    def __init__(self, prints_names: bool) -> None:
+        self._prints_names = prints_names
+
+    def summary(self, engine_pass: Pass) -> Scalar | None:
+        return engine_pass.value()
+
+    def results(self, outcome: Outcome) -> int:
+        return outcome.results if outcome.summary is None else outcome.summary is not False
+
+    def conclude(self, outcome: Outcome) -> Iterator[bytes]:
+        if self._prints_names and self.results(outcome) and not outcome.failure:
+            yield os.fsencode(outcome.name or "") + outcome.delivery.terminator
+
+
+class _Count(Sink[bytes]):
+    delivers: ClassVar = {**COUNTING, "line_numbers": False}
+
+    def __init__(self, format: Any, color: bool) -> None:
+        self._format, self._color = format, color
+
+    def conclude(self, outcome: Outcome) -> Iterator[bytes]:
+        if not outcome.failure:
+            lines = outcome.delivery._replace(format=self._format)
+            yield format_scalar("number", str(outcome.results), lines, color=self._color)
+
+
+class _Answer(Answering[bytes]):
+    """It is printed as soon as it is decided, while the rest of the input is still checked."""
+
+    delivers: ClassVar = {"line_numbers": False}
+
+    def __init__(self, kind: str, color: bool, lines: Delivery | None = None) -> None:
+        self._kind, self._color = kind, color
+        self._lines = lines  # of a part that has yet to print its answer
+        self.has_answer = False  # one that is not empty, 0 or false
+
+    def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[bytes]:
+        return _Answer(self._kind, self._color, delivery)
+
+    def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[bytes]:
+        if self._lines and (value := engine_pass.value()) is not None:
+            lines, self._lines = self._lines, None
+            yield self._line(value, lines)
+
+    def conclude(self, outcome: Outcome) -> Iterator[bytes]:
+        if (value := answer_of(outcome)) is not None:
+            self.has_answer |= to_boolean(value)
+            if value is not outcome.summary:  # a total over parts
+                yield self._line(value, outcome.delivery)
+
+    def _line(self, value: Scalar, lines: Delivery) -> bytes:
+        return format_scalar(self._kind, to_string(value), lines, color=self._color)
+
+
+class _Colored(Sink[bytes]):
+    delivers: ClassVar = {"format": "matches"}
+
+    def __init__(self, format: Any, lines: Delivery | None = None) -> None:
+        self._format, self._lines = format, lines
+
+    def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[bytes]:
+        return _Colored(self._format, delivery._replace(format=self._format))
+
+    def take(self, engine_pass: Pass, may_wait: bool) -> Iterable[bytes]:
+        assert self._lines is not None
+        for matches in Nodes().take(engine_pass, may_wait):
+            yield format_matches(matches, self._lines, color=True)

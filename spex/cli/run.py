@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import time
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.explaining import plan_output, refuse_plan_format
-from spex.cli.output_files import refuse_missing
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.run_outputs import Outputs
-from spex.cli.run_route import plain_route
-from spex.cli.scan import report_statistics, settings_of
+from spex.cli.reading import settings_of
+from spex.cli.run_outputs import Destinations
+from spex.cli.run_route import PlainRoute, RoutedLines, plain_route
+from spex.cli.session import Session
+from spex.driver.settings import Settings
+from spex.engine import add_statistics
+from spex.errors import SourceError
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
 from spex.flow.operator import Context
@@ -23,22 +26,23 @@ from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.replay import Replay
 from spex.flow.schedulers import scheduler_named
 from spex.options import TABLE_FORMATS
+from spex.output import signals
+from spex.source.document import Document
 from spex.source.text import MisplacedXMLError, read_text
 
 
 def run(arguments: Arguments) -> int:
-    started = time.perf_counter()
     if arguments.port is not None and not arguments.monitor:
         raise UsageError("--port is for --monitor")
     refuse_plan_format(arguments, ", ".join(TABLE_FORMATS))
-    script = _read_script(arguments.script)
+    script, settings = _read_script(arguments.script), settings_of(arguments)
+    settings = settings.delivering(max_count=None)  # -m counts results, not the tuples read.
+    program = _program(arguments, settings)
     if route := plain_route(script, arguments):
-        route.run()
-        return 0
-    program = _program(arguments)
+        return _run_route(route, arguments, settings, program)
     queries = program.execute(script, arguments.script)
     with _blaming("--output"):
-        outputs = Outputs(arguments, program, queries)
+        destinations = Destinations(arguments, program, queries)
     with _blaming("--input"):
         for name, source in arguments.input:
             program.bind(console.as_utf8(name), source)
@@ -49,20 +53,80 @@ def run(arguments: Arguments) -> int:
         _bind_the_rest(program)
     if arguments.replay and not any(feed.is_live for feed in program.feeds):
         raise UsageError("--replay needs a stream that CREATE STREAM reads from a source")
+    destinations.check()
     _warn_of_temporary_history(program)
-    with ExitStack() as stack:
-        if arguments.monitor:  # first, so that a port that is taken overwrites no output
+    return _run_graph(program, destinations, arguments)
+
+
+def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empty: Program) -> int:
+    for warning in route.query.warnings:
+        console.report(warning)
+    _refuse_history(route.path, arguments.history)
+    with Session(
+        arguments,
+        settings,
+        paths=[route.path],
+        files=[route.source],
+        other_inputs=[arguments.script],
+    ) as session:
+        session.print(route.query, RoutedLines())
+    return session.finish(figures=_statistics(empty) if arguments.stats else {}, is_search=False)
+
+
+def _run_graph(program: Program, destinations: Destinations, arguments: Arguments) -> int:
+    paths = [each.path for each in destinations.all]
+    for path in paths:
+        _refuse_history(path, arguments.history)
+    session = Session(
+        arguments,
+        program.options.settings,
+        paths=paths,
+        files=[feed.source for feed in program.feeds],
+        other_inputs=[arguments.script],
+        holds_results=True,
+    )
+    with session, ExitStack() as stack:
+        if arguments.monitor:
             _monitor(program, arguments, stack)
-        outputs.open(stack)
+        for feed in program.feeds:
+            settings = feed.options.settings._replace(choice=session.settings.choice)
+            feed.options = feed.options._replace(
+                warn=session.warn,
+                settings=settings,
+                workers=session.workers,
+                on_failure=session.report_failure,
+            )
+        for each in destinations.all:
+            each.open(session.outputs, arguments.raw_cells)
+        program.graph.watchers.append(lambda: _watch(program, destinations, session))
         program.graph.run()
-    outputs.report()
-    if arguments.stats:
-        report_statistics(_statistics(program, outputs), started)
-    return 0
+    figures = _statistics(program) if arguments.stats else {}
+    return session.finish(sum(each.results for each in destinations.all), figures, is_search=False)
 
 
-def _program(arguments: Arguments) -> Program:
-    settings = settings_of(arguments)
+def _watch(program: Program, destinations: Destinations, session: Session) -> None:
+    """Before each step of the graph."""
+    signals.check()
+    watches = [feed.watch for feed in program.feeds]
+    if all(each.is_open for each in watches):
+        session.outputs.begin()
+    session.outputs.pause(may_stall=True)
+    if session.progress and watches:
+        slowest = min(watches, key=lambda each: each.fraction or 0.0)
+        size = sum(each.size for each in watches) - session.progress.bytes
+        session.progress.update(slowest.name, size, slowest.fraction)
+    if destinations.all and all(each.has_enough for each in destinations.all):
+        program.graph.stop()
+
+
+def _refuse_history(path: str, history: str | None) -> None:
+    """SQLite makes and removes files beside each database as it goes."""
+    folder, name = os.path.split(os.path.realpath(path))
+    if history and folder == os.path.realpath(history) and ".sqlite" in name.lower():
+        raise UsageError(f"--output {path} would overwrite the history in {history}")
+
+
+def _program(arguments: Arguments, settings: Settings) -> Program:
     language = language_keywords(arguments)
     options = ReadOptions(console.report, settings, language, arguments.engine, arguments.on_error)
     limits = arguments.max_memory, arguments.max_partial_matches, arguments.cleanup_interval
@@ -93,7 +157,7 @@ def _blaming(flag: str) -> Iterator[None]:
 
 
 def _bind_the_rest(program: Program) -> None:
-    """A missing file is reported now, before any output is overwritten."""
+    """A missing file is reported now, before any other is read."""
     unbound = program.unbound()
     reads_standard_input = any(feed.source == STANDARD_INPUT for feed in program.feeds)
     streams = [each for each in program.inputs_in_use() if each.timing]
@@ -103,7 +167,10 @@ def _bind_the_rest(program: Program) -> None:
         flags = " ".join(f"--input {each.inlet.name}=SOURCE" for each in unbound)
         raise UsageError(f"a source is missing; add {flags}")
     for feed in program.feeds:
-        refuse_missing([feed.source])
+        if feed.source != STANDARD_INPUT and "://" not in feed.source:
+            first = next(feed.options.settings.lister(console.report).inputs(feed.source))
+            if isinstance(first, Document) and first.failure and first.name == feed.source:
+                raise SourceError(f"{first.name}: {first.failure}")
 
 
 def _warn_of_temporary_history(program: Program) -> None:
@@ -125,7 +192,7 @@ def _monitor(program: Program, arguments: Arguments, stack: ExitStack) -> None:
 def _explain(program: Program, arguments: Arguments) -> None:
     from spex_viewer.flow_explanation import FlowExplanation
 
-    output = plan_output(arguments, [arguments.script, *(path for _, path in arguments.input)])
+    output = plan_output(arguments, [path for _, path in arguments.input], [arguments.script])
     explanation = FlowExplanation(program.graph.describe())
     if output.format != "text":  # which has them itself
         for warning in explanation.warnings:
@@ -133,10 +200,15 @@ def _explain(program: Program, arguments: Arguments) -> None:
     output.write(explanation)
 
 
-def _statistics(program: Program, outputs: Outputs) -> dict[str, object]:
+def _statistics(program: Program) -> dict[str, object]:
+    reading: dict[str, int] = {}
+    for feed in program.feeds:
+        add_statistics(
+            reading, feed.xml.driver.statistics if feed.xml else {"bytes": feed.watch.size}
+        )
     description = program.graph.describe()
     return {
-        "results": outputs.results,
+        **reading,
         "late": sum(each.counters.get("late", 0) for each in description.operators),
         "shedding": program.shedder.figures(),
         **description.as_json(),

@@ -1,78 +1,65 @@
-"""Where the results of `spex run` go. A file is written as they come, since there may be no end."""
+"""Where the results of `spex run` go."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from typing import Any
 
 from spex.cli import console
-from spex.cli.output_files import open_output, refuse_to_overwrite
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.columns import TABLE_TYPES, Type
-from spex.flow.json_lines import json_formatter
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
+from spex.output.files import STANDARD_OUTPUT
 from spex.output.markup import as_lines
+from spex.output.outputs import Outputs, place_of
 from spex.output.rows import value_text
-from spex.tables.writers import Write, Writer, format_of, open_writer
-
-_STANDARD = "-"
-_SECONDS_BETWEEN_FLUSHES = 0.2
+from spex.output.writers import format_of
 
 
-class _Output:
-    def __init__(self, name: str, plan: Plan, path: str, format: str) -> None:
-        self.name, self.plan, self.format = name, plan, format
-        self.path = path
-        self.target = path if path == _STANDARD else os.path.realpath(path)
+class Destination:
+    """The results of one query. A routed stream has the format "xml"."""
+
+    def __init__(self, name: str, plan: Plan, path: str, format: str, most: int | None) -> None:
+        self.name, self.plan, self.path, self.format = name, plan, path, format
+        self._most = most
         self.results = 0
-        self.writer: Writer
 
-    def open(self, write: Write, raw_cells: bool) -> None:
-        columns, extra = self.plan.columns, 1 + self.plan.deletes
-        names = [column.name for column in columns] + ["_time", "_op"][:extra]
-        types = [TABLE_TYPES.get(column.type) for column in columns]
-        types += ["timestamp", "string"][:extra]
-        width = console.width() if self.path == _STANDARD else None
-        self.writer = open_writer(
-            self.format, names, types, write, raw_cells=raw_cells, width=width
-        )
-        self._write = write
-        self._as_json = json_formatter(self.plan) if self.format == "jsonl" else None
+    @property
+    def has_enough(self) -> bool:
+        return self.results == self._most
+
+    def open(self, outputs: Outputs, raw_cells: bool) -> None:
+        self._outputs = outputs
+        if self.format != "xml":
+            columns, extra = self.plan.columns, 1 + self.plan.deletes
+            names = [column.name for column in columns] + ["_time", "_op"][:extra]
+            types = [TABLE_TYPES.get(column.type) for column in columns]
+            types += ["timestamp", "string"][:extra]
+            self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
 
     def deliver(self, batch: Batch) -> None:
+        if self._most is not None:
+            batch = batch[: self._most - self.results]
         self.results += len(batch)
-        if self._as_json:
-            self._write(self._as_json(batch))
-            return
-        if self.format == "parquet" and any(each.type is Type.LIST for each in self.plan.columns):
-            batch = Batch(
-                batch.times, [tuple(map(_list_as_json, row)) for row in batch.rows], batch.signs
-            )
+        if self.format == "xml":
+            self._outputs.write(self.path, as_lines("\0".join([*batch.column(0), ""]).encode()))
+        elif batch:
+            self._writer.write(self._columns(batch))
+
+    def _columns(self, batch: Batch) -> list[Sequence[Any]]:
+        columns: list[Sequence[Any]] = []
+        for index, column in enumerate(self.plan.columns):
+            columns.append(batch.column(index))
+            if column.type is Type.LIST and self.format == "parquet":  # which has no such pairs
+                columns[-1] = [None if each is None else value_text(each) for each in columns[-1]]
+        columns.append(batch.times)
         if self.plan.deletes:
-            self.writer.write([(*row, time, "+" if sign > 0 else "-") for time, row, sign in batch])
-        else:
-            self.writer.write([(*row, time) for time, row, _ in batch])
-
-
-def _list_as_json(value: object) -> object:
-    """Parquet has no type for pairs of a value and its count."""
-    return value_text(value) if isinstance(value, tuple) else value
-
-
-class _XmlOutput(_Output):
-    """A routed stream. It passes its writer by, which so never writes anything."""
-
-    def open(self, write: Write, raw_cells: bool) -> None:
-        self._write = write
-        self.writer = open_writer("jsonl", [], [], write, raw_cells=raw_cells, width=None)
-
-    def deliver(self, batch: Batch) -> None:
-        self.results += len(batch)
-        self._write(as_lines("\0".join([*batch.column(0), ""]).encode()))
+            columns.append(["+" if sign > 0 else "-" for sign in batch.signs or [1] * len(batch)])
+        return columns
 
 
 def _only(names: Sequence[str], path: str) -> str:
@@ -82,13 +69,12 @@ def _only(names: Sequence[str], path: str) -> str:
     return names[0]
 
 
-class Outputs:
+class Destinations:
     """Queries without a name go to standard output unless `--output` names them."""
 
     def __init__(self, arguments: Arguments, program: Program, queries: Sequence[Relation]) -> None:
         self._arguments, self._program = arguments, program
-        self._outputs: list[_Output] = []
-        self._flushed = 0.0
+        self.all: list[Destination] = []
         unnamed = {f"q{number}": query for number, query in enumerate(queries, 1)}
         waiting = dict(unnamed)
         ends = [each for each in program.catalog.routed.values() if not each.is_read]
@@ -104,68 +90,33 @@ class Outputs:
             else:
                 self._add(name, program.catalog.find(name), path)
         for name, query in waiting.items():
-            self._add(name, query, _STANDARD)
-        if not self._outputs and len(ends) == 1:
-            self._add(ends[0].name, ends[0].relation(program.catalog), _STANDARD, is_xml=True)
-        if not self._outputs and ends and not arguments.explain:
+            self._add(name, query, STANDARD_OUTPUT)
+        if not self.all and len(ends) == 1:
+            self._add(ends[0].name, ends[0].relation(program.catalog), STANDARD_OUTPUT, is_xml=True)
+        if not self.all and ends and not arguments.explain:
             flags = " ".join(f"--output {each.name}=PATH" for each in ends)
             raise UsageError(f"say where the streams go: {flags}")
-        if not self._outputs and arguments.explain:
+        if not self.all and arguments.explain:
             for name, relation in list(program.catalog.relations.items()):
                 if name not in program.catalog.inputs:
-                    self._add(name, relation, _STANDARD)
-        elif not self._outputs and not (arguments.history or arguments.monitor):
+                    self._add(name, relation, STANDARD_OUTPUT)
+        elif not self.all and not (arguments.history or arguments.monitor):
             raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
 
-    @property
-    def results(self) -> int:
-        return sum(output.results for output in self._outputs)
-
-    def open(self, stack: ExitStack) -> None:
-        for output in self._outputs:
-            self._check(output)
-        writes: dict[str, Write] = {_STANDARD: console.write}
-        for output in self._outputs:
-            if output.target not in writes:
-                writes[output.target] = open_output(output.path, stack)
-            output.open(writes[output.target], self._arguments.raw_cells)
-            stack.callback(output.writer.close)
-        self._program.graph.watchers.append(self._flush)
-
-    def report(self) -> None:
-        if count := sum(output.writer.guarded for output in self._outputs):
-            console.report(
-                f"cells that a spreadsheet would run got a leading apostrophe: {count:,}; "
-                "--raw-cells switches this off"
-            )
+    def check(self) -> None:
+        for each in self.all:
+            sharing = [one.name for one in self.all if place_of(one.path) == place_of(each.path)]
+            if len(sharing) > 1 and each.format not in ("jsonl", "xml"):
+                raise UsageError(
+                    f"{' and '.join(sharing)} cannot share one {each.format} output; "
+                    f"add --output {sharing[-1]}=PATH"
+                )
+            is_printed = each.path == STANDARD_OUTPUT
+            if is_printed and each.format == "parquet" and os.isatty(console.STDOUT):
+                raise UsageError(f"Parquet is not for a terminal; add --output {each.name}=PATH")
 
     def _add(self, name: str, relation: Relation, path: str, is_xml: bool = False) -> None:
         format = "xml" if is_xml else self._arguments.format or format_of(path) or "jsonl"
-        output = (_XmlOutput if is_xml else _Output)(
-            name, relation.to_stream("CHANGES"), path, format
-        )
-        self._outputs.append(output)
-        self._program.subscribe(name, output.plan, output.deliver)
-
-    def _check(self, output: _Output) -> None:
-        sharing = [each.name for each in self._outputs if each.target == output.target]
-        if len(sharing) > 1 and output.format not in ("jsonl", "xml"):
-            raise UsageError(
-                f"{' and '.join(sharing)} cannot share one {output.format} output; "
-                f"add --output {sharing[-1]}=PATH"
-            )
-        if output.path == _STANDARD:
-            if output.format == "parquet" and os.isatty(console.STDOUT):
-                raise UsageError(f"Parquet is not for a terminal; add --output {output.name}=PATH")
-            return
-        sources = (feed.source for feed in self._program.feeds)
-        refuse_to_overwrite(output.path, [self._arguments.script, *sources])
-
-    def _flush(self) -> None:
-        now = self._program.graph.context.clock.now()
-        if now - self._flushed >= _SECONDS_BETWEEN_FLUSHES:
-            self._flushed = now
-            for output in self._outputs:
-                output.writer.flush()
-            if all(output.path == _STANDARD for output in self._outputs):
-                console.check_reader()
+        plan = relation.to_stream("CHANGES")
+        self.all.append(Destination(name, plan, path, format, self._arguments.max_count))
+        self._program.subscribe(name, plan, self.all[-1].deliver)

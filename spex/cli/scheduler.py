@@ -1,23 +1,25 @@
-"""`--scheduler`: the documents of a command line, read by a Dask cluster."""
+"""`--scheduler`: a Dask cluster as the workers of a command line."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.scan import refuse_together
-from spex.cluster.executing import Workers
-from spex.driver.passes import Warn
+from spex.cli.reading import refuse_together
+from spex.cluster.executing import OnExecutor
 from spex.driver.settings import Settings
-from spex.engine import Plan
+from spex.driver.sink import Warn
 from spex.errors import SpexError
 from spex.extras import require
-from spex.source.opener import Documents
 
 
-def documents_on_cluster(
-    plan: Plan, arguments: Arguments, settings: Settings, warn: Warn
-) -> Documents:
-    refuse_together(arguments, "scheduler", "follow")
-    if not arguments.files or "-" in arguments.files:
+@contextmanager
+def on_cluster(
+    arguments: Arguments, files: Sequence[str], settings: Settings, warn: Warn
+) -> Iterator[OnExecutor]:
+    refuse_together(arguments, "scheduler", "follow", "replay")
+    if "-" in files:
         raise UsageError("with --scheduler, name files: workers cannot read standard input")
     if not arguments.scheduler:  # Dask would start a cluster of its own.
         raise UsageError("--scheduler needs an address, such as tcp://HOST:8786")
@@ -31,16 +33,9 @@ def documents_on_cluster(
     with client:
         if not client.nthreads():
             warn(f"the cluster at {arguments.scheduler} has no workers yet; waiting for one")
-        workers = Workers(
-            client.get_executor(),
-            plan,
-            arguments.engine,
-            settings,
-            arguments.split_bytes,
-            warn=warn,
-            has_labels=getattr(arguments, "with_filename", False),
-        )
         try:
-            yield from workers.documents(*arguments.files)
+            yield OnExecutor(client.get_executor(), settings, arguments.split_bytes)
         except (distributed.KilledWorker, distributed.CancelledError, ImportError) as error:
+            if isinstance(error, SpexError):
+                raise
             raise SpexError(f"the cluster at {arguments.scheduler} failed: {error!r}") from None

@@ -14,13 +14,13 @@ from select import select
 
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, language_keywords
-from spex.cli.output_files import refuse_to_overwrite, write_output
 from spex.cli.parser import Arguments, UsageError
-from spex.cli.scan import documents_of, settings_of
+from spex.cli.reading import documents_of, refuse_to_overwrite, settings_of
 from spex.driver.settings import Settings
 from spex.errors import SourceError
+from spex.output.files import write_whole
 from spex.plan import Compiled, compile_query
-from spex.source.opener import Documents
+from spex.source.listing import Documents
 from spex_viewer.page import SAMPLE_NOTICE, SAMPLE_QUERY, page_of, sample_document
 from spex_viewer.pages import forwarding_page
 from spex_viewer.tracing import record_first
@@ -33,10 +33,10 @@ def run(arguments: Arguments) -> int:
     compiled, settings = compile_arguments(arguments), settings_of(arguments)
     first = getattr(arguments, "from")
     window = range(first, first + arguments.tokens)
-    refuse_to_overwrite(arguments.output, arguments.files or ["-"])
+    refuse_to_overwrite(arguments.output, arguments, arguments.files or ["-"])
     has_input = bool(arguments.files) or (not arguments.serve and _is_anything_piped_in())
     if has_input:
-        documents = documents_of(arguments.files, settings, console.report)
+        documents = documents_of(arguments.files, settings)
     else:
         documents = (document for document in [sample_document()])
     if arguments.serve:
@@ -48,7 +48,7 @@ def run(arguments: Arguments) -> int:
     if path is None:
         path = _write_private_page(page.html)
     else:
-        write_output(path, page.html.encode())
+        write_whole(path, page.html.encode())
     if path != "-":
         console.write(os.fsencode(path) + b"\n")
         if _wants_browser(arguments):

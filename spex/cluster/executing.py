@@ -1,46 +1,38 @@
-"""Running a plan on any `concurrent.futures.Executor`.
+"""Running a job on any `concurrent.futures.Executor`.
 
-Each split assumes that nothing before it matters. Its outcome counts once the split before has
+Each split assumes that nothing before it matters. Its events count once the split before has
 confirmed that. If one cannot, it is run again to the end of the file.
 """
 
 from __future__ import annotations
 
-import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any, cast
 
-from spex.cluster.files import InputFile, list_inputs
-from spex.cluster.job import Job, UnsoundCutError
 from spex.cluster.planning import Planner, checked_split_bytes
-from spex.cluster.replay import ReadElsewhere
-from spex.cluster.tasks import Outcome, find_cuts, in_order, run_task
-from spex.driver.passes import Warn, warn_in_python
+from spex.cluster.tasks import Split, Task, UnsoundCutError, find_cuts, in_order, run_task
+from spex.driver.events import Events
+from spex.driver.job import Job
+from spex.driver.reading import read_here
 from spex.driver.settings import Settings
-from spex.engine import Plan
+from spex.driver.sink import Warn
 from spex.errors import SourceError
-from spex.source.document import Document, Origin, unreadable
-from spex.source.opener import Documents, Source, usable_cores
+from spex.output import signals
+from spex.source.census import Note
+from spex.source.document import Document
+from spex.source.files import InputFile
+from spex.source.listing import Input
+from spex.source.opener import usable_cores
 
 
-class Workers:
-    """Stands for an `Opener`. `feeder_for` replays what the workers found in its documents."""
+class OnExecutor:
+    """The `Workers` of a driver."""
 
-    def __init__(
-        self,
-        executor: Executor,
-        plan: Plan,
-        engine: str,
-        settings: Settings,
-        split_bytes: int | str | None,
-        *,
-        warn: Warn = warn_in_python,
-        has_labels: bool = False,
-    ) -> None:
+    def __init__(self, executor: Executor, settings: Settings, split_bytes: int | str | None):
         if not isinstance(executor, Executor):
             advice = "; pass client.get_executor()" * hasattr(executor, "get_executor")
             raise TypeError(
@@ -49,60 +41,74 @@ class Workers:
             )
         if settings.follow:
             raise ValueError("follow and executor exclude each other")
-        self._executor, self._warn = executor, warn
-        self._job = Job(plan, engine, settings, has_labels)
+        self._executor = executor
         self._split_bytes = checked_split_bytes(split_bytes)
         self._most_in_flight = 2 * (settings.threads or _worker_count(executor))
 
-    def documents(self, *sources: Source) -> Documents:
-        listings = [list_inputs(source, self._warn) for source in sources]
-        if not all(isinstance(source, str | os.PathLike) for source in sources):
-            self._warn("the executor is not used, because workers can open only paths and URLs")
-        return self._documents(listings)
+    def read(self, job: Job[Any], inputs: Iterable[Input], warn: Warn) -> Events:
+        if obstacle := job.sink.obstacle_to_moving:
+            warn(f"the executor is not used, because {obstacle}")
+            yield from read_here(job, inputs)
+            return
+        remote = Job(job.plan, job.engine, job.sink, job.settings._replace(threads=1))
+        has_warned = False
+        for can_travel, group in groupby(map(_measured, inputs), _can_travel):
+            if can_travel:
+                yield from self._verified(remote, cast("Iterator[InputFile | Note]", group), warn)
+                continue
+            for each in group:
+                if not (has_warned or (isinstance(each, Document) and each.failure)):
+                    warn("the executor is not used, because workers can open only paths and URLs")
+                    has_warned = True
+                yield from read_here(job, [each])
 
-    def _documents(self, listings: list[Generator[InputFile | Document, None, None]]) -> Documents:
-        inputs = chain.from_iterable(listings)
-        try:
-            for are_files, group in groupby(inputs, lambda each: isinstance(each, InputFile)):
-                if are_files:
-                    yield from self._read_by_workers(cast("Iterator[InputFile]", group))
-                else:
-                    yield from cast("Iterator[Document]", group)
-        finally:
-            for listing in listings:
-                listing.close()
-
-    def _read_by_workers(self, files: Iterable[InputFile]) -> Documents:
-        found = False
-        with closing(self._verified(files)) as outcomes:
-            for outcome in outcomes:
-                if outcome.name is None:
-                    for message in outcome.warnings:
-                        self._warn(message)
-                elif outcome.split.start is None:  # Else its reader has stopped early.
-                    found = True
-                    yield ReadElsewhere(self._job, outcome, outcomes)
-        if not found:
-            yield unreadable(Origin(None), SourceError("none of the files is an XML document"))
-
-    def _verified(self, files: Iterable[InputFile]) -> Generator[Outcome, None, None]:
+    def _verified(self, job: Job[Any], files: Iterable[InputFile | Note], warn: Warn) -> Events:
         size, limit = self._split_bytes, self._most_in_flight
-        cuts = partial(find_cuts, self._executor, limit, self._job.settings.encoding, size)
-        planner = Planner(self._job, size, cuts, self._warn, must_be_certain=False)
-        run = partial(in_order, self._executor, partial(run_task, self._job))
-        with closing(planner.tasks(files)) as tasks, closing(run(tasks, limit)) as results:
-            for task, outcomes in results:
+        cuts = partial(find_cuts, self._executor, limit, job.settings.encoding, size)
+        planner = Planner(job, size, cuts, warn, must_be_certain=False)
+        run = partial(in_order, self._executor, partial(run_task, job))
+        expanded = 0
+        with (
+            closing(planner.tasks(files)) as tasks,
+            closing(run(tasks, limit, _has_no_split)) as results,
+        ):
+            for task, events in results:
+                signals.check()
                 split = task[0]
+                if not isinstance(split, Split) or split.is_whole:
+                    yield from events
+                    continue
                 if split.file is planner.uncut:
                     continue
-                if split.end and outcomes[0].error:
+                # Its events end with a PartEnded and a Closed.
+                split = split._replace(expanded=expanded if split.start else 0)
+                if split.expanded > events[-2].expansion[1]:
+                    [(_, events)] = run([(split,)], 1)
+                if isinstance(events[-1].failure, UnsoundCutError):
+                    byte = split.start.position if split.start else 0
+                    reason = f"from byte {byte} on, results depend on earlier records"
+                    planner.explain(split.file, reason)
+                    [(_, events)] = run([(split := split._replace(end=None),)], 1)
+                expanded = split.expanded + events[-2].expansion[0]
+                if is_last := split.end is None or events[-1].failure:
                     planner.uncut = split.file
-                    if isinstance(outcomes[0].error, UnsoundCutError):
-                        byte = split.start.position if split.start else 0
-                        reason = f"from byte {byte} on, results depend on earlier records"
-                        planner.explain(split.file, reason)
-                        [(_, outcomes)] = run([(split._replace(end=None),)], 1)
-                yield from outcomes
+                yield from events[bool(split.start) : None if is_last else -1]
+
+
+def _measured(each: Input) -> Input:
+    """A URL that cannot be measured stays whole, and its task reports why."""
+    try:
+        return each.measured() if isinstance(each, InputFile) and each.is_url else each
+    except SourceError:
+        return each
+
+
+def _has_no_split(task: Task) -> bool:
+    return all(isinstance(each, Note) for each in task)
+
+
+def _can_travel(each: Input) -> bool:
+    return isinstance(each, (InputFile, Note))
 
 
 def _worker_count(executor: Any) -> int:

@@ -6,16 +6,18 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from typing import Any
 
-from spex.cluster.files import INDEX_SUFFIX, InputFile, read_range
-from spex.cluster.summaries import FILE_END, Cut
-from spex.driver.parts import Place
-from spex.driver.passes import Warn
+from spex.cluster.summaries import read_excerpt
+from spex.driver.sink import Warn
 from spex.errors import SourceError
+from spex.output.files import write_whole
 from spex.source import remote
-from spex.tables.files import whole_file
+from spex.source.cut import Cut, Excerpt, Place
+from spex.source.files import FILE_END, InputFile
+from spex.source.formats import INDEX_SUFFIX
 
 VERSION = 1
 _FORMAT = "spex-index"
@@ -33,7 +35,7 @@ def index_location(file: InputFile, folder: str | None) -> str:
 
 def write_index(file: InputFile, codec: str, cuts: Iterable[Cut], folder: str | None) -> str:
     """Returns its location."""
-    content = {"format": _FORMAT, "version": VERSION, "cuts": list(cuts)}
+    content = {"format": _FORMAT, "version": VERSION, "cuts": list(map(_stored, cuts))}
     data = json.dumps({**content, "file": _identity(file, codec)}).encode()
     location = index_location(file, folder)
     if "://" in location:
@@ -41,8 +43,7 @@ def write_index(file: InputFile, codec: str, cuts: Iterable[Cut], folder: str | 
             system.pipe_file(path, data)
     else:
         os.makedirs(os.path.dirname(location), exist_ok=True)
-        with whole_file(location) as write:
-            write(data)
+        write_whole(location, data)
     return location
 
 
@@ -58,7 +59,8 @@ def read_index(file: InputFile, codec: str, folder: str | None, warn: Warn) -> l
         elif index["file"] != _identity(file, codec):
             problem = f"is stale: {file.name} has changed, or is read in another encoding"
         else:
-            return [_cut(*each) for each in index["cuts"]]
+            excerpt = cache(partial(read_excerpt, file))
+            return [_cut(excerpt, *each) for each in index["cuts"]]
     except (OSError, SourceError) as error:
         problem = f"cannot be read ({error})"
     except (ValueError, LookupError, TypeError):
@@ -80,17 +82,22 @@ def _content(location: str) -> bytes | None:
 def _identity(file: InputFile, codec: str) -> dict[str, object]:
     """The digest of both ends catches a copy that was given the old time."""
     size = file.size or 0
-    with file.opened() as opened:
-        ends = [
-            read_range(opened, at, at + _SAMPLED_BYTES) for at in (0, max(size - _SAMPLED_BYTES, 0))
-        ]
+    starts = (0, max(size - _SAMPLED_BYTES, 0))
+    ends = [read_excerpt(file, at, at + _SAMPLED_BYTES).content for at in starts]
     digest = hashlib.sha256(b"".join(ends)).hexdigest()
     return {"size": size, "version": file.version, "ends": digest, "codec": codec}
 
 
-def _cut(position: Any, place: Any, prolog: Any, ancestors: Any) -> Cut:
-    spans = (tuple((_count(a), _count(b)) for a, b in each) for each in (prolog, ancestors))
-    return Cut(_count(position), Place(*map(_count, place)), *spans)
+def _stored(cut: Cut) -> tuple[object, ...]:
+    """Its excerpts are stored as their spans in the file."""
+    spans = ([each.span for each in excerpts] for excerpts in (cut.prolog, cut.ancestors))
+    return cut.position, cut.place, *spans
+
+
+def _cut(excerpt: Callable[[int, int], Excerpt], position: Any, place: Any, *spans: Any) -> Cut:
+    offset, line, column = map(_count, place)
+    prolog, ancestors = (tuple(excerpt(_count(a), _count(b)) for a, b in each) for each in spans)
+    return Cut(_count(position), Place(offset, line, column), prolog, ancestors)
 
 
 def _count(value: object) -> int:

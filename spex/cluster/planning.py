@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from typing import Any
 
-from spex.cluster.files import InputFile
-from spex.cluster.job import Job, Split, Task
 from spex.cluster.soundness import obstacle_at
-from spex.cluster.summaries import Cut, Span, can_be_cut, plain_codec
-from spex.driver.passes import Warn
+from spex.cluster.summaries import plain_codec
+from spex.cluster.tasks import Split, Task
+from spex.driver.job import Job
 from spex.driver.settings import parse_size, positive
+from spex.driver.sink import Warn
+from spex.driver.skimming import can_be_cut
 from spex.errors import SourceError
 from spex.options import SPLIT_BYTES
+from spex.source.census import Note
+from spex.source.cut import Cut, Excerpt
+from spex.source.files import InputFile
 
 FindCuts = Callable[[InputFile, str], Generator[Cut, None, None]]  # given the file's codec
 
@@ -28,7 +33,13 @@ def checked_split_bytes(value: int | str | None) -> int:
 
 class Planner:
     def __init__(
-        self, job: Job, split_bytes: int, find_cuts: FindCuts, warn: Warn, *, must_be_certain: bool
+        self,
+        job: Job[Any],
+        split_bytes: int,
+        find_cuts: FindCuts,
+        warn: Warn,
+        *,
+        must_be_certain: bool,
     ) -> None:
         """Unless the cuts `must_be_certain`, a split may end in an UnsoundCutError."""
         self._job, self._split_bytes, self._find_cuts = job, split_bytes, find_cuts
@@ -36,15 +47,18 @@ class Planner:
         self._explained: set[str] = set()
         self.uncut: InputFile | None = None  # set it to be given no more splits of that file
 
-    def tasks(self, files: Iterable[InputFile]) -> Generator[Task, None, None]:
+    def tasks(self, files: Iterable[InputFile | Note]) -> Generator[Task, None, None]:
         """In the order of the files and of their bytes."""
-        group: list[Split] = []
+        group: list[Split | Note] = []
         grouped_bytes = 0
         for file in files:
+            if isinstance(file, Note):
+                group.append(file)
+                continue
             size = file.size
             is_large = size is not None and size > self._split_bytes
             stays_alone = is_large or size is None or file.name.lower().endswith(_PACKED)
-            is_full = grouped_bytes + (size or 0) > self._split_bytes or len(group) == _MOST_GROUPED
+            is_full = grouped_bytes + (size or 0) > self._split_bytes or len(group) >= _MOST_GROUPED
             if group and (stays_alone or is_full):
                 yield tuple(group)
                 group, grouped_bytes = [], 0
@@ -78,23 +92,28 @@ class Planner:
 
     def _sound_cuts(self, file: InputFile) -> Generator[Cut, None, None]:
         codec = plain_codec(file, self._job.settings.encoding)
-        if codec is None:
+        if (
+            codec is None
+            or file.origin.member
+            or not self._job.settings.choice.verdict(file.origin)
+        ):
             return
-        obstacle = self._job.obstacle
+        job = self._job.without_schema
+        obstacle = job.obstacle_to_splitting
         if obstacle or not can_be_cut(codec):
             self.explain(file, obstacle or f"reading cannot start in the middle of {codec}")
             return
-        verdicts: dict[tuple[Span, ...], str | None] = {}
+        verdicts: dict[tuple[Excerpt, ...], str | None] = {}
         last, size = 0, self._split_bytes
-        with file.opened() as opened, closing(self._find_cuts(file, codec)) as cuts:
+        with closing(self._find_cuts(file, codec)) as cuts:
             for cut in cuts:
                 if cut.position // size == last // size:
                     continue
-                if (spans := cut.prolog + cut.ancestors) not in verdicts:
-                    verdicts[spans] = obstacle_at(
-                        self._job, file, opened, cut, must_be_certain=self._must_be_certain
+                if (tags := cut.prolog + cut.ancestors) not in verdicts:
+                    verdicts[tags] = obstacle_at(
+                        job.of_parts, file, cut, must_be_certain=self._must_be_certain
                     )
-                if verdicts[spans] is None:
+                if verdicts[tags] is None:
                     last = cut.position
                     yield cut
         if verdicts and not last:

@@ -1,4 +1,4 @@
-"""The tasks of an executor: how they are kept in flight, and what they bring back."""
+"""What a worker runs, and how tasks are kept in flight."""
 
 from __future__ import annotations
 
@@ -6,68 +6,80 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
-from spex.cluster.files import InputFile
-from spex.cluster.job import Job, Reading, Split, Task
-from spex.cluster.summaries import Cut, Stretch, chain_summaries, stretches
-from spex.driver.passes import taker_of
-from spex.engine import FIGURES, Total
+from spex.cluster.summaries import Stretch, chain_summaries, stretches
+from spex.driver.events import Events, Opened
+from spex.driver.job import Job
+from spex.driver.part import Part, is_at_rest
+from spex.driver.reading import read_here
 from spex.errors import SpexError
-from spex.plan.values import Scalar
+from spex.source.census import Note
+from spex.source.cut import Cut
+from spex.source.files import FILE_END, InputFile
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 
-@dataclass
-class Outcome:
-    """Of one split in one document."""
+class Split(NamedTuple):
+    """The bytes of a file between two cuts. With neither, it may also be compressed."""
 
-    split: Split
-    name: str | None  # None if the split had no document, and there are only warnings
-    warnings: list[str] = field(default_factory=list)
-    batches: list[Any] = field(default_factory=list)  # of matches, lines, rows or fields
-    total: Total = field(default_factory=Total)  # of a sum
-    value: Scalar | None = None
-    statistics: dict[str, int] = field(default_factory=lambda: dict.fromkeys(FIGURES, 0))
-    results: int = 0
-    names: list[str] = field(default_factory=list)
-    error: SpexError | None = None
+    file: InputFile
+    start: Cut | None = None
+    end: Cut | None = None
+    expanded: int = 0  # what entities have expanded to before it, as far as that is known
+
+    @property
+    def is_whole(self) -> bool:
+        return self.start is None and self.end is None
 
 
-def run_task(job: Job, task: Task) -> list[Outcome]:
-    outcomes = []
-    for split in task:
-        warnings: list[str] = []
-        try:
-            for reading in job.read(split, warnings.append):
-                outcomes.append(outcome := _outcome(job, split, reading))
-                outcome.warnings, warnings[:] = warnings[:], []
-        except SpexError as error:
-            outcomes.append(Outcome(split, split.file.name, error=error))
-        if warnings:
-            outcomes.append(Outcome(split, None, warnings))
-    return outcomes
+Task = tuple[Split | Note, ...]
 
 
-def _outcome(job: Job, split: Split, reading: Reading) -> Outcome:
-    outcome, results = Outcome(split, reading.name), reading.results
-    take = getattr(results, taker_of(job.plan, job.settings_for(split, reading.name)))
-    try:
-        for _ in reading.steps:
-            while batch := take():
-                outcome.batches.append(batch)
-    except SpexError as error:
-        outcome.error = error
-    outcome.value, outcome.names = results.value(), results.names()
-    outcome.statistics = (reading.part or results).statistics()
-    outcome.results = outcome.statistics.get("results", results.results())
-    if job.total == "sum" and reading.part:
-        outcome.total = reading.part.engine_pass.take_total()
-    return outcome
+class UnsoundCutError(SpexError):
+    """A split has ended with something that the next would have to know."""
+
+
+def read_task(job: Job[Any], task: Task) -> Events:
+    """The same events each time. Each split is given as a document of its own."""
+    for each in task:
+        if isinstance(each, Note):
+            yield each
+        elif each.is_whole:
+            yield from read_here(job, [each.file])
+        else:
+            part = Part(job.without_schema.of_parts, each.file.name, each.file.origin.folder)
+            yield Opened(each.file.name)
+            yield from part.whole(_read_split(part, each))
+
+
+def run_task(job: Job[Any], task: Task) -> list[Any]:
+    return list(read_task(job, task))
+
+
+def _read_split(part: Part, split: Split) -> Events:
+    file, start, end, expanded = split
+    with file.opened() as opened:
+        if start:
+            part.enter(start, expanded)
+        fraction = end.position / file.size if end and file.size else 1.0
+        chunks = opened.chunks(start.position if start else 0, end.position if end else FILE_END)
+        yield from part.feed(chunks, lambda: fraction)
+    engine_pass = part.engine_pass
+    if end is None:
+        yield from part.close()
+    elif not (
+        is_at_rest(engine_pass)
+        and engine_pass.place()[0] == end.place.offset
+        and len(engine_pass.open_elements()) == len(end.ancestors)
+    ):
+        raise UnsoundCutError(
+            f"{file.name}: results after byte {end.position} depend on what is before it,"
+            " so the file cannot be cut there; make split_bytes larger than the file"
+        )
 
 
 def find_cuts(
@@ -88,6 +100,7 @@ def in_order(
     function: Callable[[Argument], Result],
     arguments: Iterable[Argument],
     most_in_flight: int,
+    is_trivial: Callable[[Argument], bool] = lambda argument: False,
 ) -> Generator[tuple[Argument, Result], None, None]:
     """Each argument with its result. `executor.map` would submit them all at once."""
     running: deque[tuple[Argument, Future[Result]]] = deque()
@@ -98,7 +111,11 @@ def in_order(
 
     try:
         for argument in arguments:
-            running.append((argument, executor.submit(_Call(function, argument))))
+            if is_trivial(argument):
+                (future := Future[Result]()).set_result(function(argument))
+            else:
+                future = executor.submit(_Call(function, argument))
+            running.append((argument, future))
             if len(running) == most_in_flight:
                 yield oldest()
         while running:

@@ -35,7 +35,6 @@ class Stage(NamedTuple):
     network: Network
     memory: MemoryClass
     obstacle_to_splitting: str | None = "creeks make one new stream"
-    counted: None = None
 
     def with_readers(self) -> list[Stage]:
         readers = (outlet.reader for outlet in self.outlets if outlet.reader)

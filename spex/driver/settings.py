@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from spex.errors import SourceError
 from spex.options import Delivery, Reading
 from spex.source.charsets import find_codec
+from spex.source.choice import Choice, matcher
+from spex.source.listing import Lister
 
 _LIMITS = ("max_depth", "max_name_bytes", "max_attributes", "max_token_bytes", "max_expansion")
 _SIZES = ("max_memory", "max_name_bytes", "max_token_bytes")
@@ -22,6 +24,8 @@ class RunOptions(TypedDict, total=False):
     dtd: str | os.PathLike[str] | None
     recover: bool
     follow: bool
+    glob: str | Sequence[str] | None
+    hidden: bool
     threads: int | None
     unordered: bool
     max_memory: int | str
@@ -49,10 +53,20 @@ class Settings(NamedTuple):
     encoding: str | None = None  # as Python's codecs name it
     follow: bool = False
     threads: int | None = None
+    choice: Choice = Choice()
+    with_filename: bool = False  # The name of each document is the label of its results.
+    collects_names: bool = False  # of elements and attributes, for a hint
+
+    def lister(self, warn: Callable[[str], None]) -> Lister:
+        return Lister(self.choice, follow=self.follow, threads=self.threads, warn=warn)
+
+    def delivering(self, **fields: Any) -> Settings:
+        return self._replace(delivery=self.delivery._replace(**fields))
 
     def updated(self, options: Mapping[str, Any]) -> Settings:
         reading: dict[str, Any] = {}
         delivery: dict[str, Any] = {}
+        choice: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for name, value in options.items():
             if name in _LIMITS:
@@ -69,6 +83,10 @@ class Settings(NamedTuple):
                 own[name] = None if value is None else parse_encoding(value)
             elif name == "follow":
                 own[name] = bool(value)
+            elif name == "glob":
+                choice["globs"] = _globs(value)
+            elif name == "hidden":
+                choice[name] = bool(value)
             elif name == "threads":
                 own[name] = None if value is None else positive(name, value)
             elif name in Options.__annotations__:
@@ -81,6 +99,7 @@ class Settings(NamedTuple):
         return self._replace(
             reading=self.reading._replace(**reading),
             delivery=self.delivery._replace(**delivery),
+            choice=self.choice._replace(**choice),
             **own,
         )
 
@@ -119,6 +138,20 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
     near = get_close_matches(word, list(known), n=1, cutoff=0.7)
     return f"; did you mean {near[0]}?" if near else ""
+
+
+def parse_glob(text: str) -> str:
+    try:
+        is_valid = matcher((text,)).patterns[0].include is not None
+    except (ValueError, IndexError):
+        is_valid = False
+    if not is_valid:
+        raise ValueError(f"{text!r} is no glob; write it like '*.xml' or '!old/'")
+    return text
+
+
+def _globs(value: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(map(parse_glob, [value] if isinstance(value, str) else value or ()))
 
 
 def _existing_dtd(path: str | os.PathLike[str]) -> str:

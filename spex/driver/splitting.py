@@ -1,153 +1,200 @@
 """Several cores on one plain file.
 
-The file is cut where records seem to begin, and threads run the parts. A part is adopted only if
-the run before it ends in exactly the state that the part assumed. Otherwise that run reads on by
-itself, for twice as long after each miss. So answers, their order and errors are those of one run.
+The true pass, the *lead*, comes to rest at a cut. Further cuts are guessed: the shallowest place
+in a short window is taken to lie under the same start tags. Threads run the parts between them.
+A part becomes the lead only if the lead ends in exactly the state that the part assumed. After a
+miss the lead reads on alone, further each time. So answers, their order and errors are those of
+one pass.
 """
 
 from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from threading import Semaphore
 from typing import TYPE_CHECKING, Any
 
-from spex.driver.parts import SUMMED, Part, Place
-from spex.driver.passes import Feeder, Warn
-from spex.engine import add_names, add_statistics
-from spex.native._core import Ruler
-from spex.source.boundaries import PlainFile, Surroundings
+from spex.driver.ahead import Ahead
+from spex.driver.events import Events
+from spex.driver.part import FAILURES, Part, is_at_rest
+from spex.driver.skimming import Stride, can_be_cut, guess_tag_end, place_after, skim
+from spex.source.cut import Cut, Place
+from spex.source.files import FILE_END, PlainFile
 
 if TYPE_CHECKING:
-    from spex.driver.settings import Settings
-    from spex.engine import Engine
+    from spex.driver.job import Job
+    from spex.source.chunks import Chunk
     from spex.source.document import Document
 
 PART_BYTES = 4 << 20
-_FILE_END = 1 << 62
+_LEAST_WINDOWS_IN_PART = 8  # A window grows until it holds a whole record, and is skimmed too.
+_MOST_MISSES = 8  # in a row
+_DOCTYPE = b"<!DOCTYPE"
 
 
-class SplitRun:
-    """Stands for a `Feeder` and for its pass."""
+def _first_window() -> int:
+    return min(16 << 10, PART_BYTES // 4)
 
-    def __init__(
-        self,
-        engine: Engine,
-        settings: Settings,
-        warn: Warn,
-        document: Document,
-        taker: str,
-        *,
-        threads: int,
-        gives_count: bool,
-    ) -> None:
-        """With `gives_count`, the answer is the number of the nodes that the engine selects."""
+
+class _FilePart(Part):
+    """A part that reads the file by position, as far as it is told."""
+
+    def __init__(self, job: Job[Any], document: Document, file: PlainFile, size: int) -> None:
+        super().__init__(job, document.name, document.folder)
+        self._file, self._size = file, size
+        self.position = 0
+        self._surroundings: tuple[str, list[int]] | None = None
+        self._tail: bytes | None = None  # of the input, while a DOCTYPE is watched for
+
+    def read_to(self, end: int, *, may_read_ahead: bool = False) -> Events:
+        return self.feed(self._chunks(end), self._fraction, may_read_ahead=may_read_ahead)
+
+    def read_from(self, cut: Cut, codec: str, end: int) -> Events:
+        """It reads nothing if the preamble leaves it in another state than the lead's."""
+        self.enter(cut)
+        self.position = cut.position
+        self.note_surroundings()
+        if self.codec == codec and self.is_in_surroundings():
+            yield from self.read_to(end)
+
+    def note_surroundings(self) -> None:
+        self._surroundings = self.codec, self.engine_pass.open_elements()
+        self._tail = None if self._surroundings[1] else b""  # Only the top level can have one.
+
+    def is_in_surroundings(self) -> bool:
+        """Whether it is at rest under the very prolog and start tags that it has noted."""
+        now = self.codec, self.engine_pass.open_elements()
+        return now == self._surroundings and is_at_rest(self.engine_pass)
+
+    def _fraction(self) -> float:
+        return min(self.position / self._size, 1.0)
+
+    def _chunks(self, end: int) -> Iterator[Chunk]:
+        from spex.native._core import find_bytes
+
+        for chunk in self._file.chunks(self.position, end):
+            self.position += len(chunk)
+            if self._tail is not None:
+                text = self._tail + chunk
+                self._tail = text[-len(_DOCTYPE) :]
+                if find_bytes(text, _DOCTYPE, 0) >= 0:
+                    self._surroundings = self._tail = None
+            yield chunk
+
+
+class Splitting:
+    def __init__(self, job: Job[Any], document: Document, threads: int) -> None:
         assert document.plain_file is not None
-        if gives_count:
-            settings = settings._replace(delivery=settings.delivery._replace(format="count"))
-        self.engine_pass = self
-        self._make_feeder = lambda warn: Feeder(engine, settings, warn, document)
-        self._taker = taker
-        self._warn, self._threads, self._gives_count = warn, threads, gives_count
-        self._handle = document.plain_file
-        self._file = PlainFile(self._handle.fileno())
-        self._lead = Part(self._make_feeder, self._file, 0)
-        self._earlier = dict.fromkeys((*SUMMED, "peak_held_bytes"), 0)
-        self._warned: set[str] = set()
-        self._names: set[str] = set()
+        descriptor = document.plain_file.fileno()
+        self._job, self._document, self._threads = job, document, threads
+        self._file, self._size = PlainFile(descriptor), os.fstat(descriptor).st_size
+        self._lead = self._new_part()
+        self._known = Stride()  # up to the latest place whose start tags are known
+        self._window = _first_window()
+        self._cores = Semaphore(threads)
         self._adopted = 0
-        self._is_finished = False
 
-    def read(self, document: Document) -> Generator[None, None, None]:
-        document.take_chunks()
-        for _ in self._read():
-            self._pass_on_warnings()
-            self._handle.seek(self._lead.position)  # for the progress bar
-            yield
+    def events(self) -> Events:
+        try:
+            yield from self._read()
+        except FAILURES as failure:
+            yield from self._lead.conclude(failure)
+        else:
+            yield from self._lead.conclude(None)
 
-    def _read(self) -> Iterator[None]:
-        size = os.fstat(self._handle.fileno()).st_size
-        stretch = PART_BYTES // 2
-        while self._lead.position + stretch + 2 * PART_BYTES < size:
-            before = self._lead.position
-            yield from self._lead.read_to(before + stretch)
-            if self._lead.position == before:
-                break  # The file has shrunk.
+    def _read(self) -> Events:
+        misses = 0
+        while misses < _MOST_MISSES:
+            alone = (PART_BYTES << misses >> 3) if misses else 0
+            # The first tags of a file are often no guide to the rest.
+            if not (boundary := self._guess(max(self._lead.position + alone, PART_BYTES // 2))):
+                break
+            yield from self._lead.read_to(boundary)
             adopted = self._adopted
-            if surroundings := self._guess_surroundings():
-                yield from self._read_in_parts(surroundings)
-            stretch = PART_BYTES // 2 if self._adopted > adopted + 1 else 2 * stretch
-        yield from self._lead.read_to(_FILE_END)
-        yield from self._lead.feeder.close()
-        self._is_finished = True
-        yield
+            if cut := self._cut_at_lead():
+                yield from self._read_in_parts(cut)
+                if self._adopted == adopted + 1:  # The first guess was wrong already.
+                    self._window = min(4 * self._window, PART_BYTES // 2)
+            misses = 0 if self._adopted > adopted + 1 else misses + 1
+        yield from self._lead.read_to(FILE_END, may_read_ahead=True)
+        yield from self._lead.close()
 
-    def _guess_surroundings(self) -> Surroundings | None:
-        """Elements that have been open for long are ancestors, and the next one is a record."""
-        position, open_elements = self._lead.position, self._lead.open_elements()
-        ancestors = [at for at in open_elements if at < position - PART_BYTES // 4]
-        return self._file.surroundings(ancestors, [*open_elements, position][len(ancestors)])
+    def _guess(self, earliest: int) -> int | None:
+        """The shallowest place in the next window that has any. None near the end of the file."""
+        for start in range(earliest, self._size - PART_BYTES // 4, max(PART_BYTES // 4, 1)):
+            first = guess_tag_end(self._file, start, start + _first_window(), beyond=0)
+            stop = (first or 0) + self._window
+            if first and (stride := skim(self._file, first, stop, end=stop).to_cut()):
+                return Stride(*stride).end
+        return None
 
-    def _read_in_parts(self, surroundings: Surroundings) -> Iterator[None]:
-        start = self._file.boundary_from(self._lead.position, surroundings)
-        if start is None:
-            return
-        yield from self._lead.read_to(start)
-        ruler = Ruler(b"", *self._lead.place())
-        running: deque[tuple[int, Part, Future[bool]]] = deque()
-        with ThreadPoolExecutor(self._threads, thread_name_prefix="spex-part") as pool:
-            try:
-                while self._lead.ends_at(running[0][0] if running else start, surroundings):
-                    while len(running) <= self._threads and (
-                        end := self._file.boundary_from(start + PART_BYTES, surroundings)
-                    ):
-                        part = Part(self._make_feeder, self._file, start)
-                        place = Place(*ruler.place())
-                        work = pool.submit(part.speculate, surroundings, place, end, self._taker)
-                        for chunk in self._file.chunks(start, end):
-                            ruler.feed(chunk)
-                        running.append((start, part, work))
-                        start = end
-                    if not running or not running[0][2].result():
-                        return
-                    self._adopt(running.popleft()[1])
-                    yield
-                    if self._lead.failure:
-                        raise self._lead.failure
-            finally:
-                for _, part, _ in running:
-                    part.is_abandoned = True
+    def _cut_at_lead(self) -> Cut | None:
+        lead = self._lead
+        if not (can_be_cut(lead.codec) and is_at_rest(lead.engine_pass)):
+            return None
+        skimmer = skim(self._file, self._known.end, lead.position, end=lead.position)
+        known = self._known.then(Stride(*skimmer.whole()))
+        if known.end != lead.position:
+            return None
+        self._known = known
+        # At the top level, any declaration ends a DOCTYPE, and strict reading has no second part.
+        if not known.opened and (known.doctype or self._job.settings.reading.strict):
+            return None
+        lead.note_surroundings()
+        cut = known.as_cut(self._file.excerpt)
+        return cut and cut._replace(place=Place(*lead.engine_pass.place()))
 
-    def _adopt(self, part: Part) -> None:
-        self._earlier = self._totals()
-        add_names(self._names, self._lead.engine_pass)
-        self._lead = part
+    def _read_in_parts(self, first: Cut) -> Events:
+        parts = self._parts_from(first)
+        running: deque[tuple[Cut, _FilePart, Ahead]] = deque()
+        try:
+            while self._lead.is_in_surroundings():
+                running += islice(parts, self._threads + 1 - len(running))
+                if not running or self._lead.position != running[0][0].position:
+                    return
+                cut, part, ahead = running[0]
+                if not (ahead.wait() and self._can_adopt(cut, part)):
+                    return
+                yield from self._lead.end()
+                self._adopt(cut, part)
+                with closing(running.popleft()[2].events()) as events:
+                    yield from events
+        finally:
+            Ahead.abandon([ahead for _, _, ahead in running])
+
+    def _parts_from(self, cut: Cut) -> Iterator[tuple[Cut, _FilePart, Ahead]]:
+        """Each is started as it is asked for."""
+        codec = self._lead.codec
+        while True:
+            grown = _LEAST_WINDOWS_IN_PART * (self._window - _first_window())
+            end = self._guess(cut.position + max(PART_BYTES, grown))
+            part = self._new_part()
+            yield (
+                cut,
+                part,
+                Ahead(part.read_from(cut, codec, end or FILE_END), self._job.sink, self._cores),
+            )
+            if end is None:
+                return
+            if self._job.needs_places:
+                place = place_after(self._file, cut, end, codec)
+            else:  # `_adopt` corrects it, and a part that meets an error is not adopted.
+                place = Place(cut.place.offset + end - cut.position)
+            cut = cut._replace(position=end, place=place)
+
+    def _can_adopt(self, cut: Cut, part: _FilePart) -> bool:
+        expanded, headroom = self._lead.engine_pass.expansion()[0], part.engine_pass.expansion()[1]
+        return part.position > cut.position and expanded <= headroom
+
+    def _adopt(self, cut: Cut, part: _FilePart) -> None:
+        before, after = self._lead.engine_pass, part.engine_pass
+        place = Place(*before.place()).moved(cut.place, Place(*after.place()))
+        after.resume(*place, before.expansion()[0] + after.expansion()[0])
+        self._lead, self._known = part, self._known._replace(end=cut.position)
         self._adopted += 1
 
-    def _pass_on_warnings(self) -> None:
-        while self._lead.warnings:
-            if (message := self._lead.warnings.popleft()) not in self._warned:
-                self._warned.add(message)
-                self._warn(message)
-
-    def _totals(self) -> dict[str, int]:
-        return add_statistics(self._earlier, self._lead.statistics())
-
-    def _take(self, at_least_bytes: int = 0) -> Any:
-        lead = self._lead
-        return lead.batches.popleft() if lead.batches else getattr(lead.engine_pass, self._taker)()
-
-    take_matches = take_lines = take_rows = take_fields = _take
-
-    def value(self) -> float | None:
-        return float(self.results()) if self._gives_count and self._is_finished else None
-
-    def results(self) -> int:
-        return self._totals()["results"]
-
-    def names(self) -> list[str]:
-        return [*self._names.union(self._lead.engine_pass.names())]
-
-    def statistics(self) -> dict[str, int]:
-        return self._totals() | {"parts": self._adopted + 1}
+    def _new_part(self) -> _FilePart:
+        return _FilePart(self._job, self._document, self._file, self._size)

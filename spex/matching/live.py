@@ -11,16 +11,19 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from spex.driver.sink import Sink
 from spex.errors import XMLError
 from spex.match import Match
-from spex.matching.passes import take_results
+from spex.source.cut import Cut, Excerpt, Place
 
 if TYPE_CHECKING:
-    from spex.engine import Engine, Pass
+    from spex.engine import Engine, Pass, Plan
     from spex.options import Delivery, Reading
     from spex.plan.values import Scalar
+
+    Named = tuple[str, Match | Scalar]
 
 _KEPT_BYTES = 1 << 20  # A record's start tag, or a DOCTYPE before it, may begin this far back.
 
@@ -47,8 +50,8 @@ class Change:
 
 class Loaded(NamedTuple):
     subscriptions: Sequence[Subscription]
+    plan: Plan
     engine: Engine
-    is_restartable: bool  # whether a pass can be cut where it holds nothing
 
 
 class _Crew:
@@ -73,9 +76,9 @@ class _Crew:
             self.ends[number] = offset
             self.lanes.retire(number)
 
-    def results(self) -> Iterator[tuple[str, Match | Scalar]]:
+    def results(self) -> Iterator[Named]:
         subscriptions, ends = self.loaded.subscriptions, self.ends
-        for number, result in take_results(self.engine_pass, self.lanes):
+        for number, result in self._numbered_results():
             if isinstance(result, Match):
                 result.offset += self.shift
                 if result.offset < self.start or (number in ends and result.offset >= ends[number]):
@@ -84,25 +87,62 @@ class _Crew:
                 continue
             yield subscriptions[number].name, result
 
+    def _numbered_results(self) -> Iterator[tuple[int, Match | Scalar]]:
+        while matches := self.engine_pass.take_matches():
+            yield from zip(self.lanes.take_owners(len(matches)), matches, strict=True)
+        yield from self.lanes.take_answers()
+
+
+Load = Callable[[Sequence[Subscription]], Loaded]
+
+
+class LiveEngine(NamedTuple):
+    """Each pass starts with the `current` queries. `load` compiles those that are added."""
+
+    current: Callable[[], tuple[Loaded, Change]]
+    load: Load
+    name: str = "live"
+    can_resume: bool = False
+
+    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> LivePass:
+        return LivePass(*self.current(), self.load, reading, delivery, warn)
+
+
+class NamedResults(Sink["Named"]):
+    """One by one, so that a change between two results applies after the first of them."""
+
+    def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[Named]:
+        return cast(LivePass, engine_pass).take_named()
+
+
+class NamedBatches(Sink["list[Named]"]):
+    def take(self, engine_pass: Pass, may_wait: bool) -> list[list[Named]]:
+        return [list(cast(LivePass, engine_pass).take_named())]
+
 
 class LivePass:
-    """It is its own engine, for a `Feeder`. `load` compiles queries that are added."""
-
     def __init__(
-        self, first: Loaded, changes: Change, load: Callable[[Sequence[Subscription]], Loaded]
+        self,
+        first: Loaded,
+        changes: Change,
+        load: Load,
+        reading: Reading,
+        delivery: Delivery,
+        warn: Callable[[str], None],
     ) -> None:
-        self._first, self._changes, self._load = first, changes, load
+        self._changes, self._load = changes, load
+        self._reading, self._delivery = reading, delivery
+        self._crews = [_Crew(first, first.engine.start(reading, delivery, warn))]
+        self._records = self._crews[0].lanes
         self._kept: deque[bytes] = deque()
         self._kept_from = self._end = 0
         self._seen = 0  # A change applies from the first record that starts here or later.
         self._prolog: bytes | None = None
         self._is_closed = False
 
-    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> LivePass:
-        self._reading, self._delivery = reading, delivery
-        self._crews = [_Crew(self._first, self._first.engine.start(reading, delivery, warn))]
-        self._records = self._crews[0].lanes
-        return self
+    def __getattr__(self, name: str) -> Any:
+        """The figures of the pass are those of the first crew."""
+        return getattr(self._crews[0].engine_pass, name)
 
     def feed(self, chunk: bytes | bytearray | memoryview, /) -> None:
         self._keep(bytes(chunk))
@@ -122,11 +162,8 @@ class LivePass:
         for crew in filter(_Crew.is_needed, self._crews[1:]):
             crew.engine_pass.close()
 
-    def value(self) -> None:
-        """Answers come with the other results."""
-
-    def results(self) -> Iterator[tuple[str, Match | Scalar]]:
-        """All that is ready. A change between two results applies after the first of them."""
+    def take_named(self) -> Iterator[Named]:
+        """All that is ready. The answers of queries that give no nodes are among it."""
         index = 0
         while index < len(self._crews):  # A change may add one.
             for name, result in self._crews[index].results():
@@ -187,11 +224,13 @@ class LivePass:
     def _add_crew(
         self, subscriptions: list[Subscription], start: int, line: int, tags: bytes
     ) -> _Crew:
+        prolog = Excerpt(0, self._prolog_before(start, is_top_level=not tags))
+        cut = Cut(start, Place(start, line), (prolog,), (Excerpt(start, tags),))
         loaded = self._load(subscriptions)
-        preamble = self._prolog_before(start, is_top_level=not tags) + tags
         engine_pass = loaded.engine.start(self._reading, self._delivery, lambda message: None)
-        engine_pass.feed(preamble)
-        engine_pass.resume(engine_pass.place()[0], line, 1, 0)
+        engine_pass.feed(preamble := cut.preamble)
+        # Its offsets stay its own, so that they tell the preamble's results from all later ones.
+        engine_pass.resume(*cut.place._replace(offset=len(preamble)), 0)
         self._crews.append(_Crew(loaded, engine_pass, start, start - len(preamble)))
         return self._crews[-1]
 
@@ -212,7 +251,8 @@ class LivePass:
             size = len(crew.loaded.subscriptions) - len(crew.ends)
             if merged and size > 2 * len(subscriptions) + 16:
                 break
-            if crew.loaded.is_restartable and crew.is_needed() and crew.position <= record[0]:
+            can_be_cut = not crew.loaded.plan.obstacle_to_splitting
+            if can_be_cut and crew.is_needed() and crew.position <= record[0]:
                 self._read_on(crew, record[0])
                 if crew.engine_pass.is_at_rest():
                     merged.append(crew)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from spex.matching.families import BadQuery, Sorter
@@ -23,8 +23,6 @@ _MOST_CLASSIFIED = 200  # families; it takes as long as planning them
 class SetPlan:
     """Queries are known by their numbers. A mistake in one is reported under its `place`."""
 
-    counted = None
-
     def __init__(
         self,
         names: Sequence[str],
@@ -36,6 +34,13 @@ class SetPlan:
         documents: bool = False,
         record_depth: int | None = None,
     ) -> None:
+        self._made_with = {
+            "places": places,
+            "share": share,
+            "documents": documents,
+            "record_depth": record_depth,
+        }
+        self._given_language = language
         planner = schema_planner(language.get("schema"))
         language = {**language, "schema": None}  # One planner serves all the queries.
         self.names, self.xpaths, self.language = names, xpaths, language
@@ -66,6 +71,13 @@ class SetPlan:
         except BadQuery as bad:
             raise type(bad.error)(f"{place(bad.query)}: {bad.error}") from None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(_replanned, **self._given_language), (
+            self.names,
+            self.xpaths,
+            self._made_with,
+        )
+
     @cached_property
     def has_values(self) -> bool:
         """Whether a query gives a number, a string or a boolean."""
@@ -88,6 +100,12 @@ class SetPlan:
         if self.has_values:
             return "a query gives one answer for the whole document"
         return obstacle_to_splitting(self.network)
+
+
+def _replanned(
+    names: Sequence[str], xpaths: Sequence[str], options: dict[str, Any], **language: Any
+) -> SetPlan:
+    return SetPlan(names, xpaths, language, **options)
 
 
 @contextmanager

@@ -48,6 +48,16 @@ def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = Fal
     return _lines([line], delivery)
 
 
+def format_records(records: Iterable[tuple[dict[str, object], str]], delivery: Delivery) -> bytes:
+    """Each is given as an object and as text. With `line_numbers`, its key "line" goes in front."""
+    if delivery.format == "json":
+        return _lines((_json(record, delivery.label) for record, _ in records), delivery)
+    prefix = _prefix(delivery.label, color=False)
+    if delivery.line_numbers:
+        return _lines((f"{prefix}{record['line']}:{text}" for record, text in records), delivery)
+    return _lines((prefix + text for _, text in records), delivery)
+
+
 def _scalar_record(kind: str, text: str) -> dict[str, object]:
     return {"kind": kind, "name": "", "value": text, "offset": None, "line": None}
 

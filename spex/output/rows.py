@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
+from functools import lru_cache
+from json.encoder import encode_basestring
 from typing import Any
 
 from spex.output.values import timestamp_text
@@ -15,6 +17,8 @@ Row = Sequence[Any]
 
 _FORMULA = re.compile(r"[\t\r]|[ \t\r\n]*[-+=@]")
 _HARMLESS = re.compile(r"[ \n]*[-+]((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?[ \t\r\n]*", re.ASCII)
+_SECOND = 1_000_000  # in microseconds
+_MINUTE = 60 * _SECOND
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
@@ -45,8 +49,7 @@ def format_rows(
 ) -> tuple[bytes, int]:
     """The lines, and how many cells got an apostrophe."""
     if format == "jsonl":
-        objects = (dict(zip(names, map(_finite, row), strict=True)) for row in rows)
-        return "".join(_to_json(each) + "\n" for each in objects).encode(), 0
+        return json_lines(list(zip(*rows, strict=True)), names, [None] * len(names)), 0
     separator = _SEPARATORS[format]
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
     lines, guarded = [], 0
@@ -61,6 +64,45 @@ def format_rows(
     return "".join(lines).encode(), guarded
 
 
-def _finite(value: object) -> object:
+def json_lines(
+    columns: Sequence[Sequence[Any]], names: Sequence[str], types: Sequence[str | None]
+) -> bytes:
+    """A column at a time, which is fastest where its type is known."""
+    members = (f"{encode_basestring(name).replace('%', '%%')}: %s" for name in names)
+    template = f"{{{', '.join(members)}}}\n"
+    encoders = (_ENCODERS.get(type, _any_as_json) for type in types)
+    texts = [
+        ["null" if value is None else encode(value) for value in column]
+        for column, encode in zip(columns, encoders, strict=False)
+    ]
+    lines = "".join(map(template.__mod__, zip(*texts, strict=True)))
+    return lines.encode(errors="backslashreplace")  # as JSON escapes half a surrogate pair
+
+
+def _number_as_json(number: float) -> str:
     """JSON has no NaN and no infinity."""
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return repr(number) if math.isfinite(number) else "null"
+
+
+def _any_as_json(value: object) -> str:
+    return _number_as_json(value) if isinstance(value, float) else _to_json(value)
+
+
+@lru_cache(64)
+def _minute_text(minute: int) -> str:
+    return timestamp_text(minute * _MINUTE).removesuffix("00Z")
+
+
+def _time_as_json(time: int) -> str:
+    digits = str(100 * _SECOND + time % _MINUTE)
+    fraction = f".{digits[3:]}" if time % _SECOND else ""
+    return f'"{_minute_text(time // _MINUTE)}{digits[1:3]}{fraction}Z"'
+
+
+_ENCODERS: dict[str | None, Callable[[Any], str]] = {
+    "string": encode_basestring,
+    "int": str,
+    "float": _number_as_json,
+    "bool": ("false", "true").__getitem__,
+    "timestamp": _time_as_json,
+}

@@ -59,11 +59,6 @@ class Compiled(Planned):
         with rewriter.deep_recursion():
             return classify(self.logical, self.rewrite.forward)
 
-    @cached_property
-    def counted(self) -> Compiled | None:
-        """For a query that is `count(nodes)`, the query `nodes`."""
-        return self.argument_of("count")
-
     def argument_of(self, function: str) -> Compiled | None:
         """For a query that is `function(nodes)`, the query `nodes`."""
         match self.rewrite.original:
@@ -85,7 +80,7 @@ class Compiled(Planned):
     def obstacle_to_splitting(self) -> str | None:
         from spex.plan.splitting import obstacle_to_splitting
 
-        return obstacle_to_splitting((self.counted or self).network)
+        return obstacle_to_splitting(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The text is the only stored form, so a pickle outlives changes to the stages.

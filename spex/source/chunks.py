@@ -98,7 +98,7 @@ def as_chunk(chunk: object) -> Chunk:
         return chunk.cast("B") if chunk.c_contiguous else chunk.tobytes()
     advice = ""
     if isinstance(chunk, str):
-        advice = "; open files with mode 'rb', encode text with .encode(), and pass paths singly"
+        advice = "; open files with mode 'rb', encode text with .encode(), and mix no paths in"
     raise TypeError(f"spex reads chunks of bytes, not {type(chunk).__name__}{advice}")
 
 
@@ -112,6 +112,14 @@ def explain_failures(stream: Stream) -> Stream:
 
 def as_source_error(error: Exception) -> SourceError:
     return SourceError(getattr(error, "strerror", None) or str(error) or type(error).__name__)
+
+
+def refuse_fork(process: int) -> None:
+    """A child has none of its parent's threads, and shares its positions in files."""
+    if os.getpid() != process:
+        raise RuntimeError(
+            "this reading began before the process forked; start a new one in the child"
+        )
 
 
 def in_batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from spex.errors import SourceError
 from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
@@ -151,14 +151,19 @@ def _xz() -> _Library:
     return lzma.LZMADecompressor, lzma.LZMAError
 
 
-def _zstd() -> _Library:
+def zstd_library() -> Any:
     try:
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
     except ImportError as error:
-        raise SourceError("reading zstd needs a library: pip install backports.zstd") from error
+        raise SourceError("zstd needs a library: pip install backports.zstd") from error
+    return zstd
+
+
+def _zstd() -> _Library:
+    zstd = zstd_library()
     # Large dumps are made with `zstd --long=31`, which the default window refuses.
     window = zstd.DecompressionParameter.window_log_max
     return lambda: zstd.ZstdDecompressor(options={window: window.bounds()[1]}), zstd.ZstdError

@@ -5,10 +5,10 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spex.errors import SourceError
-from spex.source.chunks import Chunk
+from spex.source.chunks import Chunk, refuse_fork
 
 
 class Origin(NamedTuple):
@@ -20,6 +20,8 @@ class Origin(NamedTuple):
     layers: int = 0  # of compression and archives
     named: bool = True  # by the user, as opposed to found in a directory or an archive
     threadable: bool = False  # whether another thread may read it
+    below: str = ""  # its path from the folder or the archive that the user named
+    member: str = ""  # the path of the one member or folder that the user named inside it
 
 
 class Document:
@@ -29,13 +31,13 @@ class Document:
         name: Its path or URL, `archive/member` for a member, or None for nameless data.
     """
 
-    # Set if workers read it: given a way to warn, it makes what stands for a feeder.
-    replay: Callable[[Callable[[str], None]], Any] | None = None
+    failure: SourceError | None = None  # if it only stands for an input that cannot be opened
 
     def __init__(self, origin: Origin, chunks: Iterator[Chunk]) -> None:
         self.name = origin.name
         self.folder = origin.folder
         self._file = origin.file
+        self._process = os.getpid()
         is_plain = origin.file and not origin.layers and isinstance(origin.file.name, str)
         self.plain_file = origin.file if is_plain else None  # if its bytes are just the document's
         self.is_threadable = origin.threadable
@@ -43,6 +45,7 @@ class Document:
 
     def take_chunks(self) -> Iterator[Chunk]:
         """The decompressed bytes. Failure to open the document, too, is raised on reading them."""
+        refuse_fork(self._process)
         chunks, self._chunks = self._chunks, None
         if chunks is None:
             raise ValueError(f"{self!r} can be read only once, and only until the next is opened")
@@ -50,7 +53,7 @@ class Document:
 
     def recut(self, cut: Callable[[Iterator[Chunk]], Iterator[Chunk]]) -> None:
         """Pass its chunks through `cut`, each only when it is needed."""
-        self._chunks, self.is_threadable = cut(self.take_chunks()), False
+        self._chunks, self.is_threadable, self.plain_file = cut(self.take_chunks()), False, None
 
     def expire(self) -> None:
         self._chunks = None
@@ -73,4 +76,6 @@ def unreadable(origin: Origin, error: SourceError) -> Document:
         yield from ()
         raise error
 
-    return Document(origin, fail())
+    document = Document(origin, fail())
+    document.failure = error
+    return document

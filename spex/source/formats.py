@@ -1,4 +1,7 @@
-"""Telling compressed data and archives from documents by their first bytes."""
+"""Telling compressed data and archives from documents by their first bytes, or by their names."""
+
+import os
+import re
 
 from spex.errors import SourceError
 
@@ -6,6 +9,10 @@ HEAD_BYTES = 512  # always enough to tell
 ARCHIVES = ("zip", "tar")
 PLAIN = "plain"
 DTD_SUFFIXES = (".dtd", ".ent", ".mod")
+INDEX_SUFFIX = ".spex-index"
+PARTIAL_SUFFIX = ".partial"  # of an output that is not complete
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
+ARCHIVE_SUFFIX = r"(?i)\.(?:zip|jar|epub|kmz|od[tspg]|(?:doc|xls|ppt)x|tgz|tar(?:\.\w+)?)"
 
 _MAX_LAYERS = 8
 _SIGNATURES = (
@@ -37,6 +44,19 @@ def recognise(head: bytes, *, complete: bool) -> str | None:
     if complete or len(head) >= _TAR_SIGNATURE_END or b"<" in name_field or b"\n" in name_field:
         return PLAIN
     return None
+
+
+def compression_of(name: str) -> str | None:
+    return COMPRESSIONS.get(os.path.splitext(name)[1].lower())
+
+
+def without_compression(name: str) -> str:
+    return os.path.splitext(name)[0] if compression_of(name) else name
+
+
+def looks_like_archive(name: str) -> bool:
+    """For where the bytes cannot tell."""
+    return bool(re.search(ARCHIVE_SUFFIX + "$", name))
 
 
 def check_layers(layers: int) -> None:

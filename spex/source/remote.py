@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from spex.errors import SourceError, SpexError
 from spex.source.chunks import Stream, read_file
+from spex.source.formats import ARCHIVE_SUFFIX
 
 _WEB = ("http://", "https://")
 _INSTALL = 'pip install "fsspec[http]"'
@@ -29,6 +31,15 @@ def expand_url(url: str) -> list[str]:
         else:
             return [url]
         return [system.unstrip_protocol(name) for name in sorted(paths)]
+
+
+def archive_and_member(url: str) -> tuple[str, str] | None:
+    """
+    >>> archive_and_member("s3://bucket/t.tar.gz/d/a.xml")
+    ('s3://bucket/t.tar.gz', 'd/a.xml')
+    """
+    found = re.compile(ARCHIVE_SUFFIX + "/(?=.)").search(url, url.find("/", url.find("://") + 3))
+    return (url[: found.end() - 1], url[found.end() :]) if found else None
 
 
 def read_url(url: str) -> Stream:

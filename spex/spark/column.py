@@ -8,14 +8,14 @@ from typing import Any, Literal, Unpack, cast
 import pyarrow
 from pyspark.sql import functions, types
 
-from spex.cluster.job import Job
+from spex.api.rows import rows_job
+from spex.driver.job import Job
 from spex.driver.settings import Options
 from spex.errors import PlacedError, SourceError
 from spex.output.arrow import record_batch
-from spex.spark.options import checked_on_error, table_job
 from spex.spark.schemas import struct_of
 from spex.tables.plan import TablePlan
-from spex.tables.reading import TableReader
+from spex.tables.reading import Records, TableReader, with_place_columns
 
 _SHOWN_BYTES = 60
 
@@ -26,6 +26,7 @@ def rows(
     columns: Mapping[str, str],
     *,
     on_error: Literal["error", "null", "skip"] = "error",
+    line_number: bool = False,
     **options: Unpack[Options],
 ) -> Any:
     """For each XML message, the array of its rows. Spark's `inline` makes a table of them.
@@ -39,25 +40,28 @@ def rows(
     """
     if columns is None:
         raise TypeError('a column of messages needs columns, as in {"title": "title"}')
-    job, policy = table_job(record, columns, options), checked_on_error(on_error)
+    job = rows_job(record, columns, on_error, False, line_number, options)
 
     def spex_rows(values: Any) -> Any:
-        return _rows_of_messages(job, policy, values)
+        return _rows_of_messages(job, values)
 
     # Spark tells the kind of function from these, and could not resolve them as text.
     spex_rows.__annotations__ = {"values": pyarrow.Array, "return": pyarrow.Array}
-    row = struct_of(cast(TablePlan, job.plan).tables[0].columns)
+    row = struct_of(_columns(job))
     return functions.arrow_udf(spex_rows, types.ArrayType(row))(messages)
 
 
-def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
-    plan, settings = cast(TablePlan, job.plan), job.settings
+def _columns(job: Job[Records]) -> tuple[Any, ...]:
+    return with_place_columns(cast(TablePlan, job.plan).tables[0].columns, job)
+
+
+def _rows_of_messages(job: Job[Records], values: Any) -> Any:
     if values.type in (pyarrow.string(), pyarrow.large_string()):
         # Spark has decoded it, so the declaration no longer says what the bytes are.
-        settings, values = settings._replace(encoding="utf-8"), values.cast(pyarrow.large_binary())
+        job, values = job.updated({"encoding": "utf-8"}), values.cast(pyarrow.large_binary())
     elif values.type not in (pyarrow.binary(), pyarrow.large_binary(), pyarrow.null()):
         raise TypeError(f"messages are strings or bytes, not {values.type}")
-    reader = TableReader(plan, engine=job.engine_name, settings=settings, on_error=on_error)
+    reader = TableReader(job)
     found: list[tuple[Any, ...]] = []
     failures: list[str] = []
     offsets, is_null = [0], []
@@ -68,7 +72,7 @@ def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
         except (PlacedError, SourceError) as error:
             if isinstance(error, PlacedError):
                 error.source = f"the message that starts with {message[:_SHOWN_BYTES]!r}"
-            if on_error == "error":
+            if job.delivery.on_error == "error":
                 raise
             failures.append(str(error))
         found += own or ()
@@ -76,8 +80,10 @@ def _rows_of_messages(job: Job, on_error: str, values: Any) -> Any:
         is_null.append(own is None)
     reader.finish()
     if failures:
-        reader.warn(f"messages that cannot be read: {len(failures):,}; the first: {failures[0]}")
-    names, _, kinds = zip(*plan.tables[0].columns, strict=True)
+        reader.driver.listener.warn(
+            f"messages that cannot be read: {len(failures):,}; the first: {failures[0]}"
+        )
+    names, _, kinds = zip(*_columns(job), strict=True)
     return pyarrow.ListArray.from_arrays(
         pyarrow.array(offsets, pyarrow.int32()),
         record_batch(names, kinds, found).to_struct_array(),

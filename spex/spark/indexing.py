@@ -11,14 +11,14 @@ from spex.cluster.planning import checked_split_bytes
 from spex.cluster.summaries import (
     Stretch,
     Summary,
-    can_be_cut,
     chain_summaries,
     plain_codec,
     stretches,
 )
-from spex.driver.settings import parse_encoding
+from spex.driver.settings import Settings, parse_encoding
+from spex.driver.skimming import can_be_cut
+from spex.spark.files import listed_files
 from spex.spark.options import without_file_scheme
-from spex.spark.reading import listed_files
 
 _TASKS_PER_CORE = 4
 
@@ -45,7 +45,7 @@ def index(
     size, encoding = checked_split_bytes(split_bytes), encoding and parse_encoding(encoding)
     folder = None if index_folder is None else os.fspath(index_folder)
     work: list[Stretch] = []
-    for file in listed_files([without_file_scheme(os.fspath(path))]):
+    for file in listed_files([without_file_scheme(os.fspath(path))], Settings()):
         if file.size and (codec := plain_codec(file, encoding)) and can_be_cut(codec):
             work += stretches(file, codec, encoding, size)
     if not work:

@@ -7,17 +7,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
-from spex.api.functions import split_options
-from spex.api.rows import declared_table
-from spex.cluster.job import Job
+from spex.api.rows import rows_job
 from spex.cluster.planning import checked_split_bytes
-from spex.driver.passes import warn_in_python
+from spex.driver.job import Job
 from spex.driver.settings import Options, positive, suggestion
-from spex.tables.plan import compile_tables
-from spex.tables.reading import ON_ERROR
+from spex.tables.reading import Records
 
 _OWN = (
-    *("path", "paths", "record", "columns", "on_error"),
+    *("path", "paths", "record", "columns", "on_error", "with_filename", "line_number"),
     *("split_bytes", "index_folder", "max_files_per_trigger"),
 )
 _SHARED = tuple(
@@ -27,8 +24,7 @@ _SHARED = tuple(
 
 class Request(NamedTuple):
     paths: list[str]
-    job: Job
-    on_error: str
+    job: Job[Records]
     split_bytes: int
     index_folder: str | None
     max_files_per_trigger: int | None
@@ -49,29 +45,19 @@ def parse_request(options: Mapping[str, str]) -> Request:
         raise ValueError("name a file, a folder, a glob or a URL: .load(path)")
     most_files = given.pop("max_files_per_trigger", None)
     own = (
-        checked_on_error(given.pop("on_error", "error")),
         checked_split_bytes(given.pop("split_bytes", None)),
         given.pop("index_folder", None),
         None if most_files is None else positive("max_files_per_trigger", most_files),
     )
-    job = table_job(given.pop("record"), given.pop("columns", None), cast(Options, given))
-    delivery = job.settings.delivery._replace(on_error=own[0])
-    job = Job(job.plan, job.engine_name, job.settings._replace(delivery=delivery))
+    job = rows_job(
+        given.pop("record"),
+        given.pop("columns", None),
+        given.pop("on_error", "error"),
+        given.pop("with_filename", False),
+        given.pop("line_number", False),
+        cast(Options, given | {"threads": 1}),
+    )
     return Request(list(map(without_file_scheme, paths)), job, *own)
-
-
-def table_job(record: str, columns: Mapping[str, str] | None, options: Options) -> Job:
-    language, engine, settings = split_options(options)
-    plan = compile_tables([declared_table(record, columns)], **language)
-    for warning in plan.warnings:
-        warn_in_python(warning)
-    return Job(plan, engine, settings)
-
-
-def checked_on_error(value: str) -> str:
-    if value not in ON_ERROR:
-        raise ValueError(f'on_error must be "error", "null" or "skip", not {value!r}')
-    return value
 
 
 def without_file_scheme(path: str) -> str:
@@ -108,6 +94,7 @@ def _json(name: str, text: str) -> Any:
 
 _CONVERTERS: dict[str, Callable[[str, str], Any]] = {
     **dict.fromkeys(("paths", "columns", "namespaces", "variables"), _json),
-    **dict.fromkeys(("strict", "recover"), _flag),
+    **dict.fromkeys(("strict", "recover", "hidden", "with_filename", "line_number"), _flag),
+    "glob": lambda name, text: _json(name, text) if text.startswith('["') else text,
     "split_bytes": _number,
 }

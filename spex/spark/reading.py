@@ -4,40 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from contextlib import closing
+from typing import Any
 
 import pyarrow
 from pyspark.sql.datasource import InputPartition
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from spex.cluster.files import InputFile, list_inputs
 from spex.cluster.index import read_index
-from spex.cluster.job import Task
 from spex.cluster.planning import Planner
-from spex.cluster.summaries import Cut
-from spex.cluster.tasks import find_cuts
-from spex.driver.passes import taker_of, warn_in_python
-from spex.errors import ConversionError, SourceError
+from spex.cluster.tasks import Split, Task, find_cuts, read_task
+from spex.driver.loop import warn_in_python
+from spex.errors import ConversionError
+from spex.source.census import SourceEnd
+from spex.source.cut import Cut
+from spex.source.files import InputFile
 from spex.source.opener import usable_cores
 from spex.spark.options import Request
-from spex.tables.fields import ALL_FIELDS, SAMPLED_RECORDS, Discovery, Pieces
-from spex.tables.plan import Column, TablePlan
-from spex.tables.reading import TableReader, gathered
+from spex.tables.plan import Column
+from spex.tables.reading import TableReader, TableScan, with_place_columns
 
 _BATCH_BYTES = 2 << 20
-
-
-def listed_files(paths: Iterable[str]) -> Iterator[InputFile]:
-    for path in paths:
-        for each in list_inputs(path, warn_in_python):
-            if isinstance(each, InputFile):
-                yield each
-                continue
-            try:
-                next(each.take_chunks(), None)  # raises if it only stands for an error
-            except SourceError as error:
-                raise SourceError(f"{each.name}: {error}") from None
-            raise SourceError(f"{each.name}: Spark's workers can read only regular files")
 
 
 class Partitions:
@@ -46,7 +33,7 @@ class Partitions:
     def __init__(self, request: Request, columns: tuple[Column, ...], schema: Any) -> None:
         """`schema` picks among the columns by name, and may give them other types."""
         self._request, self._columns, self._schema = request, columns, schema
-        names = [column.name for column in columns]
+        names = [column.name for column in with_place_columns(columns, request.job)]
         if missing := [name for name in schema.fieldNames() if name not in names]:
             raise ValueError(f"the schema has {missing[0]}, but the columns are {', '.join(names)}")
 
@@ -59,20 +46,14 @@ class Partitions:
 
     def read(self, task: Task) -> Iterator[Any]:
         job, schema = self._request.job, to_arrow_schema(self._schema)
-        plan = cast(TablePlan, job.plan)
-        reader = TableReader(plan, engine=job.engine_name, on_error=self._request.on_error)
-        for split in task:
-            for reading in job.read(split, warn_in_python):
-                take = getattr(reading.results, taker_of(plan, job.settings))
-                pieces = gathered(reading.steps, take, _BATCH_BYTES)
-                if plan.tables[0].columns == ALL_FIELDS:
-                    pieces = _KnownFields(pieces, self._columns).pieces()
-                name = reading.name
-                if split.start:  # Records are counted from there.
-                    name += f", in the split from byte {split.start.position}"
-                for batch in reader.batches(pieces, name):
-                    yield _as_asked(pyarrow.record_batch(batch), schema)
-        reader.finish()
+        reader = TableReader(job)
+        reader.sink.gather = _BATCH_BYTES
+        start = task[0].start if task and isinstance(task[0], Split) else None
+        place = f", in the split from byte {start.position}" if start else ""
+        records = reader.driver.deliver(_with_ends(job, task))
+        with closing(TableScan(reader, records, self._columns)) as scan:
+            for batch in scan.batches(place):
+                yield _as_asked(pyarrow.record_batch(batch), schema)
 
     def _cuts(self, file: InputFile, codec: str) -> Generator[Cut, None, None]:
         request = self._request
@@ -84,16 +65,12 @@ class Partitions:
             yield from find_cuts(pool, 2 * threads, encoding, request.split_bytes, file, codec)
 
 
-class _KnownFields(Discovery):
-    """Every task must have the columns that the driver found in the first records."""
-
-    def __init__(self, pieces: Pieces, columns: tuple[Column, ...]) -> None:
-        self._known = columns
-        super().__init__(pieces, warn_in_python)
-
-    def _sample(self) -> tuple[Column, ...]:
-        self._sampled = SAMPLED_RECORDS
-        return self._known
+def _with_ends(job: Any, task: Task) -> Generator[Any, None, None]:
+    """A task sees only some files of a folder, so it may well find no document among them."""
+    for split in task:
+        yield from read_task(job, (split,))
+        if isinstance(split, Split):
+            yield SourceEnd(split.file.name, may_be_empty=not split.file.origin.named)
 
 
 def _as_asked(batch: Any, schema: Any) -> Any:

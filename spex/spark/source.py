@@ -9,17 +9,15 @@ from typing import Any, cast
 
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
-from spex.driver.passes import warn_in_python
 from spex.errors import QueryError
-from spex.source.opener import Opener
+from spex.spark.files import listed_files
 from spex.spark.options import Request, parse_request
-from spex.spark.reading import Partitions, listed_files
+from spex.spark.reading import Partitions
 from spex.spark.schemas import struct_of
 from spex.spark.streaming import FolderReader
 from spex.tables.fields import ALL_FIELDS
 from spex.tables.plan import Column, TablePlan
-from spex.tables.reading import TableReader
-from spex.tables.scan import TableScan
+from spex.tables.reading import TableReader, with_place_columns
 
 
 def register(spark: Any) -> None:
@@ -33,7 +31,7 @@ class SpexSource(DataSource):  # type: ignore[misc]
         return "spex"
 
     def schema(self) -> Any:
-        return struct_of(self._columns)
+        return struct_of(with_place_columns(self._columns, self._request.job))
 
     def reader(self, schema: Any) -> FileReader:
         return FileReader(self._request, Partitions(self._request, self._columns, schema))
@@ -54,23 +52,20 @@ class SpexSource(DataSource):  # type: ignore[misc]
     @cached_property
     def _columns(self) -> tuple[Column, ...]:
         """The named ones, or else the attributes and leaves of the first records."""
-        job, paths = self._request.job, self._request.paths
-        opener = Opener(follow=False, threads=1, warn=warn_in_python)
-        documents = (document for path in paths for document in opener.documents(path))
-        reader = TableReader(self._plan, engine=job.engine_name, settings=job.settings)
-        with closing(TableScan(reader, documents)) as scan:
+        with closing(TableReader(self._request.job).read(*self._request.paths)) as scan:
             if not scan.columns:
                 record = self._plan.tables[0].record
                 raise QueryError(f'{record} selects no record; without one, give "columns"')
-            return scan.columns
+            return scan.own_columns
 
 
 class FileReader(DataSourceReader):  # type: ignore[misc]
     def __init__(self, request: Request, partitions: Partitions) -> None:
-        self._paths, self._partitions = request.paths, partitions
+        self._request, self._partitions = request, partitions
 
     def partitions(self) -> list[Any]:
-        return self._partitions.plan(listed_files(self._paths)) or [InputPartition(())]
+        files = listed_files(self._request.paths, self._request.job.settings)
+        return self._partitions.plan(files) or [InputPartition(())]
 
     def read(self, partition: Any) -> Iterator[Any]:
         return self._partitions.read(partition.value)

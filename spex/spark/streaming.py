@@ -12,9 +12,10 @@ from typing import Any
 
 from pyspark.sql.datasource import DataSourceStreamReader
 
-from spex.cluster.files import InputFile, list_files_so_far
 from spex.errors import SourceError
 from spex.source.chunks import as_source_error
+from spex.source.files import InputFile
+from spex.spark.files import files_so_far
 from spex.spark.options import Request
 from spex.spark.reading import Partitions
 
@@ -35,6 +36,7 @@ class FolderReader(DataSourceStreamReader, SupportsTriggerAvailableNow):  # type
     def __init__(self, request: Request, partitions: Partitions) -> None:
         self._paths = [path if "://" in path else os.path.abspath(path) for path in request.paths]
         self._most_files, self._partitions = request.max_files_per_trigger, partitions
+        self._settings = request.job.settings
         self._available: list[str] | None = None
 
     def initialOffset(self) -> Offset:
@@ -64,7 +66,7 @@ class FolderReader(DataSourceStreamReader, SupportsTriggerAvailableNow):  # type
         return self._partitions.read(partition.value)
 
     def _present(self) -> list[str]:
-        return sorted({name for path in self._paths for name in list_files_so_far(path)})
+        return sorted({name for path in self._paths for name in files_so_far(path, self._settings)})
 
 
 def _files_of(offset: Offset) -> list[str]:

@@ -8,9 +8,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import chain
 
-from spex.driver.passes import Warn
+from spex.driver.part import FAILURES
+from spex.driver.sink import Warn
 from spex.engine import Converted, Fields
-from spex.errors import SpexError
 from spex.tables.plan import FIELDS, Column, several_warning
 
 ALL_FIELDS = (Column(FIELDS, ".", FIELDS),)
@@ -43,13 +43,14 @@ def column_names(paths: Sequence[str]) -> list[str]:
 class Discovery:
     """Holds back the first rows of the column ALL_FIELDS, and finds the real columns in them."""
 
-    def __init__(self, pieces: Pieces, warn: Warn) -> None:
+    def __init__(self, pieces: Pieces, warn: Warn, found: tuple[Column, ...] | None = None) -> None:
+        """`found` has the columns, if another reading has sampled them already."""
         self._pieces, self._warn = pieces, warn
         self._held: list[Fields] = []
-        self._failure: SpexError | None = None
+        self._failure: BaseException | None = None
         self._reported: set[str] = set()
-        self._sampled = 0
-        self.columns = self._sample()
+        self._sampled = SAMPLED_RECORDS if found else 0
+        self.columns = found or self._sample()
 
     def _sample(self) -> tuple[Column, ...]:
         most: Counter[str] = Counter()  # in one record
@@ -63,7 +64,7 @@ class Discovery:
                 size += fields.nbytes
                 if self._sampled == SAMPLED_RECORDS or size > _MOST_SAMPLED_BYTES:
                     break
-        except SpexError as error:
+        except FAILURES as error:
             if not self._sampled:
                 raise
             self._failure = error
@@ -83,9 +84,6 @@ class Discovery:
                 yield [converted]
         if self._failure:
             raise self._failure
-
-    def close(self) -> None:
-        self._pieces.close()
 
     def _report(self, paths: list[str]) -> None:
         if not paths or len(self._reported) > _MOST_REPORTED:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from spex.driver.passes import Feeder, Warn, load_engine
-from spex.engine import FIGURES, CountedPath, Results, add_statistics
+from spex.driver.sink import Outcome, Sink
+from spex.engine import CountedPath, Pass
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.transducers.tables import Outline
 from spex.plan.wiring import IN, Wiring
 
-if TYPE_CHECKING:
-    from spex.driver.settings import Settings
-    from spex.source.document import Document
+Counted = tuple[list[tuple[str, str]], list[CountedPath]]  # see `Pass.outline`
 
 MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES = 20_000, 2_000, 64, 200
 _SAMPLE_CHARACTERS = 80
@@ -60,38 +58,36 @@ class Branch:
             yield from child.paths()
 
 
-class _OutlinePlan:
+class OutlinePlan:
     memory = MemoryClass((Cost(Growth.DEPTH, "depth only"),), None)
     obstacle_to_splitting = "an outline counts across the whole document"
-    counted = None
 
     def __init__(self) -> None:
         limits = MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES
         self.network = Wiring().finish(Outline(IN, *limits, 4 * _SAMPLE_CHARACTERS), 0)
 
 
+class Outlines(Sink[Counted]):
+    """One for each document. What came before an error counts too."""
+
+    def summary(self, engine_pass: Pass) -> Counted:
+        return engine_pass.outline()
+
+    def conclude(self, outcome: Outcome) -> Iterable[Counted]:
+        return [outcome.summary]
+
+
 class Survey:
     """Adds up the outlines of documents."""
 
-    def __init__(self, engine: str, settings: Settings, warn: Warn) -> None:
-        self._settings = settings
-        self._warn = warn
-        self.engine_name, self._engine = load_engine(_OutlinePlan(), engine, warn)
+    def __init__(self) -> None:
         self._room = [MOST_PATHS, MOST_RECURSIVE_PATHS]
         self.root = Branch("")
         self.namespaces: dict[tuple[str, str], None] = {}
-        self.statistics = dict.fromkeys(FIGURES, 0)
-        self.on_step: Callable[[Document, Results], None] = lambda document, results: None
 
-    def read(self, document: Document) -> None:
-        """What came before an error counts too."""
-        feeder = Feeder(self._engine, self._settings, self._warn, document)
-        try:
-            for _ in feeder.read(document):
-                self.on_step(document, feeder.engine_pass)
-        finally:
-            self._add(*feeder.engine_pass.outline())
-            self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
+    def add_all(self, outlines: Iterable[Counted]) -> None:
+        for namespaces, paths in outlines:
+            self._add(namespaces, paths)
 
     def _add(self, namespaces: list[tuple[str, str]], paths: list[CountedPath]) -> None:
         self.root.count += bool(paths)

@@ -89,10 +89,6 @@ class TablePlan(rewriter.Record, eq=False):
     def obstacle_to_splitting(self) -> str | None:
         return obstacle_between_parts(self.network)
 
-    @property
-    def counted(self) -> None:
-        return None
-
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(compile_tables, **self._keywords), (self.tables,)
 

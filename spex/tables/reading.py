@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from spex.driver.passes import Feeder, Warn, feeder_for, load_engine, taker_of, warn_in_python
+from spex.driver.job import Job, load_engine
+from spex.driver.loop import Driver, Listener, Workers
 from spex.driver.settings import Settings
-from spex.engine import FIGURES, Batch, Converted, Fault, Results, add_names, add_statistics
-from spex.errors import ConversionError, SpexError
-from spex.source import push
-from spex.source.chunks import Chunk, as_chunk, split
-from spex.tables.plan import TablePlan
+from spex.driver.sink import Sink, Warn
+from spex.engine import Batch, Converted, Fault, Fields, Pass
+from spex.errors import ConversionError
+from spex.output.places import with_places
+from spex.tables.fields import ALL_FIELDS, Discovery
+from spex.tables.plan import Column, TablePlan
 
 if TYPE_CHECKING:
-    from spex.driver.splitting import SplitRun
-    from spex.source.document import Document
+    from spex.options import Delivery
+    from spex.source.chunks import Chunk
 
 ON_ERROR = ("error", "null", "skip")
 _SHOWN_CHARACTERS = 80
@@ -30,83 +31,91 @@ _EXAMPLES = {
 }
 
 Batches = Generator[Batch, None, None]
+Records = list[Converted] | Fields  # some of each table, or of the one whose columns are unknown
+
+
+class Tables(Sink[Records]):
+    """Any thread may set its attributes, which apply from the next chunk on.
+
+    Attributes:
+        gather: Records from a file wait until they have about that many bytes.
+        shares: Of each table's records, to skip at random before their columns are built.
+    """
+
+    delivers: ClassVar = {"format": "plain"}
+    needs_places = True  # for the message about a value that does not convert
+
+    def __init__(self, plan: TablePlan) -> None:
+        self.has_columns = plan.tables[0].columns != ALL_FIELDS
+        self.gather = 0
+        self.shares: dict[int, float] = {}
+
+    def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Tables:
+        self._shed(engine_pass)
+        return self
+
+    def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[Records]:
+        take = engine_pass.take_rows if self.has_columns else engine_pass.take_fields
+        while records := take(self.gather * may_wait):
+            yield records
+        self._shed(engine_pass)
+
+    def weight(self, item: Records) -> int:
+        return sum(each.batch.nbytes for each in item) if isinstance(item, list) else item.nbytes
+
+    def warns_once(self, message: str) -> bool:
+        return message.startswith("column ")
+
+    def _shed(self, engine_pass: Pass) -> None:
+        for table, share in list(self.shares.items()):
+            engine_pass.shed(table, share)
+
+
+def checked_on_error(value: str) -> str:
+    if value not in ON_ERROR:
+        raise ValueError(f'on_error must be "error", "null" or "skip", not {value!r}')
+    return value
+
+
+def table_job(
+    plan: TablePlan, engine: str, settings: Settings, on_error: str, warn: Warn
+) -> Job[Records]:
+    settings = settings.delivering(on_error=checked_on_error(on_error))
+    return Job(plan, load_engine(plan, engine, warn), Tables(plan), settings)
 
 
 class TableReader:
-    """Reads any number of inputs, one after the other, and keeps the counts of them all.
+    """The batches of a job of tables. It judges their faults, and keeps the counts of them all.
 
     Attributes:
-        shed_records: For each table, the records that `shed` skipped.
+        shed_records: For each table, the records that were shed.
         unconverted: For each table, the values that became null or the records that were skipped.
-        names: If it is made a set, it collects the names that the documents have.
-        on_step: Called after each chunk of a document, whether or not it gave rows.
     """
 
     def __init__(
-        self,
-        plan: TablePlan,
-        *,
-        engine: str = "native",
-        settings: Settings | None = None,
-        on_error: str = "error",
-        warn: Warn = warn_in_python,
+        self, job: Job[Records], listener: Listener | None = None, workers: Workers | None = None
     ) -> None:
-        if on_error not in ON_ERROR:
-            raise ValueError(f'on_error must be "error", "null" or "skip", not {on_error!r}')
-        settings = settings or Settings()
-        self._settings = settings._replace(delivery=settings.delivery._replace(on_error=on_error))
-        self.plan, self._on_error, self.warn = plan, on_error, warn
-        self.engine_name, self.engine = load_engine(plan, engine, warn)
-        self._warned: set[str] = set()
-        self._shares = [0.0] * len(plan.tables)
-        self._has_shed = False
+        self.driver = Driver(job, listener, workers)
+        self.sink, self._tables = cast(Tables, job.sink), cast(TablePlan, job.plan).tables
+        self._on_error = job.delivery.on_error
         self._first_faults: dict[int, str] = {}
-        self.shed_records = [0] * len(plan.tables)
-        self.unconverted = [0] * len(plan.tables)
-        self.statistics = dict.fromkeys(FIGURES, 0)
-        self.names: set[str] | None = None
-        self.on_step: Callable[[Document, Results], None] = lambda document, results: None
+        self._document = 0  # to which `_records` counts, for each table, the records so far
+        self._records = [0] * len(self._tables)
+        self.shed_records = [0] * len(self._tables)
+        self.unconverted = [0] * len(self._tables)
 
-    def read(self, document: Document, *, split: bool = True, gather: int = 0) -> Batches:
-        """The rows that each chunk decides. Those before an error come first.
-
-        With `split`, a large file runs on several cores, and nothing can be shed. With `gather`,
-        a batch from a file waits until it has about that many bytes.
-        """
-        return self.batches(self.read_pieces(document, split=split, gather=gather), document.name)
-
-    def read_pieces(
-        self, document: Document, *, split: bool = True, gather: int = 0
-    ) -> Generator[Any, None, None]:
-        """The converted rows of all tables, or else fields."""
-        arguments = self.engine, self._settings, self._warner(document.name), document
-        feeder = feeder_for(self.plan, *arguments) if split else Feeder(*arguments)
-        if self._settings.follow or document.fraction_read() is None:
-            gather = 0
-
-        def steps() -> Generator[None, None, None]:
-            with closing(feeder.read(document)) as reading:
-                for _ in reading:
-                    yield
-                    self.on_step(document, feeder.engine_pass)
-
-        try:
-            yield from self._pieces(steps(), feeder, gather)
-        finally:
-            self.statistics = add_statistics(self.statistics, feeder.engine_pass.statistics())
-            if self.names is not None:
-                add_names(self.names, feeder.engine_pass)
+    def read(self, *sources: Any) -> TableScan:
+        return TableScan(self, self.driver.run(*sources))
 
     def start(self) -> TableRun:
         """A pass that is given its input."""
-        return TableRun(self, Feeder(self.engine, self._settings, self._warner(None)))
+        return TableRun(self)
 
-    def shed(self, table: int, share: float) -> None:
-        """From the next chunk on, skips that share of a table's records at random, before their
-        columns are built. Any thread may call it."""
-        if not 0 <= share <= 1:
-            raise ValueError(f"a share lies between 0 and 1, not {share}")
-        self._shares[table], self._has_shed = share, True
+    def checked(self, records: Generator[Any, None, None], place: str = "") -> Batches:
+        """Those before an error come first. `place` says from where records are counted."""
+        with closing(records):
+            for some in records:
+                yield from self._checked(some, place)
 
     def finish(self) -> None:
         """Warns of what `on_error` let pass."""
@@ -117,111 +126,96 @@ class TableReader:
                 "skip": ("record with a bad value is", "records with a bad value are"),
             }[self._on_error]
             fate = "null" if self._on_error == "null" else "skipped"
-            self.warn(f"{count:,} {one if count == 1 else many} {fate}; the first: {example}")
+            what = one if count == 1 else many
+            self.driver.listener.warn(f"{count:,} {what} {fate}; the first: {example}")
         self._first_faults.clear()
 
-    def _warner(self, name: str | None) -> Warn:
-        """A column's warning is given once, not for each document."""
+    def _checked(self, some: Iterable[Converted], place: str) -> Iterator[Batch]:
+        if self._document != self.driver.documents:
+            self._document, self._records = self.driver.documents, [0] * len(self._tables)
+        failure = None
+        for batch, count, shed, faulty, fault in some:
+            table = batch.table
+            if fault:
+                error = self._error(table, fault, place)
+                if self._on_error == "error":
+                    error.reason += "; --on-error (on_error= in Python) can go on"
+                    failure = error
+                else:
+                    self._first_faults.setdefault(table, str(error))
+                    self.unconverted[table] += faulty
+            self._records[table] += count
+            self.shed_records[table] += shed
+            if len(batch):
+                yield batch
+        if failure:
+            raise failure
 
-        def warn(message: str) -> None:
-            bare = message.removeprefix(f"{name}: ")
-            if bare not in self._warned:
-                if bare.startswith("column "):
-                    self._warned.add(bare)
-                self.warn(message)
-
-        return warn
-
-    def _pieces(
-        self, steps: Generator[None, None, None], feeder: Feeder | SplitRun, gather: int = 0
-    ) -> Generator[Any, None, None]:
-        def shedding() -> Generator[None, None, None]:
-            with closing(steps):
-                for _ in chain([None], steps):
-                    yield
-                    if self._has_shed and isinstance(feeder, Feeder):
-                        for table, share in enumerate(self._shares):
-                            feeder.engine_pass.shed(table, share)
-
-        take = getattr(feeder.engine_pass, taker_of(self.plan, self._settings))
-        return gathered(shedding(), take, gather)
-
-    def batches(
-        self,
-        pieces: Generator[list[Converted], None, None],
-        source: str | None,
-        records: list[int] | None = None,
-    ) -> Batches:
-        """`records` counts, for each table, those of the same document that came before."""
-        records = records or [0] * len(self.plan.tables)
-        with closing(pieces):
-            for tables in pieces:
-                failure = None
-                for batch, count, shed, faulty, fault in tables:
-                    table = batch.table
-                    if fault:
-                        error = self._error(table, fault, records[table], source)
-                        if self._on_error == "error":
-                            error.reason += "; --on-error (on_error= in Python) can go on"
-                            failure = error
-                        else:
-                            self._first_faults.setdefault(table, str(error))
-                            self.unconverted[table] += faulty
-                    records[table] += count
-                    self.shed_records[table] += shed
-                    if len(batch):
-                        yield batch
-                if failure:
-                    raise failure
-
-    def _error(self, table: int, fault: Fault, before: int, source: str | None) -> ConversionError:
-        column = self.plan.tables[table].columns[fault.column]
+    def _error(self, table: int, fault: Fault, place: str) -> ConversionError:
+        column = self._tables[table].columns[fault.column]
         value = repr(fault.text[:_SHOWN_CHARACTERS]) + "..." * (len(fault.text) > _SHOWN_CHARACTERS)
         error = ConversionError(
-            f"record {before + fault.record} (byte {fault.offset}), column {column.name}:"
-            f" {value} is not {_EXAMPLES[column.type]}",
+            f"record {self._records[table] + fault.record} (byte {fault.offset}),"
+            f" column {column.name}: {value} is not {_EXAMPLES[column.type]}",
             offset=fault.offset,
         )
-        error.source = source
+        error.source = self.driver.name and self.driver.name + place
         return error
+
+
+class TableScan:
+    """One table over all documents. It reads nothing before `columns` or `batches` needs it."""
+
+    def __init__(
+        self,
+        reader: TableReader,
+        records: Generator[Any, None, None],
+        found: tuple[Column, ...] | None = None,
+    ) -> None:
+        """`found` has the automatic columns, if another scan has found them already."""
+        self._reader, self._records, self._found = reader, records, found
+        self._discovery: Discovery | None = None
+
+    @property
+    def own_columns(self) -> tuple[Column, ...]:
+        """The named ones, or else the attributes and leaves of the first records."""
+        driver = self._reader.driver
+        if self._reader.sink.has_columns:
+            return cast(TablePlan, driver.job.plan).tables[0].columns
+        if self._discovery is None:
+            self._discovery = Discovery(self._records, driver.listener.warn, self._found)
+        return self._discovery.columns
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return with_place_columns(self.own_columns, self._reader.driver.job)
+
+    def batches(self, place: str = "") -> Batches:
+        if self.own_columns:
+            records = self._discovery.pieces() if self._discovery else self._records
+            yield from self._reader.checked(records, place)
+            self._reader.finish()
+
+    def close(self) -> None:
+        self._records.close()
+
+
+def with_place_columns(columns: tuple[Column, ...], job: Job[Any]) -> tuple[Column, ...]:
+    """As the batches have them."""
+    all_columns = with_places(columns, job.delivery_for(None)) if columns else ()
+    return tuple(Column(each.name, each.xpath, each.type) for each in all_columns)
 
 
 class TableRun:
     """One pass over chunks, which may be compressed and cut anywhere. Take all that each gives."""
 
-    def __init__(self, reader: TableReader, feeder: Feeder) -> None:
-        self._reader, self._feeder = reader, feeder
-        self._decompressor = push.Unpacker()
-        self._records = [0] * len(reader.shed_records)
+    def __init__(self, reader: TableReader) -> None:
+        from spex.driver.pushing import Intake
 
-    def feed(self, chunk: Chunk) -> Iterator[Batch]:
-        parts = split(as_chunk(chunk))
-        pieces = (piece for part in parts for piece in self._decompressor.feed(part))
-        return self._batches(self._feeder.feed(pieces))
+        self._reader, self._intake = reader, Intake(reader.driver)
 
-    def close(self) -> Iterator[Batch]:
-        yield from self._batches(self._feeder.feed(self._decompressor.feed(b"", final=True)))
-        yield from self._batches(self._feeder.close())
-        figures = self._feeder.engine_pass.statistics()
-        self._reader.statistics = add_statistics(self._reader.statistics, figures)
+    def feed(self, chunk: Chunk) -> Batches:
+        return self._reader.checked(self._intake.feed(chunk))
 
-    def _batches(self, steps: Generator[None, None, None]) -> Batches:
-        return self._reader.batches(self._reader._pieces(steps, self._feeder), None, self._records)
-
-
-def gathered(
-    steps: Generator[None, None, None], take: Callable[[int], Any], size: int
-) -> Generator[Any, None, None]:
-    """What `take` gives in pieces of at least that size, then the rest, also before an error."""
-    failure = None
-    with closing(steps):
-        try:
-            for _ in steps:
-                while piece := take(size):
-                    yield piece
-        except SpexError as error:
-            failure = error
-    while piece := take(0):
-        yield piece
-    if failure:
-        raise failure
+    def close(self) -> Batches:
+        return self._reader.checked(self._intake.close())

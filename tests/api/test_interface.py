@@ -165,7 +165,7 @@ def test_warnings_point_at_the_caller(engine):
         (lambda: spex.evaluate("//a", "<a>" * 9000), spex.SourceError, "pass XML as bytes"),
         (lambda: spex.evaluate("//a", "gone.xml"), spex.SourceError, "gone.xml: No such file"),
         (lambda: spex.select("//a", io.StringIO("<a/>")), TypeError, "mode 'rb'"),
-        (lambda: spex.evaluate("//a", ["<a/>"]), TypeError, "encode"),
+        (lambda: spex.evaluate("//a", ["<a/>"]), spex.SourceError, "pass XML as bytes"),
         (lambda: spex.select("//a", None), TypeError, "not NoneType"),
         (lambda: spex.select(SAMPLE, "//a"), TypeError, "the query comes first"),
         (lambda: spex.select("count(//a)", SAMPLE), spex.QueryError, "use evaluate"),

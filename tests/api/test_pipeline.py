@@ -7,9 +7,9 @@ import warnings
 import pytest
 
 import spex
-from spex.driver import passes, pipeline, splitting
+from spex.driver import pipeline, reading, splitting
 from spex.errors import SpexError
-from spex.source import boundaries, chunks
+from spex.source import chunks, files
 
 RECORDS = "".join(f"<a k='{number}'>é{number}</a>\n" for number in range(300))
 LATIN1 = f"<?xml version='1.0' encoding='latin-1'?><r>{RECORDS}</r>"
@@ -27,9 +27,10 @@ DOCUMENTS = {
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(pipeline, "PIPELINE_AFTER_CHUNKS", 2)
+    monkeypatch.setattr(reading, "SMALLEST_PIPELINED_BYTES", 0)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
     monkeypatch.setattr(chunks, "BATCH_BYTES", 300)
-    monkeypatch.setattr(boundaries, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 100)
     monkeypatch.setattr(splitting, "PART_BYTES", 1000)
 
 
@@ -56,7 +57,7 @@ def test_results_warnings_and_errors_are_those_of_one_thread(
     tmp_path, monkeypatch, name, tries_splitting
 ):
     if tries_splitting:
-        monkeypatch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
+        monkeypatch.setattr(reading, "SMALLEST_SPLIT_BYTES", 0)
     path = tmp_path / "input.xml"
     path.write_bytes(DOCUMENTS[name])
     *one, one_reads_ahead = outcome(path, 1)

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.driver import passes, splitting
+from spex.driver import reading, splitting
+from spex.driver.loop import Driver
 from spex.errors import XMLError
 from tests.cli.helpers import spex as command
 
@@ -37,7 +38,7 @@ def document(records):
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
+        patch.setattr(reading, "SMALLEST_SPLIT_BYTES", 0)
         patch.setattr(splitting, "PART_BYTES", 300)
         yield tmp_path_factory.mktemp("split") / "input.xml"
 
@@ -54,14 +55,10 @@ def outcome(xpath, path, threads):
 
 
 def parts_used(xpath, path, **options):
-    query = spex.compile(xpath, **options)
-    for each in spex.documents(path):
-        settings = query._settings._replace(threads=3)
-        feeder = passes.feeder_for(query._compiled, query._engine, settings, print, each)
-        for _ in feeder.read(each):
-            while feeder.engine_pass.take_matches():
-                pass
-    return feeder.engine_pass.statistics().get("parts", 1)
+    driver = Driver(spex.compile(xpath, **options, threads=3)._job)
+    for _ in driver.run(path):
+        pass
+    return driver.statistics["parts"]
 
 
 @settings(max_examples=300)
@@ -77,21 +74,21 @@ def test_answers_and_errors_are_those_of_one_thread(path, xpath, rng, damage):
     assert outcome(xpath, path, 3) == outcome(xpath, path, 1)
 
 
-@pytest.mark.parametrize("xpath", ["//a[b]/@k", "count(//b)", "//g[@n = 1]//b"])
+@pytest.mark.parametrize("xpath", ["//a[b]/@k", "count(//b)", "//g[@n = 1]//b", "sum(//@k)"])
 def test_plain_records_are_really_split(path, xpath):
-    path.write_bytes(document(RECORDS[:3] * 100))
+    path.write_bytes(document(RECORDS[:3] * 200))
     assert parts_used(xpath, path) > 10
 
 
-@pytest.mark.parametrize("xpath", ["//a[last()]", "//g[z]/a", "//a[preceding::c]", "sum(//@k)"])
+@pytest.mark.parametrize("xpath", ["//a[last()]", "//g[z]/a", "//a[preceding::c]"])
 def test_a_query_that_spans_records_is_not(path, xpath):
     path.write_bytes(document(RECORDS[:3] * 100))
     assert parts_used(xpath, path) == 1
 
 
 def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
-    monkeypatch.setattr("spex.driver.parts._MOST_BUFFERED", 1)
-    monkeypatch.setattr("spex.source.boundaries.CHUNK_BYTES", 100)
+    monkeypatch.setattr("spex.driver.ahead.MOST_HELD_BYTES", 1)
+    monkeypatch.setattr("spex.source.files.CHUNK_BYTES", 100)
     path.write_bytes(document(RECORDS[:3] * 100) + b"<")
     assert outcome("//a", path, 3) == outcome("//a", path, 1)
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spex.driver import passes, splitting
+from spex.driver import reading, splitting
 from tests.cli.helpers import BOOKS, read_until, spawned, spex
 
 
@@ -70,7 +70,7 @@ def test_filter_answers_each_message_at_once(queries):
 
 
 def test_threads_change_no_line(queries, tmp_path, monkeypatch):
-    monkeypatch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
+    monkeypatch.setattr(reading, "SMALLEST_SPLIT_BYTES", 0)
     monkeypatch.setattr(splitting, "PART_BYTES", 2000)
     document = tmp_path / "records.xml"
     records = (f'<a k="{n % 7}"><b>{n}</b></a>' for n in range(2000))

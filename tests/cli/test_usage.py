@@ -38,7 +38,7 @@ from tests.cli.helpers import BOOKS, spex
         (["rows", "//a", "--field", "b"], "did you mean --column?"),
         (["run", "x.sql", "x.xml"], "--input NAME=x.xml"),
         (["-cost", "//a"], "unknown option -cost"),
-        (["run", "--scheduler", "chain", "x.sql"], "did you mean --scheduling?"),
+        (["run", "--schedulng", "chain", "x.sql"], "did you mean --scheduling?"),
         (["$missing"], "missing"),
     ],
 )

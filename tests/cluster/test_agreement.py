@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.cluster.files import InputFile
-from spex.cluster.job import Job
 from spex.cluster.planning import Planner
 from spex.cluster.summaries import chain_summaries, plain_codec, stretches
 from spex.cluster.tasks import run_task
+from spex.driver.loop import Driver
 from spex.driver.settings import Settings
+from spex.source.files import InputFile
 from spex.tables.plan import Column, Table, compile_tables
+from spex.tables.reading import table_job
 from tests.cluster.documents import ENCODINGS, SHAPES, Inline, document
 from tests.strategies import random_document, random_node_set_query
 
@@ -102,31 +103,36 @@ def test_cuts_do_not_depend_on_chunks(path, data, size, chunk_bytes):
     work = list(stretches(file, plain_codec(file, None), None, size))
     expected = [each.summarise() for each in work]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("spex.source.boundaries.CHUNK_BYTES", chunk_bytes)
+        patch.setattr("spex.source.files.CHUNK_BYTES", chunk_bytes)
         assert [each.summarise() for each in work] == expected
 
 
-def blind_outcomes(plan, path, size):
+def blind_outcomes(job, path, size):
     """As in Spark: each task runs alone, and none may find that its cut was unsound."""
 
     def find_cuts(file, codec):
         yield from chain_summaries((s, s.summarise()) for s in stretches(file, codec, None, size))
 
-    job = Job(plan, "native", Settings())
     planner = Planner(job, size, find_cuts, warnings.warn, must_be_certain=True)
     with warnings.catch_warnings(action="ignore"):
         tasks = list(planner.tasks([InputFile.at(str(path), is_url=False)]))
-    outcomes = [each for task in reversed(tasks) for each in run_task(job, task)][::-1]
-    assert [each.error for each in outcomes if each.error] == []
-    return [batch for each in outcomes for batch in each.batches], len(tasks)
+    events = [run_task(job, task) for task in reversed(tasks)][::-1]
+    return list(Driver(job).deliver(event for each in events for event in each)), len(tasks)
 
 
 def compiled_table(record, xpaths):
-    return compile_tables([Table(record, [Column(f"c{n}", x) for n, x in enumerate(xpaths)])])
+    plan = compile_tables([Table(record, [Column(f"c{n}", x) for n, x in enumerate(xpaths)])])
+    return table_job(plan, "native", Settings(), "error", print)
+
+
+def rows_of(items):
+    batches = [each.batch for item in items for each in item]
+    return [row for batch in batches for row in zip(batch.offsets(), batch.tuples(), strict=True)]
 
 
 @settings(max_examples=120)
 @given(documents, tables, sizes)
+@pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 def test_tasks_that_cannot_see_each_other(path, data, table, size):
     path.write_bytes(data)
     plan = compiled_table(*table)
@@ -145,7 +151,7 @@ def test_such_tasks_with_any_query(path, rng, size):
     path.write_bytes(data if isinstance(data, bytes) else data.encode())
     variables = {"n": 2.0, "s": "x", "t": True}
     query = spex.compile(random_node_set_query(rng), variables=variables)
-    batches, _ = blind_outcomes(query._compiled, path, size)
+    batches, _ = blind_outcomes(query._job, path, size)
     assert [match for batch in batches for match in batch] == query.evaluate(path)
 
 

@@ -70,13 +70,20 @@ def test_spaces_after_a_comma_are_text_unless_the_header_has_them(content, text)
     assert parsed(run(PLAIN, stdin=content).out)[0]["k"] == text
 
 
-def test_json_lines_are_those_of_the_tables_writer():
+def test_json_lines_spell_each_type():
     script = """CREATE STREAM s (k TEXT, n INTEGER, x DOUBLE, b BOOLEAN, ts TIMESTAMP) ORDER BY ts;
-        SELECT *, n % 2 {} FROM s [ROWS 1]"""
+        SELECT *, n % 2, NULL AS untyped FROM s [ROWS 1]"""
     data = 'k,n,x,b,ts\n"é""\\\x01",-5,1e22,true,-0.000001\n,,inf,0,9.5\n%s,1,0.1,,3660\n'.encode()
-    fast = run(script.format(""), stdin=data).out
-    slow = run(script.format(", NULL AS untyped"), stdin=data).out
-    assert (fast, len(parsed(fast))) == (slow.replace(' "untyped": null,', ""), 5)
+    first, second, *_ = run(script, stdin=data).out.splitlines()
+    assert first.startswith(
+        '{"k": "é\\"\\\\\\u0001", "n": -5, "x": 1e+22, "b": true, '
+        '"ts": "1969-12-31T23:59:59.999999Z"'
+    )
+    assert (
+        '"k": null, "n": null, "x": null, "b": false, "ts": "1970-01-01T00:00:09.500000Z"'
+        in run(script, stdin=data).out
+    )
+    assert second.endswith('"_op": "-"}')
 
 
 def test_plain_tuples_may_be_cut_anywhere():
@@ -126,13 +133,20 @@ def test_nan_in_xml_is_null_and_a_wrong_record_is_reported():
         "CREATE STREAM s FROM '//{}' COLUMNS (x DOUBLE PATH 'number(.)'); SELECT x IS NULL n FROM s"
     )
     assert parsed(run(script.format("a"), stdin=b"<a>?</a>").out)[0]["n"] is True
-    assert run(script.format("b"), stdin=b"<a/>") == (0, "", "spex: s: no record matches //b\n")
+    assert run(script.format("b"), stdin=b"<a/>") == (
+        0,
+        "",
+        "spex: warning: s: no record matches //b\n",
+    )
 
 
 def test_a_typo_in_a_path_is_reported():
     script = "CREATE STREAM s FROM '//a' COLUMNS (x TEXT PATH '@score', y TEXT); SELECT x FROM s"
     done = run(script, stdin=b"<a Score='1'/>")
-    assert (done.status, done.err) == (0, "spex: s: nothing is named score; did you mean Score?\n")
+    assert (done.status, done.err) == (
+        0,
+        "spex: warning: s: nothing is named score; did you mean Score?\n",
+    )
 
 
 def test_outputs_by_name_and_format():

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.matching.live import LivePass
+from spex.matching.live import LiveEngine
 
 XPATHS = ("//b", "/r/a[b = 1]/@n", "//a[not(b)]", "//a[../@v = 'é']/b/text()", "//p:c")
 PROLOG = '<!DOCTYPE r [<!ENTITY one "1">]><r v="é" xmlns:p="urn:p">'.encode()
@@ -82,8 +82,8 @@ def test_record_depth_reaches_deeper_records(engine):
 
 def test_many_single_additions_do_not_pile_up_passes(monkeypatch):
     passes = []
-    start = LivePass.start
-    monkeypatch.setattr(LivePass, "start", lambda s, *a: passes.append(s) or start(s, *a))
+    start = LiveEngine.start
+    monkeypatch.setattr(LiveEngine, "start", lambda *a: passes.append(start(*a)) or passes[-1])
     queries = spex.QuerySet()
     run, found = queries.start(), []
     run.feed(b"<r>")

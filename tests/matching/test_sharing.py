@@ -3,7 +3,7 @@
 import pytest
 
 import spex
-from spex.driver.passes import load_engine
+from spex.driver.job import load_engine
 from spex.matching.plan import SetPlan
 from spex.options import Delivery, Reading
 
@@ -17,7 +17,7 @@ def kinds(plan):
 
 
 def figures(plan, engine, document, **delivery):
-    run = load_engine(plan, engine, print)[1].start(Reading(), Delivery(**delivery), print)
+    run = load_engine(plan, engine, print).start(Reading(), Delivery(**delivery), print)
     run.feed(document)
     run.close()
     return run.statistics()

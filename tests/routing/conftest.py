@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from tests.cli.helpers import spex
@@ -18,6 +20,10 @@ def route(tmp_path_factory):
             (folder / f"{name}.out").write_text("")
             words += ["--output", f"{name}={folder / name}.out"]
         outcome = spex("run", folder / "script", *words)
-        return outcome, *((folder / f"{n}.out").read_text().splitlines() for n in outputs.split())
+        written = [folder / f"{name}.out" for name in outputs.split()]
+        for path in written:
+            with suppress(FileNotFoundError):  # What came before an error is in there.
+                path.with_suffix(".out.partial").replace(path)
+        return outcome, *(path.read_text().splitlines() for path in written)
 
     return run

@@ -3,7 +3,7 @@
 import pytest
 
 import spex
-from spex.driver import passes, splitting
+from spex.driver import reading, splitting
 from tests.api.test_splitting import parts_used
 from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, spawned
 from tests.cli.helpers import spex as command
@@ -51,7 +51,7 @@ def test_it_leaves_a_pipe_that_stays_open():
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(passes, "SMALLEST_SPLIT_BYTES", 0)
+    monkeypatch.setattr(reading, "SMALLEST_SPLIT_BYTES", 0)
     monkeypatch.setattr(splitting, "PART_BYTES", 300)
     return tmp_path / "input.xml"
 

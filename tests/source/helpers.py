@@ -10,7 +10,8 @@ import tarfile
 import zipfile
 
 from spex.errors import SourceError
-from spex.source.opener import Opener
+from spex.source.choice import Choice
+from spex.source.listing import Lister
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -59,7 +60,7 @@ def tarred(members):
 
 def open_documents(source, *, threads=1, follow=False, warnings=None):
     warn = _unexpected if warnings is None else warnings.append
-    return Opener(follow=follow, threads=threads, warn=warn).documents(source)
+    return Lister(Choice(), follow=follow, threads=threads, warn=warn).documents(source)
 
 
 def read_all(source, **options):

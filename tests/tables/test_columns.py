@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import spex
 from spex.tables.plan import Column, Table, compile_tables
-from spex.tables.reading import TableReader
 from spex_rewriter import parse
 from tests import strategies
 from tests.api import test_splitting
 from tests.api.test_splitting import RARE, RECORDS, document
 from tests.oracle import Document, Evaluator, to_string
+from tests.tables.helpers import reader_of
 
 RECORD_PATHS = ["//*", "//a", "/*/*", "//*[b]", "//@x", "//node()", "/", "//*[following::a][1]"]
 COLUMN_PATHS = [
@@ -28,7 +28,7 @@ COLUMN_PATHS = [
 def read(plan, xml, engine, chunk_bytes=1 << 20):
     """The rows of each table, and the warnings."""
     said, tables = [], [[] for _ in plan.tables]
-    run = TableReader(plan, engine=engine, warn=said.append).start()
+    run = reader_of(plan, engine=engine, warn=said.append).start()
     for at in range(0, len(xml), chunk_bytes):
         for batch in run.feed(xml[at : at + chunk_bytes]):
             tables[batch.table] += batch.tuples()
@@ -78,7 +78,7 @@ def test_random_tables_are_those_of_the_naive_evaluator(engine):
 
 def test_a_row_comes_as_soon_as_it_is_decided(engine):
     columns = [Column("date", "/feed/header/date"), Column("k", "@k"), Column("v", "v")]
-    run = TableReader(compile_tables([Table("//e", columns)]), engine=engine).start()
+    run = reader_of(compile_tables([Table("//e", columns)]), engine=engine).start()
 
     def rows(chunk):
         return [row for batch in run.feed(chunk) for row in batch.tuples()]
@@ -104,16 +104,17 @@ def test_a_plan_can_be_pickled():
 
 def test_shed_records_are_counted_and_leave_other_tables_alone(engine):
     tables = [Table("//a[b]", [Column("n", "b", "int")]), Table("//a", [Column("b", "b")])]
-    reader = TableReader(compile_tables(tables), engine=engine)
+    reader = reader_of(compile_tables(tables), engine=engine)
     run = reader.start()
     records = b"".join(b"<a><b>%d</b></a><a/>" % n for n in range(400))
 
     def sizes(share, chunk):
-        reader.shed(0, share)
-        batches = list(run.feed(chunk))
+        reader.sink.shares[0] = share
+        batches = [*run.feed(b""), *run.feed(chunk)]  # A share applies from the next pause on.
         return [sum(len(each) for each in batches if each.table == n) for n in (0, 1)]
 
-    assert sizes(1, b"<r><a><b>not an int</b></a>") == [0, 1]
+    assert list(run.feed(b"<r>")) == []
+    assert sizes(1, b"<a><b>not an int</b></a>") == [0, 1]
     kept, other = sizes(0.75, records)
     assert 70 < kept < 130
     assert (other, reader.shed_records) == (800, [401 - kept, 0])
@@ -187,11 +188,8 @@ def test_parts_give_the_rows_of_one_pass(path, records, record, columns):
 def test_a_file_is_split_and_its_records_keep_their_numbers(path):
     path.write_bytes(document([*(f"<a k='{n}'><b/></a>" for n in range(300)), "<a k='x'/>"]))
     plan = compile_tables([Table("//a", [Column("k", "@k", "int"), Column("n", "../@n")])])
-    reader = TableReader(plan, settings=spex.compile("/", threads=2)._settings)
-    parts = []
-    reader.on_step = lambda _, results: parts.append(results.statistics()["parts"])
+    reader = reader_of(plan, threads=2)
     offset = path.read_bytes().index(b"<a k='x'")
     with pytest.raises(spex.ConversionError, match=rf"record 301 \(byte {offset}\)"):
-        for each in spex.documents(path):
-            list(reader.read(each))
-    assert parts[-1] > 10
+        list(reader.read(path).batches())
+    assert reader.driver.statistics["parts"] > 10

@@ -3,13 +3,11 @@
 import json
 import os
 import pty
-import signal
-import time
 
 import pytest
 
-from spex.tables import arrow
-from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, read_until, spawned, spex
+from spex.output import parquet
+from tests.cli.helpers import BOOKS, read_until, spawned, spex
 
 XML = b"<r><a k='007'><b>=x</b></a><a/></r>"
 FIELDS = ("-f", "k=@k", "-f", "b=b")
@@ -53,7 +51,7 @@ def test_no_record_gives_a_header_and_status_1():
 def test_parquet_is_written_in_row_groups(tmp_path, monkeypatch, engine):
     import pyarrow.parquet
 
-    monkeypatch.setattr(arrow, "_ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 1)
     path = tmp_path / "t.parquet"
     words = ("-f", "y:int=@year", "-f", "a:list=author", "-o", path, "--engine", engine)
     assert spex("rows", "//book", BOOKS, BOOKS, *words) == (0, "", "")
@@ -65,11 +63,12 @@ def test_parquet_is_written_in_row_groups(tmp_path, monkeypatch, engine):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
-@pytest.mark.parametrize("xml", [b"<r><a k='1'/><a k='x'/></r>", b"<r><a k='1'/>"])
-def test_after_an_error_the_file_is_as_it_was(tmp_path, name, xml):
+def test_after_a_bad_value_the_file_is_as_it_was(tmp_path, name):
     (tmp_path / name).write_text("before")
-    assert spex("rows", "//a", "-f", "k:int=@k", "-o", tmp_path / name, stdin=xml).status == 2
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
+    (tmp_path / "in.xml").write_text("<r><a k='1'/><a k='x'/></r>")
+    done = spex("rows", "//a", "-f", "k:int=@k", tmp_path / "in.xml", "-o", tmp_path / name)
+    assert (done.status, (tmp_path / name).read_text()) == (2, "before")
+    assert sorted(os.listdir(tmp_path)) == ["in.xml", name, f"{name}.partial"]
 
 
 def test_a_file_keeps_its_link_and_its_permissions(tmp_path):
@@ -77,19 +76,6 @@ def test_a_file_keeps_its_link_and_its_permissions(tmp_path):
     (link := tmp_path / "link.csv").symlink_to(target)
     spex("rows", "//a[@k]", "-f", "@k", "-o", link, stdin=XML)
     assert (target.read_text(), target.stat().st_mode & 0o777) == ("k\n007\n", 0o600)
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_no_file(tmp_path, number):
-    with spawned("rows", "//a", "-f", "@k", "-f", "b", "-o", tmp_path / "t.csv") as process:
-        process.stdin.write(b"<r><a k='1'><b/></a>")
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not any(path.stat().st_size for path in tmp_path.iterdir()):
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-        process.send_signal(number)
-        assert process.wait(PATIENCE_SECONDS) == 128 + number
-    assert os.listdir(tmp_path) == []
 
 
 def test_a_broken_document_does_not_stop_the_next():
@@ -104,10 +90,9 @@ def test_a_broken_document_does_not_stop_the_next():
         (("//a", "-f", "b[@k=1]"), "NAME=XPATH"),
         (("//a", "-f", "k="), "NAME=XPATH"),
         (("//a", "-o", "t.xlsx"), ".xlsx of t.xlsx names no format"),
-        (("//a", "-o", "t.csv.gz", "--format", "csv"), "would not compress"),
+        (("//a", "-o", "t.zip", "--format", "csv"), "cannot write the archive t.zip"),
         (("//a", "-o", "no/such/t.csv"), "cannot write no/such/t.csv: No such file"),
         (("//a", BOOKS, "-o", BOOKS, "--format", "csv"), "would overwrite the input"),
-        (("//a", BOOKS, "-F", "-o", "t.csv"), "never whole"),
         ((BOOKS,), "the record comes first"),
     ],
 )

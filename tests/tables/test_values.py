@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
+from spex.output.writers import open_writer
 from spex.tables.plan import TYPES, Column, Table, compile_tables
-from spex.tables.reading import TableReader
-from spex.tables.writers import open_writer
+from tests.tables.helpers import reader_of
 
 NOON = datetime(2024, 2, 29, 12, tzinfo=UTC)
 GOOD = {
@@ -73,7 +73,7 @@ def xml_of(texts):
 
 def batch_of(texts, type, engine):
     plan = compile_tables([Table("//v", [Column("v", ".", type), Column("none", "@none")])])
-    (batch,) = TableReader(plan, engine=engine, on_error="null").start().feed(xml_of(texts))
+    (batch,) = reader_of(plan, engine=engine, on_error="null").start().feed(xml_of(texts))
     return batch
 
 
@@ -139,15 +139,15 @@ def test_formulas_are_guarded_and_numbers_are_not(engine):
 def written(format, rows, types=("timestamp", None), **options):
     pieces = []
     writer = open_writer(format, ["at", "v"], types, pieces.append, **options)
-    writer.write(rows)
+    writer.write(list(zip(*rows, strict=True)))
     writer.close()
     return b"".join(pieces)
 
 
-def test_writers_take_plain_tuples():
+def test_writers_take_plain_columns():
     import pyarrow.parquet
 
-    rows = [(1_500_000, None), (NOON, 2.5)]
+    rows = [(1_500_000, None), (int(NOON.timestamp()) * 1_000_000, 2.5)]
     assert written("csv", rows) == b"at,v\n1970-01-01T00:00:01.500000Z,\n2024-02-29T12:00:00Z,2.5\n"
     assert written("jsonl", [(None, math.nan)]) == b'{"at": null, "v": null}\n'
     table = pyarrow.parquet.read_table(io.BytesIO(written("parquet", rows)), use_threads=False)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from spex.driver.passes import Feeder, Warn
+from spex.driver.job import Job
+from spex.driver.loop import Driver, Listener
+from spex.driver.query_sinks import Nodes
+from spex.driver.sink import Outcome, Warn
 from spex.network.observed import ObservedEngine, Observer, Token
 from spex_viewer.registers import stack_depth
 
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
-    from spex.engine import Plan
-    from spex.source.opener import Documents
+    from spex.engine import Pass, Plan
+    from spex.source.listing import Source
 
 
 class Load(NamedTuple):
@@ -68,16 +70,21 @@ class Meter(Observer):
         return tuple(map(Load, self._tokens, self._depths, self._bytes))
 
 
-def analyze(compiled: Plan, documents: Documents, settings: Settings, warn: Warn) -> Analysis:
+class _Everything(Nodes):
+    """An answer counts as a result too."""
+
+    def summary(self, engine_pass: Pass) -> bool:
+        return engine_pass.value() is not None
+
+    def results(self, outcome: Outcome) -> int:
+        return outcome.results + bool(outcome.summary)
+
+
+def analyze(compiled: Plan, source: Source, settings: Settings, warn: Warn) -> Analysis:
     """Over several documents, tokens add up and peaks do not."""
     meter = Meter(len(compiled.network.transducers))
-    results = peak = 0
-    with closing(documents):
-        for document in documents:
-            feeder = Feeder(ObservedEngine(compiled, meter), settings, warn, document)
-            for _ in feeder.read(document):
-                while feeder.engine_pass.take_matches():
-                    pass
-            results += meter.stream.results() + (meter.stream.value() is not None)
-            peak = max(peak, meter.stream.peak_held_bytes)
-    return Analysis(meter.loads(), results, peak)
+    job = Job(compiled, ObservedEngine(compiled, meter), _Everything(), settings)
+    driver = Driver(job, Listener(warn))
+    for _ in driver.run(source):
+        pass
+    return Analysis(meter.loads(), driver.results, driver.statistics["peak_held_bytes"])

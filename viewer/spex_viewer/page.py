@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 from spex.match import Match
+from spex.output.files import write_whole
 from spex.plan.values import Scalar, to_string
 from spex.source.document import Document, Origin
 from spex_rewriter import syntax
@@ -45,8 +46,7 @@ class Page:
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with open(path, "wb") as file:
-            file.write(self.html.encode())
+        write_whole(path, self.html.encode())
 
     def __repr__(self) -> str:
         return f"<step-through page for {self._title}>"

@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from spex.options import PLAN_FORMATS
+from spex.output.files import write_whole
+from spex.source.formats import without_compression
 from spex_viewer.drawing import PICTURE_FORMATS, Drawing
 
 JSON_VERSION = 1
@@ -28,10 +30,8 @@ class Renderable(ABC):
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """The format defaults to the ending of the file's name."""
-        ending = os.path.splitext(path)[1][1:].lower()
-        content = self.render(format or ("text" if ending in ("", "txt") else ending))
-        with open(path, "wb") as file:
-            file.write(content)
+        ending = os.path.splitext(without_compression(os.fspath(path)))[1][1:].lower()
+        write_whole(path, self.render(format or ("text" if ending in ("", "txt") else ending)))
 
     def to_dict(self) -> dict[str, Any]:
         """What the format json holds."""

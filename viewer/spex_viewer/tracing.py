@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from spex.driver.passes import Feeder, Warn
+from spex.driver.events import Pause
+from spex.driver.job import Job
+from spex.driver.loop import Driver, Listener
+from spex.driver.sink import Sink, Warn
 from spex.errors import SourceError, SpexError
 from spex.match import Match
 from spex.network import out
@@ -29,7 +32,7 @@ if TYPE_CHECKING:
     from spex.driver.settings import Settings
     from spex.plan import Compiled
     from spex.source.document import Document
-    from spex.source.opener import Documents
+    from spex.source.listing import Documents
 
 _LONGEST_TOKEN = 200  # characters
 _STACK_ENTRIES = 8
@@ -111,12 +114,11 @@ def record(
     """An error inside the window is kept in the trace. One before it is raised."""
     trace = Trace(compiled, document.name)
     tracer = _Tracer(trace, window)
-    feeder = Feeder(ObservedEngine(compiled, tracer), settings, warn, document)
+    job: Job[None] = Job(compiled, ObservedEngine(compiled, tracer), Sink(), settings)
     try:
-        with closing(feeder.read(document)) as reading:
-            for _ in reading:
-                if trace.has_more:
-                    break
+        with suppress(_WindowPassed):
+            for _ in Driver(job, _UntilWindowEnds(trace, warn)).run(document):
+                pass
     except SpexError as error:
         if not (trace.frames and trace[-1].token.number):
             raise
@@ -128,6 +130,24 @@ def record(
             f"so the window cannot start at token {window.start:,}"
         )
     return trace
+
+
+class _WindowPassed(Exception):
+    pass
+
+
+class _UntilWindowEnds(Listener):
+    def __init__(self, trace: Trace, warn: Warn) -> None:
+        super().__init__(warn)
+        self._trace = trace
+
+    def pause(self, pause: Pause) -> None:
+        if self._trace.has_more:
+            raise _WindowPassed
+
+    def fail(self, error: SpexError) -> None:
+        if not self._trace.has_more:
+            raise error
 
 
 class _Tracer(Meter):

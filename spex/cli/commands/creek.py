@@ -1,6 +1,7 @@
 """The declaration of `spex creek`."""
 
 from spex.cli.options import (
+    CLUSTER,
     EXPLAIN,
     GENERAL,
     INPUT,
@@ -43,7 +44,7 @@ CREEKS = Group(
 COMMAND = Command(
     "creek",
     "Filter, total and join XML level by level, and write XML.",
-    (CREEKS, LANGUAGE, SCHEMA, INPUT, LIMITS, RUNNING, GENERAL),
+    (CREEKS, LANGUAGE, SCHEMA, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex creek -e '| * | * | receipt.till = 2 | + |' shop.xml", "the receipts of one till"),
         ("spex creek -e '| * | * | - | sum(item.price) |' shop.xml", "a total in each receipt"),

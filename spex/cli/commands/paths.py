@@ -1,6 +1,7 @@
 """The declaration of `spex paths`."""
 
 from spex.cli.options import (
+    CLUSTER,
     GENERAL,
     INPUT,
     LIMITS,
@@ -17,7 +18,7 @@ OUTLINE = Group("Outline", (Option("json", "print one JSON object"), OUTPUT_FILE
 COMMAND = Command(
     "paths",
     "Outline unknown XML: each path with its count and a sample, and a command for a table.",
-    (OUTLINE, INPUT, LIMITS, RUNNING, GENERAL),
+    (OUTLINE, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex paths books.xml", "a first look"),
         ("spex paths --json < books.xml", "for a program"),

@@ -2,10 +2,13 @@
 
 from spex.cli.options import (
     CLUSTER,
+    FILES_WITH_MATCHES,
     GENERAL,
     INPUT,
     LANGUAGE,
     LIMITS,
+    LINE_NUMBER,
+    MAX_COUNT,
     OUTPUT_FILE,
     RUNNING,
     SCHEMA,
@@ -14,7 +17,6 @@ from spex.cli.options import (
     Command,
     Group,
     Option,
-    parse_count,
 )
 
 OUTPUT = Group(
@@ -24,14 +26,10 @@ OUTPUT = Group(
         Option("json", "print JSON Lines"),
         Option("count", "print only the number of results of each document", short="c"),
         Option("quiet", "print nothing, and stop at the first result", short="q"),
-        Option(
-            "max-count",
-            "stop reading a document after N results",
-            short="m",
-            values=("N",),
-            convert=parse_count,
-        ),
+        FILES_WITH_MATCHES,
+        MAX_COUNT,
         WITH_FILENAME,
+        LINE_NUMBER,
         Option("null", "end each result with NUL, not a newline", short="0"),
         UNORDERED,
         OUTPUT_FILE,

@@ -2,11 +2,13 @@
 
 from spex.cli.commands.rows import ON_ERROR, RAW_CELLS
 from spex.cli.options import (
+    CLUSTER,
     EXPLAIN,
     GENERAL,
     INPUT,
     LANGUAGE,
     LIMITS,
+    MAX_COUNT,
     PORT,
     RUNNING,
     SCHEMA,
@@ -48,6 +50,7 @@ STREAMS = Group(
             "how to write results or the plan, by default as the PATH ends, else jsonl or text",
             TABLE_FORMATS + PLAN_FORMATS,
         ),
+        MAX_COUNT._replace(help="stop once each output has N results"),
         RAW_CELLS,
         ON_ERROR,
         Option("history", "store what streams KEEP here, for later runs", values=("DIRECTORY",)),
@@ -138,6 +141,7 @@ COMMAND = Command(
         INPUT,
         LIMITS,
         RUNNING,
+        CLUSTER,
         GENERAL,
     ),
     (

@@ -20,19 +20,16 @@ from spex.flow.columns import Type
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.skipping import Skipping
+from spex.flow.reading.watch import Unwanted, Watch
 from spex.source.chunks import STALL_SECONDS
 from spex.source.document import Document
-from spex.source.opener import Opener
+from spex.source.listing import STANDARD_INPUT as STANDARD_INPUT_SOURCE
+from spex.source.listing import Documents
 from spex.tables.plan import compile_tables
-from spex.tables.reading import TableReader
+from spex.tables.reading import TableReader, table_job
 
 STANDARD_INPUT = "-"
-_ADVICE_ON_LISTS = "; for all of them make it a list"  # a stream has no such type
 _Batches = Generator[tuple[int, Batch], None, None]  # each with the number of its inlet
-
-
-class _Unwanted(Exception):
-    """All inlets have been closed."""
 
 
 class Tally(NamedTuple):
@@ -54,6 +51,7 @@ class Feed(Origin):
         self._skippings: list[Skipping] = []
         self._layouts: list[Layout] = []
         self.options = options
+        self.watch = Watch(options, self.inlets)
         self._thread: threading.Thread | None = None
 
     @property
@@ -83,7 +81,7 @@ class Feed(Origin):
         """Leave out that share of an inlet's records, before their columns are built."""
         self._skippings[number].share = share
         if self.xml:
-            self.xml.shed(number, share)
+            self.xml.sink.shares[number] = share
 
     def skipped(self, number: int) -> int:
         return self.xml.shed_records[number] if self.xml else self._skippings[number].count
@@ -97,6 +95,7 @@ class Feed(Origin):
 
     def start(self) -> None:
         if not self._thread:
+            self.watch = Watch(self.options, self.inlets)  # The options may have changed.
             self._thread = threading.Thread(target=self._run, name="spex-feed", daemon=True)
             self._thread.start()
 
@@ -108,31 +107,28 @@ class Feed(Origin):
     def deliver(self, inlet: Inlet, batch: Batch) -> None:
         inlet.offer(batch)
 
-    def prepare(self, document: Document) -> Document:
-        return document
+    def paced(self, source: Any) -> Any:
+        """The source as it is to be read."""
+        return source
 
     def _run(self) -> None:
         failure, used = None, None  # the first batch also pays for compiling
         try:
-            with suppress(_Unwanted), closing(self._read()) as batches:
+            with suppress(Unwanted), closing(self._read()) as batches:
                 for number, batch in batches:
                     read, _, seconds = self.tallies[number]
                     before, used = used, time.thread_time()
                     seconds += used - (used if before is None else before)
                     self.tallies[number] = Tally(read + len(batch), self.skipped(number), seconds)
                     self.deliver(self.inlets[number], batch)
-                    self._check_wanted()
+                    self.watch.check_wanted()
         except BaseException as error:
             failure = error
         for inlet in self.inlets:
             inlet.close(failure)
 
-    def _check_wanted(self, *_: object) -> None:
-        if all(inlet.is_closed for inlet in self.inlets):
-            raise _Unwanted
-
     def _read(self) -> _Batches:
-        source, settings = self.source, self.options.settings
+        source = self.source
         if isinstance(source, Iterable) and not _is_opened(source):
             items = iter(source)
             if (first := next(items, None)) is None:
@@ -140,59 +136,62 @@ class Feed(Origin):
             size = BATCH_ROWS if isinstance(source, (list, tuple)) else 1  # others may stall
             source = chain([first], items)
             if isinstance(first, (Mapping, tuple, list)):
+                self.watch.is_open = True
                 yield from self._values(source, size)
                 return
         is_xml = [layout.record is not None for layout in self._layouts]
         if any(is_xml) and not all(is_xml):
             names = " and ".join(inlet.name for inlet in self.inlets)
             raise SourceError(f"{names} have one source, but only some of them read XML")
-        opener = Opener(follow=settings.follow, threads=settings.threads, warn=self.options.warn)
-        is_standard = isinstance(source, str) and source == STANDARD_INPUT
-        with closing(opener.standard_input() if is_standard else opener.documents(source)) as found:
-            read = self._xml if all(is_xml) and not _is_plain(source) else self._plain
-            yield from read(map(self.prepare, found))
+        is_xml_source = all(is_xml) and not _is_plain(source)
+        if isinstance(source, str) and source == STANDARD_INPUT:
+            source = STANDARD_INPUT_SOURCE
+        yield from (self._xml if is_xml_source else self._plain)(self.paced(source))
+        self.watch.finish()
 
-    def _xml(self, documents: Iterator[Document]) -> _Batches:
+    def _xml(self, source: Any) -> _Batches:
         options = self.options
         plan = compile_tables([layout.table for layout in self._layouts], **options.language)
         for warning in plan.warnings:
             options.warn(warning)
-        # Opening can block past the end of the run, and then no native object may be left here.
-        documents = chain(list(islice(documents, 1)), documents)
-        self.xml = reader = TableReader(
-            plan,
-            engine=options.engine,
-            settings=options.settings,
-            on_error=options.on_error,
-            warn=lambda message: options.warn(message.partition(_ADVICE_ON_LISTS)[0]),
-        )
-        reader.on_step = self._check_wanted
-        reader.names = set()
+        settings = options.settings._replace(collects_names=True)
+        if not options.workers:
+            # Opening can block past the end of the run, and no native object may be left here then.
+            source = _after_opening(settings.lister(options.warn).documents(source))
+        job = table_job(plan, options.engine, settings, options.on_error, options.warn)
+        self.xml = reader = TableReader(job, self.watch, options.workers)
         has_records = False
         try:
-            for document in documents:
-                with closing(reader.read(document, split=False)) as batches:
-                    for batch in batches:
-                        has_records, columns = True, batch.columns(raw_time=True)
-                        _replace_nan(columns, self._layouts[batch.table])
-                        yield batch.table, Batch(range(len(batch)), columns=columns)
+            with closing(reader.checked(reader.driver.run(source))) as batches:
+                for batch in batches:
+                    has_records, columns = True, batch.columns(raw_time=True)
+                    _replace_nan(columns, self._layouts[batch.table])
+                    yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
-            # An inlet keeps an error, and with it a native pass, through which no cycle is freed.
-            reader.on_step = lambda document, results: None
             reader.finish()
+        if self.watch.has_failed:
+            return
         is_routed = any(inlet.detail for inlet in self.inlets)  # A route may well pick nothing.
         if not (has_records or is_routed or any(reader.unconverted + reader.shed_records)):
             options.warn(f"{self.inlets[0].name}: no record matches {self._layouts[0].record}")
         if not is_routed:
             paths = (path for each in self._layouts for path in (each.record or ".", *each.paths))
-            for typo in missing_names(paths, reader.names, options.language, only_typos=True):
+            for typo in missing_names(
+                paths, reader.driver.names, options.language, only_typos=True
+            ):
                 options.warn(f"{self.inlets[0].name}: {typo}")
 
-    def _plain(self, documents: Iterator[Document]) -> _Batches:
+    def _plain(self, source: Any) -> _Batches:
         from spex.flow.reading.plain import read_plain
 
-        for document in documents:
-            yield from read_plain(document, self._layouts, self.options, self._skippings)
+        options = self.options
+        with closing(options.settings.lister(options.warn).documents(source)) as documents:
+            for document in documents:
+                self.watch.follow(document)
+                try:
+                    yield from read_plain(document, self._layouts, options, self._skippings)
+                except SourceError as error:
+                    self.watch.fail(error)
 
     def _values(self, items: Iterator[Any], size: int) -> _Batches:
         from spex.flow.reading.values import ValueReader
@@ -206,6 +205,15 @@ class Feed(Origin):
                 yield from ((number, batch) for batch in reader.read_objects(some))
         for reader in readers:
             reader.finish()
+
+
+def _after_opening(documents: Documents) -> Documents:
+    def all_from(first: Document) -> Documents:
+        with closing(documents):
+            yield first
+            yield from documents
+
+    return all_from(next(documents))
 
 
 def _replace_nan(columns: list[list[Any]], layout: Layout) -> None:

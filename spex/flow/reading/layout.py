@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from spex.driver.loop import Workers
 from spex.driver.settings import Settings
+from spex.errors import SpexError
 from spex.flow.columns import TABLE_TYPES, Columns
 from spex.tables.plan import Column, Table
 
@@ -30,3 +32,5 @@ class ReadOptions(NamedTuple):
     language: Mapping[str, Any] = {}  # the keywords for compiling XPaths
     engine: str = "native"
     on_error: str = "error"
+    workers: Workers | None = None
+    on_failure: Callable[[SpexError], None] | None = None  # With it, later documents are read.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import accumulate
 from math import inf, isfinite
 from typing import Any
@@ -124,10 +125,16 @@ class ReplayedFeed(Feed):
         pause = min(max(seconds, _SHORTEST_SLEEP), _LONGEST_SLEEP)
         self._replay.clock.wait(threading.Event(), pause)
 
-    def prepare(self, document: Document) -> Document:
-        if self._time_columns:
-            document.recut(self._slices)
-        return document
+    def paced(self, source: Any) -> Any:
+        return self._sliced(source) if self._time_columns else source
+
+    def _sliced(self, source: Any) -> Iterator[Document]:
+        with closing(
+            self.options.settings.lister(self.options.warn).documents(source)
+        ) as documents:
+            for document in documents:
+                document.recut(self._slices)
+                yield document
 
     def _slices(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         size = _SMALLEST_SLICE

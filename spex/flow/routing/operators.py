@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from spex import engine
+from spex.driver.loop import Listener
 from spex.driver.settings import Settings
 from spex.flow.batch import Batch
 from spex.flow.operator import Operator, Results
@@ -12,7 +13,7 @@ from spex.flow.reading.layout import ReadOptions
 from spex.flow.times import BEGINNING, END, SECOND
 from spex.options import OUR_OWN_XML, Delivery
 from spex.tables.plan import Table, compile_tables
-from spex.tables.reading import TableReader, TableRun
+from spex.tables.reading import TableReader, TableRun, table_job
 
 
 class Number(Operator):
@@ -75,13 +76,10 @@ class Reread(Merge):
     def open(self) -> None:
         options = self._rereading.options
         language = {key: value for key, value in options.language.items() if key != "schema"}
-        self._reader = TableReader(
-            compile_tables(self._rereading.tables, **language),
-            engine=options.engine,
-            settings=Settings(OUR_OWN_XML, Delivery(max_memory=self.context.max_memory)),
-            on_error=options.on_error,
-            warn=options.warn,
-        )
+        plan = compile_tables(self._rereading.tables, **language)
+        settings = Settings(OUR_OWN_XML, Delivery(max_memory=self.context.max_memory))
+        job = table_job(plan, options.engine, settings, options.on_error, options.warn)
+        self._reader = TableReader(job, Listener(options.warn))
 
     def process(self, port: int, batch: Batch) -> Results:
         if not batch:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.options import Reading
-from spex.source.problems import Problem
+from spex.source.problems import OneOfMany, Problem
 
 PREDEFINED = {"lt": b"<", "gt": b">", "amp": b"&", "quot": b'"', "apos": b"'"}
 
@@ -14,7 +14,6 @@ _NESTED_REFERENCE = re.compile(
     rb"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|&([\w.:\-\x80-\xff]+);", re.S
 )
 _BEYOND_ANY_LIMIT = 1 << 62
-_MAX_WARNINGS = 10
 
 
 class Entity(NamedTuple):
@@ -98,9 +97,9 @@ class Dtd:
         # The constraint "Entity Declared" of section 4.1 is then one of well-formedness.
         if self.standalone or not self.has_outside_parts:
             raise Problem("undeclared-entity", name)
-        if name not in self._skipped and len(self._skipped) < _MAX_WARNINGS:
+        if name not in self._skipped and len(self._skipped) < OneOfMany.MOST:
             self._skipped.add(name)
-            self._warn(f"skipped the entity &{name};, which the DTD does not declare")
+            self._warn(OneOfMany(f"skipped the entity &{name};, which the DTD does not declare"))
         return Entity(b"")
 
     def _expanded_size(self, name: str) -> int:

@@ -1,4 +1,4 @@
-"""Parquet, by way of pyarrow."""
+"""Rows as Parquet, by pyarrow."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class _Sink:
 class ParquetWriter:
     """Holds one row group at a time."""
 
-    guarded = 0
+    rows = guarded = 0
 
     def __init__(
         self, names: Sequence[str], types: Sequence[str | None], write: Callable[[bytes], object]
@@ -44,12 +44,14 @@ class ParquetWriter:
         # pyarrow would finish the file when it is collected, and so hide a failure from readers.
         self._pieces: list[bytes] = []
 
-    def write(self, rows: Sequence[Row]) -> None:
-        self._rows += rows
+    def write(self, columns: Sequence[Sequence[Any]]) -> None:
+        self.rows += len(columns[0])
+        self._rows += zip(*columns, strict=True)
         if len(self._rows) >= _LOOSE_ROWS:
             self._add_rows()
 
     def write_batch(self, batch: Batch) -> None:
+        self.rows += len(batch)
         if self._rows:
             self._add_rows()
         self._add(self._pyarrow.record_batch(batch))

@@ -1,15 +1,16 @@
-"""Writers of rows, one for each format. They take batches, or plain tuples."""
+"""Writers of rows, one for each format. They take batches, or plain columns."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 from unicodedata import combining, east_asian_width
 
 from spex.options import TABLE_FORMATS
-from spex.output.rows import Row, format_rows, value_text
+from spex.output.rows import Row, format_rows, json_lines, value_text
 from spex.output.values import timestamp_text
+from spex.source.formats import without_compression
 
 if TYPE_CHECKING:
     from spex.engine import Batch
@@ -20,15 +21,15 @@ _MEASURED_ROWS = 200
 _NARROWEST = 8
 
 Write = Callable[[bytes], object]
+Columns = Sequence[Sequence[Any]]
 
 
 class Writer(Protocol):
-    @property
-    def guarded(self) -> int:
-        """How many cells got an apostrophe, so that a spreadsheet does not run them."""
+    rows: int  # how many it was given
+    guarded: int  # how many cells got an apostrophe, so that a spreadsheet does not run them
 
-    def write(self, rows: Sequence[Row]) -> None:
-        """A column of the type "timestamp" takes datetimes, or microseconds since 1970."""
+    def write(self, columns: Columns) -> None:
+        """A column of the type "timestamp" has microseconds since 1970."""
 
     def write_batch(self, batch: Batch) -> None: ...
 
@@ -38,8 +39,8 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-def format_of(path: str | os.PathLike[str]) -> str | None:
-    return _EXTENSIONS.get(os.path.splitext(path)[1][1:].lower())
+def format_of(path: str) -> str | None:
+    return _EXTENSIONS.get(os.path.splitext(without_compression(path))[1][1:].lower())
 
 
 def open_writer(
@@ -53,7 +54,7 @@ def open_writer(
 ) -> Writer:
     """`width` is that of the terminal, which the format "table" then keeps to."""
     if format == "parquet":
-        from spex.tables.arrow import ParquetWriter
+        from spex.output.parquet import ParquetWriter
 
         return ParquetWriter(names, types, write)
     if format == "table":
@@ -63,16 +64,14 @@ def open_writer(
     return _LineWriter(format, names, types, write, guard=not raw_cells)
 
 
-def _with_time_as_text(rows: Sequence[Row], types: Sequence[str | None]) -> Sequence[Row]:
-    if "timestamp" not in types:
-        return rows
-    return [
-        [
-            timestamp_text(value) if type == "timestamp" and value is not None else value
-            for type, value in zip(types, row, strict=True)
-        ]
-        for row in rows
-    ]
+def _rows_for_text(columns: Columns, types: Sequence[str | None]) -> list[Row]:
+    spelled = (
+        [None if each is None else timestamp_text(each) for each in column]
+        if type == "timestamp"
+        else column
+        for column, type in zip(columns, types, strict=True)
+    )
+    return list(zip(*spelled, strict=True))
 
 
 class _LineWriter:
@@ -87,13 +86,18 @@ class _LineWriter:
         self._format, self._names, self._types = format, names, types
         self._write, self._guard = write, guard
         self._needs_header = format != "jsonl" and bool(names)
-        self.guarded = 0
+        self.rows = self.guarded = 0
 
-    def write(self, rows: Sequence[Row]) -> None:
-        rows = _with_time_as_text(rows, self._types)
-        self._put(*format_rows(rows, self._names, self._format, self._guard))
+    def write(self, columns: Columns) -> None:
+        self.rows += len(columns[0])
+        if self._format == "jsonl":
+            self._put(json_lines(columns, self._names, self._types), 0)
+        else:
+            rows = _rows_for_text(columns, self._types)
+            self._put(*format_rows(rows, self._names, self._format, self._guard))
 
     def write_batch(self, batch: Batch) -> None:
+        self.rows += len(batch)
         self._put(*batch.text(self._format, self._guard))
 
     def _put(self, lines: bytes, guarded: int) -> None:
@@ -114,7 +118,7 @@ class _LineWriter:
 class _AlignedWriter:
     """The first rows set the widths. Cells are cut only to fit a terminal."""
 
-    guarded = 0
+    rows = guarded = 0
 
     def __init__(
         self, names: Sequence[str], types: Sequence[str | None], write: Write, width: int | None
@@ -123,14 +127,15 @@ class _AlignedWriter:
         self._held = [list(map(visible, names))] if names else []
         self._widths: list[int] = []
 
-    def write(self, rows: Sequence[Row]) -> None:
-        rows = _with_time_as_text(rows, self._types)
+    def write(self, columns: Columns) -> None:
+        rows = _rows_for_text(columns, self._types)
+        self.rows += len(rows)
         self._held += ([visible(value_text(value)) for value in row] for row in rows)
         if self._widths or len(self._held) > _MEASURED_ROWS:
             self.close()
 
     def write_batch(self, batch: Batch) -> None:
-        self.write(batch.tuples())
+        self.write(batch.columns(raw_time=True))
 
     def flush(self) -> None:
         if len(self._held) > 1:

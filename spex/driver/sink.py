@@ -1,0 +1,86 @@
+"""What a job takes from its passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from spex.engine import Pass, Plan
+    from spex.options import Delivery
+
+Item = TypeVar("Item")
+Warn = Callable[[str], None]
+
+
+class Outcome:
+    """Of one document, over all its parts."""
+
+    __slots__ = ("delivery", "failure", "name", "results", "summary")
+
+    def __init__(self, name: str | None, delivery: Delivery) -> None:
+        self.name, self.delivery = name, delivery
+        self.results = 0
+        self.summary: Any = None
+        self.failure: BaseException | None = None
+
+
+class Sink(Generic[Item]):
+    """It gives items as they are decided, or a summary of each part, or both.
+
+    Items of parts follow each other, and summaries are merged. `merge`, `conclude` and `results`
+    run in the caller. The other methods run where the part does, so a sink must be picklable.
+    """
+
+    delivers: ClassVar[dict[str, Any]] = {}  # the fields of `Delivery` that it decides
+    needs_places = False  # whether a part must know its true line and offset as it runs
+    obstacle_to_merging: str | None = None  # why a document must be one part
+    obstacle_to_moving: str | None = None  # why all documents must be read here, in turn
+
+    def delivery(self, wanted: Delivery) -> Delivery:
+        return wanted._replace(**self.delivers) if self.delivers else wanted
+
+    def for_parts(self, plan: Plan) -> tuple[Plan, Sink[Item]]:
+        """What runs instead where a document is cut."""
+        return plan, self
+
+    def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[Item]:
+        """The sink of one part. One that keeps state gives a copy."""
+        return self
+
+    def entered(self, engine_pass: Pass) -> Sink[Item]:
+        """The sink of a part that has just read the preamble of a cut, which must not count."""
+        return self
+
+    def take(self, engine_pass: Pass, may_wait: bool) -> Iterable[Item]:
+        """After each chunk, and at the end. With `may_wait`, more input is sure to come soon."""
+        return ()
+
+    def close(self, engine_pass: Pass) -> Iterable[Item]:
+        """After a document that has ended well."""
+        return ()
+
+    def weight(self, item: Item) -> int:
+        """About how many bytes it holds."""
+        return len(item) if isinstance(item, bytes) else 0
+
+    def statistics(self, engine_pass: Pass) -> dict[str, int]:
+        return engine_pass.statistics()
+
+    def summary(self, engine_pass: Pass) -> Any:
+        """At the end of a part, also after an error."""
+
+    def merge(self, earlier: Any, later: Any) -> Any:
+        """Of the summaries of two neighbouring parts."""
+        raise NotImplementedError
+
+    def conclude(self, outcome: Outcome) -> Iterable[Item]:
+        """After each document, also one that has failed."""
+        return ()
+
+    def results(self, outcome: Outcome) -> int:
+        return outcome.results
+
+    def warns_once(self, message: str) -> bool:
+        """Whether this warning is about the plan, and so not worth repeating for each document."""
+        return False

@@ -1,0 +1,233 @@
+"""Where bytes go: standard output, a file that grows, or a file that is whole or not there.
+
+Nothing is buffered. Results arrive in batches, so a buffer could only delay them.
+"""
+
+from __future__ import annotations
+
+import os
+import select
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from spex.errors import SpexError
+from spex.source.formats import PARTIAL_SUFFIX, compression_of
+
+STANDARD_OUTPUT = "-"
+_ARCHIVES = (".zip", ".7z", ".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
+
+
+class OutputError(SpexError):
+    """Results cannot be written, so no further input is worth reading."""
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:  # the parent process left the pipe non-blocking
+            select.select([], [descriptor], [])
+
+
+class File:
+    """An open descriptor, which takes bytes as they come: standard output, a device or a FIFO.
+
+    Attributes:
+        is_wanted: False once its reader has left, as `head` does.
+    """
+
+    def __init__(self, descriptor: int = 1, path: str = STANDARD_OUTPUT) -> None:
+        self.descriptor, self.path = descriptor, path
+        self.is_wanted = True
+        self.has_content = False
+        self._compressor = None
+        if format := compression_of(path):
+            from spex.output.compression import Compressor
+
+            self._compressor = Compressor(format)
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether it is too late to leave things as they were."""
+        return self.has_content
+
+    def begin(self) -> None:
+        """The inputs are open."""
+
+    def write(self, data: bytes) -> None:
+        self.has_content = True
+        self._put(self._compressor.compress(data) if self._compressor else data)
+
+    def flush(self) -> None:
+        """Makes what was written so far a valid file."""
+        if self._compressor:
+            self._put(self._compressor.flush())
+
+    def check_reader(self) -> None:
+        """Notices a closed pipe even while there is nothing to write to it."""
+        if hasattr(select, "poll"):
+            poll = select.poll()
+            poll.register(self.descriptor, 0)
+            if any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0)):
+                self.is_wanted = False
+
+    def complete(self) -> None:
+        """All results are written. This may still fail, while nothing is replaced yet."""
+        self.begin()
+        self.flush()
+
+    def commit(self) -> None:
+        """After `complete`."""
+
+    def give_up(self) -> str | None:
+        """In the place of `commit`. Returns what the user should know."""
+        if self.is_in_use:
+            with suppress(OutputError):
+                self.flush()
+        return None
+
+    def close(self) -> None:
+        if self.path != STANDARD_OUTPUT:
+            os.close(self.descriptor)
+
+    def _put(self, data: bytes) -> None:
+        try:
+            if self.is_wanted:
+                write_all(self.descriptor, data)
+        except (BrokenPipeError, ConnectionResetError):
+            self.is_wanted = False
+        except OSError as error:
+            raise _failure(self.path, error) from None
+
+
+class GrowingFile(File):
+    """For input that may never end. The old content stays until the inputs are open."""
+
+    def __init__(self, path: str) -> None:
+        self._is_new, self._has_begun = not os.path.exists(path), False
+        super().__init__(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), path)
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._has_begun
+
+    def begin(self) -> None:
+        if not self._has_begun:
+            with _explained(self.path):
+                os.ftruncate(self.descriptor, 0)
+            self._has_begun = True
+
+    def write(self, data: bytes) -> None:
+        self.begin()
+        super().write(data)
+
+    def give_up(self) -> str | None:
+        if self._is_new and not self._has_begun:
+            with suppress(OSError):
+                os.unlink(os.path.realpath(self.path))
+        return super().give_up()
+
+
+class WholeFile(File):
+    """Written beside its place, and renamed at the end."""
+
+    def __init__(self, path: str) -> None:
+        self._target = os.path.realpath(path)
+        self._old = os.stat(path) if os.path.exists(path) else None
+        if self._old:
+            os.close(os.open(path, os.O_WRONLY))  # A file that is write-protected stays.
+        self._draft = os.path.join(
+            os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
+        )
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        super().__init__(os.open(self._draft, flags, 0o600 if self._old else 0o666), path)
+        if self._old:
+            with suppress(OSError, AttributeError):  # as far as this user and this system allow
+                os.fchown(self.descriptor, -1, self._old.st_gid)
+                os.fchown(self.descriptor, self._old.st_uid, -1)
+            with suppress(OSError):
+                os.chmod(self._draft, stat.S_IMODE(self._old.st_mode) & 0o777)
+
+    def flush(self) -> None:
+        """Nobody reads it before the end."""
+
+    def complete(self) -> None:
+        super().flush()
+        if self._old:  # A crash must not leave an empty file in the place of a good one.
+            with _explained(self.path):
+                os.fsync(self.descriptor)
+
+    def commit(self) -> None:
+        with _explained(self.path):
+            os.replace(self._draft, self._target)
+        with suppress(OSError):
+            os.unlink(partial_path(self.path))
+
+    def give_up(self) -> str | None:
+        if not self.has_content:
+            return None
+        with suppress(OutputError):
+            super().flush()
+        partial = partial_path(self.path)
+        try:
+            os.replace(self._draft, partial)
+        except OSError as error:
+            return f"cannot keep what was found as {partial}: {error.strerror}"
+        fate = "is unchanged" if self._old else "was not written"
+        return f"{self.path} {fate}; what was found is in {partial}"
+
+    def close(self) -> None:
+        super().close()
+        with suppress(OSError):
+            os.unlink(self._draft)
+
+
+def partial_path(path: str) -> str:
+    """Beside the file itself, also where `path` is a link into another file system."""
+    return (os.path.realpath(path) if os.path.islink(path) else path) + PARTIAL_SUFFIX
+
+
+def is_replaced(path: str) -> bool:
+    """Whether writing to this path replaces a regular file, or makes one."""
+    is_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if path == STANDARD_OUTPUT or is_descriptor:
+        return False
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
+def open_file(path: str, *, grows: bool) -> File:
+    if path == STANDARD_OUTPUT:
+        return File()
+    if not os.path.basename(path):
+        raise OutputError(f"an output needs the name of a file, not {path!r}")
+    if path.lower().endswith(_ARCHIVES):
+        raise OutputError(f"cannot write the archive {path}; use .gz, .bz2, .xz or .zst")
+    with _explained(path):
+        if not is_replaced(path):
+            return File(os.open(path, os.O_WRONLY | os.O_APPEND), path)
+        return GrowingFile(path) if grows else WholeFile(path)
+
+
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    file = open_file(os.fspath(path), grows=False)
+    try:
+        file.write(content)
+        file.complete()
+        file.commit()
+    finally:
+        file.close()
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _failure(path, error) from None
+
+
+def _failure(path: str, error: OSError) -> OutputError:
+    name = "the output" if path == STANDARD_OUTPUT else path
+    return OutputError(f"cannot write {name}: {error.strerror}")

@@ -1,0 +1,267 @@
+"""From what the user names to files, which any thread or worker can open, and to streams."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import stat
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from itertools import chain
+from typing import IO, TypeAlias
+
+from spex.errors import SourceError
+from spex.source import chunks
+from spex.source.census import Census, Note, Skipped, SourceEnd
+from spex.source.choice import Choice
+from spex.source.chunks import Chunk
+from spex.source.document import Document, Origin, unreadable
+from spex.source.files import InputFile
+from spex.source.formats import INDEX_SUFFIX, PARTIAL_SUFFIX, looks_like_archive
+from spex.source.opener import Contents, Opener
+
+Path: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = Path | Chunk | IO[bytes] | Iterable[Chunk] | Iterable[Path] | Document
+Documents: TypeAlias = Generator[Document, None, None]
+Input: TypeAlias = InputFile | Document | Note | Contents  # the last of a stream, yet unopened
+Inputs: TypeAlias = Generator[Input, None, None]
+
+_FILE_SCHEME = "file://"
+
+
+class StandardInput(os.PathLike[str]):
+    """What `-` stands for on the command line. In Python, that is a file's name."""
+
+    def __fspath__(self) -> str:
+        return "-"
+
+
+STANDARD_INPUT = StandardInput()
+
+
+class Lister:
+    """It opens nothing but folders."""
+
+    def __init__(
+        self, choice: Choice, *, follow: bool, threads: int | None, warn: Callable[[str], None]
+    ) -> None:
+        self._choice, self._follow, self._warn = choice, follow, warn
+        self.opener = Opener(choice, threads)
+
+    def inputs(self, source: Source) -> Inputs:
+        """A source of the wrong type is refused at once. Nothing is opened until it is needed."""
+        if isinstance(source, Document):
+            return (document for document in (source,))
+        if source is STANDARD_INPUT:
+            origin = Origin("(standard input)")
+            return _with_end(origin.name, [self.opener.file(origin, 0)])
+        if isinstance(source, (str, os.PathLike)):
+            path = os.fsdecode(source)
+            is_url = isinstance(source, str) and "://" in path and re.match(r"[\w+.:-]+://", path)
+            return _with_end(path, self._url(path) if is_url else self._path(path))
+        if isinstance(source, (bytes, bytearray, memoryview)):
+            return self._items((source,))
+        if isinstance(source, io.TextIOBase):
+            raise TypeError(
+                "spex reads bytes and finds the encoding itself, but this file is in text mode; "
+                "open it with mode 'rb', or pass its .buffer"
+            )
+        if hasattr(source, "__aiter__"):
+            raise TypeError(
+                "this source is asynchronous; use `async for match in query.aselect(...)`"
+            )
+        if hasattr(source, "read"):
+            origin = _origin_of(source)
+            return _with_end(origin.name, [self.opener.stream(origin, chunks.read_file(source))])
+        if isinstance(source, Iterable):
+            return self._items(source)
+        raise TypeError(
+            "a source is a path, bytes, a binary file, or an iterable of bytes or of paths, "
+            f"not {type(source).__name__}"
+        )
+
+    def documents(self, source: Source) -> Documents:
+        return self._opened(self.inputs(source))
+
+    def _opened(self, inputs: Inputs) -> Documents:
+        census = Census(self._warn)
+        with closing(inputs), closing(self.opener.contents(inputs)) as contents:
+            for each in contents:
+                if isinstance(each, Document):
+                    census.has_document = True
+                    yield each
+                elif failure := census.note(each):
+                    yield failure
+
+    def _items(self, source: Iterable[object]) -> Inputs:
+        """The first item tells chunks of one input from several inputs."""
+        items = iter(source)
+        try:
+            first = next(items, b"")
+        except (OSError, EOFError) as error:
+            yield unreadable(Origin(None), chunks.as_source_error(error))
+            return
+        if not isinstance(first, (str, os.PathLike, Document)):
+            stream = chunks.read_iterable(chain([first], items))
+            yield from _with_end(None, [self.opener.stream(Origin(None), stream)])
+            return
+        try:
+            for item in chain([first], items):
+                if not isinstance(item, (str, os.PathLike, Document)):
+                    raise TypeError(f"a list of paths cannot also hold {type(item).__name__}")
+                yield from self.inputs(item)
+        finally:
+            if isinstance(first, Document) and isinstance(items, Generator):
+                items.close()  # It holds the file of the document in hand.
+
+    def _path(self, path: str, scheme: str = "") -> Inputs:
+        """`scheme` goes in front of each name."""
+        if os.path.lexists(path):
+            yield from self._existing(path, scheme)
+        elif path.lstrip("\ufeff \t\r\n").startswith("<"):
+            advice = "this looks like XML, not like a path; pass XML as bytes or through a pipe"
+            yield _refusal(repr(path[:30]) + "..." * (len(path) > 30), advice)
+        elif not (found := _expanded(path)):
+            if _has_wildcards(path):
+                yield _refusal(scheme + path, "no file matches this pattern")
+            else:
+                yield from self._existing(path, scheme)
+        elif self._follow and len(found) > 1:
+            yield _refusal(scheme + path, "--follow takes one file, not several")
+        else:
+            for each, member in found:
+                yield from self._existing(each, scheme, member, is_matched=_has_wildcards(path))
+
+    def _existing(
+        self, path: str, scheme: str, member: str = "", *, is_matched: bool = False
+    ) -> Inputs:
+        try:
+            status, location = os.stat(path), os.path.abspath(path)
+        except (OSError, ValueError) as error:
+            yield unreadable(Origin(scheme + path), chunks.as_source_error(error))
+            return
+        origin = Origin(scheme + path, os.path.dirname(location), member=member)
+        if stat.S_ISDIR(status.st_mode):
+            if self._follow:
+                yield _refusal(origin.name, "--follow takes one file, not a directory")
+            else:
+                yield from self._directory(path, scheme, "")
+        elif not stat.S_ISREG(status.st_mode):
+            yield self.opener.file(origin, path)
+        elif self._is_output(status):
+            if not is_matched:
+                yield _refusal(origin.name, "this input is also the output")
+        elif self._follow:
+            from spex.source.follow import follow_file
+
+            yield self.opener.stream(origin, follow_file(path, self._warn))
+        else:
+            yield InputFile(origin, location, False, status.st_size, str(status.st_mtime_ns))
+
+    def _directory(self, path: str, scheme: str, below: str) -> Inputs:
+        try:
+            with os.scandir(path) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            yield unreadable(Origin(scheme + path), chunks.as_source_error(error))
+            return
+        folder = os.path.abspath(path)
+        for entry in entries:
+            if self._choice.leaves_out(entry.name):
+                continue
+            origin = Origin(scheme + entry.path, folder, named=False, below=below + entry.name)
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if (verdict := self._choice.verdict(origin, is_folder=is_folder)) is False:
+                continue
+            if is_folder:
+                yield from self._directory(entry.path, scheme, f"{origin.below}/")
+            elif status := _regular_file(entry):
+                if not self._is_output(status):
+                    location = os.path.join(folder, entry.name)
+                    yield InputFile(
+                        origin, location, False, status.st_size, str(status.st_mtime_ns)
+                    )
+            elif verdict:  # A link to a directory may form a loop, and a pipe may never end.
+                yield Skipped(origin.name)
+
+    def _is_output(self, status: os.stat_result) -> bool:
+        return (status.st_dev, status.st_ino) in self._choice.outputs
+
+    def _url(self, url: str) -> Inputs:
+        if url.startswith(f"{_FILE_SCHEME}/"):
+            yield from self._path(url.removeprefix(_FILE_SCHEME), _FILE_SCHEME)
+            return
+        from spex.source import remote
+
+        try:
+            if self._follow:
+                raise SourceError("--follow takes a local file, not a URL")
+            urls = remote.expand_url(url)
+        except SourceError as error:
+            yield unreadable(Origin(url), error)
+            return
+        for each in urls:
+            below = each.removeprefix(url.rstrip("/") + "/")
+            origin = Origin(each, named=each == url, below="" if each == url else below)
+            is_ours = each.endswith((INDEX_SUFFIX, PARTIAL_SUFFIX))
+            if origin.named or not (is_ours or self._choice.verdict(origin) is False):
+                yield InputFile(origin, each, is_url=True)
+
+
+def _with_end(name: str | None, inputs: Iterable[Input]) -> Inputs:
+    yield from inputs
+    yield SourceEnd(name)
+
+
+def _refusal(name: str | None, reason: str) -> Document:
+    return unreadable(Origin(name), SourceError(reason))
+
+
+def _origin_of(file: object) -> Origin:
+    name = getattr(file, "name", None)
+    if not isinstance(name, str):
+        return Origin(None)
+    return Origin(name, os.path.dirname(os.path.abspath(name)) if os.path.isfile(name) else None)
+
+
+def _regular_file(entry: os.DirEntry[str]) -> os.stat_result | None:
+    try:
+        status = entry.stat()
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def _has_wildcards(path: str) -> bool:
+    return any(wildcard in path for wildcard in "*?[")
+
+
+def _expanded(path: str) -> list[tuple[str, str]]:
+    """For a path that names no file as it stands: the files that it means, each with a member."""
+    parts = path.split("/")
+    splits = [("/".join(parts[:n]), "/".join(parts[n:]).rstrip("/")) for n in range(1, len(parts))]
+    for archive, member in splits:
+        if os.path.isfile(archive):
+            return [(archive, member)]
+    if not _has_wildcards(path):
+        return []
+    if matched := _matching(path):
+        # "**" matches the files below each directory as well.
+        return [(each, "") for each in matched if "**" not in path or not os.path.isdir(each)]
+    return [
+        (each, member)
+        for pattern, member in splits
+        if looks_like_archive(pattern)
+        for each in _matching(pattern)
+        if os.path.isfile(each)
+    ]
+
+
+def _matching(pattern: str) -> list[str]:
+    import glob
+
+    paths = sorted(glob.glob(pattern, recursive=True))
+    if pattern.endswith(PARTIAL_SUFFIX):
+        return paths
+    return [path for path in paths if not path.endswith(PARTIAL_SUFFIX)]
