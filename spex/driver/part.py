@@ -44,6 +44,7 @@ class Part:
         )
         self.engine_pass = job.engine.start(reading, delivery, warn)
         self._sink = job.sink.attached(self.engine_pass, delivery, warn)
+        self._tap = self._sink.tap(reading)
         self._settings, self._limit = settings, delivery.max_count
         self._of_preamble: dict[str, int] = {}
 
@@ -69,8 +70,8 @@ class Part:
         may_read_ahead: bool = False,
     ) -> Events:
         """It stops short once it has enough results. `fraction` is as in `Pause`."""
-        groups: Groups = (self._transcoder.feed(chunk) if chunk else () for chunk in chunks)
-        if may_read_ahead:
+        groups: Groups = (self._transcoded(chunk) if chunk else () for chunk in chunks)
+        if may_read_ahead and not self._tap:
             from spex.driver.pipeline import pipelined
 
             groups = pipelined(groups)
@@ -78,7 +79,7 @@ class Part:
             for group in groups:
                 size = 0
                 for piece in group:
-                    self.engine_pass.feed(piece)
+                    self._feed(piece)
                     size += len(piece)
                 pause = Pause(size, fraction())
                 yield from self._ready(may_wait=pause.fraction is not None)
@@ -91,7 +92,7 @@ class Part:
         """At the end of the input."""
         if not self._has_enough():
             for piece in self._transcoder.close():
-                self.engine_pass.feed(piece)
+                self._feed(piece)
             self.engine_pass.close()
             yield from self._sink.close(self.engine_pass)
 
@@ -124,6 +125,16 @@ class Part:
             yield from self.conclude(failure)
         else:
             yield from self.conclude(None)
+
+    def _transcoded(self, chunk: Chunk) -> Iterator[Chunk]:
+        if self._tap:
+            self._tap.add_raw(chunk)
+        return self._transcoder.feed(chunk)
+
+    def _feed(self, piece: Chunk) -> None:
+        self.engine_pass.feed(piece)
+        if self._tap:
+            self._tap.add_utf8(piece, self._transcoder.codec)
 
     def _ready(self, may_wait: bool) -> Iterator[Any]:
         while self._warnings:

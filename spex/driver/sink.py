@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from spex.engine import Pass, Plan
-    from spex.options import Delivery
+    from spex.options import Delivery, Reading
+    from spex.source.chunks import Chunk
 
 Item = TypeVar("Item")
 Warn = Callable[[str], None]
@@ -23,6 +24,16 @@ class Outcome:
         self.results = 0
         self.summary: Any = None
         self.failure: BaseException | None = None
+
+
+class Tap(Protocol):
+    """Sees the input of a part. A chunk lasts only until the call returns."""
+
+    def add_raw(self, chunk: Chunk) -> None:
+        """Before it is transcoded."""
+
+    def add_utf8(self, piece: Chunk, codec: str) -> None:
+        """After the engine has accepted it. `codec` is the one that it was decoded with."""
 
 
 class Sink(Generic[Item]):
@@ -47,6 +58,10 @@ class Sink(Generic[Item]):
     def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[Item]:
         """The sink of one part. One that keeps state gives a copy."""
         return self
+
+    def tap(self, reading: Reading) -> Tap | None:
+        """Of an attached sink that copies its input. It must have an `obstacle_to_merging`."""
+        return None
 
     def entered(self, engine_pass: Pass) -> Sink[Item]:
         """The sink of a part that has just read the preamble of a cut, which must not count."""

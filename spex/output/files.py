@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from spex.errors import SpexError
-from spex.source.formats import PARTIAL_SUFFIX, compression_of
+from spex.source.formats import PARTIAL_SUFFIX, PLAIN, compression_of
 
 STANDARD_OUTPUT = "-"
+_RESTING = -1  # in the place of a descriptor
 _ARCHIVES = (".zip", ".7z", ".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
 
@@ -38,12 +39,15 @@ class File:
         is_wanted: False once its reader has left, as `head` does.
     """
 
-    def __init__(self, descriptor: int = 1, path: str = STANDARD_OUTPUT) -> None:
+    def __init__(
+        self, descriptor: int = 1, path: str = STANDARD_OUTPUT, compression: str | None = None
+    ) -> None:
+        """`compression` is a format or PLAIN. By default the name decides."""
         self.descriptor, self.path = descriptor, path
         self.is_wanted = True
         self.has_content = False
         self._compressor = None
-        if format := compression_of(path):
+        if (format := compression or compression_of(path)) and format != PLAIN:
             from spex.output.compression import Compressor
 
             self._compressor = Compressor(format)
@@ -133,7 +137,7 @@ class GrowingFile(File):
 class WholeFile(File):
     """Written beside its place, and renamed at the end."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, compression: str | None = None) -> None:
         self._target = os.path.realpath(path)
         self._old = os.stat(path) if os.path.exists(path) else None
         if self._old:
@@ -142,7 +146,8 @@ class WholeFile(File):
             os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
         )
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        super().__init__(os.open(self._draft, flags, 0o600 if self._old else 0o666), path)
+        descriptor = os.open(self._draft, flags, 0o600 if self._old else 0o666)
+        super().__init__(descriptor, path, compression)
         if self._old:
             with suppress(OSError, AttributeError):  # as far as this user and this system allow
                 os.fchown(self.descriptor, -1, self._old.st_gid)
@@ -152,6 +157,19 @@ class WholeFile(File):
 
     def flush(self) -> None:
         """Nobody reads it before the end."""
+
+    def rest(self) -> None:
+        """Gives up its descriptor and the memory of its compressor, until `wake`."""
+        if self.descriptor != _RESTING:
+            super().flush()
+            descriptor, self.descriptor = self.descriptor, _RESTING
+            with _explained(self.path):
+                os.close(descriptor)
+
+    def wake(self) -> None:
+        if self.descriptor == _RESTING:
+            with _explained(self.path):
+                self.descriptor = os.open(self._draft, os.O_WRONLY | os.O_APPEND)
 
     def complete(self) -> None:
         super().flush()
@@ -179,7 +197,8 @@ class WholeFile(File):
         return f"{self.path} {fate}; what was found is in {partial}"
 
     def close(self) -> None:
-        super().close()
+        if self.descriptor != _RESTING:
+            super().close()
         with suppress(OSError):
             os.unlink(self._draft)
 
@@ -197,7 +216,8 @@ def is_replaced(path: str) -> bool:
     return os.path.isfile(path) or not os.path.exists(path)
 
 
-def open_file(path: str, *, grows: bool) -> File:
+def open_file(path: str, *, grows: bool, compression: str | None = None) -> File:
+    """`compression` is that of a whole file whose name does not decide it."""
     if path == STANDARD_OUTPUT:
         return File()
     if not os.path.basename(path):
@@ -207,7 +227,7 @@ def open_file(path: str, *, grows: bool) -> File:
     with _explained(path):
         if not is_replaced(path):
             return File(os.open(path, os.O_WRONLY | os.O_APPEND), path)
-        return GrowingFile(path) if grows else WholeFile(path)
+        return GrowingFile(path) if grows else WholeFile(path, compression)
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
