@@ -17,6 +17,7 @@ from .syntax import (
     Negate,
     Number,
     Path,
+    Printable,
     Root,
     Step,
     Variable,
@@ -157,3 +158,6 @@ def _number(value: float) -> str:
 
         return format(Decimal(text), "f")
     return text.removesuffix(".0")
+
+
+Printable.__str__ = unparse  # type: ignore[method-assign, assignment]

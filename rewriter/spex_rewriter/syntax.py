@@ -10,34 +10,30 @@ from __future__ import annotations
 from .record import Record
 
 
-class _Printable(Record):
-    def __str__(self) -> str:
-        from .printer import unparse  # the printer imports this module
-
-        assert isinstance(self, Expr | Step | NameTest | KindTest)
-        return unparse(self)
+class Printable(Record):
+    """The printer, which needs these classes first, gives them their `__str__`."""
 
 
-class NameTest(_Printable):
+class NameTest(Printable):
     """`name`, `p:name`, `p:*`, `*:name`, or `*`, which is `NameTest("*", "*")`."""
 
     prefix: str  # "" when there is none
     local: str
 
 
-class KindTest(_Printable):
+class KindTest(Printable):
     kind: str  # "node", "text", "comment" or "processing-instruction"
     target: str | None = None
 
 
-class Step(_Printable):
+class Step(Printable):
     axis: str  # as XPath spells it
     test: NameTest | KindTest
     predicates: tuple[Expr, ...] = ()
     at: int = 0
 
 
-class Expr(_Printable):
+class Expr(Printable):
     pass
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from glob import escape, glob
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
@@ -82,7 +83,7 @@ def _run_graph(program: Program, destinations: Destinations, arguments: Argument
         program.options.settings,
         paths=paths,
         files=[feed.source for feed in program.feeds],
-        other_inputs=[arguments.script],
+        other_inputs=[arguments.script, *_history_files(arguments.history)],
         holds_results=True,
     )
     with session, ExitStack() as stack:
@@ -117,6 +118,10 @@ def _watch(program: Program, destinations: Destinations, session: Session) -> No
         session.progress.update(slowest.name, size, slowest.fraction)
     if destinations.all and all(each.has_enough for each in destinations.all):
         program.graph.stop()
+
+
+def _history_files(history: str | None) -> list[str]:
+    return glob(os.path.join(escape(history), "*.sqlite*")) if history else []
 
 
 def _refuse_history(path: str, history: str | None) -> None:
