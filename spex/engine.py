@@ -154,6 +154,8 @@ class CountedPath(NamedTuple):
     parents: int  # how many of its parents have it
     repeats: bool
     unlisted: int  # the nodes below it whose paths found no room
+    first_parent: int  # which of its parents had it first, counted from 1
+    last_parent: int
 
 
 class Lanes(Protocol):

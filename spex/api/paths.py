@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import Any, Unpack
 
 from spex.api.functions import split_options
@@ -28,9 +27,8 @@ def paths(source: Source, **options: Unpack[Options]) -> Outline:
     """
     _, engine, settings = split_options(options)
     plan, survey = OutlinePlan(), Survey()
-    job = Job(plan, load_engine(plan, engine, warn_in_python), Outlines(), settings)
-    with closing(Driver(job).run(source)) as outlines:
-        survey.add_all(outlines)
+    job = Job(plan, load_engine(plan, engine, warn_in_python), Outlines(survey), settings)
+    Driver(job).run_through(source)
     files = [os.fsdecode(source)] if isinstance(source, str | os.PathLike) else []
     return Outline(survey, files, settings)
 
@@ -47,7 +45,7 @@ class Outline(Sequence[Path]):
 
     def __init__(self, survey: Survey, files: Sequence[str], settings: Settings) -> None:
         self._paths = tuple(survey.root.paths())
-        self.namespaces = list(survey.namespaces)
+        self.namespaces = sorted(survey.namespaces)
         table = likeliest_table(survey.root)
         self.record = table.record if table else None
         self.columns = {each.heading: each.xpath for each in table.columns} if table else {}

@@ -118,7 +118,11 @@ class Query:
         workers = workers_on(executor, job, split_bytes)
         if self._selects_nodes:
             return list(chain.from_iterable(Driver(job, None, workers).run(source)))
-        if executor is not None and any(map(self._compiled.argument_of, ("count", "sum"))):
+        if (
+            executor is not None
+            and (total := self._compiled.total)
+            and total[0] in ("count", "sum")
+        ):
             return sum(Driver(job, None, workers).run(source), 0.0)
         (answer,) = Driver(job, _OneDocument(self.result_type), workers).run(source)
         return cast(Scalar, answer)

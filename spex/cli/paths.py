@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from contextlib import closing
 
 from spex.api.paths import Outline, outline_text
 from spex.cli import console
@@ -16,10 +15,9 @@ from spex.tables.outline import OutlinePlan, Outlines, Survey
 def run(arguments: Arguments) -> int:
     survey, settings = Survey(), settings_of(arguments)
     with Session(arguments, settings, holds_results=True) as session:
-        driver = session.driver(OutlinePlan(), Outlines())
+        driver = session.driver(OutlinePlan(), Outlines(survey))
         try:
-            with closing(driver.run(*session.sources)) as outlines:
-                survey.add_all(outlines)
+            driver.run_through(*session.sources)
         finally:  # An endless stream ends with Ctrl-C.
             outline = Outline(survey, list(map(console.as_utf8, arguments.files)), settings)
             # The name of a file need not be UTF-8.

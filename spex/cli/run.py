@@ -107,7 +107,11 @@ def _run_graph(program: Program, destinations: Destinations, arguments: Argument
 
 def _watch(program: Program, destinations: Destinations, session: Session) -> None:
     """Before each step of the graph."""
-    signals.check()
+    try:
+        signals.check()
+    except signals.Interrupted:
+        program.graph.flush()  # so that every output has what one of them has
+        raise
     watches = [feed.watch for feed in program.feeds]
     if all(each.is_open for each in watches):
         session.outputs.begin()

@@ -87,6 +87,11 @@ class Driver(Generic[Item]):
         lister = self.job.settings.lister(self.listener.warn)
         return self.deliver(self._read([lister.inputs(source) for source in sources]))
 
+    def run_through(self, *sources: Source) -> None:
+        """For a job whose items are of no interest."""
+        for _ in self.run(*sources):
+            pass
+
     def deliver(self, events: Events) -> Generator[Item, None, None]:
         process = os.getpid()
         try:
@@ -140,10 +145,7 @@ class Driver(Generic[Item]):
     def _add(self, part: PartEnded) -> None:
         outcome, figures = self._outcome, part.statistics
         outcome.results += figures.pop("results")
-        if outcome.summary is None:
-            outcome.summary = part.summary
-        elif part.summary is not None:
-            outcome.summary = self.job.sink.merge(outcome.summary, part.summary)
+        outcome.summary = self.job.sink.merge(outcome.summary, part.summary)
         figures["parts"] = 1
         add_statistics(self.statistics, figures)
         if len(self.names) < MOST_NAMES:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from spex.plan.values import Scalar
 
 COUNTING = {"format": "count", "unordered": True}  # A count has no order.
-_TOTALS = ("count", "sum", "avg", "min", "max")
 _MATCH_BYTES = 250  # besides its strings
 
 
@@ -54,16 +53,15 @@ class Answering(Sink[Item]):
     """For a query that selects no nodes. If it is a total over nodes, parts total their own."""
 
     def for_parts(self, plan: Plan) -> tuple[Plan, Sink[Item]]:
-        for function in _TOTALS:
-            if nodes := cast("Compiled", plan).argument_of(function):
-                return nodes, _Counts() if function == "count" else _Totals(function)
+        if total := cast("Compiled", plan).total:
+            return total[1], _Counts() if total[0] == "count" else _Totals(total[0])
         return plan, self
 
     def summary(self, engine_pass: Pass) -> Scalar | None:
         return engine_pass.value()
 
-    def merge(self, earlier: Subtotal, later: Subtotal) -> Subtotal:
-        return earlier.merged(later)
+    def merge(self, earlier: Subtotal | None, later: Any) -> Any:
+        return earlier.merged(later) if earlier else later
 
     def results(self, outcome: Outcome) -> int:
         return int(answer_of(outcome) is not None)

@@ -86,8 +86,8 @@ class Sink(Generic[Item]):
         """At the end of a part, also after an error."""
 
     def merge(self, earlier: Any, later: Any) -> Any:
-        """Of the summaries of two neighbouring parts."""
-        raise NotImplementedError
+        """The summary of a document up to the end of a `later` part. `earlier` is None at first."""
+        return later
 
     def conclude(self, outcome: Outcome) -> Iterable[Item]:
         """After each document, also one that has failed."""

@@ -155,9 +155,9 @@ class Graph:
         """Answer what the tuples so far decide, without closing a window."""
         with self.changing():
             for box in self.wiring.boxes:
-                self._flush()
+                self.flush()
                 box.perform(box.operator.abandon())
-            self._flush()
+            self.flush()
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -180,13 +180,14 @@ class Graph:
                 box.has_failed = True
                 if not self.rescue(box, error):
                     if isinstance(error, SpexError):
-                        self._flush()  # what it gave before that still reaches the outputs
+                        self.flush()  # what it gave before that still reaches the outputs
                     raise
             finally:
                 self._in_operator = False
         return bool(ready)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
+        """Run until no operator has anything waiting. Call it from a watcher."""
         while self._run_one():
             pass
 
@@ -204,8 +205,8 @@ class Graph:
         for box, inlet in list(self.intake.sources.items()):
             goal = box.measures.tuples_in + inlet.length
             while box.measures.tuples_in < goal and self.intake.admit(self.wiring.boxes):
-                self._flush()
-        self._flush()
+                self.flush()
+        self.flush()
 
     def _use_idle_time(self) -> bool:
         worked = False
@@ -245,7 +246,7 @@ class Graph:
         promises = [queue.producer.promised[queue.output] for queue in queues]
         for batch, queue in heapq.merge(*backlogs, key=lambda pair: pair[0].times[0]):
             queue.put(Message(batch, batch.times[-1], END, now, now))
-            self._flush()
+            self.flush()
         for queue, frontier in zip(queues, promises, strict=True):
             if frontier > BEGINNING:
                 queue.put(Message(EMPTY, frontier, queue.producer.operator.horizon, now, now))

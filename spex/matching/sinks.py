@@ -33,8 +33,8 @@ class Counts(Sink[Outcome]):
         counts = engine_pass.lanes().counts()
         return list(map(sub, counts, self._of_preamble)) if self._of_preamble else counts
 
-    def merge(self, earlier: list[int], later: list[int]) -> list[int]:
-        return list(map(add, earlier, later))
+    def merge(self, earlier: list[int] | None, later: list[int]) -> list[int]:
+        return list(map(add, earlier, later)) if earlier else later
 
     def conclude(self, outcome: Outcome) -> Iterator[Outcome]:
         if not outcome.failure:

@@ -25,6 +25,7 @@ class Path:
     parents: int = 0
     repeats: bool = False
     unlisted: int = 0
+    first_parent: int = 0
     last_parent: int = 0  # the parent's count when this one came last
     sample: bytes = b""
     children: dict[str, Path] = field(default_factory=dict)
@@ -93,6 +94,7 @@ class Outline(Output):
         path.count += 1
         path.repeats |= path.last_parent == parent.count
         path.parents += path.last_parent != parent.count
+        path.first_parent = path.first_parent or parent.count
         path.last_parent = parent.count
         return path
 
@@ -106,7 +108,10 @@ class Outline(Output):
         paths = []
         for path in self.paths[1:]:
             figures = path.parent, path.count, path.parents, path.repeats, path.unlisted
-            paths.append(CountedPath(path.name, path.sample.decode(errors="ignore"), *figures))
+            sample = path.sample.decode(errors="ignore")
+            paths.append(
+                CountedPath(path.name, sample, *figures, path.first_parent, path.last_parent)
+            )
         return sorted(self.namespaces), paths
 
 

@@ -30,6 +30,8 @@ __all__ = [
     "schema_planner",
 ]
 
+_TOTALS = ("count", "sum", "avg", "min", "max")
+
 
 class ComposedXPath(str):
     """Made of checked queries. What joins them is exempt from `strict` and the limit on depth."""
@@ -59,13 +61,16 @@ class Compiled(Planned):
         with rewriter.deep_recursion():
             return classify(self.logical, self.rewrite.forward)
 
-    def argument_of(self, function: str) -> Compiled | None:
-        """For a query that is `function(nodes)`, the query `nodes`."""
+    @cached_property
+    def total(self) -> tuple[str, Compiled] | None:
+        """For a count, sum, avg, min or max of nodes: that function, and the query of the nodes."""
         match self.rewrite.original:
-            case rewriter.syntax.Call(name=name, arguments=(nodes,)) if name == function:
+            case rewriter.syntax.Call(name=name, arguments=(nodes,)) if name in _TOTALS:
                 planner = self._planner and self._planner.fresh()  # Threads may share a query.
                 with rewriter.deep_recursion():
-                    return _with_network(_plan_tree(self.xpath, nodes, self._keywords), planner)
+                    planned = _plan_tree(self.xpath, nodes, self._keywords)
+                    if planned.result_type == "node-set":
+                        return name, _with_network(planned, planner)
         return None
 
     @property
@@ -80,7 +85,7 @@ class Compiled(Planned):
     def obstacle_to_splitting(self) -> str | None:
         from spex.plan.splitting import obstacle_to_splitting
 
-        return obstacle_to_splitting(self.network)
+        return obstacle_to_splitting((self.total[1] if self.total else self).network)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The text is the only stored form, so a pickle outlives changes to the stages.

@@ -16,7 +16,7 @@ def obstacle_to_splitting(network: Network) -> str | None:
     elements that are open there.
     """
     if not network.result_kinds:
-        return "its one answer is no plain count"
+        return "its one answer is no count, sum, avg, min or max of nodes"
     return obstacle_between_parts(network)
 
 

@@ -197,7 +197,7 @@ class Lister:
         try:
             if self._follow:
                 raise SourceError("--follow takes a local file, not a URL")
-            urls = remote.expand_url(url)
+            urls = remote.expand_url(url) or [url] * bool(remote.archive_and_member(url))
         except SourceError as error:
             yield unreadable(Origin(url), error)
             return

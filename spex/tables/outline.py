@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spex.driver.sink import Outcome, Sink
+from spex.driver.sink import Sink
 from spex.engine import CountedPath, Pass
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.transducers.tables import Outline
 from spex.plan.wiring import IN, Wiring
-
-Counted = tuple[list[tuple[str, str]], list[CountedPath]]  # see `Pass.outline`
 
 MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES = 20_000, 2_000, 64, 200
 _SAMPLE_CHARACTERS = 80
@@ -48,6 +46,7 @@ class Branch:
     repeats: bool = False
     sample: str = ""
     unlisted: int = 0
+    last_parent: int = 0  # see `CountedPath`
     children: dict[str, Branch] = field(default_factory=dict)
 
     def paths(self) -> Iterator[Path]:
@@ -60,21 +59,38 @@ class Branch:
 
 class OutlinePlan:
     memory = MemoryClass((Cost(Growth.DEPTH, "depth only"),), None)
-    obstacle_to_splitting = "an outline counts across the whole document"
+    obstacle_to_splitting = None
 
     def __init__(self) -> None:
         limits = MOST_PATHS, MOST_RECURSIVE_PATHS, MOST_LEVELS, MOST_NAMESPACES
         self.network = Wiring().finish(Outline(IN, *limits, 4 * _SAMPLE_CHARACTERS), 0)
 
 
-class Outlines(Sink[Counted]):
-    """One for each document. What came before an error counts too."""
+class PartOutline(NamedTuple):
+    namespaces: list[tuple[str, str]]
+    paths: list[CountedPath]
+    inherited: list[CountedPath]  # the first of them, as the preamble alone gave them
 
-    def summary(self, engine_pass: Pass) -> Counted:
-        return engine_pass.outline()
 
-    def conclude(self, outcome: Outcome) -> Iterable[Counted]:
-        return [outcome.summary]
+class Outlines(Sink[None]):
+    """Adds each part to a survey, in order. What came before an error counts too."""
+
+    def __init__(self, survey: Survey | None = None, inherited: list[CountedPath] | None = None):
+        self._survey, self._inherited = survey, inherited or []
+
+    def __reduce__(self) -> tuple[type[Outlines], tuple[()]]:
+        return Outlines, ()
+
+    def entered(self, engine_pass: Pass) -> Outlines:
+        return Outlines(None, engine_pass.outline()[1])
+
+    def summary(self, engine_pass: Pass) -> PartOutline:
+        return PartOutline(*engine_pass.outline(), self._inherited)
+
+    def merge(self, earlier: Survey | None, later: PartOutline) -> Survey:
+        assert self._survey is not None
+        self._survey.add(later, continues=earlier is not None)
+        return self._survey
 
 
 class Survey:
@@ -85,29 +101,33 @@ class Survey:
         self.root = Branch("")
         self.namespaces: dict[tuple[str, str], None] = {}
 
-    def add_all(self, outlines: Iterable[Counted]) -> None:
-        for namespaces, paths in outlines:
-            self._add(namespaces, paths)
-
-    def _add(self, namespaces: list[tuple[str, str]], paths: list[CountedPath]) -> None:
-        self.root.count += bool(paths)
-        for declaration in namespaces:
+    def add(self, part: PartOutline, *, continues: bool) -> None:
+        """A part that `continues` a document has counted the elements around its start again."""
+        for declaration in part.namespaces:
             if len(self.namespaces) < MOST_NAMESPACES:
                 self.namespaces[declaration] = None
-        # For each path: its branch and True, or else the nearest listed one above it and False.
-        places = [(self.root, True)]
-        for name, text, parent, count, parents, repeats, unlisted in paths:
-            above, is_listed = places[parent]
-            branch = self._child(above, name) if is_listed else None
-            places.append((branch or above, branch is not None))
+        # For each path: its branch and True, or else the nearest listed one above it and False;
+        # and how many of its nodes came before the first of this part.
+        places = [(self.root, True, self.root.count - continues)]
+        self.root.count += bool(part.paths) and not continues
+        for index, path in enumerate(part.paths):
+            above, is_listed, parents_before = places[path.parent]
+            is_inherited = index < len(part.inherited)
+            count = path.count - is_inherited
+            unlisted = path.unlisted - (part.inherited[index].unlisted if is_inherited else 0)
+            branch = self._child(above, path.name) if is_listed else None
             if branch is None:
+                places.append((above, False, 0))
                 above.unlisted += count + unlisted
                 continue
+            places.append((branch, True, branch.count - is_inherited))
+            shares_parent = branch.last_parent == parents_before + path.first_parent
+            branch.last_parent = parents_before + path.last_parent
             branch.count += count
-            branch.parents += parents
-            branch.repeats |= repeats
+            branch.parents += path.parents - shares_parent
+            branch.repeats |= path.repeats or (shares_parent and not is_inherited)
             branch.unlisted += unlisted
-            branch.sample = branch.sample or " ".join(text[:_SAMPLE_CHARACTERS].split())
+            branch.sample = branch.sample or " ".join(path.sample[:_SAMPLE_CHARACTERS].split())
 
     def _child(self, parent: Branch, name: str) -> Branch | None:
         if name not in parent.children:

@@ -9,6 +9,7 @@ from spex.driver import reading, splitting
 from spex.driver.loop import Driver
 from spex.errors import XMLError
 from tests.cli.helpers import spex as command
+from tests.cluster.test_agreement import documents
 
 RECORDS = [
     "<a k='1'><b>one</b></a>",
@@ -26,6 +27,7 @@ QUERIES = [
     *("//a", "/r/g/a[b]/@k", "//text()", "//p:b", "count(//a)", "count(//a[../@n = 1]/b)"),
     *("//g[@n = 1]//b", "//a[1]/@k", "//a[last()]", "//g[2]/a/@k", "//g[c]/a/@k", "//b/../@k"),
     *("//a[preceding-sibling::c]/@k", "//a[following-sibling::c]/@k", "/r/g/@n | //@d"),
+    *("paths", "paths", "sum(//@k[. > 0])", "avg(/r/g/@n)", "max(//a[b]/@k[. > 0])"),
     *("//a[preceding::c]/@k", "//g[preceding-sibling::g]//b", "//b[ancestor::*[1]/@k = 2]"),
 ]
 
@@ -46,7 +48,9 @@ def path(tmp_path_factory):
 def outcome(xpath, path, threads):
     found = []
     try:
-        if xpath.startswith("count"):
+        if xpath == "paths":
+            return spex.paths(path, threads=threads).to_dict()
+        if xpath.startswith(("count", "sum", "avg", "max")):
             return spex.evaluate(xpath, path, threads=threads)
         found.extend(spex.select(xpath, path, threads=threads))
     except XMLError as error:
@@ -56,8 +60,7 @@ def outcome(xpath, path, threads):
 
 def parts_used(xpath, path, **options):
     driver = Driver(spex.compile(xpath, **options, threads=3)._job)
-    for _ in driver.run(path):
-        pass
+    driver.run_through(path)
     return driver.statistics["parts"]
 
 
@@ -72,6 +75,36 @@ def test_answers_and_errors_are_those_of_one_thread(path, xpath, rng, damage):
     at = rng.randrange(len(data))
     path.write_bytes(data[:at] + damage + data[at:])
     assert outcome(xpath, path, 3) == outcome(xpath, path, 1)
+
+
+@settings(max_examples=100)
+@given(documents, st.sampled_from(["paths", "//a", "count(//b)", "//@d"]))
+def test_so_with_any_prolog_encoding_and_top_level(path, data, xpath):
+    path.write_bytes(data)
+    assert outcome(xpath, path, 3) == outcome(xpath, path, 1)
+
+
+def test_a_doctype_between_top_level_elements_applies_from_there(path):
+    plain = "<a/>\n" * 400
+    path.write_text(
+        f"{plain}<!DOCTYPE a [<!ATTLIST a d CDATA 'x'>]>{plain}<?xml version='1.0'?>{plain}"
+    )
+    assert outcome("count(//@d)", path, 3) == outcome("count(//@d)", path, 1) == 400
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<r>" + "<a><b/></a>" * 300 + "<c><b/></c>" * 300 + "<d><d><b/></d></d>" * 300 + "</r>",
+        "<r>" + "".join(f"<s{n}>{'<a><b/></a>' * 300}</s{n}>" for n in range(3)) + "</r>",
+        "<a><b/></a>\n" * 900,
+        "<?xml version='1.0' encoding='latin-1'?><r>" + "<a><b>é</b></a>" * 900 + "</r>",
+    ],
+    ids=["several names", "sections", "no root", "Latin-1"],
+)
+def test_most_of_such_a_file_is_read_in_parts(path, text):
+    path.write_text(text, encoding="latin-1")
+    assert parts_used("count(//b)", path) > len(text) / 300 / 2
 
 
 @pytest.mark.parametrize("xpath", ["//a[b]/@k", "count(//b)", "//g[@n = 1]//b", "sum(//@k)"])

@@ -134,11 +134,14 @@ def test_a_history_and_a_script_are_not_overwritten(output):
 @every
 @pytest.mark.parametrize("source", ["d", "d/*"])
 def test_an_output_is_no_input(name, source):
-    expected = run(name, source).out
+    expected = run(name, source, "--hidden").out
     format = ("--format", "csv") * ("rows" in name)
     assert run(name, source, "--hidden", "-o", "d/z.xml", *format) == (0, "", "")
     assert Path("d/z.xml").read_text() == expected
-    with open("d/z.xml", "wb") as file, spawned(*words(name, source), stdout=file) as process:
+    with (
+        open("d/z.xml", "wb") as file,
+        spawned(*words(name, source, "--hidden"), stdout=file) as process,
+    ):
         assert (process.wait(PATIENCE_SECONDS), process.stderr.read()) == (0, b"")
     assert Path("d/z.xml").read_text() == expected
 
@@ -239,7 +242,7 @@ def test_a_signal_completes_parquet(number):
 
 
 def test_after_a_signal_the_old_file_stays_if_all_inputs_are_files():
-    Path("large.xml").write_bytes(trades("slow", 100_000))
+    Path("large.xml").write_bytes(trades("slow", 30_000))
     Path("out").write_text("precious")
     with spawned(*words("query", "large.xml", "--engine", "python", "-o", "out")) as process:
         wait_until(lambda: any(each.stat().st_size for each in Path().glob(".spex-*")))

@@ -119,7 +119,7 @@ def test_a_total_reads_numbers_as_its_query_does(engine, strict, answer):
     document = b"<r><a>1<a>2</a>3</a><a> 1e3 </a><a>1<!--c-->0</a></r>"
     query = compile_query("sum(//a)", strict=strict)
     whole = ENGINES[engine](query).start(Reading(), Delivery(), print)
-    part = ENGINES[engine](query.argument_of("sum")).start(Reading(), Delivery("total"), print)
+    part = ENGINES[engine](query.total[1]).start(Reading(), Delivery("total"), print)
     finish(part, document)
     assert repr(part.take_total().answer("sum")) == repr(finish(whole, document)) == answer
 

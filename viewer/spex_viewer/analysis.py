@@ -85,6 +85,5 @@ def analyze(compiled: Plan, source: Source, settings: Settings, warn: Warn) -> A
     meter = Meter(len(compiled.network.transducers))
     job = Job(compiled, ObservedEngine(compiled, meter), _Everything(), settings)
     driver = Driver(job, Listener(warn))
-    for _ in driver.run(source):
-        pass
+    driver.run_through(source)
     return Analysis(meter.loads(), driver.results, driver.statistics["peak_held_bytes"])

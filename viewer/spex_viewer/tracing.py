@@ -117,8 +117,7 @@ def record(
     job: Job[None] = Job(compiled, ObservedEngine(compiled, tracer), Sink(), settings)
     try:
         with suppress(_WindowPassed):
-            for _ in Driver(job, _UntilWindowEnds(trace, warn)).run(document):
-                pass
+            Driver(job, _UntilWindowEnds(trace, warn)).run_through(document)
     except SpexError as error:
         if not (trace.frames and trace[-1].token.number):
             raise

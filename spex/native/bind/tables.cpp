@@ -125,7 +125,8 @@ nb::tuple outline_of(nb::handle pass) {
   for (const CountedPath& path : counted_paths(outline)) {
     const nb::bytes sample(path.sample.data(), path.sample.size());
     paths.append(counted(to_python_text(path.name), sample.attr("decode")("utf-8", "ignore"),
-                         path.parent, path.count, path.parents, path.repeats, path.unlisted));
+                         path.parent, path.count, path.parents, path.repeats, path.unlisted,
+                         path.first_parent, path.last_parent));
   }
   return nb::make_tuple(namespaces, paths);
 }

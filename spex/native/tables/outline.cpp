@@ -22,7 +22,7 @@ struct Path {
   Path* parent = nullptr;
   size_t number = 0;
   bool is_attribute = false, is_recursive = false, repeats = false;
-  uint64_t count = 0, parents = 0, unlisted = 0, last_parent = 0;
+  uint64_t count = 0, parents = 0, unlisted = 0, first_parent = 0, last_parent = 0;
   std::string sample;
   std::map<std::string_view, Path*> elements, attributes;
   // What came after it last time is tried before the map.
@@ -49,6 +49,10 @@ class Outline final : public Output, Recorder {
 
   void advance() override {}
   bool is_decided() const override { return true; }
+  // A later part would spend its room on other paths, so a document with very many stays whole.
+  bool is_at_rest() const override {
+    return listed_[0] < most_listed_[0] / 4 && listed_[1] < most_listed_[1] / 4;
+  }
   uint64_t results() const override { return paths_.size() - 1; }
 
   std::vector<CountedPath> counted() const {
@@ -56,7 +60,8 @@ class Outline final : public Output, Recorder {
     for (size_t number = 1; number < paths_.size(); ++number) {
       const Path& path = paths_[number];
       all.push_back({(path.is_attribute ? "@" : "") + path.name, path.sample, path.parent->number,
-                     path.count, path.parents, path.repeats, path.unlisted});
+                     path.count, path.parents, path.repeats, path.unlisted, path.first_parent,
+                     path.last_parent});
     }
     return all;
   }
@@ -134,6 +139,7 @@ class Outline final : public Output, Recorder {
     Path& path = paths_.emplace_back();
     path.name = name;
     path.parent = &parent;
+    path.first_parent = parent.count;
     path.number = paths_.size() - 1;
     path.is_attribute = is_attribute;
     path.is_recursive = is_recursive;

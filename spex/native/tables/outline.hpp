@@ -12,7 +12,7 @@ struct CountedPath {
   std::string name, sample;
   uint64_t parent, count, parents;
   bool repeats;
-  uint64_t unlisted;
+  uint64_t unlisted, first_parent, last_parent;
 };
 
 std::vector<CountedPath> counted_paths(const Output& outline);
