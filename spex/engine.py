@@ -195,7 +195,9 @@ class Pass(Protocol):
     errors included.
     """
 
-    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None: ...
+    def feed(self, chunk: bytes | bytearray | memoryview, /, more_is_ready: bool = False) -> None:
+        """With `more_is_ready`, the results of the last element may wait for the next `feed` or
+        `close`, which must follow without waiting for input and before any question of place."""
 
     def close(self) -> None: ...
 

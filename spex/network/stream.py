@@ -82,7 +82,7 @@ class Stream:
 
     # The side of the caller: see spex.engine.Pass.
 
-    def feed(self, chunk: bytes | bytearray | memoryview, /) -> None:
+    def feed(self, chunk: bytes | bytearray | memoryview, /, more_is_ready: bool = False) -> None:
         if not self.stopped:
             with deep_recursion():
                 self.tokenizer.feed(bytes(chunk))

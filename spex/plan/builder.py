@@ -32,6 +32,7 @@ from spex.plan.nodes import ATTRIBUTE
 from spex.plan.patterns import NOWHERE, ROOT
 from spex.plan.selections import Numbering, SelectionBuilder, relation_of
 from spex.plan.shape import DOWNWARD_AXES, FORWARD_AXES, ONE_LEVEL_AXES, axes, ends_early, shape
+from spex.plan.tape import TapePlanner
 from spex.plan.transducers import ALWAYS, FoldSpec
 
 _NAMES = ("name", "local-name", "namespace-uri")
@@ -39,14 +40,34 @@ _NAMES = ("name", "local-name", "namespace-uri")
 
 def build_network(plan: Operator) -> Network:
     builder = Builder()
+    tape = TapePlanner(builder)
     if isinstance(plan, Nodes):
         head, reach, _ = builder.select(plan)
         # A set that is always empty is still a set.
         kinds = builder.patterns.kinds(reach) or ATTRIBUTE
+        tape.add(len(builder.transducers), plan)  # `out` is the next transducer.
     else:
         assert isinstance(plan, Value)
         head, reach, kinds = builder.value(plan, ROOT), ROOT, 0
-    return builder.finish(t.Out(head, reach), kinds)
+        _add_folds(tape, builder, plan)
+    return builder.finish(t.Out(head, reach), kinds, tape.finish())
+
+
+def _add_folds(tape: TapePlanner, builder: Builder, value: Value) -> None:
+    """The folds over the document, of which a query that gives no nodes is made."""
+    if isinstance(value, Apply):
+        for argument in value.arguments:
+            _add_folds(tape, builder, argument)
+    elif not isinstance(value, Constant):
+        sink = builder.value(value, ROOT)
+        if isinstance(first := builder.transducers[sink], t.ValueOf):
+            sink = first.entry
+        gather = builder.transducers[sink]
+        is_plain = isinstance(gather, t.Gather) and not gather.step and gather.fold.name != "set"
+        if isinstance(value, Fold) and is_plain:
+            tape.add(sink, value.nodes, Constant(1.0) if value.name == "count" else value.value)
+        else:
+            tape.refuse("the answer is no plain total over the document")
 
 
 class Rest(NamedTuple):

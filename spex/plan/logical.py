@@ -67,6 +67,8 @@ class Ranking(Operator):
     where: Value
     stages: tuple[Value, ...]
     from_far_end: bool = False  # for the first stage
+    # On the tape, for each stage: the highest position that can pass, 0 for any, -1 for the last.
+    limits: tuple[int, ...] = ()
 
     def caption(self) -> str:
         start = "by position from the far end" if self.from_far_end else "by position"
@@ -113,7 +115,7 @@ class Ranked(Nodes):
         return "in document order"
 
     def operands(self) -> tuple[Operator, ...]:
-        return self.source, self.ranking
+        return (self.source, self.ranking) if self.ranking.stages else (self.source,)
 
 
 class Union(Nodes):

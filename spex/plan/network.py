@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from spex.plan.patterns import Pattern
 from spex.plan.transducers import ALWAYS, Output, Transducer
+
+if TYPE_CHECKING:
+    from spex.plan.tape import TapePlan
 
 
 class Network(NamedTuple):
@@ -14,6 +17,7 @@ class Network(NamedTuple):
     patterns: tuple[Pattern, ...]
     result_kinds: int  # 0 for a query that is no node-set
     watched_kinds: int  # the kinds of nodes that can wake a transducer
+    tape: TapePlan | None = None  # a second way to the same results, which an engine may take
 
     @property
     def output(self) -> Output:

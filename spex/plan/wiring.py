@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from functools import reduce
 from operator import or_
+from typing import TYPE_CHECKING
 
 from spex.plan import transducers as t
 from spex.plan.network import Network
 from spex.plan.patterns import ROOT, Patterns
 from spex.plan.transducers import ALWAYS, Transducer
 from spex.plan.values import Scalar
+
+if TYPE_CHECKING:
+    from spex.plan.tape import TapePlan
 
 IN = 0
 
@@ -78,7 +82,7 @@ class Wiring:
             return self.add(transducer.replace(entries=self.with_slots(transducer.entries, slots)))
         return self.add(transducer.rewired(lambda each: self.with_slots(each, slots)))
 
-    def finish(self, out: t.Output, result_kinds: int) -> Network:
+    def finish(self, out: t.Output, result_kinds: int, tape: TapePlan | None = None) -> Network:
         """The transducers that `out` depends on, numbered without gaps."""
         transducers = [*self.transducers, out]
         used = {IN, len(self.transducers)}
@@ -88,4 +92,5 @@ class Wiring:
         numbers = {ALWAYS: ALWAYS} | {old: new for new, old in enumerate(sorted(used))}
         kept = tuple(transducers[index].rewired(numbers.__getitem__) for index in sorted(used))
         watched_kinds = reduce(or_, (self.patterns.kinds(each.watch) for each in kept))
-        return Network(kept, tuple(self.patterns.table), result_kinds, watched_kinds)
+        tape = tape and tape.rewired(numbers.__getitem__)
+        return Network(kept, tuple(self.patterns.table), result_kinds, watched_kinds, tape)

@@ -18,12 +18,13 @@ from spex.errors import LimitError, QueryError
 from spex.options import MAX_QUERY_DEPTH
 from spex.plan import Compiled, _reporting, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
-from spex.plan.logical import HERE, STRING, Fold, Nodes, Own, Step, Value
+from spex.plan.logical import HERE, STRING, TRUE, Fold, Nodes, Own, Step, Value
 from spex.plan.lowering import Lowering
 from spex.plan.network import Network
 from spex.plan.paths import Focus
 from spex.plan.shape import shape
 from spex.plan.splitting import obstacle_between_parts
+from spex.plan.tape import TapePlanner
 from spex.plan.transducers import ALWAYS, FoldSpec, Size, ValueOf
 from spex.plan.transducers.tables import Cell, Fields, Markup, RecordColumn, Records, Rows
 
@@ -114,7 +115,7 @@ def compile_tables(
     with rewriter.deep_recursion():
         for table, record in zip(tables, records, strict=True):
             builder.add_table(record, table.columns)
-        network = builder.finish(Rows(tuple(builder.parts)), 0)
+        network = builder.finish(Rows(tuple(builder.parts)), 0, builder.tape.finish())
         if schema and builder.planner:
             network = builder.planner.finish(network, builder.assumed)
             keywords = keywords | {"schema": os.path.abspath(schema)}
@@ -132,6 +133,7 @@ class _Wired(NamedTuple):
     """The mode and the inputs of a `RecordColumn`."""
 
     mode: str
+    on_tape: tuple[Value, Value]  # the value and the number of matches, as logical plans
     value: int = ALWAYS
     matches: int = ALWAYS  # their number, up to two
     path: Nodes = HERE  # of a cell
@@ -147,6 +149,7 @@ class _TableBuilder(Builder):
         self._lowering = Lowering(keywords["namespaces"], keywords["strict"])
         self._table_count = 0
         self.parts: list[int] = []
+        self.tape = TapePlanner(self)
 
     def add_table(self, record: Compiled, columns: tuple[Column, ...]) -> None:
         if not isinstance(record.logical, Nodes):
@@ -162,6 +165,7 @@ class _TableBuilder(Builder):
         records = Records(self._table_count, record.xpath, selection, specs, reach)
         self._table_count += 1
         self.parts.append(table := self.add(records))
+        self.tape.add(table, nodes, *(value for each in wired for value in each.on_tape))
         for number, (column, each) in enumerate(zip(columns, wired, strict=True)):
             if each.mode in ("cell", "attribute"):
                 levels, watch = len(_plain_steps(each.path) or ()), self.reach(each.path, reach)
@@ -182,7 +186,7 @@ class _TableBuilder(Builder):
                 raise QueryError(f"{column.type} needs nodes, but {column.xpath} gives a {result}")
             value = self._with_schema(expr, self._lowering.string(expr, Focus.SINGLE), record)
             text = self.value(value, at)
-            return _Wired("number" if result == "number" else "text", text)
+            return _Wired("number" if result == "number" else "text", (value, TRUE), text)
 
     def _with_schema(
         self, expr: rewriter.Expr, plan: AnyPlan, record: Nodes | None = None
@@ -195,21 +199,23 @@ class _TableBuilder(Builder):
         return plan
 
     def _of_nodes(self, nodes: Nodes, type: str, at: int) -> _Wired:
-        if type == MARKUPS:
-            return _Wired("list", self.value(Fold("list", nodes, _READERS["xml"]), at))
-        steps = _plain_steps(nodes)
-        if steps is not None and type not in _READERS:
-            is_own = [step.axis for step in steps] == ["attribute"]
-            return _Wired("attribute" if is_own else "cell", path=nodes)
-        if type == "list":
-            return _Wired("list", self.value(Fold("list", nodes, STRING), at))
-        each = _READERS.get(type, STRING)
+        each = _READERS.get("xml" if type == MARKUPS else type, STRING)
+        steps = _plain_steps(nodes) if each is STRING else None
         first = each if nodes is HERE else Fold("first", nodes, each, default=False)
+        on_tape = first, TRUE if shape(nodes).single else Fold("count", nodes, cap=2)
+        if type in ("list", MARKUPS):
+            # A cell without nodes is missing, and any other list is then empty.
+            on_tape = Fold("list", nodes, each, default="" if steps is None else False), TRUE
+        if steps is not None:
+            is_own = [step.axis for step in steps] == ["attribute"]
+            return _Wired("attribute" if is_own else "cell", on_tape, path=nodes)
+        if type in ("list", MARKUPS):
+            return _Wired("list", on_tape, self.value(on_tape[0], at))
         value = self.value(first, at)
         if isinstance(value_of := self.transducers[value], ValueOf):
             # Its entry is one future for all rows of a parent, so they can wait together.
             value = value_of.entry
-        return _Wired("text", value, self._matches(nodes, at))
+        return _Wired("text", on_tape, value, self._matches(nodes, at))
 
     def _matches(self, nodes: Nodes, at: int) -> int:
         if shape(nodes).single:

@@ -1,5 +1,6 @@
 // A libFuzzer target: tokens and errors may depend neither on the kernel, nor on where the input is
-// cut, nor on the names that the scanner has seen before. The first byte chooses the options.
+// cut, nor on how long they stay on the tape, nor on the names that the scanner has seen before.
+// The first byte chooses the options.
 #include "scan/scanner.hpp"
 
 #include <cstdio>
@@ -76,7 +77,7 @@ struct Logger {
   void start_element(StartTag& tag) {
     note("<", tag.name().qualified, tag.offset());
     note("in", tag.binding() ? tag.binding()->uri : "", tag.own_binding_count());
-    for (const Binding& binding : tag.bindings()) note(binding.prefix, binding.uri, 0);
+    for (const Binding* binding : tag.bindings()) note(binding->prefix, binding->uri, 0);
     for (size_t i = 0; i < tag.attribute_count(); ++i) {
       const Binding* const binding = tag.attribute_binding(i);
       note(tag.attribute_name(i).qualified, tag.attribute_value(i), tag.attribute_offset(i));
@@ -118,22 +119,31 @@ ScanOptions options_from(uint8_t choice) {
   return options;
 }
 
-// Logs only how the input ends, and has every leaf passed over.
+// Leaves every element on the tape for as long as it may.
+struct Waiter : Logger {
+  Visit meet(StartTag& tag, bool may_wait) {
+    if (may_wait) return Visit::kWait;
+    start_element(tag);
+    return Visit::kEnter;
+  }
+};
+
+// Logs only how the input ends, and passes over every element that is whole.
 struct Ignorer : Logger {
-  void start_element(StartTag&) {}
+  Visit meet(StartTag& tag, bool) {
+    return tag.node().is_open() ? Visit::kEnter : Visit::kPassOver;
+  }
   void end_element(const Name&) {}
   bool wants_text() const { return false; }
   void comment(std::string_view, uint64_t) {}
   void instruction(std::string_view, std::string_view, uint64_t) {}
-  bool ignores_leaf(const Name& name, const Binding*) { return (name.memo_bit = 1); }
-  uint64_t ignored_leaves(bool) const { return 1; }
 };
 
 template <class Handler>
 void scan(Scanner<Handler>& scanner, Logger& logger, std::string_view document, size_t piece_size) {
   try {
     for (size_t at = 0; at < document.size(); at += piece_size) {
-      scanner.feed(document.substr(at, piece_size));
+      scanner.feed(document.substr(at, piece_size), at % 7 != 6);
     }
     scanner.close();
   } catch (const ScanError& error) {
@@ -184,11 +194,22 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   compare(fastest, 1, true);
   compare(fastest, 2 + size % 67, true);
 
+  for (const size_t piece_size : {size_t{1}, 3 + size % 61}) {
+    Waiter waiter;
+    options.host = std::make_shared<Host>(waiter.markup);
+    Scanner<Waiter> patient(waiter, options);
+    scan(patient, waiter, document, piece_size);
+    require(waiter.markup == expected.markup, "waiting changes the markup", waiter.markup,
+            expected.markup);
+    require(waiter.texts == expected.texts, "waiting changes the text", waiter.texts,
+            expected.texts);
+  }
+
   Ignorer ignorer;
   options.host = std::make_shared<Host>(ignorer.markup);
   Scanner<Ignorer> skipper(ignorer, options);
   scan(skipper, ignorer, document, size);
-  require(expected.markup.ends_with(ignorer.markup), "ignoring leaves changes the outcome",
+  require(expected.markup.ends_with(ignorer.markup), "passing over elements changes the outcome",
           ignorer.markup, expected.markup);
   return 0;
 }

@@ -36,6 +36,7 @@ def sections(compiled: Compiled) -> dict[str, str]:
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
             "shortcuts": "\n".join(Shortcuts(compiled.network).lines()),
+            "tape": str(compiled.network.tape),
             "assumptions": "\n".join(assumptions(compiled.network))
             or _NO_GAIN * compiled.has_schema,
             "threads": _threads(compiled),

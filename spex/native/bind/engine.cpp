@@ -157,10 +157,11 @@ class Pass {
     engine_.idle = std::move(worker_);
   }
 
-  void feed(nb::handle chunk) {
+  void feed(nb::handle chunk, bool more_is_ready) {
     const BytesView view(chunk);
     const std::string_view bytes = *view;
-    if (!is_over_) run(bytes.size() > kSmallChunk, [&] { worker_->scanner.feed(bytes); });
+    if (!is_over_)
+      run(bytes.size() > kSmallChunk, [&] { worker_->scanner.feed(bytes, more_is_ready); });
   }
 
   void close() {
@@ -306,7 +307,7 @@ class Pass {
 
 void bind_engine(nb::module_& module) {
   nb::class_<Pass>(module, "Pass")
-      .def("feed", &Pass::feed)
+      .def("feed", &Pass::feed, "chunk"_a, "more_is_ready"_a = false)
       .def("close", &Pass::close)
       .def("take_matches", &Pass::take_matches)
       .def("take_lines", &Pass::take_lines)

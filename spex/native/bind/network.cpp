@@ -1,6 +1,7 @@
 #include "bind/network.hpp"
 
 #include "bind/loading.hpp"
+#include "bind/programs.hpp"
 #include "bind/specs.hpp"
 
 namespace nb = nanobind;
@@ -35,6 +36,7 @@ Network load_network(nb::handle network) {
     loaded.patterns.push_back(load_pattern(each));
   }
   loaded.result_kinds = nb::cast<int>(network.attr("result_kinds"));
+  loaded.tape = load_tape_plan(network.attr("tape"));
   loaded.call_host = call_python;
   return loaded;
 }

@@ -27,8 +27,8 @@ class TokenRecorder {
                                        uri(tag.attribute_binding(i)), tag.attribute_value(i),
                                        tag.attribute_is_id(i), tag.attribute_offset(i)));
     }
-    for (const Binding& own : tag.bindings().last(tag.own_binding_count())) {
-      declarations.append(nb::make_tuple(std::string_view(own.prefix), uri(&own)));
+    for (const Binding* own : tag.own_bindings()) {
+      declarations.append(nb::make_tuple(std::string_view(own->prefix), uri(own)));
     }
     record("start", tag.name().qualified, uri(tag.binding()), tag.offset(), attributes,
            declarations);

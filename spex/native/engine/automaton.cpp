@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "programs/plan.hpp"
+
 namespace spex {
 
 namespace {
@@ -15,17 +17,19 @@ size_t state_cap(const Network& network) {
 }  // namespace
 
 Automaton::Automaton(const Network& network)
-    : index_(shared_for<PatternIndex>(network)),
+    : tape_(network.tape.get()),
+      index_(shared_for<PatternIndex>(network)),
       no_uri_(PatternIndex::number_of(index_->uris, "")),
       uri_count_(index_->uris.size()),
       least_cap_(state_cap(network)),
       root_(intern({}, kDocument, Name(), "")),
       cap_(least_cap_) {}
 
-int32_t Automaton::classify(const Name& name) {
+void Automaton::classify(const Name& name) {
   const std::pair key(PatternIndex::number_of(index_->prefixes, name.prefix),
                       PatternIndex::number_of(index_->locals, name.local));
-  return name_classes_.try_emplace(key, name_classes_.size()).first->second;
+  name.tape_bits = PatternIndex::tape_bit(key.second);
+  name.memo = name_classes_.try_emplace(key, name_classes_.size()).first->second;
 }
 
 int32_t Automaton::classify(const Binding* binding) const {
@@ -53,12 +57,30 @@ State* Automaton::intern(std::span<const int> of_parent, NodeKind kind, const Na
   state->patterns = std::move(bits);
   state->matched = entry->first.second;
   state->watchers = index_->watchers(state->matched);
-  const int waking = kind == kElement ? index_->waking_children(state->matched) : 0;
+  const auto [waking, names] = kind == kElement
+                                   ? index_->prospects(state->matched, PatternIndex::kWatched)
+                                   : PatternIndex::Prospects();
+  state->waking_below = names | (waking & (kComment | kInstruction) ? kHasOtherNodes : 0);
   state->wakes_text = waking & kText;
   state->wakes_attributes = waking & kAttribute;
   state->wakes_namespaces = waking & kNamespace;
   state->is_busy = !state->watchers.empty() || state->wakes_attributes || state->wakes_namespaces;
+  state->is_quiet = !state->is_busy && !state->wakes_text;
+  if (tape_) note_programs(*state, kind);
   return state.get();
+}
+
+void Automaton::note_programs(State& state, NodeKind kind) const {
+  for (size_t number = 0; number < tape_->programs.size(); ++number) {
+    state.programs |= uint32_t(state.matches(tape_->programs[number].records)) << number;
+  }
+  if (kind != kElement) return;
+  const auto [kinds, names] = index_->prospects(state.matched, PatternIndex::kRecords);
+  state.records_below = names;
+  state.record_kinds = kinds & (kAttribute | kText | kComment | kInstruction);
+  state.is_barrier = state.matches(tape_->barrier);
+  state.is_barrier_under_futures = state.matches(tape_->barrier_under_futures);
+  state.is_awaited = state.matches(tape_->awaited);
 }
 
 void Automaton::forget_all_but(std::vector<State*> in_use) {

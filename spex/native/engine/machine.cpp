@@ -3,8 +3,6 @@
 #include <set>
 #include <stdexcept>
 
-#include "engine/leaves.hpp"
-
 namespace spex {
 
 namespace {
@@ -12,10 +10,8 @@ constexpr uint64_t kWarningBytes = 32 << 20, kUnseenBytes = 4 << 10;
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 }  // namespace
 
-Machine::Machine(const Network& network)
-    : Stream(network),
-      transducers_(make_transducers(*this)),
-      needs_at_leaves_(needs_at_leaves(network)) {
+Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
+  if (network.tape) runner_.emplace(*this, transducers_);
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
   for (const TransducerPointer& transducer : transducers_) to_reset_.push_back(transducer.get());
@@ -23,6 +19,7 @@ Machine::Machine(const Network& network)
 
 // Futures point at transducers, but no destructor follows those pointers.
 Machine::~Machine() {
+  runner_.reset();
   while (!transducers_.empty()) transducers_.pop_back();
   runtime.abandon();
 }
@@ -38,6 +35,8 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   check_memory_at_ = std::min(spill_at_, kWarningBytes);
   output_->begin_pass(delivery_);
   looks_ahead_ = output_->has_fixed_order();
+  uses_programs_ = runner_ && looks_ahead_;
+  if (runner_) runner_->begin_pass();
   top_ = levels_.data();
   last_level_ = &levels_.back() - 1;
   start_document();
@@ -52,7 +51,12 @@ void Machine::reset_transducers() {
 
 void Machine::start_document() {
   *top_ = {automaton.root(), 0};
-  wake({kDocument, 0, 0, top_->state, &nameless_});
+  wake({kDocument, 0, 0, top_->state, &nameless});
+  roots_first_hook_ = top_->first_hook;
+  // A fold over the whole document takes the results of programs, and so does not count.
+  for (uint32_t index = top_->first_hook; index && runner_; index = hooks_[index].next) {
+    top_->is_held |= top_->state->programs || !runner_->feeds(*hooks_[index].transducer);
+  }
   after_token();
 }
 
@@ -98,24 +102,18 @@ State* Machine::prepare_for(const StartTag& tag) {
   return automaton.step(top_->state, kElement, tag.name(), tag.binding());
 }
 
-void Machine::judge_as_leaf(State& state) const {
-  const auto is_needed = [&](int index) {
-    return needs_at_leaves_[index] == kAlways || state.matches(needs_at_leaves_[index]);
-  };
-  state.is_idle_as_leaf = !state.wakes_text && !state.wakes_namespaces &&
-                          std::ranges::none_of(state.watchers, is_needed);
-}
+void Machine::after_results() { after_token(); }
 
 void Machine::record_start_tag(StartTag& tag) {
   for (Recorder* each : recorders_) each->record_start_tag(tag);
   after_recording();
 }
 
-void Machine::start_busy_element(StartTag& tag) {
+void Machine::start_busy_element(StartTag& tag, std::string_view content) {
   State* const state = top_->state;
   Node node{kElement, depth(), next_ordinal(), state, &tag.name(), tag.binding(), &tag};
-  node.content = tag.leaf_text();
-  node.is_leaf = tag.is_leaf() & looks_ahead_;
+  node.content = content;
+  node.is_leaf = top_->is_leaf & looks_ahead_;
   wake(node);
   for (Recorder* each : recorders_) each->record_start_tag(tag);
   if (state->wakes_namespaces) visit_namespaces(node);
@@ -123,6 +121,7 @@ void Machine::start_busy_element(StartTag& tag) {
   for (; !after_attributes_.empty(); after_attributes_.pop_back(), ++steps) {
     after_attributes_.back()->end(node.depth);
   }
+  top_->is_held |= top_->first_hook != 0;
   after_token();
 }
 
@@ -175,12 +174,11 @@ void Machine::start_next_document() {
 
 void Machine::text(std::string_view piece, uint64_t offset) {
   if (!in_text_ && top_->state->wakes_text) {
-    State* const state = automaton.step(top_->state, kText, nameless_, nullptr);
+    State* const state = automaton.step(top_->state, kText, nameless, nullptr);
     const bool is_whole = top_->is_leaf & looks_ahead_;
     *++top_ = {state, 0};
     in_text_ = true;
-    Node node{kText,   depth(), next_ordinal(), state, &nameless_, nullptr,
-              nullptr, 0,       piece,          offset};
+    Node node{kText, depth(), next_ordinal(), state, &nameless, nullptr, nullptr, 0, piece, offset};
     node.is_leaf = is_whole;
     wake(node);
   }
@@ -203,8 +201,7 @@ void Machine::markup(NodeKind kind, std::string_view target, std::string_view va
   if (in_text_) end_text();
   for (Recorder* each : recorders_) each->record_leaf(kind, target, value);
   const Name name{target, "", target};
-  State* const state =
-      automaton.step(top_->state, kind, target.empty() ? nameless_ : name, nullptr);
+  State* const state = automaton.step(top_->state, kind, target.empty() ? nameless : name, nullptr);
   visit_leaf({kind, depth() + 1, next_ordinal(), state, &name, nullptr, nullptr, 0, value, offset});
   after_token();
 }

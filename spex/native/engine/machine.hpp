@@ -1,10 +1,13 @@
 // One pass of the native engine: takes the scanner's tokens and wakes the transducers.
 //
-// The inline members are the hot path. For a token that nobody wants they do one table look-up.
-// A machine whose pass ran to its end can start another, with its automaton and names warm.
+// The inline members are the hot path. An element that is whole on the tape is passed over if
+// nothing in it wakes anyone, and is left to the network's programs if they can decide it. A
+// machine whose pass ran to its end can start another, with its automaton and names warm.
 #pragma once
 
+#include "programs/runner.hpp"
 #include "results/output.hpp"
+#include "scan/player.hpp"
 
 namespace spex {
 
@@ -25,33 +28,27 @@ class Machine : public Stream {
   void begin_pass(Delivery delivery, Callbacks callbacks);
   void end_pass();
 
-  void start_element(StartTag& tag) {
+  [[gnu::always_inline]] Visit meet(StartTag& tag, bool may_wait) {
     if (in_text_) end_text();
     State* state = automaton.lookup(top_->state, kElement, tag.name(), tag.binding());
     if (!state || top_ == last_level_) [[unlikely]] {
       state = prepare_for(tag);
     }
-    *++top_ = {state, 0, tag.is_leaf(), tag.offset()};
-    if (tag.is_leaf() && is_idle_leaf(tag)) {
-      if (is_recording_) record_start_tag(tag);
-    } else if (state->is_busy) {
-      start_busy_element(tag);
-    } else if (is_recording_) {
-      record_start_tag(tag);
+    const TapeNode& node = tag.node();
+    if (node.is_open()) [[unlikely]] {
+      if (may_wait && state->is_awaited && suits_programs(*state)) return Visit::kWait;
+    } else if (state->is_quiet && !(node.names & state->waking_below) && !is_reading_) {
+      return Visit::kPassOver;
+    } else if (suits_programs(*state) && run_programs(tag, state)) {
+      return Visit::kPassOver;
     }
+    start_element(tag, state);
+    return Visit::kEnter;
   }
   void end_element(const Name& name) {
     if (in_text_) end_text();
     if (top_->first_hook | is_recording_) return end_busy_element(name);
     --top_;
-  }
-  bool ignores_leaf(const Name& name, const Binding* binding) {
-    const State* const state = automaton.lookup(top_->state, kElement, name, binding);
-    automaton.bit_of(name);
-    return state && !(state->is_busy | state->wakes_text | in_text_ | is_reading_);
-  }
-  uint64_t ignored_leaves(bool with_attributes) const {
-    return wants_text() ? 0 : top_->state->ignored_leaves[with_attributes];
   }
   bool wants_text() const { return top_->state->wakes_text | is_reading_; }
   void text(std::string_view piece, uint64_t offset);
@@ -78,22 +75,33 @@ class Machine : public Stream {
   void start_document();
   void start_next_document();
   State* prepare_for(const StartTag& tag);
-  // Of the element on top. If it is, the scanner may pass over the next of its name.
-  bool is_idle_leaf(const StartTag& tag) {
-    State& state = *top_->state;
-    if (!state.is_idle_as_leaf) [[unlikely]] {
-      judge_as_leaf(state);
-    }
-    if (!*state.is_idle_as_leaf) return false;
-    uint64_t* const ignored = top_[-1].state->ignored_leaves;
-    ignored[0] |= tag.name().memo_bit;
-    if (state.wakes_attributes) return tag.attribute_count() == 0;
-    ignored[1] |= tag.name().memo_bit;
-    return true;
+  bool suits_programs(const State& state) const {
+    return uses_programs_ && !is_reading_ && !state.is_barrier &&
+           !(state.is_barrier_under_futures && is_under_futures());
   }
-  void judge_as_leaf(State& state) const;
+  // Steps along siblings keep their state with the parent, from some time after its start.
+  bool is_under_futures() const {
+    return top_->is_held || (top_->first_hook && top_->first_hook != roots_first_hook_);
+  }
+  // Returns whether they have dealt with the element.
+  bool run_programs(StartTag& tag, State* state) {
+    const ProgramRunner::Outcome outcome = runner_->run(tag.tape(), tag.node(), state);
+    if (outcome == ProgramRunner::Outcome::kResults) after_results();
+    return outcome != ProgramRunner::Outcome::kRefused;
+  }
+  void after_results();
+  void start_element(StartTag& tag, State* state) {
+    const std::string_view content = tag.plain_content();
+    const bool is_held = top_->is_held;
+    *++top_ = {state, 0, content.data() != nullptr, is_held, tag.offset()};
+    if (state->is_busy) {
+      start_busy_element(tag, content);
+    } else if (is_recording_) {
+      record_start_tag(tag);
+    }
+  }
   void record_start_tag(StartTag& tag);
-  void start_busy_element(StartTag& tag);
+  void start_busy_element(StartTag& tag, std::string_view content);
   [[gnu::always_inline]] inline void visit_attributes(const Node& element);
   void visit_namespaces(const Node& element);
   void end_busy_element(const Name& name);
@@ -110,15 +118,16 @@ class Machine : public Stream {
   Level *top_ = nullptr, *last_level_ = nullptr;  // Beyond the last there is room for a leaf.
   bool in_text_ = false;                          // a text node that woke someone is on top
   bool is_recording_ = false, is_reading_ = false;
-  bool looks_ahead_ = false;  // leaves are shown to the transducers as such
+  bool looks_ahead_ = false;  // nodes may be decided before their last token
+  bool uses_programs_ = false;
+  uint32_t roots_first_hook_ = 0;  // as the document node left it
   bool is_finished_ = false, has_enough_ = false, has_warned_ = false;
   uint64_t check_memory_at_ = 0, spill_at_ = 0, look_again_at_ = 0;
-  const Name nameless_;
   Delivery delivery_;
   Callbacks callbacks_;
   std::vector<TransducerPointer> transducers_;
   std::vector<Transducer*> to_reset_;
-  const std::vector<int> needs_at_leaves_;
+  std::optional<ProgramRunner> runner_;
   Output* output_;
 };
 

@@ -27,6 +27,10 @@ constexpr int kNowhere = 0;
 using Scalar = std::variant<std::monostate, bool, double, std::string>;
 
 struct NodeTest {
+  bool accepts_name(std::string_view its_prefix, std::string_view its_local) const {
+    return (!local || *local == its_local) && (!prefix || *prefix == its_prefix);
+  }
+
   int kinds;
   std::optional<std::string> local, prefix, uri;
 };
@@ -87,10 +91,13 @@ struct TransducerSpec {
 using HostFunctions =
     std::function<Scalar(const std::string& name, const std::vector<std::string_view>& arguments)>;
 
+struct TapePlan;
+
 struct Network {
   std::vector<TransducerSpec> transducers;
   std::vector<Pattern> patterns;
   int result_kinds = 0;
+  std::shared_ptr<const TapePlan> tape;  // null if there are no programs
   HostFunctions call_host;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "programs/plan.hpp"
+
 namespace spex {
 
 namespace {
@@ -29,7 +31,19 @@ PatternIndex::PatternIndex(const Network& network)
     const TransducerSpec& spec = network.transducers[index];
     if (!spec.is_instant() && spec.watch != kNowhere) uses_[spec.watch].watchers.push_back(index);
   }
-  find_waking_kinds();
+  for (Uses& uses : uses_) uses.is_sought[kWatched] = !uses.watchers.empty();
+  trace_back(kWatched);
+  if (!network.tape) return;
+  for (const NodeTest& test : network.tape->tests) number_names(test);
+  for (const ProgramPlan& program : network.tape->programs)
+    uses_[program.records].is_sought[kRecords] = true;
+  trace_back(kRecords);
+}
+
+void PatternIndex::number_names(const NodeTest& test) {
+  if (test.prefix) prefixes.try_emplace(*test.prefix, prefixes.size() + 1);
+  if (test.uri) uris.try_emplace(*test.uri, uris.size() + 1);
+  if (test.local) locals.try_emplace(*test.local, locals.size() + 1);
 }
 
 void PatternIndex::add_pattern(int index) {
@@ -44,11 +58,9 @@ void PatternIndex::add_pattern(int index) {
       uses.by_same_node.push_back(index);
     }
     for (const NodeTest& test : pattern.tests) {
-      if (test.prefix) prefixes.try_emplace(*test.prefix, prefixes.size() + 1);
-      if (test.uri) uris.try_emplace(*test.uri, uris.size() + 1);
+      number_names(test);
       if (test.local) {
-        const int32_t local = locals.try_emplace(*test.local, locals.size() + 1).first->second;
-        uses.by_name.emplace_back(local, index);
+        uses.by_name.emplace_back(number_of(locals, *test.local), index);
       } else {
         uses.by_same_node.push_back(index);
       }
@@ -56,15 +68,18 @@ void PatternIndex::add_pattern(int index) {
   }
 }
 
-void PatternIndex::find_waking_kinds() {
+void PatternIndex::trace_back(Goal goal) {
   for (size_t index = uses_.size(); index-- > 0;) {
     const Pattern& pattern = network_.patterns[index];
-    int& kinds = uses_[index].waking_kinds;
-    if (!uses_[index].watchers.empty()) kinds = ~0;
+    Uses& uses = uses_[index];
+    int& kinds = uses.kinds[goal];
+    if (uses.is_sought[goal]) kinds = ~0;
+    uses.leads_on[goal] |= uses.is_sought[goal];
+    for (const int operand : pattern.operands) uses_[operand].leads_on[goal] |= uses.leads_on[goal];
     if (pattern.kind == Pattern::kChild) continue;
     int passing = pattern.kind == Pattern::kTest ? 0 : ~0;
     for (const NodeTest& test : pattern.tests) passing |= test.kinds;
-    for (const int operand : pattern.operands) uses_[operand].waking_kinds |= kinds & passing;
+    for (const int operand : pattern.operands) uses_[operand].kinds[goal] |= kinds & passing;
   }
 }
 
@@ -102,12 +117,53 @@ std::vector<int> PatternIndex::watchers(std::span<const int> matched) const {
   return found;
 }
 
-int PatternIndex::waking_children(std::span<const int> of_parent) const {
+PatternIndex::Prospects PatternIndex::prospects(std::span<const int> of_parent, Goal goal) const {
   int kinds = 0;
   for (const int parent : of_parent) {
-    for (const int index : uses_[parent].by_children) kinds |= uses_[index].waking_kinds;
+    for (const int index : uses_[parent].by_children) kinds |= uses_[index].kinds[goal];
   }
-  return kinds;
+  return {kinds, names_below(of_parent, goal)};
+}
+
+// Follows the patterns that the nodes inside could match if no element had a name that is tested.
+// Any other way to a sought pattern passes a first test of a name, whose bit is collected.
+uint32_t PatternIndex::names_below(std::span<const int> of_parent, Goal goal) const {
+  constexpr uint32_t kAll = ~kHasReferences, kTested = ~(2 * kFirstNameBit - 1);
+  std::vector<std::pair<int, bool>> waiting;  // each with whether it is for more than a child
+  std::vector<bool> is_seen(2 * uses_.size());
+  const auto reach = [&](int index, bool is_deeper) {
+    if (!uses_[index].leads_on[goal] || is_seen[2 * index + is_deeper]) return;
+    is_seen[2 * index + is_deeper] = true;
+    waiting.emplace_back(index, is_deeper);
+  };
+  for (const int parent : of_parent) {
+    for (const int index : uses_[parent].by_children) reach(index, false);
+  }
+  uint32_t names = 0;
+  while (!waiting.empty()) {
+    const auto [index, is_deeper] = waiting.back();
+    waiting.pop_back();
+    const Uses& uses = uses_[index];
+    if (uses.is_sought[goal]) return kAll;
+    for (const int child : uses.by_children) reach(child, true);
+    const auto pass = [&](int next, int32_t local) {
+      if (!uses_[next].leads_on[goal]) return;
+      const Pattern& pattern = network_.patterns[next];
+      if (pattern.kind != Pattern::kTest) return reach(next, is_deeper);
+      for (const NodeTest& test : pattern.tests) {
+        if (test.kinds & kElement && test.local)
+          names |= tape_bit(local ? local : number_of(locals, *test.local));
+        const bool passes_unnamed = test.kinds & kElement && !test.local;
+        if (passes_unnamed || (is_deeper && test.kinds & ~kParentKinds)) reach(next, is_deeper);
+      }
+    };
+    for (const int next : uses.by_same_node) pass(next, 0);
+    for (const auto& [local, next] : uses.by_name) {
+      pass(next, local);
+      if ((names & kTested) == kTested) return kAll;
+    }
+  }
+  return names;
 }
 
 }  // namespace spex

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "engine/network.hpp"
-#include "scan/tokens.hpp"
+#include "scan/tape.hpp"
 
 namespace spex {
 
@@ -23,8 +23,18 @@ class PatternIndex {
                          std::string_view uri, std::vector<uint64_t>& bits) const;
   // The transducers to wake, each after its inputs.
   std::vector<int> watchers(std::span<const int> matched) const;
-  // The kinds of children that wake a transducer, under some name.
-  int waking_children(std::span<const int> of_parent) const;
+  // What can lie inside an element and match a pattern that is sought.
+  struct Prospects {
+    int kinds = 0;       // of its children, under some name
+    uint32_t names = 0;  // Without one of these tape bits, nothing deeper can, nor a child element.
+  };
+  enum Goal { kWatched, kRecords };
+  Prospects prospects(std::span<const int> of_parent, Goal goal) const;
+
+  // For the number of a local name. Those that no test mentions have one bit between them.
+  static uint32_t tape_bit(int32_t local) {
+    return kFirstNameBit << (local ? 1 + (local - 1) % 29 : 0);
+  }
 
   Numbering locals, prefixes, uris;
 
@@ -34,11 +44,15 @@ class PatternIndex {
     std::vector<int> by_same_node;                 // patterns that the node itself may match too
     std::vector<std::pair<int32_t, int>> by_name;  // the same, for one local name; sorted
     std::vector<int> watchers;
-    int waking_kinds = 0;  // of the nodes for which a match can lead to a watched pattern
+    // By Goal: whether it is sought, or some pattern that is built on it;
+    bool is_sought[2] = {}, leads_on[2] = {};
+    int kinds[2] = {};  // and the kinds of the nodes for which a match can lead to a sought one.
   };
 
   void add_pattern(int index);
-  void find_waking_kinds();
+  void number_names(const NodeTest& test);
+  void trace_back(Goal goal);
+  uint32_t names_below(std::span<const int> of_parent, Goal goal) const;
 
   const Network& network_;
   std::vector<Uses> uses_;

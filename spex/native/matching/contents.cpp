@@ -22,7 +22,7 @@ Ref<Content> Contents::of(const Node& node) {
   scratch_.append(node.name->qualified);
   if (node.has_value()) {
     scratch_.append(node.value());
-  } else if (node.kind == kElement && !node.tag->bindings().empty()) {
+  } else if (node.kind == kElement && node.tag->has_bindings()) {
     append_inherited_declarations(scratch_, *node.tag);
   }
   content->kind = node.kind;

@@ -66,6 +66,25 @@ void append_declaration(Buffer& out, const Binding& binding) {
   append_leaf(out, kNamespace, binding.prefix, binding.uri);
 }
 
+// Those that no later one hides, without the last `left_out`.
+std::vector<const Binding*> in_effect(std::vector<const Binding*> all, size_t left_out) {
+  std::unordered_set<std::string_view> seen;
+  for (size_t index = all.size(); index-- > 0;) {
+    const Binding& binding = *all[index];
+    const auto is_same = [&](const Binding* later) {
+      return later && later->prefix == binding.prefix;
+    };
+    const bool is_hidden = all.size() > 16
+                               ? !seen.insert(binding.prefix).second
+                               : std::any_of(all.begin() + index + 1, all.end(), is_same);
+    if (is_hidden) all[index] = nullptr;
+  }
+  all.resize(all.size() - left_out);
+  std::erase_if(
+      all, [](const Binding* each) { return !each || each->uri.empty() || each->prefix == "xml"; });
+  return all;
+}
+
 }  // namespace
 
 void append_escaped_text(Buffer& out, std::string_view text) {
@@ -104,9 +123,7 @@ void append_leaf(Buffer& out, NodeKind kind, std::string_view name, std::string_
 void append_start_tag(Buffer& out, StartTag& tag) {
   out.append('<');
   out.append(tag.name().qualified);
-  for (const Binding& binding : tag.bindings().last(tag.own_binding_count())) {
-    append_declaration(out, binding);
-  }
+  for (const Binding* binding : tag.own_bindings()) append_declaration(out, *binding);
   for (size_t index = 0; index < tag.attribute_count(); ++index) {
     out.append(' ');
     out.append(tag.attribute_name(index).qualified);
@@ -115,26 +132,13 @@ void append_start_tag(Buffer& out, StartTag& tag) {
 }
 
 void append_inherited_declarations(Buffer& out, const StartTag& tag) {
-  const Binding* const first_own = tag.bindings().last(tag.own_binding_count()).data();
-  for (const Binding* binding : bindings_in_scope(tag)) {
-    if (binding < first_own) append_declaration(out, *binding);
+  for (const Binding* binding : in_effect(tag.bindings(), tag.own_binding_count())) {
+    append_declaration(out, *binding);
   }
 }
 
 std::vector<const Binding*> bindings_in_scope(const StartTag& tag) {
-  const std::span<const Binding> all = tag.bindings();
-  std::vector<const Binding*> found;
-  found.reserve(all.size());
-  std::unordered_set<std::string_view> seen;
-  for (size_t index = all.size(); index-- > 0;) {
-    const std::string& prefix = all[index].prefix;
-    const auto is_same = [&](const Binding& later) { return later.prefix == prefix; };
-    const bool is_hidden = all.size() > 16 ? !seen.insert(prefix).second
-                                           : std::ranges::any_of(all.subspan(index + 1), is_same);
-    if (!is_hidden && !all[index].uri.empty() && prefix != "xml") found.push_back(&all[index]);
-  }
-  std::ranges::reverse(found);
-  return found;
+  return in_effect(tag.bindings(), 0);
 }
 
 void TextExtractor::feed(std::string_view xml, Buffer& out) {

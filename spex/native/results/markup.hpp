@@ -3,7 +3,7 @@
 
 #include "engine/network.hpp"
 #include "results/buffer.hpp"
-#include "scan/tokens.hpp"
+#include "scan/tape.hpp"
 
 namespace spex {
 

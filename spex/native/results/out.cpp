@@ -1,5 +1,7 @@
 #include "results/out.hpp"
 
+#include "scan/player.hpp"
+
 namespace spex {
 
 namespace {
@@ -57,16 +59,24 @@ void Out::start(const Node& node) {
   Value condition = input(0, node);
   if (!stream.network.result_kinds) {
     answer_ = std::move(condition);
-  } else if (condition.is_false()) {
-    // Not selected.
-  } else if (count_) {
+  } else if (!condition.is_false()) {
+    select(node, condition);
+  }
+}
+
+void Out::select(const Node& node, const Value& condition) {
+  if (count_) {
     count_->add(condition, Value(1.0));
   } else if (totals) {
     totals->add(node, condition);
-  } else if ((node.has_value() || node.is_leaf) && condition.is_true() && !first_ &&
-             !writer.is_full()) {
+  } else if ((node.has_value() || node.is_leaf || node.is_whole) && condition.is_true() &&
+             !first_ && !writer.is_full()) {
     if (has_enough()) return;
-    writer.is_bare(node.kind) ? writer.bare_line(node.value()) : write_at_once(node);
+    if (node.kind == kElement && !node.is_leaf) {
+      write_element_at_once(node);
+    } else {
+      writer.is_bare(node.kind) ? writer.bare_line(node.value()) : write_at_once(node);
+    }
     ++written_;
   } else if (!has_enough()) {  // A pass may read on, to confirm assumptions.
     add_candidate(node, condition);
@@ -88,7 +98,7 @@ void Out::write_at_once(const Node& node) {
     xml = scratch_.view();
   } else if (tape_is_xml_) {
     scratch_.truncate(0);
-    if (!node.tag->bindings().empty()) append_inherited_declarations(scratch_, *node.tag);
+    if (node.tag->has_bindings()) append_inherited_declarations(scratch_, *node.tag);
     result.extra = scratch_.view();
     speller_.reset();
     record_whole(node);
@@ -101,11 +111,46 @@ void Out::write_at_once(const Node& node) {
   tape.tail.truncate(0);
 }
 
-void Out::record_whole(const Node& leaf) {
-  if (leaf.kind == kText) return record_text(leaf.content);
-  record_start_tag(*leaf.tag);
-  if (!leaf.content.empty()) record_text(leaf.content);
-  record_end_tag(*leaf.name);
+void Out::write_element_at_once(const Node& element) {
+  scratch_.truncate(0);
+  if (tape_is_xml_ && element.tag->has_bindings())
+    append_inherited_declarations(scratch_, *element.tag);
+  const Result result{kElement, element.offset(), line_if_shown(element), element.name->qualified,
+                      scratch_.view()};
+  speller_.reset();
+  record_whole(element);
+  writer.begin(result);
+  do {
+    writer.content(tape.tail.view());
+  } while (writer.next_part(result));
+  tape.tail.truncate(0);
+}
+
+// Records what the scanner's tape has of an element.
+struct Out::Copier {
+  void start_element(StartTag& tag) { out.record_start_tag(tag); }
+  void end_element(const Name& name) { out.record_end_tag(name); }
+  bool wants_text() const { return true; }
+  void text(std::string_view piece, uint64_t) { out.record_text(piece); }
+  void comment(std::string_view text, uint64_t) { out.record_leaf(kComment, "", text); }
+  void instruction(std::string_view target, std::string_view data, uint64_t) {
+    out.record_leaf(kInstruction, target, data);
+  }
+  Out& out;
+};
+
+void Out::record_whole(const Node& node) {
+  if (node.kind == kText) return record_text(node.content);
+  if (!node.is_leaf) {
+    static constexpr bool kIsStopped = false;
+    Copier copier{*this};
+    const TapeNode& element = node.tag->node();
+    Player(node.tag->tape(), copier, kIsStopped).play(&element, element.end(), false);
+    return;
+  }
+  record_start_tag(*node.tag);
+  if (!node.content.empty()) record_text(node.content);
+  record_end_tag(*node.name);
 }
 
 void Out::add_candidate(const Node& node, const Value& condition) {
@@ -120,8 +165,7 @@ void Out::add_candidate(const Node& node, const Value& condition) {
   candidate.offset = node.offset();
   candidate.line = line_if_shown(node);
   candidate.name_size = name.size();
-  if (node.has_value() ||
-      (node.kind == kElement && tape_is_xml_ && !node.tag->bindings().empty())) {
+  if (node.has_value() || (node.kind == kElement && tape_is_xml_ && node.tag->has_bindings())) {
     scratch_.truncate(0);
     scratch_.append(name);
     node.has_value() ? scratch_.append(node.value())
@@ -136,7 +180,7 @@ void Out::add_candidate(const Node& node, const Value& condition) {
     speller_.reset();
     candidate.begin = tape.end();
     // A text inside the leaf could be a candidate too, and must share its bytes.
-    if (node.is_leaf && open_.empty() && !node.state->wakes_text) {
+    if (node.is_whole || (node.is_leaf && open_.empty() && !node.state->wakes_text)) {
       record_whole(node);
       candidate.end = tape.end();
     } else {

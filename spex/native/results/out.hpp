@@ -8,6 +8,7 @@
 
 #include <deque>
 
+#include "programs/sink.hpp"
 #include "results/output.hpp"
 #include "results/totals.hpp"
 
@@ -40,7 +41,7 @@ class Candidate final : public Listener {
   Out& out_;
 };
 
-class Out final : public Output, Recorder {
+class Out final : public Output, public TapeSink, Recorder {
  public:
   using Output::Output;
   ~Out() override;
@@ -48,6 +49,10 @@ class Out final : public Output, Recorder {
   void begin_pass(const Delivery& delivery) override;
   void start(const Node& node) override;
   void end(uint32_t depth) override;
+  Content content_taken() const override {
+    return count_ ? kNoContent : totals || !tape_is_xml_ ? kStringValue : kMarkup;
+  }
+  void take(const Node& node, std::span<Value>) override { select(node, Value(true)); }
   void decide(Candidate& candidate, const Value& condition);
 
   void advance() override;
@@ -74,8 +79,13 @@ class Out final : public Output, Recorder {
   bool waits_to_fold() const {
     return (count_ && count_->first_input) || (totals && !totals->is_at_rest());
   }
+
+  struct Copier;
+
+  void select(const Node& node, const Value& condition);
   void write_at_once(const Node& node);
-  void record_whole(const Node& leaf);
+  void write_element_at_once(const Node& element);
+  void record_whole(const Node& node);
   void add_candidate(const Node& node, const Value& condition);
   void remove(Candidate& candidate);
   void write_ready();

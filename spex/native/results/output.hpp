@@ -21,7 +21,7 @@ class Output : public Transducer {
   virtual void spill() {}
 
   // Whether the results come in an order that does not depend on when each is decided. Only then
-  // are leaves decided at their start tags, which depends on where the input is cut.
+  // are elements decided at their start tags, which depends on where the input is cut.
   virtual bool has_fixed_order() const { return false; }
 
   // Whether nothing waits for a future, as must be so at the end of the input.

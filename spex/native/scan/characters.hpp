@@ -138,6 +138,16 @@ inline constexpr auto kPredefinedEntities = [] {
   return table;
 }();
 
+// The kinds of characters that references may stand for, besides blanks and those of the predefined
+// entities.
+enum Hidden : uint8_t { kHiddenAscii = 1, kHiddenBeyondAscii = 2 };
+
+constexpr uint8_t hidden_kind(char32_t code) {
+  if (code <= ' ' || code == '<' || code == '>' || code == '&' || code == '"' || code == '\'')
+    return 0;
+  return code < 0x80 ? kHiddenAscii : kHiddenBeyondAscii;
+}
+
 // A predefined entity or a short, valid [66] CharRef. Eight bytes at `ampersand` must be readable.
 inline Decoded simple_reference(const char* ampersand) {
   const PredefinedEntity& entity = kPredefinedEntities[predefined_slot(ampersand)];
@@ -151,6 +161,23 @@ inline Decoded simple_reference(const char* ampersand) {
   }
   if (*at != ';' || !is_character(code)) return {};
   return {code, static_cast<size_t>(at + 1 - ampersand)};
+}
+
+// Whether it is a simple one. If so, the kind of its character is added to `hidden`.
+inline bool check_reference(const char* ampersand, uint8_t& hidden) {
+  const PredefinedEntity& entity = kPredefinedEntities[predefined_slot(ampersand)];
+  if ((load_word(ampersand) & entity.mask) == entity.word) [[likely]] {
+    return true;
+  }
+  const auto [code, length] = simple_reference(ampersand);
+  hidden |= hidden_kind(code);
+  return length;
+}
+
+inline void note_references(std::string_view literal, uint8_t& hidden) {
+  for (size_t at = 0; (at = literal.find('&', at)) != literal.npos; ++at) {
+    check_reference(&literal[at], hidden);
+  }
 }
 
 // Leaves out an end that more input could make into CR LF or "]]>".

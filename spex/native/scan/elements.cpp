@@ -1,6 +1,8 @@
 #include "scan/elements.hpp"
 
+#include <span>
 #include <tuple>
+#include <utility>
 
 namespace spex {
 namespace {
@@ -8,7 +10,7 @@ namespace {
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 constexpr std::string_view kXmlnsUri = "http://www.w3.org/2000/xmlns/";
 constexpr std::string_view kUndeclaredUri = "urn:spex:undeclared:";
-constexpr size_t kUsualDepth = 64;
+constexpr size_t kUsualDepth = 64, kUsualUriBytes = 256;
 
 // The further normalisation of an attribute whose type is not CDATA (section 3.3.3).
 void collapse_spaces(std::string& value) {
@@ -33,18 +35,16 @@ bool is_collapsed(std::string_view value) {
 
 }  // namespace
 
-Elements::Elements(const ScanOptions& options, const Input& input, References& references,
-                   RepairCounts& repairs)
+Elements::Elements(const ScanOptions& options, References& references, RepairCounts& repairs)
     : options_(options),
       references_(references),
       repairs_(repairs),
       xml_(&names_.intern("xml")),
       xml_id_(&names_.intern("xml:id")),
       name_limit_(options.max_name_bytes),
-      tag_(input),
       stack_(kUsualDepth, &names_.empty_name()) {
-  tag_.attributes_.resize(kUsualAttributes);
-  tag_.bindings_ = {{}, {"xml", std::string(kXmlUri)}};
+  bindings_.emplace_back();
+  bindings_.push_back(std::make_unique<Binding>(Binding{"xml", std::string(kXmlUri)}));
   scopes_ = {{&names_.empty_name(), kUnbound, 0}, {xml_, kUnbound, 0}};
   names_.empty_name().binding = kNoNamespace;
   xml_->binding = kXmlNamespace;
@@ -55,6 +55,7 @@ void Elements::reset() {
   top_ = stack_.data();
   end_scopes();
   use(nullptr);
+  trim();
   if (options_.max_name_bytes < name_limit_) sweep_names();
   name_limit_ = options_.max_name_bytes;
 }
@@ -91,9 +92,19 @@ void Elements::sweep_names() {
   names_.sweep();
 }
 
-Attribute& Elements::attribute_slot(size_t index) {
-  if (index == tag_.attributes_.size()) tag_.attributes_.resize(2 * index);
-  return tag_.attributes_[index];
+void Elements::trim() {
+  if (names_.is_crowded()) sweep_names();
+  if (value_bytes_ > kMaxKeptValueBytes) {
+    values_.clear();
+    value_bytes_ = 0;
+  }
+  for (const int32_t index : ended_bindings_) {
+    free_bindings_.push_back(index);
+    if (bindings_[index]->uri.capacity() > kUsualUriBytes)
+      std::string().swap(bindings_[index]->uri);
+  }
+  ended_bindings_.clear();
+  ended_bytes_ = 0;
 }
 
 void Elements::make_room(const char* at) {
@@ -115,7 +126,7 @@ std::string& Elements::value_storage(size_t index) {
 }
 
 void Elements::decode_attribute(size_t index, bool in_entity) {
-  Attribute& attribute = tag_.attributes_[index];
+  Attribute& attribute = tag_.attributes[index];
   std::string& value = value_storage(index);
   references_.decode_attribute_value(attribute.value, in_entity, value);
   value_bytes_ += value.size();
@@ -124,14 +135,14 @@ void Elements::decode_attribute(size_t index, bool in_entity) {
 }
 
 void Elements::complete_tag() {
-  if (const ElementRules* rules = tag_.name_->rules) {
+  if (const ElementRules* rules = tag_.name->rules) {
     apply_types(*rules);
     add_defaults(*rules);
   }
   take_declarations();
-  require_binding(*tag_.name_, tag_.at_);
+  require_binding(*tag_.name, tag_.at);
   prefixed_.clear();
-  for (Attribute& attribute : std::span(tag_.attributes_.data(), tag_.attribute_count_)) {
+  for (Attribute& attribute : std::span(tag_.attributes.data(), tag_.attribute_count)) {
     if (!attribute.name->involves_namespaces) continue;
     require_binding(*attribute.name, attribute.at);
     attribute.is_id |= attribute.name == xml_id_;
@@ -141,13 +152,13 @@ void Elements::complete_tag() {
 }
 
 void Elements::apply_types(const ElementRules& rules) {
-  for (size_t index = 0; index < tag_.attribute_count_; ++index) {
-    Attribute& attribute = tag_.attributes_[index];
+  for (size_t index = 0; index < tag_.attribute_count; ++index) {
+    Attribute& attribute = tag_.attributes[index];
     const auto rule =
         std::ranges::lower_bound(rules.types, attribute.name, {}, &ElementRules::Rule::name);
     if (rule == rules.types.end() || rule->name != attribute.name) continue;
     attribute.is_id = rule->declared->is_id;
-    if (!attribute.is_decoded && StartTag::is_verbatim(attribute.value) &&
+    if (!attribute.is_decoded && is_verbatim_value(attribute.value) &&
         is_collapsed(attribute.value))
       continue;
     if (!attribute.is_decoded) decode_attribute(index, false);
@@ -157,26 +168,27 @@ void Elements::apply_types(const ElementRules& rules) {
 }
 
 void Elements::add_defaults(const ElementRules& rules) {
-  const bool has_own_number = tag_.attribute_count_ > 0;  // a tag without attributes may have none
+  const bool has_own_number = tag_.attribute_count > 0;  // a tag without attributes may have none
   for (const auto& [name, declared] : rules.defaults) {
     if (has_own_number && name->last_tag == tag_number_) continue;
     const std::string& value = *declared->default_value;
-    references_.charge(name->text.size() + value.size(), tag_.at_);
-    attribute_slot(tag_.attribute_count_++) = {name, tag_.at_, value, true, declared->is_id};
+    references_.charge(name->text.size() + value.size(), tag_.at);
+    attribute_slot(tag_.attribute_count++) = {name, tag_.at, value, true, declared->is_id};
   }
 }
 
 void Elements::take_declarations() {
   size_t kept = 0;
-  for (size_t index = 0; index < tag_.attribute_count_; ++index) {
-    const Attribute& attribute = tag_.attributes_[index];
+  for (size_t index = 0; index < tag_.attribute_count; ++index) {
+    const Attribute& attribute = tag_.attributes[index];
     if (attribute.name->declared_prefix) {
-      declare(attribute, tag_.attribute_value(index));
+      declare(attribute,
+              attribute.is_decoded ? attribute.value : decode_value(attribute.value, decoded_uri_));
     } else {
-      tag_.attributes_[kept++] = attribute;
+      tag_.attributes[kept++] = attribute;
     }
   }
-  tag_.attribute_count_ = kept;
+  tag_.attribute_count = kept;
 }
 
 // Namespaces [1] NSAttName
@@ -193,15 +205,21 @@ void Elements::declare(const Attribute& declaration, std::string_view uri) {
 }
 
 void Elements::bind(NameEntry& prefix, std::string_view uri) {
-  const size_t index = tag_.binding_count_++;
-  ++tag_.own_binding_count_;
-  if (index == tag_.bindings_.size()) tag_.bindings_.emplace_back();
-  Binding& binding = tag_.bindings_[index];
+  if (free_bindings_.empty()) {
+    free_bindings_.push_back(bindings_.size());
+    bindings_.push_back(std::make_unique<Binding>());
+  }
+  const int32_t index = free_bindings_.back();
+  free_bindings_.pop_back();
+  Binding& binding = *bindings_[index];
+  binding.outer = std::exchange(latest_binding_, index);
+  binding.own_count = ++tag_.own_binding_count;
+  binding.uri_hash.reset();
   binding.prefix = prefix.text;
   binding.uri = uri;
   binding.memo = -1;
   scopes_.push_back({&prefix, prefix.binding, depth() + 1});
-  prefix.binding = static_cast<int32_t>(index);
+  prefix.binding = index;
   declaring_slot_ = top_ + 1;
 }
 
@@ -222,9 +240,9 @@ void Elements::check_expanded_names() {
   if (std::ranges::all_of(prefixed_, shares_first_prefix)) return;
   // The hash spares the comparison of URIs, which may be long.
   const auto expanded_name = [this](const Attribute* attribute) {
-    const int32_t binding = attribute->name->scope->binding;
-    std::optional<size_t>& hash = scopes_[binding].uri_hash;
-    if (!hash) hash = std::hash<std::string>()(tag_.bindings_[binding].uri);
+    Binding& binding = *bindings_[attribute->name->scope->binding];
+    std::optional<size_t>& hash = binding.uri_hash;
+    if (!hash) hash = std::hash<std::string>()(binding.uri);
     return std::tuple(*hash, attribute->name->local);
   };
   std::ranges::sort(prefixed_, {}, [&](const Attribute* attribute) {
@@ -233,7 +251,8 @@ void Elements::check_expanded_names() {
   for (size_t i = 1; i < prefixed_.size(); ++i) {
     const Attribute &earlier = *prefixed_[i - 1], &later = *prefixed_[i];
     if (expanded_name(&earlier) == expanded_name(&later) &&
-        tag_.binding_of(*earlier.name)->uri == tag_.binding_of(*later.name)->uri) {
+        bindings_[earlier.name->scope->binding]->uri ==
+            bindings_[later.name->scope->binding]->uri) {
       throw Problem{"duplicate-attribute", later.at, {later.name->text}};
     }
   }
@@ -242,8 +261,10 @@ void Elements::check_expanded_names() {
 void Elements::end_scopes() {
   for (; scopes_.back().depth > depth(); scopes_.pop_back()) {
     scopes_.back().prefix->binding = scopes_.back().outer_binding;
+    const Binding& ended = *bindings_[latest_binding_];
+    ended_bindings_.push_back(std::exchange(latest_binding_, ended.outer));
+    ended_bytes_ += sizeof ended + ended.prefix.size() + ended.uri.size();
   }
-  tag_.binding_count_ = scopes_.size();
   point_into_stack(depth());
 }
 

@@ -19,65 +19,66 @@ struct ElementRules {
   std::vector<Rule> defaults;
 };
 
-// A start tag is read in three steps: `begin_tag` and `attribute_slots` while its syntax is
+// A start tag is read in three steps: `begin_tag` and `attribute_slot` while its syntax is
 // checked, which may be abandoned; `complete_tag`, if it needs that; and `open`.
 class Elements {
  public:
-  static constexpr size_t kUsualAttributes = 256;
+  struct Tag {
+    NameEntry* name = nullptr;
+    const char* at = nullptr;
+    std::vector<Attribute> attributes;  // It keeps its unused elements, so that no tag allocates.
+    size_t attribute_count = 0, own_binding_count = 0;
+  };
 
-  Elements(const ScanOptions& options, const Input& input, References& references,
-           RepairCounts& repairs);
+  Elements(const ScanOptions& options, References& references, RepairCounts& repairs);
   void reset();
 
   // Null for none. No element may be open.
   void use(const std::shared_ptr<Dtd>& dtd);
 
   NameTable& names() { return names_; }
-  // Keeps the memory bounded. No tag may be under way.
-  void trim() {
-    if (names_.is_crowded()) sweep_names();
-    if (value_bytes_ > kMaxKeptValueBytes) {
-      values_.clear();
-      value_bytes_ = 0;
-    }
+  // Trimming keeps the memory bounded. No tag may be under way then, and the tape must be empty.
+  bool needs_trimming() const {
+    return names_.is_crowded() || value_bytes_ > kMaxKeptValueBytes ||
+           ended_bytes_ > kMaxEndedBytes;
   }
+  void trim();
 
   size_t depth() const { return top_ - stack_.data(); }
   bool is_outside() const { return top_ == stack_.data(); }
   const NameEntry& innermost() const { return **top_; }
 
-  const Binding* binding_of(const NameEntry& name) const { return tag_.binding_of(name); }
+  const Bindings& bindings() const { return bindings_; }
+  // The index of the last declaration that is in scope, or 0.
+  int32_t latest_binding() const { return latest_binding_; }
 
   // A number for the `last_tag` of its attributes' names, by which duplicates show.
   uint64_t begin_tag() { return ++tag_number_; }
-  // There are at least kUsualAttributes.
-  Attribute* attribute_slots() { return tag_.attributes_.data(); }
-  Attribute& attribute_slot(size_t index);
+  Attribute& attribute_slot(size_t index) {
+    if (index == tag_.attributes.size()) tag_.attributes.resize(2 * index + 16);
+    return tag_.attributes[index];
+  }
+  const Tag& tag() const { return tag_; }
 
   bool has_room() const { return top_ != last_slot_; }
   void make_room(const char* at);
 
-  void set_tag(NameEntry& name, const char* at, size_t attribute_count,
-               std::string_view leaf_text = {}) {
-    tag_.leaf_text_ = leaf_text;
-    tag_.name_ = &name;
-    tag_.at_ = at;
-    tag_.attribute_count_ = attribute_count;
-    tag_.own_binding_count_ = 0;
+  void set_tag(NameEntry& name, const char* at, size_t attribute_count) {
+    tag_.name = &name;
+    tag_.at = at;
+    tag_.attribute_count = attribute_count;
+    tag_.own_binding_count = 0;
   }
   // Also needed if any attribute involves namespaces.
   static bool needs_completion(const NameEntry& name) {
     return name.rules || name.scope->binding == kUnbound;
   }
-  // Decodes now what StartTag cannot decode on demand.
+  // Decodes now what the tape cannot decode on demand.
   void decode_attribute(size_t index, bool in_entity);
   // Applies the DTD and the namespace declarations, and checks the prefixes.
   void complete_tag();
 
-  StartTag& open() {
-    *++top_ = tag_.name_;
-    return tag_;
-  }
+  void open(NameEntry& name) { *++top_ = &name; }
   void close() {
     if (top_-- == declaring_slot_) [[unlikely]] {
       end_scopes();
@@ -85,14 +86,13 @@ class Elements {
   }
 
  private:
-  static constexpr size_t kMaxKeptValueBytes = 4 << 20;
+  static constexpr size_t kMaxKeptValueBytes = 4 << 20, kMaxEndedBytes = 256 << 10;
 
   // What undoes a binding.
   struct Scope {
     NameEntry* prefix;
     int32_t outer_binding;
     size_t depth;
-    std::optional<size_t> uri_hash = {};  // computed when it is first needed
   };
 
   void apply_types(const ElementRules& rules);
@@ -113,14 +113,20 @@ class Elements {
   NameTable names_;
   NameEntry *xml_, *xml_id_;
   uint64_t name_limit_;  // that every name in the table has passed
-  StartTag tag_;
+  Tag tag_;
   uint64_t tag_number_ = 0;
 
   std::vector<NameEntry*> stack_;  // the first slot stands for the document
   NameEntry** top_;
   NameEntry** last_slot_;       // that the stack's size and the limit allow
   NameEntry** declaring_slot_;  // of the innermost element that declares a namespace
-  std::vector<Scope> scopes_;   // one for each binding
+  std::vector<Scope> scopes_;   // one for each binding in scope
+  Bindings bindings_;
+  int32_t latest_binding_ = 0;
+  // The tape may still refer to a binding whose scope has ended, so only `trim` frees it.
+  std::vector<int32_t> ended_bindings_, free_bindings_;
+  size_t ended_bytes_ = 0;
+  std::string decoded_uri_;
 
   std::shared_ptr<Dtd> dtd_;
   std::unordered_map<NameEntry*, ElementRules> rules_;

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "scan/options.hpp"
+
 namespace spex {
 namespace {
 

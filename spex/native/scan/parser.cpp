@@ -6,6 +6,8 @@
 namespace spex {
 namespace {
 
+constexpr size_t kLargestToken = size_t{3} << 30;  // Positions on the tape have 32 bits.
+
 const char* markup_called(std::string_view start) {
   if (start.starts_with("<!DOCTYPE")) return "the DOCTYPE";
   if (start.starts_with("<!--")) return "a comment";
@@ -18,7 +20,7 @@ Parser::Parser(ScanOptions options)
     : options_(std::move(options)),
       input_(options_, repairs_),
       references_(options_, input_, repairs_),
-      elements_(options_, input_, references_, repairs_),
+      elements_(options_, references_, repairs_),
       at_(input_.begin()),
       end_(at_) {}
 
@@ -35,16 +37,19 @@ void Parser::reset(ScanOptions options) {
   prolog_ = {};
 }
 
-bool Parser::refill(std::string_view slice, bool final) {
-  input_.refill(at_, slice, final);
-  at_ = input_.begin();
+bool Parser::refill(const char* keep, std::string_view slice, bool final) {
+  const size_t kept_before = at_ - keep;
+  input_.refill(keep, slice, final);
+  at_ = input_.begin() + kept_before;
   end_ = input_.end();
+  if (rest().size() > kLargestToken) {
+    throw Problem{"token-bytes", at_, {std::to_string(kLargestToken), markup_called(rest())}};
+  }
   is_final_ = final && !input_.bad_character();
   return final || input_.bad_character() || unfinished_.deserves_attempt(rest());
 }
 
 Token Parser::next() {
-  elements_.trim();
   const bool in_entity = !entities_.empty();
   if (!in_entity) references_.trim();
   // One variable for every way out, so that the token is built in the caller's place.

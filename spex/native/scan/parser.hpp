@@ -1,6 +1,6 @@
 // The careful half of the scanner: it reads any token, byte by byte, and finds every error.
 //
-// The fast path in scanner.hpp takes the ordinary tokens and leaves the rest to this class. Its
+// The fast path in taper.cpp takes the ordinary tokens and leaves the rest to this class. Its
 // members are defined by theme, in content.cpp, tags.cpp, prolog.cpp and parser.cpp.
 //
 // The text that is read, be it the input or an entity, ends in a zero byte. A function that meets
@@ -42,8 +42,9 @@ class Parser {
   Elements& elements() { return elements_; }
   References& references() { return references_; }
 
-  // Takes up to kSliceBytes, and says whether there may be a new token.
-  bool refill(std::string_view slice, bool final);
+  // Takes up to kSliceBytes, and says whether there may be a new token. The input before `keep`,
+  // which lies no further than the position, is forgotten.
+  bool refill(const char* keep, std::string_view slice, bool final);
   // The caller opens and closes the elements.
   Token next();
   // After the last token of a slice: throws for a bad character, or for an input that ends early.

@@ -1,19 +1,18 @@
-// From UTF-8 bytes to tokens. tokens.hpp describes the handler.
+// From UTF-8 bytes to tokens. player.hpp describes the handler.
 //
 // A chunk is taken in slices. A kernel checks each slice's characters and indexes it (kernel.hpp).
-// The fast path in this file then walks from mark to mark, as long as the tokens are ordinary:
-// whole, well-formed, and with names that were seen before. It reports no error of syntax: it
-// leaves any other token untouched to the Parser, and takes over again after it.
+// Its tokens are then checked and written on the tape (taper.hpp), and the tape is played to the
+// handler. That may leave an open element on the tape for the next slice, but never while the
+// scanner waits for input.
 //
-// Memory: about 200 KB, the open elements, a name table of a few megabytes at most, and the
-// largest tag, comment or instruction.
+// Memory: about 200 KB, the open elements, a name table and a tape of a few megabytes at most, and
+// the largest tag, comment or instruction.
 #pragma once
 
 #include <utility>
 
-#include "scan/parser.hpp"
-#include "scan/tag_reader.hpp"
-#include "scan/text_reader.hpp"
+#include "scan/player.hpp"
+#include "scan/taper.hpp"
 
 namespace spex {
 
@@ -24,19 +23,22 @@ class Scanner {
   Scanner(Handler& handler, ScanOptions options)
       : handler_(handler),
         parser_(std::move(options)),
-        text_(parser_.input(), parser_.references()) {}
+        tape_(parser_.input(), parser_.elements().bindings()),
+        taper_(parser_, tape_) {}
 
-  void feed(std::string_view chunk) {
+  // With `more_is_ready`, the caller promises to feed or close next, and not to wait before that.
+  void feed(std::string_view chunk, bool more_is_ready = false) {
     if (!is_stopped_) bytes_ += chunk.size();
     while (!chunk.empty() && !is_stopped_) {
       const std::string_view slice = first_slice(chunk);
-      scan(slice, false);
       chunk.remove_prefix(slice.size());
+      scan(slice, false, more_is_ready || !chunk.empty());
     }
+    if (!more_is_ready && !is_stopped_) play(false);
   }
 
   void close() {
-    if (!is_stopped_) scan({}, true);
+    if (!is_stopped_) scan({}, true, false);
     is_stopped_ = true;
     parser_.report_repairs();
   }
@@ -44,17 +46,22 @@ class Scanner {
   // Starts on another input. The names stay, with their memos.
   void reset(ScanOptions options) {
     parser_.reset(std::move(options));
-    bytes_ = tokens_ = 0;
-    in_text_ = is_stopped_ = false;
+    tape_.clear();
+    taper_.reset();
+    bytes_ = 0;
+    is_stopped_ = false;
+    handlers_place_.reset();
   }
 
   // Ignores all further input, errors included. The handler may call this.
   void stop() { is_stopped_ = true; }
 
   // Whether all input is used up, and did not end in an element's text.
-  bool is_after_markup() const { return !is_stopped_ && !in_text_ && parser_.is_between_tokens(); }
+  bool is_after_markup() const {
+    return !is_stopped_ && !taper_.in_text && tape_.is_empty() && parser_.is_between_tokens();
+  }
   // Only the offset, the line and the column are set.
-  ScanError place() const { return parser_.place(); }
+  ScanError place() const { return handlers_place_ ? *handlers_place_ : parser_.place(); }
   // Between two feeds: the place is this one from now on, after so much expansion.
   void resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded) {
     if (!is_stopped_) parser_.resume(offset, line, column, expanded);
@@ -65,7 +72,7 @@ class Scanner {
   uint64_t bytes() const { return bytes_; }
   const NameTable& names() { return parser_.elements().names(); }
   // A text node counts once, in however many pieces it comes.
-  uint64_t tokens() const { return tokens_ + in_text_; }
+  uint64_t tokens() const { return taper_.tokens; }
 
  private:
   // It ends before a tag if one is near, because a tag that is cut takes the slow path.
@@ -78,202 +85,90 @@ class Scanner {
     return chunk.substr(0, kSliceBytes);
   }
 
-  void scan(std::string_view slice, bool final) {
+  void scan(std::string_view slice, bool final, bool may_wait) {
     try {
-      if (!parser_.refill(slice, final)) return;
-      const uint16_t* mark = parser_.input().index().marks;
-      do {
-        if (parser_.allows_fast_path()) mark = scan_ordinary_tokens(mark);
-      } while (!is_stopped_ && deliver(parser_.next()) && !is_stopped_);
-      if (!is_stopped_) parser_.check_slice_end();
+      add_to_tape(slice, final);
     } catch (const Problem& problem) {
-      is_stopped_ = true;
-      throw parser_.locate(problem);
+      if (play_before_error()) throw parser_.locate(problem);
+    } catch (const std::bad_alloc&) {
+      is_stopped_ = true;  // The tape may have lost its input.
+      throw;
+    } catch (...) {
+      if (is_stopped_ || play_before_error()) throw;
+    }
+    if (!is_stopped_) play(may_wait);
+  }
+
+  void add_to_tape(std::string_view slice, bool final) {
+    const char* const keep = tape_.is_empty() ? parser_.position() : tape_.shorten();
+    const bool may_have_token = parser_.refill(keep, slice, final);
+    tape_.follow_input(keep);
+    if (!may_have_token) return;
+    Elements& elements = parser_.elements();
+    for (const uint16_t* mark = parser_.input().index().marks;;) {
+      if (parser_.allows_fast_path()) mark = taper_.add_ordinary_tokens(mark);
+      // What lies between documents may call the host, and entities can make a tape of any length.
+      if (elements.is_outside() || elements.needs_trimming()) {
+        play(false);
+        elements.trim();
+      } else if (tape_.is_long()) {
+        play(true);
+      }
+      if (is_stopped_) return;
+      const Token token = parser_.next();
+      if (token.kind == Token::kUnfinished) break;
+      taper_.add(token);
+    }
+    parser_.check_slice_end();
+  }
+
+  // Returns whether the handler wanted the input up to the error.
+  bool play_before_error() {
+    play(false);
+    return !std::exchange(is_stopped_, true);
+  }
+
+  [[gnu::noinline]] void play(bool may_wait) {
+    const std::span<TapeNode> nodes = tape_.unused();
+    if (nodes.empty()) return;
+    Player<Handler> player(tape_, handler_, is_stopped_);
+    try {
+      TapeNode *first = nodes.data(), *const end = first + nodes.size();
+      player.latest = &first->lead;
+      if (player.give_text(first->lead, first->at))
+        first += player.play(first, end, may_wait) - first;
+      if (is_stopped_) {
+        taper_.tokens -= count_tokens_after(tape_, nodes, player.latest);
+        return;
+      }
+      if (first != end) {  // Its parent, and the text before it, are used up.
+        first->lead = first->at;
+        first->up = 0;
+      }
+      tape_.use_up_to(first);
     } catch (...) {
       is_stopped_ = true;
+      parser_.input().locate(end_of_tag(tape_.pointer(*player.latest)), handlers_place_.emplace());
       throw;
     }
   }
 
-  // Returns a mark that does not lie beyond the parser's new position.
-  [[gnu::noinline]] const uint16_t* scan_ordinary_tokens(const uint16_t* mark) {
-    const Input& input = parser_.input();
-    Elements& elements = parser_.elements();
-    const char* const window = input.window();
-    const TagReader tags(input, elements, parser_.options());
-    const char* at = parser_.position();
-    while (window + *mark < at) ++mark;
-    // A text node is counted when it ends: at a tag that does not lie here.
-    const char* after_markup = in_text_ ? nullptr : at;
-    bool wants_text = handler_.wants_text();
-    for (uint64_t ignored = ignored_leaves(false);;) {
-      const char* tag = window + *mark;
-      if (*tag != '<' || (wants_text && tag != at)) {
-        tag = read_text(at, mark, wants_text);
-        if (*tag != '<' || is_stopped_) {
-          at = tag;
-          break;
-        }
-        wants_text = handler_.wants_text();
-      }
-
-      at = tag;
-      if (tag[1] == '/') {
-        const char* const end = tags.end_tag(tag, elements.innermost());
-        if (!end) [[unlikely]] {
-          break;
-        }
-        tokens_ += 1 + (tag != after_markup);
-        after_markup = at = end;
-        ++mark;
-        close_element(at);
-      } else {
-        // Most elements are leaves, and most of those are of no interest.
-        NameEntry* const name = tags.name_in(tag);
-        if (name && name->memo_bit & ignored) {
-          const char* const content = tag + name->qualified.size() + 2;
-          const char* const closer = window + mark[1];
-          if (content[-1] == '>' && name->end_tag.starts(closer) &&
-              !Elements::needs_completion(*name)) [[likely]] {
-            tokens_ += 2 + (tag != after_markup) + (closer != content);
-            after_markup = at = closer + name->qualified.size() + 3;
-            mark += 2;
-            continue;
-          }
-        }
-        const TagReader::Start start = name ? tags.start_tag(tag, *name, mark) : TagReader::Start();
-        if (!start.end) [[unlikely]] {
-          break;
-        }
-        const bool is_empty = start.end[-2] == '/';
-        const char* const closer = is_empty ? start.end : window + *start.next_mark;
-        const char* const leaf_end = is_empty ? closer : tags.end_tag(closer, *name);
-        if (leaf_end && !start.needs_completion && is_ignored(*name, start.attribute_count)) {
-          tokens_ += 2 + (tag != after_markup) + (closer != start.end);
-          after_markup = at = leaf_end;
-          mark = start.next_mark + !is_empty;
-          continue;
-        }
-        in_text_ = tag != after_markup;
-        const std::string_view text = leaf_end ? verbatim(start.end, closer) : std::string_view();
-        elements.set_tag(*name, tag, start.attribute_count, text);
-        if (start.needs_completion) elements.complete_tag();
-        tokens_ += 1 + std::exchange(in_text_, false);
-        after_markup = at = start.end;
-        mark = start.next_mark;
-        open_element(at);
-        if (text.data() && !is_stopped_) {
-          if (!text.empty() && handler_.wants_text()) handler_.text(text, input.offset(at));
-          at = closer;
-          if (is_stopped_) break;
-          tokens_ += 1 + (closer != after_markup);
-          after_markup = at = leaf_end;
-          mark += !is_empty;
-          close_element(at);
-        }
-      }
-      if (is_stopped_ || elements.is_outside()) break;
-      wants_text = handler_.wants_text();
-      ignored = ignored_leaves(false);
+  // Of the tag that starts here. Any other token is taken to end where it starts.
+  static const char* end_of_tag(const char* at) {
+    if (at[0] != '<' || at[1] == '!' || at[1] == '?') return at;
+    for (; *at != '>'; ++at) {
+      if (*at == '"' || *at == '\'') at = std::strchr(at + 1, *at);
     }
-    in_text_ = at != after_markup;
-    parser_.move_to(at);
-    return mark;
+    return at + 1;
   }
-
-  // Returns where it ends, and moves `mark` there.
-  [[gnu::always_inline]] const char* read_text(const char* at, const uint16_t*& mark,
-                                               bool is_wanted) {
-    const Input& input = parser_.input();
-    const char* end = input.window() + *mark;
-    std::string_view piece(at, end - at);
-    if (*end != '<' || input.index().has_carriage_return) {
-      const auto run = is_wanted ? text_.decode(at, mark) : text_.check(at, mark);
-      end = run.end;
-      mark = run.mark;
-      piece = text_.decoded();
-    }
-    if (is_wanted && end != at) handler_.text(piece, input.offset(at));
-    return end;
-  }
-
-  // A text without references, or null if its line ends must be changed.
-  std::string_view verbatim(const char* begin, const char* end) const {
-    const std::string_view text(begin, end - begin);
-    const bool changes =
-        parser_.input().index().has_carriage_return && text.find('\r') != text.npos;
-    return changes ? std::string_view() : text;
-  }
-
-  static constexpr bool kIgnoresLeaves = requires { &Handler::ignores_leaf; };
-
-  [[gnu::always_inline]] bool is_ignored(const NameEntry& leaf, bool has_attributes) {
-    if constexpr (kIgnoresLeaves) {
-      if (leaf.memo_bit) return leaf.memo_bit & handler_.ignored_leaves(has_attributes);
-      return handler_.ignores_leaf(leaf, parser_.elements().binding_of(leaf));
-    }
-    return false;
-  }
-
-  [[gnu::always_inline]] uint64_t ignored_leaves(bool with_attributes) const {
-    if constexpr (kIgnoresLeaves) return handler_.ignored_leaves(with_attributes);
-    return 0;
-  }
-
-  // Returns false if the token needs more input.
-  [[gnu::noinline]] bool deliver(const Token& token) {
-    const Input& input = parser_.input();
-    switch (token.kind) {
-      case Token::kUnfinished:
-        return false;
-      case Token::kNothing:
-        break;
-      case Token::kStartTag:
-      case Token::kEmptyTag:
-        count_markup();
-        open_element(parser_.position());
-        if (token.kind == Token::kStartTag || is_stopped_) break;
-        [[fallthrough]];
-      case Token::kEndTag:
-        count_markup();
-        close_element(parser_.position());
-        break;
-      case Token::kText:
-        in_text_ = true;
-        if (handler_.wants_text()) handler_.text(token.text, input.offset(token.at));
-        break;
-      case Token::kComment:
-        count_markup();
-        handler_.comment(token.text, input.offset(token.at));
-        break;
-      case Token::kInstruction:
-        count_markup();
-        handler_.instruction(token.target, token.text, input.offset(token.at));
-        break;
-    }
-    return true;
-  }
-
-  // Both take the end of the tag, which is the place of an error that the handler finds.
-  [[gnu::always_inline]] void open_element(const char* end) {
-    parser_.move_to(end);
-    handler_.start_element(parser_.elements().open());
-  }
-
-  [[gnu::always_inline]] void close_element(const char* end) {
-    parser_.move_to(end);
-    handler_.end_element(static_cast<const Name&>(parser_.elements().innermost()));
-    parser_.elements().close();
-  }
-
-  void count_markup() { tokens_ += 1 + std::exchange(in_text_, false); }
 
   Handler& handler_;
-  uint64_t bytes_ = 0, tokens_ = 0;
-  bool in_text_ = false;  // the text node is counted when it ends
+  uint64_t bytes_ = 0;
   bool is_stopped_ = false;
+  std::optional<ScanError> handlers_place_;  // of an error that the handler has found
   Parser parser_;
-  TextReader text_;
+  Tape tape_;
+  Taper taper_;
 };
 
 }  // namespace spex

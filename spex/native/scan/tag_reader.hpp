@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scan/elements.hpp"
+#include "scan/tape.hpp"
 
 namespace spex {
 
@@ -12,12 +13,16 @@ class TagReader {
   struct Start {
     const char* end = nullptr;  // null if the tag is refused
     const uint16_t* next_mark = nullptr;
-    size_t attribute_count = 0;
+    TapeAttribute* attributes_end = nullptr;
     bool needs_completion = false;
   };
 
-  TagReader(const Input& input, Elements& elements, const ScanOptions& options)
-      : input_(input), window_(input.window()), elements_(elements), options_(options) {}
+  TagReader(const Input& input, Elements& elements, const ScanOptions& options, uint8_t& hidden)
+      : input_(input),
+        window_(input.window()),
+        elements_(elements),
+        options_(options),
+        hidden_(hidden) {}
 
   // [42] ETag. Returns its end, or null.
   [[gnu::always_inline]] const char* end_tag(const char* tag, const NameEntry& name) const {
@@ -35,21 +40,22 @@ class TagReader {
     return elements_.has_room() ? elements_.names().find(tag + 1, length) : nullptr;
   }
 
-  // [40] STag, [44] EmptyElemTag. `mark` is that of the tag.
-  [[gnu::always_inline]] Start start_tag(const char* tag, NameEntry& name,
-                                         const uint16_t* mark) const {
+  // [40] STag, [44] EmptyElemTag. `mark` is that of the tag. The attributes are written
+  // beyond the pen, which stays where it is.
+  [[gnu::always_inline]] Start start_tag(const char* tag, NameEntry& name, const uint16_t* mark,
+                                         const Tape::Pen& pen) const {
     const char* at = tag + 1 + name.qualified.size();
-    Start start{nullptr, mark + 1, 0, Elements::needs_completion(name)};
+    Start start{nullptr, mark + 1, pen.attribute, Elements::needs_completion(name)};
     if (*at != '>') {
-      at = attributes(name, at, start);
+      at = attributes(name, at, start, pen);
       if (!at) return {};
       at += *at == '/';
       if (*at != '>' || static_cast<size_t>(at - tag) > options_.max_token_bytes ||
-          start.attribute_count > options_.max_attributes) {
+          static_cast<size_t>(start.attributes_end - pen.attribute) > options_.max_attributes) {
         return {};
       }
       for (const char* marked; (marked = window_ + *start.next_mark) < at; ++start.next_mark) {
-        if (*marked != '>' && (*marked == '<' || !simple_reference(marked).length)) return {};
+        if (*marked != '>' && (*marked == '<' || !check_reference(marked, hidden_))) return {};
       }
     }
     start.end = at + 1;
@@ -58,13 +64,12 @@ class TagReader {
 
  private:
   // (S [41] Attribute)* S?, with no blank around '='. Returns their end, or null.
-  [[gnu::always_inline]] const char* attributes(NameEntry& element, const char* at,
-                                                Start& start) const {
-    Attribute* slot = elements_.attribute_slots();
+  [[gnu::always_inline]] const char* attributes(NameEntry& element, const char* at, Start& start,
+                                                const Tape::Pen& pen) const {
+    TapeAttribute* slot = pen.attribute;
     const uint64_t tag_number = elements_.begin_tag();
     NameEntry** guess = &element.first_attribute;
-    size_t count = 0;
-    for (; is_blank(*at); ++count) {
+    while (is_blank(*at)) {
       NameEntry* name = *guess;
       if (!name->before_value.starts(++at)) [[unlikely]] {
         while (is_blank(*at)) ++at;
@@ -73,7 +78,7 @@ class TagReader {
         *guess = name;
       }
       guess = &name->next_attribute;
-      if (name->last_tag == tag_number || count == Elements::kUsualAttributes) [[unlikely]] {
+      if (name->last_tag == tag_number) [[unlikely]] {
         return nullptr;
       }
       name->last_tag = tag_number;
@@ -84,10 +89,10 @@ class TagReader {
       if (*closer != value[-1]) [[unlikely]] {
         if (!(closer = closing_quote(value[-1], closer))) return nullptr;
       }
-      *slot++ = {name, at, {value, static_cast<size_t>(closer - value)}, false, false};
+      *slot++ = {name, pen.position(value), static_cast<uint32_t>(closer - value)};
       at = closer + 1;
     }
-    start.attribute_count = count;
+    start.attributes_end = slot;
     return at;
   }
 
@@ -126,6 +131,7 @@ class TagReader {
   const char* const window_;
   Elements& elements_;
   const ScanOptions& options_;
+  uint8_t& hidden_;
 };
 
 }  // namespace spex

@@ -64,7 +64,7 @@ Token Parser::finish_start_tag(NameEntry& name, size_t attribute_count, const ch
   elements_.set_tag(name, place_of(at_), attribute_count);
   const bool in_entity = !entities_.empty();
   for (size_t index = 0; index < attribute_count; ++index) {
-    if (in_entity || !has_only_simple_references(elements_.attribute_slots()[index].value)) {
+    if (in_entity || !has_only_simple_references(elements_.attribute_slot(index).value)) {
       elements_.decode_attribute(index, in_entity);
     }
   }

@@ -35,56 +35,56 @@ char* copy_lines(const char* at, const char* end, char* out) {
   return out - (at - end);
 }
 
+// Where text ends at a mark that starts no reference, or null if it goes on.
+const char* end_of_text(const char* at, const char* marked) {
+  if (*marked == '<') return marked;
+  if (*marked != '>') return at + without_undecided_end({at, size_t(marked - at)}).size();
+  return marked - at >= 2 && marked[-2] == ']' ? marked - 2 : nullptr;
+}
+
 }  // namespace
 
-TextReader::Run TextReader::check(const char* at, const uint16_t* mark) {
-  return read<false>(at, mark);
+// [14] CharData and [67] Reference.
+TextReader::Run TextReader::check(const char* at, const uint16_t* mark, uint8_t& hidden) const {
+  for (const char* const window = input_.window();; ++mark) {
+    const char* const marked = window + *mark;
+    if (*marked == '&') {
+      if (!check_reference(marked, hidden)) return {marked, mark};
+    } else if (const char* const end = end_of_text(at, marked)) {
+      return {end, mark};
+    }
+  }
 }
 
+// No reference taken here is shorter than its meaning.
 TextReader::Run TextReader::decode(const char* at, const uint16_t* mark) {
-  return read<true>(at, mark);
-}
-
-// [14] CharData and [67] Reference. No reference taken here is shorter than its meaning.
-template <bool kDecodes>
-TextReader::Run TextReader::read(const char* at, const uint16_t* mark) {
   const char* const window = input_.window();
   const bool has_carriage_return = input_.index().has_carriage_return;
   char* out = buffer_.get();
   const auto copy_up_to = [&](const char* end) {
-    if constexpr (kDecodes) {
-      out = has_carriage_return ? copy_lines(at, end, out) : copy_in_steps(at, end, out);
-    }
+    out = has_carriage_return ? copy_lines(at, end, out) : copy_in_steps(at, end, out);
   };
 
   const char* stop;
   for (;; ++mark) {
     stop = window + *mark;
-    if (*stop == '&') {
-      if (const auto [code, length] = simple_reference(stop); length != 0) [[likely]] {
-        copy_up_to(stop);
-        if constexpr (kDecodes) out = encode_utf8(code, out);
-        at = stop + length;
-        continue;
-      }
-      size_t length;
-      const Entity* const entity = references_.take_short_entity(stop, length);
+    if (*stop != '&') {
+      if ((stop = end_of_text(at, stop))) break;
+    } else if (const auto [code, length] = simple_reference(stop); length != 0) {
+      copy_up_to(stop);
+      out = encode_utf8(code, out);
+      at = stop + length;
+    } else {
+      size_t written;
+      const Entity* const entity = references_.take_short_entity(stop, written);
       if (!entity) break;
       copy_up_to(stop);
-      if constexpr (kDecodes) out = std::ranges::copy(entity->text, out).out;
-      at = stop + length;
-    } else if (*stop == '<') {
-      break;
-    } else if (*stop != '>') {
-      stop = at + without_undecided_end({at, static_cast<size_t>(stop - at)}).size();
-      break;
-    } else if (stop - at >= 2 && stop[-2] == ']') {
-      stop -= 2;
-      break;
+      out = std::ranges::copy(entity->text, out).out;
+      at = stop + written;
     }
   }
   copy_up_to(stop);
-  if constexpr (kDecodes) decoded_ = {buffer_.get(), static_cast<size_t>(out - buffer_.get())};
+  decoded_ = {buffer_.get(), static_cast<size_t>(out - buffer_.get())};
   return {stop, mark};
 }
 

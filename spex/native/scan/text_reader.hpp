@@ -1,5 +1,4 @@
-// The fast path for text that is not verbatim: it has references or carriage returns, or meets the
-// end of the window.
+// The fast path for text that has references, or meets the end of the window.
 #pragma once
 
 #include <memory>
@@ -19,14 +18,12 @@ class TextReader {
       : input_(input), references_(references), buffer_(new char[kMaxWindowBytes + kBlockBytes]) {}
 
   // Both start at `at`, and `mark` is the first one from there on.
-  Run check(const char* at, const uint16_t* mark);
+  // The first takes only simple references, and notes what they hide.
+  Run check(const char* at, const uint16_t* mark, uint8_t& hidden) const;
   Run decode(const char* at, const uint16_t* mark);
   std::string_view decoded() const { return decoded_; }
 
  private:
-  template <bool kDecodes>
-  Run read(const char* at, const uint16_t* mark);
-
   const Input& input_;
   References& references_;
   std::unique_ptr<char[]> buffer_;

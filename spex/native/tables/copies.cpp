@@ -74,7 +74,7 @@ class Markup {
   }
   void start_tag(StartTag& tag) {
     speller_.start_tag(xml_, tag);
-    if (!std::exchange(is_before_own_tag_, false) || tag.bindings().empty()) return;
+    if (!std::exchange(is_before_own_tag_, false) || !tag.has_bindings()) return;
     const size_t name_end = 1 + tag.name().qualified.size();
     const std::string rest(xml_.view().substr(name_end));
     xml_.truncate(name_end);

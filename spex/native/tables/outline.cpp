@@ -75,9 +75,9 @@ class Outline final : public Output, Recorder {
   };
 
   void record_start_tag(StartTag& tag) override {
-    for (const Binding& binding : tag.bindings().last(tag.own_binding_count())) {
-      if (namespaces_.size() < limits_.most_namespaces && !binding.uri.empty()) {
-        namespaces_.emplace(binding.prefix, binding.uri);
+    for (const Binding* binding : tag.own_bindings()) {
+      if (namespaces_.size() < limits_.most_namespaces && !binding->uri.empty()) {
+        namespaces_.emplace(binding->prefix, binding->uri);
       }
     }
     Level& level = levels_.back();

@@ -9,6 +9,19 @@ namespace {
 constexpr size_t kMostWatched = 16, kLeastBuffer = 256, kLongText = 64 << 10;
 constexpr size_t kLargestRow = 1 << 30;  // Arrow's strings have offsets of 31 bits.
 
+std::optional<std::string_view> scalar_text(const Value& value, RecordsSpec::Mode mode) {
+  if (!value.is_string() || (mode == RecordsSpec::Mode::kNumber && value.string() == "NaN"))
+    return std::nullopt;
+  return value.string();
+}
+
+// Of the row that `out` has from `start` on.
+void check_size(Buffer& out, size_t start) {
+  if (out.size() - start <= kLargestRow) return;
+  out.truncate(start);
+  throw InputError{"LimitError", "a row cannot have more than 1 GB"};
+}
+
 const Kind kRecords("records", make<Records>);
 
 }  // namespace
@@ -66,6 +79,19 @@ void Records::end(uint32_t) {
   if (!row.is_waiting) return recycle(row);
   row.unfilled = 0;
   output_->is_pending = true;
+}
+
+void Records::take(const Node& node, std::span<Value> values) {
+  if (quota_->is_used_up()) return;
+  Buffer& out = output_->writer.batch;
+  const size_t start = out.size();
+  append_row_head(out, {table_, false, node.offset(), shows_lines_ ? output_->line_of(node) : 0});
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    append_cell(out, scalar_text(values[2 * column], columns_[column].mode));
+  }
+  check_size(out, start);
+  quota_->count({out.data() + start, out.size() - start});
+  for (size_t column = 0; column < columns_.size(); ++column) watch(column, values[2 * column + 1]);
 }
 
 Row& Records::new_row() {
@@ -188,11 +214,8 @@ void Records::pack(Row& row, Buffer& out) {
       append_cell(out, text_of(row, column));
     }
   }
-  if (out.size() - start > kLargestRow) {
-    out.truncate(start);
-    row.condition = Value(false);
-    throw InputError{"LimitError", "a row cannot have more than 1 GB"};
-  }
+  if (out.size() - start > kLargestRow) row.condition = Value(false);
+  check_size(out, start);
 }
 
 // Of a settled column that does not lie in `pieces`.
@@ -209,10 +232,7 @@ std::optional<std::string_view> Records::text_of(const Row& row, size_t column) 
     }
     return items_;
   }
-  if (!slot.value.is_string() || (mode == Mode::kNumber && slot.value.string() == "NaN")) {
-    return std::nullopt;
-  }
-  return slot.value.string();
+  return scalar_text(slot.value, mode);
 }
 
 void Records::warn_of_several(size_t column) {

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "engine/specs.hpp"
+#include "programs/sink.hpp"
 #include "results/output.hpp"
 #include "tables/batch.hpp"
 
@@ -45,13 +46,16 @@ struct Quota {
 };
 
 // Its inputs are the selection, then each column's value and number of matches.
-class Records final : public Transducer {
+class Records final : public Transducer, public TapeSink {
  public:
   Records(Stream& stream, const TransducerSpec& spec);
 
   void begin_pass(Output& output, Quota& quota, bool shows_lines);
   void start(const Node& node) override;
   void end(uint32_t depth) override;
+  bool takes_results() const override { return waiting_.empty() && shed_share == 0; }
+  // Each column has two values, as it has two inputs.
+  void take(const Node& node, std::span<Value> values) override;
 
   // For cells. The record that is open at that depth, unless it has failed.
   Row* row_at(uint32_t depth) const {

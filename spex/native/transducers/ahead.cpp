@@ -1,5 +1,6 @@
 // Relations that look ahead. Each context node gets an open fold, which later nodes fill. A node is
 // added to the newest fold that it belongs to, and the older folds have that one as a part.
+#include "programs/sink.hpp"
 #include "transducers/check.hpp"
 #include "transducers/transducer.hpp"
 
@@ -73,9 +74,18 @@ class Attributes final : public Child {
   }
 };
 
-class Descendant final : public Child {
+class Descendant final : public Child, public TapeSink {
  public:
   using Child::Child;
+  // As a fold over the whole document.
+  void take(const Node& node, std::span<Value> values) override {
+    if (stack_.empty() || !stack_.back().fold->is_wanted()) return;
+    const Value part =
+        spec.fold.kind == FoldKind::kFirst
+            ? Value(runtime.make_with<Entry>(values.size_bytes(), node.ordinal, values))
+            : values[0];
+    stack_.back().fold->add(Value(true), part, node.ordinal);
+  }
   void start(const Node& node) override {
     if (!stack_.empty()) add(*stack_.back().fold, node);
   }

@@ -294,4 +294,20 @@ ScalarFunction find_function(std::string_view name) {
   return found == kFunctions.end() ? nullptr : found->second;
 }
 
+Value call_function(Runtime& runtime, const Network& network, const std::string& name,
+                    ScalarFunction function, std::span<const Value> arguments) {
+  if (Value result = function ? function(runtime, arguments) : Value(); !result.is_none()) {
+    return result;
+  }
+  std::vector<std::string_view> texts;
+  for (const Value& argument : arguments) texts.push_back(argument.string());
+  return to_value(runtime, network.call_host(name, texts));
+}
+
+Value to_value(Runtime& runtime, const Scalar& scalar) {
+  if (const auto* text = std::get_if<std::string>(&scalar)) return runtime.string(*text);
+  if (const auto* number = std::get_if<double>(&scalar)) return Value(*number);
+  return Value(std::get<bool>(scalar));
+}
+
 }  // namespace spex

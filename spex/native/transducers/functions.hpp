@@ -1,7 +1,7 @@
 // XPath's conversions and functions on scalars: the twins of spex/plan/values.py and functions.py.
 #pragma once
 
-#include "futures/runtime.hpp"
+#include "engine/network.hpp"
 
 namespace spex {
 
@@ -32,5 +32,10 @@ void for_each_word(std::string_view text, Visit visit) {
 using ScalarFunction = Value (*)(Runtime&, std::span<const Value>);
 // Null for a function that is always left to the host.
 ScalarFunction find_function(std::string_view name);
+// `function` is what `find_function` gave for the name.
+Value call_function(Runtime& runtime, const Network& network, const std::string& name,
+                    ScalarFunction function, std::span<const Value> arguments);
+
+Value to_value(Runtime& runtime, const Scalar& scalar);
 
 }  // namespace spex

@@ -45,7 +45,8 @@ struct Node {
   std::string_view content;      // of a comment, an instruction, a namespace node or a leaf
   uint64_t position;             // of a node without a tag
   const Place* place = nullptr;  // if set, nothing else is
-  bool is_leaf = false;  // an element or a text that holds just `content`; its tokens still follow
+  bool is_leaf = false;   // an element or a text that holds just `content`; its tokens still follow
+  bool is_whole = false;  // It comes from a program: no tokens follow, and it has no state.
 
   bool matches(int pattern) const { return state->matches(pattern); }
   bool has_value() const { return !(kind & (kParentKinds | kText)); }
@@ -118,6 +119,7 @@ class Stream {
   const Network& network;
   Automaton automaton;
   Runtime runtime;
+  const Name nameless;
   uint64_t ordinal = 0;  // of the node that woke a transducer last
   uint64_t steps = 0;
   // Checks of a schema are no steps. While one is unconfirmed, enough results do not stop the pass.
@@ -132,6 +134,7 @@ class Stream {
     State* state;
     uint32_t first_hook;
     bool is_leaf = false;  // an element whose text comes in one piece
+    bool is_held = false;  // A transducer has kept something for it, or for an element around it.
     uint64_t offset = 0;   // of an element
   };
   struct Hook {

@@ -8,12 +8,6 @@ namespace spex {
 
 namespace {
 
-Value to_value(Runtime& runtime, const Scalar& scalar) {
-  if (const auto* text = std::get_if<std::string>(&scalar)) return runtime.string(*text);
-  if (const auto* number = std::get_if<double>(&scalar)) return Value(*number);
-  return Value(std::get<bool>(scalar));
-}
-
 // `in`, or a node test.
 struct Test final : Transducer {
   using Transducer::Transducer;
@@ -83,12 +77,7 @@ struct Strict : Transducer, Function {
 struct Call final : Strict {
   using Strict::Strict;
   Value apply(std::span<const Value> arguments) override {
-    if (Value result = function ? function(runtime, arguments) : Value(); !result.is_none()) {
-      return result;
-    }
-    std::vector<std::string_view> texts;
-    for (const Value& argument : arguments) texts.push_back(argument.string());
-    return to_value(runtime, stream.network.call_host(name, texts));
+    return call_function(runtime, stream.network, name, function, arguments);
   }
   const std::string& name = spec.as<FunctionSpec>().function;
   const ScalarFunction function = find_function(name);

@@ -19,6 +19,7 @@ from spex.plan.schema.places import Places
 from spex.plan.schema.states import StateRemoval
 from spex.plan.schema.wording import Paths
 from spex.plan.selections import SelectionBuilder
+from spex.plan.tape import TapePlan
 from spex.plan.transducers.checks import Check
 from spex_rewriter import Expr, deep_recursion
 
@@ -100,6 +101,7 @@ class SchemaPlanner:
             transducers=(*before, *checks, last),
             patterns=tuple(table),
             watched_kinds=network.watched_kinds | (ELEMENT if checks else 0),
+            tape=TapePlan("the checks of the schema read the tokens") if checks else network.tape,
         )
 
     def _context(self, within: Nodes | None) -> int:

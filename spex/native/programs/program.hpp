@@ -1,0 +1,69 @@
+// The parts of a program: expressions, and the links of paths.
+#pragma once
+
+#include "programs/plan.hpp"
+#include "programs/spot.hpp"
+
+namespace spex {
+
+class Expression {
+ public:
+  explicit Expression(Scene& scene) : scene(scene) {}
+  virtual ~Expression() = default;
+
+  virtual Value value(Spot context) = 0;
+  // These are for an expression of that type. A string is a set with one key.
+  virtual bool truth(Spot context) { return value(context).is_true(); }
+  virtual double number(Spot context) { return value(context).number(); }
+  virtual void add_keys(Spot context, std::vector<Value>& keys) { keys.push_back(value(context)); }
+
+ protected:
+  Scene& scene;
+};
+
+// A path is a chain of links. Each takes a node, and gives the next link the nodes that it leads
+// to.
+class Link {
+ public:
+  virtual ~Link() = default;
+  // Returns true once no further node is wanted.
+  virtual bool visit(Spot spot) = 0;
+};
+
+// The end of a chain that keeps the nodes.
+class Collector final : public Link {
+ public:
+  bool visit(Spot spot) override {
+    spots.push_back(spot);
+    return spots.size() == most;
+  }
+
+  std::vector<Spot> spots;
+  size_t most = 0;  // 0 for any number
+};
+
+// Makes the parts, and owns them. No part is entered again while it runs.
+class Assembler {
+ public:
+  explicit Assembler(Scene& scene) : scene_(scene) {}
+
+  Expression& expression(const ValuePlan& plan);
+  // The link that takes the context, and gives the nodes to `end`.
+  Link& path(const NodesPlan& plan, Link& end);
+
+  Scene& scene() const { return scene_; }
+  size_t size() const { return parts_.size(); }
+
+  template <class Part, class... Arguments>
+  Part& make(Arguments&&... arguments) {
+    const auto part = std::make_shared<Part>(std::forward<Arguments>(arguments)...);
+    parts_.push_back(part);
+    return *part;
+  }
+
+ private:
+  Scene& scene_;
+  std::vector<std::shared_ptr<void>> parts_;
+};
+
+}  // namespace spex

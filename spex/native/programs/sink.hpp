@@ -1,0 +1,22 @@
+#pragma once
+
+#include "transducers/transducer.hpp"
+
+namespace spex {
+
+// A transducer to which a program gives its results, in the place of the tokens that it watches.
+class TapeSink {
+ public:
+  // If not, the element goes through the network.
+  virtual bool takes_results() const { return true; }
+  // What it reads of the nodes. For a string value, an element comes as a leaf that holds it.
+  enum Content { kNoContent, kStringValue, kMarkup };
+  virtual Content content_taken() const { return kNoContent; }
+  // A selected node that is whole, with the program's values for it. They come in document order.
+  virtual void take(const Node& node, std::span<Value> values) = 0;
+
+ protected:
+  ~TapeSink() = default;
+};
+
+}  // namespace spex
