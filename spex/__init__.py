@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from spex.api.paths import Outline, paths
     from spex.api.query import Matches, Query
     from spex.api.query_set import QuerySet
+    from spex.api.records import records
     from spex.api.rows import Rows, rows
     from spex.api.run import Run
     from spex.api.viewing import explain, trace, view
@@ -63,6 +64,7 @@ __all__ = [
     "evaluate",
     "explain",
     "paths",
+    "records",
     "rows",
     "select",
     "trace",
@@ -88,6 +90,7 @@ _HOMES = {
     "evaluate": "spex.api.functions",
     "explain": "spex.api.viewing",
     "paths": "spex.api.paths",
+    "records": "spex.api.records",
     "rows": "spex.api.rows",
     "select": "spex.api.functions",
     "trace": "spex.api.viewing",

@@ -2,22 +2,11 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from typing import Any
 
 from spex.errors import SpexError
 
-# `Match.xml` is canonical, so these patterns need not know the whole of XML.
-_ATTRIBUTE = r' ([^ =]+)="([^"]*)"'
-_ESCAPES = (
-    ("&lt;", "<"),
-    ("&gt;", ">"),
-    ("&quot;", '"'),
-    ("&#9;", "\t"),
-    ("&#10;", "\n"),
-    ("&#13;", "\r"),
-    ("&amp;", "&"),  # last, or "&amp;lt;" would be unescaped twice
-)
 _SHOWN_CHARACTERS = 60
 
 
@@ -35,10 +24,17 @@ class Match:
     """
 
     # The native engine fills these slots directly, without calling __init__.
-    __slots__ = ("kind", "name", "value", "offset", "xml", "line")  # noqa: RUF023
+    __slots__ = ("kind", "name", "value", "offset", "xml", "line", "_inherited")  # noqa: RUF023
 
     def __init__(
-        self, kind: str, name: str, value: str, offset: int, xml: str, line: int = 1
+        self,
+        kind: str,
+        name: str,
+        value: str,
+        offset: int,
+        xml: str,
+        line: int = 1,
+        _inherited: int = 0,
     ) -> None:
         self.kind = kind
         self.name = name
@@ -46,18 +42,33 @@ class Match:
         self.offset = offset
         self.xml = xml
         self.line = line
+        self._inherited = _inherited  # how many of the first declarations in `xml` are not its own
 
     @property
     def attrib(self) -> dict[str, str]:
         """An element's attributes by their names as written, without namespace declarations."""
+        from spex.output.dicts import attributes_in
+
         if self.kind != "element":
             return {}
         start_tag = self.xml[: self.xml.index(">")]
         return {
-            name: _unescape(value)
-            for name, value in re.findall(_ATTRIBUTE, start_tag)
+            name: value
+            for name, value in attributes_in(start_tag)
             if name != "xmlns" and not name.startswith("xmlns:")
         }
+
+    def to_dict(self, force_list: str | Iterable[str] = ()) -> Any:
+        """xmltodict's value for an element or a document, and the `value` of any other node.
+
+        An element with no attribute and no child gives its text, or None. The children that
+        `force_list` names are lists even where there is only one.
+        """
+        from spex.output.dicts import names_in, value_of
+
+        if self.kind not in ("element", "document"):
+            return self.value
+        return value_of(self.xml, self.kind == "document", self._inherited, names_in(force_list))
 
     def to_lxml(self) -> Any:
         """The node as lxml's own `xpath` gives it, and an ElementTree for the document."""
@@ -88,16 +99,9 @@ class Match:
     def __hash__(self) -> int:
         return hash(self._fields())
 
-    def __reduce__(self) -> tuple[type[Match], tuple[str, str, str, int, str, int]]:
-        return (Match, self._fields())
+    def __reduce__(self) -> tuple[type[Match], tuple[object, ...]]:
+        return (Match, (*self._fields(), self._inherited))
 
     def __repr__(self) -> str:
         shown = self.xml[:_SHOWN_CHARACTERS] + ("..." if len(self.xml) > _SHOWN_CHARACTERS else "")
         return f"<Match {self.kind} at byte {self.offset}: {shown!r}>"
-
-
-def _unescape(value: str) -> str:
-    if "&" in value:
-        for escape, character in _ESCAPES:
-            value = value.replace(escape, character)
-    return value

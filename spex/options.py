@@ -37,7 +37,8 @@ class Delivery(NamedTuple):
 
     # "matches" gives objects; "plain", "text" and "json" give lines; "count" keeps no content.
     # "total" keeps none either, and folds the numbers of all nodes, whatever `max_count` is.
-    format: Literal["matches", "plain", "text", "json", "count", "total"] = "matches"
+    # "record" gives a line of JSON for each node, with the value of `Match.to_dict`.
+    format: Literal["matches", "plain", "text", "json", "count", "total", "record"] = "matches"
     terminator: bytes = b"\n"
     # It goes before each line with a colon, under "file" in JSON, and in a table into `_file`.
     label: str | None = None
@@ -47,3 +48,4 @@ class Delivery(NamedTuple):
     max_memory: int = 1 << 30
     on_error: str = "error"  # a value of a table that does not convert: or "null", or "skip"
     line_numbers: bool = False  # after the label, or in `_line`; matches and JSON always have them
+    force_list: tuple[str, ...] = ()  # the children that are always lists in a record

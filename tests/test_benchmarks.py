@@ -87,6 +87,12 @@ def test_the_suites_with_a_target_run(data):
     assert printed.count("| equal |") == 2 + 1 + 5 + 1 + 6
 
 
+@needs_real_files
+def test_records_agree_with_xmltodict(data):
+    rows = run_benchmarks(data, "records").splitlines()
+    assert any("spex.records" in row and "| equal |" in row for row in rows)
+
+
 def test_targets_end_the_report(data):
     *_, speed, memory = run_benchmarks(data, "rows").strip().splitlines()
     assert re.fullmatch(r".*`iterparse` loop \| at least 28x \| [\d.]+x \| MISSED \|", speed)

@@ -149,9 +149,10 @@ class Query:
         job = self._job.updated(options)
         return Intake(Driver(Job(job.plan, job.engine, Nodes(), job.settings)))
 
-    def _no_nodes(self) -> QueryError:
+    def _no_nodes(self, function: str = "select") -> QueryError:
         return QueryError(
-            f"{self.xpath} gives a {self.result_type}, not nodes; use evaluate instead of select"
+            f"{self.xpath} gives a {self.result_type}, not nodes;"
+            f" use evaluate instead of {function}"
         )
 
     def __reduce__(self) -> tuple[type[Query], tuple[Compiled, str, Settings]]:

@@ -11,7 +11,7 @@ from spex.cli.compiling import compile_arguments, near_subcommand, report_missin
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_together, settings_of
 from spex.cli.session import Session
-from spex.driver.query_sinks import COUNTING, Answering, Lines, Nodes, answer_of
+from spex.driver.query_sinks import COUNTING, Answering, JsonRecords, Lines, Nodes, answer_of
 from spex.driver.sink import Outcome, Sink, Warn
 from spex.output.lines import format_matches, format_scalar
 from spex.plan.values import Scalar, to_boolean, to_string
@@ -23,13 +23,20 @@ if TYPE_CHECKING:
 
 def run(arguments: Arguments) -> int:
     refuse_together(arguments, "text", "json")
+    refuse_together(arguments, "to_json", "text", "json", "count", "files_with_matches")
+    if arguments.force_list and not arguments.to_json:
+        raise UsageError("--force-list needs --to-json")
     refuse_together(arguments, "files_with_matches", "count", "json")
     plan, settings = compile_arguments(arguments), settings_of(arguments)
     if arguments.count and plan.result_type != "node-set":
         raise UsageError(f"--count counts nodes, but this query gives a {plan.result_type}")
+    if arguments.to_json and plan.result_type != "node-set":
+        raise UsageError(f"--to-json converts nodes, but this query gives a {plan.result_type}")
     format = "json" if arguments.json else "text" if arguments.text else "plain"
     wants_hint = console.is_watched() and not arguments.quiet
-    settings = settings.delivering(format=format)._replace(collects_names=wants_hint)
+    force_list = tuple(map(console.as_utf8, arguments.force_list))
+    settings = settings.delivering(format=format, force_list=force_list)
+    settings = settings._replace(collects_names=wants_hint)
     with Session(arguments, settings) as session:
         sink = _sink(arguments, plan.result_type, format)
         driver = session.print(plan, sink)
@@ -51,6 +58,8 @@ def _sink(arguments: Arguments, result_type: str, format: Any) -> Sink[bytes]:
         return _Answer(result_type, color)
     if arguments.count:
         return _Count(format, color)
+    if arguments.to_json:
+        return JsonRecords()
     return _Colored(format) if color else Lines()
 
 

@@ -34,6 +34,12 @@ class Lines(Sink[bytes]):
             yield batch
 
 
+class JsonRecords(Lines):
+    """Whole lines, each with the value of `Match.to_dict`."""
+
+    delivers: ClassVar = {"format": "record"}
+
+
 class Subtotal:
     """What one part adds to a count, a sum, an average, a minimum or a maximum."""
 

@@ -36,6 +36,7 @@ class Candidate(Listener):
         self.pieces: list[tuple[str, str]] = []  # XML, and its share of the string value
         self.spilled: list[int] = []  # where earlier pieces lie in the temporary file
         self.size = 0
+        self.inherited = 0  # how many namespace declarations it brings along
 
     def hear(self, edge: Edge) -> None:
         self.decide(self, resolve(edge.source))
@@ -104,7 +105,9 @@ class Out(Output):
 
     def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
         for candidate in self.open:
-            self.record_in(candidate, f"<{node.name}{inherited * (candidate.node is node)}{rest}")
+            if is_own := candidate.node is node:
+                candidate.inherited = inherited.count('"') // 2
+            self.record_in(candidate, f"<{node.name}{inherited * is_own}{rest}")
             candidate.in_start_tag = True
 
     def record_end_tag(self, name: str) -> None:
@@ -211,7 +214,8 @@ class Out(Output):
         pieces += candidate.pieces
         node = candidate.node
         xml, value = ("".join(piece[column] for piece in pieces) for column in (0, 1))
-        return Match(KIND_NAMES[node.kind], node.name, value, node.offset, xml, candidate.line)
+        kind, line = KIND_NAMES[node.kind], candidate.line
+        return Match(kind, node.name, value, node.offset, xml, line, candidate.inherited)
 
     def __del__(self) -> None:
         if self._file is not None:

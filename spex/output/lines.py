@@ -26,6 +26,8 @@ def format_named(results: Iterable[tuple[str, Match | Scalar]], delivery: Delive
 def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool = False) -> bytes:
     if delivery.format == "json":
         return _lines((_json(_record(match), delivery.label) for match in matches), delivery)
+    if delivery.format == "record":
+        return _lines((_as_json(match, delivery) for match in matches), delivery)
     prefix = _prefix(delivery.label, color)
 
     def content(match: Match) -> str:
@@ -56,6 +58,21 @@ def format_records(records: Iterable[tuple[dict[str, object], str]], delivery: D
     if delivery.line_numbers:
         return _lines((f"{prefix}{record['line']}:{text}" for record, text in records), delivery)
     return _lines((prefix + text for _, text in records), delivery)
+
+
+def _as_json(match: Match, delivery: Delivery) -> str:
+    import json
+
+    from spex.output.dicts import too_deep
+
+    value = match.to_dict(delivery.force_list)
+    place: dict[str, object] = {} if delivery.label is None else {"file": delivery.label}
+    if delivery.line_numbers:
+        place["line"] = match.line
+    try:
+        return json.dumps({**place, "record": value} if place else value, ensure_ascii=False)
+    except RecursionError:
+        raise too_deep() from None
 
 
 def _scalar_record(kind: str, text: str) -> dict[str, object]:

@@ -24,6 +24,13 @@ OUTPUT = Group(
     (
         Option("text", "print string values, not XML", short="t"),
         Option("json", "print JSON Lines"),
+        Option("to-json", "convert each result to one line of JSON, as xmltodict would"),
+        Option(
+            "force-list",
+            "with --to-json, make children of this name a list even if there is one",
+            values=("NAME",),
+            repeats=True,
+        ),
         Option("count", "print only the number of results of each document", short="c"),
         Option("quiet", "print nothing, and stop at the first result", short="q"),
         FILES_WITH_MATCHES,
@@ -53,6 +60,7 @@ COMMAND = Command(
         ("spex -t '//author/../title' books.xml", "their text"),
         ("spex 'sum(//price)' < books.xml", "a number, from standard input"),
         ("spex -m 1 --json //book/@id books.xml", "the first result only, as JSON"),
+        ("spex --to-json //book books.xml", "each book as a JSON object"),
         ("spex -c -H //title .", "a count for each XML file in a directory"),
         ("spex --arg id b2 '//book[@id = $id]' books.xml", "with a variable"),
     ),

@@ -44,7 +44,7 @@ class MatchMaker {
  public:
   MatchMaker() : type_(nb::module_::import_("spex.match").attr("Match")) {
     size_t index = 0;
-    for (const char* name : {"kind", "name", "value", "offset", "xml", "line"}) {
+    for (const char* name : {"kind", "name", "value", "offset", "xml", "line", "_inherited"}) {
       const nb::object slot = type_.attr(name);
       offsets_[index++] = reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member->offset;
     }
@@ -65,10 +65,13 @@ class MatchMaker {
     for (const Writer::Match& each : writer.matches) {
       const std::string_view its_name = between(std::exchange(at, each.xml_end), each.name_end);
       if (!name.is_valid() || its_name != name_text) name = to_python_text(name_text = its_name);
-      nb::object fields[] = {
-          kinds_[std::countr_zero(unsigned(each.kind))],          name,
-          to_python_text(between(each.name_end, each.value_end)), nb::int_(each.offset),
-          to_python_text(between(each.value_end, each.xml_end)),  nb::int_(each.line)};
+      nb::object fields[] = {kinds_[std::countr_zero(unsigned(each.kind))],
+                             name,
+                             to_python_text(between(each.name_end, each.value_end)),
+                             nb::int_(each.offset),
+                             to_python_text(between(each.value_end, each.xml_end)),
+                             nb::int_(each.line),
+                             nb::int_(each.inherited)};
       const nb::object match = nb::steal(type->tp_alloc(type, 0));
       if (!match.is_valid()) throw nb::python_error();
       // Strings and numbers form no cycles, so the collector need not walk over matches.
@@ -84,7 +87,7 @@ class MatchMaker {
 
  private:
   nb::object type_, kinds_[7];
-  Py_ssize_t offsets_[6];
+  Py_ssize_t offsets_[7];
 };
 
 struct Worker {

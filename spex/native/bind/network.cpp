@@ -44,10 +44,13 @@ Network load_network(nb::handle network) {
 Delivery load_delivery(nb::handle delivery) {
   Delivery loaded;
   loaded.format = load_choice<Delivery::Format>(
-      delivery.attr("format"), {"matches", "plain", "text", "json", "count", "total"});
+      delivery.attr("format"), {"matches", "plain", "text", "json", "count", "total", "record"});
   const auto terminator = nb::cast<nb::bytes>(delivery.attr("terminator"));
   loaded.terminator.assign(terminator.c_str(), terminator.size());
   loaded.label = load_optional(delivery.attr("label"));
+  for (const nb::handle name : delivery.attr("force_list")) {
+    loaded.force_list.push_back(*load_optional(name));
+  }
   const auto clamped = [](nb::handle number) {
     uint64_t value;
     return nb::try_cast(number, value) ? value : UINT64_MAX / 2;

@@ -24,13 +24,19 @@ void Writer::reset(const Delivery& delivery, bool content_is_xml) {
   extractor_ = {};
   full_at = kBatchBytes;
   batch.truncate(0);
+  record_.truncate(0);
   matches.clear();
 }
 
 void Writer::begin(const Result& result) {
+  if (delivery_->format == Delivery::kRecord) {
+    const bool is_parent = result.kind & kParentKinds;  // It leaves out what it inherits.
+    return begin_part(is_parent ? Result{result.kind, 0, 0, {}, {}} : result, is_parent);
+  }
   if (delivery_->format == Delivery::kMatches) {
     batch.append(result.name);
-    matches.push_back({result.kind, result.offset, result.line, batch.size(), 0, 0});
+    const size_t quotes = result.kind == kElement ? std::ranges::count(result.extra, '"') : 0;
+    matches.push_back({result.kind, result.offset, result.line, batch.size(), 0, 0, quotes / 2});
   } else if (delivery_->format == Delivery::kJson) {
     begin_json(kind_name(result.kind), result.name);
   } else {
@@ -129,6 +135,29 @@ void Writer::append_number(uint64_t number) {
   batch.truncate(std::to_chars(digits, digits + kMostDigits, number).ptr - batch.data());
 }
 
+void Writer::write_record(const Result& result) {
+  const bool has_place = delivery_->label || shows_lines_;
+  if (has_place) batch.append('{');
+  if (delivery_->label) {
+    batch.append("\"file\": ");
+    append_json_string(batch, *delivery_->label);
+    batch.append(", ");
+  }
+  if (shows_lines_) {
+    batch.append("\"line\": ");
+    append_number(result.line);
+    batch.append(", ");
+  }
+  if (has_place) batch.append("\"record\": ");
+  if (part_is_xml_) {
+    json_record_.write(batch, record_.view(), result.kind == kDocument, delivery_->force_list);
+  } else {
+    append_json_string(batch, record_.view());
+  }
+  if (has_place) batch.append('}');
+  record_.truncate(0);
+}
+
 bool Writer::next_part(const Result& result) {
   if (delivery_->format == Delivery::kMatches) {
     (part_is_xml_ ? matches.back().xml_end : matches.back().value_end) = batch.size();
@@ -150,6 +179,8 @@ bool Writer::next_part(const Result& result) {
       return true;
     }
     batch.append('}');
+  } else if (delivery_->format == Delivery::kRecord) {
+    write_record(result);
   }
   batch.append(delivery_->terminator);
   return false;

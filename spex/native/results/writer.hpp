@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "futures/runtime.hpp"
+#include "results/json_record.hpp"
 #include "results/markup.hpp"
 
 namespace spex {
@@ -12,9 +13,10 @@ struct Conversion;
 
 // As spex.options.Delivery.
 struct Delivery {
-  enum Format { kMatches, kPlain, kText, kJson, kCount, kTotal } format = kMatches;
+  enum Format { kMatches, kPlain, kText, kJson, kCount, kTotal, kRecord } format = kMatches;
   std::string terminator = "\n";
   std::optional<std::string> label;
+  std::vector<std::string> force_list;
   std::optional<uint64_t> max_count;
   bool unordered = false, line_numbers = false;
   uint64_t max_memory = 1 << 30;
@@ -42,6 +44,7 @@ class Writer {
     NodeKind kind;
     uint64_t offset, line;
     size_t name_end, value_end, xml_end;
+    size_t inherited;  // how many namespace declarations it has brought along
   };
 
   void reset(const Delivery& delivery, bool content_is_xml);
@@ -68,8 +71,10 @@ class Writer {
   void answer(const Value& value);
 
   bool is_full() const { return batch.size() >= full_at; }
-  // A match is handed over whole, and a line in as many batches as it takes.
-  bool can_pause() const { return delivery_->format != Delivery::kMatches; }
+  // A match or a record is handed over whole, and another line in as many batches as it takes.
+  bool can_pause() const {
+    return delivery_->format != Delivery::kMatches && delivery_->format != Delivery::kRecord;
+  }
   bool has_one_part() const { return can_pause() && delivery_->format != Delivery::kJson; }
 
   size_t full_at = kBatchBytes;
@@ -80,7 +85,12 @@ class Writer {
  private:
   void begin_json(std::string_view kind, std::string_view name);
   void begin_part(const Result& result, bool is_xml);
-  Buffer& unescaped() { return delivery_->format == Delivery::kJson ? scratch_ : batch; }
+  void write_record(const Result& result);
+  Buffer& unescaped() {
+    return delivery_->format == Delivery::kJson     ? scratch_
+           : delivery_->format == Delivery::kRecord ? record_
+                                                    : batch;
+  }
   void flush_unescaped();
   void append_number(uint64_t number);
 
@@ -90,6 +100,8 @@ class Writer {
   size_t to_skip_ = 0;
   TextExtractor extractor_;
   Buffer scratch_;
+  Buffer record_;  // the XML or the value of the result in hand, in the format "record"
+  JsonRecord json_record_;
 };
 
 }  // namespace spex
