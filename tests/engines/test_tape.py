@@ -113,9 +113,9 @@ def test_records_wake_no_transducer_even_where_they_are_longer_than_a_slice(xpat
 
 def test_a_program_that_would_take_quadratic_time_leaves_the_element_to_the_network():
     few, many = (b"<r>" + b"<a/>" * size + b"<b/></r>" for size in (20, 20_000))
-    assert count_and_steps("//a[following-sibling::b]", [few]) == (20, 20)
-    count, steps = count_and_steps("//a[following-sibling::b]", [many])
-    assert count == 20_000 < steps / 2
+    assert count_and_steps("//a[following-sibling::b][last()]", [few]) == (1, 1)
+    assert count_and_steps("//a[following-sibling::b][last()]", [many])[0] == 1
+    assert count_and_steps("//a[following-sibling::b][last()]", [many])[1] > 20_000
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,8 @@ def test_less_is_held(engine):
 def test_checks_are_counted_apart_from_steps(engine):
     figures = []
     for xpath, schema in (("/library/shelf/book/title", DTD), ("/library//title", None)):
-        finish(run := start(engine, xpath, schema), BOOKS.read_bytes())
+        # No element comes whole, so both plans run on the network and neither on the tape.
+        finish(run := start(engine, xpath, schema), *(bytes([byte]) for byte in BOOKS.read_bytes()))
         figures.append(run.statistics())
     assert [each["assumption_checks"] for each in figures] == [6, 0]
     assert figures[0]["transducer_steps"] == figures[1]["transducer_steps"]
