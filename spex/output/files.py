@@ -146,7 +146,14 @@ class WholeFile(File):
             os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
         )
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        descriptor = os.open(self._draft, flags, 0o600 if self._old else 0o666)
+        try:
+            descriptor = os.open(self._draft, flags, 0o600 if self._old else 0o666)
+        except PermissionError:
+            if not self._old:
+                raise
+            raise OutputError(
+                f"cannot replace {path}: its folder takes no new file; to write it in place, use >"
+            ) from None
         super().__init__(descriptor, path, compression)
         if self._old:
             with suppress(OSError, AttributeError):  # as far as this user and this system allow

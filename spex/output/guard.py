@@ -12,9 +12,7 @@ from spex.source.choice import Choice
 from spex.source.document import Document
 from spex.source.files import InputFile
 from spex.source.formats import DTD_SUFFIXES
-from spex.source.listing import Lister
-
-_FILE_SCHEMES = ("file://", "local://")
+from spex.source.listing import Lister, local_path
 
 
 def endangered_input(
@@ -74,8 +72,7 @@ def _files(lister: Lister, sources: list[str]) -> Iterator[InputFile]:
 
 def _local(source: str) -> str:
     """The path behind a URL of a local file, also at the end of one of fsspec's chains."""
-    last = source.rpartition("::")[2] if "://" in source else source
-    return last.partition("://")[2] if last.startswith(_FILE_SCHEMES) else last
+    return local_path(source.rpartition("::")[2]) if "://" in source else source
 
 
 def _same_as(status: os.stat_result, names: Iterable[str]) -> str | None:

@@ -27,7 +27,7 @@ Documents: TypeAlias = Generator[Document, None, None]
 Input: TypeAlias = InputFile | Document | Note | Contents  # the last of a stream, yet unopened
 Inputs: TypeAlias = Generator[Input, None, None]
 
-_FILE_SCHEME = "file://"
+_FILE_SCHEMES = ("file://", "local://")
 
 
 class StandardInput(os.PathLike[str]):
@@ -188,9 +188,16 @@ class Lister:
     def _is_output(self, status: os.stat_result) -> bool:
         return (status.st_dev, status.st_ino) in self._choice.outputs
 
+    def _leads_to_output(self, url: str) -> bool:
+        """A cache in front of a local folder lists its files as URLs."""
+        try:
+            return url.startswith(_FILE_SCHEMES) and self._is_output(os.stat(local_path(url)))
+        except OSError:
+            return False
+
     def _url(self, url: str) -> Inputs:
-        if url.startswith(f"{_FILE_SCHEME}/"):
-            yield from self._path(url.removeprefix(_FILE_SCHEME), _FILE_SCHEME)
+        if url.startswith(_FILE_SCHEMES):
+            yield from self._path(local_path(url), url[: url.index("//") + 2])
             return
         from spex.source import remote
 
@@ -204,9 +211,14 @@ class Lister:
         for each in urls:
             below = each.removeprefix(url.rstrip("/") + "/")
             origin = Origin(each, named=each == url, below="" if each == url else below)
-            is_ours = each.endswith((INDEX_SUFFIX, PARTIAL_SUFFIX))
+            is_ours = each.endswith((INDEX_SUFFIX, PARTIAL_SUFFIX)) or self._leads_to_output(each)
             if origin.named or not (is_ours or self._choice.verdict(origin) is False):
                 yield InputFile(origin, each, is_url=True)
+
+
+def local_path(url: str) -> str:
+    """What fsspec would open for a URL of a local file. Anything else stays as it is."""
+    return os.path.expanduser(url.partition("://")[2]) if url.startswith(_FILE_SCHEMES) else url
 
 
 def _with_end(name: str | None, inputs: Iterable[Input]) -> Inputs:

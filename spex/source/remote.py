@@ -30,7 +30,9 @@ def expand_url(url: str) -> list[str]:
             paths = system.find(path)
         else:
             return [url]
-        return [system.unstrip_protocol(name) for name in sorted(paths)]
+        # In a chain like zip://*::s3://bucket/a.zip, each match needs the links behind it.
+        _, link, outer = url.partition("://")[2].partition("::")
+        return [system.unstrip_protocol(name) + link + outer for name in sorted(paths)]
 
 
 def archive_and_member(url: str) -> tuple[str, str] | None:

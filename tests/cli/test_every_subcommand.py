@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from spex.driver import reading, splitting
+from spex.output.files import OutputError, write_whole
 from tests.cli.helpers import PATIENCE_SECONDS, read_until, spawned, spex
 from tests.cluster.documents import Inline
 from tests.source.helpers import tarred, zstd
@@ -90,6 +91,7 @@ def test_a_file_gets_what_would_be_printed(name):
         ("d/*.xml", "d/c.xml", ()),
         ("file://{}/d/a.xml", "d/a.xml", ()),
         ("file://{}/d", "d/a.xml", ()),
+        ("file://d", "d/a.xml", ()),
         ("d", "hard", ()),
         ("t.tar/a.xml", "t.tar", ()),
         ("d", "own.dtd", ("--dtd", "own.dtd")),
@@ -144,6 +146,40 @@ def test_an_output_is_no_input(name, source):
     ):
         assert (process.wait(PATIENCE_SECONDS), process.stderr.read()) == (0, b"")
     assert Path("d/z.xml").read_text() == expected
+
+
+@pytest.mark.parametrize("url", ["file://d", "local://d", "file://~/d", "simplecache::file://d"])
+def test_every_url_of_a_local_folder_knows_the_output(url, monkeypatch):
+    pytest.importorskip("fsspec")
+    monkeypatch.setenv("HOME", os.getcwd())
+    before = contents()
+    assert (spex("/*", url, "-o", "d/a.xml").status, contents()) == (2, before)
+    with open("d/z.xml", "wb") as file, spawned("-c", "//trade", url, stdout=file) as process:
+        assert (process.wait(PATIENCE_SECONDS), process.stderr.read()) == (0, b"")
+    assert Path("d/z.xml").read_text() == "2\n2\n"
+
+
+def test_a_pattern_in_a_chain_of_urls_gives_names_that_open():
+    pytest.importorskip("fsspec")
+    Path("t.tar").write_bytes(tarred({"a.xml": trades("x")}))
+    assert spex("-l", "/*", "tar://*::t.tar") == (0, "tar://a.xml::t.tar\n", "")
+
+
+def test_a_folder_that_takes_no_new_file_is_named_as_the_cause(monkeypatch):
+    real_open = os.open
+
+    def refusing_new_files(path, flags, *mode):  # Modes would not stop root.
+        if flags & os.O_CREAT:
+            raise PermissionError(13, "Permission denied")
+        return real_open(path, flags, *mode)
+
+    Path("old").write_text("precious")
+    monkeypatch.setattr(os, "open", refusing_new_files)
+    with pytest.raises(OutputError, match="cannot replace old: its folder takes no new file"):
+        write_whole("old", b"new")
+    with pytest.raises(OutputError, match="cannot write new: Permission denied"):
+        write_whole("new", b"new")
+    assert Path("old").read_text() == "precious"
 
 
 def test_standard_output_is_not_appended_to_an_input():
