@@ -12,16 +12,6 @@ if TYPE_CHECKING:
     from spex.plan.network import Network
     from spex.plan.values import Scalar
 
-FIGURES = (
-    "bytes",
-    "tokens",
-    "transducer_steps",
-    "assumption_checks",
-    "spilled_bytes",
-    "peak_held_bytes",
-)
-MOST_NAMES = 5000
-
 
 class Plan(Protocol):
     """What is run: a compiled query, a table, a set of queries and so on."""
@@ -217,7 +207,7 @@ class Pass(Protocol):
         """
 
     def statistics(self) -> dict[str, int]:
-        """The FIGURES of the pass so far. Creeks add `messages`, `written_tags`, `total_delay`."""
+        """Those of `spex.figures`, so far. Creeks add `messages`, `written_tags`, `total_delay`."""
 
     def names(self) -> list[str]:
         """Of the elements and attributes so far, up to about MOST_NAMES."""
@@ -289,10 +279,3 @@ class Engine(Protocol):
 
     def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
         """Batches of this kind of engine as the capsule of an Arrow stream, which pulls them."""
-
-
-def add_statistics(totals: dict[str, int], more: dict[str, int]) -> None:
-    """Adds the figures of one more pass. Peaks do not add up."""
-    for key, figure in more.items():
-        total = totals.get(key, 0)
-        totals[key] = max(total, figure) if key.startswith("peak_") else total + figure

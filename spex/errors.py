@@ -75,3 +75,9 @@ class MissingExtraError(SpexError, ImportError):
 
 class SpexWarning(UserWarning):
     """Something that the user should know about a run that goes on."""
+
+
+class OneOfMany(str):
+    """A warning of a kind that a document could cause without end."""
+
+    MOST = 10  # for one document

@@ -1,6 +1,10 @@
 """How one run reads its input and delivers its results."""
 
-from typing import Literal, NamedTuple
+from __future__ import annotations
+
+from typing import Literal
+
+from spex.tuples import NamedTuple
 
 CLEANUP_INTERVAL = 30  # seconds
 MAX_PARTIAL_MATCHES = 2000

@@ -10,8 +10,9 @@ from spex.api.functions import split_options
 from spex.creeks.program import compile_creeks
 from spex.creeks.sink import Creeks, Piece
 from spex.driver.job import Job, load_engine
+from spex.driver.keywords import Options
 from spex.driver.loop import Driver, Listener, warn_in_python
-from spex.driver.settings import Options, positive
+from spex.driver.settings import positive
 from spex.errors import QueryError
 from spex.source.listing import Source
 

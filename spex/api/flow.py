@@ -9,8 +9,8 @@ from typing import Any, Literal, Self, TypeAlias, Unpack
 
 from spex.api.functions import split_options
 from spex.api.stream import Ordered, Stream
+from spex.driver.keywords import Options
 from spex.driver.loop import warn_in_python
-from spex.driver.settings import Options
 from spex.flow import builder
 from spex.flow.builder import Length, Order
 from spex.flow.clock import Clock

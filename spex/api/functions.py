@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from spex.api.query import Matches, Query, Scalar
+from spex.driver.keywords import Options
 from spex.driver.loop import warn_in_python
-from spex.driver.settings import Options, Settings, positive
+from spex.driver.settings import Settings, positive
 from spex.match import Match
 from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.listing import Documents, Source

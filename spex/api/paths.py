@@ -8,8 +8,9 @@ from typing import Any, Unpack
 
 from spex.api.functions import split_options
 from spex.driver.job import Job, load_engine
+from spex.driver.keywords import Options
 from spex.driver.loop import Driver, warn_in_python
-from spex.driver.settings import Options, Settings
+from spex.driver.settings import Settings
 from spex.output.markup import leaf_xml
 from spex.output.writers import shortened, visible
 from spex.source.listing import Source

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from spex.driver.events import Pause
 from spex.driver.job import Job, load_engine
+from spex.driver.keywords import RunOptions
 from spex.driver.loop import Driver, Listener, Workers, warn_in_python
 from spex.driver.query_sinks import Answers, Nodes
-from spex.driver.settings import RunOptions, Settings
+from spex.driver.settings import Settings
 from spex.errors import QueryError, SourceError
 from spex.match import Match
 from spex.source.chunks import CHUNK_BYTES, Chunk

@@ -11,9 +11,10 @@ from spex.api.functions import split_options
 from spex.api.query import Scalar
 from spex.api.run import Run
 from spex.driver.job import Job, load_engine
+from spex.driver.keywords import Options, RunOptions
 from spex.driver.loop import Driver, warn_in_python
 from spex.driver.pushing import Intake
-from spex.driver.settings import Options, RunOptions, positive
+from spex.driver.settings import positive
 from spex.driver.sink import Item, Sink
 from spex.engine import Engine
 from spex.match import Match

@@ -12,8 +12,8 @@ from weakref import WeakSet
 from spex.api.functions import split_options
 from spex.api.query import workers_on
 from spex.driver.job import Job
+from spex.driver.keywords import Options
 from spex.driver.loop import Workers, warn_in_python
-from spex.driver.settings import Options
 from spex.extras import require
 from spex.output import arrow
 from spex.source.listing import Source

@@ -7,8 +7,9 @@ from typing import Unpack
 from spex.api.functions import compile
 from spex.api.query import Query
 from spex.api.query_set import QuerySet
+from spex.driver.keywords import Options
 from spex.driver.loop import warn_in_python
-from spex.driver.settings import Options, Settings, positive
+from spex.driver.settings import Settings, positive
 from spex.matching.plan import SetPlan
 from spex.options import STAGES, TRACED_TOKENS
 from spex.plan import Compiled

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from spex.driver.settings import parse_encoding, parse_glob, parse_size
 from spex.options import MAX_QUERY_DEPTH, PLAN_FORMATS, SPLIT_BYTES, Delivery, Reading
+from spex.tuples import NamedTuple
 
 
 class Option(NamedTuple):

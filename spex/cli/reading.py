@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from spex.cli.console import report
 from spex.cli.parser import Arguments, UsageError
-from spex.driver.settings import RunOptions, Settings
+from spex.driver.settings import RUN_KEYS, Settings
 from spex.options import Delivery, Reading
 from spex.source.listing import STANDARD_INPUT
 
@@ -36,7 +36,7 @@ def settings_of(arguments: Arguments) -> Settings:
     settings = Settings(
         Reading(strict=arguments.strict), delivery, with_filename=given.get("with_filename", False)
     )
-    return settings.updated({key: given[key] for key in RunOptions.__annotations__ if key in given})
+    return settings.updated({key: given[key] for key in RUN_KEYS if key in given})
 
 
 def source_of(file: str) -> Path:

@@ -16,8 +16,8 @@ from spex.cli.run_outputs import Destinations
 from spex.cli.run_route import PlainRoute, RoutedLines, plain_route
 from spex.cli.session import Session
 from spex.driver.settings import Settings
-from spex.engine import add_statistics
 from spex.errors import SourceError
+from spex.figures import add_statistics
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
 from spex.flow.operator import Context

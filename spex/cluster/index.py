@@ -16,8 +16,9 @@ from spex.errors import SourceError
 from spex.output.files import write_whole
 from spex.source import remote
 from spex.source.cut import Cut, Excerpt, Place
-from spex.source.files import FILE_END, InputFile
+from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX
+from spex.source.plain_file import FILE_END
 
 VERSION = 1
 _FORMAT = "spex-index"

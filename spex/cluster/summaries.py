@@ -17,6 +17,7 @@ from spex.source import formats
 from spex.source.cut import Cut, Excerpt
 from spex.source.declarations import MAX_DECLARATION_BYTES
 from spex.source.files import InputFile
+from spex.source.plain_file import opened
 
 
 class Summary(NamedTuple):
@@ -36,7 +37,7 @@ class Stretch(NamedTuple):
 
     def summarise(self, true_start: int | None = None) -> Summary | None:
         """None if it has no tag to start after."""
-        with self.file.opened() as file:
+        with opened(self.file) as file:
             start = true_start
             if start is None:
                 start = self.start and guess_tag_end(file, self.start, self.stop)
@@ -87,8 +88,8 @@ def plain_codec(file: InputFile, encoding: str | None) -> str | None:
 
 
 def read_excerpt(file: InputFile, start: int, end: int) -> Excerpt:
-    with file.opened() as opened:
-        return opened.excerpt(start, end)
+    with opened(file) as plain:
+        return plain.excerpt(start, end)
 
 
 def _codec_after(start: bytes, encoding: str | None) -> str:

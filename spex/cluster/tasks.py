@@ -17,7 +17,8 @@ from spex.driver.reading import read_here
 from spex.errors import SpexError
 from spex.source.census import Note
 from spex.source.cut import Cut
-from spex.source.files import FILE_END, InputFile
+from spex.source.files import InputFile
+from spex.source.plain_file import FILE_END, opened
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -62,11 +63,11 @@ def run_task(job: Job[Any], task: Task) -> list[Any]:
 
 def _read_split(part: Part, split: Split) -> Events:
     file, start, end, expanded = split
-    with file.opened() as opened:
+    with opened(file) as plain:
         if start:
             part.enter(start, expanded)
         fraction = end.position / file.size if end and file.size else 1.0
-        chunks = opened.chunks(start.position if start else 0, end.position if end else FILE_END)
+        chunks = plain.chunks(start.position if start else 0, end.position if end else FILE_END)
         yield from part.feed(chunks, lambda: fraction)
     engine_pass = part.engine_pass
     if end is None:

@@ -13,7 +13,8 @@ from spex.creeks.stages import Stage
 from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver, Listener
 from spex.driver.sink import Sink, Warn
-from spex.engine import Engine, Pass, add_statistics
+from spex.engine import Engine, Pass
+from spex.figures import add_statistics
 from spex.options import OUR_OWN_XML, Delivery
 
 if TYPE_CHECKING:

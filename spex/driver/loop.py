@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol
 from spex.driver.events import Closed, Event, Events, Opened, PartEnded, Pause, Warned
 from spex.driver.reading import read_document, read_here
 from spex.driver.sink import Item, Outcome, Warn
-from spex.engine import FIGURES, MOST_NAMES, add_statistics
-from spex.errors import PlacedError, SourceError, SpexError, SpexWarning
+from spex.errors import OneOfMany, PlacedError, SourceError, SpexError, SpexWarning
+from spex.figures import FIGURES, MOST_NAMES, add_statistics
 from spex.source.census import Census, Note
 from spex.source.chunks import refuse_fork
-from spex.source.problems import OneOfMany
 
 if TYPE_CHECKING:
     from spex.driver.job import Job

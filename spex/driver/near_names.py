@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import Any
 
 import spex_rewriter as rewriter
-from spex.engine import MOST_NAMES
+from spex.figures import MOST_NAMES
 from spex.options import MAX_QUERY_DEPTH
 from spex_rewriter.syntax import NameTest, Step
 

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from spex.driver.sink import Item, Outcome, Sink
+from spex.match import Match
+from spex.plan.values import Scalar
 
 if TYPE_CHECKING:
     from spex.engine import Pass, Plan
-    from spex.match import Match
     from spex.plan import Compiled
-    from spex.plan.values import Scalar
 
 COUNTING = {"format": "count", "unordered": True}  # A count has no order.
 _MATCH_BYTES = 250  # besides its strings
 
 
-class Nodes(Sink["list[Match]"]):
+class Nodes(Sink[list[Match]]):
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[list[Match]]:
         while batch := engine_pass.take_matches():
             yield batch
@@ -80,7 +80,7 @@ def answer_of(outcome: Outcome) -> Scalar | None:
     return cast("Scalar | None", outcome.summary)
 
 
-class Answers(Answering["Scalar"]):
+class Answers(Answering[Scalar]):
     """One for each good document."""
 
     def conclude(self, outcome: Outcome) -> Iterable[Scalar]:

@@ -1,50 +1,33 @@
-"""The keywords of the Python interface, checked and sorted by who needs them."""
+"""The options of a run, checked and sorted by who needs them."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from spex.errors import SourceError
 from spex.options import Delivery, Reading
 from spex.source.charsets import find_codec
 from spex.source.choice import Choice, matcher
 from spex.source.listing import Lister
+from spex.tuples import NamedTuple
 
 _LIMITS = ("max_depth", "max_name_bytes", "max_attributes", "max_token_bytes", "max_expansion")
+RUN_KEYS = (
+    *_LIMITS,
+    "max_memory",
+    "encoding",
+    "dtd",
+    "recover",
+    "follow",
+    "glob",
+    "hidden",
+    "threads",
+    "unordered",
+)
 _SIZES = ("max_memory", "max_name_bytes", "max_token_bytes")
-
-
-class RunOptions(TypedDict, total=False):
-    """Keywords that may differ from one run of a query to the next."""
-
-    encoding: str | None
-    dtd: str | os.PathLike[str] | None
-    recover: bool
-    follow: bool
-    glob: str | Sequence[str] | None
-    hidden: bool
-    threads: int | None
-    unordered: bool
-    max_memory: int | str
-    max_depth: int
-    max_name_bytes: int | str
-    max_attributes: int
-    max_token_bytes: int | str
-    max_expansion: int
-
-
-class Options(RunOptions, total=False):
-    """All keywords. These further ones are fixed when the query is compiled."""
-
-    namespaces: Mapping[str, str] | None
-    variables: Mapping[str, str | float | bool] | None
-    schema: str | os.PathLike[str] | None
-    strict: bool
-    engine: Literal["native", "python"]
-    max_query_depth: int
 
 
 class Settings(NamedTuple):
@@ -89,11 +72,8 @@ class Settings(NamedTuple):
                 choice[name] = bool(value)
             elif name == "threads":
                 own[name] = None if value is None else positive(name, value)
-            elif name in Options.__annotations__:
-                raise TypeError(f"{name!r} is fixed by spex.compile() and cannot be changed here")
             else:
-                hint = suggestion(name, Options.__annotations__)
-                raise TypeError(f"unknown keyword {name!r}{hint}")
+                raise _wrong_keyword(name)
         if self.reading.strict and reading.get("recover"):
             raise ValueError("strict and recover exclude each other")
         return self._replace(
@@ -102,6 +82,14 @@ class Settings(NamedTuple):
             choice=self.choice._replace(**choice),
             **own,
         )
+
+
+def _wrong_keyword(name: str) -> TypeError:
+    from spex.driver.keywords import Options
+
+    if name in Options.__annotations__:
+        return TypeError(f"{name!r} is fixed by spex.compile() and cannot be changed here")
+    return TypeError(f"unknown keyword {name!r}{suggestion(name, Options.__annotations__)}")
 
 
 def parse_size(text: str) -> int:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spex.source.charsets import UTF8
 from spex.source.cut import Cut, Excerpt, Place
 from spex.source.encoding import Transcoder
-from spex.source.files import FILE_END, PlainFile
+from spex.source.plain_file import FILE_END, PlainFile
 
 if TYPE_CHECKING:
     from spex.native._core import Skimmer

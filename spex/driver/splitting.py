@@ -22,7 +22,7 @@ from spex.driver.events import Events
 from spex.driver.part import FAILURES, Part, is_at_rest
 from spex.driver.skimming import Stride, can_be_cut, guess_tag_end, place_after, skim
 from spex.source.cut import Cut, Place
-from spex.source.files import FILE_END, PlainFile
+from spex.source.plain_file import FILE_END, PlainFile
 
 if TYPE_CHECKING:
     from spex.driver.job import Job

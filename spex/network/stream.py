@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
-from spex.engine import MOST_NAMES
 from spex.errors import LimitError
+from spex.figures import MOST_NAMES
 from spex.network.automaton import Automaton
 from spex.network.base import Node, Recorder, Transducer
 from spex.network.futures import Annotation, Runtime

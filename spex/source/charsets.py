@@ -43,6 +43,8 @@ _FIRST_MARK = 0xDC00
 @lru_cache(maxsize=64)
 def find_codec(name: str) -> str | None:
     """Python's name for an encoding in any spelling, or None if there is no such codec."""
+    if name.lower() == UTF8:  # The patterns below would slow down every start.
+        return UTF8
     from encodings.aliases import aliases
 
     bare = _bare(name.lower().removeprefix("x-"))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.source.document import Origin
 from spex.source.formats import DTD_SUFFIXES, PARTIAL_SUFFIX
+from spex.tuples import NamedTuple
 
 
 class Choice(NamedTuple):

@@ -10,7 +10,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+
+from spex.tuples import NamedTuple
 
 # XML 1.0, productions 23 and 80. The tokenizer checks the rest.
 DECLARATION = re.compile(rb"<\?xml\s[^<>]*\?>")

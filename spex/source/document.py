@@ -5,10 +5,10 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from spex.errors import SourceError
 from spex.source.chunks import Chunk, refuse_fork
+from spex.tuples import NamedTuple
 
 
 class Origin(NamedTuple):

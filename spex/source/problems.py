@@ -88,12 +88,6 @@ REPAIRS = {
 }
 
 
-class OneOfMany(str):
-    """A warning of a kind that a document could cause without end."""
-
-    MOST = 10  # for one document
-
-
 class Problem(Exception):
     """Bad input on its way to the tokenizer, which turns `at` into a place."""
 

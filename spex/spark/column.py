@@ -10,7 +10,7 @@ from pyspark.sql import functions, types
 
 from spex.api.rows import rows_job
 from spex.driver.job import Job
-from spex.driver.settings import Options
+from spex.driver.keywords import Options
 from spex.errors import PlacedError, SourceError
 from spex.output.arrow import record_batch
 from spex.spark.schemas import struct_of

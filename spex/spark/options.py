@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, cast
 from spex.api.rows import rows_job
 from spex.cluster.planning import checked_split_bytes
 from spex.driver.job import Job
-from spex.driver.settings import Options, positive, suggestion
+from spex.driver.keywords import Options
+from spex.driver.settings import positive, suggestion
 from spex.tables.reading import Records
 
 _OWN = (

@@ -9,7 +9,7 @@ import pytest
 import spex
 from spex.driver import pipeline, reading, splitting
 from spex.errors import SpexError
-from spex.source import chunks, files
+from spex.source import chunks, plain_file
 
 RECORDS = "".join(f"<a k='{number}'>é{number}</a>\n" for number in range(300))
 LATIN1 = f"<?xml version='1.0' encoding='latin-1'?><r>{RECORDS}</r>"
@@ -30,7 +30,7 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(reading, "SMALLEST_PIPELINED_BYTES", 0)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
     monkeypatch.setattr(chunks, "BATCH_BYTES", 300)
-    monkeypatch.setattr(files, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(plain_file, "CHUNK_BYTES", 100)
     monkeypatch.setattr(splitting, "PART_BYTES", 1000)
 
 

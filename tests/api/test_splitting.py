@@ -121,7 +121,7 @@ def test_a_query_that_spans_records_is_not(path, xpath):
 
 def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
     monkeypatch.setattr("spex.driver.ahead.MOST_HELD_BYTES", 1)
-    monkeypatch.setattr("spex.source.files.CHUNK_BYTES", 100)
+    monkeypatch.setattr("spex.source.plain_file.CHUNK_BYTES", 100)
     path.write_bytes(document(RECORDS[:3] * 100) + b"<")
     assert outcome("//a", path, 3) == outcome("//a", path, 1)
 

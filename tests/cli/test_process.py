@@ -102,4 +102,13 @@ def test_a_plain_run_imports_nothing_heavy():
     done = subprocess.run([sys.executable, "-c", script, "//title", BOOKS], capture_output=True)
     modules = set(done.stdout.decode().split())
     assert "spex.native" in modules
-    assert not modules & {"lxml", "graphviz", "json", "tempfile", "asyncio", "spex.network"}
+    assert not modules & {
+        "lxml",
+        "graphviz",
+        "json",
+        "tempfile",
+        "asyncio",
+        "spex.network",
+        "spex.engine",
+        "threading",
+    }

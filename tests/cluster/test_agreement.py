@@ -103,7 +103,7 @@ def test_cuts_do_not_depend_on_chunks(path, data, size, chunk_bytes):
     work = list(stretches(file, plain_codec(file, None), None, size))
     expected = [each.summarise() for each in work]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("spex.source.files.CHUNK_BYTES", chunk_bytes)
+        patch.setattr("spex.source.plain_file.CHUNK_BYTES", chunk_bytes)
         assert [each.summarise() for each in work] == expected
 
 

@@ -7,7 +7,7 @@ import spex
 import spex_rewriter
 from spex.cli.commands import all_commands
 from spex.cli.manual import signature, usage
-from spex.driver.settings import Options, RunOptions
+from spex.driver.keywords import Options, RunOptions
 from spex_rewriter.language import FUNCTIONS
 from tests.cli import helpers
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from spex.cli.commands import all_commands
-from spex.driver.settings import Options
+from spex.driver.keywords import Options, RunOptions
+from spex.driver.settings import RUN_KEYS
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 
@@ -28,6 +29,10 @@ def test_a_flag_is_spelled_alike_in_all_subcommands():
         longs[option.short].add(option.name)
     assert [name for name, spellings in shorts.items() if len(spellings) > 1] == []
     assert [short for short, names in longs.items() if short and len(names) > 1] == []
+
+
+def test_the_command_line_passes_on_every_keyword_of_a_run():
+    assert set(RUN_KEYS) == set(RunOptions.__annotations__)
 
 
 def test_every_keyword_is_a_flag_of_the_same_name():

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from spex.errors import OneOfMany
 from spex.options import Reading
-from spex.source.problems import OneOfMany, Problem
+from spex.source.problems import Problem
 
 PREDEFINED = {"lt": b"<", "gt": b">", "amp": b"&", "quot": b'"', "apos": b"'"}
 
