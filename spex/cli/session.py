@@ -77,8 +77,9 @@ class Session(Listener):
                 cluster = on_cluster(self.arguments, self._files, self.settings, self.warn)
                 self.workers = stack.enter_context(cluster)
             stack.enter_context(self.outputs)
+            may_fork = self.arguments.owns_process and hasattr(os, "fork") and not self.workers
             choice = self.settings.choice._replace(outputs=self.outputs.identities())
-            self.settings = self.settings._replace(choice=choice)
+            self.settings = self.settings._replace(choice=choice, may_fork=may_fork)
             stack.callback(self._hide_progress)
             self._stack = stack.pop_all()
         return self

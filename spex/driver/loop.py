@@ -11,7 +11,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Protocol
 
 from spex.driver.events import Closed, Event, Events, Opened, PartEnded, Pause, Warned
-from spex.driver.reading import read_document, read_here
+from spex.driver.folders import read_inputs
+from spex.driver.reading import read_document
 from spex.driver.sink import Item, Outcome, Warn
 from spex.errors import OneOfMany, PlacedError, SourceError, SpexError, SpexWarning
 from spex.figures import FIGURES, MOST_NAMES, add_statistics
@@ -97,6 +98,7 @@ class Driver(Generic[Item]):
             for event in events:
                 if not isinstance(event, (Event, Note)):
                     yield event
+                    refuse_fork(process)
                 elif isinstance(event, Pause):
                     self.listener.pause(event)
                 elif isinstance(event, Opened):
@@ -107,12 +109,12 @@ class Driver(Generic[Item]):
                     self._warn(event.message)
                 elif isinstance(event, Closed):
                     yield from self._close(event.failure)
+                    refuse_fork(process)
                     if not self.listener.wants_more(self._outcome):
                         return
                 elif isinstance(event, Note) and (missing := self._census.note(event)):
                     yield from self.deliver(read_document(self.job, missing))
                     self._census.has_document = False
-                refuse_fork(process)
         finally:
             if os.getpid() == process:
                 events.close()
@@ -120,7 +122,7 @@ class Driver(Generic[Item]):
                 _inherited.append(events)
 
     def _read(self, listings: list[Inputs]) -> Events:
-        read = self._workers.read if self._workers else read_here
+        read = self._workers.read if self._workers else read_inputs
         with closing(inputs := _chained(listings)):
             yield from read(self.job, inputs, self.listener.warn)
 

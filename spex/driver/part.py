@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spex.driver.events import Closed, Events, PartEnded, Pause, Warned
 from spex.errors import LimitError, PlacedError, SourceError, SpexError, XMLError
+from spex.figures import PEAK
 from spex.output import signals
 from spex.source.declarations import PLAIN_SEARCH, Search
 from spex.source.encoding import EncodingError, Transcoder
@@ -156,7 +157,7 @@ class Part:
         figures.pop("unconfirmed_assumptions", None)
         figures["results"] = self.engine_pass.results()
         for key, before in self._of_preamble.items():
-            figures[key] -= 0 if key.startswith("peak_") else before
+            figures[key] -= 0 if key == PEAK else before
         return figures
 
     def _ended(self) -> PartEnded:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -14,14 +13,13 @@ from spex.source.opener import Opener, usable_cores
 
 if TYPE_CHECKING:
     from spex.driver.job import Job
-    from spex.driver.sink import Warn
     from spex.source.listing import Input
 
 SMALLEST_SPLIT_BYTES = 32 << 20
 SMALLEST_PIPELINED_BYTES = 1 << 20
 
 
-def read_here(job: Job[Any], inputs: Iterable[Input], warn: Warn | None = None) -> Events:
+def read_here(job: Job[Any], inputs: Iterable[Input]) -> Events:
     """One after the other."""
     opener = Opener(job.settings.choice, job.settings.threads)
     with closing(opener.contents(inputs)) as contents:
@@ -36,7 +34,7 @@ def read_document(job: Job[Any], document: Document) -> Events:
     """On several cores, where that can pay."""
     chunks, file = document.take_chunks(), document.plain_file
     yield Opened(document.name)
-    size = os.fstat(file.fileno()).st_size if file else None
+    size = document.file_size if file else None
     is_small = size is not None and size < min(SMALLEST_PIPELINED_BYTES, SMALLEST_SPLIT_BYTES)
     threads = 1 if is_small else job.settings.threads or usable_cores()
     if threads > 1 and size and size >= SMALLEST_SPLIT_BYTES and not job.obstacle_to_splitting:

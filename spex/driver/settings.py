@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     threads: int | None = None
     choice: Choice = Choice()
     with_filename: bool = False  # The name of each document is the label of its results.
+    may_fork: bool = False  # The process is a command's own, and has no other thread.
     collects_names: bool = False  # of elements and attributes, for a hint
 
     def lister(self, warn: Callable[[str], None]) -> Lister:

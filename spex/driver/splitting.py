@@ -9,7 +9,6 @@ one pass.
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
@@ -90,7 +89,7 @@ class Splitting:
         assert document.plain_file is not None
         descriptor = document.plain_file.fileno()
         self._job, self._document, self._threads = job, document, threads
-        self._file, self._size = PlainFile(descriptor), os.fstat(descriptor).st_size
+        self._file, self._size = PlainFile(descriptor), document.file_size
         self._lead = self._new_part()
         self._known = Stride()  # up to the latest place whose start tags are known
         self._window = _first_window()

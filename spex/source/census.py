@@ -24,8 +24,11 @@ class Skipped(Note):
 class SourceEnd(Note):
     """All of what the user gave this name has come."""
 
-    def __init__(self, name: str | None, *, may_be_empty: bool = False) -> None:
-        self.name, self.may_be_empty = name, may_be_empty
+    def __init__(
+        self, name: str | None, *, may_be_empty: bool = False, may_stall: bool = False
+    ) -> None:
+        """With `may_stall`, the next name may be long in coming."""
+        self.name, self.may_be_empty, self.may_stall = name, may_be_empty, may_stall
 
 
 class Census:

@@ -17,6 +17,7 @@ class Origin(NamedTuple):
     name: str | None
     folder: str | None = None  # where its DTD may lie
     file: io.FileIO | None = None  # the regular file around it, through any layers
+    size: int = 0  # of that file, when it was opened
     layers: int = 0  # of compression and archives
     named: bool = True  # by the user, as opposed to found in a directory or an archive
     threadable: bool = False  # whether another thread may read it
@@ -36,7 +37,7 @@ class Document:
     def __init__(self, origin: Origin, chunks: Iterator[Chunk]) -> None:
         self.name = origin.name
         self.folder = origin.folder
-        self._file = origin.file
+        self._file, self.file_size = origin.file, origin.size
         self._process = os.getpid()
         is_plain = origin.file and not origin.layers and isinstance(origin.file.name, str)
         self.plain_file = origin.file if is_plain else None  # if its bytes are just the document's
@@ -62,8 +63,7 @@ class Document:
         """How far reading has come in the file around it, if that has a size."""
         if self._file is None or self._file.closed:
             return None
-        size = os.fstat(self._file.fileno()).st_size
-        return min(self._file.tell() / size, 1.0) if size else None
+        return min(self._file.tell() / self.file_size, 1.0) if self.file_size else None
 
     def __repr__(self) -> str:
         return f"<Document {self.name or 'without a name'}>"

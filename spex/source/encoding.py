@@ -71,6 +71,8 @@ def is_plain_utf8(data: bytes) -> bool:
 
 def detect(head: bytes) -> tuple[str | None, bool]:
     """The codec that the first bytes imply, if any, and whether they are a byte order mark."""
+    if head[:1] == b"<" and head[1:2] != b"\0":  # as nearly all do
+        return None, False
     for start, codec, is_bom in _STARTS:
         if head.startswith(start):
             return codec, is_bom

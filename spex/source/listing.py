@@ -111,6 +111,8 @@ class Lister:
                 if not isinstance(item, (str, os.PathLike, Document)):
                     raise TypeError(f"a list of paths cannot also hold {type(item).__name__}")
                 yield from self.inputs(item)
+                if not isinstance(source, (list, tuple)):
+                    yield SourceEnd(None, may_be_empty=True, may_stall=True)
         finally:
             if isinstance(first, Document) and isinstance(items, Generator):
                 items.close()  # It holds the file of the document in hand.
@@ -167,6 +169,7 @@ class Lister:
             yield unreadable(Origin(scheme + path), chunks.as_source_error(error))
             return
         folder = os.path.abspath(path)
+        inside = os.path.join(folder, "")
         for entry in entries:
             if self._choice.leaves_out(entry.name):
                 continue
@@ -178,7 +181,7 @@ class Lister:
                 yield from self._directory(entry.path, scheme, f"{origin.below}/")
             elif status := _regular_file(entry):
                 if not self._is_output(status):
-                    location = os.path.join(folder, entry.name)
+                    location = inside + entry.name
                     yield InputFile(
                         origin, location, False, status.st_size, str(status.st_mtime_ns)
                     )

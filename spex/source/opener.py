@@ -52,8 +52,8 @@ class Opener:
             yield from self._failure(origin, chunks.as_source_error(error))
             return
         with file:
-            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                origin = origin._replace(file=file, threadable=True)
+            if stat.S_ISREG((status := os.fstat(file.fileno())).st_mode):
+                origin = origin._replace(file=file, size=status.st_size, threadable=True)
             else:
                 origin = origin._replace(folder=None, threadable=True)
             yield from self.stream(origin, chunks.read_descriptor(file))
@@ -101,7 +101,7 @@ class Opener:
 
         threads = (self._threads or usable_cores()) if origin.threadable else 1
         file = origin.file
-        if threads == 1 or (file and os.fstat(file.fileno()).st_size < chunks.CHUNK_BYTES // 4):
+        if threads == 1 or (file and origin.size < chunks.CHUNK_BYTES // 4):
             return decompress(format, stream)
         if format == "bzip2" and file and isinstance(file.name, str):
             from spex.source import parallel_bzip2
@@ -142,6 +142,7 @@ def _member(archive: Origin, name: str) -> Origin | None:
     return Origin(
         name=f"{archive.name}/{name}" if archive.name else name,
         file=archive.file,
+        size=archive.size,
         layers=archive.layers + 1,
         named=is_on_the_way,
         below=f"{archive.below}/{name}" if archive.below else name,
@@ -185,7 +186,9 @@ def _prepend(first: Chunk, rest: Iterator[Chunk]) -> Stream:
 
 def _looks_like_xml(name: str, head: bytes) -> bool:
     """A name that promises XML is believed, so that a broken file is reported."""
-    suffix = os.path.splitext(formats.without_compression(name).lower())[1]
+    suffix = name[-4:]
+    if suffix != ".xml":
+        suffix = os.path.splitext(formats.without_compression(name).lower())[1]
     if suffix == ".xml":
         return True
     text = head.decode(detect(head)[0] or "ascii", "replace").lstrip("\ufeff \t\r\n")
