@@ -6,8 +6,6 @@ folds what the rest of the path gives at the nodes that it reaches.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from spex.plan import transducers as t
 from spex.plan.functions import COMPARISONS
 from spex.plan.logical import (
@@ -34,6 +32,7 @@ from spex.plan.selections import Numbering, SelectionBuilder, relation_of
 from spex.plan.shape import DOWNWARD_AXES, FORWARD_AXES, ONE_LEVEL_AXES, axes, ends_early, shape
 from spex.plan.tape import TapePlanner
 from spex.plan.transducers import ALWAYS, FoldSpec
+from spex.tuples import NamedTuple
 
 _NAMES = ("name", "local-name", "namespace-uri")
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from spex.plan.patterns import Pattern
 from spex.plan.transducers import ALWAYS, Output, Transducer
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex.plan.tape import TapePlan

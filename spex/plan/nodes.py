@@ -1,7 +1,10 @@
 """Kinds of nodes, and tests on them with their prefixes resolved."""
 
+from __future__ import annotations
+
 from functools import lru_cache
-from typing import NamedTuple
+
+from spex.tuples import NamedTuple
 
 DOCUMENT, ELEMENT, ATTRIBUTE, TEXT, COMMENT, INSTRUCTION, NAMESPACE = (1 << n for n in range(7))
 PARENTS = DOCUMENT | ELEMENT

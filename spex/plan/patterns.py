@@ -10,9 +10,9 @@ Attributes and namespace nodes count as children here; tests tell them apart.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from spex.plan.nodes import ANY_KIND, DOCUMENT, Test, Tests, restrict
+from spex.tuples import NamedTuple
 
 
 class Pattern(NamedTuple):

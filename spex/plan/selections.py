@@ -4,8 +4,6 @@ which condition it is selected. The main line of a network, from `in` to the hea
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from spex.plan import transducers as t
 from spex.plan.logical import TRUE, ById, Nodes, Origin, Ranked, Ranking, Step, Union, Value, Where
 from spex.plan.nodes import CHILDREN, ELEMENT, PARENTS, restrict
@@ -13,6 +11,7 @@ from spex.plan.patterns import ANYWHERE, NOWHERE, ROOT
 from spex.plan.shape import DOWNWARD_AXES, is_last, position_limit, uses_last
 from spex.plan.transducers import ALWAYS, Stage
 from spex.plan.wiring import IN, Wiring
+from spex.tuples import NamedTuple
 
 # A step selects a node if a context node stands in the inverse relation to it.
 _INVERSE = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from spex.plan.logical import (
@@ -24,6 +23,7 @@ from spex.plan.logical import (
     Where,
 )
 from spex.plan.nodes import ATTRIBUTE
+from spex.tuples import NamedTuple
 
 ONE_LEVEL_AXES = frozenset({"self", "child", "attribute", "namespace"})
 DOWNWARD_AXES = ONE_LEVEL_AXES | {"descendant", "descendant-or-self"}

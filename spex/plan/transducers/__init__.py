@@ -8,11 +8,12 @@ transducer, and a `Nodes` field is the index of a pattern.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from spex.plan.logical import constant_text
 from spex.plan.patterns import NOWHERE, ROOT
 from spex.plan.values import Scalar
+from spex.tuples import NamedTuple
 from spex_rewriter import Record
 
 ALWAYS = -1  # the input that is always true
