@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 from spex.api.functions import compile
 from spex.api.query import workers_on
 from spex.driver.job import Job
+from spex.driver.keywords import Options
 from spex.driver.loop import Driver
 from spex.driver.query_sinks import JsonRecords
-from spex.driver.settings import Options
 from spex.output.dicts import names_in, too_deep
 from spex.source.listing import Source
 
