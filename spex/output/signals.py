@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 _GRACE_SECONDS = 1.0  # for a run that is blocked, and never comes to a `check`
+_ECHO_SECONDS = 0.5  # A terminal that closes, and `timeout`, send their signal twice.
 
 _caught: int | None = None
 
@@ -34,6 +36,7 @@ class Signals:
         self._previous: dict[int, Any] = {}
         self._cancel_grace: Callable[[], None] = lambda: None
         self._is_ending = False
+        self._caught_at = 0.0
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(_signal, name, None)
             usual = (_signal.SIG_DFL, _signal.default_int_handler)
@@ -58,8 +61,10 @@ class Signals:
 
     def _catch(self, number: int, frame: FrameType | None) -> None:
         global _caught
-        check()  # A second signal does not wait.
-        _caught = number
+        if _caught and time.monotonic() - self._caught_at < _ECHO_SECONDS:
+            return
+        check()  # A later signal does not wait.
+        self._caught_at, _caught = time.monotonic(), number
         if not self._is_ending:
             from threading import Timer
 
