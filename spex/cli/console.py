@@ -13,6 +13,18 @@ STDOUT, STDERR = 1, 2
 last_words: list[str] = []  # They follow the message of the error that ends the command.
 
 
+def reserve_standard_streams() -> None:
+    """A file must not get the number of a closed stream, and with it the messages or the results.
+
+    Each stand-in is open in the wrong direction, so using it still fails.
+    """
+    for descriptor, flags in enumerate((os.O_WRONLY, os.O_RDONLY, os.O_RDONLY)):
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            os.open(os.devnull, flags)  # which takes the lowest free number
+
+
 def write(data: bytes) -> None:
     """For a command that prints once. A reader that has left is no error."""
     File().write(data)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from spex.cli.console import ERROR, report, say_last_words, write
+from spex.cli.console import ERROR, report, reserve_standard_streams, say_last_words, write
 from spex.cli.parser import UsageError, parse
 from spex.errors import SpexError
 from spex.output.outputs import NoReader
@@ -19,6 +19,7 @@ _SIGINT = 2
 def run(words: Sequence[str] | None) -> int:
     """With no `words`, the process is the command's own."""
     try:
+        reserve_standard_streams()
         return _dispatch(words)
     except NoReader as ending:
         return ERROR if ending.has_failed else 0

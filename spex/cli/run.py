@@ -16,7 +16,7 @@ from spex.cli.run_outputs import Destinations
 from spex.cli.run_route import PlainRoute, RoutedLines, plain_route
 from spex.cli.session import Session
 from spex.driver.settings import Settings
-from spex.errors import SourceError
+from spex.errors import PlacedError, SourceError
 from spex.figures import add_statistics
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
@@ -100,7 +100,10 @@ def _run_graph(program: Program, destinations: Destinations, arguments: Argument
         for each in destinations.all:
             each.open(session.outputs, arguments.raw_cells)
         program.graph.watchers.append(lambda: _watch(program, destinations, session))
-        program.graph.run()
+        try:
+            program.graph.run()
+        except (PlacedError, SourceError) as error:  # in the last document of a source
+            session.report_failure(error)
     figures = _statistics(program) if arguments.stats else {}
     return session.finish(sum(each.results for each in destinations.all), figures, is_search=False)
 

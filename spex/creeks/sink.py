@@ -83,7 +83,7 @@ class Creeks(Sink[Piece]):
             add_statistics(totals, self._partners.statistics)
             totals["peak_held_bytes"] += self._joiner.peak_held_bytes
         delay = totals["total_delay"] / max(1, totals["written_tags"])
-        return {**totals, "mean_delay": round(delay, 3)}
+        return {**totals, "results": totals["written_tags"], "mean_delay": round(delay, 3)}
 
     @cached_property
     def _later_engines(self) -> list[tuple[int, Engine]]:

@@ -8,12 +8,14 @@ import lzma
 import os
 import signal
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from spex.driver import reading, splitting
+from spex.output import signals
 from spex.output.files import OutputError, write_whole
 from tests.cli.helpers import PATIENCE_SECONDS, read_until, spawned, spex
 from tests.cluster.documents import Inline
@@ -225,6 +227,25 @@ def test_a_bad_document_does_not_stop_the_next(name):
 
 
 @every
+def test_statistics_follow_a_bad_last_document(name):
+    done = run(name, "bad.xml", "--stats")
+    error, figures = done.err.splitlines()
+    assert (done.status, "bad.xml: line 4" in error) == (2, True)
+    assert json.loads(figures)["bytes"] == os.path.getsize("bad.xml")
+    assert json.loads(figures)["results"] > 0
+
+
+def test_what_is_meant_for_a_closed_stream_does_not_land_in_a_file():
+    with spawned("//@sym", "bad.xml", "-o", "out", preexec_fn=lambda: os.close(2)) as process:
+        assert process.wait(PATIENCE_SECONDS) == 2
+    assert Path("out.partial").read_text() == "broken0\nbroken1\n"
+    creeks = ("creek", "-e", "a: |*|", "-e", "b: |*|", "d/a.xml", "-o", "a=-", "-o", "b=out")
+    with spawned(*creeks, preexec_fn=lambda: os.close(1)) as process:
+        assert process.wait(PATIENCE_SECONDS) == 2
+        assert b"cannot write the output" in process.stderr.read()
+
+
+@every
 @pytest.mark.parametrize(
     ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)]
 )
@@ -275,6 +296,17 @@ def test_a_signal_completes_parquet(number):
         assert process.wait(PATIENCE_SECONDS) == 128 + number
     table = pyarrow.parquet.read_table(io.BytesIO(Path("o.parquet").read_bytes()))
     assert table["sym"].to_pylist() == ["early0", "early1"]
+
+
+def test_a_signal_that_comes_twice_at_once_counts_once(monkeypatch):
+    monkeypatch.setattr(signals, "time", SimpleNamespace(monotonic=lambda: now))
+    with closing(signals.Signals(are_fatal=False)) as handling:
+        handling.hold()
+        for now in (10.0, 10.1):  # noqa: B007 (the clock reads it)
+            signal.raise_signal(signal.SIGTERM)
+        now = 11.0
+        with pytest.raises(signals.Interrupted):
+            signal.raise_signal(signal.SIGTERM)
 
 
 def test_after_a_signal_the_old_file_stays_if_all_inputs_are_files():
