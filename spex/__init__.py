@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from spex.api.run import Run
     from spex.api.viewing import explain, trace, view
     from spex.match import Match
+    from spex.reject import Reject
     from spex.source.document import Document
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "Query",
     "QueryError",
     "QuerySet",
+    "Reject",
     "Rows",
     "Run",
     "SchemaError",
@@ -81,6 +83,7 @@ _HOMES = {
     "Outline": "spex.api.paths",
     "Query": "spex.api.query",
     "QuerySet": "spex.api.query_set",
+    "Reject": "spex.reject",
     "Rows": "spex.api.rows",
     "Run": "spex.api.run",
     "Stream": "spex.api.flow",

@@ -69,6 +69,10 @@ class SourceError(SpexError):
         return f"{self.source}: {self.args[0]}" if self.source else super().__str__()
 
 
+class CorruptError(SourceError):
+    """Compressed data or an archive is truncated or corrupt."""
+
+
 class MissingExtraError(SpexError, ImportError):
     """A feature needs a library that is not installed. The message has the command."""
 

@@ -33,6 +33,8 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
         encoding: Overrides the encoding that the input declares.
         dtd: The path of a DTD that replaces the one that the document names.
         recover: Repair common damage, and count the repairs in a warning.
+        skip_broken: Leave out the records that are not well-formed, and count them in a warning.
+        rejects: A function that is given a `Reject` for each of those. It implies `skip_broken`.
         follow: Keep reading a file as it grows.
         glob: One or several, which choose among the files of folders and archives; "!" leaves out.
         hidden: Also read the hidden files of a folder.

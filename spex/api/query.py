@@ -12,7 +12,7 @@ from spex.driver.keywords import RunOptions
 from spex.driver.loop import Driver, Listener, Workers, warn_in_python
 from spex.driver.query_sinks import Answers, Nodes
 from spex.driver.settings import Settings
-from spex.errors import QueryError, SourceError
+from spex.errors import QueryError, SourceError, XMLError
 from spex.match import Match
 from spex.source.chunks import CHUNK_BYTES, Chunk
 from spex.source.listing import Source
@@ -125,7 +125,10 @@ class Query:
             and total[0] in ("count", "sum")
         ):
             return sum(Driver(job, None, workers).run(source), 0.0)
-        (answer,) = Driver(job, _OneDocument(self.result_type), workers).run(source)
+        answers = list(Driver(job, _OneDocument(self.result_type), workers).run(source))
+        if not answers and job.settings.skip_broken:
+            raise XMLError("nothing is left of the input without its broken records")
+        (answer,) = answers
         return cast(Scalar, answer)
 
     def start(self, **options: Unpack[RunOptions]) -> Run[Match]:

@@ -158,6 +158,14 @@ INPUT = Group(
     ),
 )
 
+BROKEN = Group(
+    "Broken records",
+    (
+        Option("skip-broken", "leave out the records that are not well-formed, and count them"),
+        Option("rejects", "do that, and write each to this file as JSON", values=("FILE",)),
+    ),
+)
+
 LIMITS = Group(
     "Limits",
     (

@@ -36,7 +36,8 @@ def settings_of(arguments: Arguments) -> Settings:
     settings = Settings(
         Reading(strict=arguments.strict), delivery, with_filename=given.get("with_filename", False)
     )
-    return settings.updated({key: given[key] for key in RUN_KEYS if key in given})
+    keys = [key for key in RUN_KEYS if key in given and key != "rejects"]  # The session opens that.
+    return settings.updated({key: given[key] for key in keys})
 
 
 def source_of(file: str) -> Path:
@@ -48,7 +49,11 @@ def documents_of(files: Sequence[str], settings: Settings) -> Documents:
 
 
 def refuse_to_overwrite(
-    path: str | None, arguments: Arguments, files: Iterable[str], others: Iterable[str] = ()
+    path: str | None,
+    arguments: Arguments,
+    files: Iterable[str],
+    others: Iterable[str] = (),
+    option: str = "--output",
 ) -> None:
     """`files` have the documents, and `others` whatever else is read."""
     if path in (None, "-") and not _appends_to_a_file():
@@ -59,7 +64,7 @@ def refuse_to_overwrite(
     grammars = filter(None, (given.get("dtd"), given.get("schema")))
     choice = Settings().updated({key: given.get(key) for key in ("glob", "hidden")}).choice
     if name := endangered_input(path or "-", files, others, grammars, choice):
-        output = "standard output" if path in (None, "-") else f"--output {path}"
+        output = "standard output" if path in (None, "-") else f"{option} {path}"
         raise UsageError(f"{output} would overwrite the input {name}")
 
 

@@ -15,7 +15,7 @@ from spex.cli.reading import refuse_to_overwrite, source_of
 from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver, Listener, Workers
 from spex.output.files import STANDARD_OUTPUT
-from spex.output.outputs import Outputs
+from spex.output.outputs import Outputs, place_of
 
 if TYPE_CHECKING:
     from spex.driver.events import Pause
@@ -49,8 +49,9 @@ class Session(Listener):
             raise UsageError("the queries and the input cannot both come from standard input")
         for path in self.paths:
             refuse_to_overwrite(path, arguments, self._files, other_inputs)
+        rejects = self._accept_rejects(other_inputs)
         grows = settings.follow or any(map(_is_stream, self._files))
-        self.outputs = Outputs(self.paths, grows=grows, holds_results=holds_results)
+        self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
         self.workers: Workers | None = None
         self.progress = None
         if os.isatty(console.STDERR) and os.environ.get("TERM") != "dumb":
@@ -162,6 +163,18 @@ class Session(Listener):
         if self.outputs.has_failed:
             return console.ERROR
         return console.FOUND if results or not is_search else console.NOTHING_FOUND
+
+    def _accept_rejects(self, other_inputs: Sequence[str]) -> list[str]:
+        """The path of --rejects, if there is one."""
+        if (path := getattr(self.arguments, "rejects", None)) is None:
+            return []
+        if place_of(path) in map(place_of, self.paths):
+            raise UsageError(f"--rejects {path} is where the results go; name another file")
+        refuse_to_overwrite(path, self.arguments, self._files, other_inputs, "--rejects")
+        self.settings = self.settings.updated(
+            {"rejects": lambda each: self.outputs.write(path, f"{each.to_json()}\n".encode())}
+        )
+        return [path]
 
     def _report_statistics(self, own: dict[str, object]) -> None:
         import json

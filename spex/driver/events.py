@@ -7,7 +7,10 @@ it can be pickled, so it is the same whether a part ran here, in a thread or on 
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from spex.reject import Reject
 
 Events: TypeAlias = Generator[Any, None, None]
 
@@ -28,6 +31,13 @@ class Warned(Event):
 
     def __init__(self, message: str) -> None:
         self.message = message
+
+
+class Rejected(Event):
+    __slots__ = ("reject",)
+
+    def __init__(self, reject: Reject) -> None:
+        self.reject = reject
 
 
 class Pause(Event):

@@ -42,7 +42,7 @@ class Job(Generic[Item]):
         self.delivery = sink.delivery(settings.delivery)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Job, (self.plan, self.engine.name, self.sink, self.settings)
+        return Job, (self.plan, self.engine.name, self.sink, self.settings._replace(rejects=None))
 
     def updated(self, options: Mapping[str, Any]) -> Job[Item]:
         return Job(self.plan, self.engine, self.sink, self.settings.updated(options))
@@ -84,6 +84,8 @@ class Job(Generic[Item]):
             return "only the native engine can start in the middle"
         if self.settings.reading.recover:
             return "a repair can change where markup ends"
+        if self.settings.skip_broken:
+            return "a broken record can change where markup ends"
         if self.delivery.max_count is not None:
             return "only its first results are wanted"
         return self.sink.obstacle_to_merging or self.of_parts.plan.obstacle_to_splitting
@@ -94,6 +96,7 @@ class Job(Generic[Item]):
             type(source) is bytes
             and len(source) <= CHUNK_BYTES
             and self.settings.encoding is None
+            and not self.settings.skip_broken
             and is_plain_utf8(source)
         )
 

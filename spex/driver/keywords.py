@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypedDict
+
+from spex.reject import Reject
 
 
 class RunOptions(TypedDict, total=False):
@@ -13,6 +15,8 @@ class RunOptions(TypedDict, total=False):
     encoding: str | None
     dtd: str | os.PathLike[str] | None
     recover: bool
+    skip_broken: bool
+    rejects: Callable[[Reject], object] | None
     follow: bool
     glob: str | Sequence[str] | None
     hidden: bool

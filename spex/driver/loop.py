@@ -10,17 +10,18 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Protocol
 
-from spex.driver.events import Closed, Event, Events, Opened, PartEnded, Pause, Warned
+from spex.driver.events import Closed, Event, Events, Opened, PartEnded, Pause, Rejected, Warned
 from spex.driver.folders import read_inputs
 from spex.driver.reading import read_document
 from spex.driver.sink import Item, Outcome, Warn
-from spex.errors import OneOfMany, PlacedError, SourceError, SpexError, SpexWarning
+from spex.errors import OneOfMany, PlacedError, SourceError, SpexError, SpexWarning, XMLError
 from spex.figures import FIGURES, MOST_NAMES, add_statistics
 from spex.source.census import Census, Note
 from spex.source.chunks import refuse_fork
 
 if TYPE_CHECKING:
     from spex.driver.job import Job
+    from spex.reject import Reject
     from spex.source.listing import Input, Inputs, Source
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -79,6 +80,8 @@ class Driver(Generic[Item]):
         self.documents = self.results = 0
         self.statistics = dict.fromkeys((*FIGURES, "parts"), 0)
         self.names: set[str] = set()
+        if job.settings.skip_broken:
+            self.statistics["broken_records"] = 0
         self._census = Census(self.listener.warn)
         self._warned_for_good: set[str] = set()
 
@@ -107,6 +110,8 @@ class Driver(Generic[Item]):
                     self._add(event)
                 elif isinstance(event, Warned):
                     self._warn(event.message)
+                elif isinstance(event, Rejected):
+                    self._reject(event.reject)
                 elif isinstance(event, Closed):
                     yield from self._close(event.failure)
                     refuse_fork(process)
@@ -131,6 +136,7 @@ class Driver(Generic[Item]):
         self.documents += 1
         self._census.has_document = True
         self._warned: set[str] = set()
+        self._rejected, self._first_reject = 0, ""
         self._room_for_warnings = OneOfMany.MOST
         self.listener.open(name)
 
@@ -142,6 +148,13 @@ class Driver(Generic[Item]):
         self._room_for_warnings -= isinstance(message, OneOfMany)
         warned.add(message)
         self.listener.warn(f"{self.name}: {message}" if self.name else message)
+
+    def _reject(self, reject: Reject) -> None:
+        self._rejected += 1
+        self._first_reject = self._first_reject or f"at line {reject.line}: {reject.reason}"
+        self.statistics["broken_records"] += 1
+        if (take := self.job.settings.rejects) is not None:
+            take(reject)
 
     def _add(self, part: PartEnded) -> None:
         outcome, figures = self._outcome, part.statistics
@@ -157,6 +170,11 @@ class Driver(Generic[Item]):
         outcome.failure = failure
         self.results += sink.results(outcome)
         yield from sink.conclude(outcome)
+        if count := self._rejected:
+            what = "records, the first" if count > 1 else "record"
+            self._warn(f"skipped {count:,} broken {what} {self._first_reject}")
+            if isinstance(failure, XMLError):
+                return  # The rest of the document is among them.
         if isinstance(failure, (PlacedError, SourceError)):
             self.listener.fail(failure)
         elif failure:

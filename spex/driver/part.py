@@ -41,12 +41,12 @@ class Part:
             strict=reading.strict,
             recover=reading.recover,
             warn=warn,
-            search=_fastest_search(),
+            search=fastest_search(),
         )
         self.engine_pass = job.engine.start(reading, delivery, warn)
         self._sink = job.sink.attached(self.engine_pass, delivery, warn)
         self._tap = self._sink.tap(reading)
-        self._settings, self._limit = settings, delivery.max_count
+        self._settings, self._reading, self._limit = settings, reading, delivery.max_count
         self._of_preamble: dict[str, int] = {}
 
     @property
@@ -80,7 +80,7 @@ class Part:
             for group in groups:
                 size = 0
                 for piece in group:
-                    self._feed(piece)
+                    yield from self._feed(piece)
                     size += len(piece)
                 pause = Pause(size, fraction())
                 yield from self._ready(may_wait=pause.fraction is not None)
@@ -92,9 +92,7 @@ class Part:
     def close(self) -> Events:
         """At the end of the input."""
         if not self._has_enough():
-            for piece in self._transcoder.close():
-                self._feed(piece)
-            self.engine_pass.close()
+            yield from self._feed_end()
             yield from self._sink.close(self.engine_pass)
 
     def end(self) -> Events:
@@ -132,10 +130,18 @@ class Part:
             self._tap.add_raw(chunk)
         return self._transcoder.feed(chunk)
 
-    def _feed(self, piece: Chunk) -> None:
+    def _feed(self, piece: Chunk) -> Iterable[Any]:
+        """This and the next give the events of whatever stands in front of the pass."""
         self.engine_pass.feed(piece)
         if self._tap:
             self._tap.add_utf8(piece, self._transcoder.codec)
+        return ()
+
+    def _feed_end(self) -> Iterable[Any]:
+        for piece in self._transcoder.close():
+            self._feed(piece)
+        self.engine_pass.close()
+        return ()
 
     def _ready(self, may_wait: bool) -> Iterator[Any]:
         while self._warnings:
@@ -178,7 +184,7 @@ class Part:
 
 
 @cache
-def _fastest_search() -> Search:
+def fastest_search() -> Search:
     from spex import native
 
     return PLAIN_SEARCH if native.unavailable_reason() else Search(*native.byte_searches())

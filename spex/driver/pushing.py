@@ -7,7 +7,8 @@ from typing import Generic
 
 from spex.driver.events import Events, Opened
 from spex.driver.loop import Driver
-from spex.driver.part import FAILURES, Part
+from spex.driver.part import FAILURES
+from spex.driver.reading import whole_part
 from spex.driver.sink import Item
 from spex.source.chunks import Chunk, as_chunk, split
 from spex.source.push import Unpacker
@@ -18,7 +19,7 @@ class Intake(Generic[Item]):
 
     def __init__(self, driver: Driver[Item]) -> None:
         self._driver, self._unpacker = driver, Unpacker()
-        self._part = Part(driver.job, None)
+        self._part = whole_part(driver.job, None)
         self.engine_pass = self._part.engine_pass
         for _ in driver.deliver(event for event in [Opened(None)]):
             pass

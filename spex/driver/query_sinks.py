@@ -12,6 +12,7 @@ from spex.plan.values import Scalar
 if TYPE_CHECKING:
     from spex.engine import Pass, Plan
     from spex.plan import Compiled
+    from spex.plan.network import Network
 
 COUNTING = {"format": "count", "unordered": True}  # A count has no order.
 _MATCH_BYTES = 250  # besides its strings
@@ -38,6 +39,9 @@ class JsonRecords(Lines):
     """Whole lines, each with the value of `Match.to_dict`."""
 
     delivers: ClassVar = {"format": "record"}
+
+    def records_of(self, plan: Plan) -> Network:
+        return plan.network
 
 
 class Subtotal:

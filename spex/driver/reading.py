@@ -30,6 +30,15 @@ def read_here(job: Job[Any], inputs: Iterable[Input]) -> Events:
                 yield each
 
 
+def whole_part(job: Job[Any], name: str | None, folder: str | None = None) -> Part:
+    """The part for a document that is not cut."""
+    if job.settings.skip_broken:
+        from spex.driver.broken.part import SievedPart
+
+        return SievedPart(job, name, folder)
+    return Part(job, name, folder)
+
+
 def read_document(job: Job[Any], document: Document) -> Events:
     """On several cores, where that can pay."""
     chunks, file = document.take_chunks(), document.plain_file
@@ -42,7 +51,7 @@ def read_document(job: Job[Any], document: Document) -> Events:
 
         yield from Splitting(job.of_parts, document, threads).events()
         return
-    part = Part(job, document.name, document.folder)
+    part = whole_part(job, document.name, document.folder)
     may_read_ahead = threads > 1 and document.is_threadable
     steps = part.feed(chunks, document.fraction_read, may_read_ahead=may_read_ahead)
     yield from part.whole(steps, part.close())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spex.errors import SourceError
 from spex.options import Delivery, Reading
@@ -14,6 +14,9 @@ from spex.source.choice import Choice, matcher
 from spex.source.listing import Lister
 from spex.tuples import NamedTuple
 
+if TYPE_CHECKING:
+    from spex.reject import Reject
+
 _LIMITS = ("max_depth", "max_name_bytes", "max_attributes", "max_token_bytes", "max_expansion")
 RUN_KEYS = (
     *_LIMITS,
@@ -21,6 +24,8 @@ RUN_KEYS = (
     "encoding",
     "dtd",
     "recover",
+    "skip_broken",
+    "rejects",
     "follow",
     "glob",
     "hidden",
@@ -40,6 +45,8 @@ class Settings(NamedTuple):
     with_filename: bool = False  # The name of each document is the label of its results.
     may_fork: bool = False  # The process is a command's own, and has no other thread.
     collects_names: bool = False  # of elements and attributes, for a hint
+    skip_broken: bool = False
+    rejects: Callable[[Reject], object] | None = None  # It stays with the driver.
 
     def lister(self, warn: Callable[[str], None]) -> Lister:
         return Lister(self.choice, follow=self.follow, threads=self.threads, warn=warn)
@@ -65,8 +72,14 @@ class Settings(NamedTuple):
                 delivery[name] = bool(value)
             elif name == "encoding":
                 own[name] = None if value is None else parse_encoding(value)
-            elif name == "follow":
+            elif name in ("follow", "skip_broken"):
                 own[name] = bool(value)
+            elif name == "rejects":
+                if not (value is None or callable(value)):
+                    raise TypeError(
+                        f"rejects is a function, such as a list's append, not {value!r}"
+                    )
+                own[name] = value
             elif name == "glob":
                 choice["globs"] = _globs(value)
             elif name == "hidden":
@@ -75,6 +88,8 @@ class Settings(NamedTuple):
                 own[name] = None if value is None else positive(name, value)
             else:
                 raise _wrong_keyword(name)
+        if own.get("rejects") is not None:
+            own["skip_broken"] = True
         if self.reading.strict and reading.get("recover"):
             raise ValueError("strict and recover exclude each other")
         return self._replace(

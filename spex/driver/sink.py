@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 if TYPE_CHECKING:
     from spex.engine import Pass, Plan
     from spex.options import Delivery, Reading
+    from spex.plan.network import Network
     from spex.source.chunks import Chunk
 
 Item = TypeVar("Item")
@@ -54,6 +55,10 @@ class Sink(Generic[Item]):
     def for_parts(self, plan: Plan) -> tuple[Plan, Sink[Item]]:
         """What runs instead where a document is cut."""
         return plan, self
+
+    def records_of(self, plan: Plan) -> Network | None:
+        """The query whose elements `skip_broken` keeps or drops whole, if it has one."""
+        return None
 
     def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[Item]:
         """The sink of one part. One that keeps state gives a copy."""

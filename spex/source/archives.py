@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from typing import IO, Any, cast
 
-from spex.errors import SourceError
+from spex.errors import CorruptError, SourceError
 from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream, as_source_error
 from spex.source.compression import decompress
 from spex.source.formats import DTD_SUFFIXES
@@ -35,7 +35,7 @@ def zip_members(stream: Stream, file: IO[bytes] | None) -> Members:
         try:
             archive = stack.enter_context(zipfile.ZipFile(file))
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise SourceError(f"the zip archive is truncated or corrupt ({error})") from error
+            raise CorruptError(f"the zip archive is truncated or corrupt ({error})") from error
         members = [member for member in archive.infolist() if not member.is_dir()]
         members.sort(key=lambda member: not member.filename.lower().endswith(DTD_SUFFIXES))
         for member in members:
@@ -54,7 +54,7 @@ def _read_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Strea
             checksum = zlib.crc32(piece, checksum)
             yield piece
         if checksum != member.CRC:
-            raise SourceError("the zip member is corrupt (its checksum is wrong)")
+            raise CorruptError("the zip member is corrupt (its checksum is wrong)")
         return
     # For LZMA the size limits what goes in, not what comes out.
     size = 4096 if member.compress_type == zipfile.ZIP_LZMA else CHUNK_BYTES
@@ -68,7 +68,7 @@ def _read_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Strea
             "pipe the member in from `unzip -p`"
         ) from error
     except Exception as error:  # each method's library has exceptions of its own
-        raise SourceError(f"the zip member is corrupt ({error})") from error
+        raise CorruptError(f"the zip member is corrupt ({error})") from error
 
 
 def tar_members(stream: Stream) -> Members:
@@ -83,12 +83,12 @@ def tar_members(stream: Stream) -> Members:
                 if member.isfile():
                     yield member.name.removeprefix("./"), tape.member(member.size)
     except tarfile.TarError as error:
-        raise SourceError(f"the tar archive is truncated or corrupt ({error})") from error
+        raise CorruptError(f"the tar archive is truncated or corrupt ({error})") from error
     if tape.failed_in_member:
         return
     # tarfile takes any bad header for the end, which is really a block of zeros.
     if tape.last_read != bytes(tarfile.BLOCKSIZE):
-        raise SourceError(f"the tar archive is truncated or corrupt at byte {tape.tell():,}")
+        raise CorruptError(f"the tar archive is truncated or corrupt at byte {tape.tell():,}")
     for _ in stream:  # the checksum of the compression around it comes last
         pass
 
@@ -108,7 +108,7 @@ class _Tape:
         try:
             yield from self._take(size)
             if self._position < end:
-                raise SourceError("the tar archive is truncated inside this member")
+                raise CorruptError("the tar archive is truncated inside this member")
         except SourceError:
             self.failed_in_member = True
             raise

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, cast
 
-from spex.errors import SourceError
+from spex.errors import CorruptError, SourceError
 from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
 
 PADDING = b"\0\r\n "  # what tapes, xz and careless scripts leave after a member
@@ -68,8 +68,8 @@ class Decompressor:
             elif not piece:
                 return
 
-    def _error(self, fault: str) -> SourceError:
-        return SourceError(
+    def _error(self, fault: str) -> CorruptError:
+        return CorruptError(
             f"the {self._format} data {fault} after {self._delivered:,} decompressed bytes"
         )
 

@@ -80,6 +80,8 @@ def detect(head: bytes) -> tuple[str | None, bool]:
 
 
 class Transcoder:
+    passes_damage = False  # An undecodable byte becomes invalid UTF-8, for a tokenizer to refuse.
+
     def __init__(
         self,
         encoding: str | None,
@@ -240,6 +242,9 @@ class Transcoder:
         try:
             utf8 = text.encode()
         except UnicodeEncodeError as error:
+            if self.passes_damage and not self._recover:
+                yield text.encode(errors="surrogatepass")
+                return
             if not self._recover:
                 yield text[: error.start].encode()
                 raise EncodingError(

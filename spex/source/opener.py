@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import TypeAlias
 
-from spex.errors import SourceError
+from spex.errors import CorruptError, SourceError
 from spex.source import chunks, formats
 from spex.source.census import Note, Skipped
 from spex.source.choice import Choice
@@ -168,14 +168,24 @@ def _document(origin: Origin, head: bytes, stream: Stream) -> Contents:
 def _peek(stream: Stream, at_least: int) -> tuple[str, bytes, Stream]:
     """The format of a stream, its first bytes, and the whole stream again."""
     first: Chunk = b""
-    for chunk in stream:
-        first = bytes(first) + chunk if first else chunk
-        head = bytes(first[: formats.HEAD_BYTES])
-        if len(head) >= at_least and (format := formats.recognise(head, complete=False)):
-            return format, head, _prepend(first, stream)
-        first = head  # a copy, since the next read may overwrite the chunk
+    try:
+        for chunk in stream:
+            first = bytes(first) + chunk if first else chunk
+            head = bytes(first[: formats.HEAD_BYTES])
+            if len(head) >= at_least and (format := formats.recognise(head, complete=False)):
+                return format, head, _prepend(first, stream)
+            first = head  # a copy, since the next read may overwrite the chunk
+    except CorruptError as error:
+        if not bytes(first).startswith(b"<"):
+            raise
+        stream = _failing(error)  # The XML before the damage is still read.
     head = bytes(first)
     return formats.recognise(head, complete=True) or formats.PLAIN, head, _prepend(head, stream)
+
+
+def _failing(error: SourceError) -> Stream:
+    yield from ()
+    raise error
 
 
 def _prepend(first: Chunk, rest: Iterator[Chunk]) -> Stream:

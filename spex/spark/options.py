@@ -19,7 +19,9 @@ _OWN = (
     *("split_bytes", "index_folder", "max_files_per_trigger"),
 )
 _SHARED = tuple(
-    name for name in Options.__annotations__ if name not in ("follow", "threads", "unordered")
+    name
+    for name in Options.__annotations__
+    if name not in ("follow", "threads", "unordered", "rejects")
 )
 
 

@@ -17,7 +17,9 @@ from spex.tables.fields import ALL_FIELDS, Discovery
 from spex.tables.plan import Column, TablePlan
 
 if TYPE_CHECKING:
+    from spex.engine import Plan
     from spex.options import Delivery
+    from spex.plan.network import Network
     from spex.source.chunks import Chunk
 
 ON_ERROR = ("error", "null", "skip")
@@ -49,6 +51,10 @@ class Tables(Sink[Records]):
         self.has_columns = plan.tables[0].columns != ALL_FIELDS
         self.gather = 0
         self.shares: dict[int, float] = {}
+
+    def records_of(self, plan: Plan) -> Network | None:
+        first, *others = cast(TablePlan, plan)._records
+        return None if others else first.network
 
     def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Tables:
         self._shed(engine_pass)

@@ -1,6 +1,7 @@
 """The declaration of `spex query`."""
 
 from spex.cli.options import (
+    BROKEN,
     CLUSTER,
     FILES_WITH_MATCHES,
     GENERAL,
@@ -54,7 +55,7 @@ OUTPUT = Group(
 COMMAND = Command(
     "query",
     "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
-    (LANGUAGE, OUTPUT, SCHEMA, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
+    (LANGUAGE, OUTPUT, SCHEMA, INPUT, BROKEN, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),
         ("spex -t '//author/../title' books.xml", "their text"),

@@ -1,6 +1,7 @@
 """The declaration of `spex rows`."""
 
 from spex.cli.options import (
+    BROKEN,
     CLUSTER,
     GENERAL,
     INPUT,
@@ -51,7 +52,7 @@ TABLE = Group(
 COMMAND = Command(
     "rows",
     "Make a table with one row for each record that an XPath selects.",
-    (TABLE, LANGUAGE, SCHEMA, INPUT, LIMITS, RUNNING, CLUSTER, GENERAL),
+    (TABLE, LANGUAGE, SCHEMA, INPUT, BROKEN, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex rows //book books.xml", "every attribute and leaf"),
         ("spex rows //book books.xml -f title=title -f year:int=@year", "chosen columns"),

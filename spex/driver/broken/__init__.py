@@ -1,0 +1,1 @@
+"""Going on after records that are not well-formed. Read `sieve` first."""
