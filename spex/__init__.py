@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from spex.errors import (
     ConversionError,
+    EditError,
     LimitError,
     MissingExtraError,
     QueryError,
@@ -23,6 +24,7 @@ from spex.errors import (
 
 if TYPE_CHECKING:
     from spex.api.creek import creek
+    from spex.api.edit import edit
     from spex.api.flow import Flow, Order, Stream
     from spex.api.functions import compile, documents, evaluate, select
     from spex.api.paths import Outline, paths
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ConversionError",
     "Document",
+    "EditError",
     "Flow",
     "LimitError",
     "Match",
@@ -63,6 +66,7 @@ __all__ = [
     "compile",
     "creek",
     "documents",
+    "edit",
     "evaluate",
     "explain",
     "paths",
@@ -90,6 +94,7 @@ _HOMES = {
     "compile": "spex.api.functions",
     "creek": "spex.api.creek",
     "documents": "spex.api.functions",
+    "edit": "spex.api.edit",
     "evaluate": "spex.api.functions",
     "explain": "spex.api.viewing",
     "paths": "spex.api.paths",

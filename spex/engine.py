@@ -224,6 +224,9 @@ class Pass(Protocol):
     def shed(self, table: int, share: float) -> None:
         """Skips that share of a table's records at random, before their columns are built."""
 
+    def waiting_records(self) -> list[int | None]:
+        """For each table, the offset of the first record that the next `take_rows` may lack."""
+
     def take_outlets(self) -> list[bytes]:
         """For creeks: the XML that has reached each outlet."""
 

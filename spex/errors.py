@@ -56,6 +56,10 @@ class ConversionError(PlacedError):
     """A value does not have the type of its column."""
 
 
+class EditError(PlacedError):
+    """An edit or a split cannot be made exactly, or its result would not be well-formed."""
+
+
 class ScriptError(QueryError):
     """A script of standing queries is wrong. The message has the line and the column."""
 

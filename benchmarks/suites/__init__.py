@@ -12,7 +12,17 @@ from benchmarks.suites.report import Report
 
 SUITES: dict[str, Callable[[Bench], Report]] = {}
 NEED_SHARED_DATA: set[str] = set()
-WITH_TARGETS = ("real", "generated", "threads", "folders", "rows", "records", "startup", "commands")
+WITH_TARGETS = (
+    "real",
+    "generated",
+    "threads",
+    "folders",
+    "rows",
+    "records",
+    "startup",
+    "commands",
+    "editing",
+)
 
 for _found in pkgutil.iter_modules(__path__):
     _module = import_module(f"{__name__}.{_found.name}")

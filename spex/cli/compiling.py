@@ -52,7 +52,8 @@ def report_missing_names(
 
 def language_keywords(arguments: Arguments) -> dict[str, Any]:
     """The options of the group LANGUAGE, as the compiler takes them."""
-    return ({} if arguments.schema is None else {"schema": arguments.schema}) | {
+    schema = getattr(arguments, "schema", None)
+    return ({} if schema is None else {"schema": schema}) | {
         "namespaces": {as_utf8(prefix): as_utf8(uri) for prefix, uri in arguments.namespace},
         "variables": {as_utf8(name).lstrip("$"): as_utf8(value) for name, value in arguments.arg},
         "strict": arguments.strict,

@@ -166,6 +166,12 @@ BROKEN = Group(
     ),
 )
 
+# For the commands that copy their input, which must be well-formed and must end.
+UNREPAIRED_INPUT = Group(
+    "Original",
+    tuple(option for option in INPUT.options if option.name not in ("recover", "follow")),
+)
+
 LIMITS = Group(
     "Limits",
     (

@@ -19,11 +19,13 @@ from spex.plan.values import Scalar, to_boolean, to_string
 if TYPE_CHECKING:
     from spex.engine import Pass
     from spex.options import Delivery
+    from spex.plan import Compiled
 
 
 def run(arguments: Arguments) -> int:
     refuse_together(arguments, "text", "json")
     refuse_together(arguments, "to_json", "text", "json", "count", "files_with_matches")
+    refuse_together(arguments, "pretty", "text", "json", "to_json")
     if arguments.force_list and not arguments.to_json:
         raise UsageError("--force-list needs --to-json")
     refuse_together(arguments, "files_with_matches", "count", "json")
@@ -38,7 +40,7 @@ def run(arguments: Arguments) -> int:
     settings = settings.delivering(format=format, force_list=force_list)
     settings = settings._replace(collects_names=wants_hint)
     with Session(arguments, settings) as session:
-        sink = _sink(arguments, plan.result_type, format)
+        sink = _sink(arguments, plan, format)
         driver = session.print(plan, sink)
     has_answer = sink.has_answer if isinstance(sink, _Answer) else driver.results
     if driver.names and not has_answer:
@@ -49,17 +51,21 @@ def run(arguments: Arguments) -> int:
     return session.finish()
 
 
-def _sink(arguments: Arguments, result_type: str, format: Any) -> Sink[bytes]:
+def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
     at_terminal = arguments.output in (None, "-") and os.isatty(console.STDOUT)
     color = console.wants_color(arguments.color, at_terminal) and not arguments.json
     if arguments.quiet or arguments.files_with_matches:
         return FirstMatch(prints_names=not arguments.quiet)
-    if result_type != "node-set":
-        return _Answer(result_type, color)
+    if plan.result_type != "node-set":
+        return _Answer(plan.result_type, color)
     if arguments.count:
         return _Count(format, color)
     if arguments.to_json:
         return JsonRecords()
+    if arguments.pretty:
+        from spex.cli.pretty import pretty_sink
+
+        return pretty_sink(plan.network.result_kinds, color, b"\0" if arguments.null else b"\n")
     return _Colored(format) if color else Lines()
 
 

@@ -113,6 +113,10 @@ class Stream:
     def shed(self, table: int, share: float) -> None:
         cast("Rows", self.output).shed(table, share)
 
+    def waiting_records(self) -> list[int | None]:
+        tables = cast("Rows", self.output).tables
+        return [next((row.offset for row in table.waiting), None) for table in tables]
+
     def take_outlets(self) -> list[bytes]:
         return cast("Creeks", self.output).take_outlets()
 

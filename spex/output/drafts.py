@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack
 from typing import Self
+from unicodedata import normalize
 
 from spex.output.files import OutputError, WholeFile, is_replaced, open_file
 
@@ -14,6 +16,7 @@ class Drafts:
     def __init__(self) -> None:
         self._files: dict[str, WholeFile] = {}
         self._finished: dict[str, None] = {}
+        self._by_place: dict[str, str] = {}  # by real path, without regard to case
         self._awake: WholeFile | None = None
 
     def __contains__(self, path: str) -> bool:
@@ -26,6 +29,7 @@ class Drafts:
         assert isinstance(file, WholeFile)
         self._files[path] = file
         self._woken(path)
+        self._refuse_namesake(file)
 
     def write(self, path: str, data: bytes) -> None:
         self._woken(path).write(data)
@@ -59,6 +63,13 @@ class Drafts:
                 stack.callback(self.drop, path)
             for path in list(self._finished):
                 self.commit(path)
+
+    def _refuse_namesake(self, file: WholeFile) -> None:
+        place = os.path.realpath(file.path)
+        other = self._by_place.setdefault(normalize("NFC", place).casefold(), file.path)
+        is_rival = other != file.path and other in self._files
+        if is_rival and (place == os.path.realpath(other) or file.ignores_case()):
+            raise OutputError(f"{other} and {file.path} are the same file here")
 
     def _woken(self, path: str) -> WholeFile:
         file, earlier = self._files[path], self._awake

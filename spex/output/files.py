@@ -173,6 +173,11 @@ class WholeFile(File):
             with _explained(self.path):
                 os.close(descriptor)
 
+    def ignores_case(self) -> bool:
+        """Whether its folder does."""
+        folder, name = os.path.split(self._draft)
+        return os.path.exists(os.path.join(folder, name.upper()))
+
     def wake(self) -> None:
         if self.descriptor == _RESTING:
             with _explained(self.path):

@@ -39,6 +39,8 @@ WORDS = {
     "route": ("run", "route.sql"),
 }
 every = pytest.mark.parametrize("name", WORDS)
+with_edit = pytest.mark.parametrize("name", [*WORDS, "edit"])  # It has no parts, -F or schema.
+EDIT = ("edit", "--delete", "//@ts")
 
 
 def each_of(*names):
@@ -52,6 +54,8 @@ def trades(sym, count=2, prolog=""):
 
 
 def words(name, source, *options):
+    if name == "edit":
+        return (*EDIT, source, *options)
     if WORDS[name][0] == "run":
         return (*WORDS[name], "--input", f"s={source}", *options)
     return (*WORDS[name], source, *options)
@@ -76,7 +80,7 @@ def _beside_inputs(tmp_path, monkeypatch):
     Path("bad.xml").write_bytes(trades("broken")[:-8] + b"</wrong>")
 
 
-@every
+@with_edit
 def test_a_file_gets_what_would_be_printed(name):
     printed = run(name, "d").out
     assert "first" in printed and "last" in printed
@@ -84,7 +88,7 @@ def test_a_file_gets_what_would_be_printed(name):
     assert Path("out").read_text() == printed == run(name, "d", "-o", "-").out
 
 
-@every
+@with_edit
 @pytest.mark.parametrize(
     ("source", "output", "options"),
     [
@@ -135,7 +139,7 @@ def test_a_history_and_a_script_are_not_overwritten(output):
     assert "would overwrite" in done.err
 
 
-@every
+@with_edit
 @pytest.mark.parametrize("source", ["d", "d/*"])
 def test_an_output_is_no_input(name, source):
     expected = run(name, source, "--hidden").out
@@ -245,7 +249,7 @@ def test_what_is_meant_for_a_closed_stream_does_not_land_in_a_file():
         assert b"cannot write the output" in process.stderr.read()
 
 
-@every
+@with_edit
 @pytest.mark.parametrize(
     ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)]
 )
@@ -339,7 +343,7 @@ def test_the_other_outputs_are_completed_when_a_pipe_closes(command):
     assert Path("all").read_text().count('"x1') == 11_111
 
 
-@every
+@with_edit
 def test_globs_and_hidden_files(name):
     Path("d/.secret.xml").write_bytes(trades("secret"))
     Path("d/t.tar").write_bytes(tarred({"in/m.xml": trades("member"), "n.rss": trades("other")}))
@@ -419,7 +423,7 @@ def test_the_workers_of_a_scheduler_read_the_files(name, monkeypatch):
     assert pool.tasks >= (3 if name == "creek" else 10)
 
 
-@every
+@with_edit
 def test_progress_at_a_terminal(name):
     screen, device = os.openpty()
     try:

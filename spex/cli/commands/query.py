@@ -24,6 +24,7 @@ OUTPUT = Group(
     "Output",
     (
         Option("text", "print string values, not XML", short="t"),
+        Option("pretty", "indent elements by two spaces"),
         Option("json", "print JSON Lines"),
         Option("to-json", "convert each result to one line of JSON, as xmltodict would"),
         Option(

@@ -317,6 +317,7 @@ void bind_engine(nb::module_& module) {
       .def("take_rows", take_rows, "at_least_bytes"_a = 0)
       .def("take_fields", take_fields, "at_least_bytes"_a = 0)
       .def("shed", shed_records, "table"_a, "share"_a)
+      .def("waiting_records", waiting_records)
       .def("take_outlets", take_outlets)
       .def("take_total", take_total)
       .def("lanes", lanes_of)

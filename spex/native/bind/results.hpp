@@ -10,6 +10,8 @@ nanobind::list take_rows(nanobind::handle pass, size_t at_least_bytes);
 nanobind::object take_fields(nanobind::handle pass, size_t at_least_bytes);
 void shed_records(nanobind::handle pass, size_t table, double share);
 nanobind::tuple outline_of(nanobind::handle pass);
+// In spans.cpp.
+nanobind::list waiting_records(nanobind::handle pass);
 // In totals.cpp.
 nanobind::object take_total(nanobind::handle pass);
 // In creeks.cpp.

@@ -76,6 +76,7 @@ class Records final : public Transducer, public TapeSink {
   // Returns whether it must be called again, even if no cell is filled in between.
   bool write_ready();
   bool has_waiting() const { return !waiting_.empty(); }
+  const Row& first_waiting() const { return *waiting_.front(); }
   bool is_decided() const;
 
   double shed_share =

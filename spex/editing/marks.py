@@ -1,0 +1,90 @@
+"""Where the chosen nodes start, in document order, from the rows of a plan's tables."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from spex.errors import QueryError
+from spex.plan import compile_query, nodes
+from spex.tables.plan import Column, Table, TablePlan, compile_tables
+
+if TYPE_CHECKING:
+    from spex.engine import Pass
+
+# The first cell of a mark. OTHER is an attribute, or a node that has no bytes of its own.
+OTHER, ELEMENT, TEXT, REMARK = "0123"
+_KINDS = {
+    ELEMENT: (nodes.ELEMENT, "count(self::*)"),
+    TEXT: (nodes.TEXT, "2 * count(self::text())"),
+    REMARK: (
+        nodes.COMMENT | nodes.INSTRUCTION,
+        "3 * (count(self::comment()) + count(self::processing-instruction()))",
+    ),
+}
+
+Mark = tuple[int, int, tuple[str, ...]]  # an offset, the number of a `Choice`, and its cells
+
+
+class Choice(NamedTuple):
+    xpath: str
+    questions: Sequence[str] = ()  # asked at each node; they give the cells after the first
+
+
+def kinds_of(xpath: str, language: Mapping[str, Any]) -> int:
+    compiled = compile_query(xpath, **language)
+    if compiled.result_type != "node-set":
+        raise QueryError(f"{xpath} must choose nodes, but it gives a {compiled.result_type}")
+    return compiled.network.result_kinds
+
+
+def plan_marks(choices: Iterable[Choice], language: Mapping[str, Any]) -> TablePlan:
+    tables = []
+    for xpath, questions in choices:
+        asked = (_kind_question(kinds_of(xpath, language)), *questions)
+        columns = (
+            Column.declared(f"{number}:string", f"string({each})")
+            for number, each in enumerate(asked)
+        )
+        tables.append(Table(xpath, tuple(columns)))
+    return compile_tables(tables, **language)
+
+
+def _kind_question(possible: int) -> str:
+    for kind, (bits, _) in _KINDS.items():
+        if not possible & ~bits:
+            return kind
+    return " + ".join(term for bits, term in _KINDS.values() if possible & bits) or OTHER
+
+
+class MarkQueue:
+    """Each table gives its rows in order, but one may be ahead of another."""
+
+    def __init__(self, choices: int) -> None:
+        self._tables: list[deque[Mark]] = [deque() for _ in range(choices)]
+        self.counts = [0] * choices
+
+    def __len__(self) -> int:
+        return sum(map(len, self._tables))
+
+    def take(self, engine_pass: Pass, read: int) -> Iterator[tuple[list[Mark], int]]:
+        """Further marks, each time with the offset up to which all have been given."""
+        has_rows = True
+        while has_rows:
+            waiting, has_rows = engine_pass.waiting_records(), False
+            for converted in engine_pass.take_rows():
+                if size := len(batch := converted.batch):
+                    has_rows, table = True, batch.table
+                    self._tables[table] += zip(batch.offsets(), repeat(table), batch.tuples())
+                    self.counts[table] += size
+            limit = read
+            for offset, marks in zip(waiting, self._tables, strict=True):
+                if offset is not None:
+                    limit = min(limit, max(offset, marks[-1][0] if marks else 0))
+            ready = []
+            for marks in self._tables:
+                while marks and marks[0][0] < limit:
+                    ready.append(marks.popleft())
+            yield sorted(ready), limit

@@ -1,0 +1,16 @@
+// Finds where an element ends, in bytes that the scanner has checked. The readable twin is
+// spex/editing/spans.py.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace spex {
+
+// From a place between tokens that lies `depth` elements deep, to the end tag of the outermost.
+// It gives the place of that tag and 0, or else the end of the last whole token and the depth
+// there.
+std::pair<size_t, size_t> skim_to_end_tag(std::string_view data, size_t at, size_t depth);
+
+}  // namespace spex

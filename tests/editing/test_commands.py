@@ -1,0 +1,194 @@
+"""`spex edit`, `spex split` and `--pretty`, with their files."""
+
+import bz2
+import gzip
+import os
+import signal
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from spex.output.indenting import indented, verbatim_elements
+from tests.cli.helpers import spawned, spex
+
+DUMP = "<?xml version='1.0'?>\n<r>\n  <h>H</h>\n%s</r>\n"
+PAGES = [f"  <p k='{number % 2}'>{number}</p>\n" for number in range(5)]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def files():
+    return {str(path): path.read_bytes().decode() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_the_status_tells_whether_anything_matched():
+    assert spex("edit", "--delete", "//a", stdin=b"<r><a/></r>") == (0, "<r></r>", "")
+    assert spex("edit", "--delete", "//z", stdin=b"<r ><a/></r>") == (1, "<r ><a/></r>", "")
+
+
+def test_a_dry_run_lists_the_changes_and_makes_none():
+    Path("in.xml").write_text(before := "<r>\n<a\n k='1'>x</a>\r\n<!--c--><b/></r>")
+    words = ("--set", "//@k | //a/text()", "2", "--delete", "//comment()", "--keep", "//a")
+    listed = spex("edit", "-i", "--dry-run", *words, "in.xml").out.splitlines()
+    wanted = ["3: set @k", "3: set text", "4: delete comment", "4: drop <b>"]
+    assert listed == [f"in.xml:{each}" for each in wanted]
+    assert files() == {"in.xml": before}
+
+
+def test_in_place_keeps_the_mode_the_compression_and_a_link():
+    Path("packed.xml").write_bytes(bz2.compress(b"<r n='1'/>"))
+    Path("plain.xml.gz").write_text("<r n='1'/>")
+    os.chmod("packed.xml", 0o640)
+    os.symlink("packed.xml", "link.xml")
+    names = ("link.xml", "packed.xml", "plain.xml.gz")
+    assert spex("edit", "-i", "--set-to", "//@n", ". * 2", *names) == (0, "", "")
+    assert bz2.decompress(Path("packed.xml").read_bytes()) == b"<r n='2'/>"
+    assert Path("plain.xml.gz").read_text() == "<r n='2'/>"
+    assert os.path.islink("link.xml")
+    assert os.stat("packed.xml").st_mode & 0o777 == 0o640
+
+
+def test_in_place_goes_on_after_a_bad_file_and_leaves_it_and_those_without_a_match():
+    before = {"a.xml": "<r><a/><b></r>", "b.xml": "<a/>", "c.xml": "<r/>", "d.xml": "<r><a/></r>"}
+    for name, content in before.items():
+        Path(name).write_text(content)
+    untouched = os.stat("c.xml")
+    done = spex("edit", "-i", "--delete", "//a", ".")
+    assert (done.status, len(done.err.splitlines())) == (2, 2)
+    assert files() == before | {"d.xml": "<r></r>"}
+    assert os.path.samestat(untouched, os.stat("c.xml"))
+    assert spex("edit", "-i", "--keep", "//z", "d.xml").status == 1
+
+
+def test_in_place_refuses_what_it_cannot_write_back():
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("a.xml", "<r><a/></r>")
+    Path("twice.gz").write_bytes(gzip.compress(gzip.compress(b"<r><a/></r>")))
+    for name, message in (("in.zip", "no file of its own"), ("twice.gz", "more than once")):
+        before = Path(name).read_bytes()
+        done = spex("edit", "-i", "--delete", "//a", name)
+        assert (done.status, message in done.err) == (2, True)
+        assert Path(name).read_bytes() == before
+
+
+def test_a_signal_leaves_only_whole_parts():
+    with spawned("split", "//p", "--records", 1, "-o", "%d.xml") as process:
+        process.stdin.write(b"<r><p>1</p><p>" + b"x" * (1 << 20) + b"</p><p>" + b"y" * (2 << 20))
+        process.send_signal(signal.SIGTERM)
+        assert process.wait() == 128 + signal.SIGTERM
+    assert files() == {"1.xml": "<r><p>1</p></r>"}
+
+
+@pytest.mark.parametrize("limit", [("--records", 2), ("--bytes", len(DUMP % "".join(PAGES[:2])))])
+def test_each_part_has_the_prolog_the_headers_and_its_records(limit):
+    source = (DUMP % ("  <x><y/></x>\n" + "".join(PAGES))).encode()
+    done = spex("split", "/r/p", *limit, "--keep", "/r/h", "-o", "p-%02d.xml", stdin=source)
+    assert "5 records in 3 parts; 1 element was neither a record nor kept" in done.err
+    assert files() == {f"p-0{n + 1}.xml": DUMP % "".join(PAGES[2 * n :][:2]) for n in range(3)}
+
+
+def test_a_header_goes_with_the_records_of_its_parent():
+    source = b"<r><m><h>0</h><x/></m><g><h>1</h><p/></g><g><h>2</h><p/></g><h>3</h></r>"
+    done = spex("split", "//p", "--records", 1, "--keep", "//h", "-o", "%d", stdin=source)
+    assert "the parts before it lack it" in done.err
+    assert files() == {
+        "1": "<r><m><h>0</h></m><g><h>1</h><p/></g></r>",
+        "2": "<r><m><h>0</h></m><g><h>2</h><p/></g><h>3</h></r>",
+    }
+
+
+def test_values_stay_in_the_folder_and_apart():
+    values = ["../x", "/x", "..", "", "a%2Fb", "a/b", "é" * 200, "é" * 201, "x.gz"]
+    os.mkdir("out")
+    source = "<r>{}</r>".format("".join(f"<p>{each}</p>" for each in values * 2)).encode()
+    assert spex("split", "//p", "--by", ".", "-o", "out/%s", stdin=source).status == 0
+    assert {os.path.dirname(name) for name in files()} == {"out"}
+    assert sorted(files().values()) == sorted(f"<r><p>{x}</p><p>{x}</p></r>" for x in values)
+
+
+def test_many_values_need_few_open_files(monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("spex.editing.splitter._MOST_SORTED_BYTES", 1000)
+    Path("in.xml").write_text("<r>{}</r>".format("".join(f"<p>{n % 200}</p>" for n in range(400))))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, limits[1]))
+    try:
+        assert spex("split", "//p", "in.xml", "--by", ".", "-o", "%s.gz").status == 0
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    for n in range(200):
+        assert gzip.decompress(Path(f"{n}.gz").read_bytes()) == b"<r><p>%d</p><p>%d</p></r>" % (
+            n,
+            n,
+        )
+
+
+def test_a_split_keeps_its_input_and_its_whole_parts():
+    Path("2.xml").write_text(before := "<r><p>1</p><p>2</p></r>")
+    done = spex("split", "//p", "2.xml", "--records", 1, "-o", "%d.xml")
+    assert "would overwrite the input" in done.err
+    assert files() == {"1.xml": "<r><p>1</p></r>", "2.xml": before}
+
+
+def test_numbers_go_on_in_the_next_document_and_values_do_not():
+    for name in "ab":
+        Path(f"{name}.xml").write_text(f"<{name}><p/></{name}>")
+    assert spex("split", "//p", "a.xml", "b.xml", "--records", 9, "-o", "%d").status == 0
+    assert (files()["1"], files()["2"]) == ("<a><p/></a>", "<b><p/></b>")
+    assert "two documents" in spex("split", "//p", "a.xml", "b.xml", "--by", "1", "-o", "v%s").err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("//p", "--records", 1, "-o", "out.xml"), "needs one %d"),
+        (("//p", "--by", ".", "-o", "%s/out.xml"), "needs one %s"),
+        (("//@k", "--records", 1, "-o", "%d"), "a split takes elements"),
+        (("//p", "--keep", "//g", "--records", 1, "-o", "%d"), "inside an element that is kept"),
+        (("//p", "--records", 1, "-o", "%d"), "one root element"),
+    ],
+)
+def test_refused_splits(words, message):
+    done = spex("split", *words, stdin=b"<r><g><p/></g></r><r/>")
+    assert (done.status, message in done.err, files()) == (2, True, {})
+
+
+UGLY = (
+    b"<r><a> <b>x</b><!-- > --><e/></a><p><i><b/></i> t</p>"
+    b'<s xml:space="preserve"><b/></s><w> </w></r>'
+)
+PRETTY = """<r>
+  <a>
+    <b>x</b>
+    <!-- > -->
+    <e/>
+  </a>
+  <p><i><b/></i> t</p>
+  <s xml:space="preserve"><b/></s>
+  <w> </w>
+</r>"""
+
+
+def test_pretty(engine):
+    assert spex("--pretty", "--engine", engine, "/r", stdin=UGLY).out == PRETTY + "\n"
+    Path("<in>.xml").write_bytes(UGLY)
+    assert spex("--pretty", "-Hn0", "/r", "<in>.xml").out == f"<in>.xml:1:{PRETTY}\0"
+    source = b"<r><a><b/></a>&lt;a>&lt;b/>&lt;/a></r>"
+    assert spex("--pretty", "/r/node()", stdin=source).out == "<a>\n  <b/>\n</a>\n<a><b/></a>\n"
+
+
+@pytest.mark.parametrize("size", range(1, 12))
+def test_pretty_for_any_cut(size):
+    pieces = [UGLY[start : start + size] for start in range(0, len(UGLY), size)]
+    assert b"".join(indented(pieces, verbatim_elements(pieces))).decode() == PRETTY
+
+
+def test_pretty_sees_the_text_at_the_end_of_a_huge_element():
+    leaves = f"<b>{'x' * 1000}</b>" * 3000
+    Path("in.xml").write_text(f"<r><p>{leaves}.</p><q><b/></q></r>")
+    printed = spex("--pretty", "--max-memory", "1MB", "/r", "in.xml").out
+    assert printed == f"<r>\n  <p>{leaves}.</p>\n  <q>\n    <b/>\n  </q>\n</r>\n"
