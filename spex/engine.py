@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 if TYPE_CHECKING:
     from spex.match import Match
     from spex.options import Delivery, Reading
+    from spex.output.column_types import ColumnType
     from spex.plan.memory import MemoryClass
     from spex.plan.network import Network
     from spex.plan.values import Scalar
@@ -36,7 +37,7 @@ class Column(Protocol):
     def xpath(self) -> str: ...
 
     @property
-    def type(self) -> str: ...
+    def type(self) -> ColumnType: ...
 
 
 class Batch(Protocol):
@@ -76,7 +77,7 @@ class Fault(NamedTuple):
     offset: int
     column: int  # among the table's own columns
     text: str
-    line: int | None = None  # of the record, if the delivery has `line_numbers`
+    line: int | None = None  # of the record
 
 
 class Converted(NamedTuple):
@@ -87,6 +88,21 @@ class Converted(NamedTuple):
     shed: int
     faulty: int  # the values that became null, or else the records with a fault
     fault: Fault | None  # the first one
+
+
+class FirstNumber(NamedTuple):
+    """A plain number in a column whose type `is_undecided`."""
+
+    table: int
+    column: int
+    text: str
+
+
+class Unconverted(NamedTuple):
+    """Packed rows that hold such a number. Only who sees all earlier rows can convert them."""
+
+    packed: bytes
+    delivery: Delivery
 
 
 class Fields(Protocol):
@@ -212,7 +228,7 @@ class Pass(Protocol):
     def names(self) -> list[str]:
         """Of the elements and attributes so far, up to about MOST_NAMES."""
 
-    def take_rows(self, at_least_bytes: int = 0) -> list[Converted]:
+    def take_rows(self, at_least_bytes: int = 0) -> list[Converted] | Unconverted:
         """For tables with declared columns: an entry for each, or none while too little waits.
 
         If the delivery's `on_error` is "error", the rows end for good at the first fault.
@@ -279,6 +295,11 @@ class Engine(Protocol):
     can_resume: bool  # whether a pass can tell that it is at rest, so that a file can be cut
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass: ...
+
+    def convert_rows(
+        self, rows: Unconverted, tables: Sequence[Sequence[Column]]
+    ) -> list[Converted] | FirstNumber:
+        """As `Pass.take_rows` would, but with the types of these columns."""
 
     def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
         """Batches of this kind of engine as the capsule of an Arrow stream, which pulls them."""

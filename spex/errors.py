@@ -34,6 +34,8 @@ class PlacedError(SpexError):
 
     def __str__(self) -> str:
         parts = [] if self.source is None else [self.source]
+        if self.line is not None and self.column is None:
+            return ": ".join([*parts, f"line {self.line}, {self.reason}"])
         if self.line is not None:
             inside = f", in <{self.element}>" if self.element else ""
             parts.append(f"line {self.line}, column {self.column} (byte {self.offset}){inside}")

@@ -51,5 +51,6 @@ class Delivery(NamedTuple):
     unordered: bool = False
     max_memory: int = 1 << 30
     on_error: str = "error"  # a value of a table that does not convert: or "null", or "skip"
+    trim: bool = False  # whether the text of a table loses the space around it
     line_numbers: bool = False  # after the label, or in `_line`; matches and JSON always have them
     force_list: tuple[str, ...] = ()  # the children that are always lists in a record

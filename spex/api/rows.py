@@ -17,8 +17,10 @@ from spex.driver.loop import Workers, warn_in_python
 from spex.extras import require
 from spex.output import arrow
 from spex.source.listing import Source
+from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS
-from spex.tables.plan import Column, Table, TablePlan, compile_tables
+from spex.tables.hints import NameHints
+from spex.tables.plan import Table, TablePlan, compile_tables
 from spex.tables.reading import Batches, Records, TableReader, Tables, TableScan, table_job
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ def rows(
     columns: Mapping[str, str] | Sequence[str] | None = None,
     *,
     on_error: Literal["error", "null", "skip"] = "error",
+    trim: bool = False,
     with_filename: bool = False,
     line_number: bool = False,
     executor: Executor | None = None,
@@ -46,18 +49,19 @@ def rows(
 
     Args:
         columns: An XPath, relative to the record, for each `NAME` or `NAME:TYPE`. The types are
-            string, int, float, bool, date, timestamp, xml and list. A list of names stands for
-            the children of those names. By default, the attributes and leaves of the first
-            1,000 records.
+            string, int, float, decimal(P,S), bool, date, timestamp, xml and list, also as in
+            date(%d.%m.%Y), timestamp(ms) and list(int). A list of names stands for the children
+            of those names. By default, the attributes and leaves of the first 1,000 records.
         on_error: What a value that does not convert leads to: a ConversionError, None in its
             place, or no row.
+        trim: Strip the space around each text.
         with_filename: Add a first column `_file`, with the name of the record's document.
         line_number: Add a column `_line`, with the line on which the record starts.
         executor: Its workers read the files, in splits of about `split_bytes`.
 
     The other keywords are those of `compile`.
     """
-    job = rows_job(record, columns, on_error, with_filename, line_number, options)
+    job = rows_job(record, columns, on_error, trim, with_filename, line_number, options)
     return Rows(job, source, workers_on(executor, job, split_bytes))
 
 
@@ -65,6 +69,7 @@ def rows_job(
     record: str,
     columns: Mapping[str, str] | Sequence[str] | None,
     on_error: str,
+    trim: bool,
     with_filename: bool,
     line_number: bool,
     options: Options,
@@ -74,7 +79,7 @@ def rows_job(
     plan = compile_tables([table], **language)
     for warning in plan.warnings:
         warn_in_python(warning)
-    settings = settings.delivering(line_numbers=bool(line_number))
+    settings = settings.delivering(trim=bool(trim), line_numbers=bool(line_number))
     settings = settings._replace(with_filename=bool(with_filename))
     return table_job(plan, engine, settings, on_error, warn_in_python)
 
@@ -113,7 +118,7 @@ class Rows:
     @property
     def columns(self) -> dict[str, str]:
         """The type of each column, by name. Without named columns, it reads the first records."""
-        return {column.name: column.type for column in self._known_columns()}
+        return {column.name: str(column.type) for column in self._known_columns()}
 
     @property
     def unconverted(self) -> int:
@@ -140,6 +145,8 @@ class Rows:
         with closing(self._batches(_ARROW_BATCH_BYTES)) as batches:
             table = arrow.batch_reader(self._known_columns(), batches).read_all()
         nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+        integers = pyarrow.list_(pyarrow.int64())
+        nullable[integers] = pandas.ArrowDtype(integers)
         return table.to_pandas(types_mapper=nullable.get)
 
     def close(self) -> None:
@@ -162,8 +169,11 @@ class Rows:
 
     def _new_scan(self) -> TableScan:
         job = self._job  # Each reading has a sink of its own, which gathers as it needs.
-        job = Job(job.plan, job.engine, Tables(self._plan), job.settings)
+        job = Job(
+            job.plan, job.engine, Tables(self._plan), job.settings._replace(collects_names=True)
+        )
         self._reader = TableReader(job, None, self._workers)
+        self._hints = NameHints(self._reader.driver)
         return self._reader.read(self._source)
 
     def _next_scan(self) -> TableScan:
@@ -187,11 +197,12 @@ class Rows:
         def batches() -> Batches:
             columns = self._known_columns()
             scan, self._unread = self._next_scan(), None
-            self._reader.sink.gather = gather
+            self._reader.sink.gather, hints = gather, self._hints
             with closing(scan):
                 if scan.columns != columns:
                     raise ValueError("the source has other fields now; call spex.rows again")
                 yield from scan.batches()
+            hints.finish(only_typos=True)
 
         self._running.add(running := batches())
         return running

@@ -7,15 +7,18 @@ import re
 from contextlib import closing
 
 from spex.cli import console
-from spex.cli.compiling import language_keywords, report_missing_names
+from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import settings_of
 from spex.cli.session import Session
 from spex.options import TABLE_FORMATS
+from spex.output.column_types import KINDS
 from spex.output.writers import format_of
 from spex.source.formats import without_compression
+from spex.tables.columns import TYPE_WITH_ARGUMENT, Column
 from spex.tables.fields import ALL_FIELDS, column_names
-from spex.tables.plan import TYPES, Column, Table, compile_tables
+from spex.tables.hints import NameHints
+from spex.tables.plan import Table, compile_tables
 from spex.tables.reading import TableReader, table_job
 
 _PARQUET_BATCH_BYTES = 1 << 20
@@ -31,14 +34,14 @@ def run(arguments: Arguments) -> int:
     format = _chosen_format(arguments.format, arguments.output)
     table = Table(record, tuple(map(_column, arguments.column)) or ALL_FIELDS)
     plan = compile_tables([table], **language_keywords(arguments))
-    settings = settings_of(arguments)._replace(collects_names=console.is_watched())
+    settings = settings_of(arguments).delivering(trim=arguments.trim)._replace(collects_names=True)
     with Session(arguments, settings, holds_results=True) as session:
         for warning in plan.warnings:
             session.warn(warning)
         job = table_job(plan, arguments.engine, session.settings, arguments.on_error, session.warn)
         reader = TableReader(job, session, session.workers)
         reader.sink.gather = _PARQUET_BATCH_BYTES if format == "parquet" else 0
-        driver = session.watch(reader.driver)
+        hints = NameHints(session.watch(reader.driver))
         with closing(reader.read(*session.sources)) as scan:
             names, types = (
                 [each.name for each in scan.columns],
@@ -49,20 +52,20 @@ def run(arguments: Arguments) -> int:
             )
             for batch in scan.batches():
                 writer.write_batch(batch)
-    if driver.names:
-        xpaths = [record, *(column.xpath for column in table.columns)]
-        report_missing_names(xpaths, driver.names, arguments)
+        writer.flush()
+        hints.finish(only_typos=not console.is_watched())
     figures = {"unconverted": reader.unconverted[0], "guarded_cells": writer.guarded}
     return session.finish(writer.rows, figures)
 
 
 def _column(word: str) -> Column:
     word = console.as_utf8(word)
-    if re.fullmatch(r"@?\w[\w.:-]*(/@?\w[\w.:-]*)*", word):  # A plain path names itself.
-        path, _, type = word.rpartition(":")
-        if not path or type not in TYPES:
-            path, type = word, "string"
-        return Column(column_names([path])[0], path, type)
+    if typed := re.fullmatch(rf"(?s)([^=]*?:{TYPE_WITH_ARGUMENT})\s*=(.+)", word):
+        return Column.declared(typed[1].strip(), typed[2])
+    type = f"(?::({'|'.join(KINDS)}|{TYPE_WITH_ARGUMENT}))?"
+    if plain := re.fullmatch(rf"((?:@?\w[\w.:-]*/)*@?\w[\w.:-]*?){type}", word):
+        name = column_names([plain[1]])[0]  # A plain path names itself.
+        return Column.declared(f"{name}:{plain[2] or 'string'}", plain[1])
     heading, _, xpath = word.partition("=")
     is_cut = any(heading.count(left) != heading.count(right) for left, right in ("[]", "()"))
     if not heading.strip() or not xpath or is_cut:

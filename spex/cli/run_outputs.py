@@ -38,7 +38,7 @@ class Destination:
             columns, extra = self.plan.columns, 1 + self.plan.deletes
             names = [column.name for column in columns] + ["_time", "_op"][:extra]
             types = [TABLE_TYPES.get(column.type) for column in columns]
-            types += ["timestamp", "string"][:extra]
+            types += [TABLE_TYPES[Type.TIMESTAMP], TABLE_TYPES[Type.TEXT]][:extra]
             self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
 
     def deliver(self, batch: Batch) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Protocol
@@ -70,6 +70,7 @@ class Driver(Generic[Item]):
         name: Of the document in hand.
         documents: How many were opened.
         names: Of the elements and attributes, if the settings collect them.
+        hear_names: It is given those of each document that was read well.
     """
 
     def __init__(
@@ -82,6 +83,7 @@ class Driver(Generic[Item]):
         self.names: set[str] = set()
         if job.settings.skip_broken:
             self.statistics["broken_records"] = 0
+        self.hear_names: Callable[[set[str]], None] = lambda names: None
         self._census = Census(self.listener.warn)
         self._warned_for_good: set[str] = set()
 
@@ -137,6 +139,7 @@ class Driver(Generic[Item]):
         self._census.has_document = True
         self._warned: set[str] = set()
         self._rejected, self._first_reject = 0, ""
+        self._own_names: set[str] = set()
         self._room_for_warnings = OneOfMany.MOST
         self.listener.open(name)
 
@@ -162,6 +165,7 @@ class Driver(Generic[Item]):
         outcome.summary = self.job.sink.merge(outcome.summary, part.summary)
         figures["parts"] = 1
         add_statistics(self.statistics, figures)
+        self._own_names.update(part.names)
         if len(self.names) < MOST_NAMES:
             self.names.update(part.names)
 
@@ -179,6 +183,8 @@ class Driver(Generic[Item]):
             self.listener.fail(failure)
         elif failure:
             raise failure
+        else:
+            self.hear_names(self._own_names)
 
 
 def _chained(listings: list[Inputs]) -> Inputs:

@@ -23,16 +23,26 @@ def missing_names(
     bound = {"*", *language.get("namespaces", ())}
     depth = language.get("max_query_depth", MAX_QUERY_DEPTH)
     local_names = {name.rpartition(":")[2] for name in seen}
-    for test in dict.fromkeys(_name_tests(xpaths, depth)):
+    tests = dict.fromkeys(name_tests(xpaths, depth))
+    for test in tests:
         if test.local in local_names if test.prefix in bound else str(test) in seen:
             continue
-        if near := _near(test.local, seen):
+        near = _near(test.local, seen)
+        if only_typos:  # An optional field is often absent, and has siblings of similar names.
+            asked = {each.local for each in tests} - {test.local}
+            near = [name for name in near if _may_be_meant(name, test.local, asked)]
+        if near:
             yield f"nothing is named {test}; did you mean {' or '.join(near)}?"
         elif not only_typos and len(seen) < MOST_NAMES:
             yield f"nothing is named {test}"
 
 
-def _name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
+def _may_be_meant(name: str, written: str, asked: Collection[str]) -> bool:
+    local = name.rpartition(":")[2]
+    return abs(len(local) - len(written)) <= 1 and local not in asked
+
+
+def name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
     with rewriter.deep_recursion():
         for xpath in xpaths:
             for part in rewriter.walk(rewriter.parse(xpath, max_query_depth=depth)):

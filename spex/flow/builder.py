@@ -24,12 +24,13 @@ from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.times import duration
 from spex.tables import plan as tables
+from spex.tables.columns import Column as TableColumn
 
 Length: TypeAlias = timedelta | float
 Names: TypeAlias = str | Sequence[str]
 Expression: TypeAlias = str | Callable[[dict[str, Any]], Any]
 
-_TYPES = {name: type for type, name in TABLE_TYPES.items()}
+_TYPES = {each.kind: type for type, each in TABLE_TYPES.items()}
 _USER = Function(lambda call: Collected(call.parameter))
 
 
@@ -57,17 +58,18 @@ def layout_of(
 ) -> Layout:
     if not columns or isinstance(columns, str):
         raise ValueError('columns are a dict like {"price:float": "price"}, or a list of its keys')
-    declared: list[tables.Column] = []
+    declared: list[TableColumn] = []
     for heading in columns:
-        column = tables.Column.declared(heading, "")
-        if column.type not in _TYPES:
+        column = TableColumn.declared(heading, "")
+        if column.type.kind not in _TYPES:
             raise ValueError(f"column {heading}: a stream has the types {', '.join(_TYPES)}")
         if column.name in (each.name for each in declared):
             raise ValueError(f"there are two columns {column.name}")
         path = columns[heading] if isinstance(columns, Mapping) else column.name
         declared.append(column._replace(xpath=path))
-    typed = tuple(Column(each.name, _TYPES[each.type]) for each in declared)
-    layout = Layout(typed, tuple(each.xpath for each in declared), record)
+    typed = tuple(Column(each.name, _TYPES[each.type.kind]) for each in declared)
+    _, paths, types = zip(*declared, strict=True)
+    layout = Layout(typed, paths, types, record)
     if record is not None:
         tables.compile_tables([layout.table], **language)
     return layout

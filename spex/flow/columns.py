@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, TypeAlias
 
 from spex.flow.times import to_datetime
+from spex.output import column_types
 
 Row: TypeAlias = tuple[Any, ...]
 
@@ -23,11 +24,11 @@ class Type(StrEnum):
 
 # What `spex.tables` calls them.
 TABLE_TYPES = {
-    Type.TEXT: "string",
-    Type.INTEGER: "int",
-    Type.DOUBLE: "float",
-    Type.BOOLEAN: "bool",
-    Type.TIMESTAMP: "timestamp",
+    Type.TEXT: column_types.STRING,
+    Type.INTEGER: column_types.INT,
+    Type.DOUBLE: column_types.FLOAT,
+    Type.BOOLEAN: column_types.BOOL,
+    Type.TIMESTAMP: column_types.TIMESTAMP,
 }
 
 

@@ -9,7 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from spex.flow.times import SECOND, is_printable
-from spex.output.values import CONVERTERS, timestamp_text
+from spex.output.column_types import BOOL, FLOAT, INT, TIMESTAMP
+from spex.output.values import converter, timestamp_text
+
+to_microseconds = converter(TIMESTAMP.with_format("s"))  # of a lone value, which has no column
 
 
 def quotient(dividend: int, divisor: int) -> int | None:
@@ -81,5 +84,6 @@ RUNTIME: dict[str, Any] = {
     "truncate": _or_null(int),
     **{name: _or_null(getattr(math, name)) for name in ("floor", "ceil", "sqrt", "log", "exp")},
     "power": _or_null(math.pow),
-    **{f"to_{type}": _or_null(convert) for type, convert in CONVERTERS.items()},
+    **{f"to_{type}": _or_null(converter(type)) for type in (INT, FLOAT, BOOL)},
+    "to_timestamp": _or_null(to_microseconds),
 }

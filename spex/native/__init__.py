@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spex.engine import Batch, Column, Pass, Plan
+    from spex.engine import Batch, Column, Converted, FirstNumber, Pass, Plan, Unconverted
     from spex.options import Delivery, Reading
 
 __all__ = ["NativeEngine", "byte_searches", "kernel_name", "unavailable_reason"]
@@ -49,6 +49,13 @@ class NativeEngine:
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass:
         return self._engine.start(reading, delivery, warn)
+
+    def convert_rows(
+        self, rows: Unconverted, tables: Sequence[Sequence[Column]]
+    ) -> list[Converted] | FirstNumber:
+        from spex.native._core import convert_rows
+
+        return convert_rows(rows.packed, tables, rows.delivery)
 
     def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
         from spex.native._core import arrow_stream

@@ -12,7 +12,7 @@ from spex.network.automaton import Automaton
 from spex.network.stream import Stream
 
 if TYPE_CHECKING:
-    from spex.engine import Batch, Column, Plan
+    from spex.engine import Batch, Column, Converted, FirstNumber, Plan, Unconverted
     from spex.options import Delivery, Reading
 
 __all__ = ["PythonEngine"]
@@ -28,6 +28,13 @@ class PythonEngine:
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Stream:
         return Stream(self._compiled, self._automaton, reading, delivery, warn)
+
+    def convert_rows(
+        self, rows: Unconverted, tables: Sequence[Sequence[Column]]
+    ) -> list[Converted] | FirstNumber:
+        from spex.network.batches import convert_packed
+
+        return convert_packed(rows.packed, tables, rows.delivery)
 
     def arrow_stream(self, columns: Sequence[Column], batches: Iterable[Batch]) -> object:
         from spex.output.arrow import batch_reader

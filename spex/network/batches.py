@@ -8,11 +8,13 @@ from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from spex.engine import Column, Converted, Fault
-from spex.output.packing import PackedRow, pack_items, packed_rows, unpack_items
+from spex.engine import Column, Converted, Fault, FirstNumber
+from spex.output.column_types import INT, ColumnType
+from spex.output.packing import NIL, PackedRow, pack_items, packed_rows, unpack_items
 from spex.output.places import with_places
 from spex.output.rows import format_rows
-from spex.output.values import CONVERTERS, EPOCH, MICROSECOND
+from spex.output.times import UndecidedError
+from spex.output.values import EPOCH, MICROSECOND, converter
 from spex.plan.values import SPACE
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ class PythonBatch:
     def __init__(self, table: int, columns: Sequence[Column]) -> None:
         self.table, self.nbytes = table, 0
         self._names = [column.name for column in columns]
-        self._types = [_type_of(column) for column in columns]
+        self._types = [column.type for column in columns]
         self._rows: list[list[Any]] = []
         self._offsets: list[int] = []
 
@@ -38,7 +40,7 @@ class PythonBatch:
         return len(self._rows)
 
     def tuples(self, raw_time: bool = False) -> list[tuple[Any, ...]]:
-        types = ["int" if raw_time and type == "timestamp" else type for type in self._types]
+        types = [INT if raw_time and type.kind == "timestamp" else type for type in self._types]
         return [tuple(map(_as_object, types, row)) for row in self._rows]
 
     def columns(self, raw_time: bool = False) -> list[list[Any]]:
@@ -52,7 +54,7 @@ class PythonBatch:
         return list(self._offsets)
 
     def text(self, format: str, guard: bool) -> tuple[bytes, int]:
-        return format_rows(self.tuples(), self._names, format, guard)
+        return format_rows(self.tuples(), self._names, self._types, format, guard)
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         from spex.output.arrow import record_batch
@@ -62,10 +64,12 @@ class PythonBatch:
         return capsules
 
 
-def _as_object(type: str, value: Any) -> Any:
-    if value is None or type not in ("date", "timestamp"):
+def _as_object(type: ColumnType, value: Any) -> Any:
+    if value is None or type.leaf.kind not in ("date", "timestamp"):
         return value
-    return EPOCH.date() + timedelta(value) if type == "date" else EPOCH + value * MICROSECOND
+    if type.kind == "list":
+        return [_as_object(type.children[0], item) for item in value]
+    return EPOCH.date() + timedelta(value) if type.kind == "date" else EPOCH + value * MICROSECOND
 
 
 class PythonFields:
@@ -85,7 +89,7 @@ class PythonFields:
         return dict(most)
 
     def spread(self, columns: Sequence[Column]) -> tuple[Converted, list[str]]:
-        is_list = {column.xpath: column.type == "list" for column in columns}
+        is_list = {column.xpath: column.type.kind == "list" for column in columns}
         rows, unplaced = [], {}
         for row in packed_rows(self._packed, [1]):
             cells: dict[str, str] = {}
@@ -106,6 +110,19 @@ def _fields(row: PackedRow) -> Iterable[tuple[str, str]]:
     return zip(items[::2], items[1::2], strict=True)
 
 
+class _FirstNumberError(Exception):
+    """Its argument is a FirstNumber."""
+
+
+def convert_packed(
+    packed: bytes, tables: Sequence[Sequence[Column]], delivery: Delivery
+) -> list[Converted] | FirstNumber:
+    try:
+        return convert_rows(packed_rows(packed, list(map(len, tables))), tables, delivery)
+    except _FirstNumberError as error:
+        return FirstNumber(*error.args[0])
+
+
 def convert_rows(
     rows: Iterable[PackedRow], tables: Sequence[Sequence[Column]], delivery: Delivery
 ) -> list[Converted]:
@@ -123,10 +140,12 @@ def convert_rows(
         if row.cells is None:
             shed[table] += 1
             continue
-        values, bad = converted_cells(row.cells, tables[table])
+        values, bad, undecided = _converted_cells(row.cells, tables[table], delivery.trim)
+        if undecided:
+            raise _FirstNumberError(FirstNumber(table, *undecided[0]))
         if bad:
             faulty[table] += len(bad) if on_error == "null" else 1
-            fault = Fault(records[table], row.offset, bad[0], row.cells[bad[0]] or "", row.line)
+            fault = Fault(records[table], row.offset, *bad[0], row.line)
             first_faults[table] = first_faults[table] or fault
         if bad and on_error == "error":
             break
@@ -135,28 +154,30 @@ def convert_rows(
     return list(map(Converted, batches, records, shed, faulty, first_faults))
 
 
-def converted_cells(
-    cells: Sequence[str | None], columns: Sequence[Column]
-) -> tuple[list[Any], list[int]]:
-    """The values, and the numbers of the columns whose values do not convert."""
-    values, bad = [], []
-    for index, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+def has_fault(cells: Sequence[str | None], columns: Sequence[Column]) -> bool:
+    return bool(_converted_cells(cells, columns, False)[1])
+
+
+def _converted_cells(
+    cells: Sequence[str | None], columns: Sequence[Column], trim: bool
+) -> tuple[list[Any], list[tuple[int, str]], list[tuple[int, str]]]:
+    """The values; then the column and the text of each bad one, and of each undecided one."""
+    bad, undecided = [], []
+
+    def converted(index: int, type: ColumnType, cell: str | None) -> Any:
+        if type.kind == "list":
+            return [converted(index, type.children[0], item) for item in unpack_items(cell)]
+        if cell is None or cell == NIL:
+            return None
+        if not type.can_fail:
+            return cell.strip(SPACE) if trim else cell
         try:
-            values.append(_converted(_type_of(column), cell))
+            return converter(type)(text) if (text := cell.strip(SPACE)) else None
         except ValueError:
-            values.append(None)
-            bad.append(index)
-    return values, bad
+            bad.append((index, cell))
+        except UndecidedError:
+            undecided.append((index, text))
+        return None
 
-
-def _type_of(column: Column) -> str:
-    return "list" if column.type == "markups" else column.type
-
-
-def _converted(type: str, cell: str | None) -> Any:
-    if type == "list":
-        return unpack_items(cell)
-    if type not in CONVERTERS:
-        return cell
-    text = (cell or "").strip(SPACE)
-    return CONVERTERS[type](text) if text else None
+    pairs = enumerate(zip(columns, cells, strict=True))
+    return [converted(index, column.type, cell) for index, (column, cell) in pairs], bad, undecided

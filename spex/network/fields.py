@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.kinds import KINDS
-from spex.output.packing import pack_items
+from spex.network.text import is_nil
+from spex.output.packing import NIL, pack_items
 from spex.plan import transducers as specs
 from spex.plan.nodes import ELEMENT
 from spex.plan.values import SPACE
@@ -22,6 +23,7 @@ class Level:
     prefix: str  # of the paths below it
     first_piece: int
     may_be_blank: bool
+    is_nil: bool = False
     has_text: bool = False
 
 
@@ -34,7 +36,9 @@ class Record:
 
     def close_level(self) -> None:
         level = self.levels.pop()
-        if level.has_text or level.may_be_blank:
+        if level.is_nil:
+            self.items += level.prefix[:-1] or ".", NIL
+        elif level.has_text or level.may_be_blank:
             self.items += level.prefix[:-1] or ".", "".join(self.pieces[level.first_piece :])
 
 
@@ -69,7 +73,9 @@ class Fields(Transducer):
             if record.levels:
                 record.levels[-1].may_be_blank = False
                 prefix = f"{record.levels[-1].prefix}{node.name}/"
-            record.levels.append(Level(prefix, len(record.pieces), bool(prefix and not attributes)))
+            record.levels.append(
+                Level(prefix, len(record.pieces), bool(prefix and not attributes), is_nil(node))
+            )
             for attribute in attributes:
                 record.items += f"{prefix}@{attribute.name}", attribute.value
 

@@ -6,15 +6,16 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from spex.engine import Converted
+from spex.engine import Converted, FirstNumber, Unconverted
 from spex.network.base import Node, Stream, Transducer
-from spex.network.batches import PythonFields, convert_rows, converted_cells
+from spex.network.batches import PythonFields, convert_packed, has_fault
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.network.sets import in_document_order
-from spex.output.packing import PackedRow, pack_items, pack_row, packed_rows
+from spex.network.text import is_nil
+from spex.output.packing import NIL, PackedRow, pack_items, pack_row
 from spex.output.places import with_places
 from spex.plan import transducers as specs
 from spex.plan.transducers import tables
@@ -50,12 +51,14 @@ class Records(Transducer):
         # A row does not wait to learn that it took the first of several. A few counts are watched.
         self.watched: list[list[Annotation]] = [[] for _ in self.modes]
         self.shed_share = 0.0
+        columns = cast(Any, stream.compiled).tables[spec.table].columns
+        self._needs_lines = stream.delivery.line_numbers or any(c.type.can_fail for c in columns)
         self._chance, self._sweep_at = 1, _FEW_ROWS
 
     def start(self, node: Node) -> None:
         if (condition := self.read(self.spec.selection, node)) is False:
             return
-        line = self.stream.line_of(node) if self.stream.delivery.line_numbers else None
+        line = self.stream.line_of(node) if self._needs_lines else None
         is_shed = self.shed_share > 0 and self._draw() < self.shed_share
         row = Row(node.offset, line, condition, is_shed)
         self.waiting[row] = None
@@ -149,6 +152,9 @@ class Cell(Transducer):
                 self.records.watch(self.column, 2)
             return
         row.matches[self.column] = 1
+        if is_nil(node):
+            self._fill(row, NIL)
+            return
         self.reading.append((row, [node.value or ""]))
         self.stream.want_text(self, True)
         self.stream.notify_at_end(self, node.depth)
@@ -162,7 +168,9 @@ class Cell(Transducer):
     def end(self, depth: int) -> None:
         row, pieces = self.reading.pop()
         self.stream.want_text(self, bool(self.reading))
-        text = "".join(pieces)
+        self._fill(row, "".join(pieces))
+
+    def _fill(self, row: Row, text: str) -> None:
         if self.spec.is_list:
             row.values[self.column] = (row.values[self.column] or "") + pack_items([text])
         else:
@@ -198,9 +206,7 @@ class Rows(Output):
         if row.cells is not None:
             # A row that will be skipped must not use up the limit.
             may_be_skipped = self.limit is not None and self.delivery.on_error == "skip"
-            self.given += not (
-                may_be_skipped and converted_cells(row.cells, self.columns[row.table])[1]
-            )
+            self.given += not (may_be_skipped and has_fault(row.cells, self.columns[row.table]))
 
     def has_enough(self) -> bool:
         return self.limit is not None and self.given >= self.limit
@@ -211,11 +217,13 @@ class Rows(Output):
     def results(self) -> int:
         return self.given
 
-    def take_rows(self, at_least_bytes: int) -> list[Converted]:
+    def take_rows(self, at_least_bytes: int) -> list[Converted] | Unconverted:
         if not (packed := self._take(at_least_bytes)):
             return []
-        rows = packed_rows(packed, list(map(len, self.columns)))
-        tables = convert_rows(rows, self.columns, self.delivery)
+        tables = convert_packed(packed, self.columns, self.delivery)
+        if isinstance(tables, FirstNumber):
+            self.converted = self.given
+            return Unconverted(packed, self.delivery)
         self.given = self.converted = self.converted + sum(len(each.batch) for each in tables)
         if self.delivery.on_error == "error" and any(each.fault for each in tables):
             self.limit = 0

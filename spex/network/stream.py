@@ -19,7 +19,7 @@ from spex.plan import nodes as kind
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
-    from spex.engine import Converted, CountedPath, Fields, Lanes, Plan, Total
+    from spex.engine import Converted, CountedPath, Fields, Lanes, Plan, Total, Unconverted
     from spex.match import Match
     from spex.network.creeks import Creeks
     from spex.network.out import Out
@@ -104,7 +104,7 @@ class Stream:
     def take_lines(self) -> bytes:
         return self.output.take_lines()
 
-    def take_rows(self, at_least_bytes: int = 0) -> list[Converted]:
+    def take_rows(self, at_least_bytes: int = 0) -> list[Converted] | Unconverted:
         return cast("Rows", self.output).take_rows(at_least_bytes)
 
     def take_fields(self, at_least_bytes: int = 0) -> Fields | None:

@@ -4,11 +4,23 @@ from __future__ import annotations
 
 from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
+from spex.output.packing import NIL
 from spex.plan import transducers as specs
 from spex.plan.functions import FUNCTIONS
+from spex.plan.values import SPACE
 
+_XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
 _NUMERIC = frozenset("0123456789+-.eE \t\r\n")
 _LONGEST_PLAIN_NUMBER = 4096
+
+
+def is_nil(node: Node) -> bool:
+    """Whether it is an element that xsi:nil marks as having no value."""
+    return node.tag is not None and any(
+        (each.uri, each.name.rpartition(":")[2]) == _XSI_NIL
+        and each.value.strip(SPACE) in ("true", "1")
+        for each in node.tag.attributes
+    )
 
 
 class Reader(Transducer):
@@ -25,10 +37,14 @@ class Reader(Transducer):
         self.length = 0  # characters so far
 
     def apply(self, text: str) -> Annotation:
+        if self.spec.function == "cell":
+            return text
         with_literal = self.spec.function in ("equals", "contains", "starts-with")
         return FUNCTIONS[self.spec.function](text, *[self.literal] * with_literal)
 
     def annotate(self, node: Node) -> Annotation:
+        if self.spec.function == "cell" and is_nil(node):
+            return NIL
         if node.value is not None:
             return self.apply(node.value)
         self.stack.append((node.depth, self.length, Future(self.runtime)))

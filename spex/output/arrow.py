@@ -10,22 +10,29 @@ from spex.extras import require
 
 if TYPE_CHECKING:
     from spex.engine import Batch, Column
+    from spex.output.column_types import ColumnType
     from spex.output.rows import Row
 
 
-def _arrow_type(pyarrow: Any, type: str | None) -> Any:
+def _arrow_type(pyarrow: Any, type: ColumnType | None) -> Any:
+    if type is None:
+        return None
+    if type.kind == "list":
+        return pyarrow.list_(_arrow_type(pyarrow, type.children[0]))
+    if type.kind == "decimal":
+        return pyarrow.decimal128(type.precision, type.scale)
     return {
-        None: None,
         "int": pyarrow.int64(),
         "float": pyarrow.float64(),
         "bool": pyarrow.bool_(),
         "date": pyarrow.date32(),
         "timestamp": pyarrow.timestamp("us", "UTC"),
-        "list": pyarrow.list_(pyarrow.string()),
-    }.get(type, pyarrow.string())
+    }.get(type.kind, pyarrow.string())
 
 
-def record_batch(names: Sequence[str], types: Sequence[str | None], rows: Sequence[Row]) -> Any:
+def record_batch(
+    names: Sequence[str], types: Sequence[ColumnType | None], rows: Sequence[Row]
+) -> Any:
     """A type of None is taken from the values."""
     pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
     arrays = []

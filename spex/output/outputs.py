@@ -14,6 +14,7 @@ from spex.output.signals import Signals
 from spex.source.formats import compression_of
 
 if TYPE_CHECKING:
+    from spex.output.column_types import ColumnType
     from spex.output.writers import Writer
 
 _SECONDS_BETWEEN_FLUSHES = 0.2
@@ -78,7 +79,12 @@ class Outputs:
                 self._check_readers()
 
     def table(
-        self, path: str, format: str, names: Sequence[str], types: Sequence[str | None], raw: bool
+        self,
+        path: str,
+        format: str,
+        names: Sequence[str],
+        types: Sequence[ColumnType | None],
+        raw: bool,
     ) -> Writer:
         """A writer of rows, which is flushed and closed with the rest. `raw` is --raw-cells."""
         from spex.output.writers import open_writer

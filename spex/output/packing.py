@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 _HEAD, _LINE, _SIZE = Struct("=IQ"), Struct("=Q"), Struct("=I")
 _MISSING = 0xFFFFFFFF
+NIL = "\uffff"  # the cell or the item of an element that xsi:nil marks; XML cannot hold it
 _SHED, _WITH_LINE = 1 << 31, 1 << 30  # added to the table's number
 
 

@@ -11,6 +11,7 @@ from spex.output.arrow import record_batch
 
 if TYPE_CHECKING:
     from spex.engine import Batch
+    from spex.output.column_types import ColumnType
     from spex.output.rows import Row
 
 _ROW_GROUP_BYTES = 24 << 20
@@ -32,7 +33,10 @@ class ParquetWriter:
     rows = guarded = 0
 
     def __init__(
-        self, names: Sequence[str], types: Sequence[str | None], write: Callable[[bytes], object]
+        self,
+        names: Sequence[str],
+        types: Sequence[ColumnType | None],
+        write: Callable[[bytes], object],
     ) -> None:
         self._pyarrow = require("pyarrow", "arrow", "Parquet")
         self._parquet = require("pyarrow.parquet", "arrow", "Parquet")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.errors import QueryError
+from spex.output.column_types import INT, STRING, ColumnType
 
 if TYPE_CHECKING:
     from spex.engine import Column
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
 
 class _Place(NamedTuple):
     name: str
-    type: str
+    type: ColumnType
     xpath: str = ""
 
 
-FILE, LINE = _Place("_file", "string"), _Place("_line", "int")
+FILE, LINE = _Place("_file", STRING), _Place("_line", INT)
 
 
 def with_places(columns: Sequence[Column], delivery: Delivery) -> list[Column]:

@@ -5,13 +5,17 @@ from __future__ import annotations
 import json
 import math
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from json.encoder import encode_basestring
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spex.output.values import timestamp_text
+
+if TYPE_CHECKING:
+    from spex.output.column_types import ColumnType
 
 Row = Sequence[Any]
 
@@ -35,23 +39,36 @@ def value_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, bool | list | tuple | dict):
-        return _to_json(value)
+        return _any_as_json(value)
+    if _is_decimal(value):
+        return f"{value:f}"
     if isinstance(value, datetime):
         return timestamp_text(value)
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _is_decimal(value: object) -> bool:
+    """The module is slow to import, and there is no Decimal without it."""
+    return isinstance(value, getattr(sys.modules.get("decimal"), "Decimal", ()))
 
 
 _to_json = json.JSONEncoder(ensure_ascii=False, default=value_text).encode
 
 
 def format_rows(
-    rows: Iterable[Row], names: Sequence[str], format: str, guard: bool
+    rows: Iterable[Row],
+    names: Sequence[str],
+    types: Sequence[ColumnType | None],
+    format: str,
+    guard: bool,
 ) -> tuple[bytes, int]:
     """The lines, and how many cells got an apostrophe."""
     if format == "jsonl":
         return json_lines(list(zip(*rows, strict=True)), names, [None] * len(names)), 0
     separator = _SEPARATORS[format]
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
+    # Some readers skip an empty line. Only in a column of text would quotes say something else.
+    lone_null = "" if types and types[0] and not types[0].can_fail else '""'
     lines, guarded = [], 0
     for row in rows:
         cells = []
@@ -59,18 +76,19 @@ def format_rows(
             text = value_text(value)
             if guard and isinstance(value, str) and is_formula(text):
                 text, guarded = "'" + text, guarded + 1
-            cells.append('"' + text.replace('"', '""') + '"' if needs_quotes(text) else text)
-        lines.append((separator.join(cells) or '""') + "\n")  # Readers skip an empty line.
+            is_quoted = needs_quotes(text) or value == ""
+            cells.append('"' + text.replace('"', '""') + '"' if is_quoted else text)
+        lines.append((separator.join(cells) or lone_null) + "\n")
     return "".join(lines).encode(), guarded
 
 
 def json_lines(
-    columns: Sequence[Sequence[Any]], names: Sequence[str], types: Sequence[str | None]
+    columns: Sequence[Sequence[Any]], names: Sequence[str], types: Sequence[ColumnType | None]
 ) -> bytes:
     """A column at a time, which is fastest where its type is known."""
     members = (f"{encode_basestring(name).replace('%', '%%')}: %s" for name in names)
     template = f"{{{', '.join(members)}}}\n"
-    encoders = (_ENCODERS.get(type, _any_as_json) for type in types)
+    encoders = (_ENCODERS.get(type.kind if type else None, _any_as_json) for type in types)
     texts = [
         ["null" if value is None else encode(value) for value in column]
         for column, encode in zip(columns, encoders, strict=False)
@@ -85,7 +103,11 @@ def _number_as_json(number: float) -> str:
 
 
 def _any_as_json(value: object) -> str:
-    return _number_as_json(value) if isinstance(value, float) else _to_json(value)
+    if isinstance(value, float):
+        return _number_as_json(value)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_any_as_json, value))}]"
+    return value_text(value) if _is_decimal(value) else _to_json(value)
 
 
 @lru_cache(64)

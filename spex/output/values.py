@@ -8,23 +8,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+    from spex.output.column_types import ColumnType
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 
-_ZONE = r"(?:[Zz]|(?P<sign>[-+])(?P<zone_hour>[01]\d|2[0-3])(?::?(?P<zone_minute>[0-5]\d))?)?"
-_DAY = r"(?P<year>\d{4})(?P<dash>-?)(?P<month>\d\d)(?P=dash)(?P<day>\d\d)"
-_TIME = r"(?P<hour>\d\d):?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d|60)(?:[.,](?P<part>\d+))?)?"
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_ZONES = {"GMT": 0, "UTC": 0, "UT": 0, "EDT": 4, "EST": 5, "CDT": 5, "CST": 6}  # hours behind UTC
-_ZONES |= {"MDT": 6, "MST": 7, "PDT": 7, "PST": 8}
-_RFC_822 = (
-    rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), )?(\d\d?) ({'|'.join(_MONTHS)}) (\d{{4}}) "
-    rf"(\d\d:\d\d(?::\d\d)?) ({'|'.join(_ZONES)}|Z|[-+]\d{{4}})"
-)
 _FLOAT = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)"
-_FIRST, _LAST = -62135596800 * 10**6, 253402300800 * 10**6 - 1  # the years 1 to 9999
+_DECIMAL = r"([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,4}))?"
 
 
 def _parsed(pattern: str, text: str) -> re.Match[str]:
@@ -48,66 +45,38 @@ def to_bool(text: str) -> bool:
     return _parsed("(?i)(true|1)|false|0", text)[1] is not None
 
 
-def _as_iso(text: str) -> tuple[str, str]:
-    """The day and the rest of a date as RSS has it. Any other text stays whole.
+def to_decimal(precision: int, scale: int, text: str) -> Decimal:
+    """No digit is ever rounded away.
 
-    >>> _as_iso("Tue, 1 Oct 2019 14:30 PST")
-    ('2019-10-01', 'T14:30-08')
+    >>> to_decimal(4, 2, "1.500"), to_decimal(4, 2, "-2e1")
+    (Decimal('1.50'), Decimal('-20.00'))
     """
-    if not (text[:1].isalpha() or " " in text[:3]):
-        return text, ""
-    day, month, year, time, zone = _parsed(_RFC_822, text).groups()
-    zone = f"-{_ZONES[zone]:02}" if zone in _ZONES else zone
-    return f"{year}-{_MONTHS.index(month) + 1:02}-{day:0>2}", f"T{time}{zone}"
+    from decimal import Decimal
 
-
-def to_days(text: str) -> int:
-    """
-    >>> to_days("1970-01-03"), to_days("19700103"), to_days("1970-01-03+02:00")
-    (2, 2, 2)
-    """
-    return _days(_parsed(_DAY + _ZONE, _as_iso(text)[0]))
-
-
-def _days(found: re.Match[str]) -> int:
-    return (date(*map(int, found.group("year", "month", "day"))) - EPOCH.date()).days
-
-
-def to_microseconds(text: str) -> int:
-    """ISO 8601, in UTC unless it has a zone, RFC 822, or seconds since 1970.
-
-    >>> to_microseconds("1970-01-01T01:00:01.5+01:00"), to_microseconds("-1.5")
-    (1500000, -1500000)
-    """
-    if found := re.fullmatch(r"([-+]?)(\d{1,12})(?:\.(\d+))?", text, re.ASCII):
-        moment = int(found[1] + found[2] + _six_digits(found[3]))
-    else:
-        found = _parsed(f"{_DAY}(?:[Tt ]{_TIME})?{_ZONE}", "".join(_as_iso(text)))
-        hour, minute, second, zone_hour, zone_minute = (
-            int(each or 0)
-            for each in found.group("hour", "minute", "second", "zone_hour", "zone_minute")
-        )
-        in_day = ((hour * 60 + minute) * 60 + second) * 10**6 + int(_six_digits(found["part"]))
-        if hour > 23 and in_day != 86400 * 10**6:
-            raise ValueError(text)
-        zone = (zone_hour * 60 + zone_minute) * (-60 if found["sign"] == "-" else 60)
-        moment = (_days(found) * 86400 - zone) * 10**6 + in_day
-    if not _FIRST <= moment <= _LAST:
+    sign, whole, part, exponent = _parsed(_DECIMAL, text).groups("")
+    digits = (whole + part).rstrip("0")
+    zeros = len(whole) + int(exponent or 0) + scale - len(digits)
+    if not (digits := digits.lstrip("0")):
+        return Decimal(f"0e-{scale}")
+    if not 0 <= zeros <= precision - len(digits):
         raise ValueError(text)
-    return moment
+    return Decimal(f"{sign}{digits}{'0' * zeros}e-{scale}")
 
 
-def _six_digits(fraction: str | None) -> str:
-    return (fraction or "")[:6].ljust(6, "0")
+@lru_cache(256)
+def converter(type: ColumnType) -> Callable[[str], Any]:
+    """For a type that `can_fail`, and is no list. If it `is_undecided`, see `UndecidedError`."""
+    if type.kind == "decimal":
+        return partial(to_decimal, type.precision, type.scale)
+    if type.kind not in ("date", "timestamp"):
+        return {"int": to_int, "float": to_float, "bool": to_bool}[type.kind]
+    from spex.output import time_codes, times
 
-
-CONVERTERS: dict[str, Callable[[str], int | float | bool]] = {
-    "int": to_int,
-    "float": to_float,
-    "bool": to_bool,
-    "date": to_days,
-    "timestamp": to_microseconds,
-}
+    format = type.time_format
+    read = time_codes.read_by_codes if "%" in format else times.read_time
+    if type.kind == "date":
+        return lambda text: read(text, format).day()
+    return lambda text: read(text, format).microseconds()
 
 
 def timestamp_text(moment: int | datetime) -> str:

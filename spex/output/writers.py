@@ -14,6 +14,7 @@ from spex.source.formats import without_compression
 
 if TYPE_CHECKING:
     from spex.engine import Batch
+    from spex.output.column_types import ColumnType
 
 _EXTENSIONS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 _EXTENSIONS |= {"parquet": "parquet", "pq": "parquet"}
@@ -46,7 +47,7 @@ def format_of(path: str) -> str | None:
 def open_writer(
     format: str,
     names: Sequence[str],
-    types: Sequence[str | None],
+    types: Sequence[ColumnType | None],
     write: Write,
     *,
     raw_cells: bool = False,
@@ -64,10 +65,10 @@ def open_writer(
     return _LineWriter(format, names, types, write, guard=not raw_cells)
 
 
-def _rows_for_text(columns: Columns, types: Sequence[str | None]) -> list[Row]:
+def _rows_for_text(columns: Columns, types: Sequence[ColumnType | None]) -> list[Row]:
     spelled = (
         [None if each is None else timestamp_text(each) for each in column]
-        if type == "timestamp"
+        if type and type.kind == "timestamp"
         else column
         for column, type in zip(columns, types, strict=True)
     )
@@ -79,7 +80,7 @@ class _LineWriter:
         self,
         format: str,
         names: Sequence[str],
-        types: Sequence[str | None],
+        types: Sequence[ColumnType | None],
         write: Write,
         guard: bool,
     ) -> None:
@@ -94,7 +95,7 @@ class _LineWriter:
             self._put(json_lines(columns, self._names, self._types), 0)
         else:
             rows = _rows_for_text(columns, self._types)
-            self._put(*format_rows(rows, self._names, self._format, self._guard))
+            self._put(*format_rows(rows, self._names, self._types, self._format, self._guard))
 
     def write_batch(self, batch: Batch) -> None:
         self.rows += len(batch)
@@ -103,7 +104,9 @@ class _LineWriter:
     def _put(self, lines: bytes, guarded: int) -> None:
         if self._needs_header:
             self._needs_header = False
-            self._put(*format_rows([self._names], self._names, self._format, self._guard))
+            self._put(
+                *format_rows([self._names], self._names, self._types, self._format, self._guard)
+            )
         self.guarded += guarded
         if lines:
             self._write(lines)
@@ -121,7 +124,11 @@ class _AlignedWriter:
     rows = guarded = 0
 
     def __init__(
-        self, names: Sequence[str], types: Sequence[str | None], write: Write, width: int | None
+        self,
+        names: Sequence[str],
+        types: Sequence[ColumnType | None],
+        write: Write,
+        width: int | None,
     ) -> None:
         self._types, self._write, self._width = types, write, width
         self._held = [list(map(visible, names))] if names else []
@@ -161,7 +168,7 @@ class _AlignedWriter:
     def _line(self, row: list[str]) -> str:
         cells = []
         for text, width, type in zip(row, self._widths, self._types, strict=True):
-            is_number = type in ("int", "float")
+            is_number = type is not None and type.kind in ("int", "float", "decimal")
             if self._width is not None and not is_number:
                 text = shortened(text, max(width, 3 * _NARROWEST) if width < _NARROWEST else width)
             padding = " " * (width - _cells(text))

@@ -14,6 +14,7 @@ from spex.driver.keywords import Options
 from spex.errors import PlacedError, SourceError
 from spex.output.arrow import record_batch
 from spex.spark.schemas import struct_of
+from spex.tables.columns import for_lone_task
 from spex.tables.plan import TablePlan
 from spex.tables.reading import Records, TableReader, with_place_columns
 
@@ -26,6 +27,7 @@ def rows(
     columns: Mapping[str, str],
     *,
     on_error: Literal["error", "null", "skip"] = "error",
+    trim: bool = False,
     line_number: bool = False,
     **options: Unpack[Options],
 ) -> Any:
@@ -40,7 +42,7 @@ def rows(
     """
     if columns is None:
         raise TypeError('a column of messages needs columns, as in {"title": "title"}')
-    job = rows_job(record, columns, on_error, False, line_number, options)
+    job = rows_job(record, columns, on_error, trim, False, line_number, options)
 
     def spex_rows(values: Any) -> Any:
         return _rows_of_messages(job, values)
@@ -62,6 +64,7 @@ def _rows_of_messages(job: Job[Records], values: Any) -> Any:
     elif values.type not in (pyarrow.binary(), pyarrow.large_binary(), pyarrow.null()):
         raise TypeError(f"messages are strings or bytes, not {values.type}")
     reader = TableReader(job)
+    reader.columns[0] = for_lone_task(reader.columns[0])
     found: list[tuple[Any, ...]] = []
     failures: list[str] = []
     offsets, is_null = [0], []

@@ -16,7 +16,7 @@ from spex.tables.reading import Records
 
 _OWN = (
     *("path", "paths", "record", "columns", "on_error", "with_filename", "line_number"),
-    *("split_bytes", "index_folder", "max_files_per_trigger"),
+    *("trim", "split_bytes", "index_folder", "max_files_per_trigger"),
 )
 _SHARED = tuple(
     name
@@ -56,6 +56,7 @@ def parse_request(options: Mapping[str, str]) -> Request:
         given.pop("record"),
         given.pop("columns", None),
         given.pop("on_error", "error"),
+        given.pop("trim", False),
         given.pop("with_filename", False),
         given.pop("line_number", False),
         cast(Options, given | {"threads": 1}),
@@ -97,7 +98,7 @@ def _json(name: str, text: str) -> Any:
 
 _CONVERTERS: dict[str, Callable[[str, str], Any]] = {
     **dict.fromkeys(("paths", "columns", "namespaces", "variables"), _json),
-    **dict.fromkeys(("strict", "recover", "hidden", "with_filename", "line_number"), _flag),
+    **dict.fromkeys(("strict", "trim", "recover", "hidden", "with_filename", "line_number"), _flag),
     "glob": lambda name, text: _json(name, text) if text.startswith('["') else text,
     "split_bytes": _number,
 }

@@ -21,7 +21,7 @@ from spex.source.cut import Cut
 from spex.source.files import InputFile
 from spex.source.opener import usable_cores
 from spex.spark.options import Request
-from spex.tables.plan import Column
+from spex.tables.columns import Column, for_lone_task
 from spex.tables.reading import TableReader, TableScan, with_place_columns
 
 _BATCH_BYTES = 2 << 20
@@ -47,6 +47,7 @@ class Partitions:
     def read(self, task: Task) -> Iterator[Any]:
         job, schema = self._request.job, to_arrow_schema(self._schema)
         reader = TableReader(job)
+        reader.columns[0] = for_lone_task(self._columns)
         reader.sink.gather = _BATCH_BYTES
         start = task[0].start if task and isinstance(task[0], Split) else None
         place = f", in the split from byte {start.position}" if start else ""

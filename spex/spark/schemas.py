@@ -7,7 +7,8 @@ from typing import Any
 
 from pyspark.sql import types
 
-from spex.tables.plan import Column
+from spex.output.column_types import ColumnType
+from spex.tables.columns import Column
 
 _TYPES = {
     "int": types.LongType(),
@@ -15,14 +16,18 @@ _TYPES = {
     "bool": types.BooleanType(),
     "date": types.DateType(),
     "timestamp": types.TimestampType(),
-    "list": types.ArrayType(types.StringType()),
 }
 
 
 def struct_of(columns: Iterable[Column]) -> Any:
     return types.StructType(
-        [
-            types.StructField(each.name, _TYPES.get(each.type, types.StringType()))
-            for each in columns
-        ]
+        [types.StructField(each.name, _spark_type(each.type)) for each in columns]
     )
+
+
+def _spark_type(type: ColumnType) -> Any:
+    if type.kind == "list":
+        return types.ArrayType(_spark_type(type.children[0]))
+    if type.kind == "decimal":
+        return types.DecimalType(type.precision, type.scale)
+    return _TYPES.get(type.kind, types.StringType())

@@ -11,12 +11,14 @@ from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 
 from spex.errors import QueryError
 from spex.spark.files import listed_files
+from spex.spark.first_numbers import decided_by_sample
 from spex.spark.options import Request, parse_request
 from spex.spark.reading import Partitions
 from spex.spark.schemas import struct_of
 from spex.spark.streaming import FolderReader
+from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS
-from spex.tables.plan import Column, TablePlan
+from spex.tables.plan import TablePlan
 from spex.tables.reading import TableReader, with_place_columns
 
 
@@ -34,7 +36,8 @@ class SpexSource(DataSource):  # type: ignore[misc]
         return struct_of(with_place_columns(self._columns, self._request.job))
 
     def reader(self, schema: Any) -> FileReader:
-        return FileReader(self._request, Partitions(self._request, self._columns, schema))
+        columns = decided_by_sample(self._request, self._columns)
+        return FileReader(self._request, Partitions(self._request, columns, schema))
 
     def streamReader(self, schema: Any) -> FolderReader:
         if self._plan.tables[0].columns == ALL_FIELDS:

@@ -11,9 +11,11 @@ from itertools import chain
 from spex.driver.part import FAILURES
 from spex.driver.sink import Warn
 from spex.engine import Converted, Fields
-from spex.tables.plan import FIELDS, Column, several_warning
+from spex.output.column_types import LIST, STRING
+from spex.tables.columns import FIELDS, Column
+from spex.tables.plan import several_warning
 
-ALL_FIELDS = (Column(FIELDS, ".", FIELDS),)
+ALL_FIELDS = (Column("fields", ".", FIELDS),)
 SAMPLED_RECORDS = 1000
 _MOST_SAMPLED_BYTES = 128 << 20
 _MOST_REPORTED = 200
@@ -70,7 +72,7 @@ class Discovery:
             self._failure = error
         paths = list(most) or ["."] * bool(self._sampled)
         return tuple(
-            Column(name, path, "list" if most[path] > 1 else "string")
+            Column(name, path, LIST if most[path] > 1 else STRING)
             for name, path in zip(column_names(paths), paths, strict=True)
         )
 

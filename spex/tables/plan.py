@@ -13,12 +13,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import spex_rewriter as rewriter
-from spex.driver.settings import suggestion
 from spex.errors import LimitError, QueryError
 from spex.options import MAX_QUERY_DEPTH
+from spex.output.column_types import XML, ColumnType
 from spex.plan import Compiled, _reporting, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
-from spex.plan.logical import HERE, STRING, TRUE, Fold, Nodes, Own, Step, Value
+from spex.plan.logical import HERE, TRUE, Fold, Nodes, Own, Step, Value
 from spex.plan.lowering import Lowering
 from spex.plan.network import Network
 from spex.plan.paths import Focus
@@ -27,6 +27,7 @@ from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
 from spex.plan.transducers import ALWAYS, FoldSpec, Size, ValueOf
 from spex.plan.transducers.tables import Cell, Fields, Markup, RecordColumn, Records, Rows
+from spex.tables.columns import FIELDS, Column
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
@@ -34,35 +35,8 @@ if TYPE_CHECKING:
     from spex.plan.schema.planner import AnyPlan, SchemaPlanner
     from spex.plan.values import Scalar
 
-TYPES = ("string", "int", "float", "bool", "date", "timestamp", "xml", "list")
-FIELDS = "fields"  # the type of the one column that stands for those yet to be discovered
-MARKUPS = "markups"  # a list that has each node as XML
-
-_READERS = {"xml": Own("markup"), FIELDS: Own("fields")}
-
-
-class Column(NamedTuple):
-    name: str
-    xpath: str
-    type: str = "string"
-
-    @property
-    def heading(self) -> str:
-        return self.name if self.type == "string" else f"{self.name}:{self.type}"
-
-    @classmethod
-    def declared(cls, heading: str, xpath: str) -> Column:
-        """From `NAME` or `NAME:TYPE`."""
-        name, colon, type = heading.rpartition(":")
-        if not colon:
-            return cls(heading, xpath)
-        if type not in TYPES:
-            hint = suggestion(type, TYPES) or f"; the types are {', '.join(TYPES)}"
-            raise QueryError(
-                f"column {heading}: {type!r} is no type{hint}"
-                f" (for a name with a colon, write {heading}:string)"
-            )
-        return cls(name, xpath, type)
+_CELL = Own("cell")  # the string value, or the mark of an element with xsi:nil
+_READERS = {XML: Own("markup"), FIELDS: Own("fields")}
 
 
 class Table(NamedTuple):
@@ -74,7 +48,7 @@ class TablePlan(rewriter.Record, eq=False):
     tables: tuple[Table, ...]
     network: Network
     _records: tuple[Compiled, ...]
-    _keywords: dict[str, Any]
+    keywords: dict[str, Any]  # those that it was compiled with
     warnings: tuple[str, ...] = ()  # of steps that the schema rules out
 
     @cached_property
@@ -91,7 +65,7 @@ class TablePlan(rewriter.Record, eq=False):
         return obstacle_between_parts(self.network)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(compile_tables, **self._keywords), (self.tables,)
+        return partial(compile_tables, **self.keywords), (self.tables,)
 
 
 def compile_tables(
@@ -169,7 +143,7 @@ class _TableBuilder(Builder):
         for number, (column, each) in enumerate(zip(columns, wired, strict=True)):
             if each.mode in ("cell", "attribute"):
                 levels, watch = len(_plain_steps(each.path) or ()), self.reach(each.path, reach)
-                cell = Cell(table, number, column.name, levels, column.type == "list", watch)
+                cell = Cell(table, number, column.name, levels, column.type.kind == "list", watch)
                 self.parts.append(self.add(cell))
 
     def _column(self, column: Column, record: Nodes, at: int) -> _Wired:
@@ -182,7 +156,7 @@ class _TableBuilder(Builder):
             if (result := rewriter.type_of(expr)) == "node-set":
                 nodes = self._with_schema(expr, self._lowering.nodes(expr, Focus.SINGLE), record)
                 return self._of_nodes(nodes, column.type, at)
-            if column.type in ("list", "xml"):
+            if column.type.kind in ("list", "xml"):
                 raise QueryError(f"{column.type} needs nodes, but {column.xpath} gives a {result}")
             value = self._with_schema(expr, self._lowering.string(expr, Focus.SINGLE), record)
             text = self.value(value, at)
@@ -198,18 +172,18 @@ class _TableBuilder(Builder):
             self.assumed += assumed
         return plan
 
-    def _of_nodes(self, nodes: Nodes, type: str, at: int) -> _Wired:
-        each = _READERS.get("xml" if type == MARKUPS else type, STRING)
-        steps = _plain_steps(nodes) if each is STRING else None
+    def _of_nodes(self, nodes: Nodes, type: ColumnType, at: int) -> _Wired:
+        each = _READERS.get(type.leaf, _CELL)
+        steps = _plain_steps(nodes) if each is _CELL else None
         first = each if nodes is HERE else Fold("first", nodes, each, default=False)
         on_tape = first, TRUE if shape(nodes).single else Fold("count", nodes, cap=2)
-        if type in ("list", MARKUPS):
+        if type.kind == "list":
             # A cell without nodes is missing, and any other list is then empty.
             on_tape = Fold("list", nodes, each, default="" if steps is None else False), TRUE
         if steps is not None:
             is_own = [step.axis for step in steps] == ["attribute"]
             return _Wired("attribute" if is_own else "cell", on_tape, path=nodes)
-        if type in ("list", MARKUPS):
+        if type.kind == "list":
             return _Wired("list", on_tape, self.value(on_tape[0], at))
         value = self.value(first, at)
         if isinstance(value_of := self.transducers[value], ValueOf):
@@ -244,13 +218,11 @@ def _check_names(columns: tuple[Column, ...]) -> None:
     if not columns:
         raise QueryError("a table needs at least one column")
     seen = set()
-    for name, xpath, type in columns:
+    for name, xpath, _ in columns:
         if not name or "\0" in name or name != name.encode(errors="replace").decode():
             raise QueryError(f"the column for {xpath} needs a name in UTF-8, not {name!r}")
         if name in seen:
             raise QueryError(f"two columns are named {name}")
-        if type not in (*TYPES, FIELDS, MARKUPS):
-            raise QueryError(f"column {name}: {type!r} is no type")
         seen.add(name)
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 
+from spex.output.column_types import LIST, STRING
+from spex.tables.columns import Column
 from spex.tables.fields import column_names
 from spex.tables.outline import Branch
-from spex.tables.plan import Column, Table
+from spex.tables.plan import Table
 
 _MOST_COLUMNS = 12
 
@@ -60,7 +62,7 @@ def _columns(record: Branch) -> tuple[Column, ...]:
     if record.sample or not chosen:
         chosen["."] = False
     return tuple(
-        Column(name, path, "list" if chosen[path] else "string")
+        Column(name, path, LIST if chosen[path] else STRING)
         for path, name in zip(chosen, column_names(list(chosen)), strict=True)
     )
 

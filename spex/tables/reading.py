@@ -10,11 +10,12 @@ from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver, Listener, Workers
 from spex.driver.settings import Settings
 from spex.driver.sink import Sink, Warn
-from spex.engine import Batch, Converted, Fault, Fields, Pass
+from spex.engine import Batch, Converted, Fault, Fields, FirstNumber, Pass, Unconverted
 from spex.errors import ConversionError
 from spex.output.places import with_places
+from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS, Discovery
-from spex.tables.plan import Column, TablePlan
+from spex.tables.plan import TablePlan
 
 if TYPE_CHECKING:
     from spex.engine import Plan
@@ -23,17 +24,10 @@ if TYPE_CHECKING:
     from spex.source.chunks import Chunk
 
 ON_ERROR = ("error", "null", "skip")
-_SHOWN_CHARACTERS = 80
-_EXAMPLES = {
-    "int": "an int (a whole number within 64 bits)",
-    "float": "a float",
-    "bool": "a bool (true, false, 1 or 0)",
-    "date": "a date (like 2024-01-31)",
-    "timestamp": "a timestamp (like 2024-01-31T12:00:00Z, or seconds since 1970)",
-}
 
 Batches = Generator[Batch, None, None]
-Records = list[Converted] | Fields  # some of each table, or of the one whose columns are unknown
+# Some of each table, or of the one whose columns are unknown.
+Records = list[Converted] | Unconverted | Fields
 
 
 class Tables(Sink[Records]):
@@ -67,6 +61,8 @@ class Tables(Sink[Records]):
         self._shed(engine_pass)
 
     def weight(self, item: Records) -> int:
+        if isinstance(item, Unconverted):
+            return len(item.packed)
         return sum(each.batch.nbytes for each in item) if isinstance(item, list) else item.nbytes
 
     def warns_once(self, message: str) -> bool:
@@ -94,6 +90,7 @@ class TableReader:
     """The batches of a job of tables. It judges their faults, and keeps the counts of them all.
 
     Attributes:
+        columns: For each table, with the types that the first plain numbers have decided.
         shed_records: For each table, the records that were shed.
         unconverted: For each table, the values that became null or the records that were skipped.
     """
@@ -104,6 +101,7 @@ class TableReader:
         self.driver = Driver(job, listener, workers)
         self.sink, self._tables = cast(Tables, job.sink), cast(TablePlan, job.plan).tables
         self._on_error = job.delivery.on_error
+        self.columns = [table.columns for table in self._tables]
         self._first_faults: dict[int, str] = {}
         self._document = 0  # to which `_records` counts, for each table, the records so far
         self._records = [0] * len(self._tables)
@@ -121,7 +119,8 @@ class TableReader:
         """Those before an error come first. `place` says from where records are counted."""
         with closing(records):
             for some in records:
-                yield from self._checked(some, place)
+                converted = self._converted(some) if isinstance(some, Unconverted) else some
+                yield from self._checked(converted, place)
 
     def finish(self) -> None:
         """Warns of what `on_error` let pass."""
@@ -135,6 +134,17 @@ class TableReader:
             what = one if count == 1 else many
             self.driver.listener.warn(f"{count:,} {what} {fate}; the first: {example}")
         self._first_faults.clear()
+
+    def _converted(self, rows: Unconverted) -> list[Converted]:
+        """Rows come here in the order of the input, wherever they were read."""
+        from spex.output.times import format_after
+
+        convert = self.driver.job.engine.convert_rows
+        while isinstance(result := convert(rows, self.columns), FirstNumber):
+            columns = list(self.columns[result.table])
+            columns[result.column] = columns[result.column].with_format(format_after(result.text))
+            self.columns[result.table] = tuple(columns)
+        return result
 
     def _checked(self, some: Iterable[Converted], place: str) -> Iterator[Batch]:
         if self._document != self.driver.documents:
@@ -158,11 +168,14 @@ class TableReader:
             raise failure
 
     def _error(self, table: int, fault: Fault, place: str) -> ConversionError:
+        from spex.output.faults import why_not
+
         column = self._tables[table].columns[fault.column]
-        value = repr(fault.text[:_SHOWN_CHARACTERS]) + "..." * (len(fault.text) > _SHOWN_CHARACTERS)
+        reason = why_not(fault.text, column.type, self.columns[table][fault.column].type)
         error = ConversionError(
             f"record {self._records[table] + fault.record} (byte {fault.offset}),"
-            f" column {column.name}: {value} is not {_EXAMPLES[column.type]}",
+            f" column {column.name}: {reason}",
+            line=fault.line,
             offset=fault.offset,
         )
         error.source = self.driver.name and self.driver.name + place

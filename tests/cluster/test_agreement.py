@@ -14,7 +14,8 @@ from spex.cluster.tasks import run_task
 from spex.driver.loop import Driver
 from spex.driver.settings import Settings
 from spex.source.files import InputFile
-from spex.tables.plan import Column, Table, compile_tables
+from spex.tables.columns import Column
+from spex.tables.plan import Table, compile_tables
 from spex.tables.reading import table_job
 from tests.cluster.documents import ENCODINGS, SHAPES, Inline, document
 from tests.strategies import random_document, random_node_set_query

@@ -111,3 +111,17 @@ def test_messages_become_rows(spark):
     at = datetime.datetime(2024, 1, 2, 3, 4, 5, tzinfo=datetime.UTC)
     expected = [[{"n": 1, "t": "é", "at": at}, {"n": None, "t": "", "at": at}], None, None, []]
     assert [column.to_pylist() for column in found.columns] == [expected, expected]
+
+
+def test_types_and_the_first_number_reach_every_task(spark, tmp_path):
+    later = "<article at='20240305'><p>0.10</p><t> x </t></article>" * 100
+    (path := tmp_path / "bib.xml").write_text(f"<bib><article at='7'/>{later}</bib>")
+    columns = {"at:timestamp": "@at", "p:list(decimal(20,2))": "p", "t": "t"}
+    frame = configured(spark.read, columns, split_bytes=3000, trim=True).load(str(path))
+    assert frame.schema["p"].dataType.simpleString() == "array<decimal(20,2)>"
+    assert frame.toArrow().to_pylist() == list(spex.rows("/bib/article", path, columns, trim=True))
+
+    messages = spark.createDataFrame([("<a>1700000000</a>",), ("<a>20240305</a>",)], "xml string")
+    rows = spex.spark.rows("/a", "xml", {"at:timestamp": "."}, on_error="null")
+    found = messages.select(functions.inline(rows)).toArrow()["at"].to_pylist()
+    assert found == [datetime.datetime.fromtimestamp(1700000000, datetime.UTC), None]

@@ -11,10 +11,11 @@ import pytest
 import spex
 from spex.native._core import Ruler, Skimmer
 from spex.options import Delivery, Reading
+from spex.output.column_types import INT
 from spex.output.lines import format_matches
 from spex.plan import compile_query
+from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS
-from spex.tables.plan import Column
 from tests.engines.running import ENGINES, finish, start
 from tests.engines.test_results import lines_of, rows_of, set_pass, table_pass
 from tests.tokens.recording import TOKENIZERS, pieces
@@ -131,7 +132,7 @@ def test_results_keep_their_lines_while_they_wait_on_disk(engine):
 
 
 def test_rows_say_where_their_records_are(engine):
-    columns = [Column("k", "@k", "int"), Column("t", "../t")]
+    columns = [Column("k", "@k", INT), Column("t", "../t")]
     run = table_pass(engine, columns, label="f", line_numbers=True, on_error="skip", max_count=200)
     run.feed(b"<r>\n<a k='x'/>" + b"\n<a k='1'/>" * 300 + b"<t>9</t>")
     ((batch, *_, fault),) = pickle.loads(pickle.dumps(run.take_rows()))

@@ -11,8 +11,10 @@ from hypothesis import given, settings
 from spex.engine import Fault
 from spex.matching.plan import SetPlan
 from spex.options import Delivery, Reading
+from spex.output.column_types import INT, LIST, ColumnType
+from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS
-from spex.tables.plan import Column, Table, compile_tables
+from spex.tables.plan import Table, compile_tables
 from tests.engines.running import ENGINES
 from tests.matching.test_agreement import sets
 from tests.strategies import documents
@@ -26,7 +28,7 @@ def table_pass(engine, columns, record="//a", **delivery):
 
 
 def number_pass(engine, **delivery):
-    return table_pass(engine, [Column("k", "@k", "int")], **delivery)
+    return table_pass(engine, [Column("k", "@k", INT)], **delivery)
 
 
 def set_pass(engine, xpaths, *, as_documents=False, **delivery):
@@ -56,7 +58,7 @@ def test_rows_are_converted_as_the_delivery_says(engine, on_error, values, recor
     run.feed(NUMBERS)
     ((batch, *counts, fault),) = run.take_rows()
     assert (batch.columns(), counts) == ([values], [records, 0, faulty])
-    assert fault == Fault(2, 13, 0, "x")
+    assert fault == Fault(2, 13, 0, "x", line=1)
     assert run.results() == len(values)
     run.feed(b"<a k='6'/>")
     assert rows_of(run) == ([] if on_error == "error" else [(6,)])
@@ -64,7 +66,9 @@ def test_rows_are_converted_as_the_delivery_says(engine, on_error, values, recor
 
 def test_converted_rows_are_picklable(engine):
     types = {"s": "string", "i": "int", "f": "float", "b": "bool", "d": "date", "l": "list"}
-    run = table_pass(engine, [Column(f"{name}é", name, type) for name, type in types.items()])
+    run = table_pass(
+        engine, [Column(f"{name}é", name, ColumnType.parse(type)) for name, type in types.items()]
+    )
     run.feed(b"<r><a><s>x</s><i>7</i><f>.5</f><b>1</b><d>2024-01-31</d><l/><l>y</l></a><a/>")
     (table,) = run.take_rows()
     copy = pickle.loads(pickle.dumps(table))
@@ -102,7 +106,7 @@ def test_fields_are_counted_and_spread(engine):
     assert (len(fields), run.results()) == (3, 3)
     assert fields.nbytes > 0
     assert list(fields.most_per_record(2).items()) == [("@k", 1), ("b", 2), ("c", 1)]
-    table, unplaced = fields.spread([Column("k", "@k"), Column("b", "b", "list")])
+    table, unplaced = fields.spread([Column("k", "@k"), Column("b", "b", LIST)])
     assert table.batch.tuples() == [("1", ["x"]), (None, ["1", "2"]), (None, [])]
     assert unplaced == ["c", "d"]
 
@@ -120,7 +124,7 @@ def test_a_table_ends_at_its_limit(engine, on_error, limit, values):
 
 
 def test_the_limit_holds_for_rows_that_have_waited(engine):
-    columns = [Column("k", "@k", "int"), Column("total", "../t")]
+    columns = [Column("k", "@k", INT), Column("total", "../t")]
     run = table_pass(engine, columns, on_error="skip", max_count=150)
     run.feed(b"<r>" + b"<a k='1'/><a k='x'/>" * 200 + b"<t>9</t></broken>")
     assert (rows_of(run), run.results()) == ([(1, "9")] * 150, 150)

@@ -238,3 +238,30 @@ def test_a_schema_keeps_the_answers_and_finds_a_misspelled_path():
     right = run(script.format("price"), "--schema", dtd, stdin=xml)
     assert ([each["x"] for each in parsed(right.out)], right.err) == ([2.0], "")
     assert "did you mean price?" in run(script.format("prize"), "--schema", dtd, stdin=xml).err
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [("", "20240305"), ("FORMAT 'ms'", "1709596800000"), ("FORMAT '%d.%m.%Y'", "5.3.2024")],
+)
+def test_every_source_reads_a_timestamp_as_tables_do(format, text):
+    script = f"CREATE STREAM s {{}} COLUMNS (t TIMESTAMP {format} PATH 'v'); SELECT t FROM s"
+    sources = [("FROM '/a'", f"<a><v>{text}</v></a>"), ("", f"v\n{text}\n")]
+    sources.append(("", f'{{"v": {text if text.isdigit() else json.dumps(text)}}}\n'))
+    for record, content in sources:
+        (row,) = parsed(run(script.format(record), stdin=content.encode()).out)
+        assert row["t"] == "2024-03-05T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        ("t TIMESTAMP", "line 2, column t: '45663.375' could be several times; timestamp(excel)"),
+        ("t TIMESTAMP FORMAT '%Q'", "%Q is no code"),
+        ("t DOUBLE FORMAT 's'", "only a TIMESTAMP has a FORMAT"),
+    ],
+)
+def test_a_doubtful_time_or_format_is_an_error(column, words):
+    outcome = run(f"CREATE STREAM s COLUMNS ({column}); SELECT t FROM s", stdin=b"t\n45663.375\n")
+    assert outcome.status == 2
+    assert words in outcome.err

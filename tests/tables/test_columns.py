@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.tables.plan import Column, Table, compile_tables
+from spex.output.column_types import INT, LIST, ColumnType
+from spex.tables.columns import Column
+from spex.tables.plan import Table, compile_tables
 from spex_rewriter import parse
 from tests import strategies
 from tests.api import test_splitting
@@ -60,7 +62,7 @@ def check(seed, engine):
             values = [oracle.value(parse(path), (node, 1, 1)) for node in oracle.run(record)]
             is_nodes = isinstance(oracle.run(path), list)
             type = rng.choice(["string", "string", "list", "xml"]) if is_nodes else "string"
-            columns.append(Column(f"{table}{number}", path, type))
+            columns.append(Column(f"{table}{number}", path, ColumnType.parse(type)))
             cells.append([naive_cell(value, type, xml_of) for value in values])
             if is_nodes and type != "list" and any(len(value) > 1 for value in values):
                 ambiguous.add(columns[-1].name)
@@ -103,7 +105,7 @@ def test_a_plan_can_be_pickled():
 
 
 def test_shed_records_are_counted_and_leave_other_tables_alone(engine):
-    tables = [Table("//a[b]", [Column("n", "b", "int")]), Table("//a", [Column("b", "b")])]
+    tables = [Table("//a[b]", [Column("n", "b", INT)]), Table("//a", [Column("b", "b")])]
     reader = reader_of(compile_tables(tables), engine=engine)
     run = reader.start()
     records = b"".join(b"<a><b>%d</b></a><a/>" % n for n in range(400))
@@ -135,7 +137,7 @@ def test_many_waiting_rows_are_those_of_the_python_engine(record):
     groups = ("".join(rng.choices(parts, k=100)) + end for end in ("<z>1</z>", "", "<z/><z/>"))
     xml = f"<r><g>{'</g><g>'.join(groups)}</g><total>9</total></r>".encode()
     paths = ["@k", "b", "../z", "/r/total", "/r/none", "count(b)", "b[1]"]
-    columns = [*map(Column, paths, paths), Column("all", "../z", "list")]
+    columns = [*map(Column, paths, paths), Column("all", "../z", LIST)]
     plan = compile_tables([Table(record, columns), Table(record, columns[:3])])
     (native, said), (python, said_too) = (
         read(plan, xml, each, 500) for each in ("native", "python")
@@ -187,7 +189,7 @@ def test_parts_give_the_rows_of_one_pass(path, records, record, columns):
 
 def test_a_file_is_split_and_its_records_keep_their_numbers(path):
     path.write_bytes(document([*(f"<a k='{n}'><b/></a>" for n in range(300)), "<a k='x'/>"]))
-    plan = compile_tables([Table("//a", [Column("k", "@k", "int"), Column("n", "../@n")])])
+    plan = compile_tables([Table("//a", [Column("k", "@k", INT), Column("n", "../@n")])])
     reader = reader_of(plan, threads=2)
     offset = path.read_bytes().index(b"<a k='x'")
     with pytest.raises(spex.ConversionError, match=rf"record 301 \(byte {offset}\)"):

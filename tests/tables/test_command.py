@@ -35,10 +35,6 @@ def test_raw_cells_and_statistics():
     assert json.loads(err)["results"] == 2
 
 
-def test_a_lone_empty_cell_is_no_empty_line():
-    assert spex("rows", "//a", "-f", "@k", stdin=XML).out == 'k\n007\n""\n'
-
-
 def test_a_plain_path_names_its_column():
     assert spex("rows", "//a[@k]", "-f", "@k:int", "-f", "p:b/@c", stdin=XML).out == "k,p_b_c\n7,\n"
 
@@ -117,7 +113,10 @@ def test_rows_leave_while_a_pipe_is_open(format):
         (("path",), b"did you mean 'spex paths'?"),
         (("//Book/titel",), b"named Book; did you mean book?\r\nspex: nothing is named titel; did"),
         (("count(//@lang)", "--engine", "python"), b"did you mean xml:lang?"),
-        (("rows", "//book", "-f", "@id", "-f", "prize"), b"\nb6\r\nspex: nothing is named prize"),
+        (
+            ("rows", "//book", "-f", "@id", "-f", "prize"),
+            b"\nb6\r\nspex: warning: nothing is named prize",
+        ),
     ],
 )
 def test_near_names_are_suggested_at_a_terminal(words, wanted):
@@ -126,4 +125,22 @@ def test_near_names_are_suggested_at_a_terminal(words, wanted):
         read_until(ours, wanted)
     os.close(ours)
     os.close(theirs)
-    assert spex(*words, BOOKS).err == ""
+    assert bool(spex(*words, BOOKS).err) == (words[0] == "rows")  # Only tables warn in a pipe.
+
+
+def test_a_format_may_hold_colons_and_equals_signs():
+    columns = "@k:date(y=%Y:%j)", "at:timestamp(%H:%M)=substring(b[1],2,5)", "@d:list(int)", "b"
+    words = [word for each in columns for word in ("-f", each)]
+    done = spex("rows", "/a", *words, "--trim", stdin=b"<a k='y=2024:2' d='1'><b> 08:30</b></a>")
+    assert done == (0, "k,at,d,b\n2024-01-02,1900-01-01T08:30:00Z,[1],08:30\n", "")
+
+
+@pytest.mark.parametrize(("column", "lines"), [("b", 'b\n""\n\n'), ("b:int", 'b\n""\n""\n')])
+def test_empty_text_differs_from_null(column, lines, engine):
+    xml = b"<r><a><b/></a><a/></r>"
+    assert spex("rows", "//a", "-f", column, "--engine", engine, stdin=xml).out == lines
+
+
+def test_a_near_name_is_reported_in_a_pipe():
+    done = spex("rows", "/a", "-f", "Lastname", "-f", "absent", stdin=b"<a><LastName/></a>")
+    assert done.err == "spex: warning: nothing is named Lastname; did you mean LastName?\n"

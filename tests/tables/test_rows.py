@@ -83,7 +83,9 @@ def test_rows_before_an_error_come_first(engine):
 def test_bad_values_can_become_null(engine):
     xml = b"<r><a x='?' y='!'/><a x='1' y='2'/></r>"
     rows = spex.rows("//a", xml, {"x:int": "@x", "y:int": "@y"}, on_error="null", engine=engine)
-    with pytest.warns(spex.SpexWarning, match=r"2 values .* null; the first: record 1 .* x: '\?'"):
+    with pytest.warns(
+        spex.SpexWarning, match=r"2 values .* null; the first: line 1, record 1 .* x: '\?'"
+    ):
         assert list(rows) == [{"x": None, "y": None}, {"x": 1, "y": 2}]
 
 
@@ -169,3 +171,19 @@ def test_bad_arguments():
         spex.rows("//a", XML, on_error="ignore")
     with pytest.raises(TypeError, match="did you mean threads"):
         spex.rows("//a", XML, thread=1)
+
+
+def test_a_near_name_is_a_warning(engine):
+    with pytest.warns(spex.SpexWarning, match="named Lastname; did you mean LastName"):
+        list(spex.rows("/a", b"<a><LastName/></a>", ["Lastname"], engine=engine))
+
+
+@pytest.mark.parametrize("prefixes", ["pq", "qp"])
+def test_a_prefix_that_one_document_spells_otherwise_is_a_warning(prefixes, engine, tmp_path):
+    for name, prefix in zip("ab", prefixes, strict=True):
+        (tmp_path / f"{name}.xml").write_text(f"<a xmlns:{prefix}='u'><{prefix}:b/></a>")
+    with pytest.warns(spex.SpexWarning, match="named p:b; did you mean q:b. With -N p=URI") as all:
+        list(spex.rows("/a", tmp_path, {"b": "p:b"}, engine=engine, threads=1))
+    assert len(all) == 1
+    bound = spex.rows("/a", tmp_path, {"b": "p:b"}, engine=engine, namespaces={"p": "u"})
+    assert list(bound) == [{"b": ""}] * 2

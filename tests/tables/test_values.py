@@ -12,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
+from spex.output.column_types import TIMESTAMP, ColumnType
 from spex.output.writers import open_writer
-from spex.tables.plan import TYPES, Column, Table, compile_tables
+from spex.tables.columns import Column
+from spex.tables.plan import Table, compile_tables
 from tests.tables.helpers import reader_of
 
 NOON = datetime(2024, 2, 29, 12, tzinfo=UTC)
@@ -52,16 +54,16 @@ BAD = {
     "int": ["1.0", "1e3", "1,000", "1_000", "+-1", "٣", str(2**63), "-"],
     "float": ["1,5", "0x10", "1_0", ".", "1e", "12 kg"],
     "bool": ["yes", "2", "t"],
-    "date": ["2023-02-29", "01/02/2024", "2024-1-2", "2024-0229", "0000-01-01", "2024-02-29T12:00"],
+    "date": ["2023-02-29", "01/02/2024", "2024-1-2", "2024-0229", "0000-01-01", "2024-02-29T25:00"],
     "timestamp": [
         "2024-02-29T25:00",
         "2024-02-29T24:00:01",
         "1709208000000",
-        "2024-02-29T12",
+        "2024-02-29T1",
         "noon",
         "Thu, 29 Feb 2023 12:00:00 GMT",
-        "Thu, 29 Feb 2024 12:00:00 CET",
-        "29 Feb 24 12:00 GMT",
+        "Thu, 29 Feb 2024 12:00:00 IST",
+        "29 Feb 24",
     ],
 }
 
@@ -72,7 +74,9 @@ def xml_of(texts):
 
 
 def batch_of(texts, type, engine):
-    plan = compile_tables([Table("//v", [Column("v", ".", type), Column("none", "@none")])])
+    plan = compile_tables(
+        [Table("//v", [Column("v", ".", ColumnType.parse(type)), Column("none", "@none")])]
+    )
     (batch,) = reader_of(plan, engine=engine, on_error="null").start().feed(xml_of(texts))
     return batch
 
@@ -109,7 +113,7 @@ def near_misses(draw):
 @settings(max_examples=50)
 @given(st.lists(near_misses() | st.floats().map(repr), min_size=10, max_size=30))
 def test_the_engines_agree_byte_for_byte(texts):
-    for type in TYPES:
+    for type in (*GOOD, "xml", "list", "list(float)", "decimal(9,3)"):
         native, python = (batch_of(texts, type, engine) for engine in ("native", "python"))
         assert repr(native.dicts()) == repr(python.dicts())
         assert repr(native.columns(raw_time=True)) == repr(python.columns(raw_time=True))
@@ -136,7 +140,7 @@ def test_formulas_are_guarded_and_numbers_are_not(engine):
     assert (cells, count) == ([f"'{each}" for each in formulas] + harmless, len(formulas))
 
 
-def written(format, rows, types=("timestamp", None), **options):
+def written(format, rows, types=(TIMESTAMP, None), **options):
     pieces = []
     writer = open_writer(format, ["at", "v"], types, pieces.append, **options)
     writer.write(list(zip(*rows, strict=True)))

@@ -34,11 +34,13 @@ TABLE = Group(
     (
         Option(
             "column",
-            "add a column; NAME:TYPE makes it int, float, bool, date, timestamp, xml or list",
+            "add a column; NAME:TYPE makes it int, float, decimal(P,S), bool, date, timestamp,"
+            " xml or list",
             short="f",
             values=("NAME=XPATH",),
             repeats=True,
         ),
+        Option("trim", "strip the space around each text"),
         ON_ERROR,
         format_option("how to write the rows", TABLE_FORMATS),
         MAX_COUNT,
@@ -62,7 +64,9 @@ COMMAND = Command(
     takes_files=True,
     notes=(
         "XPATH selects the records, and the XPath of a column starts at its record.\n"
-        "The format follows the extension of -o, or is table at a terminal and csv in a pipe.\n"
+        "date and timestamp take a format: strptime's codes, or s, ms, us or excel, as in\n"
+        "date(%d.%m.%Y) and timestamp(ms). list takes the type of its items, as in list(int).\n"
+        "The format of the rows follows the extension of -o, or is table at a terminal, else csv.\n"
         "The exit status is 0 with a row, 1 with none, and 2 after an error."
     ),
 )

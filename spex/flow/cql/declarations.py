@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from spex.flow.catalog import late_tuples
-from spex.flow.columns import Column, Columns, Type
+from spex.flow.columns import TABLE_TYPES, Column, Columns, Type
 from spex.flow.cql.literals import count_of, duration_of, type_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.script import Script
@@ -12,6 +14,7 @@ from spex.flow.operators.timeline import Timing
 from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.times import SECOND
+from spex.output.column_types import ColumnType
 from spex.plan import compile_query
 from spex.tables.plan import compile_tables
 
@@ -52,23 +55,35 @@ def _declare(
 def plan_layout(script: Script, node: Node) -> Layout:
     record, _, *definitions = node.children
     columns: list[Column] = []
-    paths = []
+    paths, types = [], []
     for definition in definitions:
-        name, type, path = definition.children
+        name, type, format, path = definition.children
         if name_of(name).casefold() in (column.name.casefold() for column in columns):
             raise script.text.error(name, f"there is a column {name_of(name)} already")
         columns.append(Column(name_of(name), type_of(script.text, type)))
+        types.append(_conversion(script, columns[-1].type, format))
         paths.append(unquoted(path) if path else name_of(name))
-    layout = Layout(tuple(columns), tuple(paths), unquoted(record) if record else None)
+    layout = Layout(
+        tuple(columns), tuple(paths), tuple(types), unquoted(record) if record else None
+    )
     if record:
         language = script.catalog.language
-        places = [record, *(each.children[2] or each.children[0] for each in definitions)]
+        places = [record, *(each.children[3] or each.children[0] for each in definitions)]
         for place, xpath in zip(places, [unquoted(record), *paths], strict=True):
             with script.blaming(place):
                 compile_query(xpath, **language)
         with script.blaming(record):
             compile_tables([layout.table], **language)
     return layout
+
+
+def _conversion(script: Script, type: Type, format: Any) -> ColumnType:
+    if format is None:
+        return TABLE_TYPES[type]
+    if type is not Type.TIMESTAMP:
+        raise script.text.error(format, "only a TIMESTAMP has a FORMAT")
+    with script.blaming(format):
+        return ColumnType.parse(f"timestamp({unquoted(format)})")
 
 
 def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timing:

@@ -15,8 +15,9 @@ from spex.flow.cql.literals import type_of, unit_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
 from spex.flow.formula import Formula
+from spex.flow.scalars import to_microseconds
 from spex.flow.times import SECOND
-from spex.output.values import to_float, to_microseconds
+from spex.output.values import to_float
 
 _COMPARATORS = {"=": "==", "<>": "!="}
 

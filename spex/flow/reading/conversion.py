@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import builtins
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import repeat
@@ -13,57 +12,85 @@ from numbers import Integral, Real
 from operator import floordiv, ne, sub
 from typing import Any
 
-from spex.flow.columns import TABLE_TYPES, Type
 from spex.flow.times import from_datetime
-from spex.output.values import CONVERTERS, EPOCH, MICROSECOND
+from spex.output.column_types import ColumnType
+from spex.output.times import UndecidedError, format_after
+from spex.output.values import EPOCH, MICROSECOND, converter
 
-# The usual spellings, which Python's own parsers read as the converters do.
+# The usual spellings, which Python's own parsers read as the converters do, only faster.
 _USUAL = {
-    Type.INTEGER: r"-?\d{1,18}",
-    Type.DOUBLE: r"-?[\d.]+",
-    Type.TIMESTAMP: r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6})?Z",
+    "int": r"-?\d{1,18}",
+    "float": r"-?[\d.]+",
+    "timestamp": r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,6})?Z",
 }
 
 
-def converted(values: Sequence[Any], type: Type) -> Sequence[Any]:
-    """A whole column. The usual ones take no Python code for each value. It raises ValueError."""
-    kinds = set(map(builtins.type, values))
-    if kinds == {str} and type in _USUAL:
-        if re.fullmatch(f"(?:{_USUAL[type]},)*", ",".join(values) + ",", re.ASCII):
-            with suppress(ValueError):  # such as a leap second
-                if type is Type.TIMESTAMP:
-                    return _times(map(datetime.fromisoformat, values))
-                return list(map(int if type is Type.INTEGER else float, values))
-    elif kinds == {datetime} and type is Type.TIMESTAMP:
-        with suppress(TypeError):  # one has no zone
-            return _times(values)
-    elif (
-        (kinds == {str} and type is Type.TEXT)
-        or (kinds == {int} and type is Type.INTEGER and max(map(abs, values)) < 1 << 63)
-        or (kinds == {float} and type is Type.DOUBLE and not any(map(ne, values, values)))
-    ):
-        return values
-    return list(map(converter(type), values))
+class Conversion:
+    """Of one column, by the converters of tables. A bad value raises ValueError.
+
+    Attributes:
+        decided: Its type, after the first plain number.
+    """
+
+    def __init__(self, declared: ColumnType) -> None:
+        self.declared = self.decided = declared
+
+    def of_all(self, values: Sequence[Any]) -> Sequence[Any]:
+        """The usual ones take no Python code for each value."""
+        kind, classes = self.declared.kind, set(map(type, values))
+        if classes == {str} and kind in _USUAL and "%" not in self.declared.format:
+            if re.fullmatch(f"(?:{_USUAL[kind]},)*", ",".join(values) + ",", re.ASCII):
+                with suppress(ValueError):  # such as a leap second
+                    if kind == "timestamp":
+                        return _times(map(datetime.fromisoformat, values))
+                    return list(map(int if kind == "int" else float, values))
+        elif classes == {datetime} and kind == "timestamp":
+            with suppress(TypeError):  # one has no zone
+                return _times(values)
+        elif (
+            (classes == {str} and kind == "string")
+            or (classes == {int} and kind == "int" and max(map(abs, values)) < 1 << 63)
+            or (classes == {float} and kind == "float" and not any(map(ne, values, values)))
+        ):
+            return values
+        return list(map(self.of_one, values))
+
+    def of_one(self, value: Any) -> Any:
+        kind = self.declared.kind
+        if kind == "string":
+            return _as_text(value)
+        if value is None or value != value:  # As in SQL, there is no NaN.
+            return None
+        if kind == "timestamp" and isinstance(value, datetime):
+            return from_datetime(value)
+        if kind == "float" and _is_number(value):
+            return float(value)
+        if not (text := spelled(value)):
+            return None
+        try:
+            value = converter(self.decided)(text)
+        except UndecidedError:
+            self.decided = self.decided.with_format(format_after(text))
+            value = converter(self.decided)(text)
+        return value if value == value else None
+
+
+def spelled(value: Any) -> str:
+    """The text that a converter gets."""
+    if isinstance(value, str):
+        return value.strip()
+    if _is_number(value) and not isinstance(value, Integral):
+        places = 0 if float(value).is_integer() else 9 if abs(value) < 1e6 else 6
+        return f"{value:.{places}f}"  # A spreadsheet's day needs nine, to give milliseconds.
+    return str(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def _times(moments: Iterable[datetime]) -> list[int]:
     return list(map(floordiv, map(sub, moments, repeat(EPOCH)), repeat(MICROSECOND)))
-
-
-def converter(type: Type) -> Callable[[Any], Any]:
-    """For one value. It raises ValueError."""
-    if type is Type.TEXT:
-        return _as_text
-    parse = CONVERTERS[TABLE_TYPES[type]]
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, str):
-            value = parse(text) if (text := value.strip()) else None
-        elif value is not None:
-            value = _from_object(value, type, parse)
-        return value if value == value else None  # as in SQL, there is no NaN
-
-    return convert
 
 
 def _as_text(value: Any) -> str | None:
@@ -71,16 +98,3 @@ def _as_text(value: Any) -> str | None:
         return value
     is_json = isinstance(value, (bool, dict, list))
     return json.dumps(value, ensure_ascii=False, default=str) if is_json else str(value)
-
-
-def _from_object(value: Any, type: Type, parse: Callable[[str], Any]) -> Any:
-    if value != value:
-        return None
-    if type is Type.TIMESTAMP and isinstance(value, datetime):
-        return from_datetime(value)
-    if isinstance(value, Real) and not isinstance(value, bool):
-        if type is Type.DOUBLE:
-            return float(value)
-        if not isinstance(value, Integral):
-            return parse(f"{value:.0f}" if float(value).is_integer() else f"{value:.6f}")
-    return parse(str(value))

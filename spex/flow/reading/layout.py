@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from spex.driver.loop import Workers
 from spex.driver.settings import Settings
 from spex.errors import SpexError
-from spex.flow.columns import TABLE_TYPES, Columns
-from spex.tables.plan import Column, Table
+from spex.flow.columns import Columns
+from spex.output.column_types import ColumnType
+from spex.tables.columns import Column
+from spex.tables.plan import Table
 
 
 class Layout(NamedTuple):
@@ -17,13 +19,13 @@ class Layout(NamedTuple):
 
     columns: Columns
     paths: tuple[str, ...]  # XPaths from the record, or the names of fields
+    types: tuple[ColumnType, ...]  # how the text of each is converted
     record: str | None = None  # an XPath; None for CSV and JSON Lines
 
     @property
     def table(self) -> Table:
-        pairs = zip(self.columns, self.paths, strict=True)
-        columns = (Column(name, path, TABLE_TYPES[type]) for (name, type), path in pairs)
-        return Table(self.record or "/", tuple(columns))
+        names = (column.name for column in self.columns)
+        return Table(self.record or "/", tuple(map(Column, names, self.paths, self.types)))
 
 
 class ReadOptions(NamedTuple):

@@ -8,10 +8,11 @@ from typing import Any
 
 from spex.errors import ConversionError
 from spex.flow.batch import Batch
-from spex.flow.columns import Row
-from spex.flow.reading.conversion import converted, converter
+from spex.flow.columns import Column, Row, Type
+from spex.flow.reading.conversion import Conversion, spelled
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.skipping import Skipping
+from spex.output.faults import why_not
 
 _SHOWN_CHARACTERS = 80
 
@@ -24,7 +25,7 @@ class ValueReader:
     ) -> None:
         self._skipping = skipping
         self._source, self._layout, self._options = source, layout, options
-        self._converters = [converter(column.type) for column in layout.columns]
+        self._conversions = list(map(Conversion, layout.types))
         self._records = self._faults = 0
         self._first_fault = ""
         self._never_seen = set(range(len(layout.columns)))
@@ -43,7 +44,7 @@ class ValueReader:
 
     def read_objects(self, items: Sequence[Any], lines: Sequence[int] = ()) -> Iterator[Batch]:
         """Dicts by name, and tuples by position."""
-        if set(map(type, items)) != {tuple} or set(map(len, items)) != {len(self._converters)}:
+        if set(map(type, items)) != {tuple} or set(map(len, items)) != {len(self._conversions)}:
             items = list(map(self._picked, items))
         return self.read(list(zip(*items, strict=True)), lines)
 
@@ -55,9 +56,9 @@ class ValueReader:
             mask = self._skipping.mask(len(fields[0]))
             fields = [list(compress(values, mask)) for values in fields]
             lines = list(compress(lines, mask))
-        pairs = zip(self._layout.columns, fields, strict=True)
+        pairs = zip(self._conversions, fields, strict=True)
         try:
-            columns = [converted(values, column.type) for column, values in pairs]
+            columns = [conversion.of_all(values) for conversion, values in pairs]
         except (ValueError, OverflowError):
             yield from self._read_singly(fields, lines)
         else:
@@ -86,7 +87,7 @@ class ValueReader:
                 fields = self._fields[names] = self.fields_among(names)
                 self._never_seen -= {index for index, name in enumerate(fields) if name}
             return list(map(item.get, fields))
-        if isinstance(item, (tuple, list)) and len(item) == len(self._converters):
+        if isinstance(item, (tuple, list)) and len(item) == len(self._conversions):
             return item
         raise ConversionError(
             f"{self._source}: a record is a dict, or a tuple of ({', '.join(self._names)}), "
@@ -100,23 +101,33 @@ class ValueReader:
         for index, values in enumerate(zip(*fields, strict=True)):
             self._records += 1
             row, faults = [], self._faults
-            for convert, column, value in zip(
-                self._converters, self._layout.columns, values, strict=True
+            for conversion, column, value in zip(
+                self._conversions, self._layout.columns, values, strict=True
             ):
                 try:
-                    row.append(convert(value))
+                    row.append(conversion.of_one(value))
                 except (ValueError, OverflowError):
-                    place = f"line {lines[index]}" if lines else f"record {self._records}"
-                    reason = f"{place}, column {column.name}: {_shown(value)} is no {column.type}"
+                    error = self._error(column, conversion, value, lines[index] if lines else None)
                     if self._options.on_error == "error":
                         yield Batch(range(len(rows)), rows)
-                        raise ConversionError(f"{self._source}: {reason}") from None
-                    self._first_fault = self._first_fault or f"{self._source}: {reason}"
+                        raise error from None
+                    self._first_fault = self._first_fault or str(error)
                     self._faults += 1
                     row.append(None)
             if faults == self._faults or self._options.on_error == "null":
                 rows.append(tuple(row))
         yield Batch(range(len(rows)), rows)
+
+    def _error(
+        self, column: Column, conversion: Conversion, value: Any, line: int | None
+    ) -> ConversionError:
+        reason = f"{_shown(value)} is no {column.type}"
+        if column.type is Type.TIMESTAMP:
+            reason = why_not(spelled(value), conversion.declared, conversion.decided)
+        record = "" if line else f"record {self._records}, "
+        error = ConversionError(f"{record}column {column.name}: {reason}", line)
+        error.source = self._source
+        return error
 
 
 def _shown(value: object) -> str:

@@ -16,7 +16,8 @@ from spex.flow.routing.operators import Merge, Number
 from spex.flow.routing.statement import Mistake, Statement, Within, XPath
 from spex.flow.routing.streams import XML, Selected, read, rows_of
 from spex.flow.times import SECOND, format_duration
-from spex.tables import plan as tables
+from spex.output.column_types import ColumnType
+from spex.tables import columns as tables
 from spex_rewriter import Expr, parse, type_of, unparse
 from spex_rewriter.syntax import Binary, Call
 from spex_rewriter.tree import path
@@ -42,7 +43,7 @@ def plan_correlation(
             raise Mistake("with several streams, where follows them", clause.conditions[0].at)
         output = streams.index(clause.stream.text.casefold())
         for port, nodes in sides.returned(binder.elements(clause.path), clause.path):
-            returned.append(Returned(port, sides.add(port, nodes, tables.MARKUPS), output))
+            returned.append(Returned(port, sides.add(port, nodes, "list(xml)"), output))
     times = sides.time_columns(within)
 
     inputs = []
@@ -115,7 +116,8 @@ class _Sides:
     def rows(self, catalog: Catalog, port: int, stream: str) -> Plan:
         listed = self._columns[port] or [(parse("''"), "string")]
         wanted = tuple(
-            tables.Column(f"{unparse(expr)} ({type})", unparse(expr), type) for expr, type in listed
+            tables.Column(f"{unparse(expr)} ({type})", unparse(expr), ColumnType.parse(type))
+            for expr, type in listed
         )
         parts = read(catalog, stream, [Pick(self._binder.sources[port])], [e for e, _ in listed])
         return rows_of(catalog, parts, wanted, tuple(Column(c.name, Type.ANY) for c in wanted))

@@ -17,23 +17,15 @@ from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.routing.composing import NotComposable, Pick, composed, union
 from spex.flow.routing.operators import Merge, Reread, Rereading
+from spex.output import column_types
 from spex.plan import ComposedXPath
 from spex.tables import plan as tables
+from spex.tables.columns import Column as TableColumn
 from spex_rewriter import Expr, deep_recursion, unparse
 
 XML = (Column("xml", Type.TEXT),)
-_ELEMENT = tables.Column("xml", ".", "xml")
+_ELEMENT = TableColumn("xml", ".", column_types.XML)
 _LONGEST_COMPOSITION = 4000  # characters; a chain can double them with each statement
-
-
-class _TableLayout(Layout):
-    """For the types of columns that CQL lacks."""
-
-    wanted: tuple[tables.Column, ...]
-
-    @property
-    def table(self) -> tables.Table:
-        return tables.Table(self.record or "/", self.wanted)
 
 
 class InputStream(NamedTuple):
@@ -41,8 +33,9 @@ class InputStream(NamedTuple):
 
     def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
         """Inlets of one name are bound together, and so share one network."""
-        layout = _TableLayout(columns, tuple(each.xpath for each in table.columns), table.record)
-        layout.wanted = table.columns
+        names, paths, types = zip(*table.columns, strict=True)
+        named = tuple(each._replace(name=name) for each, name in zip(columns, names, strict=True))
+        layout = Layout(named, paths, types, table.record)
         # A row may be a large element, so the reader waits after each batch.
         inlet = Inlet(self.name, capacity=1, detail=table.record)
         plan = Plan(Source, (inlet,), (), columns)
@@ -121,7 +114,7 @@ def _through(part: Selected | Plan, picks: Sequence[Pick], inner: Sequence[Expr]
 def rows_of(
     catalog: Catalog,
     parts: Iterable[Selected | Plan],
-    wanted: tuple[tables.Column, ...],
+    wanted: tuple[TableColumn, ...],
     columns: Columns,
 ) -> Plan:
     plans = [

@@ -25,7 +25,40 @@ template <class Column, class Visit>
 void for_each_vector(Column& column, Visit visit) {
   const auto all = [&](auto&... vectors) { (visit(vectors), ...); };
   all(column.valid.bytes, column.truths.bytes, column.integers, column.floats, column.days,
-      column.ends, column.list_ends);
+      column.decimals, column.ends);
+}
+
+// Without its format, which only conversion needs.
+nb::tuple type_state(const ColumnType& type) {
+  nb::list children;
+  for (const ColumnType& child : type.children) children.append(type_state(child));
+  return nb::make_tuple(int(type.kind), type.precision, type.scale, children);
+}
+
+ColumnType type_from(nb::handle state) {
+  ColumnType type{ColumnType::Kind(nb::cast<int>(state[0])), nb::cast<int>(state[1]),
+                  nb::cast<int>(state[2])};
+  for (const nb::handle child : state[3]) type.children.push_back(type_from(child));
+  return type;
+}
+
+nb::list column_state(const ColumnData& column) {
+  nb::list parts;
+  parts.append(column.size);
+  parts.append(column.null_count);
+  parts.append(nb::bytes(column.text.view().data(), column.text.size()));
+  for_each_vector(column, [&](const auto& items) { parts.append(saved(items)); });
+  for (const ColumnData& child : column.children) parts.append(column_state(child));
+  return parts;
+}
+
+void restore_column(ColumnData& column, const nb::object& parts) {
+  size_t next = 0;
+  column.size = nb::cast<size_t>(parts[next++]);
+  column.null_count = nb::cast<size_t>(parts[next++]);
+  column.text.append(*BytesView(parts[next++]));
+  for_each_vector(column, [&](auto& items) { restore(items, parts[next++]); });
+  for (ColumnData& child : column.children) restore_column(child, parts[next++]);
 }
 
 }  // namespace
@@ -33,31 +66,20 @@ void for_each_vector(Column& column, Visit visit) {
 nb::tuple state_of(const Batch& batch) {
   nb::list headings, columns;
   for (const Heading& heading : *batch.schema) {
-    headings.append(nb::make_tuple(heading.name.c_str(), int(heading.type)));
+    headings.append(nb::make_tuple(heading.name.c_str(), type_state(heading.type)));
   }
-  for (const ColumnData& column : batch.columns) {
-    nb::list parts;
-    parts.append(column.null_count);
-    parts.append(nb::bytes(column.text.view().data(), column.text.size()));
-    for_each_vector(column, [&](const auto& items) { parts.append(saved(items)); });
-    columns.append(parts);
-  }
+  for (const ColumnData& column : batch.columns) columns.append(column_state(column));
   return nb::make_tuple(batch.table, headings, columns, saved(batch.offsets));
 }
 
 std::shared_ptr<Batch> batch_from(const nb::tuple& state) {
   const auto schema = std::make_shared<Schema>();
   for (const nb::handle heading : state[1]) {
-    schema->push_back({nb::str(heading[0]).c_str(), ColumnType(nb::cast<int>(heading[1]))});
+    schema->push_back({nb::str(heading[0]).c_str(), type_from(heading[1])});
   }
   const auto batch = std::make_shared<Batch>(nb::cast<size_t>(state[0]), schema);
   for (size_t index = 0; index < schema->size(); ++index) {
-    ColumnData& column = batch->columns[index];
-    const nb::object parts = state[2][index];
-    size_t next = 0;
-    column.null_count = nb::cast<size_t>(parts[next++]);
-    column.text.append(*BytesView(parts[next++]));
-    for_each_vector(column, [&](auto& items) { restore(items, parts[next++]); });
+    restore_column(batch->columns[index], state[2][index]);
   }
   restore(batch->offsets, state[3]);
   return batch;

@@ -13,17 +13,25 @@ using namespace nb::literals;
 
 namespace spex {
 
+static ColumnType load_type(nb::handle type) {
+  static const std::map<std::string, ColumnType::Kind> kKinds = {
+      {"int", ColumnType::kInt},        {"float", ColumnType::kFloat},
+      {"bool", ColumnType::kBool},      {"timestamp", ColumnType::kTimestamp},
+      {"date", ColumnType::kDate},      {"list", ColumnType::kList},
+      {"decimal", ColumnType::kDecimal}};
+  const auto kind = kKinds.find(nb::str(type.attr("kind")).c_str());
+  if (kind == kKinds.end()) return {};
+  ColumnType loaded{kind->second, nb::cast<int>(type.attr("precision")),
+                    nb::cast<int>(type.attr("scale"))};
+  for (const nb::handle child : type.attr("children")) loaded.children.push_back(load_type(child));
+  loaded.format = TimeFormat(nb::str(type.attr("time_format")).c_str());
+  return loaded;
+}
+
 Schema load_schema(nb::handle columns) {
-  static const std::map<std::string, ColumnType> kTypes = {
-      {"int", ColumnType::kInt},     {"float", ColumnType::kFloat},
-      {"bool", ColumnType::kBool},   {"timestamp", ColumnType::kTimestamp},
-      {"date", ColumnType::kDate},   {"list", ColumnType::kList},
-      {"markups", ColumnType::kList}};
   Schema schema;
   for (const nb::handle column : columns) {
-    const auto type = kTypes.find(nb::str(column.attr("type")).c_str());
-    schema.push_back({nb::str(column.attr("name")).c_str(),
-                      type == kTypes.end() ? ColumnType::kString : type->second});
+    schema.push_back({nb::str(column.attr("name")).c_str(), load_type(column.attr("type"))});
   }
   return schema;
 }
@@ -35,7 +43,8 @@ Conversion load_conversion(nb::handle tables, nb::handle delivery) {
   Conversion conversion{{},
                         kPolicies.at(nb::str(delivery.attr("on_error")).c_str()),
                         loaded.label,
-                        loaded.line_numbers};
+                        loaded.line_numbers,
+                        nb::cast<bool>(delivery.attr("trim"))};
   const nb::object with_places = nb::module_::import_("spex.output.places").attr("with_places");
   for (const nb::handle columns : tables) {
     conversion.schemas.push_back(
@@ -69,10 +78,17 @@ nb::object time_object(int64_t microseconds, bool is_date) {
       PyDateTime_TimeZone_UTC, PyDateTimeAPI->DateTimeType));
 }
 
-nb::object value_at(const Batch& batch, size_t row, size_t index, bool raw_time) {
-  const ColumnData& column = batch.columns[index];
+nb::object decimal_object(Decimal number, int scale) {
+  static nb::handle type;  // Importing can release the GIL, so no guard of a static may span it.
+  if (!type) type = nb::object(nb::module_::import_("decimal").attr("Decimal")).release();
+  Buffer text;
+  append_decimal(text, number, scale);
+  return type(to_python_text(text.view()));
+}
+
+nb::object value_of(const ColumnData& column, const ColumnType& type, size_t row, bool raw_time) {
   if (!column.valid[row]) return nb::none();
-  switch ((*batch.schema)[index].type) {
+  switch (type.kind) {
     case ColumnType::kString:
       return to_python_text(column.string(row));
     case ColumnType::kFloat:
@@ -81,9 +97,11 @@ nb::object value_at(const Batch& batch, size_t row, size_t index, bool raw_time)
       return nb::bool_(column.truths[row]);
     case ColumnType::kDate:
       return time_object(column.days[row] * kMicrosecondsPerDay, true);
+    case ColumnType::kDecimal:
+      return decimal_object(column.decimals[row], type.scale);
     case ColumnType::kList:
-      return make_list(column.list_ends[row + 1] - column.list_ends[row], [&](size_t item) {
-        return to_python_text(column.string(column.list_ends[row] + item));
+      return make_list(column.ends[row + 1] - column.ends[row], [&](size_t item) {
+        return value_of(column.children[0], type.children[0], column.ends[row] + item, false);
       });
     case ColumnType::kTimestamp:
       if (!raw_time) return time_object(column.integers[row], false);
@@ -93,9 +111,14 @@ nb::object value_at(const Batch& batch, size_t row, size_t index, bool raw_time)
   }
 }
 
+nb::object value_at(const Batch& batch, size_t row, size_t index, bool raw_time) {
+  return value_of(batch.columns[index], (*batch.schema)[index].type, row, raw_time);
+}
+
 nb::object tuples(const BatchHandle& handle, bool raw_time) {
   const Batch& batch = *handle.batch;
-  const bool has_lists = std::ranges::count(*batch.schema, ColumnType::kList, &Heading::type);
+  const bool has_lists = std::ranges::any_of(
+      *batch.schema, [](const Heading& each) { return !each.type.children.empty(); });
   return make_list(batch.size(), [&](size_t row) {
     nb::object tuple = checked(PyTuple_New(batch.columns.size()));
     for (size_t index = 0; index < batch.columns.size(); ++index) {

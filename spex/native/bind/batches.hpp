@@ -11,7 +11,7 @@ struct BatchHandle {
   std::shared_ptr<Batch> batch;
 };
 
-// From the columns of spex.tables.plan.
+// From the columns of spex.tables.columns.
 Schema load_schema(nanobind::handle columns);
 
 // From the columns of each table, and a spex.options.Delivery.

@@ -211,7 +211,7 @@ class Pass {
     nb::list names;
     for (const auto& entry : worker_->scanner.names().entries().subspan(1)) {
       if (names.size() == kMostNames) break;
-      names.append(to_python_text(entry->qualified));
+      if (worker_->scanner.may_have(*entry)) names.append(to_python_text(entry->qualified));
     }
     return names;
   }

@@ -6,7 +6,7 @@
 namespace spex {
 
 // In tables.cpp.
-nanobind::list take_rows(nanobind::handle pass, size_t at_least_bytes);
+nanobind::object take_rows(nanobind::handle pass, size_t at_least_bytes);
 nanobind::object take_fields(nanobind::handle pass, size_t at_least_bytes);
 void shed_records(nanobind::handle pass, size_t table, double share);
 nanobind::tuple outline_of(nanobind::handle pass);

@@ -25,6 +25,25 @@ nb::object to_python(const Converted& table) {
          : nb::none());
 }
 
+nb::list to_python(const std::vector<Converted>& tables) {
+  nb::list all;
+  for (const Converted& table : tables) all.append(to_python(table));
+  return all;
+}
+
+nb::object convert_packed(const nb::bytes& packed, nb::handle tables, nb::handle delivery) {
+  const Conversion conversion = load_conversion(tables, delivery);
+  const std::string_view rows(packed.c_str(), packed.size());
+  std::vector<Converted> converted;
+  try {
+    const nb::gil_scoped_release release;
+    converted = convert_rows(rows, conversion);
+  } catch (const FirstNumber& first) {
+    return result_type("FirstNumber")(first.table, first.column, to_python_text(first.text));
+  }
+  return to_python(converted);
+}
+
 // Null unless the packed rows that wait are that large.
 Rows* rows_with(nb::handle pass, size_t at_least_bytes) {
   Rows& rows = dynamic_cast<Rows&>(output_of(pass));
@@ -54,8 +73,8 @@ struct Fields {
     const Conversion conversion = load_conversion(nb::make_tuple(columns), delivery);
     std::vector<FieldColumn> places;
     for (const nb::handle column : columns) {
-      places.push_back(
-          {nb::str(column.attr("xpath")).c_str(), column.attr("type").equal(nb::str("list"))});
+      places.push_back({nb::str(column.attr("xpath")).c_str(),
+                        column.attr("type").attr("kind").equal(nb::str("list"))});
     }
     std::vector<std::string_view> unplaced;
     Converted table;
@@ -75,7 +94,8 @@ struct Fields {
   nb::object delivery;
 };
 
-void bind_fields(nb::module_& module) {
+void bind_tables(nb::module_& module) {
+  module.def("convert_rows", convert_packed);
   nb::class_<Fields>(module, "Fields")
       .def("__len__", [](const Fields& self) { return count_records(self.view()); })
       .def_prop_ro("nbytes", [](const Fields& self) { return self.packed.size(); })
@@ -88,18 +108,20 @@ void bind_fields(nb::module_& module) {
       });
 }
 
-const ModulePart kFields(bind_fields);
+const ModulePart kTables(bind_tables);
 
 }  // namespace
 
-nb::list take_rows(nb::handle pass, size_t at_least_bytes) {
-  nb::list taken;
-  if (Rows* const rows = rows_with(pass, at_least_bytes)) {
-    std::vector<Converted> tables;
-    run_on(pass, rows->writer.batch.size() > kSmallChunk, [&] { tables = rows->convert_batch(); });
-    for (const Converted& table : tables) taken.append(to_python(table));
-  }
-  return taken;
+nb::object take_rows(nb::handle pass, size_t at_least_bytes) {
+  Rows* const rows = rows_with(pass, at_least_bytes);
+  if (!rows) return nb::list();
+  Buffer& batch = rows->writer.batch;
+  std::optional<std::vector<Converted>> tables;
+  run_on(pass, batch.size() > kSmallChunk, [&] { tables = rows->convert_batch(); });
+  if (tables) return to_python(*tables);
+  const nb::bytes packed(batch.data(), batch.size());
+  batch.truncate(0);
+  return result_type("Unconverted")(packed, delivery_of(pass));
 }
 
 nb::object take_fields(nb::handle pass, size_t at_least_bytes) {

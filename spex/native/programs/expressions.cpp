@@ -3,6 +3,7 @@
 
 #include "futures/comparisons.hpp"
 #include "programs/program.hpp"
+#include "tables/nil.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
@@ -106,6 +107,12 @@ Expression& make_own(Assembler& assembler, const ValuePlan& plan) {
   if (name == "position") return number([&scene](Spot) { return scene.position; });
   if (name == "last") return number([&scene](Spot) { return scene.last; });
   if (name == "string") return string([&scene](Spot at) { return scene.string_of(at); });
+  if (name == "cell") {
+    return string([&scene](Spot at) {
+      StartTag tag(*scene.tape, *at.node);
+      return at.is_element() && is_nil(tag) ? kNil : scene.string_of(at);
+    });
+  }
   if (name == "name") return string([&scene](Spot at) { return scene.name_of(at).qualified; });
   if (name == "local-name") return string([&scene](Spot at) { return scene.name_of(at).local; });
   if (name != "namespace-uri") throw std::invalid_argument("unknown function: " + plan.name);

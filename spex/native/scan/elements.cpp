@@ -54,6 +54,7 @@ Elements::Elements(const ScanOptions& options, References& references, RepairCou
 void Elements::reset() {
   top_ = stack_.data();
   end_scopes();
+  if (!prefixes_.empty()) prefixes_.clear();
   use(nullptr);
   trim();
   if (options_.max_name_bytes < name_limit_) sweep_names();
@@ -205,6 +206,7 @@ void Elements::declare(const Attribute& declaration, std::string_view uri) {
 }
 
 void Elements::bind(NameEntry& prefix, std::string_view uri) {
+  if (!prefix.text.empty() && prefixes_.size() < kMostPrefixes) prefixes_.insert(prefix.text);
   if (free_bindings_.empty()) {
     free_bindings_.push_back(bindings_.size());
     bindings_.push_back(std::make_unique<Binding>());

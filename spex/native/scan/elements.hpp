@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "scan/names.hpp"
 #include "scan/references.hpp"
@@ -37,6 +38,11 @@ class Elements {
   void use(const std::shared_ptr<Dtd>& dtd);
 
   NameTable& names() { return names_; }
+  // The table keeps the names of earlier inputs. This rules out those whose prefix shows it.
+  bool may_be_of_this_input(const Name& name) const {
+    return name.prefix.empty() || name.prefix == "xml" || prefixes_.size() == kMostPrefixes ||
+           prefixes_.contains(std::string(name.prefix));
+  }
   // Trimming keeps the memory bounded. No tag may be under way then, and the tape must be empty.
   bool needs_trimming() const {
     return names_.is_crowded() || value_bytes_ > kMaxKeptValueBytes ||
@@ -110,6 +116,8 @@ class Elements {
   const ScanOptions& options_;
   References& references_;
   RepairCounts& repairs_;
+  static constexpr size_t kMostPrefixes = 256;
+  std::unordered_set<std::string> prefixes_;  // those declared since the last reset
   NameTable names_;
   NameEntry *xml_, *xml_id_;
   uint64_t name_limit_;  // that every name in the table has passed

@@ -71,6 +71,7 @@ class Scanner {
   const References& references() { return parser_.references(); }
   uint64_t bytes() const { return bytes_; }
   const NameTable& names() { return parser_.elements().names(); }
+  bool may_have(const Name& name) { return parser_.elements().may_be_of_this_input(name); }
   // A text node counts once, in however many pieces it comes.
   uint64_t tokens() const { return taper_.tokens; }
 

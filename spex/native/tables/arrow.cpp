@@ -29,16 +29,17 @@ struct Holder {
 
   std::vector<Node> children;
   std::vector<Node*> pointers;
-  std::string name;
+  std::string name, format;
   std::shared_ptr<Batch> batch;
   std::vector<const void*> buffers;
 };
 
-ArrowSchema field(const char* format, std::string name, std::vector<ArrowSchema> children = {}) {
+ArrowSchema field(std::string format, std::string name, std::vector<ArrowSchema> children = {}) {
   auto* const holder = new Holder<ArrowSchema>(std::move(children));
   holder->name = std::move(name);
+  holder->format = std::move(format);
   ArrowSchema schema{};
-  schema.format = format;
+  schema.format = holder->format.c_str();
   schema.name = holder->name.c_str();
   schema.flags = kNullable;
   return holder->attached_to(schema);
@@ -61,12 +62,13 @@ ArrowArray array(const std::shared_ptr<Batch>& batch, size_t length, size_t null
   return holder->attached_to(made);
 }
 
-ArrowArray export_column(const std::shared_ptr<Batch>& batch, ColumnData& column, ColumnType type) {
+ArrowArray export_column(const std::shared_ptr<Batch>& batch, ColumnData& column,
+                         const ColumnType& type) {
   const void* const valid = column.null_count ? column.valid.bytes.data() : nullptr;
   const auto fixed = [&](const auto& values) {
-    return array(batch, batch->size(), column.null_count, {valid, values.data()});
+    return array(batch, column.size, column.null_count, {valid, values.data()});
   };
-  switch (type) {
+  switch (type.kind) {
     case ColumnType::kFloat:
       return fixed(column.floats);
     case ColumnType::kBool:
@@ -76,24 +78,33 @@ ArrowArray export_column(const std::shared_ptr<Batch>& batch, ColumnData& column
     case ColumnType::kInt:
     case ColumnType::kTimestamp:
       return fixed(column.integers);
+    case ColumnType::kDecimal:
+      return fixed(column.decimals);
+    case ColumnType::kList:
+      return array(batch, column.size, column.null_count, {valid, column.ends.data()},
+                   {export_column(batch, column.children[0], type.children[0])});
     default:
-      const ArrowArray strings = array(batch, column.ends.size() - 1, column.null_count,
-                                       {valid, column.ends.data(), column.text.data()});
-      if (type == ColumnType::kString) return strings;
-      return array(batch, batch->size(), 0, {nullptr, column.list_ends.data()}, {strings});
+      return array(batch, column.size, column.null_count,
+                   {valid, column.ends.data(), column.text.data()});
   }
+}
+
+ArrowSchema export_field(const std::string& name, const ColumnType& type) {
+  static constexpr const char* kFormats[] = {"u", "l", "g", "b", "tdD", "tsu:UTC", "d:", "+l"};
+  std::string format = kFormats[type.kind];
+  if (type.kind == ColumnType::kDecimal) {
+    format.append(std::to_string(type.precision)).append(",").append(std::to_string(type.scale));
+  }
+  std::vector<ArrowSchema> children;
+  for (const ColumnType& child : type.children) children.push_back(export_field("item", child));
+  return field(std::move(format), name, std::move(children));
 }
 
 }  // namespace
 
 ArrowSchema export_schema(const Schema& schema) {
-  static constexpr const char* kFormats[] = {"u", "l", "g", "b", "tdD", "tsu:UTC", "+l"};
   std::vector<ArrowSchema> fields;
-  for (const auto& [name, type] : schema) {
-    std::vector<ArrowSchema> items;
-    if (type == ColumnType::kList) items.push_back(field("u", "item"));
-    fields.push_back(field(kFormats[int(type)], name, std::move(items)));
-  }
+  for (const auto& [name, type] : schema) fields.push_back(export_field(name, type));
   return field("+s", "", std::move(fields));
 }
 

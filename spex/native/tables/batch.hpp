@@ -8,10 +8,23 @@
 #include <vector>
 
 #include "results/buffer.hpp"
+#include "tables/decimals.hpp"
+#include "tables/times.hpp"
 
 namespace spex {
 
-enum class ColumnType { kString, kInt, kFloat, kBool, kDate, kTimestamp, kList };
+// See spex/output/column_types.py.
+struct ColumnType {
+  enum Kind { kString, kInt, kFloat, kBool, kDate, kTimestamp, kDecimal, kList };
+
+  bool can_fail() const { return kind == kList ? children[0].can_fail() : kind != kString; }
+
+  Kind kind = kString;
+  int precision = 0, scale = 0;
+  std::vector<ColumnType> children = {};
+  TimeFormat format = {};
+};
+
 enum class OnError { kError, kNull, kSkip };
 
 struct Heading {
@@ -31,23 +44,30 @@ struct Bits {
 
 // A type uses only some of these.
 struct ColumnData {
+  explicit ColumnData(const ColumnType& type)
+      : children(type.children.begin(), type.children.end()) {}
+  explicit ColumnData(const Heading& heading) : ColumnData(heading.type) {}
+  size_t byte_count() const;
   std::string_view string(size_t index) const {
     return {text.view().data() + ends[index], size_t(ends[index + 1] - ends[index])};
   }
 
   Bits valid, truths;
-  size_t null_count = 0;
+  size_t size = 0, null_count = 0;
   std::vector<int64_t> integers;  // also timestamps
   std::vector<double> floats;
   std::vector<int32_t> days;
+  std::vector<Decimal> decimals;
   Buffer text;
-  std::vector<int32_t> ends = {0};       // of each string in `text`
-  std::vector<int32_t> list_ends = {0};  // of each list among the strings
+  std::vector<int32_t> ends = {0};  // of each string in `text`, or of each list among its items
+  std::vector<ColumnData> children;
 };
 
 struct Batch {
   Batch(size_t table, std::shared_ptr<const Schema> schema)
-      : table(table), schema(std::move(schema)), columns(this->schema->size()) {}
+      : table(table),
+        schema(std::move(schema)),
+        columns(this->schema->begin(), this->schema->end()) {}
   size_t size() const { return offsets.size(); }
   size_t byte_count() const;
 
@@ -64,15 +84,23 @@ struct Fault {
   std::string text;
 };
 
+// A plain number in a column of timestamps that has not decided how to read them.
+struct FirstNumber {
+  size_t table, column;
+  std::string text;
+};
+
 // How packed rows become batches.
 struct Conversion {
   // How many columns at the front of each schema say where a record is.
   size_t place_columns() const { return file.has_value() + shows_lines; }
+  // Whether the rows of a table must know their lines, to show them or for a fault.
+  bool needs_lines(size_t table) const;
 
   std::vector<std::shared_ptr<const Schema>> schemas;
   OnError on_error;
   std::optional<std::string> file;
-  bool shows_lines;
+  bool shows_lines, trims;
 };
 
 struct Converted {
@@ -82,6 +110,7 @@ struct Converted {
 };
 
 // One entry for each table. With OnError::kError it stops at the first fault.
+// It throws a FirstNumber that it meets.
 std::vector<Converted> convert_rows(std::string_view packed, const Conversion& conversion);
 // Whether one packed row, which is not shed, has a value that does not convert.
 bool has_fault(std::string_view row, const Conversion& conversion);

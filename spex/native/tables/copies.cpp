@@ -1,6 +1,7 @@
 // The columns that copy a whole node: `markup` as XML, and `fields` as its attributes and leaves.
 // The readable twins are spex/network/markup.py and fields.py.
 #include "results/markup.hpp"
+#include "tables/nil.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
 
@@ -106,7 +107,8 @@ class Fields {
   void start_tag(StartTag& tag) {
     const bool is_inner = !levels_.empty();
     if (is_inner) levels_.back().may_be_blank = false;
-    levels_.push_back({prefix_.size(), text_.size(), is_inner && !tag.attribute_count()});
+    levels_.push_back(
+        {prefix_.size(), text_.size(), is_inner && !tag.attribute_count(), is_nil(tag)});
     if (is_inner) {
       prefix_.append(tag.name().qualified);
       prefix_.append('/');
@@ -136,7 +138,7 @@ class Fields {
  private:
   struct Level {
     size_t outer_prefix_size, text_start;
-    bool may_be_blank, has_text = false;
+    bool may_be_blank, is_nil = false, has_text = false;
   };
 
   void add_item(std::string_view item) {
@@ -146,9 +148,9 @@ class Fields {
   void close_level() {
     const Level level = levels_.back();
     levels_.pop_back();
-    if (level.has_text || level.may_be_blank) {
+    if (level.has_text || level.may_be_blank || level.is_nil) {
       add_item(prefix_.size() ? prefix_.view().substr(0, prefix_.size() - 1) : ".");
-      add_item(text_.view().substr(level.text_start));
+      add_item(level.is_nil ? kNil : text_.view().substr(level.text_start));
     }
     prefix_.truncate(level.outer_prefix_size);
   }

@@ -1,6 +1,8 @@
 // `cell`, and the output `rows`. The readable twin is spex/network/rows.py.
 #include "tables/rows.hpp"
 
+#include "tables/nil.hpp"
+
 namespace spex {
 
 namespace {
@@ -20,8 +22,10 @@ class Cell final : public Transducer {
       return;
     }
     slot.is_found = true;
-    if (node.has_value() || node.is_leaf) {
-      is_list_ ? append(*row, node.value()) : put(*row, slot, node.value());
+    const bool is_null = node.kind == kElement && is_nil(*node.tag);
+    if (is_null || node.has_value() || node.is_leaf) {
+      const std::string_view whole = is_null ? kNil : node.value();
+      is_list_ ? append(*row, whole) : put(*row, slot, whole);
       return finish(*row);
     }
     if (reading_.empty()) stream.want_text(this);
@@ -75,7 +79,9 @@ void Rows::begin_pass(const Delivery& delivery) {
   for (Transducer* each : inputs) {
     if (auto* const table = dynamic_cast<Records*>(each)) tables.push_back(table);
   }
-  for (Records* table : tables) table->begin_pass(*this, quota_, delivery.line_numbers);
+  for (size_t table = 0; table < tables.size(); ++table) {
+    tables[table]->begin_pass(*this, quota_, conversion_->needs_lines(table));
+  }
 }
 
 void Rows::advance() {
@@ -83,8 +89,14 @@ void Rows::advance() {
   for (Records* table : tables) is_pending |= table->write_ready();
 }
 
-std::vector<Converted> Rows::convert_batch() {
-  std::vector<Converted> all = convert_rows(writer.batch.view(), *conversion_);
+std::optional<std::vector<Converted>> Rows::convert_batch() {
+  std::vector<Converted> all;
+  try {
+    all = convert_rows(writer.batch.view(), *conversion_);
+  } catch (const FirstNumber&) {
+    converted_ = quota_.given;
+    return std::nullopt;
+  }
   writer.batch.truncate(0);
   for (const Converted& each : all) {
     converted_ += each.batch->size();

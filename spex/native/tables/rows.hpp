@@ -18,7 +18,8 @@ class Rows final : public Output {
   uint64_t results() const override { return quota_.given; }
 
   // Empties the batch. After a fault that is an error, no further row comes.
-  std::vector<Converted> convert_batch();
+  // If the batch has a FirstNumber, it gives nothing, and the caller must take the batch as it is.
+  std::optional<std::vector<Converted>> convert_batch();
 
   std::vector<Records*> tables;
 

@@ -54,9 +54,11 @@ void append_json_string(Buffer& out, std::string_view text) {
   out.append('"');
 }
 
+void append_json(Buffer& out, const ColumnData& column, const ColumnType& type, size_t row);
+
 // Any value but a string, as JSON has it but for the quotes around a time.
-void append_value(Buffer& out, const ColumnData& column, ColumnType type, size_t row) {
-  switch (type) {
+void append_value(Buffer& out, const ColumnData& column, const ColumnType& type, size_t row) {
+  switch (type.kind) {
     case ColumnType::kInt:
       return append_int(out, column.integers[row]);
     case ColumnType::kFloat:
@@ -67,14 +69,28 @@ void append_value(Buffer& out, const ColumnData& column, ColumnType type, size_t
       return append_date(out, Moment(column.days[row] * kMicrosecondsPerDay));
     case ColumnType::kTimestamp:
       return append_timestamp(out, Moment(column.integers[row]));
+    case ColumnType::kDecimal:
+      return append_decimal(out, column.decimals[row], type.scale);
     default:
       out.append('[');
-      for (int32_t item = column.list_ends[row]; item < column.list_ends[row + 1]; ++item) {
-        if (item > column.list_ends[row]) out.append(", ");
-        append_json_string(out, column.string(item));
+      for (int32_t item = column.ends[row]; item < column.ends[row + 1]; ++item) {
+        if (item > column.ends[row]) out.append(", ");
+        append_json(out, column.children[0], type.children[0], item);
       }
       out.append(']');
   }
+}
+
+inline void append_json(Buffer& out, const ColumnData& column, const ColumnType& type, size_t row) {
+  if (!column.valid[row] ||
+      (type.kind == ColumnType::kFloat && !std::isfinite(column.floats[row]))) {
+    return out.append("null");
+  }
+  if (type.kind == ColumnType::kString) return append_json_string(out, column.string(row));
+  const bool is_time = type.kind == ColumnType::kDate || type.kind == ColumnType::kTimestamp;
+  if (is_time) out.append('"');
+  append_value(out, column, type, row);
+  if (is_time) out.append('"');
 }
 
 }  // namespace
@@ -91,10 +107,14 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
     const size_t line_start = out.size();
     for (size_t index = 0; index < schema.size(); ++index) {
       const ColumnData& column = batch.columns[index];
-      const ColumnType type = schema[index].type;
+      const ColumnType& type = schema[index].type;
       if (index) out.append(separator);
-      if (type == ColumnType::kString) {
+      if (type.kind == ColumnType::kString) {
         const std::string_view text = column.string(row), all = column.text.view();
+        if (text.empty()) {
+          if (column.valid[row]) out.append("\"\"");
+          continue;
+        }
         const bool is_guarded = guard && is_formula(text);
         guarded += is_guarded;
         if (is_guarded || (has_quoted[index] && needs_quotes(text, separator))) {
@@ -102,7 +122,7 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
         } else {
           append_value_text(out, text, all.data() + all.size());
         }
-      } else if (type == ColumnType::kList) {
+      } else if (type.kind == ColumnType::kList) {
         list.truncate(0);
         append_value(list, column, type, row);
         append_field(out, list.view(), separator, false);
@@ -110,7 +130,8 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
         append_value(out, column, type, row);
       }
     }
-    if (out.size() == line_start) out.append("\"\"");  // Readers skip an empty line.
+    // Some readers skip an empty line. Only in a column of text would quotes say something else.
+    if (out.size() == line_start && schema[0].type.kind != ColumnType::kString) out.append("\"\"");
     out.append('\n');
   }
   return guarded;
@@ -127,20 +148,8 @@ void append_json_lines(Buffer& out, const Batch& batch) {
   for (size_t row = 0; row < batch.size(); ++row) {
     out.append('{');
     for (size_t index = 0; index < schema.size(); ++index) {
-      const ColumnData& column = batch.columns[index];
-      const ColumnType type = schema[index].type;
-      const bool is_time = type == ColumnType::kDate || type == ColumnType::kTimestamp;
       out.append(keys[index].view());
-      if (!column.valid[row] ||
-          (type == ColumnType::kFloat && !std::isfinite(column.floats[row]))) {
-        out.append("null");
-      } else if (type == ColumnType::kString) {
-        append_json_string(out, column.string(row));
-      } else {
-        if (is_time) out.append('"');
-        append_value(out, column, type, row);
-        if (is_time) out.append('"');
-      }
+      append_json(out, batch.columns[index], schema[index].type, row);
     }
     out.append("}\n");
   }

@@ -5,11 +5,9 @@
 #include <optional>
 
 #include "results/buffer.hpp"
+#include "tables/times.hpp"
 
 namespace spex {
-
-constexpr int64_t kMicrosecondsPerSecond = 1'000'000;
-constexpr int64_t kMicrosecondsPerDay = 86400 * kMicrosecondsPerSecond;
 
 // Digits with an optional point and exponent, and no sign.
 bool is_decimal(std::string_view text);
@@ -17,8 +15,6 @@ bool is_decimal(std::string_view text);
 std::optional<int64_t> to_int(std::string_view text);
 std::optional<double> to_float(std::string_view text);
 std::optional<bool> to_bool(std::string_view text);
-std::optional<int32_t> to_days(std::string_view text);
-std::optional<int64_t> to_microseconds(std::string_view text);
 
 struct Moment {
   explicit Moment(int64_t microseconds);

@@ -6,6 +6,7 @@
 
 #include "engine/specs.hpp"
 #include "results/buffer.hpp"
+#include "tables/nil.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
 
@@ -21,6 +22,9 @@ class Reader final : public Transducer {
   using Transducer::Transducer;
 
   Value annotate(const Node& node) override {
+    if constexpr (kReading == Reading::kString) {
+      if (is_cell_ && node.kind == kElement && is_nil(*node.tag)) return runtime.string(kNil);
+    }
     if (node.has_value() || node.is_leaf) return apply(node.value());
     if (frames_.empty()) stream.want_text(this);
     frames_.push_back({node.depth, length_, runtime.make<Future>()});
@@ -151,6 +155,7 @@ class Reader final : public Transducer {
   }
 
   const std::string_view literal_ = spec.as<ReadSpec>().literal;
+  const bool is_cell_ = spec.as<ReadSpec>().function == "cell";
   std::vector<Frame> frames_;
   size_t outermost_ = 0;  // The frames before it are answered.
   Buffer kept_;

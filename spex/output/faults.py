@@ -1,0 +1,42 @@
+"""What a message says of a value that does not convert."""
+
+from __future__ import annotations
+
+from spex.output.column_types import CERTAIN, DIGITS, REFUSED, ColumnType
+from spex.output.times import likely_formats
+
+_SHOWN_CHARACTERS = 80
+_EXAMPLES = {
+    "int": "an int (a whole number within 64 bits)",
+    "float": "a float",
+    "bool": "a bool (true, false, 1 or 0)",
+    "date": "a date (like 2024-01-31)",
+    "timestamp": "a timestamp (like 2024-01-31T12:00:00Z, or seconds since 1970)",
+}
+_AFTER_FIRST_NUMBER = {
+    "s": "is too large for seconds since 1970, which the column's first number stands for",
+    DIGITS: "is not a date in 8 or 14 digits, as the column's first number is",
+    REFUSED: "could be several times",
+    CERTAIN: "could be several times, and this task cannot see the column's first number",
+}
+
+
+def why_not(text: str, declared: ColumnType, decided: ColumnType) -> str:
+    """`decided` is the type after the column's first plain number."""
+    shown = repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
+    type = declared.leaf
+    if type.kind == "decimal":
+        return (
+            f"{shown} is not a {type} (a number with up to {type.precision - type.scale} digits"
+            f" before the point, and {type.scale} after it)"
+        )
+    if type.format:
+        return f"{shown} is not a {type}"
+    reason = f"{shown} is not {_EXAMPLES[type.kind]}"
+    if type.kind not in ("date", "timestamp"):
+        return reason
+    if not (formats := likely_formats(text.strip())):
+        return f"{reason}; a format reads other spellings, as in {type.kind}(%d.%m.%Y)"
+    if decided.leaf.format:
+        reason = f"{shown} {_AFTER_FIRST_NUMBER[decided.leaf.format]}"
+    return f"{reason}; {' or '.join(f'{type.kind}({each})' for each in formats)} would read it"
