@@ -9,7 +9,6 @@ from typing import Any
 
 import pyarrow
 from pyspark.sql.datasource import InputPartition
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from spex.cluster.index import read_index
 from spex.cluster.planning import Planner
@@ -21,6 +20,7 @@ from spex.source.cut import Cut
 from spex.source.files import InputFile
 from spex.source.opener import usable_cores
 from spex.spark.options import Request
+from spex.spark.schemas import arrow_schema_of
 from spex.tables.columns import Column, for_lone_task
 from spex.tables.reading import TableReader, TableScan, with_place_columns
 
@@ -45,7 +45,7 @@ class Partitions:
         return [InputPartition(task) for task in planner.tasks(files)]
 
     def read(self, task: Task) -> Iterator[Any]:
-        job, schema = self._request.job, to_arrow_schema(self._schema)
+        job, schema = self._request.job, arrow_schema_of(self._schema)
         reader = TableReader(job)
         reader.columns[0] = for_lone_task(self._columns)
         reader.sink.gather = _BATCH_BYTES

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from inspect import signature
 from typing import Any
 
 from pyspark.sql import types
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from spex.output.column_types import ColumnType
 from spex.tables.columns import Column
@@ -23,6 +25,12 @@ def struct_of(columns: Iterable[Column]) -> Any:
     return types.StructType(
         [types.StructField(each.name, _spark_type(each.type)) for each in columns]
     )
+
+
+def arrow_schema_of(struct: Any) -> Any:
+    """Newer versions of PySpark must be told the zone of timestamps, and older ones assume UTC."""
+    zone = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
+    return to_arrow_schema(struct, **zone)
 
 
 def _spark_type(type: ColumnType) -> Any:

@@ -11,10 +11,12 @@ import sys
 from spex.errors import XMLError
 from spex.native import NativeEngine
 from spex.options import Delivery, Reading
+from spex.output.column_types import LIST, STRING
 from spex.plan import compile_query
 from spex.plan.builder import build_network
 from spex.plan.lowering import lower
-from spex.tables.plan import Column, Table, compile_tables
+from spex.tables.columns import Column
+from spex.tables.plan import Table, compile_tables
 from tests import strategies
 
 _AXES = (
@@ -142,9 +144,7 @@ def random_plan(rng):
         forms = ("{p}", "{p}", "b", "@x", "a/@x", ".", "count({p})", "string({p})")
         paths = [random_text(rng, rng.choice(forms), 1) for _ in range(3)]
         columns = [
-            Column(
-                f"c{number}", path, "string" if "(" in path[:7] else rng.choice(("string", "list"))
-            )
+            Column(f"c{number}", path, STRING if "(" in path[:7] else rng.choice((STRING, LIST)))
             for number, path in enumerate(paths)
         ]
         table = Table(random_text(rng, rng.choice(("{s}", "{q}")), 2), tuple(columns))
