@@ -5,14 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-KINDS = ("string", "int", "float", "decimal", "bool", "date", "timestamp", "xml", "list")
-UNITS = ("s", "ms", "us", "excel")
-MOST_DIGITS = 38  # what Arrow's decimal128 holds
+from spex.output.times import DIGITS, UNITS
 
-# Formats that nobody spells. Each says what a plain number is in a column that was given none.
-DIGITS = "digits"  # a date in 8 or 14 digits
-CERTAIN = "certain"  # seconds, if it can be nothing else: for readers that miss the first number
-REFUSED = "refused"  # a fault, since the first number could be several things
+KINDS = ("string", "int", "float", "decimal", "bool", "date", "timestamp", "xml", "list")
+MOST_DIGITS = 38  # what Arrow's decimal128 holds
 
 
 class ColumnType(NamedTuple):
@@ -23,7 +19,7 @@ class ColumnType(NamedTuple):
 
     kind: str
     children: tuple[ColumnType, ...] = ()  # A list has one: the type of its items.
-    format: str = ""  # of a date or a timestamp: strptime's codes, or one of the words above
+    format: str = ""  # of a date or a timestamp: strptime's codes, or a word of `times`
     precision: int = 0
     scale: int = 0
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spex.output.column_types import CERTAIN, DIGITS, REFUSED, ColumnType
-from spex.output.times import likely_formats
+from spex.output.column_types import ColumnType
+from spex.output.times import CERTAIN, DIGITS, REFUSED, likely_formats
 
 _SHOWN_CHARACTERS = 80
 _EXAMPLES = {

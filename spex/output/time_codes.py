@@ -12,7 +12,7 @@ from datetime import date
 from functools import lru_cache
 
 from spex.output import times
-from spex.output.column_types import UNITS
+from spex.output.times import UNITS
 
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "R": "%H:%M", "D": "%m/%d/%y", "X": "%H:%M:%S"}
 _SHORTHANDS |= {"x": "%m/%d/%y", "c": "%a %b %d %H:%M:%S %Y"}

@@ -7,7 +7,11 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from spex.output.column_types import CERTAIN, DIGITS, REFUSED
+UNITS = ("s", "ms", "us", "excel")
+# Formats that nobody spells. Each says what a plain number is in a column that was given none.
+DIGITS = "digits"  # a date in 8 or 14 digits
+CERTAIN = "certain"  # seconds, if it can be nothing else: for readers that miss the first number
+REFUSED = "refused"  # a fault, since the first number could be several things
 
 SECOND = 10**6
 DAY = 86400 * SECOND

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from spex.driver.settings import suggestion
 from spex.errors import QueryError
-from spex.output.column_types import CERTAIN, KINDS, STRING, ColumnType
+from spex.output.column_types import KINDS, STRING, ColumnType
+from spex.output.times import CERTAIN
 
 FIELDS = ColumnType("fields")  # of the one column that stands for those yet to be discovered
 
