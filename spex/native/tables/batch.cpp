@@ -43,14 +43,16 @@ std::optional<int64_t> to_number(const ColumnType& type, std::string_view text) 
   }
 }
 
+[[gnu::always_inline]] inline void take_string(std::string_view text, bool trims, Cell& cell) {
+  const bool is_nil = text.size() == kNil.size() && text[0] == kNil[0] && text == kNil;
+  cell.is_valid = text.data() && !is_nil;
+  cell.text = trims ? without_outer_space(text) : text;
+}
+
 // Of any type but a list. Returns false if the text does not convert. Blank text is missing.
 bool convert_scalar(const ColumnType& type, std::string_view text, bool trims, Cell& cell) {
-  cell.is_valid = text.data() && text != kNil;
-  if (type.kind == ColumnType::kString && !trims) {
-    cell.text = text;
-    return true;
-  }
-  cell.text = text = without_outer_space(text);
+  take_string(text, trims || type.kind != ColumnType::kString, cell);
+  text = cell.text;
   if (type.kind == ColumnType::kString || !(cell.is_valid &= !text.empty())) return true;
   if (type.kind == ColumnType::kDecimal) {
     const std::optional<Decimal> number = to_decimal(text, type.precision, type.scale);
@@ -89,12 +91,13 @@ bool convert(const ColumnType& type, std::string_view text, bool trims, Cell& ce
   return is_good;
 }
 
-void append_validity(ColumnData& column, bool is_valid) {
+[[gnu::always_inline]] inline void append_validity(ColumnData& column, bool is_valid) {
   column.valid.append(column.size++, is_valid);
   column.null_count += !is_valid;
 }
 
-inline void append_string(ColumnData& column, const Cell& cell, const char* packed_end) {
+[[gnu::always_inline]] inline void append_string(ColumnData& column, const Cell& cell,
+                                                 const char* packed_end) {
   append_validity(column, cell.is_valid);
   if (cell.is_valid) append_value_text(column.text, cell.text, packed_end);
   if (column.text.size() > INT32_MAX) throw std::length_error("a batch has 2 GB in one column");
@@ -110,6 +113,11 @@ void append(ColumnData& column, const ColumnType& type, const Cell& cell, bool t
     case ColumnType::kList: {
       Cell item{};
       for (std::string_view rest = cell.text; !rest.empty();) {
+        if (type.children[0].kind == ColumnType::kString) {
+          take_string(take_item(rest), trims, item);
+          append_string(column.children[0], item, packed_end);
+          continue;
+        }
         convert_scalar(type.children[0], take_item(rest), trims, item);
         append(column.children[0], type.children[0], item, trims, packed_end);
       }
@@ -193,7 +201,12 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
     const size_t width = schema.size();
     size_t faults = 0;
     for (size_t index = first; index < width; ++index) {
-      if (convert(schema[index].type, reader.cell(), trims, cells[index], own)) continue;
+      const std::string_view text = reader.cell();
+      if (schema[index].type.kind == ColumnType::kString) [[likely]] {
+        take_string(text, trims, cells[index]);
+        continue;
+      }
+      if (convert(schema[index].type, text, trims, cells[index], own)) continue;
       if (!own.undecided.empty()) {
         throw FirstNumber{head.table, index - first, std::string(own.undecided)};
       }
