@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spex.errors import QueryError
 from spex.plan import compile_query, nodes
-from spex.tables.plan import Column, Table, TablePlan, compile_tables
+from spex.tables.columns import Column
+from spex.tables.plan import Table, TablePlan, compile_tables
 
 if TYPE_CHECKING:
     from spex.engine import Pass
@@ -74,7 +75,9 @@ class MarkQueue:
         has_rows = True
         while has_rows:
             waiting, has_rows = engine_pass.waiting_records(), False
-            for converted in engine_pass.take_rows():
+            tables = engine_pass.take_rows()
+            assert isinstance(tables, list)  # Only timestamps can leave rows unconverted.
+            for converted in tables:
                 if size := len(batch := converted.batch):
                     has_rows, table = True, batch.table
                     self._tables[table] += zip(batch.offsets(), repeat(table), batch.tuples())
