@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from spex.tuples import NamedTuple
 
@@ -28,6 +28,7 @@ class Reading(NamedTuple):
     max_attributes: int = 100_000
     max_token_bytes: int = 256 << 20
     max_expansion: int = 100
+    known_dtds: dict[Any, Any] | None = None  # The passes of one run share what they have parsed.
 
 
 # What one network reads from another has passed the limits once, and may have grown since.

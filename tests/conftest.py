@@ -79,6 +79,15 @@ def pytest_make_parametrize_id(val, argname):
 
 
 @pytest.fixture(autouse=True, scope="session")
+def _parts_keep_their_size():
+    """So that the small files which tests cut into tiny parts have many cuts."""
+    from spex.driver import splitting
+
+    longest, splitting.LONGEST_STRIDE = splitting.LONGEST_STRIDE, 1
+    return longest
+
+
+@pytest.fixture(autouse=True, scope="session")
 def _no_desktop_browser():
     """`spex view` opens its page where there is a display."""
     os.environ["BROWSER"] = "true"

@@ -50,7 +50,7 @@ class OnExecutor:
             warn(f"the executor is not used, because {obstacle}")
             yield from read_here(job, inputs)
             return
-        remote = Job(job.plan, job.engine, job.sink, job.settings._replace(threads=1))
+        remote = job.with_settings(threads=1)
         has_warned = False
         for can_travel, group in groupby(map(_measured, inputs), _can_travel):
             if can_travel:

@@ -23,6 +23,7 @@ class Ahead:
         self._held: deque[Any] = deque()
         self._failure: BaseException | None = None
         self._is_abandoned = False
+        self.held_bytes = 0  # in all
         self._thread = Thread(target=self._produce, name="spex-ahead", daemon=True)
         self._thread.start()
 
@@ -51,13 +52,12 @@ class Ahead:
             each._rest.close()
 
     def _produce(self) -> None:
-        held_bytes = 0
         try:
             with self._cores:
-                while held_bytes <= MOST_HELD_BYTES and not self._is_abandoned:
+                while self.held_bytes <= MOST_HELD_BYTES and not self._is_abandoned:
                     self._held.append(event := next(self._rest))
                     is_item = not isinstance(event, (Event, Note))
-                    held_bytes += _EVENT_BYTES + (self._sink.weight(event) if is_item else 0)
+                    self.held_bytes += _EVENT_BYTES + (self._sink.weight(event) if is_item else 0)
         except StopIteration:
             pass
         except BaseException as failure:

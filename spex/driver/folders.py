@@ -33,6 +33,7 @@ _SMALLEST_PIPELINED_TASK = 64 << 20
 
 def read_inputs(job: Job[Any], inputs: Iterable[Input], warn: Warn) -> Events:
     """Runs of files go to several cores, where that can pay."""
+    job = job.with_settings(reading=job.settings.reading._replace(known_dtds={}))
     sink, run, (most, most_later) = job.sink, Task(), _MOST_LISTED_AHEAD
     has_obstacle = sink.obstacle_to_moving or sink.obstacle_to_merging or not job.engine.can_resume
     if has_obstacle or job.settings.threads == 1:
@@ -82,7 +83,7 @@ def _read_run(job: Job[Any], run: Task) -> Events:
         return reading.read_here(job, run)
     # A long task whose results pile up runs alone for the most part, so it keeps its pipeline.
     own_threads = 2 if max(works) > _SMALLEST_PIPELINED_TASK else 1
-    job = Job(job.plan, job.engine, job.sink, job.settings._replace(threads=own_threads))
+    job = job.with_settings(threads=own_threads)
     tasks = list(_tasks(run, works))
     if total > 4 * _WORK_OF_OPENING * len(files):
         return _in_threads(job, tasks, threads)

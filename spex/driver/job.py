@@ -47,6 +47,9 @@ class Job(Generic[Item]):
     def updated(self, options: Mapping[str, Any]) -> Job[Item]:
         return Job(self.plan, self.engine, self.sink, self.settings.updated(options))
 
+    def with_settings(self, **fields: Any) -> Job[Item]:
+        return Job(self.plan, self.engine, self.sink, self.settings._replace(**fields))
+
     def delivery_for(self, name: str | None) -> Delivery:
         if not self.settings.with_filename:
             return self.delivery

@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from spex import native
 from spex.driver.events import Closed, Events, PartEnded, Pause, Warned
 from spex.errors import LimitError, PlacedError, SourceError, SpexError, XMLError
 from spex.figures import PEAK
@@ -42,6 +43,7 @@ class Part:
             recover=reading.recover,
             warn=warn,
             search=fastest_search(),
+            recode=_native_recoding(),
         )
         self.engine_pass = job.engine.start(reading, delivery, warn)
         self._sink = job.sink.attached(self.engine_pass, delivery, warn)
@@ -185,6 +187,13 @@ class Part:
 
 @cache
 def fastest_search() -> Search:
-    from spex import native
-
     return PLAIN_SEARCH if native.unavailable_reason() else Search(*native.byte_searches())
+
+
+@cache
+def _native_recoding() -> Callable[[Chunk, bytes], bytes | None] | None:
+    if native.unavailable_reason():
+        return None
+    from spex.native._core import single_bytes_as_utf8
+
+    return single_bytes_as_utf8

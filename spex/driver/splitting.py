@@ -16,7 +16,7 @@ from itertools import islice
 from threading import Semaphore
 from typing import TYPE_CHECKING, Any
 
-from spex.driver.ahead import Ahead
+from spex.driver.ahead import MOST_HELD_BYTES, Ahead
 from spex.driver.events import Events
 from spex.driver.part import FAILURES, Part, is_at_rest
 from spex.driver.skimming import Stride, can_be_cut, guess_tag_end, place_after, skim
@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from spex.source.chunks import Chunk
     from spex.source.document import Document
 
-PART_BYTES = 4 << 20
+PART_BYTES = 4 << 20  # at first
+LONGEST_STRIDE = 4  # times that
 _LEAST_WINDOWS_IN_PART = 8  # A window grows until it holds a whole record, and is skimmed too.
 _MOST_MISSES = 8  # in a row
 _DOCTYPE = b"<!DOCTYPE"
@@ -94,6 +95,7 @@ class Splitting:
         self._known = Stride()  # up to the latest place whose start tags are known
         self._window = _first_window()
         self._cores = Semaphore(threads)
+        self._stride = PART_BYTES
         self._adopted = 0
 
     def events(self) -> Events:
@@ -147,7 +149,7 @@ class Splitting:
         return cut and cut._replace(place=Place(*lead.engine_pass.place()))
 
     def _read_in_parts(self, first: Cut) -> Events:
-        parts = self._parts_from(first)
+        parts, self._stride = self._parts_from(first), PART_BYTES
         running: deque[tuple[Cut, _FilePart, Ahead]] = deque()
         try:
             while self._lead.is_in_surroundings():
@@ -159,6 +161,7 @@ class Splitting:
                     return
                 yield from self._lead.end()
                 self._adopt(cut, part)
+                self._fit_stride(ahead.held_bytes)
                 with closing(running.popleft()[2].events()) as events:
                     yield from events
         finally:
@@ -169,7 +172,8 @@ class Splitting:
         codec = self._lead.codec
         while True:
             grown = _LEAST_WINDOWS_IN_PART * (self._window - _first_window())
-            end = self._guess(cut.position + max(PART_BYTES, grown))
+            share = (self._size - cut.position) // (2 * self._threads)  # so that all end together
+            end = self._guess(cut.position + max(min(self._stride, share), grown, PART_BYTES // 2))
             part = self._new_part()
             yield (
                 cut,
@@ -183,6 +187,13 @@ class Splitting:
             else:  # `_adopt` corrects it, and a part that meets an error is not adopted.
                 place = Place(cut.place.offset + end - cut.position)
             cut = cut._replace(position=end, place=place)
+
+    def _fit_stride(self, held_bytes: int) -> None:
+        """A long part costs less to start, but more after a miss, and its results must fit."""
+        if held_bytes > MOST_HELD_BYTES // 2:
+            self._stride = max(self._stride * 3 // 4, PART_BYTES // 2)
+        elif held_bytes < MOST_HELD_BYTES // 4:
+            self._stride = min(self._stride + PART_BYTES // 4, LONGEST_STRIDE * PART_BYTES)
 
     def _can_adopt(self, cut: Cut, part: _FilePart) -> bool:
         expanded, headroom = self._lead.engine_pass.expansion()[0], part.engine_pass.expansion()[1]

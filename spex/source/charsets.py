@@ -57,6 +57,13 @@ def find_codec(name: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=64)
+def utf8_table(codec: str) -> bytes:
+    """For each byte of a single-byte codec: three bytes with its UTF-8, and how many are used."""
+    characters = (bytes([byte]).decode(codec, "ignore").encode() for byte in range(256))
+    return b"".join(each.ljust(3, b"\0") + bytes([len(each)]) for each in characters)
+
+
 def _bare(name: str) -> str:
     return re.sub("[^a-z0-9]", "", name)
 

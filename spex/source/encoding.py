@@ -44,7 +44,6 @@ _STARTS = (
     ),
 )
 _BEGUN_MARKED_DECLARATION = rb"\xef(?:\xbb(?:\xbf(?:<(?:\?[^<>]*)?)?)?)?\Z"
-_BLOCK_BYTES = 2048
 _ADVICE = "name the right encoding with --encoding"
 
 
@@ -90,8 +89,13 @@ class Transcoder:
         recover: bool,
         warn: Callable[[str], None],
         search: Search = PLAIN_SEARCH,
+        recode: Callable[[Chunk, bytes], bytes | None] | None = None,
     ) -> None:
-        """`encoding` is the name of a codec that overrides whatever the input says."""
+        """`encoding` is the name of a codec that overrides whatever the input says.
+
+        `recode` is the native engine's `single_bytes_as_utf8`.
+        """
+        self._recode = recode
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
         self._head: bytes | None = b""  # None once the first bytes have been judged
         self._finder: DeclarationFinder | None = None
@@ -229,16 +233,13 @@ class Transcoder:
         if self._decoder is None:
             yield chunk
             return
-        data = bytes(chunk)
-        if self._ascii_is_itself and data.isascii():
-            yield data
-            return
-        if self._may_be_mislabelled:
+        if self._may_be_mislabelled and not (data := bytes(chunk)).isascii():
             self._check_label(data)
-        if self._ascii_is_itself and (utf8 := _convert_sparse(data, self._codec)):
+        table = self._recode and self._ascii_is_itself and charsets.utf8_table(self._codec)
+        if self._recode and table and (utf8 := self._recode(chunk, table)):
             yield utf8
             return
-        text = self._decoder.decode(data, final)
+        text = self._decoder.decode(bytes(chunk), final)
         try:
             utf8 = text.encode()
         except UnicodeEncodeError as error:
@@ -278,17 +279,6 @@ def _searchable(chunk: Chunk) -> bytes | bytearray:
     if isinstance(buffer, (bytes, bytearray)) and len(buffer) == len(chunk):
         return buffer
     return bytes(chunk)
-
-
-def _convert_sparse(data: bytes, codec: str) -> bytes | None:
-    """Most blocks of Western text are ASCII, which is checked far faster than it is converted."""
-    blocks = [data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES)]
-    try:
-        return b"".join(
-            [each if each.isascii() else each.decode(codec).encode() for each in blocks]
-        )
-    except UnicodeDecodeError:
-        return None
 
 
 def _known_codec(name: str) -> str:

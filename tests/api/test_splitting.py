@@ -119,6 +119,26 @@ def test_a_query_that_spans_records_is_not(path, xpath):
     assert parts_used(xpath, path) == 1
 
 
+def test_parts_grow_while_their_results_are_few(path, monkeypatch, _parts_keep_their_size):
+    path.write_bytes(document(RECORDS[:3] * 400))
+    fixed = parts_used("//b", path)
+    monkeypatch.setattr(splitting, "LONGEST_STRIDE", _parts_keep_their_size)
+    assert 10 < parts_used("//b", path) < fixed / 2
+    assert outcome("//b", path, 3) == outcome("//b", path, 1)
+
+
+def test_a_dtd_is_parsed_once_for_all_parts_but_anew_for_each_run(path, monkeypatch):
+    from spex.source.dtd.reader import DtdReader
+
+    reads, read = [], DtdReader.read
+    monkeypatch.setattr(DtdReader, "read", lambda *given: reads.append(1) or read(*given))
+    path.write_text(f"<!DOCTYPE r SYSTEM 'r.dtd'><r>{'<a/>' * 2000}</r>")
+    query = spex.compile("sum(//@d)", threads=3)
+    for default in (1, 2):
+        path.with_name("r.dtd").write_text(f"<!ATTLIST a d CDATA '{default}'>")
+        assert (query.evaluate(path), len(reads)) == (2000 * default, default)
+
+
 def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
     monkeypatch.setattr("spex.driver.ahead.MOST_HELD_BYTES", 1)
     monkeypatch.setattr("spex.source.plain_file.CHUNK_BYTES", 100)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from spex.options import Reading
 from spex.source.dtd.extent import DoctypeExtent
@@ -51,7 +51,23 @@ class Doctypes:
             if len(self._remembered) == _MAX_REMEMBERED:
                 self._remembered.clear()
             if doctype or self._reading.dtd is not None:
-                self._remembered[key] = self._reader.read(doctype, standalone)
+                self._remembered[key] = self._read(doctype, standalone)
             else:
                 self._remembered[key] = Dtd(self._reading, self._warn, standalone)
         return self._remembered[key]
+
+    def _read(self, doctype: bytes, standalone: bool) -> Dtd:
+        """Each part of a file and each file of a folder would parse the same DTD again."""
+        known, key = self._reading.known_dtds, (doctype, standalone, self._reading.folder)
+        if known and (shared := known.get(key)):
+            return cast(Dtd, shared).for_another_pass(self._warn)
+        dtd = self._reader.read(doctype, standalone)
+        if known is not None and not dtd.unread:  # An archive may yet bring the missing part.
+            if len(known) >= _MAX_REMEMBERED:
+                known.clear()
+            known[key] = dtd.for_another_pass(_ignore)
+        return dtd
+
+
+def _ignore(message: str) -> None:
+    pass

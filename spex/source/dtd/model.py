@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 from spex.errors import OneOfMany
@@ -52,6 +53,12 @@ class Dtd:
         self._warn = warn
         self._sizes: dict[str, int] = {}
         self._skipped: set[str] = set()
+
+    def for_another_pass(self, warn: Callable[[str], None]) -> "Dtd":
+        """The same declarations, with warnings of its own."""
+        other = copy(self)
+        other._warn, other._skipped, other._sizes = warn, set(), {}
+        return other
 
     def declare_entity(self, name: str, declaration: EntityDeclaration) -> None:
         if name not in PREDEFINED and name not in self.entities:
