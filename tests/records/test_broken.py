@@ -143,6 +143,8 @@ def test_good_files_are_read_as_without_the_option(shared):
             [b'<a k=""><t>2</t>&</a>'],
         ),
         (b'<r><c><a k=""><t>1</t></a><a k=""><t>2</t>', "1", [b'<a k=""><t>2</t>']),
+        # An end tag too many, further on, does not make children of the records between.
+        (b"<r>\n <a>&\n <a><t>1</t></a>\n </a></r>", "1", [b"<a>&", b"</a>"]),
         # Records of several names: by their neighbours, and by their indentation.
         (b"<r><b><t>1</t></b><a><t>0</t><b><t>2</t></b></r>", "12", [b"<a><t>0</t>"]),
         (b"<r>\n <a>\n  <t>0</t>\n <b>\n  <t>1</t>\n </b>\n</r>", "1", [b"<a>\n  <t>0</t>"]),

@@ -90,7 +90,7 @@ def end_of_record(
             siblings.note(markup)
             if name == record.name and not around_namesake:
                 around_namesake = len(names)
-                if not (yield from _has_spare_end_tag(held, markup)):
+                if siblings.is_aligned(markup) or not (yield from _has_spare_end_tag(held, markup)):
                     return siblings.first(markup.start)
             if kind == "start":
                 names.append(name)
@@ -152,13 +152,15 @@ class _Siblings:
         self._indent, self._first_aligned = self._indent_at(record.start), list[int]()
 
     def note(self, tag: Markup) -> None:
-        is_sought = self._indent is not None and not self._first_aligned
-        if is_sought and self._indent_at(tag.start) == self._indent:
+        if not self._first_aligned and self.is_aligned(tag):
             if self._indent or self._first_of_name:
                 self._first_aligned.append(tag.start)
             else:
                 self._indent = None  # Nothing is indented.
         self._first_of_name.setdefault(tag.name, tag.start)
+
+    def is_aligned(self, tag: Markup) -> bool:
+        return self._indent is not None and self._indent_at(tag.start) == self._indent
 
     def first(self, limit: int) -> int:
         held, record = self._held, self._record
