@@ -145,6 +145,9 @@ def test_good_files_are_read_as_without_the_option(shared):
         (b'<r><c><a k=""><t>1</t></a><a k=""><t>2</t>', "1", [b'<a k=""><t>2</t>']),
         # An end tag too many, further on, does not make children of the records between.
         (b"<r>\n <a>&\n <a><t>1</t></a>\n </a></r>", "1", [b"<a>&", b"</a>"]),
+        # A log without a root.
+        (b"<a><t>1</t></a><a><t>0</t>&</a><a><t>2</t></a>", "12", [b"<a><t>0</t>&</a>"]),
+        (b"<a><t>1</t></a><a><t>0</t><a><t>2</t></a>", "12", [b"<a><t>0</t>"]),
         # Records of several names: by their neighbours, and by their indentation.
         (b"<r><b><t>1</t></b><a><t>0</t><b><t>2</t></b></r>", "12", [b"<a><t>0</t>"]),
         (b"<r>\n <a>\n  <t>0</t>\n <b>\n  <t>1</t>\n </b>\n</r>", "1", [b"<a>\n  <t>0</t>"]),
@@ -173,6 +176,12 @@ def test_each_of_several_documents_keeps_its_prolog(engine):
     for source in (data, in_chunks(data, 3)):
         values = spex.records("/a", source, skip_broken=True, line_number=True, engine=engine)
         assert [(each["line"], each["record"]) for each in values] == [(6, "q"), (12, "s")]
+
+
+def test_a_long_further_document_has_records_of_its_own():
+    document = b"<r>" + good(1) * 60_000 + b"<a>&</a></r>"
+    for source in (document * 2, in_chunks(document * 2, 50_000)):
+        assert sifted("//t", source) == (["1"] * 120_000, [b"<a>&</a>"] * 2)
 
 
 def test_namespaces_and_entities_last(engine):

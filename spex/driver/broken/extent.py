@@ -26,6 +26,7 @@ _QUOTATIONS = (
     (b"<?", b"?>", b"<?"),
 )
 _LONGEST_QUOTATION = 1 << 20
+LONGEST_ENTRY = 1 << 20
 
 
 class Markup(NamedTuple):
@@ -58,7 +59,7 @@ def _end_of_other(held: Held, start: int, text: bytes) -> Waiting[int]:
     for opening, closing, forbidden in _QUOTATIONS:
         if text.startswith(opening):
             either = re.compile(re.escape(closing) + b"|" + re.escape(forbidden))
-            at = yield from held.find(either, start + len(opening))
+            at = yield from held.find(either, start + len(opening), start + _LONGEST_QUOTATION)
             is_closed = (yield from held.wait_for(at, at + len(closing))) == closing
             if is_closed and at - start < _LONGEST_QUOTATION:
                 return at + len(closing)
@@ -119,6 +120,12 @@ def is_wrapper(held: Held, element: Markup, parent: bytes) -> Waiting[bool]:
         return False
     inside = held.read(element.end, min(end, element.end + 32 * NEARBY_BYTES))
     return any(count > 1 for count in Counter(_WITH_FIELDS.findall(inside)).values())
+
+
+def is_root(held: Held, element: Markup) -> Waiting[bool]:
+    """Whether a top-level element is too long to be a line of a log."""
+    end = yield from held.find(_tags_named(element.name), element.end, element.end + LONGEST_ENTRY)
+    return end >= element.end + LONGEST_ENTRY
 
 
 def _tags_named(*names: bytes) -> re.Pattern[bytes]:

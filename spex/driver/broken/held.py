@@ -61,13 +61,15 @@ class Held:
             yield
         return self.read(start, end)
 
-    def find(self, short: re.Pattern[bytes], start: int) -> Waiting[int]:
-        """Where the pattern first matches, or else the end of the input."""
+    def find(self, short: re.Pattern[bytes], start: int, limit: int = 1 << 62) -> Waiting[int]:
+        """Where the pattern first matches, or else the input's end or a place past `limit`."""
         size = _FIRST_WINDOW
         while True:
             end = min(start + size, self.end)
             if found := short.search(self.read(start, end)):
                 return start + found.start()
+            if end > limit + _LONGEST_MATCH:
+                return end
             if end == self.end:
                 if self.is_complete:
                     return end

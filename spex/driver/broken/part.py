@@ -28,6 +28,8 @@ _NO_CONTENT = Delivery(format="count")
 class SievedPart(Part):
     def __init__(self, job: Job[Any], name: str | None, folder: str | None = None) -> None:
         super().__init__(job, name, folder)
+        if self._tap:
+            raise ValueError("skip_broken does not serve a job that copies its input")
         self._transcoder.passes_damage = True
         checking = _checking_engine(job.engine.name)
         self._sieve = Sieve(

@@ -16,7 +16,14 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-from spex.driver.broken.extent import Markup, end_of_record, is_wrapper, markup_from
+from spex.driver.broken.extent import (
+    LONGEST_ENTRY,
+    Markup,
+    end_of_record,
+    is_root,
+    is_wrapper,
+    markup_from,
+)
 from spex.driver.broken.held import Held
 from spex.driver.broken.scope import Scope, State
 from spex.errors import LimitError, PlacedError, XMLError
@@ -104,11 +111,7 @@ class Sieve:
                 yield from self._skip_outside_records(error, offsets)
                 continue
             tag = yield from markup_from(self._held, record)
-            if self._scope.is_guessed and (
-                yield from is_wrapper(self._held, tag, self._open[-1].name)
-            ):
-                self._wrappers.add(record)
-                self._unclosed.discard(record)
+            if (yield from self._proves_wrapper(tag)):
                 continue
             if isinstance(error, XMLError) and record not in self._unclosed:
                 self._unclosed.update(each for each in offsets if each > record)
@@ -131,12 +134,28 @@ class Sieve:
                 return error.with_traceback(None), checker.open_elements()
             fed, offsets = fed + size, checker.open_elements()
             record = yield from self._pass_to_record(offsets)
+            if (
+                record is not None
+                and not self._open
+                and fed - record > LONGEST_ENTRY > fed - size - record - 1
+            ):
+                yield from self._proves_wrapper((yield from markup_from(held, record)))
             if record in self._unclosed:
                 return XMLError(_NOT_CLOSED), offsets
             if record is None and (not data or checker.is_after_markup()):
                 yield from self._pass(fed, self._ancestors(offsets)[0])
             if not data:
                 return None
+
+    def _proves_wrapper(self, tag: Markup) -> _Steps[bool]:
+        """Whether what was guessed to be a record has records as its children. That is noted."""
+        if not self._scope.is_guessed:
+            return False
+        held, parent = self._held, self._open[-1].name if self._open else None
+        if verdict := (yield from is_wrapper(held, tag, parent) if parent else is_root(held, tag)):
+            self._wrappers.add(tag.start)
+            self._unclosed.discard(tag.start)
+        return verdict
 
     def _size_to_check(self, data: bytes) -> int:
         """Up to a ">". A declaration and a DOCTYPE each pass on their own, to be noted."""
@@ -177,9 +196,18 @@ class Sieve:
             size *= 4
         return None
 
-    def _state_of(self, name: bytes, ancestors: list[_Open], offset: int = -1) -> State:
+    def _state_of(self, name: bytes, ancestors: list[_Open], offset: int) -> State:
         parent = self._state_inside(ancestors)
-        return parent if offset in self._wrappers else self._scope.state(parent, name)
+        if offset in self._wrappers:
+            return parent if ancestors else self._scope.state(parent, name)
+        if self._scope.is_guessed and not ancestors and self._follows_element(offset):
+            return State()  # It is a record of a log.
+        return self._scope.state(parent, name)
+
+    def _follows_element(self, offset: int) -> bool:
+        return self._has_met_element or not _NO_ELEMENT.fullmatch(
+            self._held.read(self._place.offset, offset)
+        )
 
     def _state_inside(self, ancestors: list[_Open]) -> State:
         return ancestors[-1].state if ancestors else self._scope.of_document
@@ -262,7 +290,9 @@ class Sieve:
             return
         yield from self._pass(markup.start, self._open)
         names = [each.name for each in reversed(self._open)]
-        if is_start_tag and self._scope.is_record(self._state_of(markup.name, self._open)):
+        if is_start_tag and self._scope.is_record(
+            self._state_of(markup.name, self._open, markup.start)
+        ):
             yield from self._skip_record(markup, error)
         elif markup.kind == "start":
             yield from self._skip(markup.end, reason, opening=markup.name)
@@ -306,8 +336,8 @@ class Sieve:
         self._sound_since = end
         patch = b"".join(b"</%s>" % self._open.pop().name for _ in range(closing))
         if opening and not is_last and self._can_open(tag := b"<%s>" % opening):
+            state, patch = self._state_of(opening, self._open, start.offset), tag
             yield from self._end_prolog()
-            state, patch = self._state_of(opening, self._open), tag
             self._open.append(_Open(opening, Excerpt(start.offset, tag), state))
         while is_last and self._open:
             patch += b"</%s>" % self._open.pop().name
