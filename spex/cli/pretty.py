@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from spex.driver.query_sinks import Lines, Nodes
 from spex.driver.sink import Sink, Warn
-from spex.editing.spool import Spool
 from spex.output.indenting import indent, indented, verbatim_elements
 from spex.output.lines import format_matches
 from spex.plan.nodes import PARENTS
+from spex.source.spool import Spool
 
 if TYPE_CHECKING:
     from spex.engine import Pass

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from spex.editing.spans import CLOSINGS, TAG, Skim
 from spex.editing.spelling import Unspellable, WayBack
-from spex.editing.spool import Spool
 from spex.errors import EditError
 from spex.source.charsets import UTF8, find_codec
 from spex.source.declarations import DECLARATION, MAX_DECLARATION_BYTES, declared_encoding
+from spex.source.spool import Spool
 
 if TYPE_CHECKING:
     from spex.editing.marks import Mark

@@ -6,8 +6,8 @@ import codecs
 import re
 from contextlib import suppress
 
-from spex.editing.spool import Spool
 from spex.source.charsets import SUPERSET_OR_MARK
+from spex.source.spool import Spool
 
 _BLOCK_CHARACTERS = 256
 _LONGEST_CHARACTER = 8  # in bytes, which EUC-KR reaches

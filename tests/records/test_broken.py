@@ -11,7 +11,8 @@ import pytest
 
 import spex
 from spex.driver import reading, splitting
-from spex.driver.broken import held, sieve
+from spex.driver.broken import sieve
+from spex.source import spool
 from tests.cli.helpers import read_until, spawned
 from tests.cli.helpers import spex as run
 
@@ -86,7 +87,7 @@ def test_a_broken_record_costs_only_itself(broken, gap, engine):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_many_broken_records_in_any_chunks(seed, monkeypatch):
-    monkeypatch.setattr(held, "MEMORY_BYTES", 300)
+    monkeypatch.setattr(spool, "MOST_IN_MEMORY", 300)
     rng = random.Random(seed)
     # A later record could close what these leave open, and the whole would be well-formed.
     kinds = [BROKEN[name] for name in BROKEN if name not in ("quoted", "stray end")]
@@ -299,6 +300,13 @@ def test_results_and_rejects_flow_while_a_pipe_is_open(tmp_path):
         process.stdin.write(b"<r><a>&</a><a>1</a>")
         assert read_until(process.stdout.fileno(), b"\n") == b'"1"\n'
         assert json.loads(rejects.read_text())["text"] == "<a>&</a>"
+
+
+def test_what_cannot_skip_says_so():
+    with pytest.raises(ValueError, match="skip_broken"):
+        list(spex.edit(b"<r><a/></r>", delete="//a", skip_broken=True))
+    with pytest.raises(ValueError, match="skip_broken"):
+        list(spex.QuerySet({"q": "//a"}).select(b"<r><a/></r>", skip_broken=True))
 
 
 def test_python_warns_of_the_count():

@@ -1,59 +1,29 @@
-"""Input that waits for a verdict: its end in memory, and the rest in a temporary file."""
+"""Input that waits for a verdict, and ways to look ahead in it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Generator
-from typing import IO, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
-from spex.errors import SourceError
-from spex.source.chunks import Chunk
+from spex.source.spool import Spool
 
 T = TypeVar("T")
 Waiting: TypeAlias = Generator[None, None, T]  # It yields whenever it needs more input.
 
-MEMORY_BYTES = 8 << 20
 NEARBY_BYTES = 32 << 10  # how far around a broken record clues are looked for
 _FIRST_WINDOW, _LARGEST_WINDOW, _LONGEST_MATCH = 1 << 10, 1 << 20, 1 << 9
 
 
-class Held:
-    """Offsets count from the start of the document."""
-
-    def __init__(self) -> None:
-        self.end = 0
-        self.is_complete = False
-        self._memory = bytearray()
-        self._file: IO[bytes] | None = None
-        self._file_start = self._memory_start = 0
-
-    def add(self, piece: Chunk) -> None:
-        self._memory += piece
-        self.end += len(piece)
-        if len(self._memory) > MEMORY_BYTES:
-            self._spill(len(self._memory) // 2)
+class Held(Spool):
+    is_complete = False
 
     def read(self, start: int, end: int) -> bytes:
-        start, split, spilled = max(start, 0), self._memory_start, b""
-        if start < split:
-            assert self._file is not None
-            self._file.seek(start - self._file_start)
-            spilled = self._file.read(min(end, split) - start)
-        return spilled + memoryview(self._memory)[max(start - split, 0) : max(end - split, 0)]
+        return super().read(max(start, 0), end)
 
-    def forget_before(self, offset: int) -> None:
+    def release(self, end: int) -> None:
         """What is nearby stays."""
-        if (count := offset - NEARBY_BYTES - self._memory_start) > 0:
-            del self._memory[:count]
-            self._memory_start += count
-            self.close()
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-            self._file = None
-
-    __del__ = close
+        super().release(end - NEARBY_BYTES)
 
     def wait_for(self, start: int, end: int) -> Waiting[bytes]:
         """It is shorter only at the end of the input."""
@@ -75,18 +45,3 @@ class Held:
                     return end
                 yield
             start, size = max(start, end - _LONGEST_MATCH), min(2 * size, _LARGEST_WINDOW)
-
-    def _spill(self, count: int) -> None:
-        import tempfile
-
-        try:
-            if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                self._file_start = self._memory_start
-            self._file.seek(0, 2)
-            self._file.write(self._memory[:count])
-            self._file.flush()
-        except OSError as error:
-            raise SourceError(f"cannot write an open record to a temporary file: {error}") from None
-        del self._memory[:count]
-        self._memory_start += count

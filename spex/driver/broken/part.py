@@ -28,14 +28,17 @@ _NO_CONTENT = Delivery(format="count")
 class SievedPart(Part):
     def __init__(self, job: Job[Any], name: str | None, folder: str | None = None) -> None:
         super().__init__(job, name, folder)
-        if self._tap:
-            raise ValueError("skip_broken does not serve a job that copies its input")
+        if self._tap or job.engine.name == "live":  # Both find their way in the input by offsets.
+            raise ValueError(
+                "skip_broken serves neither editing nor a set of queries that can change"
+            )
         self._transcoder.passes_damage = True
         checking = _checking_engine(job.engine.name)
         self._sieve = Sieve(
             partial(checking.start, self._reading, _NO_CONTENT, lambda message: None),
             Scope(job.sink.records_of(job.plan)),
             fastest_search().find_rare_markup,
+            job.delivery.max_memory,
         )
         self._has_rejected = self._is_cut_short = False
         self._early_end: SpexError | None = None  # why the input ends, until that is reported

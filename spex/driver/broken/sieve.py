@@ -78,11 +78,15 @@ class Sieve:
     """
 
     def __init__(
-        self, start_checker: Callable[[], Pass], scope: Scope, find_rare: Callable[[bytes], int]
+        self,
+        start_checker: Callable[[], Pass],
+        scope: Scope,
+        find_rare: Callable[[bytes], int],
+        max_memory: int,
     ) -> None:
         """`find_rare` is `Search.find_rare_markup`."""
         self._start_checker, self._scope, self._find_rare = start_checker, scope, find_rare
-        self._held = Held()
+        self._held = Held(max_memory)
         self._place = Place()  # up to which the input is dealt with; always outside markup
         self._open: list[_Open] = []  # there
         self._sound_since = 0  # the end of the latest damage
@@ -94,7 +98,7 @@ class Sieve:
         self._steps = self._sift()
 
     def feed(self, piece: Chunk) -> Iterator[Sifted]:
-        self._held.add(piece)
+        self._held.append(piece)
         while (sifted := next(self._steps, None)) is not None:
             yield sifted
 
@@ -253,7 +257,7 @@ class Sieve:
         last = text[line_start:]
         characters = len(last if last.isascii() else last.translate(None, _CONTINUATION_BYTES))
         self._place = Place(end, line, (1 if line_start else column) + characters)
-        self._held.forget_before(end)
+        self._held.release(end)
         return text
 
     def _skip_record(self, tag: Markup, error: PlacedError) -> _Steps[None]:

@@ -16,7 +16,10 @@ template <class Test>
 size_t find_first(std::string_view text, size_t at, Test is_wanted) {
   for (; at + kBlockSize <= text.size(); at += kBlockSize) {
     const auto found = is_wanted(load_block(&text[at]));
-    if (any_set(found)) return at + std::countr_zero(bits_of(found));
+    uint64_t halves[2];
+    std::memcpy(halves, &found, kBlockSize);
+    if (halves[0]) return at + std::countr_zero(halves[0]) / 8;
+    if (halves[1]) return at + 8 + std::countr_zero(halves[1]) / 8;
   }
   while (at < text.size() && !is_wanted(text[at])) ++at;
   return at;
@@ -73,10 +76,26 @@ void append_unescaped(Buffer& out, std::string_view text) {
   out.append(text);
 }
 
-bool has_reference(std::string_view text) {
-  return text.size() < kBlockSize ? any_set(load_short_block(text.data(), text.size()) == '&')
-                                  : text.find('&') != text.npos;
+// Whether it is spelled alike in XML and in JSON.
+bool is_plain(std::string_view text) {
+  const auto is_special = [](Block block) {
+    return any_set(((block | 4) == '&') | (block == '\\') | ((block & ~31) == 0));  // also '"'
+  };
+  if (text.size() < kBlockSize) return !is_special(load_short_block(text.data(), text.size()));
+  for (size_t at = 0; at + kBlockSize < text.size(); at += kBlockSize) {
+    if (is_special(load_block(&text[at]))) return false;
+  }
+  return !is_special(load_block(&text[text.size() - kBlockSize]));
 }
+
+// `text` needs no escaping.
+void append_quoted(Buffer& out, std::string_view text) {
+  out.append('"');
+  out.append(text);
+  out.append('"');
+}
+
+bool is_visible_ascii(char c) { return int8_t(c) > ' '; }
 
 }  // namespace
 
@@ -93,13 +112,17 @@ void JsonRecord::write(Buffer& out, std::string_view xml, bool is_document,
   write_tree(out, is_document ? 0 : 1);
 }
 
-void JsonRecord::link(std::string_view xml) {
+[[gnu::flatten]] void JsonRecord::link(std::string_view xml) {
   elements_.assign(1, {});
   pieces_.assign(1, {});
   later_groups_.clear();
   Index open = 0;
   for (size_t at = 0; at < xml.size();) {
     if (xml[at] != '<') {
+      if (!elements_[open].first_piece) {  // Most texts only indent a child.
+        at = find_first(xml, at, [](auto c) { return (c != ' ') & (c != '\n'); });
+        if (at == xml.size() || xml[at] == '<') continue;
+      }
       const size_t end = find_first(xml, at, [](auto c) { return c == '<'; });
       add_piece(elements_[open], xml.substr(at, end - at));
       at = end;
@@ -152,21 +175,23 @@ JsonRecord::Index JsonRecord::group_for(Index parent, std::string_view name) {
 }
 
 void JsonRecord::add_piece(Element& element, std::string_view text) {
-  if (!element.first_piece) {  // Most pieces only indent a child.
-    text.remove_prefix(find_first(text, 0, [](auto c) { return (c != ' ') & (c != '\n'); }));
-    if (text.empty()) return;
-  }
   (element.first_piece ? pieces_[element.last_piece].next : element.first_piece) = pieces_.size();
   element.last_piece = pieces_.size();
   pieces_.push_back({text});
 }
 
-void JsonRecord::write_tree(Buffer& out, Index top) {
+[[gnu::flatten]] void JsonRecord::write_tree(Buffer& out, Index top) {
   for (Index at = top;;) {
     const Element& element = elements_[at];
     if (element.attributes.empty() && !element.groups) {
-      const std::string_view text = text_of(element);
-      text.empty() ? out.append("null") : append_json_string(out, text);
+      const Piece& first = pieces_[element.first_piece];
+      if (element.first_piece && !first.next && is_visible_ascii(first.text[0]) &&
+          is_visible_ascii(first.text.back()) && is_plain(first.text)) {
+        append_quoted(out, first.text);
+      } else {
+        const std::string_view text = text_of(element);
+        text.empty() ? out.append("null") : append_json_string(out, text);
+      }
     } else {
       out.append('{');
       write_attributes(out, element.attributes);
@@ -197,9 +222,8 @@ void JsonRecord::write_tree(Buffer& out, Index top) {
 }
 
 void JsonRecord::begin_group(Buffer& out, const Element& first) {
-  out.append('"');
-  out.append(first.name);
-  out.append("\": ");
+  append_quoted(out, first.name);
+  out.append(": ");
   if (is_list(first)) out.append('[');
 }
 
@@ -211,13 +235,14 @@ void JsonRecord::write_attributes(Buffer& out, std::string_view attributes) {
     out.append("\"@");
     out.append(attributes.substr(at + 1, equals - at - 1));
     out.append("\": ");
-    std::string_view value = attributes.substr(equals + 2, end - equals - 2);
-    if (has_reference(value)) {
+    const std::string_view value = attributes.substr(equals + 2, end - equals - 2);
+    if (is_plain(value)) {
+      append_quoted(out, value);
+    } else {
       scratch_.truncate(0);
       append_unescaped(scratch_, value);
-      value = scratch_.view();
+      append_json_string(out, scratch_.view());
     }
-    append_json_string(out, value);
     at = end + 1;
   }
 }
@@ -235,7 +260,7 @@ void JsonRecord::end_object(Buffer& out, const Element& element) {
 std::string_view JsonRecord::text_of(const Element& element) {
   if (!element.first_piece) return {};
   const Piece& first = pieces_[element.first_piece];
-  if (!first.next && !has_reference(first.text)) return stripped(first.text);
+  if (!first.next && first.text.find('&') == first.text.npos) return stripped(first.text);
   scratch_.truncate(0);
   for (Index piece = element.first_piece; piece; piece = pieces_[piece].next) {
     append_unescaped(scratch_, pieces_[piece].text);
