@@ -14,8 +14,13 @@ class Copy:
         self._pieces: list[bytes] = []
         self.size = 0  # of what waits to be taken
         self.is_changed = False
+        self.line_start = -1  # where the last line that was taken along has ended
         self._tail = b""  # the last two bytes, as UTF-8
         self._near_seam = 0  # how many more bytes could join those before the last change
+
+    @property
+    def last_byte(self) -> int:
+        return self._tail[-1] if self._tail else 0
 
     def take(self) -> bytes:
         pieces, self._pieces, self.size = self._pieces, [], 0

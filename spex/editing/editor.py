@@ -13,6 +13,7 @@ from spex.editing.doctype import Doctype
 from spex.editing.marks import ELEMENT, OTHER, TEXT, Mark
 from spex.editing.operations import Operation
 from spex.editing.original import FULL, LONGEST_INDENT, STARVING, STEP_BYTES, Original, Walk
+from spex.editing.shortcut import Shortcut
 from spex.editing.spans import ATTRIBUTE, CDATA, name_of
 from spex.editing.spelling import Unspellable, spell_name, spell_text, spell_xml
 from spex.editing.tags import NO_BYTES, splices_of
@@ -47,11 +48,18 @@ class _Frame:
 
 class Editor:
     def __init__(
-        self, operations: Sequence[Operation], original: Original, reading: Reading, lists: bool
+        self,
+        operations: Sequence[Operation],
+        original: Original,
+        reading: Reading,
+        lists: bool,
+        engine: str,
     ) -> None:
         self._operations, self._original, self._reading = operations, original, reading
         self.copy = Copy(original)
         self.listed: list[Listed] | None = [] if lists else None
+        is_native = engine == "native" and not lists
+        self._shortcut = Shortcut(operations, original, self.copy) if is_native else None
         self._keeping = {n for n, each in enumerate(operations) if each.verb == "keep"}
         self._keeps: deque[Mark] = deque()  # the marks of those operations
         self._known: dict[object, Change] = {}  # by the marks of a node, without their offset
@@ -59,7 +67,6 @@ class Editor:
         self._prolog: bytes | None = None
         self._doctype = Doctype(None, reading)
         self._has_root = False
-        self._line_start = -1  # where the last line that was taken along has ended
         self._at = 0  # the node in hand, for a refusal
 
     def note(self, marks: list[Mark]) -> None:
@@ -90,6 +97,9 @@ class Editor:
         while True:
             if copy.size > STEP_BYTES or len(self.listed or ()) > 10_000:
                 yield FULL
+            if self._shortcut and (not frames or frames[-1].is_thinned):
+                self._at = original.cursor
+                self._shortcut.take(drops_children=bool(frames))
             stop = self._start_of(marks[0]) if marks else self._safe_end()
             if frames and frames[-1].is_thinned and original.cursor < stop:
                 yield from self._thin(stop)
@@ -328,7 +338,7 @@ class Editor:
         if indent > original.cursor:
             starts_line = original.peek(indent - 1, indent) in b"\r\n"
         else:
-            starts_line = indent == self._line_start
+            starts_line = indent == copy.line_start
         is_alone = starts_line and not (change.before or change.after)
         self._begin(indent if is_alone else start, change)
         held = original.take(start)
@@ -340,7 +350,7 @@ class Editor:
         if is_alone:
             if line_end := (yield from self._line_end(end)):
                 copy.drop(line_end)
-                self._line_start = line_end
+                copy.line_start = line_end
             else:
                 copy.add(*held)
                 copy.mark_seam()

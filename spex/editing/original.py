@@ -122,6 +122,14 @@ class Original:
         self.cursor = end
         return utf8, raw
 
+    def at_hand(self) -> tuple[bytes, int, int] | None:
+        """Some UTF-8 around the cursor with its start and end, if that is how it was written."""
+        if self.codec != UTF8 or self.cursor >= self.limit:
+            return None
+        if not self._base <= self.cursor < self._end:
+            self._load(self.cursor)
+        return self._window, self._base, self._end
+
     def skip(self, end: int) -> None:
         while self._way_back and self.cursor < end:
             self.take(min(end, self.cursor + STEP_BYTES))
@@ -247,8 +255,11 @@ class Original:
                 raise RuntimeError("the input has ended inside markup")
             yield STARVING
         if reached == start:
-            self._window, self._base = self._utf8.chunk_at(start)
-            self._end = min(self.limit, self._base + len(self._window))
+            self._load(start)
         else:
             self._base, self._end = start, min(self.limit, 2 * reached - start + _LOOK_BYTES)
             self._window = self._utf8.read(start, self._end)
+
+    def _load(self, offset: int) -> None:
+        self._window, self._base = self._utf8.chunk_at(offset)
+        self._end = min(self.limit, self._base + len(self._window))

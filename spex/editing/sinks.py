@@ -27,11 +27,11 @@ class Copying(Sink[Item]):
     obstacle_to_merging = obstacle_to_moving = "the input is copied in order"
 
     def __init__(self, choices: int, engine: str) -> None:
-        self._choices, self._skim = choices, skim_of(engine)
+        self._choices, self._engine = choices, engine
 
     def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[Item]:
         sink = copy(self)
-        sink._original = Original(self._skim, delivery.max_memory)
+        sink._original = Original(skim_of(self._engine), delivery.max_memory)
         sink._queue, sink._max_memory = MarkQueue(self._choices), delivery.max_memory
         sink._warn, sink._has_failed = warn, False
         return sink
@@ -122,7 +122,7 @@ class Editing(Copying[EditItem]):
             yield Edited(self.results(outcome))
 
     def _begin(self, reading: Reading) -> Walk[None]:
-        self._editor = Editor(self._operations, self._original, reading, self._is_dry)
+        self._editor = Editor(self._operations, self._original, reading, self._is_dry, self._engine)
         return self._editor.walk()
 
     def _note(self, marks: list[Mark]) -> None:

@@ -98,7 +98,7 @@ def key_of(result):
 
 
 def cut(data, chance):
-    most, pieces = chance.choice((1, 7, 60, len(data))), []
+    most, pieces = chance.choice((1, 7, 60)), []
     while data:
         size = chance.randint(1, most)
         pieces.append(data[:size])

@@ -30,7 +30,7 @@ CHOICES = {
     "before": CHILDREN,
     "after": CHILDREN,
 }
-VALUE, NEW = "<'€&", "<n v='é'>語</n>"
+VALUE, NEW = "<'€&>", "<n v='é'>語</n>"
 ARGUMENTS = {"set": VALUE, "rename": "z", "set_attribute": {"j": "J"}}
 GONE, EDGE = "\1", "\2"  # a node that may take its lines along, and the edge of another change
 
@@ -121,8 +121,10 @@ def test_edits(engine, seed):
     chance = random.Random(f"{engine} {seed}")
     for _ in range(25 if engine == "native" else 5):
         node, codec = documents.random_element(chance), chance.choice(CODECS)
-        source = encoded(spelling(node), codec)
         chosen = chance.sample(list(CHOICES), chance.randint(1, 4))
+        if seed % 3 == 0:  # for the shortcut of the native engine
+            codec, chosen = "utf-8", chance.sample(("delete", "keep", "set"), chance.randint(1, 2))
+        source = encoded(spelling(node), codec)
         xpaths = {verb: chance.choice(CHOICES[verb]) for verb in chosen}
         operations = {
             verb: xpath if verb in ("delete", "keep") else {xpath: ARGUMENTS.get(verb, NEW)}
@@ -137,8 +139,9 @@ def test_edits(engine, seed):
 
         text = re.sub(f"(?<=\n)[ \t]*{GONE}[ \t]*\r?\n", "", text)
         wanted = encoded(re.sub(f"[{GONE}{EDGE}]", "", text), codec)
-        got = b"".join(spex.edit(cut(source, chance), engine=engine, **operations))
-        assert got == wanted, (source, operations)
+        for chunks in (source, cut(source, chance)):
+            got = b"".join(spex.edit(chunks, engine=engine, **operations))
+            assert got == wanted, (source, operations)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -10,11 +10,15 @@ import spex
 ENTITIES = "<!DOCTYPE r [<!ENTITY m '<b>x</b>'><!ENTITY n 'y&m;'><!ATTLIST a d CDATA 'D'>]>\n"
 
 
+def bytewise(data):
+    return [bytes([byte]) for byte in data]
+
+
 def edited(source, **options):
     """Whole, and byte by byte."""
     data = source.encode() if isinstance(source, str) else source
     whole = b"".join(spex.edit(data, **options))
-    assert b"".join(spex.edit([bytes([byte]) for byte in data], **options)) == whole
+    assert b"".join(spex.edit(bytewise(data), **options)) == whole
     return whole.decode() if isinstance(source, str) else whole
 
 
@@ -39,6 +43,12 @@ def edited(source, **options):
         ),
         ("<r k='a'>b<i>c</i></r>", {"set": {"/r | //@k": str.upper}}, "<r k='A'>BC</r>"),
         ("<r k=''/>", {"set": {"/r | //@k": "\r\n\t"}}, "<r k='&#13;&#10;&#9;'>&#13;\n\t</r>"),
+        (
+            "<r><a k=''/><a>x</a></r>",
+            {"set": {"//@k | //a[2]": '\r\n\t"'}},
+            "<r><a k='&#13;&#10;&#9;\"'/><a>&#13;\n\t\"</a></r>",
+        ),
+        ('<r><a k=""/></r>', {"set": {"//@k": "'\""}}, '<r><a k="\'&quot;"/></r>'),
         ("<r><a/></r>", {"set": {"//a": ""}}, "<r><a/></r>"),
         ("<r a='1' b='2'/>", {"rename": {"//@a": "b", "//@b": "a"}}, "<r b='1' a='2'/>"),
         ("<r k = '1'/>", {"set_attribute": {"/r": {"k": "2"}}}, "<r k = '2'/>"),
@@ -85,10 +95,10 @@ def test_cases(engine, source, operations, wanted):
         ("<r/>", {"set": {"/r": "1", "/*": "2"}}, "the value '1', and another '2'"),
         ("<r/>", {"rename": {"/r": "a", "/*": "b"}}, "the name 'a', and another 'b'"),
         ("<r k=''/>", {"set": {"//@k": "1"}, "set_attribute": {"/r": {"k": "2"}}}, "another '2'"),
-        ("<r>]]<a/>></r>", {"delete": "//a"}, "form ]]>"),
+        ("<r><a/>]]<a/>>  </r>", {"delete": "//a"}, "form ]]>"),
         ("<r>]<a/>]<a/>></r>", {"delete": "//a"}, "form ]]>"),
         ("<r>x\r<a/>y\r<b/>z<b/>\r<a/><a/>\n</r>", {"delete": "//a"}, "line ends"),
-        ("<r n='x'/>", {"set_to": {"//@n": ". * 2"}}, "gives NaN here"),
+        ("<r><a n='1'/><a n='x'/></r>", {"set_to": {"//@n": ". * 2"}}, "gives NaN here"),
         ("<r>x</r>", {"set_to": {"/r": "@typo"}}, "gives no node here"),
         ("<r/>", {"set": {"/r": lambda old: "\0"}}, "U[+]0000"),
         ("<r>x</r>", {"rename": {"//node()": "a"}}, "this is a text"),
@@ -124,9 +134,9 @@ def test_cases(engine, source, operations, wanted):
 )
 def test_refusals(engine, source, operations, message):
     with pytest.raises(spex.EditError, match=message):
-        b"".join(
-            spex.edit([bytes([byte]) for byte in source.encode()], engine=engine, **operations)
-        )
+        b"".join(spex.edit(source.encode(), engine=engine, **operations))
+    with pytest.raises(spex.EditError, match=message):
+        b"".join(spex.edit(bytewise(source.encode()), engine=engine, **operations))
 
 
 @pytest.mark.parametrize(

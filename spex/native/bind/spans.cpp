@@ -5,6 +5,7 @@
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
 #include "bind/results.hpp"
+#include "splits/splicer.hpp"
 #include "tables/rows.hpp"
 
 namespace nb = nanobind;
@@ -19,7 +20,117 @@ nb::tuple skim(nb::handle data, size_t at, size_t end, size_t depth) {
   return nb::make_tuple(reached, its_depth);
 }
 
-const ModulePart kSpans([](nb::module_& module) { module.def("skim", skim); });
+constexpr char kOtherMark = '0', kElementMark = '1';
+
+struct Mark {
+  size_t at = Splicer::kNone;   // in the window
+  char kind = 0;                // 0 unless its operation is plain
+  const char* value = nullptr;  // null for a deletion
+};
+
+// The marks of spex/editing/marks.py, with the `actions` of spex/editing/shortcut.py.
+class Marks {
+ public:
+  Marks(nb::handle marks, nb::handle actions, size_t base)
+      : rest_(nb::iter(marks)), actions_(actions), base_(base) {
+    load();
+  }
+
+  Mark take() {
+    const Mark taken = first;
+    ++rest_;
+    ++passed;
+    load();
+    return taken;
+  }
+
+  Mark first;
+  size_t passed = 0;
+
+ private:
+  // The strings live as long as the marks and the actions.
+  static const char* text(const nb::object& string) { return nb::borrow<nb::str>(string).c_str(); }
+
+  void load() {
+    first = {};
+    if (rest_ == nb::iterator::sentinel()) return;
+    const nb::handle mark = *rest_;
+    const nb::object action = actions_[mark[1]], cells = mark[2];
+    first.at = nb::cast<size_t>(mark[0]) - base_;
+    if (action.is_none()) return;
+    if (action.ptr() == Py_True) {
+      if (text(cells[2]) != std::string_view("true")) return;
+      first.value = text(cells[1]);
+    } else if (action.ptr() != Py_False) {
+      first.value = text(action);
+    }
+    first.kind = *text(cells[0]);
+  }
+
+  nb::iterator rest_;
+  const nb::handle actions_;
+  const size_t base_;
+};
+
+bool edit_element(Splicer& splicer, Marks& marks) {
+  const Mark mark = marks.take();
+  const size_t end = splicer.element_end(mark.at);
+  if (end == Splicer::kNone || marks.first.at == mark.at) return false;
+  if (mark.value && marks.first.at < splicer.tag_end(mark.at)) return false;
+  while (marks.first.at < end) marks.take();
+  return mark.value ? splicer.set_element(mark.at, end, mark.value)
+                    : splicer.remove_element(mark.at, end, marks.first.at);
+}
+
+// Those of one tag, if nothing else happens to it.
+bool edit_attributes(Splicer& splicer, Marks& marks, std::string_view data) {
+  const size_t at = marks.first.at;
+  // A node that has no bytes of its own has the place of a tag or a reference.
+  if (at >= data.size() || at <= splicer.cursor() || data[at] == '<' || data[at] == '&')
+    return false;
+  const size_t end = splicer.tag_end(at);
+  if (end == Splicer::kNone) return false;
+  std::vector<Mark> chosen;
+  while (marks.first.at < end) {
+    chosen.push_back(marks.take());
+    if (chosen.back().kind != kOtherMark || chosen.back().at == marks.first.at) return false;
+  }
+  for (const Mark& mark : chosen) {
+    mark.value ? splicer.set_attribute(mark.at, mark.value) : splicer.remove_attribute(mark.at);
+  }
+  splicer.keep(end);
+  return true;
+}
+
+nb::tuple edit_plainly(nb::handle window, size_t base, size_t cursor, size_t end,
+                       bool is_line_start, uint8_t last, nb::handle all_marks, nb::handle actions,
+                       bool drops_children) {
+  const BytesView view(window);
+  const std::string_view data = (*view).substr(0, end - base);
+  Splicer splicer(data, cursor - base, is_line_start, last);
+  Marks marks(all_marks, actions, base);
+  size_t used = 0;
+  if (drops_children) {
+    const size_t stop = marks.first.at;
+    for (size_t start; (start = splicer.next_child()) < stop;) {
+      const size_t its_end = splicer.element_end(start, stop);
+      if (its_end == Splicer::kNone || !splicer.remove_element(start, its_end, stop)) break;
+    }
+  } else {
+    while (marks.first.kind == kElementMark
+               ? edit_element(splicer, marks)
+               : marks.first.kind == kOtherMark && edit_attributes(splicer, marks, data)) {
+      used = marks.passed;
+    }
+  }
+  return nb::make_tuple(nb::bytes(splicer.kept().data(), splicer.kept().size()),
+                        base + splicer.cursor(), splicer.is_line_start(), used);
+}
+
+const ModulePart kSpans([](nb::module_& module) {
+  module.def("skim", skim);
+  module.def("edit_plainly", edit_plainly);
+});
 
 }  // namespace
 

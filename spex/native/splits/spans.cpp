@@ -23,14 +23,6 @@ size_t find_near(std::string_view data, size_t at) {
   return kNone;
 }
 
-size_t last_byte_of_start_tag(std::string_view data, size_t at) {
-  while ((at = find_near<'>', '"', '\''>(data, at + 1)) != kNone && data[at] != '>') {
-    at = data[at] == '"' ? find_near<'"'>(data, at + 1) : find_near<'\''>(data, at + 1);
-    if (at == kNone) break;
-  }
-  return at;
-}
-
 // Of an instruction, a comment or a CDATA section.
 size_t last_byte_of_rare_markup(std::string_view data, size_t at) {
   const bool is_instruction = data[at + 1] == '?', is_comment = data.substr(at, 3) == "<!-";
@@ -40,6 +32,14 @@ size_t last_byte_of_rare_markup(std::string_view data, size_t at) {
 }
 
 }  // namespace
+
+size_t last_byte_of_start_tag(std::string_view data, size_t at) {
+  while ((at = find_near<'>', '"', '\''>(data, at + 1)) != kNone && data[at] != '>') {
+    at = data[at] == '"' ? find_near<'"'>(data, at + 1) : find_near<'\''>(data, at + 1);
+    if (at == kNone) break;
+  }
+  return at;
+}
 
 std::pair<size_t, size_t> skim_to_end_tag(std::string_view data, size_t at, size_t depth) {
   while ((at = find_near<'<'>(data, at)) != kNone) {

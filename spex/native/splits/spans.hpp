@@ -8,6 +8,9 @@
 
 namespace spex {
 
+// From a place in it that is outside the values. It is npos if the data ends first.
+size_t last_byte_of_start_tag(std::string_view data, size_t at);
+
 // From a place between tokens that lies `depth` elements deep, to the end tag of the outermost.
 // It gives the place of that tag and 0, or else the end of the last whole token and the depth
 // there.

@@ -1,0 +1,109 @@
+#include "splits/splicer.hpp"
+
+#include "splits/spans.hpp"
+
+namespace spex {
+
+namespace {
+
+constexpr size_t kLongestIndent = 1000;  // The walk has a limit of its own, above this one.
+
+bool is_indent(char byte) { return byte == ' ' || byte == '\t'; }
+bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+}  // namespace
+
+size_t Splicer::element_end(size_t start, size_t stop) const {
+  if (start >= data_.size() || data_[start] != '<') return kNone;
+  const size_t content = tag_end(start);
+  if (content == kNone || content > stop) return kNone;
+  if (data_[content - 2] == '/') return content;
+  const auto [at, depth] = skim_to_end_tag(data_.substr(0, stop), content, 1);
+  const size_t last = depth ? kNone : data_.find('>', at);
+  return last == kNone ? kNone : last + 1;
+}
+
+size_t Splicer::attribute_end(size_t name) const {
+  const size_t quote = data_.find_first_of("\"'", name);
+  const size_t last = quote == kNone ? kNone : data_.find(data_[quote], quote + 1);
+  return last == kNone ? kNone : last + 1;
+}
+
+size_t Splicer::tag_end(size_t name) const {
+  const size_t last = last_byte_of_start_tag(data_, name);
+  return last == kNone ? kNone : last + 1;
+}
+
+size_t Splicer::next_child() const {
+  const size_t at = data_.find_first_of("<&", cursor_);
+  if (at == kNone || at + 1 == data_.size() || data_[at] == '&') return kNone;
+  return std::string_view("/!?").find(data_[at + 1]) == kNone ? at : kNone;
+}
+
+bool Splicer::remove_element(size_t start, size_t end, size_t next_mark) {
+  size_t indent = start, rest = end;
+  while (indent > cursor_ && is_indent(data_[indent - 1])) --indent;
+  while (rest < data_.size() && is_indent(data_[rest])) ++rest;
+  if (rest + 2 >= data_.size() || start - indent + rest - end > kLongestIndent) return false;
+  const bool starts_line = indent > cursor_ ? is_line_end(data_[indent - 1]) : is_line_start_;
+  const bool is_alone = starts_line && is_line_end(data_[rest]);
+  if (is_alone) {
+    start = indent;
+    end = rest + (data_.substr(rest, 2) == "\r\n" ? 2 : 1);
+    if (next_mark < end) return false;
+  }
+  // What precedes the gap could join what follows it.
+  const char before = start > cursor_ ? data_[start - 1] : kept_.empty() ? last_ : kept_.back();
+  if (before == ']' || before == '\r') return false;
+  keep(start);
+  cursor_ = end;
+  is_line_start_ = is_alone;
+  return true;
+}
+
+void Splicer::remove_attribute(size_t name) {
+  size_t start = name;
+  while (start > cursor_ && (is_indent(data_[start - 1]) || is_line_end(data_[start - 1]))) --start;
+  keep(start);
+  cursor_ = attribute_end(name);
+}
+
+bool Splicer::set_element(size_t start, size_t end, std::string_view value) {
+  const size_t content = tag_end(start);
+  if (content == end) return false;
+  keep(content);
+  add_escaped(value, 0);
+  cursor_ = data_.rfind('<', end - 1);
+  keep(end);
+  return true;
+}
+
+void Splicer::set_attribute(size_t name, std::string_view value) {
+  const size_t quote = data_.find_first_of("\"'", name);
+  keep(quote + 1);
+  add_escaped(value, data_[quote]);
+  cursor_ = attribute_end(name) - 1;
+}
+
+void Splicer::add_escaped(std::string_view value, char quote) {
+  for (const char byte : value) {
+    if (byte == '&' || byte == '<' || byte == '>') {
+      kept_ += byte == '&' ? "&amp;" : byte == '<' ? "&lt;" : "&gt;";
+    } else if (byte == quote) {
+      kept_ += byte == '"' ? "&quot;" : "&apos;";
+    } else if (byte == '\r' || (quote && (byte == '\n' || byte == '\t'))) {
+      kept_ += byte == '\r' ? "&#13;" : byte == '\n' ? "&#10;" : "&#9;";
+    } else {
+      kept_ += byte;
+    }
+  }
+}
+
+void Splicer::keep(size_t end) {
+  if (kept_.empty()) kept_.reserve(data_.size() - cursor_);
+  kept_.append(data_.substr(cursor_, end - cursor_));
+  cursor_ = end;
+  is_line_start_ = false;
+}
+
+}  // namespace spex

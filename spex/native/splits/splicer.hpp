@@ -1,0 +1,50 @@
+// A shortcut for the walk of spex/editing/editor.py, which defines the result: it removes or sets
+// one node after another in checked UTF-8, and declines any whose case is not plain.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace spex {
+
+class Splicer {
+ public:
+  static constexpr size_t kNone = std::string_view::npos;
+
+  // `is_line_start`: the last removal has taken its line along, up to the cursor.
+  // `last` is the byte that was written before.
+  Splicer(std::string_view data, size_t cursor, bool is_line_start, char last)
+      : data_(data), cursor_(cursor), is_line_start_(is_line_start), last_(last) {}
+
+  // Each of these four is kNone if its node does not end in the data, or before `stop`.
+  size_t element_end(size_t start, size_t stop = kNone) const;
+  size_t attribute_end(size_t name) const;
+  // Of the start tag that has an attribute there.
+  size_t tag_end(size_t name) const;
+  // The start tag that follows the cursor, after text without references.
+  size_t next_child() const;
+
+  // Returns whether it did. `next_mark` is the first after the element.
+  bool remove_element(size_t start, size_t end, size_t next_mark);
+  void remove_attribute(size_t name);
+  // Returns whether it did.
+  bool set_element(size_t start, size_t end, std::string_view value);
+  void set_attribute(size_t name, std::string_view value);
+  void keep(size_t end);
+
+  const std::string& kept() const { return kept_; }
+  size_t cursor() const { return cursor_; }
+  bool is_line_start() const { return is_line_start_; }
+
+ private:
+  // `quote` is 0 for a text.
+  void add_escaped(std::string_view value, char quote);
+
+  const std::string_view data_;
+  size_t cursor_;
+  bool is_line_start_;
+  const char last_;
+  std::string kept_;
+};
+
+}  // namespace spex
