@@ -258,7 +258,7 @@ class Editor:
         if is_thinned:
             while self._keeps and self._keeps[0][0] < start:
                 self._keeps.popleft()
-            if frames and (end := (yield from original.element_end(content, self._keeps))):
+            if frames and (end := (yield from original.element_end(start, content, self._keeps))):
                 if self.listed is not None:
                     self._list_one(start, "drop", original.peek(start, content))
                 return (yield from self._remove(start, end, _NO_CHANGE, has_content=False))
@@ -266,7 +266,7 @@ class Editor:
         is_empty = tag.endswith(b"/>")
         self._list(change, start, tag)
         if change.is_deleted:
-            end = content if is_empty else original.near_end(content)
+            end = content if is_empty else original.near_end(start)
             return (yield from self._remove(start, end or content, change, has_content=not end))
         if change.is_top:
             self._doctype = Doctype(None if self._has_root else self._prolog, self._reading)

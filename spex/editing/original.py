@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Generator
 from typing import TYPE_CHECKING, TypeVar
 
-from spex.editing.spans import CLOSINGS, TAG, Skim
+from spex.editing.spans import CLOSINGS, TAG, Skimming
 from spex.editing.spelling import Unspellable, WayBack
 from spex.errors import EditError
 from spex.source.charsets import UTF8, find_codec
@@ -31,12 +31,12 @@ _LOOK_BYTES = 4096
 
 
 class Original:
-    def __init__(self, skim: Skim, max_memory: int) -> None:
+    def __init__(self, skimming: Skimming, max_memory: int) -> None:
         self.marks: deque[Mark] = deque()
         self.cursor = self.limit = 0  # All before the cursor is taken.
         self.is_complete = False
         self.codec = UTF8  # for new text
-        self._skim = skim
+        self._skim, self._element_end = skimming
         self._utf8 = Spool(max_memory)
         self._raw: Spool | None = Spool(max_memory)  # None once it is known to be the same
         self._decoded_with, self._head = UTF8, b""
@@ -224,20 +224,21 @@ class Original:
             return (end, depth - 1) if depth > 1 else (at, 0)
         return end, depth + (opening not in (b"<!", b"<?") and self.peek(end - 2, end) != b"/>")
 
-    def near_end(self, content: int) -> int | None:
-        """Of the element whose start tag has just been found to end there, if that is at hand."""
-        window, base, end = self._window, self._base, self._end - self._base
-        if not base + 2 <= content <= self._end:
+    def near_end(self, start: int, stop: int = NOWHERE) -> int | None:
+        """Of the element that starts there, if that is at hand and not after `stop`."""
+        if not (base := self._base) <= start < self._end:
             return None
-        if window.startswith(b"/>", content - base - 2):
-            return content
-        at, depth = self._skim(window, content - base, end, 1)
-        return None if depth or (last := window.find(b">", at, end)) < 0 else base + last + 1
+        end = self._element_end(self._window, start - base, min(stop, self._end) - base)
+        return None if end < 0 else base + end
 
-    def element_end(self, content: int, stops: deque[Mark] | None = None) -> Walk[int | None]:
-        """Of the element whose start tag ends there. None if the first of `stops` lies in it."""
+    def element_end(
+        self, start: int, content: int, stops: deque[Mark] | None = None
+    ) -> Walk[int | None]:
+        """Of the element with this start tag. None if the first of `stops` lies in it."""
         if stops and stops[0][0] < content:
             return None
+        if end := self.near_end(start, stops[0][0] if stops else NOWHERE):
+            return end
         if self.peek(content - 2, content) == b"/>":
             return content
         at, depth = content, 1

@@ -11,7 +11,7 @@ from spex.editing.editor import Editor, Listed
 from spex.editing.marks import Mark, MarkQueue
 from spex.editing.operations import Edit
 from spex.editing.original import Original, Walk
-from spex.editing.spans import skim_of
+from spex.editing.spans import skimming_of
 from spex.editing.splitter import PartPiece, Split, Splitter, Tally
 from spex.errors import LimitError
 
@@ -31,7 +31,7 @@ class Copying(Sink[Item]):
 
     def attached(self, engine_pass: Pass, delivery: Delivery, warn: Warn) -> Sink[Item]:
         sink = copy(self)
-        sink._original = Original(skim_of(self._engine), delivery.max_memory)
+        sink._original = Original(skimming_of(self._engine), delivery.max_memory)
         sink._queue, sink._max_memory = MarkQueue(self._choices), delivery.max_memory
         sink._warn, sink._has_failed = warn, False
         return sink

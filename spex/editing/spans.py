@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-
-Skim = Callable[[bytes, int, int, int], tuple[int, int]]
+from typing import NamedTuple
 
 CDATA = b"<![CDATA["
 CLOSINGS = {b"<!--": b"-->", CDATA: b"]]>", b"<?": b"?>"}
@@ -13,6 +12,11 @@ TAG = re.compile(rb"""<(?![!?])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 NAME = re.compile(rb"</?([^\s/>]+)")
 ATTRIBUTE = re.compile(rb"""\s++(?P<name>[^\s=]++)\s*=\s*(?P<value>"[^"]*"|'[^']*')""")
 _TOKEN = re.compile(TAG.pattern + rb"|<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>", re.DOTALL)
+
+
+class Skimming(NamedTuple):
+    skim: Callable[[bytes, int, int, int], tuple[int, int]]
+    element_end: Callable[[bytes, int, int], int]
 
 
 def name_of(tag: bytes) -> bytes:
@@ -43,9 +47,18 @@ def skim(data: bytes, at: int, end: int, depth: int) -> tuple[int, int]:
     return end, depth
 
 
-def skim_of(engine: str) -> Skim:
+def element_end(data: bytes, start: int, end: int) -> int:
+    """Of the element that starts there, or -1 if that lies beyond `end`."""
+    tag = TAG.match(data, start, end)
+    if tag and not tag[0].endswith(b"/>"):
+        at, depth = skim(data, tag.end(), end, 1)
+        tag = None if depth else TAG.match(data, at, end)
+    return tag.end() if tag else -1
+
+
+def skimming_of(engine: str) -> Skimming:
     if engine == "python":
-        return skim
+        return Skimming(skim, element_end)
     from spex.native import _core
 
-    return _core.skim
+    return Skimming(_core.skim, _core.element_end)

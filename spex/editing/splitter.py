@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spex.editing.marks import ELEMENT, Choice, kinds_of, plan_marks
-from spex.editing.original import FULL, STARVING, STEP_BYTES, Original, Walk
+from spex.editing.original import FULL, LONGEST_INDENT, STARVING, STEP_BYTES, Original, Walk
 from spex.editing.spans import CDATA, name_of
 from spex.errors import LimitError, QueryError
 from spex.plan import compile_query, nodes
 from spex.tables.plan import TablePlan
 
 _RECORDS = 0  # the first table of the plan; those of the headers follow, and the last has the root
-_MOST_SORTED_BYTES = 12 << 20  # that wait for the files of their values
+_PIECE_BYTES = 50  # besides its data
+_MOST_SORTED_BYTES = 16 << 20  # that wait for the files of their values
 
 
 class Split(NamedTuple):
@@ -65,7 +66,8 @@ class _Part:
     __slots__ = ("data", "open", "records", "size", "value", "version")
 
     def __init__(self, value: str | None) -> None:
-        self.value, self.data = value, bytearray()
+        self.value = value
+        self.data: list[bytes] = []
         self.open: list[tuple[_Ancestor, int]] = []  # each with the number of headers written
         self.size = self.records = self.version = 0
 
@@ -123,7 +125,10 @@ class Splitter:
         root.opening = original.take(start)[1]
         yield from self._element(start, start, (yield from original.markup_end(start)))
         while len(ancestors) > 1:
-            yield from self._child()
+            if record := self._next_record():
+                yield from self._record(*record)
+            else:
+                yield from self._child()
         while not (original.marks or original.is_complete):
             yield STARVING
         if original.marks:
@@ -141,6 +146,21 @@ class Splitter:
         if original.peek(offset, offset + 1) != b"<":
             raise original.refusal("this element comes from an entity", offset)
         return offset
+
+    def _next_record(self) -> tuple[int, str | None] | None:
+        """The end and the value of the usual child: a record at hand, after blanks alone."""
+        original, marks = self._original, self._original.marks
+        if not (marks and self._has_line_end):
+            return None
+        start, table, cells = marks[0]
+        if table != _RECORDS or cells[0] != ELEMENT or start - original.cursor > LONGEST_INDENT:
+            return None
+        if original.peek(original.cursor, start + 1).lstrip() != b"<":
+            return None
+        if not (end := original.near_end(start)):
+            return None
+        original.forget_marks(end)
+        return end, cells[1] if self._split.is_by_value else None
 
     def _child(self) -> Walk[None]:
         original = self._original
@@ -169,11 +189,11 @@ class Splitter:
         first = marks[0] if marks and marks[0][0] == start else None
         original.forget_marks(start + 1)
         if first is None or first[1] == self._top:
-            if first is None and (end := (yield from original.element_end(content, marks))):
+            if first is None and (end := (yield from original.element_end(start, content, marks))):
                 self.tally.left_out += 1
                 return original.skip(end)
             return self._enter(start, content)
-        end = yield from original.element_end(content)
+        end = yield from original.element_end(start, content)
         assert end
         if first[1] == _RECORDS:
             original.forget_marks(end)
@@ -259,9 +279,9 @@ class Splitter:
         return part.size + len(way) + record_bytes + closings > self._split.most_bytes
 
     def _add(self, part: _Part, data: bytes) -> None:
-        part.data += data
+        part.data.append(data)
         part.size += len(data)
-        self._waiting_bytes += len(data)
+        self._waiting_bytes += len(data) + _PIECE_BYTES
 
     def _end(self, part: _Part) -> None:
         self._add(part, part.way_to(()))
@@ -270,5 +290,5 @@ class Splitter:
         self._ready.append(self._piece(self._parts.pop(part.value), is_last=True))
 
     def _piece(self, part: _Part, is_last: bool) -> PartPiece:
-        data, part.data = bytes(part.data), bytearray()
+        data, part.data = b"".join(part.data), []
         return PartPiece(part.value, data, is_last, part.records)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-TEXTS = ("x", "7", "é", "語", "a &amp; b", "&#65;", "&e;", "1 > 0", "<![CDATA[<b>&]]>", "q\r\nr")
+TEXTS = ("x", "7", "é", "語", "a &amp; b", "&#65;", "&e;", "1 > 0", "<![CDATA[</b>&]]>", "q\r\nr")
 BLANKS = (" ", "\n", "\n  ", "\r\n\t", " \n\n ")
 REMARKS = ("<!-- <a> -->", "<!--> -->", "<?p </a>?>")
 VALUES = ("", "1", "2", "é", "a>b", "/>", "&lt;", "&e;")
@@ -39,7 +39,11 @@ def random_element(chance, depth=0):
         Attribute(pick(BLANKS), name, pick(("=", " = ")), pick("\"'"), pick(VALUES))
         for name in chance.sample("km", chance.randrange(3))
     ]
-    element = Element(pick("abc") if depth else "r", attributes, pick(("", "", " ", "\n")))
+    element = Element(
+        pick(("a", "b", "c", "a", "b", "aa")) if depth else "r",
+        attributes,
+        pick(("", "", " ", "\n")),
+    )
     children = element.children
     for _ in range(chance.randrange(3 * (not depth), max(1, 8 - 2 * depth))):
         if chance.random() < 0.7:

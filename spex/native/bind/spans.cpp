@@ -20,6 +20,10 @@ nb::tuple skim(nb::handle data, size_t at, size_t end, size_t depth) {
   return nb::make_tuple(reached, its_depth);
 }
 
+ptrdiff_t find_element_end(nb::handle data, size_t start, size_t end) {
+  return element_end((*BytesView(data)).substr(0, end), start);
+}
+
 constexpr char kOtherMark = '0', kElementMark = '1';
 
 struct Mark {
@@ -129,6 +133,7 @@ nb::tuple edit_plainly(nb::handle window, size_t base, size_t cursor, size_t end
 
 const ModulePart kSpans([](nb::module_& module) {
   module.def("skim", skim);
+  module.def("element_end", find_element_end);
   module.def("edit_plainly", edit_plainly);
 });
 

@@ -31,6 +31,29 @@ size_t last_byte_of_rare_markup(std::string_view data, size_t at) {
   return found == kNone ? kNone : found + closing.size() - 1;
 }
 
+// The next '<' that may start rare markup or a tag of this name. The inner loop is vectorised.
+size_t next_candidate(std::string_view data, size_t at, std::string_view name) {
+  constexpr size_t kBlock = 32;
+  const char first = name.front(), last = name.back();
+  const auto is_candidate = [&](const char* p, const char* end_of_name) -> uint8_t {
+    return (p[0] == '<') &
+           ((p[1] == '!') | (p[1] == '?') | ((p[1] == first) & (end_of_name[0] == last)) |
+            ((p[1] == '/') & (p[2] == first) & (end_of_name[1] == last)));
+  };
+  for (; at + kBlock + name.size() + 2 <= data.size(); at += kBlock) {
+    const char *const block = data.data() + at, *const ends = block + name.size();
+    char found[kBlock];
+    for (size_t index = 0; index < kBlock; ++index)
+      found[index] = is_candidate(block + index, ends + index);
+    if (!(load_word(found) | load_word(found + 8) | load_word(found + 16) | load_word(found + 24)))
+      continue;
+    return at + std::string_view(found, kBlock).find('\1');
+  }
+  return data.find('<', at);
+}
+
+bool ends_name(char byte) { return byte == '>' || byte == '/' || uint8_t(byte) <= ' '; }
+
 }  // namespace
 
 size_t last_byte_of_start_tag(std::string_view data, size_t at) {
@@ -39,6 +62,28 @@ size_t last_byte_of_start_tag(std::string_view data, size_t at) {
     if (at == kNone) break;
   }
   return at;
+}
+
+// Only tags of its own name can end it or nest in it, so all others are passed over.
+size_t element_end(std::string_view data, size_t start) {
+  size_t last = last_byte_of_start_tag(data, start);
+  if (last == kNone) return kNone;
+  size_t name_end = start + 1;
+  while (!ends_name(data[name_end])) ++name_end;
+  const std::string_view name = data.substr(start + 1, name_end - start - 1);
+  for (size_t depth = data[last - 1] != '/'; depth;) {
+    const size_t at = next_candidate(data, last + 1, name);
+    if (at == kNone || at + 1 == data.size()) return kNone;
+    const bool is_end_tag = data[at + 1] == '/';
+    const bool is_rare = data[at + 1] == '!' || data[at + 1] == '?';
+    last = is_rare ? last_byte_of_rare_markup(data, at) : last_byte_of_start_tag(data, at);
+    if (last == kNone) return kNone;
+    const std::string_view rest = data.substr(at + 1 + is_end_tag, last - at - is_end_tag);
+    if (!is_rare && rest.starts_with(name) && ends_name(rest[name.size()])) {
+      is_end_tag ? --depth : depth += data[last - 1] != '/';
+    }
+  }
+  return last + 1;
 }
 
 std::pair<size_t, size_t> skim_to_end_tag(std::string_view data, size_t at, size_t depth) {

@@ -11,6 +11,9 @@ namespace spex {
 // From a place in it that is outside the values. It is npos if the data ends first.
 size_t last_byte_of_start_tag(std::string_view data, size_t at);
 
+// Of the element whose start tag is there, or npos if the data ends first.
+size_t element_end(std::string_view data, size_t start);
+
 // From a place between tokens that lies `depth` elements deep, to the end tag of the outermost.
 // It gives the place of that tag and 0, or else the end of the last whole token and the depth
 // there.

@@ -15,12 +15,7 @@ bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
 size_t Splicer::element_end(size_t start, size_t stop) const {
   if (start >= data_.size() || data_[start] != '<') return kNone;
-  const size_t content = tag_end(start);
-  if (content == kNone || content > stop) return kNone;
-  if (data_[content - 2] == '/') return content;
-  const auto [at, depth] = skim_to_end_tag(data_.substr(0, stop), content, 1);
-  const size_t last = depth ? kNone : data_.find('>', at);
-  return last == kNone ? kNone : last + 1;
+  return spex::element_end(data_.substr(0, stop), start);
 }
 
 size_t Splicer::attribute_end(size_t name) const {
