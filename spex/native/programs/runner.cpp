@@ -88,6 +88,10 @@ inline void ProgramRunner::search(const TapeNode* node, State* state) {
         if (frames_.empty()) return;
         parent = frames_.back();
       }
+      // A name has all the bits until it is classified, and would hide what its parents lack.
+      if (node->name->memo < 0 && node->kind() == TapeKind::kElement) [[unlikely]] {
+        scene_.automaton.symbol_of(*node->name);
+      }
       const bool may_have_record =
           (node->names | node->name->tape_bits) & parent.state->records_below;
       if (may_have_record && (node->names & needs) == needs && node->kind() == TapeKind::kElement)

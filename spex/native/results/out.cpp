@@ -1,5 +1,6 @@
 #include "results/out.hpp"
 
+#include "results/verbatim.hpp"
 #include "scan/player.hpp"
 
 namespace spex {
@@ -128,7 +129,16 @@ void Out::write_element_at_once(const Node& element) {
 
 // Records what the scanner's tape has of an element.
 struct Out::Copier {
-  void start_element(StartTag& tag) { out.record_start_tag(tag); }
+  Visit meet(StartTag& tag, bool) {
+    const std::string_view xml =
+        out.tape_is_xml_ ? finder.spelling_of(tag.node()) : std::string_view();
+    if (xml.data()) {
+      out.speller_.content(out.tape.tail).append(xml);
+      return Visit::kPassOver;
+    }
+    out.record_start_tag(tag);
+    return Visit::kEnter;
+  }
   void end_element(const Name& name) { out.record_end_tag(name); }
   bool wants_text() const { return true; }
   void text(std::string_view piece, uint64_t) { out.record_text(piece); }
@@ -137,13 +147,14 @@ struct Out::Copier {
     out.record_leaf(kInstruction, target, data);
   }
   Out& out;
+  VerbatimFinder finder;
 };
 
 void Out::record_whole(const Node& node) {
   if (node.kind == kText) return record_text(node.content);
   if (!node.is_leaf) {
     static constexpr bool kIsStopped = false;
-    Copier copier{*this};
+    Copier copier{*this, VerbatimFinder(node.tag->tape())};
     const TapeNode& element = node.tag->node();
     Player(node.tag->tape(), copier, kIsStopped).play(&element, element.end(), false);
     return;

@@ -112,7 +112,7 @@ inline uint32_t digit_value(char byte, uint32_t base) {
   return base == 16 && letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : base;
 }
 
-struct PredefinedEntity {
+struct alignas(32) PredefinedEntity {
   uint64_t word = 1, mask = 0;  // an unused slot matches nothing
   uint32_t length = 0;
   char32_t code = 0;
@@ -163,10 +163,14 @@ inline Decoded simple_reference(const char* ampersand) {
   return {code, static_cast<size_t>(at + 1 - ampersand)};
 }
 
+inline bool is_predefined_reference(const char* at) {
+  const PredefinedEntity& entity = kPredefinedEntities[predefined_slot(at)];
+  return (load_word(at) & entity.mask) == entity.word;
+}
+
 // Whether it is a simple one. If so, the kind of its character is added to `hidden`.
 inline bool check_reference(const char* ampersand, uint8_t& hidden) {
-  const PredefinedEntity& entity = kPredefinedEntities[predefined_slot(ampersand)];
-  if ((load_word(ampersand) & entity.mask) == entity.word) [[likely]] {
+  if (is_predefined_reference(ampersand)) [[likely]] {
     return true;
   }
   const auto [code, length] = simple_reference(ampersand);

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 constexpr std::string_view kXmlnsUri = "http://www.w3.org/2000/xmlns/";
 constexpr std::string_view kUndeclaredUri = "urn:spex:undeclared:";
-constexpr size_t kUsualDepth = 64, kUsualUriBytes = 256;
+constexpr size_t kUsualDepth = 64, kFewAttributes = 32, kUsualUriBytes = 256;
 
 // The further normalisation of an attribute whose type is not CDATA (section 3.3.3).
 void collapse_spaces(std::string& value) {
@@ -29,6 +29,19 @@ bool is_collapsed(std::string_view value) {
     if (const uint64_t pairs = bytes_below(first | second, 1)) {
       return at + first_byte(pairs) >= value.size();
     }
+  }
+  return true;
+}
+
+bool is_normal(std::string_view literal) {
+  return is_verbatim_value(literal) && is_collapsed(literal);
+}
+
+// The usual kind of normal value has no blank at all.
+bool is_one_token(std::string_view literal) {
+  for (size_t at = 0; at < literal.size(); at += 8) {
+    const uint64_t word = load_word(&literal[at]), found = bytes_below(word, '&' + 1);
+    if (found) return at + first_byte(found) >= literal.size();
   }
   return true;
 }
@@ -73,7 +86,10 @@ void Elements::use(const std::shared_ptr<Dtd>& dtd) {
     ElementRules& rules = rules_[&element];
     element.rules = &rules;
     const ElementRules::Rule rule{&names_.intern(declared.name), &declared};
-    if (!declared.is_cdata) rules.types.push_back(rule);
+    if (!declared.is_cdata) {
+      rules.types.push_back(rule);
+      rules.type_bits |= ElementRules::bit_of(*rule.name);
+    }
     if (declared.default_value) rules.defaults.push_back(rule);
   }
   for (auto& [element, rules] : rules_) {
@@ -152,16 +168,46 @@ void Elements::complete_tag() {
   if (prefixed_.size() > 1) check_expanded_names();
 }
 
+bool Elements::complete_in_place(const NameEntry& name, std::span<TapeAttribute> attributes,
+                                 const Tape& tape) const {
+  if (name.scope->binding == kUnbound) return false;
+  const ElementRules* const rules = name.rules;
+  if (rules) {
+    for (const ElementRules::Rule& rule : rules->defaults) {
+      if (attributes.empty() || rule.name->last_tag != tag_number_) return false;
+    }
+  }
+  size_t prefixed = 0;
+  for (TapeAttribute& attribute : attributes) {
+    const NameEntry& own = *attribute.name;
+    if (const ElementRules::Rule* const rule = rules ? rules->type_of(own) : nullptr) {
+      if (!is_one_token(tape.raw_value(attribute)) && !is_normal(tape.raw_value(attribute)))
+        return false;
+      attribute.marks = rule->declared->is_id;
+    }
+    if (!own.involves_namespaces) continue;
+    const int32_t binding = own.scope->binding;
+    if (own.declared_prefix || binding == kUnbound || binding >= TapeAttribute::kMostBindings)
+      return false;
+    attribute.marks |= 2 * binding + (&own == xml_id_);
+    const auto may_be_same = [&](const TapeAttribute& other) {
+      return other.name->local == own.local;
+    };
+    if (prefixed++ && (attributes.size() > kFewAttributes ||
+                       std::any_of(attributes.data(), &attribute, may_be_same))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void Elements::apply_types(const ElementRules& rules) {
   for (size_t index = 0; index < tag_.attribute_count; ++index) {
     Attribute& attribute = tag_.attributes[index];
-    const auto rule =
-        std::ranges::lower_bound(rules.types, attribute.name, {}, &ElementRules::Rule::name);
-    if (rule == rules.types.end() || rule->name != attribute.name) continue;
+    const ElementRules::Rule* const rule = rules.type_of(*attribute.name);
+    if (!rule) continue;
     attribute.is_id = rule->declared->is_id;
-    if (!attribute.is_decoded && is_verbatim_value(attribute.value) &&
-        is_collapsed(attribute.value))
-      continue;
+    if (!attribute.is_decoded && is_normal(attribute.value)) continue;
     if (!attribute.is_decoded) decode_attribute(index, false);
     collapse_spaces(values_[index]);
     attribute.value = values_[index];

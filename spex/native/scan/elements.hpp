@@ -7,6 +7,7 @@
 
 #include "scan/names.hpp"
 #include "scan/references.hpp"
+#include "scan/tape.hpp"
 
 namespace spex {
 
@@ -16,6 +17,17 @@ struct ElementRules {
     NameEntry* name;
     const AttributeRule* declared;
   };
+
+  const Rule* type_of(const NameEntry& name) const {
+    if (!(type_bits & bit_of(name))) return nullptr;
+    const auto found = std::ranges::lower_bound(types, &name, {}, &Rule::name);
+    return found != types.end() && found->name == &name ? &*found : nullptr;
+  }
+  static uint64_t bit_of(const NameEntry& name) {
+    return uint64_t{1} << (name.start.words[0] * 0x9E3779B97F4A7C15 >> 58);
+  }
+
+  uint64_t type_bits = 0;   // of the names in `types`
   std::vector<Rule> types;  // all but CDATA, ordered by the address of the name
   std::vector<Rule> defaults;
 };
@@ -83,6 +95,10 @@ class Elements {
   void decode_attribute(size_t index, bool in_entity);
   // Applies the DTD and the namespace declarations, and checks the prefixes.
   void complete_tag();
+  // The same for the latest tag that was begun, if it takes no more than marking its attributes.
+  // Otherwise it returns false.
+  bool complete_in_place(const NameEntry& name, std::span<TapeAttribute> attributes,
+                         const Tape& tape) const;
 
   void open(NameEntry& name) { *++top_ = &name; }
   void close() {

@@ -80,10 +80,13 @@ NameEntry& NameTable::intern(std::string_view name) {
   entry.prefix = entry.qualified.substr(0, has_prefix ? colon : 0);
   entry.local = entry.qualified.substr(name.size() - local.size());
   entry.start = spelling_of(head.data(), std::min(name.size(), head.size()));
-  if (const size_t length = name.size() + std::strlen("</>"); length <= Spelling::kMostBytes) {
-    entry.end_tag = spelling_of(first_bytes("</" + entry.text + ">").data(), length);
+  if (name.size() < TagSpelling::kMostBytes) {
+    entry.start_tag = TagSpelling("<" + entry.text);
+    entry.end_tag = TagSpelling("</" + entry.text + ">");
   }
+  entry.first_child = entry.next_sibling = &empty_name();
   entry.first_attribute = entry.next_attribute = &empty_name();
+  entry.distance_to_value = name.size() + std::strlen("_ ='");
   entry.scope = &scope;
   entry.declared_prefix = declared_prefix;
   entry.involves_namespaces = has_prefix || declared_prefix;
@@ -99,6 +102,7 @@ void NameTable::sweep() {
   for (const auto& entry : entries_) {
     entry->is_in_use = false;
     entry->first_attribute = entry->next_attribute = &empty_name();
+    entry->first_child = entry->next_sibling = &empty_name();
     bytes_ += footprint(*entry);
   }
   sweep_at_bytes_ = kSweepAtBytes + 2 * bytes_;

@@ -36,7 +36,7 @@ class Player {
     size_t depth = 0;                  // of those
     // The text before the first node belongs to the caller.
     for (bool is_first = true; node != end && !is_stopped_; is_first = false) {
-      if (!is_first && !give_text(node->lead, node->at)) break;
+      if (!is_first && !give_text(node->lead, node->at, depth ? inside : nullptr)) break;
       latest = &node->at;
       if (node->kind() != TapeKind::kElement) [[unlikely]] {
         play_other(*node++);
@@ -53,7 +53,7 @@ class Player {
         ++node;
       }
       while (depth && node == inside->end() && !is_stopped_) {
-        if (!give_text(inside->last_text, inside->close)) break;
+        if (!give_text(inside->last_text, inside->close, inside)) break;
         latest = &inside->close;
         handler_.end_element(static_cast<const Name&>(*inside->name));
         if (--depth) inside = inside->parent();
@@ -63,10 +63,13 @@ class Player {
   }
 
   // Returns false if the handler has stopped the pass.
-  [[gnu::always_inline]] bool give_text(const uint32_t& begin, uint32_t end) {
+  [[gnu::always_inline]] bool give_text(const uint32_t& begin, uint32_t end,
+                                        const TapeNode* whole_parent = nullptr) {
     if (!handler_.wants_text() || begin == end) return true;
     latest = &begin;
-    handler_.text(tape_.text(begin, end), tape_.offset(begin));
+    handler_.text(
+        whole_parent ? tape_.text_inside(*whole_parent, begin, end) : tape_.text(begin, end),
+        tape_.offset(begin));
     return !is_stopped_;
   }
 

@@ -34,10 +34,16 @@ class TagReader {
     return fits ? tag + length + 3 : nullptr;
   }
 
-  // That of a start tag, if it is known and there is room for the element. Otherwise null.
-  [[gnu::always_inline]] NameEntry* name_in(const char* tag) const {
+  // That of a start tag, if it is known. Otherwise null. It corrects the guess.
+  [[gnu::always_inline]] NameEntry* name_in(const char* tag, NameEntry*& guess) const {
+    if (guess->start_tag.starts(tag) && !is_name_byte(tag[1 + guess->qualified.size()]))
+        [[likely]] {
+      return guess;
+    }
     const size_t length = distance_to_next(input_.index().name_ends, tag + 1);
-    return elements_.has_room() ? elements_.names().find(tag + 1, length) : nullptr;
+    NameEntry* const name = elements_.names().find(tag + 1, length);
+    if (name) guess = name;
+    return name;
   }
 
   // [40] STag, [44] EmptyElemTag. `mark` is that of the tag. The attributes are written
@@ -55,6 +61,9 @@ class TagReader {
         return {};
       }
       for (const char* marked; (marked = window_ + *start.next_mark) < at; ++start.next_mark) {
+        if (is_predefined_reference(marked)) [[likely]] {
+          continue;
+        }
         if (*marked != '>' && (*marked == '<' || !check_reference(marked, hidden_))) return {};
       }
     }
@@ -69,11 +78,22 @@ class TagReader {
     TapeAttribute* slot = pen.attribute;
     const uint64_t tag_number = elements_.begin_tag();
     NameEntry** guess = &element.first_attribute;
-    while (is_blank(*at)) {
+    const char* const window = window_;
+    const uint64_t* const quotes = input_.index().quotes;
+    const uint32_t window_position = pen.position(window);
+    bool involves_namespaces = false;
+    // Each attribute's place depends on the one before, so that chain is kept short: `last` is the
+    // index of the byte before the blank.
+    size_t last = at - 1 - window;
+    while (is_blank(window[last + 1])) {
       NameEntry* name = *guess;
-      if (!name->before_value.starts(++at)) [[unlikely]] {
-        while (is_blank(*at)) ++at;
-        if (*at == '/' || *at == '>') break;
+      if (!name->before_value.starts(window + last + 2)) [[unlikely]] {
+        for (at = window + last + 2; is_blank(*at);) ++at;
+        last = at - 2 - window;
+        if (*at == '/' || *at == '>') {
+          ++last;
+          break;
+        }
         if (!(name = attribute_name(at))) return nullptr;
         *guess = name;
       }
@@ -82,18 +102,23 @@ class TagReader {
         return nullptr;
       }
       name->last_tag = tag_number;
-      start.needs_completion |= name->involves_namespaces;
+      involves_namespaces |= name->involves_namespaces;
 
-      const char* const value = at + name->qualified.size() + 2;
-      const char* closer = value + distance_to_next(input_.index().quotes, value);
-      if (*closer != value[-1]) [[unlikely]] {
-        if (!(closer = closing_quote(value[-1], closer))) return nullptr;
+      const size_t value = last + name->distance_to_value;
+      const uint64_t later_quotes = bits_from(quotes, value);
+      if (later_quotes) [[likely]] {
+        last = value + static_cast<unsigned>(std::countr_zero(later_quotes));
       }
-      *slot++ = {name, pen.position(value), static_cast<uint32_t>(closer - value)};
-      at = closer + 1;
+      if (!later_quotes || window[last] != window[value - 1]) [[unlikely]] {
+        const char* const closer = closing_quote(window[value - 1], window + value);
+        if (!closer) return nullptr;
+        last = closer - window;
+      }
+      *slot++ = {name, uint32_t(window_position + value), static_cast<uint16_t>(last - value)};
     }
+    start.needs_completion |= involves_namespaces;
     start.attributes_end = slot;
-    return at;
+    return window + last + 1;
   }
 
   // The first one from `at` on, or null.
@@ -122,9 +147,12 @@ class TagReader {
 
   // To the next byte whose bit is set, but at most 56.
   [[gnu::always_inline]] size_t distance_to_next(const uint64_t* bitmap, const char* at) const {
-    const size_t position = at - window_;
-    const uint64_t bits = load_word(reinterpret_cast<const char*>(bitmap) + position / 8);
-    return static_cast<unsigned>(std::countr_zero(bits >> position % 8 | uint64_t{1} << 56));
+    return static_cast<unsigned>(
+        std::countr_zero(bits_from(bitmap, at - window_) | uint64_t{1} << 56));
+  }
+  // At least 57 of them.
+  [[gnu::always_inline]] static uint64_t bits_from(const uint64_t* bitmap, size_t position) {
+    return load_word(reinterpret_cast<const char*>(bitmap) + position / 8) >> position % 8;
   }
 
   const Input& input_;

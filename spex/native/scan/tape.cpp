@@ -90,20 +90,23 @@ bool Tape::is_in_input(std::string_view text) const {
 }
 
 void Tape::add_string(std::string_view text) {
-  if (text.empty() || is_in_input(text)) {
-    *pen.attribute++ = {nullptr, pen.position(text.empty() ? input_.end() : text.data()),
-                        uint32_t(text.size())};
+  const bool is_copy = !text.empty() && !is_in_input(text);
+  const uint32_t position = pen.position(is_copy || text.empty() ? input_.end() : text.data());
+  if (is_copy || text.size() >= TapeAttribute::kHasDetails) {
+    add_details(nullptr, {text.size(), 0, position, kNoNamespace, is_copy, false}, text);
   } else {
-    add_details(nullptr, {text.size(), 0, 0, kNoNamespace, true, false}, text);
+    *pen.attribute++ = {nullptr, position, uint16_t(text.size())};
   }
 }
 
 void Tape::add_attribute(const Attribute& attribute, int32_t binding) {
   std::string_view value = attribute.value;
-  const bool is_plain = !attribute.is_decoded && !attribute.is_id && binding == kNoNamespace &&
+  const bool is_plain = !attribute.is_decoded && binding < TapeAttribute::kMostBindings &&
+                        value.size() < TapeAttribute::kHasDetails &&
                         value.data() == attribute.at + attribute.name->qualified.size() + 2;
   if (is_plain) {
-    *pen.attribute++ = {attribute.name, pen.position(value.data()), uint32_t(value.size())};
+    *pen.attribute++ = {attribute.name, pen.position(value.data()), uint16_t(value.size()),
+                        uint16_t(2 * binding + attribute.is_id)};
     return;
   }
   if (!attribute.is_decoded && !is_verbatim_value(value))

@@ -16,9 +16,6 @@
 
 namespace spex {
 
-// The bits of `TapeNode::names` that the scanner sets. The others are the handler's to give out.
-constexpr uint32_t kHasReferences = 1, kHasOtherNodes = 2, kFirstNameBit = 4;
-
 struct TapeNode {
   TapeKind kind() const { return name->kind; }
   bool is_open() const { return size == 0; }
@@ -38,13 +35,15 @@ struct TapeNode {
 
 // It also holds the strings of a node that is no element, and the name of an end tag.
 struct TapeAttribute {
-  static constexpr uint32_t kHasDetails = UINT32_MAX;
+  static constexpr uint16_t kHasDetails = UINT16_MAX, kMostBindings = 1 << 15;
   bool has_details() const { return size == kHasDetails; }
 
   const NameEntry* name;
   // As a rule the place and the size of a value that follows `name="`, and has only simple
   // references. Otherwise `value` is the place of its details.
-  uint32_t value, size;
+  uint32_t value;
+  uint16_t size;
+  uint16_t marks = 0;  // twice the index of its binding, plus 1 for an ID
 };
 
 class Tape {
@@ -67,7 +66,7 @@ class Tape {
       added.name = &name;
       added.lead = position(lead);
       added.at = position(at);
-      added.up = open ? &added - open : 0;
+      added.up = uint32_t(uintptr_t(&added) - uintptr_t(open)) / sizeof added;
       added.attributes = uintptr_t(attribute) - attribute_zero;
       return added;
     }
@@ -80,6 +79,7 @@ class Tape {
     }
     [[gnu::always_inline]] void enter(TapeNode& element) {
       element.size = 0;
+      if (!open) element.up = 0;
       element.names = std::exchange(names, 0);  // those before it, until it ends
       open = &element;
     }
@@ -234,7 +234,7 @@ class StartTag {
   }
   const Binding* attribute_binding(size_t index) const {
     const TapeAttribute& each = attribute(index);
-    return each.has_details() ? tape_.binding(tape_.details(each).binding) : nullptr;
+    return tape_.binding(each.has_details() ? tape_.details(each).binding : each.marks / 2);
   }
   // Decoded on demand; lasts until the next call.
   std::string_view attribute_value(size_t index) { return tape_.value(attribute(index)); }
@@ -246,7 +246,8 @@ class StartTag {
   }
   // By the DTD, or xml:id.
   bool attribute_is_id(size_t index) const {
-    return attribute(index).has_details() && tape_.details(attribute(index)).is_id;
+    const TapeAttribute& each = attribute(index);
+    return each.has_details() ? tape_.details(each).is_id : each.marks % 2;
   }
 
   bool has_bindings() const { return node_.scope; }

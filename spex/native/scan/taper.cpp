@@ -23,6 +23,7 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
   tokens -= goes_on_with_text;
   const char *lead, *tag;  // the text that is not yet on the tape
   uint64_t count = 0;
+  NameEntry** guess = &elements.innermost().first_child;
   for (;;) {
     lead = at;
     tag = window + *mark;
@@ -52,22 +53,51 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
       count += 1 + (tag != at);
       at = end;
       ++mark;
+      guess = &name.next_sibling;
       elements.close();
       if (!elements.is_outside()) continue;
       lead = tag = at;
       break;
     }
 
-    NameEntry* const name = tags.name_in(tag);
-    if (!name) [[unlikely]] {
+    NameEntry* const name = tags.name_in(tag, *guess);
+    if (!name || !elements.has_room()) [[unlikely]] {
       break;
     }
+    guess = &name->next_sibling;
+
+    // Most tags have no attributes, and most elements hold only text.
+    const char* const content = tag + name->qualified.size() + 2;
+    if (content[-1] == '>' && !Elements::needs_completion(*name)) {
+      TapeNode& node = pen.add(*name, lead, tag);
+      node.binding = name->scope->binding;
+      node.scope = 2 * elements.latest_binding();
+      count += 1 + (tag != at);
+      const char* const closer = window + mark[1];
+      if (name->end_tag.starts(closer)) {
+        pen.finish_leaf(node, content, closer);
+        count += 1 + (closer != content);
+        at = closer + name->qualified.size() + 3;
+        mark += 2;
+      } else {
+        pen.enter(node);
+        elements.open(*name);
+        guess = &name->first_child;
+        at = content;
+        ++mark;
+      }
+      continue;
+    }
+
     const TagReader::Start read = tags.start_tag(tag, *name, mark, pen);
     if (!read.end) [[unlikely]] {
       break;
     }
     TapeNode* node;
-    if (read.needs_completion) [[unlikely]] {
+    const bool is_completed_apart =
+        read.needs_completion &&
+        !elements.complete_in_place(*name, {pen.attribute, read.attributes_end}, tape_);
+    if (is_completed_apart) [[unlikely]] {
       tape_.pen = pen;
       tokens += std::exchange(count, 0) + (tag != at);  // in case the tag is wrong
       node = &complete_tag(*name, lead, tag, read.attributes_end - pen.attribute);
@@ -83,7 +113,6 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
     at = read.end;
     mark = read.next_mark;
 
-    // Most elements hold only text.
     const char* const closer = window + *mark;
     if (at[-2] == '/') {
       pen.finish_leaf(*node, tag, tag);
@@ -96,10 +125,11 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
     } else {
       pen.enter(*node);
       elements.open(*name);
+      guess = &name->first_child;
       ++count;
       continue;
     }
-    if (read.needs_completion) [[unlikely]] {
+    if (is_completed_apart) [[unlikely]] {
       elements.open(*name);
       elements.close();  // Its declarations end.
     }

@@ -12,12 +12,15 @@
 
 namespace spex {
 
+// The bits of `TapeNode::names` that the scanner sets. The others are the handler's to give out.
+constexpr uint32_t kHasReferences = 1, kHasOtherNodes = 2, kFirstNameBit = 4;
+
 struct Name {
   std::string_view qualified, prefix, local;
   mutable int32_t memo = -1;      // the handler's own; -1 whenever the entry is new
   mutable uint64_t memo_bit = 0;  // also its own
   // What an element of this name adds to `TapeNode::names`. The handler may narrow it.
-  mutable uint32_t tape_bits = ~0u;
+  mutable uint32_t tape_bits = ~(kFirstNameBit - 1);
 };
 
 // One namespace declaration. An empty URI undeclares the default namespace.
@@ -52,17 +55,44 @@ struct Spelling {
   uint64_t words[2] = {1, 0}, masks[2] = {};
 };
 
+// The same for up to 24 bytes, which most tags fit.
+struct TagSpelling {
+  static constexpr size_t kMostBytes = 24;
+
+  TagSpelling() = default;
+  // A text that is too long matches nothing.
+  explicit TagSpelling(std::string_view text) {
+    if (text.size() > kMostBytes) return;
+    words[0] = 0;
+    std::memcpy(words, text.data(), text.size());
+    std::memset(masks, 0xFF, text.size());
+  }
+
+  // 24 bytes must be readable.
+  bool starts(const char* text) const {
+    return !(((load_word(text) & masks[0]) ^ words[0]) |
+             ((load_word(text + 8) & masks[1]) ^ words[1]) |
+             ((load_word(text + 16) & masks[2]) ^ words[2]));
+  }
+
+  uint64_t words[3] = {1, 0, 0}, masks[3] = {};
+};
+
 // What the scanner keeps about a name.
 struct NameEntry : Name {
   Spelling start;                  // its first 16 bytes
-  Spelling end_tag, before_value;  // `</name>` and `name="` with the latest quote, if they fit
-  // Attributes mostly come in the same order, so the latest order is tried before the hash table.
+  Spelling before_value;           // `name="` with the latest quote, if it fits
+  TagSpelling start_tag, end_tag;  // `<name` and `</name>`
+  // Elements mostly come in the same order, so the latest order is tried before the hash table.
+  mutable NameEntry *first_child = this, *next_sibling = this;
+  // So do attributes.
   NameEntry* first_attribute = this;     // as an element's name
   NameEntry* next_attribute = this;      // as an attribute's name
   NameEntry* scope = nullptr;            // the entry of the prefix, which may be the empty name
   NameEntry* declared_prefix = nullptr;  // as the name of a namespace declaration
   const ElementRules* rules = nullptr;   // as an element's name
   uint64_t last_tag = 0;                 // as an attribute's name: the number of its latest tag
+  size_t distance_to_value = 0;          // from the byte before ` name="`
   int32_t binding = kUnbound;            // as a prefix
   bool involves_namespaces = false;      // as an attribute's name: it has a prefix or declares one
   TapeKind kind = TapeKind::kElement;    // The tape has a nameless entry for each other kind.
