@@ -78,6 +78,7 @@ class Fault(NamedTuple):
     column: int  # among the table's own columns
     text: str
     line: int | None = None  # of the record
+    way: tuple[int, ...] = ()  # the numbers of the fields, down through the column's structs
 
 
 class Converted(NamedTuple):
@@ -96,6 +97,7 @@ class FirstNumber(NamedTuple):
     table: int
     column: int
     text: str
+    way: tuple[int, ...] = ()  # as in a Fault
 
 
 class Unconverted(NamedTuple):

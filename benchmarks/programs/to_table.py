@@ -1,6 +1,6 @@
 """Usage: TOOL RECORD FILE NAME[:int]=XPATH... A table as CSV, in the way that each tool offers.
 
-A column is a child or an attribute, and the record is `/root/name` or `/root/*`.
+A column is the first child of a name or an attribute, and the record is `/root/name` or `/root/*`.
 """
 
 import csv
@@ -76,7 +76,7 @@ def xml2arrow(record: str, path: str, columns: Columns) -> None:
 
 def main(tool: str, record: str, path: str, *declared: str) -> None:
     pairs = (each.partition("=") for each in declared)
-    columns = [(*heading.partition(":")[::2], xpath) for heading, _, xpath in pairs]
+    columns = [(*heading.partition(":")[::2], xpath.removesuffix("[1]")) for heading, _, xpath in pairs]
     {"iterparse": iterparse, "read_xml": read_xml, "xml2arrow": xml2arrow}[tool](
         record, path, columns
     )

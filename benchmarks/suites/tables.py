@@ -10,7 +10,7 @@ from benchmarks.datasets import repeated
 from benchmarks.process import Command
 from benchmarks.suites.report import Report, side_by_side
 
-EVERY_RECORD = ("/bib/*", ("key=@key", "author=author", "title=title", "year:int=year", "ee=ee"))
+EVERY_RECORD = ("/bib/*", ("key=@key", "author=author[1]", "title=title", "year:int=year", "ee=ee"))
 # The other two peers read neither mixed content nor the first of several.
 _PLAIN_LEAVES = (
     "/bib/article",

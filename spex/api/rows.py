@@ -17,7 +17,7 @@ from spex.driver.loop import Workers, warn_in_python
 from spex.extras import require
 from spex.output import arrow
 from spex.source.listing import Source
-from spex.tables.columns import Column
+from spex.tables.columns import Column, nested, nesting_prefix
 from spex.tables.fields import ALL_FIELDS
 from spex.tables.hints import NameHints
 from spex.tables.plan import Table, TablePlan, compile_tables
@@ -50,10 +50,11 @@ def rows(
     Args:
         columns: An XPath, relative to the record, for each `NAME` or `NAME:TYPE`. The types are
             string, int, float, decimal(P,S), bool, date, timestamp, xml and list, also as in
-            date(%d.%m.%Y), timestamp(ms) and list(int). A list of names stands for the children
+            date(%d.%m.%Y), timestamp(ms) and list(int). A column of the type rows, struct or map
+            has fields, named `NAME.FIELD`, which start at each of its nodes. A list of names stands for the children
             of those names. By default, the attributes and leaves of the first 1,000 records.
-        on_error: What a value that does not convert leads to: a ConversionError, None in its
-            place, or no row.
+        on_error: What a value that does not convert leads to, or several nodes for one value: a
+            ConversionError, None in its place, or no row.
         trim: Strip the space around each text.
         with_filename: Add a first column `_file`, with the name of the record's document.
         line_number: Add a column `_line`, with the line on which the record starts.
@@ -92,10 +93,11 @@ def _declared_table(record: str, columns: Mapping[str, str] | Sequence[str] | No
     elif isinstance(columns, Mapping) and all(
         isinstance(text, str) for text in chain.from_iterable(columns.items())
     ):
-        declared = tuple(Column.declared(heading, xpath) for heading, xpath in columns.items())
+        declared = nested([Column.declared(heading, xpath) for heading, xpath in columns.items()])
     elif isinstance(columns, list | tuple) and all(isinstance(each, str) for each in columns):
-        named = (Column.declared(heading, "") for heading in columns)
-        declared = tuple(column._replace(xpath=column.name) for column in named)
+        named = [Column.declared(heading, "") for heading in columns]
+        paths = (each.name.removeprefix(nesting_prefix(each.name, named)) for each in named)
+        declared = nested([c._replace(xpath=path) for c, path in zip(named, paths, strict=True)])
     else:
         raise TypeError('columns maps names to XPaths, as in {"title": "title", "n:int": "@n"}')
     return Table(record, declared)
@@ -145,8 +147,10 @@ class Rows:
         with closing(self._batches(_ARROW_BATCH_BYTES)) as batches:
             table = arrow.batch_reader(self._known_columns(), batches).read_all()
         nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
-        integers = pyarrow.list_(pyarrow.int64())
-        nullable[integers] = pandas.ArrowDtype(integers)
+        for type in table.schema.types:
+            items = type.value_type if pyarrow.types.is_list(type) else None
+            if type.num_fields and (items is None or items.num_fields or items == pyarrow.int64()):
+                nullable[type] = pandas.ArrowDtype(type)
         return table.to_pandas(types_mapper=nullable.get)
 
     def close(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import closing
 
 from spex.cli import console
@@ -15,7 +16,7 @@ from spex.options import TABLE_FORMATS
 from spex.output.column_types import KINDS
 from spex.output.writers import format_of
 from spex.source.formats import without_compression
-from spex.tables.columns import TYPE_WITH_ARGUMENT, Column
+from spex.tables.columns import TYPE_WITH_ARGUMENT, Column, nested, nesting_prefix
 from spex.tables.fields import ALL_FIELDS, column_names
 from spex.tables.hints import NameHints
 from spex.tables.plan import Table, compile_tables
@@ -32,7 +33,7 @@ def run(arguments: Arguments) -> int:
             f" (spex paths {record} suggests one)"
         )
     format = _chosen_format(arguments.format, arguments.output)
-    table = Table(record, tuple(map(_column, arguments.column)) or ALL_FIELDS)
+    table = Table(record, _columns(arguments.column) or ALL_FIELDS)
     plan = compile_tables([table], **language_keywords(arguments))
     settings = settings_of(arguments).delivering(trim=arguments.trim)._replace(collects_names=True)
     with Session(arguments, settings, holds_results=True) as session:
@@ -58,8 +59,16 @@ def run(arguments: Arguments) -> int:
     return session.finish(writer.rows, figures)
 
 
+def _columns(words: Iterable[str]) -> tuple[Column, ...]:
+    columns: list[Column] = []
+    for word in map(console.as_utf8, words):
+        prefix = nesting_prefix(word.partition("=")[0], columns)
+        column = _column(word.removeprefix(prefix))
+        columns.append(column._replace(name=prefix + column.name))
+    return nested(columns)
+
+
 def _column(word: str) -> Column:
-    word = console.as_utf8(word)
     if typed := re.fullmatch(rf"(?s)([^=]*?:{TYPE_WITH_ARGUMENT})\s*=(.+)", word):
         return Column.declared(typed[1].strip(), typed[2])
     type = f"(?::({'|'.join(KINDS)}|{TYPE_WITH_ARGUMENT}))?"

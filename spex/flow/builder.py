@@ -68,7 +68,7 @@ def layout_of(
         path = columns[heading] if isinstance(columns, Mapping) else column.name
         declared.append(column._replace(xpath=path))
     typed = tuple(Column(each.name, _TYPES[each.type.kind]) for each in declared)
-    _, paths, types = zip(*declared, strict=True)
+    _, paths, types, *_ = zip(*declared, strict=True)
     layout = Layout(typed, paths, types, record)
     if record is not None:
         tables.compile_tables([layout.table], **language)

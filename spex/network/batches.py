@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spex.engine import Column, Converted, Fault, FirstNumber
 from spex.output.column_types import INT, ColumnType
-from spex.output.packing import NIL, PackedRow, pack_items, packed_rows, unpack_items
+from spex.output.packing import ITEM_NUMBER, LIST_END, NIL, NO_KEY, SEVERAL, PackedRow, pack_items, packed_rows, unpack_items
 from spex.output.places import with_places
 from spex.output.rows import format_rows
 from spex.output.times import UndecidedError
@@ -65,9 +65,13 @@ class PythonBatch:
 
 
 def _as_object(type: ColumnType, value: Any) -> Any:
-    if value is None or type.leaf.kind not in ("date", "timestamp"):
+    if value is None or not (type.children or type.kind in ("date", "timestamp")):
         return value
-    if type.kind == "list":
+    if type.kind == "struct":
+        return dict(zip(value, map(_as_object, type.children, value.values()), strict=True))
+    if type.kind == "map":
+        return {key: _as_object(type.children[0].children[1], own) for key, own in value.items()}
+    if type.children:
         return [_as_object(type.children[0], item) for item in value]
     return EPOCH.date() + timedelta(value) if type.kind == "date" else EPOCH + value * MICROSECOND
 
@@ -140,12 +144,14 @@ def convert_rows(
         if row.cells is None:
             shed[table] += 1
             continue
-        values, bad, undecided = _converted_cells(row.cells, tables[table], delivery.trim)
-        if undecided:
-            raise _FirstNumberError(FirstNumber(table, *undecided[0]))
+        reader = _CellReader(delivery.trim)
+        values, bad = reader.row(row.cells, tables[table]), reader.bad
+        if reader.undecided:
+            raise _FirstNumberError(FirstNumber(table, *reader.undecided[0]))
         if bad:
             faulty[table] += len(bad) if on_error == "null" else 1
-            fault = Fault(records[table], row.offset, *bad[0], row.line)
+            column, text, way = bad[0]
+            fault = Fault(records[table], row.offset, column, text, row.line, way)
             first_faults[table] = first_faults[table] or fault
         if bad and on_error == "error":
             break
@@ -154,30 +160,70 @@ def convert_rows(
     return list(map(Converted, batches, records, shed, faulty, first_faults))
 
 
-def has_fault(cells: Sequence[str | None], columns: Sequence[Column]) -> bool:
-    return bool(_converted_cells(cells, columns, False)[1])
+def has_fault(cells: Sequence[str | None], columns: Sequence[Column], trim: bool) -> bool:
+    reader = _CellReader(trim)
+    reader.row(cells, columns)
+    return bool(reader.bad)
 
 
-def _converted_cells(
-    cells: Sequence[str | None], columns: Sequence[Column], trim: bool
-) -> tuple[list[Any], list[tuple[int, str]], list[tuple[int, str]]]:
-    """The values; then the column and the text of each bad one, and of each undecided one."""
-    bad, undecided = [], []
+Way = tuple[int, ...]
 
-    def converted(index: int, type: ColumnType, cell: str | None) -> Any:
-        if type.kind == "list":
-            return [converted(index, type.children[0], item) for item in unpack_items(cell)]
-        if cell is None or cell == NIL:
+
+class _CellReader:
+    """Converts one row, with None for each fault."""
+
+    def __init__(self, trim: bool) -> None:
+        self._trim, self._column = trim, 0
+        self._pieces: deque[str] = deque()
+        # The column, the text, and the way to the field.
+        self.bad: list[tuple[int, str, Way]] = []
+        self.undecided: list[tuple[int, str, Way]] = []
+
+    def row(self, cells: Sequence[str | None], columns: Sequence[Column]) -> list[Any]:
+        values = []
+        for self._column, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+            type = column.type
+            if not type.children:
+                values.append(self._scalar(type, NIL if cell is None else cell, ()))
+                continue
+            whole = f"\0{cell or ''}{LIST_END}" if type.is_list else cell or NIL
+            self._pieces = deque(whole.split("\0"))
+            values.append(self._value(type, (), 1))
+        return values
+
+    def _value(self, type: ColumnType, way: Way, number: int) -> Any:
+        """`number` is that of the innermost item."""
+        piece = self._pieces.popleft()
+        if piece or not type.children:
+            return self._scalar(type, str(number) if piece == ITEM_NUMBER else piece, way)
+        if type.kind == "struct":
+            fields = enumerate(zip(type.names, type.children, strict=True))
+            return {name: self._value(own, (*way, at), number) for at, (name, own) in fields}
+        items: Any = {} if type.kind == "map" else []
+        number = 0
+        while self._pieces[0] != LIST_END:
+            number, faults_before = number + 1, len(self.bad)
+            item = self._value(type.children[0], way, number)
+            if type.kind != "map":
+                items.append(item)
+            elif (key := item["key"]) is not None and key not in items:
+                items[key] = item["value"]
+            elif len(self.bad) == faults_before:
+                self.bad.append((self._column, NO_KEY if key is None else key, way))
+        self._pieces.popleft()
+        return items
+
+    def _scalar(self, type: ColumnType, piece: str, way: Way) -> Any:
+        if piece == SEVERAL:
+            self.bad.append((self._column, piece, way))
+        if piece in (NIL, SEVERAL):
             return None
         if not type.can_fail:
-            return cell.strip(SPACE) if trim else cell
+            return piece.strip(SPACE) if self._trim else piece
         try:
-            return converter(type)(text) if (text := cell.strip(SPACE)) else None
+            return converter(type)(text) if (text := piece.strip(SPACE)) else None
         except ValueError:
-            bad.append((index, cell))
+            self.bad.append((self._column, piece, way))
         except UndecidedError:
-            undecided.append((index, text))
+            self.undecided.append((self._column, text, way))
         return None
-
-    pairs = enumerate(zip(columns, cells, strict=True))
-    return [converted(index, column.type, cell) for index, (column, cell) in pairs], bad, undecided

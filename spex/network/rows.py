@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from spex.engine import Converted, FirstNumber, Unconverted
+from spex.errors import ConversionError
 from spex.network.base import Node, Stream, Transducer
 from spex.network.batches import PythonFields, convert_packed, has_fault
 from spex.network.folds import Entry
@@ -15,7 +16,7 @@ from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.network.sets import in_document_order
 from spex.network.text import is_nil
-from spex.output.packing import NIL, PackedRow, pack_items, pack_row
+from spex.output.packing import NIL, SEVERAL, PackedRow, pack_items, pack_row
 from spex.output.places import with_places
 from spex.plan import transducers as specs
 from spex.plan.transducers import tables
@@ -31,8 +32,8 @@ class Row:
     condition: Annotation
     is_shed: bool
     values: list[Annotation] = field(default_factory=list)
-    matches: list[Annotation] = field(default_factory=list)  # for each column, up to two
-    unfilled: int = 0  # the cells that a later token may change
+    counts: list[Annotation] = field(default_factory=list)
+    has_open_cells: bool = False  # A later token may change them.
     held_bytes: int = 0
     is_waiting: bool = True
 
@@ -48,8 +49,8 @@ class Records(Transducer):
         self.waiting: OrderedDict[Row, None] = OrderedDict()
         self.open: dict[int, Row] = {}  # by depth
         self.warned: set[int] = set()
-        # A row does not wait to learn that it took the first of several. A few counts are watched.
-        self.watched: list[list[Annotation]] = [[] for _ in self.modes]
+        # A row does not wait for a count. It is watched instead, if there is room.
+        self.watched: list[list[Annotation]] = [[] for _ in spec.counts]
         self.shed_share = 0.0
         columns = cast(Any, stream.compiled).tables[spec.table].columns
         self._needs_lines = stream.delivery.line_numbers or any(c.type.can_fail for c in columns)
@@ -68,8 +69,8 @@ class Records(Transducer):
         for column in self.spec.columns:
             is_cell = column.mode in ("cell", "attribute")
             row.values.append(None if is_cell else self.read(column.value, node))
-            row.matches.append(0 if is_cell else self.read(column.matches, node))
-        row.unfilled = self.modes.count("cell")
+        row.counts = [self.read(count.value, node) for count in self.spec.counts]
+        row.has_open_cells = "cell" in self.modes
         self.open[node.depth] = row
         self.stream.notify_at_end(self, node.depth)
 
@@ -79,7 +80,7 @@ class Records(Transducer):
         return self._chance / 2147483647
 
     def end(self, depth: int) -> None:
-        self.open.pop(depth).unfilled = 0
+        self.open.pop(depth).has_open_cells = False
         if len(self.waiting) > self._sweep_at:  # Rows may have failed behind one that waits.
             for row in [row for row in self.waiting if resolve(row.condition) is False]:
                 self._remove(row)
@@ -99,21 +100,42 @@ class Records(Transducer):
             row = next(iter(self.waiting))
             if resolve(row.condition) is not False:
                 row.values = [_known(*each) for each in zip(self.modes, row.values, strict=False)]
-                if row.unfilled or any(map(is_open, (row.condition, *row.values))):
+                row.counts = list(map(resolve, row.counts))
+                if self._must_wait(row):
                     break
-                cells = None if row.is_shed else list(map(_cell, self.modes, row.values))
                 if not output.has_enough():  # A pass may read on, to confirm assumptions.
-                    output.add(PackedRow(self.spec.table, row.offset, cells, row.line))
-                    for column, matches in enumerate(row.matches):
-                        self.watch(column, matches)
+                    self._write(row, output)
             self._remove(row)
+        for index in range(len(self.watched)):
+            self._check_watched(index, output)
 
-    def watch(self, column: int, matches: Annotation) -> None:
-        counts = [resolve(each) for each in (*self.watched[column], matches)]
-        self.watched[column] = list(dict.fromkeys(filter(is_open, counts)))[:_MOST_WATCHED]
-        if column not in self.warned and any(not is_open(each) and each > 1 for each in counts):
-            self.warned.add(column)
-            self.stream.warn(self.spec.columns[column].several_warning)
+    def _must_wait(self, row: Row) -> bool:
+        if row.has_open_cells or any(map(is_open, (row.condition, *row.values))):
+            return True
+        return any(
+            is_open(count) and len(watched) >= _MOST_WATCHED and count not in map(resolve, watched)
+            for count, watched in zip(row.counts, self.watched, strict=False)
+        )
+
+    def _write(self, row: Row, output: Rows) -> None:
+        cells = list(map(_cell, self.modes, row.values))
+        for index, count in enumerate(row.counts):
+            if not is_open(count):
+                if count > 1:
+                    cells[self.spec.counts[index].column] = SEVERAL
+            elif index not in self.warned and count not in map(resolve, self.watched[index]):
+                self.watched[index].append(count)
+        output.add(PackedRow(self.spec.table, row.offset, None if row.is_shed else cells, row.line))
+
+    def _check_watched(self, index: int, output: Rows) -> None:
+        counts = list(map(resolve, self.watched[index]))
+        self.watched[index] = list(filter(is_open, counts))
+        if any(not is_open(each) and each > 1 for each in counts) and not output.has_enough():
+            self.warned.add(index)
+            self.watched[index] = []
+            if self.stream.delivery.on_error == "error":
+                raise ConversionError(self.spec.counts[index].error)
+            self.stream.warn(self.spec.counts[index].warning)
 
 
 def _known(mode: object, value: Annotation) -> Annotation:
@@ -125,7 +147,7 @@ def _known(mode: object, value: Annotation) -> Annotation:
 def _cell(mode: object, value: Annotation) -> str | None:
     if mode == "list":
         return pack_items(entry.slots[0] for entry in in_document_order(value))
-    return value if isinstance(value, str) and (mode, value) != ("number", "NaN") else None
+    return value if isinstance(value, str) else None
 
 
 class Cell(Transducer):
@@ -146,12 +168,9 @@ class Cell(Transducer):
         row = self.records.open.get(node.depth - self.spec.levels)
         if row is None or resolve(row.condition) is False:
             return
-        if row.matches[self.column] and not self.spec.is_list:
-            row.matches[self.column] = 2
-            if not row.is_waiting:
-                self.records.watch(self.column, 2)
+        if row.values[self.column] is not None and not self.spec.is_list:
+            row.values[self.column] = SEVERAL
             return
-        row.matches[self.column] = 1
         if is_nil(node):
             self._fill(row, NIL)
             return
@@ -175,7 +194,6 @@ class Cell(Transducer):
             row.values[self.column] = (row.values[self.column] or "") + pack_items([text])
         else:
             row.values[self.column] = text
-            row.unfilled -= self.records.modes[self.column] == "cell"
 
 
 class Rows(Output):
@@ -206,7 +224,7 @@ class Rows(Output):
         if row.cells is not None:
             # A row that will be skipped must not use up the limit.
             may_be_skipped = self.limit is not None and self.delivery.on_error == "skip"
-            self.given += not (may_be_skipped and has_fault(row.cells, self.columns[row.table]))
+            self.given += not (may_be_skipped and has_fault(row.cells, self.columns[row.table], self.delivery.trim))
 
     def has_enough(self) -> bool:
         return self.limit is not None and self.given >= self.limit
@@ -234,9 +252,6 @@ class Rows(Output):
         return PythonFields(packed, self.delivery) if packed else None
 
     def _take(self, at_least_bytes: int) -> bytes:
-        for table in self.tables:
-            for column in range(len(table.modes)):
-                table.watch(column, 0)
         if len(self.packed) < at_least_bytes:
             return b""
         packed, self.packed = self.packed, bytearray()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from spex.network.base import Focus, Node, Place, Transducer
 from spex.network.comparisons import compare
 from spex.network.conditions import junction, negate, when_known
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, resolve
 from spex.network.sets import Members, Spread, Table, in_document_order, join
+from spex.output.packing import NIL, SEVERAL, pack_list, pack_struct
 from spex.plan import transducers as specs
 from spex.plan.functions import FUNCTIONS, words
 
@@ -73,9 +76,9 @@ class Call(Pure):
     spec: specs.Call
 
     def compute(self, focus: Focus) -> Annotation:
-        special = {"tokens": self._tokens, "string-join": _string_join}
+        special = {"tokens": self._tokens, **_SPECIAL}
         function = FUNCTIONS.get(self.spec.function) or special[self.spec.function]
-        return when_known(function, *self.arguments(focus))  # type: ignore[arg-type]
+        return when_known(function, *self.arguments(focus))
 
     def _tokens(self, text: str) -> Annotation:
         table = Table(self.runtime)
@@ -86,6 +89,16 @@ class Call(Pure):
 
 def _string_join(entries: Annotation, separator: str) -> str:
     return separator.join(entry.slots[0] for entry in in_document_order(entries))
+
+
+_SPECIAL: dict[str, Callable[..., Annotation]] = {
+    "string-join": _string_join,
+    # Only tables use the others.
+    "pack-struct": pack_struct,
+    "pack-list": lambda entries: pack_list(each.slots[0] for each in in_document_order(entries)),
+    "unless-several": lambda value, *counts: SEVERAL if max(counts) > 1 else value,
+    "strip-or-nil": lambda text: text.strip() or NIL,
+}
 
 
 class Name(Transducer):

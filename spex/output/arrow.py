@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 def _arrow_type(pyarrow: Any, type: ColumnType | None) -> Any:
     if type is None:
         return None
-    if type.kind == "list":
+    if type.kind == "struct":
+        types = (_arrow_type(pyarrow, child) for child in type.children)
+        return pyarrow.struct(zip(type.names, types, strict=True))
+    if type.kind == "map":
+        return pyarrow.map_(pyarrow.string(), _arrow_type(pyarrow, type.children[0].children[1]))
+    if type.is_list:
         return pyarrow.list_(_arrow_type(pyarrow, type.children[0]))
     if type.kind == "decimal":
         return pyarrow.decimal128(type.precision, type.scale)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spex.output.times import DIGITS, UNITS
 
-KINDS = ("string", "int", "float", "decimal", "bool", "date", "timestamp", "xml", "list")
+NESTING = ("rows", "struct", "map")  # the kinds that have fields
+KINDS = ("string", "int", "float", "decimal", "bool", "date", "timestamp", "xml", "list", *NESTING)
 MOST_DIGITS = 38  # what Arrow's decimal128 holds
 
 
@@ -18,10 +20,13 @@ class ColumnType(NamedTuple):
     """
 
     kind: str
-    children: tuple[ColumnType, ...] = ()  # A list has one: the type of its items.
+    # A struct has one for each field. The kinds that repeat have one, the type of their items; for
+    # rows and a map, that is a struct.
+    children: tuple[ColumnType, ...] = ()
     format: str = ""  # of a date or a timestamp: strptime's codes, or a word of `times`
     precision: int = 0
     scale: int = 0
+    names: tuple[str, ...] = ()  # of a struct's fields
 
     def __str__(self) -> str:
         if self.kind == "decimal":
@@ -44,6 +49,8 @@ class ColumnType(NamedTuple):
         if kind == "list":
             if argument.startswith("list"):
                 raise ValueError("the items of a list cannot be lists")
+            if argument in NESTING:
+                raise ValueError("a list whose items have fields has the type rows")
             return cls(kind, (cls.parse(argument),))
         if kind not in ("date", "timestamp"):
             raise ValueError(f"{kind} takes nothing in parentheses")
@@ -54,18 +61,25 @@ class ColumnType(NamedTuple):
         return cls(kind, format=argument)
 
     @property
+    def is_list(self) -> bool:
+        """Whether it has an item for each node, as a map has too."""
+        return self.kind in ("list", "rows", "each", "map")
+
+    @property
     def leaf(self) -> ColumnType:
-        """The type that each text is converted to."""
-        return self.children[0].leaf if self.children else self
+        """The type of a list's items, or else itself."""
+        return self.children[0] if self.kind == "list" else self
 
     @property
     def can_fail(self) -> bool:
-        return self.leaf.kind in ("int", "float", "decimal", "bool", "date", "timestamp")
+        """Whether some text in it is converted."""
+        is_typed = self.kind in ("int", "float", "decimal", "bool", "date", "timestamp")
+        return is_typed or any(child.can_fail for child in self.children)
 
     @property
     def is_undecided(self) -> bool:
-        """Whether its first plain number is yet to say how such numbers are read."""
-        return self.leaf == TIMESTAMP
+        """Whether a first plain number is yet to say how such numbers are read."""
+        return self == TIMESTAMP or any(child.is_undecided for child in self.children)
 
     @property
     def time_format(self) -> str:
@@ -76,10 +90,25 @@ class ColumnType(NamedTuple):
 
         return basic_codes(self.format)
 
-    def with_format(self, format: str) -> ColumnType:
-        if self.children:
-            return self._replace(children=(self.children[0].with_format(format),))
-        return self._replace(format=format)
+    def along(self, way: Sequence[int]) -> ColumnType:
+        """The innermost type, by way of the fields with these numbers."""
+        if self.kind == "struct":
+            return self.children[way[0]].along(way[1:])
+        return self.children[0].along(way) if self.children else self
+
+    def with_format(self, format: str, way: Sequence[int] = ()) -> ColumnType:
+        if not self.children:
+            return self._replace(format=format)
+        index, rest = (way[0], way[1:]) if self.kind == "struct" else (0, way)
+        children = list(self.children)
+        children[index] = children[index].with_format(format, rest)
+        return self._replace(children=tuple(children))
+
+    def decided(self, format: str) -> ColumnType:
+        """With that format wherever it `is_undecided`."""
+        if self == TIMESTAMP:
+            return self._replace(format=format)
+        return self._replace(children=tuple(child.decided(format) for child in self.children))
 
 
 def _decimal(argument: str) -> ColumnType:

@@ -3,6 +3,10 @@
 A row is its table's number, its record's offset and perhaps its line, and a cell for each column.
 A cell is a size and that many bytes of UTF-8. Each item of a list ends with NUL, which XML cannot
 hold. The bytes live within one run, so they have no version.
+
+A nested value is a run of pieces with NUL between them. A struct is an empty piece and then its
+fields. A list is an empty piece, its items and LIST_END, but as a whole cell only its items. Any
+value can be one mark instead.
 """
 
 from __future__ import annotations
@@ -13,7 +17,12 @@ from typing import NamedTuple
 
 _HEAD, _LINE, _SIZE = Struct("=IQ"), Struct("=Q"), Struct("=I")
 _MISSING = 0xFFFFFFFF
-NIL = "\uffff"  # the cell or the item of an element that xsi:nil marks; XML cannot hold it
+# The marks start with characters that XML cannot hold.
+NIL = "\uffff"  # null, as for an element with xsi:nil
+SEVERAL = "\ufffe"  # Several nodes match where one may.
+LIST_END = "\ufffe]"
+ITEM_NUMBER = "\ufffe#"  # stands for the number of the innermost item
+NO_KEY = "\ufffe?"  # only in a fault: an entry of a map has none
 _SHED, _WITH_LINE = 1 << 31, 1 << 30  # added to the table's number
 
 
@@ -55,6 +64,14 @@ def packed_rows(packed: bytes, widths: Sequence[int]) -> Iterator[PackedRow]:
 
 def pack_items(items: Iterable[str]) -> str:
     return "".join(f"{item}\0" for item in items)
+
+
+def pack_struct(*fields: str) -> str:
+    return "".join(f"\0{field}" for field in fields)
+
+
+def pack_list(items: Iterable[str]) -> str:
+    return f"\0{pack_items(items)}{LIST_END}"
 
 
 def unpack_items(cell: str | None) -> list[str]:

@@ -68,7 +68,7 @@ def format_rows(
     separator = _SEPARATORS[format]
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
     # Some readers skip an empty line. Only in a column of text would quotes say something else.
-    lone_null = "" if types and types[0] and not types[0].can_fail else '""'
+    lone_null = "" if types and types[0] and not (types[0].can_fail or types[0].children) else '""'
     lines, guarded = [], 0
     for row in rows:
         cells = []
@@ -107,6 +107,9 @@ def _any_as_json(value: object) -> str:
         return _number_as_json(value)
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_any_as_json, value))}]"
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        members = (f"{encode_basestring(key)}: {_any_as_json(own)}" for key, own in value.items())
+        return f"{{{', '.join(members)}}}"
     return value_text(value) if _is_decimal(value) else _to_json(value)
 
 

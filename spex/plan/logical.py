@@ -176,7 +176,8 @@ class Apply(Value):
     - `tokens`: the set of words in a string;
     - `join`: whether two sets share a member; the second is the one to hash;
     - `differ`: whether two sets have two members between them;
-    - `string-join`: a list and a separator.
+    - `string-join`: a list and a separator;
+    - the functions that `spex.tables.cells` makes cells with.
     """
 
     name: str
@@ -200,7 +201,7 @@ class Fold(Value):
     nodes: Nodes
     value: Value = TRUE
     default: Scalar = ""  # what `first` gives for no nodes
-    cap: int = 0  # a count or a set may stop at this size
+    cap: int = 0  # a count or a set may stop at this size; a cell's `first` checks for a second
     compared: bool = False  # a comparison reads it, and can use a bound
 
     def caption(self) -> str:

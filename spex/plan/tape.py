@@ -94,13 +94,13 @@ class _Unfit(Exception):
 class TapePlanner:
     """Every transducer that watches a node must be covered by the selections that are added."""
 
-    def __init__(self, builder: SelectionBuilder) -> None:
+    def __init__(self, builder: SelectionBuilder, most_operators: int = _MOST_OPERATORS) -> None:
         self._builder, self._patterns = builder, builder.patterns
         self._programs: list[Program] = []
         self._barriers: list[int] = []
         self._barriers_under_futures: list[int] = []
         self._obstacle = ""
-        self._operators = 0
+        self._operators, self._most_operators = 0, most_operators
 
     def add(self, sink: int, selection: Nodes, *values: Value) -> None:
         if self._obstacle or any(each.sink == sink for each in self._programs):
@@ -150,7 +150,7 @@ class TapePlanner:
 
     def _count(self) -> None:
         self._operators += 1
-        if self._operators > _MOST_OPERATORS:
+        if self._operators > self._most_operators:
             raise _Unfit("the query is too large")
 
     def _nodes(self, nodes: Nodes, at: int) -> Nodes:
@@ -184,6 +184,8 @@ class TapePlanner:
         match value:
             case Own(name="markup" | "fields"):
                 raise _Unfit("a column copies markup")
+            case Own(name="record-number"):
+                raise _Unfit("a column numbers the records")
             case Constant() | Own():
                 return value
             case Apply(name=name, arguments=arguments):

@@ -86,7 +86,7 @@ def _rows_of_messages(job: Job[Records], values: Any) -> Any:
         reader.driver.listener.warn(
             f"messages that cannot be read: {len(failures):,}; the first: {failures[0]}"
         )
-    names, _, kinds = zip(*_columns(job), strict=True)
+    names, _, kinds, *_ = zip(*_columns(job), strict=True)
     return pyarrow.ListArray.from_arrays(
         pyarrow.array(offsets, pyarrow.int32()),
         record_batch(names, kinds, found).to_struct_array(),

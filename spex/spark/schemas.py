@@ -34,7 +34,11 @@ def arrow_schema_of(struct: Any) -> Any:
 
 
 def _spark_type(type: ColumnType) -> Any:
-    if type.kind == "list":
+    if type.kind == "struct":
+        return types.StructType(list(map(types.StructField, type.names, map(_spark_type, type.children))))
+    if type.kind == "map":
+        return types.MapType(types.StringType(), _spark_type(type.children[0].children[1]))
+    if type.is_list:
         return types.ArrayType(_spark_type(type.children[0]))
     if type.kind == "decimal":
         return types.DecimalType(type.precision, type.scale)

@@ -7,27 +7,25 @@ column that is a plain path of names needs no branch: a `cell` copies its text i
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import spex_rewriter as rewriter
-from spex.errors import LimitError, QueryError
+from spex.errors import QueryError
 from spex.options import MAX_QUERY_DEPTH
-from spex.output.column_types import XML, ColumnType
-from spex.plan import Compiled, _reporting, compile_query, schema_planner
+from spex.plan import Compiled, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
-from spex.plan.logical import HERE, TRUE, Fold, Nodes, Own, Step, Value
-from spex.plan.lowering import Lowering
+from spex.plan.logical import HERE, Apply, Fold, Nodes, Own, Step, Value
 from spex.plan.network import Network
-from spex.plan.paths import Focus
 from spex.plan.shape import shape
 from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
-from spex.plan.transducers import ALWAYS, FoldSpec, Size, ValueOf
-from spex.plan.transducers.tables import Cell, Fields, Markup, RecordColumn, Records, Rows
-from spex.tables.columns import FIELDS, Column
+from spex.plan.transducers import ALWAYS, Call, FoldSpec, Size, ValueOf
+from spex.plan.transducers.tables import Cell, Count, Fields, Markup, Numbering, RecordColumn, Records, Rows
+from spex.tables.cells import CELL, COPIES, RECORD_NUMBER, CellPlan, CellPlanner, count_to_two
+from spex.tables.columns import Column, completed
+from spex.tables.several import GO_ON, several_nodes
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
@@ -35,8 +33,7 @@ if TYPE_CHECKING:
     from spex.plan.schema.planner import AnyPlan, SchemaPlanner
     from spex.plan.values import Scalar
 
-_CELL = Own("cell")  # the string value, or the mark of an element with xsi:nil
-_READERS = {XML: Own("markup"), FIELDS: Own("fields")}
+_MOST_TAPE_OPERATORS = 50_000  # A nested table can have thousands of fields.
 
 
 class Table(NamedTuple):
@@ -49,6 +46,7 @@ class TablePlan(rewriter.Record, eq=False):
     network: Network
     _records: tuple[Compiled, ...]
     keywords: dict[str, Any]  # those that it was compiled with
+    _scalars: tuple[set[str], ...]  # for each table, the columns whose XPath selects no nodes
     warnings: tuple[str, ...] = ()  # of steps that the schema rules out
 
     @cached_property
@@ -62,7 +60,14 @@ class TablePlan(rewriter.Record, eq=False):
 
     @property
     def obstacle_to_splitting(self) -> str | None:
+        if any(isinstance(each, Numbering) for each in self.network.transducers):
+            return "position() counts the records from the start"
         return obstacle_between_parts(self.network)
+
+    def several_nodes(self, table: int, column: int, way: Sequence[int]) -> str:
+        """What to say if a column, or the field at the end of that way, matches several."""
+        field, name = self.tables[table].columns[column].along(way)
+        return several_nodes(field, name, name not in self._scalars[table])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(compile_tables, **self.keywords), (self.tables,)
@@ -77,7 +82,7 @@ def compile_tables(
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
 ) -> TablePlan:
-    tables = tuple(Table(record, tuple(columns)) for record, columns in tables)
+    tables = tuple(Table(record, completed(columns)) for record, columns in tables)
     keywords: dict[str, Any] = {
         "namespaces": {prefix or "": uri for prefix, uri in (namespaces or {}).items()},
         "variables": dict(variables or {}),
@@ -93,7 +98,7 @@ def compile_tables(
         if schema and builder.planner:
             network = builder.planner.finish(network, builder.assumed)
             keywords = keywords | {"schema": os.path.abspath(schema)}
-    return TablePlan(tables, network, records, keywords, tuple(builder.warnings))
+    return TablePlan(tables, network, records, keywords, tuple(builder.scalars), tuple(builder.warnings))
 
 
 def several_warning(name: str, xpath: str) -> str:
@@ -103,16 +108,6 @@ def several_warning(name: str, xpath: str) -> str:
     )
 
 
-class _Wired(NamedTuple):
-    """The mode and the inputs of a `RecordColumn`."""
-
-    mode: str
-    on_tape: tuple[Value, Value]  # the value and the number of matches, as logical plans
-    value: int = ALWAYS
-    matches: int = ALWAYS  # their number, up to two
-    path: Nodes = HERE  # of a cell
-
-
 class _TableBuilder(Builder):
     def __init__(self, keywords: dict[str, Any], planner: SchemaPlanner | None) -> None:
         super().__init__()
@@ -120,47 +115,49 @@ class _TableBuilder(Builder):
         self.assumed: list[Assumption] = []
         self.warnings: list[str] = []
         self._keywords = keywords
-        self._lowering = Lowering(keywords["namespaces"], keywords["strict"])
-        self._table_count = 0
+        self.scalars: list[set[str]] = []
         self.parts: list[int] = []
-        self.tape = TapePlanner(self)
+        self.tape = TapePlanner(self, _MOST_TAPE_OPERATORS)
+        self._selection = ALWAYS, 0  # of the table that is being added, with its reach
 
     def add_table(self, record: Compiled, columns: tuple[Column, ...]) -> None:
         if not isinstance(record.logical, Nodes):
             raise QueryError(f"records are nodes, but {record.xpath} gives a {record.result_type}")
-        _check_names(columns)
+        if not columns:
+            raise QueryError("a table needs at least one column")
         nodes = self._with_schema(record.rewrite.original, record.logical)
         selection, reach, _ = self.select(nodes)
-        wired = [self._column(column, nodes, reach) for column in columns]
-        specs = tuple(
-            RecordColumn(name, each.mode, several_warning(name, xpath), each.value, each.matches)
-            for (name, xpath, _), each in zip(columns, wired, strict=True)
+        self._selection = selection, reach
+        self._values.pop((RECORD_NUMBER, reach), None)  # It was that of another table.
+        planner = CellPlanner(self._keywords, nodes, partial(self._with_schema, record=nodes))
+        cells = [planner.column(column) for column in columns]
+        specs = tuple(self._column(*each, reach) for each in zip(columns, cells, strict=True))
+        counts = tuple(
+            _count(number, column, cell, self.value(count_to_two(path), reach))
+            for number, (column, cell) in enumerate(zip(columns, cells, strict=True))
+            for path in cell.outside
         )
-        records = Records(self._table_count, record.xpath, selection, specs, reach)
-        self._table_count += 1
+        records = Records(len(self.scalars), record.xpath, selection, specs, counts, reach)
+        self.scalars.append(planner.scalars)
         self.parts.append(table := self.add(records))
-        self.tape.add(table, nodes, *(value for each in wired for value in each.on_tape))
-        for number, (column, each) in enumerate(zip(columns, wired, strict=True)):
-            if each.mode in ("cell", "attribute"):
-                levels, watch = len(_plain_steps(each.path) or ()), self.reach(each.path, reach)
-                cell = Cell(table, number, column.name, levels, column.type.kind == "list", watch)
-                self.parts.append(self.add(cell))
+        checks = (Apply("expect-one", (count_to_two(path),)) for c in cells for path in c.outside)
+        self.tape.add(table, nodes, *map(_on_tape, cells, specs), *checks)
+        for number, (column, cell) in enumerate(zip(columns, cells, strict=True)):
+            if steps := _plain_steps(column, cell):
+                levels, watch = len(steps) - 1, self.reach(steps[0], reach)
+                copy = Cell(table, number, column.name, levels, column.type.is_list, watch)
+                self.parts.append(self.add(copy))
 
-    def _column(self, column: Column, record: Nodes, at: int) -> _Wired:
-        with _naming(column), _reporting(column.xpath):
-            keywords = self._keywords
-            parsed = rewriter.parse(
-                column.xpath, strict=keywords["strict"], max_query_depth=keywords["max_query_depth"]
-            )
-            expr = rewriter.bind(parsed, keywords["variables"])
-            if (result := rewriter.type_of(expr)) == "node-set":
-                nodes = self._with_schema(expr, self._lowering.nodes(expr, Focus.SINGLE), record)
-                return self._of_nodes(nodes, column.type, at)
-            if column.type.kind in ("list", "xml"):
-                raise QueryError(f"{column.type} needs nodes, but {column.xpath} gives a {result}")
-            value = self._with_schema(expr, self._lowering.string(expr, Focus.SINGLE), record)
-            text = self.value(value, at)
-            return _Wired("number" if result == "number" else "text", (value, TRUE), text)
+    def _column(self, column: Column, cell: CellPlan, at: int) -> RecordColumn:
+        if steps := _plain_steps(column, cell):
+            is_own = len(steps) == 2 and isinstance(steps[0], Step) and steps[0].axis == "attribute"
+            return RecordColumn(column.name, "attribute" if is_own else "cell")
+        value = self.value(cell.value, at)
+        if cell.nodes and isinstance(value_of := self.transducers[value], ValueOf):
+            if isinstance(cell.value, Fold) and cell.value.nodes is cell.nodes:
+                # Its entry is one future for all rows of a parent, so they can wait together.
+                value = value_of.entry
+        return RecordColumn(column.name, "list" if column.type.is_list else "text", value)
 
     def _with_schema(
         self, expr: rewriter.Expr, plan: AnyPlan, record: Nodes | None = None
@@ -172,63 +169,39 @@ class _TableBuilder(Builder):
             self.assumed += assumed
         return plan
 
-    def _of_nodes(self, nodes: Nodes, type: ColumnType, at: int) -> _Wired:
-        each = _READERS.get(type.leaf, _CELL)
-        steps = _plain_steps(nodes) if each is _CELL else None
-        first = each if nodes is HERE else Fold("first", nodes, each, default=False)
-        on_tape = first, TRUE if shape(nodes).single else Fold("count", nodes, cap=2)
-        if type.kind == "list":
-            # A cell without nodes is missing, and any other list is then empty.
-            on_tape = Fold("list", nodes, each, default="" if steps is None else False), TRUE
-        if steps is not None:
-            is_own = [step.axis for step in steps] == ["attribute"]
-            return _Wired("attribute" if is_own else "cell", on_tape, path=nodes)
-        if type.kind == "list":
-            return _Wired("list", on_tape, self.value(on_tape[0], at))
-        value = self.value(first, at)
-        if isinstance(value_of := self.transducers[value], ValueOf):
-            # Its entry is one future for all rows of a parent, so they can wait together.
-            value = value_of.entry
-        return _Wired("text", on_tape, value, self._matches(nodes, at))
-
-    def _matches(self, nodes: Nodes, at: int) -> int:
-        if shape(nodes).single:
-            return ALWAYS
-        if shape(nodes).distinct:
-            return self.value(Fold("count", nodes, cap=2), at)
-        two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.entry()), at)
-        return self.add(Size(two, FoldSpec("count", 2)))
-
     def _value(self, value: Value, at: int) -> int:
-        if isinstance(value, Own) and value in _READERS.values():
-            return self.add(Markup() if value.name == "markup" else Fields())
+        match value:
+            case Own() if value is RECORD_NUMBER:
+                return self.add(Numbering(*self._selection))
+            case Own(name=name) if value in COPIES.values():
+                return self.add(Markup() if name == "markup" else Fields())
+            case Fold(name="first", cap=2, nodes=nodes):
+                inputs = self.value(value.replace(cap=0), at), self.value(count_to_two(nodes), at)
+                return self.add(Call("unless-several", inputs))
+            case Fold(name="count", cap=2, compared=False, nodes=nodes) if not shape(nodes).distinct:
+                two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.entry()), at)
+                return self.add(Size(two, FoldSpec("count", 2)))
         return super()._value(value, at)
 
 
-def _plain_steps(nodes: Nodes) -> list[Step] | None:
-    """The steps, if names alone decide them and each goes down one level."""
-    steps = []
+def _count(number: int, column: Column, cell: CellPlan, value: int) -> Count:
+    fault = f"column {column.name}: {several_nodes(column, column.name, cell.nodes is not None)}"
+    return Count(number, value, fault + GO_ON, f"{fault}; the rows before the second have the first")
+
+
+def _on_tape(cell: CellPlan, spec: RecordColumn) -> Value:
+    if spec.mode != "list" and isinstance(cell.value, Fold) and cell.value.name == "list":
+        return cell.value.replace(default=False)  # A `cell` without nodes is missing.
+    return cell.value
+
+
+def _plain_steps(column: Column, cell: CellPlan) -> list[Nodes]:
+    """The steps from the last back to HERE, if a `cell` can copy the column: names alone decide
+    them, and each goes down one level."""
+    nodes, steps = cell.nodes, list[Nodes]()
+    if cell.each is not CELL or column.fields or (column.as_in_xpath and not column.type.is_list):
+        return []
     while isinstance(nodes, Step) and nodes.axis in ("child", "attribute") and not nodes.ranking:
         steps.append(nodes)
         nodes = nodes.source
-    return steps if nodes is HERE else None
-
-
-def _check_names(columns: tuple[Column, ...]) -> None:
-    if not columns:
-        raise QueryError("a table needs at least one column")
-    seen = set()
-    for name, xpath, _ in columns:
-        if not name or "\0" in name or name != name.encode(errors="replace").decode():
-            raise QueryError(f"the column for {xpath} needs a name in UTF-8, not {name!r}")
-        if name in seen:
-            raise QueryError(f"two columns are named {name}")
-        seen.add(name)
-
-
-@contextmanager
-def _naming(column: Column) -> Iterator[None]:
-    try:
-        yield
-    except (QueryError, LimitError) as error:
-        raise type(error)(f"column {column.name}: {error}") from None
+    return [*steps, HERE] if nodes is HERE else []

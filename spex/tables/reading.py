@@ -12,10 +12,12 @@ from spex.driver.settings import Settings
 from spex.driver.sink import Sink, Warn
 from spex.engine import Batch, Converted, Fault, Fields, FirstNumber, Pass, Unconverted
 from spex.errors import ConversionError
+from spex.output.packing import SEVERAL
 from spex.output.places import with_places
 from spex.tables.columns import Column
 from spex.tables.fields import ALL_FIELDS, Discovery
 from spex.tables.plan import TablePlan
+from spex.tables.several import GO_ON, bad_key
 
 if TYPE_CHECKING:
     from spex.engine import Plan
@@ -142,7 +144,8 @@ class TableReader:
         convert = self.driver.job.engine.convert_rows
         while isinstance(result := convert(rows, self.columns), FirstNumber):
             columns = list(self.columns[result.table])
-            columns[result.column] = columns[result.column].with_format(format_after(result.text))
+            format = format_after(result.text)
+            columns[result.column] = columns[result.column].with_format(format, result.way)
             self.columns[result.table] = tuple(columns)
         return result
 
@@ -155,7 +158,7 @@ class TableReader:
             if fault:
                 error = self._error(table, fault, place)
                 if self._on_error == "error":
-                    error.reason += "; --on-error (on_error= in Python) can go on"
+                    error.reason += GO_ON
                     failure = error
                 else:
                     self._first_faults.setdefault(table, str(error))
@@ -170,11 +173,18 @@ class TableReader:
     def _error(self, table: int, fault: Fault, place: str) -> ConversionError:
         from spex.output.faults import why_not
 
-        column = self._tables[table].columns[fault.column]
-        reason = why_not(fault.text, column.type, self.columns[table][fault.column].type)
+        field, name = self._tables[table].columns[fault.column].along(fault.way)
+        if fault.text == SEVERAL:
+            plan = cast(TablePlan, self.driver.job.plan)
+            reason = plan.several_nodes(table, fault.column, fault.way)
+        elif field.type.kind == "map":
+            reason = bad_key(fault.text, name)
+        else:
+            decided = self.columns[table][fault.column].type.along(fault.way)
+            reason = why_not(fault.text, field.type, decided)
         error = ConversionError(
             f"record {self._records[table] + fault.record} (byte {fault.offset}),"
-            f" column {column.name}: {reason}",
+            f" column {name}: {reason}",
             line=fault.line,
             offset=fault.offset,
         )

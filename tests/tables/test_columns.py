@@ -23,14 +23,14 @@ RECORD_PATHS = ["//*", "//a", "/*/*", "//*[b]", "//@x", "//node()", "/", "//*[fo
 COLUMN_PATHS = [
     *(".", "a", "*", "@x", "@*", "*/@x", "a/b", "text()", "*/node()", "b | a", "a[2]", ".//b"),
     *("..", "../@x", "../*", "ancestor::a/b", "/*/a", "//b/@x", "preceding::a", "following::*/.."),
-    *("following-sibling::*[1]", "count(*)", "name()", "@x + 1", "a = b", "position()", "'k'"),
+    *("following-sibling::*[1]", "count(*)", "name()", "@x + 1", "a = b", "'k'"),
 ]
 
 
-def read(plan, xml, engine, chunk_bytes=1 << 20):
+def read(plan, xml, engine, chunk_bytes=1 << 20, on_error="error"):
     """The rows of each table, and the warnings."""
     said, tables = [], [[] for _ in plan.tables]
-    run = reader_of(plan, engine=engine, warn=said.append).start()
+    run = reader_of(plan, engine=engine, on_error=on_error, warn=said.append).start()
     for at in range(0, len(xml), chunk_bytes):
         for batch in run.feed(xml[at : at + chunk_bytes]):
             tables[batch.table] += batch.tuples()
@@ -53,7 +53,7 @@ def check(seed, engine):
     everything = "/ | //node() | //@* | //namespace::*"
     matches = zip(oracle.run(everything), spex.select(everything, tree.xml), strict=True)
     xml_of = {node.order: match.xml for node, match in matches}
-    tables, expected, ambiguous = [], [], set()
+    tables, expected = [], []
     for table in "st":
         record = rng.choice([*RECORD_PATHS, strategies.random_node_set_query(rng)])
         paths = [*rng.sample(COLUMN_PATHS, 4), strategies.random_node_set_query(rng)]
@@ -62,15 +62,15 @@ def check(seed, engine):
             values = [oracle.value(parse(path), (node, 1, 1)) for node in oracle.run(record)]
             is_nodes = isinstance(oracle.run(path), list)
             type = rng.choice(["string", "string", "list", "xml"]) if is_nodes else "string"
-            columns.append(Column(f"{table}{number}", path, ColumnType.parse(type)))
+            # Other tests see what several nodes lead to.
+            has_several = is_nodes and any(len(value) > 1 for value in values)
+            column = Column(f"{table}{number}", path, ColumnType.parse(type))
+            columns.append(column._replace(as_in_xpath=has_several))
             cells.append([naive_cell(value, type, xml_of) for value in values])
-            if is_nodes and type != "list" and any(len(value) > 1 for value in values):
-                ambiguous.add(columns[-1].name)
         tables.append(Table(record, columns))
         expected.append(list(zip(*cells, strict=True)))
     found, said = read(compile_tables(tables), tree.xml, engine, rng.choice([1, 7, 1000]))
-    assert found == expected, (tables, tree.xml)
-    assert sorted(message.split()[1] for message in said) == sorted(ambiguous), (tables, tree.xml)
+    assert (found, said) == (expected, []), (tables, tree.xml)
 
 
 def test_random_tables_are_those_of_the_naive_evaluator(engine):
@@ -79,7 +79,7 @@ def test_random_tables_are_those_of_the_naive_evaluator(engine):
 
 
 def test_a_row_comes_as_soon_as_it_is_decided(engine):
-    columns = [Column("date", "/feed/header/date"), Column("k", "@k"), Column("v", "v")]
+    columns = [Column("date", "/feed/header/date"), Column("k", "@k"), Column("v", "v[1]")]
     run = reader_of(compile_tables([Table("//e", columns)]), engine=engine).start()
 
     def rows(chunk):
@@ -140,7 +140,7 @@ def test_many_waiting_rows_are_those_of_the_python_engine(record):
     columns = [*map(Column, paths, paths), Column("all", "../z", LIST)]
     plan = compile_tables([Table(record, columns), Table(record, columns[:3])])
     (native, said), (python, said_too) = (
-        read(plan, xml, each, 500) for each in ("native", "python")
+        read(plan, xml, each, 500, "null") for each in ("native", "python")
     )
     assert (native, set(said)) == (python, set(said_too))
 

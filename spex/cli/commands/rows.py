@@ -22,7 +22,7 @@ from spex.options import TABLE_FORMATS
 
 ON_ERROR = Option(
     "on-error",
-    "what a value that does not convert leads to",
+    "what a value that does not convert leads to, or several nodes for one value",
     values=("WHAT",),
     choices=("error", "null", "skip"),
     default="error",
@@ -35,7 +35,7 @@ TABLE = Group(
         Option(
             "column",
             "add a column; NAME:TYPE makes it int, float, decimal(P,S), bool, date, timestamp,"
-            " xml or list",
+            " xml, list, rows, struct or map",
             short="f",
             values=("NAME=XPATH",),
             repeats=True,
@@ -60,12 +60,14 @@ COMMAND = Command(
         ("spex rows //book books.xml -f title=title -f year:int=@year", "chosen columns"),
         ("spex rows //book books.xml -f topic=../@topic --format jsonl", "from the parent"),
         ("spex rows //book books.xml -f authors:list=author", "all matches"),
+        ("spex rows //shelf books.xml -f b:rows=book -f b.title -f b.@year:int", "a nested column"),
     ),
     takes_files=True,
     notes=(
         "XPATH selects the records, and the XPath of a column starts at its record.\n"
         "date and timestamp take a format: strptime's codes, or s, ms, us or excel, as in\n"
         "date(%d.%m.%Y) and timestamp(ms). list takes the type of its items, as in list(int).\n"
+        "rows, struct and map have fields, named NAME.FIELD, which start at each matched node.\n"
         "The format of the rows follows the extension of -o, or is table at a terminal, else csv.\n"
         "The exit status is 0 with a row, 1 with none, and 2 after an error."
     ),

@@ -25,7 +25,8 @@ class Layout(NamedTuple):
     @property
     def table(self) -> Table:
         names = (column.name for column in self.columns)
-        return Table(self.record or "/", tuple(map(Column, names, self.paths, self.types)))
+        columns = map(Column, names, self.paths, self.types)
+        return Table(self.record or "/", tuple(c._replace(can_be_list=False) for c in columns))
 
 
 class ReadOptions(NamedTuple):

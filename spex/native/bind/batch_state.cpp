@@ -30,15 +30,17 @@ void for_each_vector(Column& column, Visit visit) {
 
 // Without its format, which only conversion needs.
 nb::tuple type_state(const ColumnType& type) {
-  nb::list children;
+  nb::list children, names;
+  for (const std::string& name : type.names) names.append(name.c_str());
   for (const ColumnType& child : type.children) children.append(type_state(child));
-  return nb::make_tuple(int(type.kind), type.precision, type.scale, children);
+  return nb::make_tuple(int(type.kind), type.precision, type.scale, children, names);
 }
 
 ColumnType type_from(nb::handle state) {
   ColumnType type{ColumnType::Kind(nb::cast<int>(state[0])), nb::cast<int>(state[1]),
                   nb::cast<int>(state[2])};
   for (const nb::handle child : state[3]) type.children.push_back(type_from(child));
+  for (const nb::handle name : state[4]) type.names.push_back(nb::str(name).c_str());
   return type;
 }
 

@@ -15,15 +15,18 @@ namespace spex {
 
 static ColumnType load_type(nb::handle type) {
   static const std::map<std::string, ColumnType::Kind> kKinds = {
-      {"int", ColumnType::kInt},        {"float", ColumnType::kFloat},
-      {"bool", ColumnType::kBool},      {"timestamp", ColumnType::kTimestamp},
-      {"date", ColumnType::kDate},      {"list", ColumnType::kList},
-      {"decimal", ColumnType::kDecimal}};
+      {"int", ColumnType::kInt},         {"float", ColumnType::kFloat},
+      {"bool", ColumnType::kBool},       {"timestamp", ColumnType::kTimestamp},
+      {"date", ColumnType::kDate},       {"list", ColumnType::kList},
+      {"decimal", ColumnType::kDecimal}, {"rows", ColumnType::kList},
+      {"each", ColumnType::kList},       {"map", ColumnType::kMap},
+      {"struct", ColumnType::kStruct}};
   const auto kind = kKinds.find(nb::str(type.attr("kind")).c_str());
   if (kind == kKinds.end()) return {};
   ColumnType loaded{kind->second, nb::cast<int>(type.attr("precision")),
                     nb::cast<int>(type.attr("scale"))};
   for (const nb::handle child : type.attr("children")) loaded.children.push_back(load_type(child));
+  for (const nb::handle name : type.attr("names")) loaded.names.push_back(nb::str(name).c_str());
   loaded.format = TimeFormat(nb::str(type.attr("time_format")).c_str());
   return loaded;
 }
@@ -103,6 +106,23 @@ nb::object value_of(const ColumnData& column, const ColumnType& type, size_t row
       return make_list(column.ends[row + 1] - column.ends[row], [&](size_t item) {
         return value_of(column.children[0], type.children[0], column.ends[row] + item, false);
       });
+    case ColumnType::kStruct: {
+      nb::dict fields;
+      for (size_t index = 0; index < type.children.size(); ++index) {
+        fields[to_python_text(type.names[index])] =
+            value_of(column.children[index], type.children[index], row, false);
+      }
+      return fields;
+    }
+    case ColumnType::kMap: {
+      nb::dict map;
+      const ColumnData& entries = column.children[0];
+      for (int32_t item = column.ends[row]; item < column.ends[row + 1]; ++item) {
+        map[to_python_text(entries.children[0].string(item))] =
+            value_of(entries.children[1], type.children[0].children[1], item, false);
+      }
+      return map;
+    }
     case ColumnType::kTimestamp:
       if (!raw_time) return time_object(column.integers[row], false);
       [[fallthrough]];

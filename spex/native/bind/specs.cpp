@@ -48,10 +48,12 @@ CheckSpec load_check(nb::handle spec) {
 }
 
 RecordsSpec::Column load_column(nb::handle column) {
-  return {text(column, "name"),
-          load_choice<RecordsSpec::Mode>(column.attr("mode"),
-                                         {"cell", "attribute", "text", "number", "list"}),
-          text(column, "several_warning")};
+  return {text(column, "name"), load_choice<RecordsSpec::Mode>(
+                                    column.attr("mode"), {"cell", "attribute", "text", "list"})};
+}
+
+RecordsSpec::Count load_count(nb::handle spec) {
+  return {count(spec, "column"), text(spec, "error"), text(spec, "warning")};
 }
 
 OutlineSpec load_outline(nb::handle spec) {
@@ -112,7 +114,8 @@ std::any load_fields(std::string_view kind, nb::handle spec) {
   if (kind == "identifiers") return IdentifiersSpec{load_optional(spec.attr("wanted"))};
   if (kind == "check") return load_check(spec);
   if (kind == "records") {
-    return RecordsSpec{count(spec, "table"), load_list(spec.attr("columns"), load_column)};
+    return RecordsSpec{count(spec, "table"), load_list(spec.attr("columns"), load_column),
+                       load_list(spec.attr("counts"), load_count)};
   }
   if (kind == "cell") {
     return CellSpec{count(spec, "column"), count(spec, "levels"), flag(spec, "is_list")};

@@ -16,12 +16,19 @@ namespace {
 
 nb::object result_type(const char* name) { return nb::module_::import_("spex.engine").attr(name); }
 
+nb::tuple to_python(const std::vector<size_t>& numbers) {
+  nb::list all;
+  for (const size_t number : numbers) all.append(number);
+  return nb::tuple(all);
+}
+
 nb::object to_python(const Converted& table) {
   const std::optional<Fault>& at = table.first_fault;
   return result_type("Converted")(
       BatchHandle{table.batch}, table.records, table.shed, table.faulty,
       at ? result_type("Fault")(at->record, at->offset, at->column, to_python_text(at->text),
-                                at->line ? nb::object(nb::int_(at->line)) : nb::none())
+                                at->line ? nb::object(nb::int_(at->line)) : nb::none(),
+                                to_python(at->fields))
          : nb::none());
 }
 
@@ -39,7 +46,8 @@ nb::object convert_packed(const nb::bytes& packed, nb::handle tables, nb::handle
     const nb::gil_scoped_release release;
     converted = convert_rows(rows, conversion);
   } catch (const FirstNumber& first) {
-    return result_type("FirstNumber")(first.table, first.column, to_python_text(first.text));
+    return result_type("FirstNumber")(first.table, first.column, to_python_text(first.text),
+                                      to_python(first.fields));
   }
   return to_python(converted);
 }

@@ -47,14 +47,18 @@ struct CheckSpec {
 };
 
 struct RecordsSpec {
-  enum class Mode { kCell, kAttribute, kText, kNumber, kList };
+  enum class Mode { kCell, kAttribute, kText, kList };
   struct Column {
     std::string name;
     Mode mode;
-    std::string several_warning;
+  };
+  struct Count {
+    size_t column;
+    std::string error, warning;
   };
   uint32_t table;
   std::vector<Column> columns;
+  std::vector<Count> counts;
 };
 struct CellSpec {
   size_t column;

@@ -35,6 +35,7 @@ template <class Function>
 struct OwnString final : Expression {
   OwnString(Scene& scene, Function function) : Expression(scene), function(function) {}
   Value value(Spot context) override { return scene.runtime.string(function(context)); }
+  void append_string(Spot context, Buffer& out) override { out.append(function(context)); }
   const Function function;
 };
 
@@ -196,6 +197,45 @@ struct StringJoin final : Operation<Expression> {
   }
 };
 
+// A nested value of a table. Its parts are written into the buffer of the outermost one.
+struct Packing : Operation<Expression> {
+  using Operation::Operation;
+  Value value(Spot context) final {
+    packed.truncate(0);
+    append_string(context, packed);
+    return scene.runtime.string(packed.view());
+  }
+  Buffer packed;
+};
+
+struct PackStruct final : Packing {
+  using Packing::Packing;
+  void append_string(Spot context, Buffer& out) override {
+    for (Expression* field : operands) {
+      out.append('\0');
+      field->append_string(context, out);
+    }
+  }
+};
+
+struct PackList final : Packing {
+  using Packing::Packing;
+  void append_string(Spot context, Buffer& out) override {
+    out.append('\0');
+    operands[0]->append_string(context, out);
+    out.append(kListEnd);
+  }
+};
+
+// Only the network knows which rows come before a second node outside their records.
+struct ExpectOne final : Operation<Truth> {
+  using Operation::Operation;
+  bool truth(Spot context) override {
+    if (operands[0]->number(context) > 1) throw TooMuchWork();
+    return true;
+  }
+};
+
 // Whether two sets share a key.
 struct Join final : Operation<Truth> {
   using Operation::Operation;
@@ -237,6 +277,9 @@ Expression& make_operation(Assembler& assembler, const ValuePlan& plan) {
   if (name == "not") return assembler.make<Not>(assembler, plan);
   if (name == "join") return assembler.make<Join>(assembler, plan);
   if (name == "differ") return assembler.make<Differ>(assembler, plan);
+  if (name == "pack-struct") return assembler.make<PackStruct>(assembler, plan);
+  if (name == "pack-list") return assembler.make<PackList>(assembler, plan);
+  if (name == "expect-one") return assembler.make<ExpectOne>(assembler, plan);
   if (name == "string-join") return assembler.make<StringJoin>(assembler, plan);
   if (name.find_first_not_of("<>=!") == name.npos) return assembler.make<Compare>(assembler, plan);
   return assembler.make<Call>(assembler, plan);
@@ -313,6 +356,9 @@ struct First final : Folding<Expression> {
   double number(Spot context) override {
     return path.visit(context) ? each.number(found) : otherwise.number();
   }
+  void append_string(Spot context, Buffer& out) override {
+    path.visit(context) ? each.append_string(found, out) : out.append(otherwise.string());
+  }
   bool visit(Spot spot) override {
     found = spot;
     return true;
@@ -321,19 +367,46 @@ struct First final : Folding<Expression> {
   Spot found;
 };
 
+// The first with a cap: a cell, which takes only one node.
+struct Only final : Folding<Expression> {
+  using Folding::Folding;
+  Value value(Spot context) override {
+    if (has_several(context)) return scene.runtime.string(kSeveral);
+    return found ? each.value(found) : otherwise;
+  }
+  void append_string(Spot context, Buffer& out) override {
+    if (has_several(context)) return out.append(kSeveral);
+    found ? each.append_string(found, out) : out.append(otherwise.string());
+  }
+  bool has_several(Spot context) {
+    found = {};
+    return path.visit(context);
+  }
+  bool visit(Spot spot) override { return bool(std::exchange(found, spot)); }
+  const Value otherwise = to_value(scene.runtime, plan.constant);
+  Spot found;
+};
+
 // As one string, in which each item ends with NUL.
 struct List final : Folding<Expression> {
   using Folding::Folding;
   Value value(Spot context) override {
-    items.clear();
+    own.truncate(0);
+    append_string(context, own);
+    return own.size() ? scene.runtime.string(own.view()) : otherwise;
+  }
+  void append_string(Spot context, Buffer& out) override {
+    items = &out;
     path.visit(context);
-    return items.empty() ? to_value(scene.runtime, plan.constant) : scene.runtime.string(items);
   }
   bool visit(Spot spot) override {
-    items.append(each.value(spot).string()).push_back('\0');
+    each.append_string(spot, *items);
+    items->append('\0');
     return false;
   }
-  std::string items;
+  const Value otherwise = to_value(scene.runtime, plan.constant);
+  Buffer own;
+  Buffer* items = nullptr;
 };
 
 struct Set final : Folding<Expression> {
@@ -356,6 +429,7 @@ Expression& make_folding(Assembler& assembler, const ValuePlan& plan) {
   if (name == "any") return assembler.make<Any>(assembler, plan);
   if (name == "count") return assembler.make<Count>(assembler, plan);
   if (name == "sum") return assembler.make<Sum>(assembler, plan);
+  if (name == "first" && plan.cap) return assembler.make<Only>(assembler, plan);
   if (name == "first") return assembler.make<First>(assembler, plan);
   if (name == "list") return assembler.make<List>(assembler, plan);
   if (name == "set") return assembler.make<Set>(assembler, plan);

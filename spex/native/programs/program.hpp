@@ -3,6 +3,7 @@
 
 #include "programs/plan.hpp"
 #include "programs/spot.hpp"
+#include "results/buffer.hpp"
 
 namespace spex {
 
@@ -16,6 +17,7 @@ class Expression {
   virtual bool truth(Spot context) { return value(context).is_true(); }
   virtual double number(Spot context) { return value(context).number(); }
   virtual void add_keys(Spot context, std::vector<Value>& keys) { keys.push_back(value(context)); }
+  virtual void append_string(Spot context, Buffer& out) { out.append(value(context).string()); }
 
  protected:
   Scene& scene;

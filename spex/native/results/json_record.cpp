@@ -36,6 +36,8 @@ bool is_space(std::string_view character) {
          code == 0x202F || code == 0x205F || code == 0x3000;
 }
 
+}  // namespace
+
 std::string_view stripped(std::string_view text) {
   while (!text.empty()) {
     const size_t size = std::max(std::countl_one(uint8_t(text[0])), 1);
@@ -50,6 +52,8 @@ std::string_view stripped(std::string_view text) {
   }
   return text;
 }
+
+namespace {
 
 // The character of a reference that `append_reference` of markup.cpp has written.
 char referred_to(std::string_view reference) {

@@ -13,6 +13,9 @@
 
 namespace spex {
 
+// As Python's `str.strip` leaves it.
+std::string_view stripped(std::string_view text);
+
 class JsonRecord {
  public:
   // `xml` is in our own spelling: one element, or with `is_document` all top-level nodes.

@@ -80,7 +80,15 @@ ArrowArray export_column(const std::shared_ptr<Batch>& batch, ColumnData& column
       return fixed(column.integers);
     case ColumnType::kDecimal:
       return fixed(column.decimals);
+    case ColumnType::kStruct: {
+      std::vector<ArrowArray> fields;
+      for (size_t index = 0; index < type.children.size(); ++index) {
+        fields.push_back(export_column(batch, column.children[index], type.children[index]));
+      }
+      return array(batch, column.size, column.null_count, {valid}, std::move(fields));
+    }
     case ColumnType::kList:
+    case ColumnType::kMap:
       return array(batch, column.size, column.null_count, {valid, column.ends.data()},
                    {export_column(batch, column.children[0], type.children[0])});
     default:
@@ -90,13 +98,20 @@ ArrowArray export_column(const std::shared_ptr<Batch>& batch, ColumnData& column
 }
 
 ArrowSchema export_field(const std::string& name, const ColumnType& type) {
-  static constexpr const char* kFormats[] = {"u", "l", "g", "b", "tdD", "tsu:UTC", "d:", "+l"};
+  static constexpr const char* kFormats[] = {"u",       "l",  "g",  "b",  "tdD",
+                                             "tsu:UTC", "d:", "+l", "+m", "+s"};
   std::string format = kFormats[type.kind];
   if (type.kind == ColumnType::kDecimal) {
     format.append(std::to_string(type.precision)).append(",").append(std::to_string(type.scale));
   }
   std::vector<ArrowSchema> children;
-  for (const ColumnType& child : type.children) children.push_back(export_field("item", child));
+  for (size_t index = 0; index < type.children.size(); ++index) {
+    const char* const item = type.kind == ColumnType::kMap ? "entries" : "item";
+    children.push_back(
+        export_field(type.names.empty() ? item : type.names[index], type.children[index]));
+  }
+  if (type.kind == ColumnType::kMap)
+    children[0].flags = children[0].children[0]->flags = 0;  // never null
   return field(std::move(format), name, std::move(children));
 }
 

@@ -16,7 +16,7 @@ void Records::move_last_to_backlog() {
   Row &row = *waiting_.back(), &leader = *waiting_[waiting_.size() - 2];
   if (!can_follow(leader, row)) return;
   scratch_.truncate(0);
-  pack(row, scratch_);
+  pack(row, scratch_, true);
   if (!leader.followers_end) {
     leader.followers_begin = backlog_.end();
     ++leader_count_;
@@ -24,12 +24,6 @@ void Records::move_last_to_backlog() {
   append_plain<uint32_t>(backlog_.tail, scratch_.size());
   backlog_.tail.append(scratch_.view());
   leader.followers_end = backlog_.end();
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    const Value& matches = resolve(row.slots[column].matches);
-    leader.slots[column].has_several |=
-        row.slots[column].has_several || (matches.is_number() && matches.number() > 1);
-    if (row.condition.is_true()) watch(column, matches);
-  }
   waiting_.pop_back();
   stop_waiting(row);
 
@@ -48,10 +42,23 @@ bool Records::can_follow(Row& leader, Row& row) const {
       (leader.followers_end && leader.followers_end != backlog_.end())) {
     return false;
   }
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    const bool is_shared = resolve(row.counts[index]).is(resolve(leader.counts[index]));
+    if (!is_shared && is_open(row, watches_[index].column)) return false;
+  }
   return std::ranges::all_of(branches_, [&](size_t column) {
-    const Value& value = known_of(row, column);
-    return !value.is_future() || value.is(known_of(leader, column));
+    if (!is_open(row, column)) return true;
+    const Value &own = known_of(row, column), &its = known_of(leader, column);
+    return own.is(its) || (own.is_string() && its.is_string() && own.string() == its.string());
   });
+}
+
+// Whether the column's value, or a count of its nodes, is yet to be known.
+bool Records::is_open(Row& row, size_t column) const {
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    if (watches_[index].column == column && resolve(row.counts[index]).is_future()) return true;
+  }
+  return known_of(row, column).is_future();
 }
 
 void Records::warn_of_backlog() const {

@@ -2,8 +2,9 @@
 
 #include <bit>
 #include <span>
+#include <unordered_set>
 
-#include "tables/nil.hpp"
+#include "tables/marks.hpp"
 #include "tables/packing.hpp"
 #include "tables/values.hpp"
 #include "transducers/functions.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 // A cell between its conversion and the decision to keep its row.
 struct Cell {
-  std::string_view text;  // of a list with faults, it is still all items
+  std::string_view text;
   bool is_valid;
   int64_t number;  // or the bits of a float
   Decimal decimal;
@@ -22,8 +23,12 @@ struct Cell {
 
 // The values in one cell that do not convert.
 struct Faults {
+  struct Place {
+    const ColumnType* type = nullptr;
+    std::string text;
+  };
   size_t count = 0;
-  std::string_view first, undecided;
+  Place first, undecided;
 };
 
 std::optional<int64_t> to_number(const ColumnType& type, std::string_view text) {
@@ -43,15 +48,20 @@ std::optional<int64_t> to_number(const ColumnType& type, std::string_view text) 
   }
 }
 
-[[gnu::always_inline]] inline void take_string(std::string_view text, bool trims, Cell& cell) {
-  const bool is_nil = text.size() == kNil.size() && text[0] == kNil[0] && text == kNil;
-  cell.is_valid = text.data() && !is_nil;
+// Returns false for a mark that is a fault.
+[[gnu::always_inline]] inline bool take_string(std::string_view text, bool trims, Cell& cell) {
+  if (is_mark(text)) [[unlikely]] {
+    cell.is_valid = false;
+    return text == kNil;
+  }
+  cell.is_valid = text.data();
   cell.text = trims ? without_outer_space(text) : text;
+  return true;
 }
 
-// Of any type but a list. Returns false if the text does not convert. Blank text is missing.
+// Returns false if the text does not convert. Blank text is missing.
 bool convert_scalar(const ColumnType& type, std::string_view text, bool trims, Cell& cell) {
-  take_string(text, trims || type.kind != ColumnType::kString, cell);
+  if (!take_string(text, trims || type.kind != ColumnType::kString, cell)) return false;
   text = cell.text;
   if (type.kind == ColumnType::kString || !(cell.is_valid &= !text.empty())) return true;
   if (type.kind == ColumnType::kDecimal) {
@@ -68,27 +78,26 @@ void note_fault(const ColumnType& type, std::string_view text, Faults& faults) {
   const std::string_view value = without_outer_space(text);
   if (type.kind == ColumnType::kTimestamp && type.format.kind == TimeFormat::kUndecided &&
       is_plain_number(value)) {
-    if (faults.undecided.empty()) faults.undecided = value;
+    if (!faults.undecided.type) faults.undecided = {&type, std::string(value)};
   } else if (!faults.count++) {
-    faults.first = text;
+    faults.first = {&type, std::string(text)};
   }
 }
 
-// Returns false if it has noted anything in `faults`. The items of a list are only checked.
-bool convert(const ColumnType& type, std::string_view text, bool trims, Cell& cell,
-             Faults& faults) {
-  if (type.kind != ColumnType::kList) {
-    if (convert_scalar(type, text, trims, cell)) return true;
-    note_fault(type, text, faults);
-    return false;
+// Puts the fields that lead from `type` to `part` in front of `way`.
+bool find_way(const ColumnType& type, const ColumnType* part, std::vector<size_t>& way) {
+  for (size_t index = 0; index < type.children.size(); ++index) {
+    if (!find_way(type.children[index], part, way)) continue;
+    if (type.kind == ColumnType::kStruct) way.insert(way.begin(), index);
+    return true;
   }
-  bool is_good = true;
-  for (std::string_view rest = type.can_fail() ? text : ""; !rest.empty();) {
-    is_good &= convert(type.children[0], take_item(rest), trims, cell, faults);
-  }
-  cell.text = text;
-  cell.is_valid = true;
-  return is_good;
+  return &type == part;
+}
+
+std::vector<size_t> way_to(const ColumnType& type, const Faults::Place& place) {
+  std::vector<size_t> way;
+  find_way(type, place.type, way);
+  return way;
 }
 
 [[gnu::always_inline]] inline void append_validity(ColumnData& column, bool is_valid) {
@@ -104,25 +113,12 @@ bool convert(const ColumnType& type, std::string_view text, bool trims, Cell& ce
   column.ends.push_back(column.text.size());
 }
 
-void append(ColumnData& column, const ColumnType& type, const Cell& cell, bool trims,
-            const char* packed_end) {
+void append_scalar(ColumnData& column, const ColumnType& type, const Cell& cell,
+                   const char* packed_end) {
   if (type.kind == ColumnType::kString) return append_string(column, cell, packed_end);
   append_validity(column, cell.is_valid);
   const int64_t number = cell.is_valid ? cell.number : 0;
   switch (type.kind) {
-    case ColumnType::kList: {
-      Cell item{};
-      for (std::string_view rest = cell.text; !rest.empty();) {
-        if (type.children[0].kind == ColumnType::kString) {
-          take_string(take_item(rest), trims, item);
-          append_string(column.children[0], item, packed_end);
-          continue;
-        }
-        convert_scalar(type.children[0], take_item(rest), trims, item);
-        append(column.children[0], type.children[0], item, trims, packed_end);
-      }
-      return column.ends.push_back(column.children[0].size);
-    }
     case ColumnType::kFloat:
       return column.floats.push_back(std::bit_cast<double>(number));
     case ColumnType::kBool:
@@ -134,6 +130,136 @@ void append(ColumnData& column, const ColumnType& type, const Cell& cell, bool t
     default:
       return column.integers.push_back(number);
   }
+}
+
+void append_null(ColumnData& column, const ColumnType& type) {
+  if (!type.is_nested()) return append_scalar(column, type, Cell{}, nullptr);
+  append_validity(column, false);
+  if (type.kind != ColumnType::kStruct) return column.ends.push_back(column.ends.back());
+  for (size_t index = 0; index < type.children.size(); ++index) {
+    append_null(column.children[index], type.children[index]);
+  }
+}
+
+// Takes back the values from `size` on.
+void truncate(ColumnData& column, const ColumnType& type, size_t size) {
+  for (; column.size > size; --column.size) column.null_count -= !column.valid[column.size - 1];
+  const auto shorten = [](auto& items, size_t most) { items.resize(std::min(items.size(), most)); };
+  for (Bits* bits : {&column.valid, &column.truths}) {
+    shorten(bits->bytes, (size + 7) / 8);
+    if (size % 8 && !bits->bytes.empty()) bits->bytes.back() &= (1 << size % 8) - 1;
+  }
+  shorten(column.integers, size);
+  shorten(column.floats, size);
+  shorten(column.days, size);
+  shorten(column.decimals, size);
+  shorten(column.ends, size + 1);
+  if (type.kind == ColumnType::kString) column.text.truncate(column.ends.back());
+  for (size_t index = 0; index < type.children.size(); ++index) {
+    truncate(column.children[index], type.children[index],
+             type.kind == ColumnType::kStruct ? size : column.ends.back());
+  }
+}
+
+// Appends the cell of a nested column while it converts it, with null for each fault.
+class NestedReader {
+ public:
+  NestedReader(std::string_view cell, bool trims, const char* packed_end, Faults& faults)
+      : rest_(cell), trims_(trims), packed_end_(packed_end), faults_(faults) {}
+
+  void read_cell(ColumnData& column, const ColumnType& type) {
+    if (type.kind != ColumnType::kStruct) return read_items(column, type);
+    rest_.data() ? read(column, type, 1) : append_null(column, type);
+  }
+
+ private:
+  // `number` is that of the innermost item.
+  [[gnu::always_inline]] void read(ColumnData& column, const ColumnType& type, size_t number) {
+    const std::string_view text = take_item(rest_);
+    if (type.kind != ColumnType::kString || is_mark(text)) {
+      return read_other(column, type, text, number);
+    }
+    append_string(column, {trims_ ? without_outer_space(text) : text, true, 0, {}}, packed_end_);
+  }
+
+  void read_other(ColumnData& column, const ColumnType& type, std::string_view text,
+                  size_t number) {
+    if (text == kItemNumber) {
+      const std::string digits = std::to_string(number);
+      return read_scalar(column, type, digits, digits.data() + digits.size());
+    }
+    if (is_mark(text)) {
+      if (text != kNil) note_fault(type, text, faults_);
+      return append_null(column, type);
+    }
+    if (!type.is_nested()) return read_scalar(column, type, text, packed_end_);
+    if (type.kind != ColumnType::kStruct) return read_items(column, type);
+    append_validity(column, true);
+    for (size_t index = 0; index < type.children.size(); ++index) {
+      read(column.children[index], type.children[index], number);
+    }
+  }
+
+  void read_scalar(ColumnData& column, const ColumnType& type, std::string_view text,
+                   const char* readable_end) {
+    Cell cell{};
+    if (!convert_scalar(type, text, trims_, cell)) note_fault(type, text, faults_);
+    append_scalar(column, type, cell, readable_end);
+  }
+
+  void read_items(ColumnData& column, const ColumnType& type) {
+    ColumnData& items = column.children[0];
+    if (type.kind == ColumnType::kMap) {
+      read_entries(items, type);
+    } else {
+      for (size_t number = 1; has_item(); ++number) read(items, type.children[0], number);
+    }
+    append_validity(column, true);
+    column.ends.push_back(items.size);
+  }
+
+  // An entry without a key, or with that of an earlier one, is a fault and is left out.
+  void read_entries(ColumnData& entries, const ColumnType& map) {
+    constexpr size_t kFewKeys = 16;
+    const ColumnData& keys = entries.children[0];
+    const size_t first = entries.size;
+    std::unordered_set<std::string> later_keys;
+    const auto is_new = [&](size_t last) {
+      const size_t few = std::min(last, first + kFewKeys);
+      for (size_t index = first; index < few; ++index) {
+        if (keys.string(index) == keys.string(last)) return false;
+      }
+      return last < first + kFewKeys || later_keys.emplace(keys.string(last)).second;
+    };
+    for (size_t number = 1; has_item(); ++number) {
+      const size_t last = entries.size, faults_before = faults_.count;
+      read(entries, map.children[0], number);
+      if (keys.valid[last] && is_new(last)) continue;
+      if (faults_.count == faults_before) {
+        note_fault(map, keys.valid[last] ? keys.string(last) : kNoKey, faults_);
+      }
+      truncate(entries, map.children[0], last);
+    }
+  }
+
+  bool has_item() {
+    if (!rest_.starts_with(kListEnd)) return !rest_.empty();
+    take_item(rest_);
+    return false;
+  }
+
+  std::string_view rest_;
+  const bool trims_;
+  const char* const packed_end_;
+  Faults& faults_;
+};
+
+// A nested value is appended at once, and any other is left in `cell`.
+void convert(ColumnData& column, const ColumnType& type, std::string_view text, bool trims,
+             const char* packed_end, Cell& cell, Faults& faults) {
+  if (type.is_nested())
+    return NestedReader(text, trims, packed_end, faults).read_cell(column, type);
+  if (!convert_scalar(type, text, trims, cell)) note_fault(type, text, faults);
 }
 
 void append_place(Batch& batch, const RowHead& head, const Conversion& conversion) {
@@ -148,6 +274,10 @@ void append_place(Batch& batch, const RowHead& head, const Conversion& conversio
 }
 
 }  // namespace
+
+bool ColumnType::is_typed() const {
+  return is_nested() ? std::ranges::any_of(children, &ColumnType::is_typed) : kind != kString;
+}
 
 size_t ColumnData::byte_count() const {
   size_t total = text.size() + 16 * decimals.size() + 8 * (integers.size() + floats.size()) +
@@ -164,7 +294,7 @@ size_t Batch::byte_count() const {
 
 bool Conversion::needs_lines(size_t table) const {
   return shows_lines ||
-         std::ranges::any_of(*schemas.at(table), &ColumnType::can_fail, &Heading::type);
+         std::ranges::any_of(*schemas.at(table), &ColumnType::is_typed, &Heading::type);
 }
 
 bool has_fault(std::string_view row, const Conversion& conversion) {
@@ -173,7 +303,10 @@ bool has_fault(std::string_view row, const Conversion& conversion) {
   Faults faults;
   const auto own =
       std::span(*conversion.schemas.at(reader.head().table)).subspan(conversion.place_columns());
-  for (const Heading& each : own) convert(each.type, reader.cell(), false, cell, faults);
+  for (const Heading& each : own) {
+    ColumnData unused(each);
+    convert(unused, each.type, reader.cell(), conversion.trims, reader.end(), cell, faults);
+  }
   return faults.count > 0;
 }
 
@@ -202,28 +335,35 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
     size_t faults = 0;
     for (size_t index = first; index < width; ++index) {
       const std::string_view text = reader.cell();
-      if (schema[index].type.kind == ColumnType::kString) [[likely]] {
-        take_string(text, trims, cells[index]);
+      const ColumnType& type = schema[index].type;
+      if (type.kind == ColumnType::kString && take_string(text, trims, cells[index])) [[likely]] {
         continue;
       }
-      if (convert(schema[index].type, text, trims, cells[index], own)) continue;
-      if (!own.undecided.empty()) {
-        throw FirstNumber{head.table, index - first, std::string(own.undecided)};
+      convert(batch.columns[index], type, text, trims, reader.end(), cells[index], own);
+      if (own.undecided.type) {
+        throw FirstNumber{head.table, index - first, own.undecided.text,
+                          way_to(type, own.undecided)};
+      }
+      if (own.count && !table.first_fault) {
+        table.first_fault = {table.records, head.offset,    head.line,
+                             index - first, own.first.text, way_to(type, own.first)};
       }
       faults += std::exchange(own.count, 0);
-      if (!table.first_fault)
-        table.first_fault = {table.records, head.offset, head.line, index - first,
-                             std::string(own.first)};
     }
     table.faulty += on_error == OnError::kNull ? faults : faults > 0;
-    if (faults && on_error == OnError::kError) break;
-    if (faults && on_error == OnError::kSkip) continue;
+    if (faults && on_error != OnError::kNull) {
+      for (size_t index = first; index < width; ++index) {
+        truncate(batch.columns[index], schema[index].type, batch.size());
+      }
+      if (on_error == OnError::kError) break;
+      continue;
+    }
     if (first) append_place(batch, head, conversion);
     for (size_t index = first; index < width; ++index) {
       if (schema[index].type.kind == ColumnType::kString) [[likely]] {
         append_string(batch.columns[index], cells[index], reader.end());
-      } else {
-        append(batch.columns[index], schema[index].type, cells[index], trims, reader.end());
+      } else if (!schema[index].type.is_nested()) {
+        append_scalar(batch.columns[index], schema[index].type, cells[index], reader.end());
       }
     }
     batch.offsets.push_back(head.offset);

@@ -15,13 +15,16 @@ namespace spex {
 
 // See spex/output/column_types.py.
 struct ColumnType {
-  enum Kind { kString, kInt, kFloat, kBool, kDate, kTimestamp, kDecimal, kList };
+  // A list has one child. So has a map, and that is a struct of its key and its value.
+  enum Kind { kString, kInt, kFloat, kBool, kDate, kTimestamp, kDecimal, kList, kMap, kStruct };
 
-  bool can_fail() const { return kind == kList ? children[0].can_fail() : kind != kString; }
+  bool is_nested() const { return kind >= kList; }
+  bool is_typed() const;
 
   Kind kind = kString;
   int precision = 0, scale = 0;
   std::vector<ColumnType> children = {};
+  std::vector<std::string> names = {};  // of a struct's children
   TimeFormat format = {};
 };
 
@@ -82,12 +85,14 @@ struct Fault {
   uint64_t record, offset, line;  // The line is 0 if it is not known.
   size_t column;
   std::string text;
+  std::vector<size_t> fields;  // the way from the column down through its structs
 };
 
 // A plain number in a column of timestamps that has not decided how to read them.
 struct FirstNumber {
   size_t table, column;
   std::string text;
+  std::vector<size_t> fields;
 };
 
 // How packed rows become batches.

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "scan/tape.hpp"
+#include "tables/marks.hpp"
 #include "transducers/functions.hpp"
 
 namespace spex {
-
-// The cell or the item of a list for such an element: U+FFFF, which XML cannot hold.
-constexpr std::string_view kNil = "\xEF\xBF\xBF";
 
 inline bool is_nil(StartTag& tag) {
   for (size_t index = 0, count = tag.attribute_count(); index < count; ++index) {

@@ -1,19 +1,20 @@
 #include "tables/records.hpp"
 
+#include "tables/marks.hpp"
 #include "tables/packing.hpp"
 
 namespace spex {
 
 namespace {
 
-constexpr size_t kMostWatched = 16, kLeastBuffer = 256, kLongText = 64 << 10;
+constexpr size_t kLeastBuffer = 256, kLongText = 64 << 10;
 constexpr size_t kLargestRow = 1 << 30;  // Arrow's strings have offsets of 31 bits.
 
-std::optional<std::string_view> scalar_text(const Value& value, RecordsSpec::Mode mode) {
-  if (!value.is_string() || (mode == RecordsSpec::Mode::kNumber && value.string() == "NaN"))
-    return std::nullopt;
-  return value.string();
+std::optional<std::string_view> scalar_text(const Value& value) {
+  return value.is_string() ? std::optional(value.string()) : std::nullopt;
 }
+
+bool is_several(const Value& count) { return count.is_number() && count.number() > 1; }
 
 // Of the row that `out` has from `start` on.
 void check_size(Buffer& out, size_t start) {
@@ -30,20 +31,24 @@ Records::Records(Stream& stream, const TransducerSpec& spec)
     : Transducer(stream, spec), table_(spec.as<RecordsSpec>().table) {
   for (const RecordsSpec::Column& column : spec.as<RecordsSpec>().columns) {
     const Mode mode = column.mode;
-    if (mode > Mode::kAttribute) branches_.push_back(columns_.size());
-    cell_count_ += mode == Mode::kCell;
-    columns_.push_back({mode});
+    if (mode > Mode::kAttribute) branches_.push_back(modes_.size());
+    has_cells_ |= mode == Mode::kCell;
+    modes_.push_back(mode);
+  }
+  for (const RecordsSpec::Count& count : spec.as<RecordsSpec>().counts) {
+    watches_.push_back({count.column});
   }
 }
 
-void Records::begin_pass(Output& output, Quota& quota, bool shows_lines) {
+void Records::begin_pass(Output& output, Quota& quota, bool shows_lines, OnError on_error) {
   output_ = &output;
   quota_ = &quota;
   shows_lines_ = shows_lines;
+  on_error_ = on_error;
   shed_share = 0;
   has_warned_of_backlog_ = false;
   chance_.seed();
-  for (Column& column : columns_) column = {column.mode};
+  for (Watch& watch : watches_) watch = {watch.column};
 }
 
 void Records::start(const Node& node) {
@@ -59,13 +64,13 @@ void Records::start(const Node& node) {
   row.depth = node.depth;
   row.condition = std::move(condition);
   row.is_shed = shed_share > 0 && chance_() < shed_share * chance_.modulus;
-  row.unfilled = row.is_shed ? 0 : cell_count_;
+  row.has_open_cells = has_cells_ && !row.is_shed;
   row.settled = row.is_shed ? branches_.size() : 0;
-  if (!row.unfilled) output_->is_pending = true;
+  if (!row.has_open_cells) output_->is_pending = true;
   if (row.is_shed) return;
-  for (const size_t column : branches_) {
-    row.slots[column].value = input(1 + 2 * column, node);
-    row.slots[column].matches = input(2 + 2 * column, node);
+  for (const size_t column : branches_) row.slots[column].value = input(1 + column, node);
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    row.counts[index] = input(1 + modes_.size() + index, node);
   }
   row.is_open = true;
   open_.push_back(&row);
@@ -77,7 +82,7 @@ void Records::end(uint32_t) {
   open_.pop_back();
   row.is_open = false;
   if (!row.is_waiting) return recycle(row);
-  row.unfilled = 0;
+  row.has_open_cells = false;
   output_->is_pending = true;
 }
 
@@ -86,30 +91,31 @@ void Records::take(const Node& node, std::span<Value> values) {
   Buffer& out = output_->writer.batch;
   const size_t start = out.size();
   append_row_head(out, {table_, false, node.offset(), shows_lines_ ? output_->line_of(node) : 0});
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    append_cell(out, scalar_text(values[2 * column], columns_[column].mode));
+  for (size_t column = 0; column < modes_.size(); ++column) {
+    append_cell(out, scalar_text(values[column]));
   }
   check_size(out, start);
   quota_->count({out.data() + start, out.size() - start});
-  for (size_t column = 0; column < columns_.size(); ++column) watch(column, values[2 * column + 1]);
 }
 
 Row& Records::new_row() {
   if (free_.empty()) {
     free_.push_back(&rows_.emplace_back());
-    free_.back()->slots.resize(columns_.size());
+    free_.back()->slots.resize(modes_.size());
+    free_.back()->counts.resize(watches_.size());
   }
   Row& row = *free_.back();
   free_.pop_back();
   row.is_waiting = true;
   waiting_.push_back(&row);
-  hold(row, sizeof(Row) + kLeastBuffer + columns_.size() * sizeof(Slot));
+  hold(row, sizeof(Row) + kLeastBuffer + modes_.size() * sizeof(Slot));
   return row;
 }
 
 void Records::stop_waiting(Row& row) {
   row.is_waiting = false;
-  for (const size_t column : branches_) row.slots[column].value = row.slots[column].matches = {};
+  for (const size_t column : branches_) row.slots[column].value = {};
+  for (Value& count : row.counts) count = {};
   if (row.followers_end) {
     row.followers_begin = row.followers_end = 0;
     if (--leader_count_ == 0) backlog_.clear();
@@ -153,13 +159,13 @@ bool Records::write_ready() {
     Row& row = *waiting_.front();
     resolve_in_place(row.condition);
     if (!row.condition.is_false()) {
-      if (row.unfilled || (waits = !is_settled(row))) break;
+      if (row.has_open_cells || (waits = !is_settled(row))) break;
       if (!std::exchange(row.is_written, true)) write(row);
       if (row.followers_end && (waits = !write_followers(row))) break;
     }
     stop_waiting(row);
   }
-  for (const size_t column : branches_) waits |= check_watched(column);
+  for (size_t index = 0; index < watches_.size(); ++index) waits |= check_watched(index);
   return waits;
 }
 
@@ -174,7 +180,7 @@ bool Records::is_decided() const {
 const Value& Records::known_of(Row& row, size_t column) const {
   Value& value = row.slots[column].value;
   resolve_in_place(value);
-  if (columns_[column].mode == Mode::kText && value.is_a(Object::Type::kEntry)) {
+  if (modes_[column] == Mode::kText && value.is_a(Object::Type::kEntry)) {
     value = resolve((*value.as<Entry>().slots)[0]);
   }
   return value;
@@ -184,6 +190,11 @@ bool Records::is_settled(Row& row) const {
   for (; row.settled < branches_.size(); ++row.settled) {
     if (known_of(row, branches_[row.settled]).is_future()) return false;
   }
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    const Watch& watch = watches_[index];
+    const Value& count = resolve(row.counts[index]);
+    if (count.is_future() && watch.counts.size() >= kMostWatched && !watch.has(count)) return false;
+  }
   return row.condition.is_true();
 }
 
@@ -191,24 +202,25 @@ void Records::write(Row& row) {
   if (quota_->is_used_up()) return;  // A pass may read on, to confirm assumptions.
   Buffer& out = output_->writer.batch;
   const size_t start = out.size();
-  pack(row, out);
+  pack(row, out, false);
   if (!row.is_shed) quota_->count({out.data() + start, out.size() - start});
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    if (row.slots[column].has_several) warn_of_several(column);
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    Watch& watch = watches_[index];
+    const Value& count = resolve(row.counts[index]);
+    if (count.is_future() && !watch.has_warned && !watch.has(count)) watch.counts.push_back(count);
   }
-  for (const size_t column : branches_) watch(column, resolve(row.slots[column].matches));
 }
 
-void Records::pack(Row& row, Buffer& out) {
+void Records::pack(Row& row, Buffer& out, bool is_follower) {
   const size_t start = out.size();
   append_row_head(out, {table_, row.is_shed, row.offset, row.line});
   const char* const pieces_end = row.pieces.extend(kOvercopy) + kOvercopy;
-  for (size_t column = 0, width = row.is_shed ? 0 : columns_.size(); column < width; ++column) {
+  for (size_t column = 0, width = row.is_shed ? 0 : modes_.size(); column < width; ++column) {
     const Slot& slot = row.slots[column];
-    if (slot.size) {
+    if (slot.size && !slot.has_several) {
       append_plain<uint32_t>(out, slot.size);
       append_value_text(out, {row.pieces.data() + slot.begin, slot.size}, pieces_end);
-    } else if (slot.value.is_future()) {
+    } else if (is_follower && is_open(row, column)) {
       append_plain(out, kLeadersCell);
     } else {
       append_cell(out, text_of(row, column));
@@ -221,7 +233,8 @@ void Records::pack(Row& row, Buffer& out) {
 // Of a settled column that does not lie in `pieces`.
 std::optional<std::string_view> Records::text_of(const Row& row, size_t column) {
   const Slot& slot = row.slots[column];
-  const Mode mode = columns_[column].mode;
+  const Mode mode = modes_[column];
+  if (has_several(row, column)) return kSeveral;
   if (mode <= Mode::kAttribute) {
     return slot.is_found ? std::optional<std::string_view>(slot.text) : std::nullopt;
   }
@@ -232,33 +245,35 @@ std::optional<std::string_view> Records::text_of(const Row& row, size_t column) 
     }
     return items_;
   }
-  return scalar_text(slot.value, mode);
+  return scalar_text(slot.value);
 }
 
-void Records::warn_of_several(size_t column) {
-  if (std::exchange(columns_[column].has_warned, true)) return;
-  columns_[column].watched.clear();
-  stream.warn(spec.as<RecordsSpec>().columns[column].several_warning);
-}
-
-void Records::watch(size_t column, const Value& matches) {
-  if (matches.is_number() && matches.number() > 1) warn_of_several(column);
-  if (!matches.is_future() || columns_[column].has_warned) return;
-  std::vector<Value>& watched = columns_[column].watched;
-  if (watched.size() < kMostWatched && (watched.empty() || !watched.back().is(matches))) {
-    watched.push_back(matches);
+bool Records::has_several(const Row& row, size_t column) const {
+  for (size_t index = 0; index < watches_.size(); ++index) {
+    if (watches_[index].column == column && is_several(resolve(row.counts[index]))) return true;
   }
+  return row.slots[column].has_several;
+}
+
+bool Records::Watch::has(const Value& count) const {
+  return std::ranges::any_of(counts, [&](const Value& each) { return resolve(each).is(count); });
 }
 
 // Returns whether any count is still open.
-bool Records::check_watched(size_t column) {
-  std::vector<Value>& watched = columns_[column].watched;
-  while (!watched.empty() && !resolve(watched.back()).is_future()) {
-    const Value matches = resolve(watched.back());
-    watched.pop_back();
-    watch(column, matches);
+bool Records::check_watched(size_t index) {
+  Watch& watch = watches_[index];
+  bool is_too_late = false;
+  std::erase_if(watch.counts, [&](const Value& count) {
+    is_too_late |= is_several(resolve(count));
+    return !resolve(count).is_future();
+  });
+  if (is_too_late && !quota_->is_used_up()) {
+    const RecordsSpec::Count& count = spec.as<RecordsSpec>().counts[index];
+    watch = {watch.column, true};
+    if (on_error_ == OnError::kError) throw InputError{"ConversionError", count.error};
+    stream.warn(count.warning);
   }
-  return !watched.empty();
+  return !watch.counts.empty();
 }
 
 }  // namespace spex

@@ -19,19 +19,20 @@ struct Slot {
   size_t begin = 0, size = 0;
   std::string text;
   bool is_found = false, has_several = false;
-  Value value, matches;  // of a column that is no cell
+  Value value;  // of a column that is no cell
 };
 
 struct Row {
   uint64_t offset = 0, line = 0;
   uint32_t depth = 0;
-  uint32_t unfilled = 0;  // the cells that a later token may change
-  uint32_t settled = 0;   // how many of the branches are known to be
+  uint32_t settled = 0;  // how many of the branches are known to be
   size_t held_bytes = 0;
+  bool has_open_cells = false;  // A later token may change them.
   bool is_shed = false, is_open = false, is_waiting = false, is_written = false;
   uint64_t followers_begin = 0, followers_end = 0;  // in the backlog
   Value condition;
   std::vector<Slot> slots;
+  std::vector<Value> counts;
   Buffer pieces;
 };
 
@@ -45,16 +46,15 @@ struct Quota {
   const Conversion* skipping = nullptr;  // set if a row with a fault must not use up the limit
 };
 
-// Its inputs are the selection, then each column's value and number of matches.
+// Its inputs are the selection, each column's value, and the counts of nodes outside the record.
 class Records final : public Transducer, public TapeSink {
  public:
   Records(Stream& stream, const TransducerSpec& spec);
 
-  void begin_pass(Output& output, Quota& quota, bool shows_lines);
+  void begin_pass(Output& output, Quota& quota, bool shows_lines, OnError on_error);
   void start(const Node& node) override;
   void end(uint32_t depth) override;
   bool takes_results() const override { return waiting_.empty() && shed_share == 0; }
-  // Each column has two values, as it has two inputs.
   void take(const Node& node, std::span<Value> values) override;
 
   // For cells. The record that is open at that depth, unless it has failed.
@@ -68,10 +68,6 @@ class Records final : public Transducer, public TapeSink {
     row.held_bytes += size;
     runtime.held_bytes += size;
   }
-  void fill(Row& row, size_t column) {
-    if (columns_[column].mode == Mode::kCell && --row.unfilled == 0) output_->is_pending = true;
-  }
-  void warn_of_several(size_t column);
 
   // Returns whether it must be called again, even if no cell is filled in between.
   bool write_ready();
@@ -83,14 +79,17 @@ class Records final : public Transducer, public TapeSink {
       0;  // of the records, which are skipped at random before their columns are built
 
  private:
-  static constexpr size_t kFewRows = 64;
+  static constexpr size_t kFewRows = 64, kMostWatched = 16;
 
   using Mode = RecordsSpec::Mode;
-  struct Column {
-    Mode mode;
+  // A row does not wait to learn whether a second node comes outside its record. Its count is
+  // watched instead, if there is room.
+  struct Watch {
+    bool has(const Value& count) const;
+
+    size_t column;
     bool has_warned = false;
-    // A row does not wait to learn that it took the first of several. A few counts are watched.
-    std::vector<Value> watched = {};
+    std::vector<Value> counts = {};
   };
 
   Value annotate(const Node&) override { return {}; }
@@ -105,24 +104,27 @@ class Records final : public Transducer, public TapeSink {
   const Value& known_of(Row& row, size_t column) const;
   bool is_settled(Row& row) const;
   void write(Row& row);
-  void pack(Row& row, Buffer& out);
+  void pack(Row& row, Buffer& out, bool is_follower);
   std::optional<std::string_view> text_of(const Row& row, size_t column);
-  void watch(size_t column, const Value& matches);
-  bool check_watched(size_t column);
+  bool has_several(const Row& row, size_t column) const;
+  bool check_watched(size_t index);
 
   // These are in backlog.cpp.
   void move_last_to_backlog();
   bool can_follow(Row& leader, Row& row) const;
+  bool is_open(Row& row, size_t column) const;
   void warn_of_backlog() const;
   bool write_followers(Row& leader);
 
   const uint32_t table_;
-  std::vector<Column> columns_;
+  std::vector<Mode> modes_;
+  std::vector<Watch> watches_;    // one for each count
   std::vector<size_t> branches_;  // the columns that are no cells
-  uint32_t cell_count_ = 0;
+  bool has_cells_ = false;
   Output* output_ = nullptr;
   Quota* quota_ = nullptr;
   bool shows_lines_ = false;
+  OnError on_error_ = OnError::kError;
   std::deque<Row> rows_;
   std::deque<Row*> waiting_;
   std::vector<Row*> open_, free_;

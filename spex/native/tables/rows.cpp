@@ -18,7 +18,6 @@ class Cell final : public Transducer {
     Slot& slot = row->slots[column_];
     if (slot.is_found && !is_list_) {
       slot.has_several = true;
-      if (row->is_written) records().warn_of_several(column_);
       return;
     }
     slot.is_found = true;
@@ -56,7 +55,7 @@ class Cell final : public Transducer {
     records().hold(row, whole.size());
   }
   void finish(Row& row) {
-    is_list_ ? row.slots[column_].text.push_back('\0') : records().fill(row, column_);
+    if (is_list_) row.slots[column_].text.push_back('\0');
   }
 
   const size_t column_ = spec.as<CellSpec>().column;
@@ -80,7 +79,8 @@ void Rows::begin_pass(const Delivery& delivery) {
     if (auto* const table = dynamic_cast<Records*>(each)) tables.push_back(table);
   }
   for (size_t table = 0; table < tables.size(); ++table) {
-    tables[table]->begin_pass(*this, quota_, conversion_->needs_lines(table));
+    tables[table]->begin_pass(*this, quota_, conversion_->needs_lines(table),
+                              conversion_->on_error);
   }
 }
 

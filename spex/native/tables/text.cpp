@@ -71,6 +71,25 @@ void append_value(Buffer& out, const ColumnData& column, const ColumnType& type,
       return append_timestamp(out, Moment(column.integers[row]));
     case ColumnType::kDecimal:
       return append_decimal(out, column.decimals[row], type.scale);
+    case ColumnType::kStruct:
+      out.append('{');
+      for (size_t index = 0; index < type.children.size(); ++index) {
+        if (index) out.append(", ");
+        append_json_string(out, type.names[index]);
+        out.append(": ");
+        append_json(out, column.children[index], type.children[index], row);
+      }
+      return out.append('}');
+    case ColumnType::kMap:
+      out.append('{');
+      for (int32_t item = column.ends[row]; item < column.ends[row + 1]; ++item) {
+        const ColumnData& entries = column.children[0];
+        if (item > column.ends[row]) out.append(", ");
+        append_json_string(out, entries.children[0].string(item));
+        out.append(": ");
+        append_json(out, entries.children[1], type.children[0].children[1], item);
+      }
+      return out.append('}');
     default:
       out.append('[');
       for (int32_t item = column.ends[row]; item < column.ends[row + 1]; ++item) {
@@ -122,7 +141,7 @@ size_t append_separated(Buffer& out, const Batch& batch, char separator, bool gu
         } else {
           append_value_text(out, text, all.data() + all.size());
         }
-      } else if (type.kind == ColumnType::kList) {
+      } else if (type.is_nested() && column.valid[row]) {
         list.truncate(0);
         append_value(list, column, type, row);
         append_field(out, list.view(), separator, false);

@@ -7,8 +7,10 @@
 
 #include "futures/sets.hpp"
 #include "results/blocks.hpp"
+#include "results/json_record.hpp"
 #include "scan/characters.hpp"
 #include "scan/kernel.hpp"
+#include "tables/marks.hpp"
 
 namespace spex {
 
@@ -153,6 +155,33 @@ Value string_join(Runtime& runtime, Values v) {
   return runtime.string(text);
 }
 
+// The functions that only tables use: see spex/output/packing.py.
+
+Value pack_struct(Runtime& runtime, Values v) {
+  std::string text;
+  for (const Value& field : v) text.append(1, '\0').append(field.string());
+  return runtime.string(text);
+}
+
+Value pack_list(Runtime& runtime, Values v) {
+  std::string text(1, '\0');
+  for (const Ref<Entry>& entry : in_document_order(v[0])) {
+    text.append((*entry->slots)[0].string()).push_back('\0');
+  }
+  return runtime.string(text.append(kListEnd));
+}
+
+Value unless_several(Runtime& runtime, Values v) {
+  const bool has_several =
+      std::ranges::any_of(v.subspan(1), [](const Value& count) { return count.number() > 1; });
+  return has_several ? runtime.string(kSeveral) : v[0];
+}
+
+Value strip_or_nil(Runtime& runtime, Values v) {
+  const std::string_view text = stripped(v[0].string());
+  return runtime.string(text.empty() ? kNil : text);
+}
+
 Value number_key(Runtime& runtime, Values v) {
   return std::isnan(v[0].number()) ? v[1] : runtime.string(format_number(v[0].number()));
 }
@@ -289,6 +318,10 @@ ScalarFunction find_function(std::string_view name) {
       {"upper-case", change_case<'a'>},
       {"is-sublanguage", is_sublanguage},
       {"string-join", string_join},
+      {"pack-struct", pack_struct},
+      {"pack-list", pack_list},
+      {"unless-several", unless_several},
+      {"strip-or-nil", strip_or_nil},
   };
   const auto found = kFunctions.find(name);
   return found == kFunctions.end() ? nullptr : found->second;

@@ -21,15 +21,33 @@ class Fields(Transducer):
     kind = "fields"
 
 
+class Numbering(Transducer):
+    """How many nodes are selected up to this one."""
+
+    kind = "numbering"
+    selection: Input
+    watch: Nodes
+
+
 class RecordColumn(NamedTuple):
-    """The modes are "cell", "attribute" (a cell that the record's start tag fills), "text",
-    "number" (NaN is missing) and "list". A cell has no inputs."""
+    """The modes are "cell", "attribute" (a cell that the record's start tag fills), "text" and
+    "list". A cell has no input."""
 
     name: str
     mode: str
-    several_warning: str
     value: Input = ALWAYS
-    matches: Input = ALWAYS  # their number, up to two
+
+
+class Count(NamedTuple):
+    """Of nodes outside the record, up to two. A column may read only one of them.
+
+    A row does not wait for it. The messages are for a second node that comes after the row.
+    """
+
+    column: int
+    value: Input
+    error: str
+    warning: str
 
 
 class Records(Transducer):
@@ -38,6 +56,7 @@ class Records(Transducer):
     xpath: str
     selection: Input
     columns: tuple[RecordColumn, ...]
+    counts: tuple[Count, ...]
     watch: Nodes
 
     @property
@@ -46,11 +65,13 @@ class Records(Transducer):
 
     @property
     def inputs(self) -> Inputs:
-        return self.selection, *(n for each in self.columns for n in (each.value, each.matches))
+        values = [each.value for each in self.columns] + [each.value for each in self.counts]
+        return self.selection, *values
 
     def rewired(self, new: Callable[[int], int]) -> Self:
-        columns = (c._replace(value=new(c.value), matches=new(c.matches)) for c in self.columns)
-        return self.replace(selection=new(self.selection), columns=tuple(columns))
+        columns = tuple(each._replace(value=new(each.value)) for each in self.columns)
+        counts = tuple(each._replace(value=new(each.value)) for each in self.counts)
+        return self.replace(selection=new(self.selection), columns=columns, counts=counts)
 
 
 class Cell(Transducer):
