@@ -88,6 +88,12 @@ def test_the_suites_with_a_target_run(data):
 
 
 @needs_real_files
+def test_nested_parquet_agrees_with_a_loop(data):
+    rows = run_benchmarks(data, "nested").splitlines()
+    assert any("nested Parquet" in row and "| equal |" in row for row in rows)
+
+
+@needs_real_files
 def test_records_agree_with_xmltodict(data):
     rows = run_benchmarks(data, "records").splitlines()
     assert any("spex.records" in row and "| equal |" in row for row in rows)

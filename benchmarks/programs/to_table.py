@@ -76,7 +76,9 @@ def xml2arrow(record: str, path: str, columns: Columns) -> None:
 
 def main(tool: str, record: str, path: str, *declared: str) -> None:
     pairs = (each.partition("=") for each in declared)
-    columns = [(*heading.partition(":")[::2], xpath.removesuffix("[1]")) for heading, _, xpath in pairs]
+    columns = [
+        (*heading.partition(":")[::2], xpath.removesuffix("[1]")) for heading, _, xpath in pairs
+    ]
     {"iterparse": iterparse, "read_xml": read_xml, "xml2arrow": xml2arrow}[tool](
         record, path, columns
     )

@@ -19,6 +19,7 @@ WITH_TARGETS = (
     "folders",
     "rows",
     "records",
+    "nested",
     "startup",
     "commands",
     "editing",

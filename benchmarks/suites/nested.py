@@ -35,9 +35,9 @@ def nested(bench: Bench) -> Report:
     """PubMed's articles with their authors, headings and IDs as nested Parquet, beside an lxml
     `iterparse` loop with pyarrow."""
     job = tools.Job(RECORD, bench.datasets.real(FILES["PubMed"], bench.size))
-    words = [bench.spex, *rows_words(RECORD, COLUMNS), "--format=parquet"]
+    words = [*rows_words(RECORD, COLUMNS), "--format=parquet"]
     commands = {
-        "spex": Command([*words, job.path], to_answer=_values),
+        "spex": Command([bench.spex, *words, job.path], to_answer=_values),
         "iterparse": tools.python_program("nested_parquet", job.path)._replace(to_answer=_values),
     }
     measured = [bench.compare("nested Parquet", job, commands)]

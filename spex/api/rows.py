@@ -50,9 +50,10 @@ def rows(
     Args:
         columns: An XPath, relative to the record, for each `NAME` or `NAME:TYPE`. The types are
             string, int, float, decimal(P,S), bool, date, timestamp, xml and list, also as in
-            date(%d.%m.%Y), timestamp(ms) and list(int). A column of the type rows, struct or map
-            has fields, named `NAME.FIELD`, which start at each of its nodes. A list of names stands for the children
-            of those names. By default, the attributes and leaves of the first 1,000 records.
+            date(%d.%m.%Y), timestamp(ms) and list(int). The types rows, struct and map have
+            fields, named `NAME.FIELD`, which start at each matched node. A list of names stands
+            for the children of those names. By default, the attributes and leaves of the first
+            1,000 records.
         on_error: What a value that does not convert leads to, or several nodes for one value: a
             ConversionError, None in its place, or no row.
         trim: Strip the space around each text.

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from spex.engine import Column, Converted, Fault, FirstNumber
 from spex.output.column_types import INT, ColumnType
-from spex.output.packing import ITEM_NUMBER, LIST_END, NIL, NO_KEY, SEVERAL, PackedRow, pack_items, packed_rows, unpack_items
+from spex.output.packing import (
+    ITEM_NUMBER,
+    LIST_END,
+    NIL,
+    NO_KEY,
+    SEVERAL,
+    PackedRow,
+    pack_items,
+    packed_rows,
+    unpack_items,
+)
 from spex.output.places import with_places
 from spex.output.rows import format_rows
 from spex.output.times import UndecidedError

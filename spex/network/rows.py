@@ -224,7 +224,9 @@ class Rows(Output):
         if row.cells is not None:
             # A row that will be skipped must not use up the limit.
             may_be_skipped = self.limit is not None and self.delivery.on_error == "skip"
-            self.given += not (may_be_skipped and has_fault(row.cells, self.columns[row.table], self.delivery.trim))
+            self.given += not (
+                may_be_skipped and has_fault(row.cells, self.columns[row.table], self.delivery.trim)
+            )
 
     def has_enough(self) -> bool:
         return self.limit is not None and self.given >= self.limit

@@ -35,7 +35,9 @@ def arrow_schema_of(struct: Any) -> Any:
 
 def _spark_type(type: ColumnType) -> Any:
     if type.kind == "struct":
-        return types.StructType(list(map(types.StructField, type.names, map(_spark_type, type.children))))
+        return types.StructType(
+            list(map(types.StructField, type.names, map(_spark_type, type.children)))
+        )
     if type.kind == "map":
         return types.MapType(types.StringType(), _spark_type(type.children[0].children[1]))
     if type.is_list:

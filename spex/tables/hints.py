@@ -20,7 +20,10 @@ class NameHints:
         self._xpaths = [
             xpath
             for record, columns in self._plan.tables
-            for xpath in (record, *(each.xpath for top in columns for each in top.with_all_fields()))
+            for xpath in (
+                record,
+                *(each.xpath for top in columns for each in top.with_all_fields()),
+            )
         ]
         bound = {None, "", "*", "xml", *self._plan.keywords["namespaces"]}
         tests = name_tests(self._xpaths, self._plan.keywords["max_query_depth"])

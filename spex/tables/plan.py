@@ -22,7 +22,16 @@ from spex.plan.shape import shape
 from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
 from spex.plan.transducers import ALWAYS, Call, FoldSpec, Size, ValueOf
-from spex.plan.transducers.tables import Cell, Count, Fields, Markup, Numbering, RecordColumn, Records, Rows
+from spex.plan.transducers.tables import (
+    Cell,
+    Count,
+    Fields,
+    Markup,
+    Numbering,
+    RecordColumn,
+    Records,
+    Rows,
+)
 from spex.tables.cells import CELL, COPIES, RECORD_NUMBER, CellPlan, CellPlanner, count_to_two
 from spex.tables.columns import Column, completed
 from spex.tables.several import GO_ON, several_nodes
@@ -98,7 +107,9 @@ def compile_tables(
         if schema and builder.planner:
             network = builder.planner.finish(network, builder.assumed)
             keywords = keywords | {"schema": os.path.abspath(schema)}
-    return TablePlan(tables, network, records, keywords, tuple(builder.scalars), tuple(builder.warnings))
+    return TablePlan(
+        tables, network, records, keywords, tuple(builder.scalars), tuple(builder.warnings)
+    )
 
 
 def several_warning(name: str, xpath: str) -> str:
@@ -154,9 +165,8 @@ class _TableBuilder(Builder):
             return RecordColumn(column.name, "attribute" if is_own else "cell")
         value = self.value(cell.value, at)
         if cell.nodes and isinstance(value_of := self.transducers[value], ValueOf):
-            if isinstance(cell.value, Fold) and cell.value.nodes is cell.nodes:
-                # Its entry is one future for all rows of a parent, so they can wait together.
-                value = value_of.entry
+            # Its entry is one future for all rows of a parent, so they can wait together.
+            value = value_of.entry
         return RecordColumn(column.name, "list" if column.type.is_list else "text", value)
 
     def _with_schema(
@@ -178,7 +188,9 @@ class _TableBuilder(Builder):
             case Fold(name="first", cap=2, nodes=nodes):
                 inputs = self.value(value.replace(cap=0), at), self.value(count_to_two(nodes), at)
                 return self.add(Call("unless-several", inputs))
-            case Fold(name="count", cap=2, compared=False, nodes=nodes) if not shape(nodes).distinct:
+            case Fold(name="count", cap=2, compared=False, nodes=nodes) if not shape(
+                nodes
+            ).distinct:
                 two = self.branch(nodes, FoldSpec("set", 2), Rest(ALWAYS, self.entry()), at)
                 return self.add(Size(two, FoldSpec("count", 2)))
         return super()._value(value, at)
@@ -186,7 +198,9 @@ class _TableBuilder(Builder):
 
 def _count(number: int, column: Column, cell: CellPlan, value: int) -> Count:
     fault = f"column {column.name}: {several_nodes(column, column.name, cell.nodes is not None)}"
-    return Count(number, value, fault + GO_ON, f"{fault}; the rows before the second have the first")
+    return Count(
+        number, value, fault + GO_ON, f"{fault}; the rows before the second have the first"
+    )
 
 
 def _on_tape(cell: CellPlan, spec: RecordColumn) -> Value:

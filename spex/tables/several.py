@@ -26,7 +26,8 @@ def several_nodes(column: Column, name: str, selects_nodes: bool) -> str:
         return (
             f"a path in {xpath} matches several nodes; take the first with [1],"
             " or join them with string-join(PATH, ' ')"
-            + ", or make a :list of the path" * column.can_be_list
+            + ", or make a :list of the path"
+            * column.can_be_list
         )
     first = f"{xpath}[1]" if re.fullmatch(rf"(\.\./)?{_STEP}", xpath) else f"({xpath})[1]"
     if not column.can_be_list:

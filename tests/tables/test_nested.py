@@ -100,22 +100,27 @@ def test_duckdb_and_polars_read_parquet_back(tmp_path, engine):
     assert [len(tags) for tags in frame["tags"].to_list()] == [2, 0]
     rows = spex.rows("//e", XML, COLUMNS, engine=engine)
     assert polars.DataFrame(rows).equals(frame)
-    assert duckdb.sql("SELECT tags['a'], refs[1].props[2].k FROM rows").fetchone() == (1, "y")
+    assert duckdb.sql("SELECT tags['a'], refs[1].props[2].k FROM rows").fetchall()[0] == (1, "y")
 
 
 def test_text_formats_hold_json(tmp_path, engine):
     duckdb, polars = map(pytest.importorskip, ("duckdb", "polars"))
     lines = written(tmp_path, engine, "e.jsonl")
     expected = [{**EXPECTED[0], "at": {**EXPECTED[0]["at"], "on": "2024-03-05"}}, EXPECTED[1]]
-    assert [json.loads(each, parse_float=Decimal) for each in lines.read_text().splitlines()] == expected
-    assert duckdb.read_json(str(lines)).select("refs[1].props[1].v").fetchone() == (1.5,)
+    assert [
+        json.loads(each, parse_float=Decimal) for each in lines.read_text().splitlines()
+    ] == expected
+    assert duckdb.read_json(str(lines)).select("refs[1].props[1].v").fetchall()[0] == (1.5,)
     assert polars.read_ndjson(lines)["refs"][0][1]["t"] == '"B"'
     for name, separator in ("e.csv", ","), ("e.tsv", "\t"):
         file = written(tmp_path, engine, name)
         _, *plain = csv.reader(io.StringIO(file.read_text()), delimiter=separator)
         by_duckdb = duckdb.read_csv(str(file), sep=separator, header=True, all_varchar=True)
         for rows in plain, by_duckdb.fetchall(), polars.read_csv(file, separator=separator).rows():
-            cells = [[json.loads(cell or "null", parse_float=Decimal) for cell in row[1:4]] for row in rows]
+            cells = [
+                [json.loads(cell or "null", parse_float=Decimal) for cell in row[1:4]]
+                for row in rows
+            ]
             assert cells == [[row["refs"], row["at"], row["tags"]] for row in expected]
 
 
@@ -156,7 +161,9 @@ def random_element(rng, depth):
     name = rng.choice("aab")
     attributes = "".join(f' {key}="{rng.randrange(3)}"' for key in "xy" if rng.random() < 0.6)
     parts = [
-        random_element(rng, depth - 1) if depth and rng.random() < 0.75 else rng.choice(["t", " ", "&lt;é\u2003"])
+        random_element(rng, depth - 1)
+        if depth and rng.random() < 0.75
+        else rng.choice(["t", " ", "&lt;é\u2003"])
         for _ in range(rng.randrange(5))
     ]
     return f"<{name}{attributes}>{''.join(parts)}</{name}>"
@@ -191,7 +198,9 @@ def rows_of(name, xpath, *fields):
     return Column(name, xpath, ROWS, fields)
 
 
-@pytest.mark.parametrize("name", ["pubmed.xml.gz", "uniprot.xml", "osm-austin.osm.gz", "camt053.xml"])
+@pytest.mark.parametrize(
+    "name", ["pubmed.xml.gz", "uniprot.xml", "osm-austin.osm.gz", "camt053.xml"]
+)
 def test_real_files_are_those_of_lxml(shared, name):
     xml = (shared / "data/real" / name).read_bytes()
     xml = gzip.decompress(xml) if name.endswith(".gz") else xml
@@ -217,7 +226,10 @@ def test_real_files_are_those_of_lxml(shared, name):
         ({"c": "concat(/r/e/b, ../e/@k)"}, "column c: a path in concat"),
         ({"s:struct": "a", "s.n": "@n"}, "column s: .* s:rows=a"),
         ({"s:rows": ".", "s.t:struct": ".", "s.t.c": "a"}, r"column s\.t\.c: .* s\.t\.c:list=a"),
-        ({"s:rows": "a", "s.k": ".", "s.n:bool": "@n"}, r"line 1, .*column s\.n: '2' is not a bool"),
+        (
+            {"s:rows": "a", "s.k": ".", "s.n:bool": "@n"},
+            r"line 1, .*column s\.n: '2' is not a bool",
+        ),
         ({"m:map": "a", "m.key": ".", "m.value": "@n"}, "column m: two entries have the key 'x'"),
         ({"m:map": "a", "m.key": "@no", "m.value": "."}, "column m: an entry has no key; m:rows"),
     ],
@@ -309,7 +321,9 @@ def test_threads_and_executors_give_the_rows_of_one_pass(path):
     with ThreadPoolExecutor(2) as pool, warnings.catch_warnings(action="ignore"):
         for how in {"threads": 3}, {"executor": pool, "split_bytes": 500}:
             assert list(spex.rows("//a", path, columns, **how)) == expected
-            assert list(spex.rows("//a", [path, path], {"n:int": "position()"}, **how)) == numbered * 2
+            assert (
+                list(spex.rows("//a", [path, path], {"n:int": "position()"}, **how)) == numbered * 2
+            )
     plan = compile_tables([Table("//a", [rows_of("b", "b", Column("v", "."))])])
     reader = reader_of(plan, threads=2)
     assert sum(map(len, reader.read(path).batches())) == 300

@@ -137,7 +137,7 @@ def test_columns_are_found_across_documents_and_a_warning_comes_once(tmp_path):
         (tmp_path / f"{name}.xml").write_text(f"<a {name}='1'><b>1</b><b>2</b></a>")
     assert list(spex.rows("/a", tmp_path).columns) == ["x", "b", "y"]
     with pytest.warns(spex.SpexWarning, match="b:list=b") as caught:
-        assert list(spex.rows("/a", tmp_path, {"b": "b"})) == [{"b": "1"}] * 2
+        assert list(spex.rows("/a", tmp_path, {"b": "b"}, on_error="null")) == [{"b": None}] * 2
     assert len(caught) == 1
 
 

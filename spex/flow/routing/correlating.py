@@ -116,7 +116,9 @@ class _Sides:
     def rows(self, catalog: Catalog, port: int, stream: str) -> Plan:
         listed = self._columns[port] or [(parse("''"), "string")]
         wanted = tuple(
-            tables.Column(f"{unparse(expr)} ({type})", unparse(expr), ColumnType.parse(type), as_in_xpath=True)
+            tables.Column(
+                f"{unparse(expr)} ({type})", unparse(expr), ColumnType.parse(type), as_in_xpath=True
+            )
             for expr, type in listed
         )
         parts = read(catalog, stream, [Pick(self._binder.sources[port])], [e for e, _ in listed])
