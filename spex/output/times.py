@@ -172,7 +172,9 @@ def _with_time(days: int, found: re.Match[str]) -> WrittenTime:
 
 
 def parsed(pattern: str, text: str) -> re.Match[str]:
-    if found := re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE):
+    """A no-break space counts as a plain one."""
+    plain = text.replace("\xa0", " ").replace("\u202f", " ")
+    if found := re.fullmatch(pattern, plain, re.ASCII | re.IGNORECASE):
         return found
     raise ValueError(text)
 

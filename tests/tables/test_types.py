@@ -33,7 +33,8 @@ CASES = {
                 *("2024-065T19:15Z", "2024-W10-2T19:15", "2024W102T1915", "2024-03-05T20+00:45"),
                 *("tue, 05 MAR 24 20:15:00 cet", "Tuesday,5 March 2024 21:15 CEST"),
                 *("5 Mar 2024 20:15 +0100 (CET)", "5 Mar 2024 20:15:00 GMT+01:00"),
-                "6 Mar 2024 4:15 JST",
+                *("6 Mar 2024 4:15 JST", "Tue,\xa005\xa0Mar 2024 \xa019:15\u202fGMT"),
+                "2024-03-05\xa019:15",
             ],
             MOMENT,
         ),
@@ -53,6 +54,7 @@ CASES = {
     "timestamp(%Y%m%d%H%M)": {"202403051915": MOMENT, "20240305191500": None},
     "timestamp(%Y%m%d%H%M%S)": {"202403052015": None},
     "timestamp(%b %e, %y %I:%M %p %Z)": {"MARCH  5, 24 2:15 pm EST": MOMENT},
+    "timestamp(%F %I:%M %p)": {"2024-03-05 7:15\u202fPM": MOMENT},
     "timestamp(%F (%a) 100%% 時=%R)": {"2024-03-05 (Tue) 100% 時=19:15": MOMENT},
 }
 

@@ -15,6 +15,7 @@ constexpr std::string_view kWeekdays[] = {"monday", "tuesday",  "wednesday", "th
 constexpr std::string_view kMonths[] = {"january",   "february", "march",    "april",
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
+constexpr std::string_view kNoBreakSpaces[] = {"\xC2\xA0", "\xE2\x80\xAF"};
 // In minutes ahead of UTC.
 constexpr std::pair<std::string_view, int> kZones[] = {
     {"z", 0},       {"gmt", 0},     {"utc", 0},    {"ut", 0},     {"edt", -240}, {"est", -300},
@@ -151,6 +152,24 @@ std::optional<WrittenTime> from_number(std::string_view text, TimeFormat::Kind k
   }
 }
 
+std::optional<WrittenTime> from_text(std::string_view text, const TimeFormat& format) {
+  if (format.kind == TimeFormat::kCodes) return read_by_codes(text, format.codes);
+  if (is_plain_number(text)) return from_number(text, format.kind);
+  const std::optional<WrittenTime> written = from_iso(text);
+  return written ? written : from_rfc822(text);
+}
+
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    plain.push_back(c);
+    for (const std::string_view space : kNoBreakSpaces) {
+      if (plain.ends_with(space)) plain.replace(plain.size() - space.size(), space.size(), " ");
+    }
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::optional<int64_t> WrittenTime::microseconds() const {
@@ -223,10 +242,8 @@ bool is_plain_number(std::string_view text) {
 }
 
 std::optional<WrittenTime> read_time(std::string_view text, const TimeFormat& format) {
-  if (format.kind == TimeFormat::kCodes) return read_by_codes(text, format.codes);
-  if (is_plain_number(text)) return from_number(text, format.kind);
-  const std::optional<WrittenTime> written = from_iso(text);
-  return written ? written : from_rfc822(text);
+  const std::optional<WrittenTime> written = from_text(text, format);
+  return written ? written : from_text(with_plain_spaces(text), format);
 }
 
 }  // namespace spex
