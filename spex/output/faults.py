@@ -15,7 +15,7 @@ _EXAMPLES = {
 }
 _AFTER_FIRST_NUMBER = {
     "s": "is too large for seconds since 1970, which the column's first number stands for",
-    DIGITS: "is not a date in 8 or 14 digits, as the column's first number is",
+    DIGITS: "is not a date in 8 or 14 digits, which is the form of the column's first number",
     REFUSED: "could be several times",
     CERTAIN: "could be several times, and this task cannot see the column's first number",
 }

@@ -48,6 +48,8 @@ _RFC_822 = (
     rf"(?P<year>\d{{4}}|\d\d(?={SPACE}))(?:{SPACE}+(?P<hour>\d\d?):{_MINUTES}"
     rf"{SPACE}*(?:(?P<zone>{ZONE})(?:{SPACE}+\([a-z]+\))?)?)?"
 )
+# What exports write for a date that is unknown or partly known, or miscount, as in 20240230.
+_NEARLY_A_DATE = r"(?:0{8}|9{8}|(?:19|20)\d\d(?:0\d|1[0-2])(?:[0-2]\d|3[01]))(?:\d{6})?"
 _NUMBER = r"([-+]?)([0-9]+)(?:\.([0-9]+))?"
 
 
@@ -90,7 +92,7 @@ def format_after(number: str) -> str:
     >>> format_after("1700000000"), format_after("20240131"), format_after("45663.375")
     ('s', 'digits', 'refused')
     """
-    if _reads(number, DIGITS):
+    if _reads(number, DIGITS) or re.fullmatch(_NEARLY_A_DATE, number):
         return DIGITS
     return REFUSED if _digits(number) in (12, 13) or _may_be_excel(number) else "s"
 

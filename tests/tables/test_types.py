@@ -150,6 +150,13 @@ def test_a_doubtful_number_is_an_error(texts, words, engine):
         values(texts, "timestamp", engine=engine)
 
 
+@pytest.mark.parametrize("first", ["00000000", "0" * 14, "99999999", "20240000", "20240230"])
+def test_an_impossible_first_date_does_not_make_seconds_of_the_others(first, engine):
+    with pytest.warns(spex.SpexWarning, match=f"'{first}' is not a date"):
+        found = values([first, "20240305"], "timestamp", on_error="null", engine=engine)
+    assert found == [None, MIDNIGHT]
+
+
 @pytest.mark.parametrize("first", ["7", "20240101"])
 @pytest.mark.parametrize("way", ["alone", "threads", "executor"])
 def test_parts_and_documents_follow_the_first_number(first, way, tmp_path):
