@@ -9,10 +9,13 @@ from functools import lru_cache
 from typing import Any
 
 from spex.flow.times import SECOND, is_printable
-from spex.output.column_types import BOOL, FLOAT, INT, TIMESTAMP
+from spex.output.column_types import BOOL, FLOAT, INT
+from spex.output.times import format_alone, read_time
 from spex.output.values import converter, timestamp_text
 
-to_microseconds = converter(TIMESTAMP.with_format("s"))  # of a lone value, which has no column
+
+def to_microseconds(text: str) -> int:
+    return read_time(text, format_alone(text)).microseconds()
 
 
 def quotient(dividend: int, divisor: int) -> int | None:

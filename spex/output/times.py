@@ -97,6 +97,15 @@ def format_after(number: str) -> str:
     return REFUSED if _digits(number) in (12, 13) or _may_be_excel(number) else "s"
 
 
+def format_alone(text: str) -> str:
+    """For a value that has no column. A small number is seconds, so that a series of them is.
+
+    >>> format_alone("20240131"), format_alone("202401311200"), format_alone("45663")
+    ('digits', 'refused', 's')
+    """
+    return format_after(text) if _digits(text) >= 8 else "s"
+
+
 def likely_formats(text: str) -> list[str]:
     """Those that would read a plain number, with the likeliest first."""
     digits = _digits(text)
