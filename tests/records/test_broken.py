@@ -200,6 +200,15 @@ def test_an_undecodable_byte_of_another_encoding(engine):
     assert [each.reason[:26] for each in rejects] == ["a byte is not valid euc_jp"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "bad"), [("windows-1252", b"\x81"), ("euc-jp", b"\xff"), ("utf-16le", b"\0\xd8")]
+)
+def test_a_reject_keeps_undecodable_bytes(encoding, bad):
+    data = f'<?xml version="1.0" encoding="{encoding}"?><r><a>é# </a></r>'.encode(encoding)
+    source = data.replace("#".encode(encoding), bad)
+    assert sifted("//a", source) == ([], ["<a>é".encode() + bad + b" </a>"])
+
+
 def test_unclosed_records_are_not_each_checked_to_the_end(monkeypatch):
     data = b"<r>" + b"".join(b"<a>" + b"".join(map(good, range(500))) for _ in range(100)) + b"</r>"
     checked, size_to_check = [], sieve.Sieve._size_to_check

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from spex.errors import CorruptError, SpexError, XMLError
 from spex.options import Delivery
 from spex.plan import compile_query
 from spex.reject import Reject
-from spex.source.charsets import UTF8
+from spex.source.charsets import UTF8, marked_byte
 from spex.source.encoding import EncodingError
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from spex.source.chunks import Chunk
 
 _NO_CONTENT = Delivery(format="count")
+_MARKED_BYTE = re.compile(rb"\xed[\xb0-\xb3].")  # as `passes_damage` spells an undecodable one
 
 
 class SievedPart(Part):
@@ -90,7 +92,12 @@ class SievedPart(Part):
             reason, self._early_end = _reason_of(self._early_end), None
         elif self.codec != UTF8 and "not valid UTF-8" in reason:  # as `passes_damage` spells it
             reason = f"a byte is not valid {self.codec} ({reason.rpartition('(')[2]}"
-        return Reject(self._name, damage.place.line, reason, damage.text)
+        text = damage.text if self.codec == UTF8 else _MARKED_BYTE.sub(_unmarked, damage.text)
+        return Reject(self._name, damage.place.line, reason, text)
+
+
+def _unmarked(mark: re.Match[bytes]) -> bytes:
+    return bytes([marked_byte(mark[0].decode(errors="surrogatepass"))])
 
 
 def _reason_of(error: SpexError) -> str:
