@@ -149,6 +149,11 @@ def test_good_files_are_read_as_without_the_option(shared):
         # A log without a root.
         (b"<a><t>1</t></a><a><t>0</t>&</a><a><t>2</t></a>", "12", [b"<a><t>0</t>&</a>"]),
         (b"<a><t>1</t></a><a><t>0</t><a><t>2</t></a>", "12", [b"<a><t>0</t>"]),
+        # The tail of a log, which starts anywhere.
+        (b"0</t></a>\n<a><t>1</t></a>", "1", [b"0", b"</t>", b"</a>"]),
+        (b"</a>\n<a><t>1</t></a><a><t>0</t>&</a>", "1", [b"</a>", b"<a><t>0</t>&</a>"]),
+        (b'k="0"/>\n<a><t>1</t></a>', "1", [b'k="0"/>']),
+        (b"0</t>", "", [b"0", b"</t>"]),
         # Records of several names: by their neighbours, and by their indentation.
         (b"<r><b><t>1</t></b><a><t>0</t><b><t>2</t></b></r>", "12", [b"<a><t>0</t>"]),
         (b"<r>\n <a>\n  <t>0</t>\n <b>\n  <t>1</t>\n </b>\n</r>", "1", [b"<a>\n  <t>0</t>"]),

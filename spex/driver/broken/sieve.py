@@ -287,6 +287,7 @@ class Sieve:
         markup = yield from markup_from(held, self._place.offset)
         is_in_text = at < markup.start
         is_start_tag = markup.kind in ("start", "empty") and not is_in_text
+        self._has_met_element = self._has_met_element or self._starts_inside_record(markup, at)
         if not (self._has_met_element or is_start_tag):
             raise error
         if is_in_text:
@@ -308,6 +309,11 @@ class Sieve:
             yield from self._skip(markup.start, reason, closing=len(names))
         else:
             yield from self._skip(markup.end, reason)
+
+    def _starts_inside_record(self, first: Markup, fault: int) -> bool:
+        """Whether the input starts in an element or in its tag, as the tail of a log does."""
+        stray_text = self._held.read(fault, first.start) if fault < first.start else b""
+        return first.kind == "end" or (first.kind != "none" and b">" in stray_text)
 
     def _is_in_leaf(self) -> bool:
         """Then an end tag that matches nothing is taken to be a misspelling of its own."""
