@@ -173,6 +173,30 @@ def test_damage_beside_selected_records_costs_none(xpath, head, engine):
     assert len(rejects) == 1
 
 
+@pytest.mark.parametrize("xpath", ["/r/g/a", "//a"])
+@pytest.mark.parametrize("damage", [b"</gg>", b"<a>cu", b"<a><t>0</t>", b'<a k="'])
+@pytest.mark.parametrize("gap", [b"", b"\n"], ids=["dense", "lines"])
+def test_records_after_a_broken_group_keep_their_own(xpath, damage, gap):
+    later = [b'<g n="%d"><h/><a>%d</a></g>' % (n, n) for n in (2, 3)]
+    data = gap.join([b"<r>", b'<g n="1"><a>1</a>' + damage, *later, b"</r>"])
+    for source in (data, in_chunks(data, 1)):
+        rejects = []
+        rows = spex.rows(xpath, source, {"n": "../@n", "a": "."}, rejects=rejects.append)
+        assert list(rows) == [{"n": n, "a": n} for n in "123"]
+        assert [each.data.strip() for each in rejects] == [damage]
+
+
+def test_a_nested_group_stays_nested_after_an_unclosed_record():
+    data = b'<r><g n="1"><a>cu<g n="2"><a/></g><a/></g></r>'
+    rows = spex.rows("//a", data, {"n": "../@n", "up": "../../@n"}, skip_broken=True)
+    assert list(rows) == [{"n": "2", "up": "1"}, {"n": "1", "up": None}]
+
+
+def test_a_group_without_an_end_tag_is_said_to_hold_the_rest():
+    with pytest.warns(spex.SpexWarning, match="all up to here was read as content of <g>"):
+        list(spex.records("/r/g/a", b"<r><g><a/><g><a/></g></r>", skip_broken=True))
+
+
 def test_each_of_several_documents_keeps_its_prolog(engine):
     def document(name, content):
         doctype = f'<!DOCTYPE a [<!ENTITY {name} "{name}"><!ENTITY e "<b>x</b>">]>'

@@ -36,6 +36,11 @@ class Markup(NamedTuple):
     end: int
 
 
+class End(NamedTuple):
+    offset: int
+    group: Markup | None = None  # It starts there, has an ancestor's name, and holds a record.
+
+
 def markup_from(held: Held, offset: int) -> Waiting[Markup]:
     """The next. If it is broken, it ends before the next "<"."""
     start = yield from held.find(_LESS_THAN, offset)
@@ -72,40 +77,42 @@ def end_of_record(
     ancestors: Container[bytes],
     is_named: Callable[[bytes], bool],
     since: int,
-) -> Waiting[int]:
-    """At its end tag, or without one, where its first sibling seems to start.
+) -> Waiting[End]:
+    """At its end tag, or without one, where its first sibling or the next group seems to start.
 
     The input before it is well-formed `since` that offset.
     """
     if record.kind == "empty":
-        return record.end
-    siblings, names = _Siblings(held, record, is_named, since), [record.name]
-    counts, markup = Counter(names), record
+        return End(record.end)
+    siblings, tags = _Siblings(held, record, is_named, since), [record]
+    counts, markup = Counter([record.name]), record
     around_namesake = 0  # how many elements are open around the first nested one of its name
     while True:
         markup = yield from markup_from(held, markup.end)
         kind, name = markup.kind, markup.name
         if kind in ("none", "declaration"):
-            return siblings.first(markup.start)
+            return End(siblings.first(markup.start))
         if kind in ("start", "empty"):
             siblings.note(markup)
             if name == record.name and not around_namesake:
-                around_namesake = len(names)
-                if siblings.is_aligned(markup) or not (yield from _has_spare_end_tag(held, markup)):
-                    return siblings.first(markup.start)
+                around_namesake = len(tags)
+                if siblings.is_aligned(markup) or not (yield from has_spare_end_tag(held, markup)):
+                    group = next((tag for tag in tags[1:] if tag.name in ancestors), None)
+                    end = siblings.first((group or markup).start)
+                    return End(end, group if group and group.start == end else None)
             if kind == "start":
-                names.append(name)
+                tags.append(markup)
                 counts[name] += 1
         elif kind == "end" and counts[name]:
-            while (closed := names.pop()) != name:
+            while (closed := tags.pop().name) != name:
                 counts[closed] -= 1
-                if len(names) < around_namesake:
-                    return siblings.first(markup.start)
+                if len(tags) < around_namesake:
+                    return End(siblings.first(markup.start))
             counts[name] -= 1
-            if not names:
-                return markup.end
+            if not tags:
+                return End(markup.end)
         elif kind == "end" and name in ancestors:
-            return siblings.first(markup.start)
+            return End(siblings.first(markup.start))
 
 
 def is_wrapper(held: Held, element: Markup, parent: bytes) -> Waiting[bool]:
@@ -132,7 +139,7 @@ def _tags_named(*names: bytes) -> re.Pattern[bytes]:
     return re.compile(rb"<(/?)(?:%s)(?=[\s/>])" % b"|".join(map(re.escape, names)))
 
 
-def _has_spare_end_tag(held: Held, namesake: Markup) -> Waiting[bool]:
+def has_spare_end_tag(held: Held, namesake: Markup) -> Waiting[bool]:
     """Whether an element of this name that started earlier ends nearby."""
     nearby = yield from held.wait_for(namesake.start, namesake.start + NEARBY_BYTES)
     depth = 0

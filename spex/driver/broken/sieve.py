@@ -20,6 +20,7 @@ from spex.driver.broken.extent import (
     LONGEST_ENTRY,
     Markup,
     end_of_record,
+    has_spare_end_tag,
     is_root,
     is_wrapper,
     markup_from,
@@ -262,7 +263,7 @@ class Sieve:
 
     def _skip_record(self, tag: Markup, error: PlacedError) -> _Steps[None]:
         parent, names = self._state_inside(self._open), {each.name for each in self._open}
-        end = yield from end_of_record(
+        end, group = yield from end_of_record(
             self._held,
             tag,
             names,
@@ -276,7 +277,15 @@ class Sieve:
         self._unclosed.discard(tag.start)
         self._has_met_element = True
         reason = _NOT_CLOSED if is_elsewhere else _with_place(error)
-        yield from self._skip(end, reason)
+        closing = (yield from self._ended_by(group)) if group else 0
+        yield from self._skip(end, reason, closing)
+
+    def _ended_by(self, tag: Markup) -> _Steps[int]:
+        """How many elements end before this tag, if it starts the sibling of an open one."""
+        names = [each.name for each in reversed(self._open)]
+        if tag.kind != "start" or tag.name not in names:
+            return 0
+        return 0 if (yield from has_spare_end_tag(self._held, tag)) else names.index(tag.name) + 1
 
     def _skip_outside_records(self, error: PlacedError, offsets: list[int]) -> _Steps[None]:
         """Only the broken tag or text is left out, unless that tag starts a record."""
@@ -302,9 +311,16 @@ class Sieve:
         elif markup.kind == "start":
             yield from self._skip(markup.end, reason, opening=markup.name)
         elif markup.kind == "end" and markup.name in names:
+            if markup.name != names[0]:
+                reason += f"; all up to here was read as content of <{names[0].decode()}>"
             yield from self._skip(markup.end, reason, closing=names.index(markup.name) + 1)
         elif markup.kind == "end":
-            yield from self._skip(markup.end, reason, closing=self._is_in_leaf())
+            is_own = self._is_in_leaf()
+            if names and not is_own:
+                is_own = (
+                    yield from self._ended_by((yield from markup_from(held, markup.end)))
+                ) == 1
+            yield from self._skip(markup.end, reason, closing=is_own)
         elif markup.kind == "none" or (markup.kind == "declaration" and names):
             yield from self._skip(markup.start, reason, closing=len(names))
         else:
