@@ -6,6 +6,7 @@ import json
 import random
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 
 import pytest
 
@@ -46,6 +47,9 @@ BROKEN = {
 }
 
 
+compiled = cache(spex.compile)
+
+
 def good(number):
     return b'<a k="%d"><t>%d</t></a>' % (number, number)
 
@@ -62,7 +66,7 @@ def sifted(xpath, source, **options):
 
 @pytest.mark.parametrize("broken", BROKEN.values(), ids=BROKEN)
 @pytest.mark.parametrize("gap", [b"", b"\r\n"], ids=["dense", "lines"])
-def test_a_broken_record_costs_only_itself(broken, gap, engine):
+def test_a_broken_record_costs_only_itself(broken, gap, engine, tmp_path):
     for place in range(3):
         records = [good(0), good(1)]
         records.insert(place, broken)
@@ -77,12 +81,13 @@ def test_a_broken_record_costs_only_itself(broken, gap, engine):
         ]
         for source in (data, in_chunks(data, 1 + 3 * place)):
             rejects = []
-            matches = spex.select("//t", source, rejects=rejects.append, engine=engine)
+            matches = compiled("//t", engine=engine).select(source, rejects=rejects.append)
             assert [(each.value, each.offset, each.line) for each in matches] == expected
             line = 2 + place if gap else 1
             assert [(each.line, each.data.strip()) for each in rejects] == [(line, broken)]
-        rows = spex.rows("/r/a", data, {"k": "@k", "t": "t"}, skip_broken=True, engine=engine)
-        assert list(rows) == [{"k": "0", "t": "0"}, {"k": "1", "t": "1"}]
+        (tmp_path / f"{place}.xml").write_bytes(data)
+    rows = spex.rows("/r/a", tmp_path, {"k": "@k", "t": "t"}, skip_broken=True, engine=engine)
+    assert list(rows) == [{"k": "0", "t": "0"}, {"k": "1", "t": "1"}] * 3
 
 
 @pytest.mark.parametrize("seed", range(12))
