@@ -73,9 +73,3 @@ target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
 file(GLOB kernels spex/native/scan/kernels/*.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 install(TARGETS _core LIBRARY DESTINATION spex/native)
-
-if(UNIX)
-  Python_add_library(_mapping MODULE WITH_SOABI spex/source/_mapping.cpp)
-  target_compile_options(_mapping PRIVATE -Wall -Wextra $<$<BOOL:${SPEX_WERROR}>:-Werror>)
-  install(TARGETS _mapping LIBRARY DESTINATION spex/source)
-endif()

@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 INSTALL_SPEX := $(INSTALL) --no-build-isolation --editable
 PYTEST := -m pytest --quiet --numprocesses 2 --dist worksteal
-NATIVE_SOURCES := $(shell find spex -name '*.[ch]pp')
+NATIVE_SOURCES := $(shell find spex/native -name '*.[ch]pp')
 CXX_SOURCES := $(shell find spex tests benchmarks -name '*.[ch]pp')
 
 export PATH := $(abspath $(BIN)):$(PATH)

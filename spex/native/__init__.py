@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spex.engine import Batch, Column, Converted, FirstNumber, Pass, Plan, Unconverted
@@ -31,11 +31,11 @@ def kernel_name() -> str:
     return kernel_name()
 
 
-def byte_searches() -> tuple[Callable[..., Any], ...]:
+def byte_searches() -> tuple[Callable[..., int], Callable[..., int], Callable[..., int]]:
     """The fields of `spex.source.declarations.Search`, with vector instructions."""
-    from spex.native._core import find_bytes, find_last_bytes, find_rare_markup, is_ascii
+    from spex.native._core import find_bytes, find_last_bytes, find_rare_markup
 
-    return find_bytes, find_last_bytes, find_rare_markup, is_ascii
+    return find_bytes, find_last_bytes, find_rare_markup
 
 
 class NativeEngine:

@@ -21,7 +21,6 @@ Chunk: TypeAlias = bytes | bytearray | memoryview
 Stream: TypeAlias = Generator[Chunk, None, None]
 
 CHUNK_BYTES = 256 << 10
-LEAST_MAPPED_BYTES = 2 << 20
 STALL = b""
 STALL_SECONDS = 0.1  # how often a stall is repeated while it lasts
 _PIPE_BYTES = 1 << 20
@@ -34,15 +33,9 @@ bytes(16 * CHUNK_BYTES)
 
 
 def read_descriptor(file: io.FileIO) -> Stream:
-    """A large file in place, and otherwise whatever each read returns, in one reused buffer."""
+    """Whatever each read returns, in one reused buffer."""
     status = os.fstat(file.fileno())
     regular = stat.S_ISREG(status.st_mode)
-    if regular and status.st_size >= LEAST_MAPPED_BYTES:
-        from spex.source.mapping import mapped_chunks
-
-        for chunk in mapped_chunks(file.fileno(), file.tell(), status.st_size, 2 * CHUNK_BYTES):
-            file.seek(len(chunk), os.SEEK_CUR)
-            yield chunk
     # Clearing a whole buffer would be most of the cost of a small file.
     size = min(max(status.st_size, 4096), 2 * CHUNK_BYTES) if regular else CHUNK_BYTES
     buffer = memoryview(bytearray(size))

@@ -30,15 +30,13 @@ class Search(NamedTuple):
     find: Callable[[bytes | bytearray, bytes, int], int]
     find_last: Callable[[bytes | bytearray, bytes, int, int], int]
     # A place with no "<!" or "<?" before it, or -1 if there is none at all.
-    find_rare_markup: Callable[[bytes | bytearray | memoryview], int]
-    is_ascii: Callable[[memoryview], bool]
+    find_rare_markup: Callable[[bytes | bytearray], int]
 
 
 PLAIN_SEARCH = Search(
     lambda data, marker, start: data.find(marker, start),
     lambda data, marker, start, end: data.rfind(marker, start, end),
     lambda data: 0,
-    lambda view: bytes(view).isascii(),
 )
 
 
@@ -49,14 +47,9 @@ def declared_encoding(declaration: bytes) -> str | None:
 
 class DeclarationFinder:
     def __init__(self, search: Search = PLAIN_SEARCH) -> None:
-        self._find, self._find_last, self._find_rare_markup, _ = search
+        self._find, self._find_last, self._find_rare_markup = search
         self._carry = b""  # the end of the last chunk, where something may have begun
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
-
-    def passes_over(self, chunk: memoryview) -> bool:
-        """Whether `feed` would find nothing and note nothing. A view need not be copied for it."""
-        is_idle = not (self._carry or self._quote) and bytes(chunk[-1:]) != b"<"
-        return is_idle and self._find_rare_markup(chunk) < 0
 
     def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None]]:
         """For each declaration that ends in this chunk: where, and the encoding that it names."""

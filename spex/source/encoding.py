@@ -174,9 +174,6 @@ class Transcoder:
         return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
 
     def _follow_declarations(self, finder: DeclarationFinder, chunk: Chunk) -> Iterator[Chunk]:
-        if isinstance(chunk, memoryview) and finder.passes_over(chunk) and self._is_utf8(chunk):
-            yield chunk
-            return
         data = _searchable(chunk)
         declarations, held = finder.feed(data), len(self._held)
         if self._decoder:
@@ -208,12 +205,6 @@ class Transcoder:
         if self._decoder and (begun := re.compile(_BEGUN_MARKED_DECLARATION).search(data, tail)):
             self._held, chunk = bytes(begun[0]), chunk[: begun.start()]
         yield from self._convert(chunk[converted:] if converted else chunk)
-
-    def _is_utf8(self, view: memoryview) -> bool:
-        """Whether it can be passed on as it is, and leaves nothing to note."""
-        if self._has_bom or self._held:
-            return False
-        return not self._decoder or (self._ascii_is_itself and self._search.is_ascii(view))
 
     def _codec_for(self, name: str | None) -> str:
         """What to read after a declaration that names this encoding."""

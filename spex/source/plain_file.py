@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from spex.errors import SourceError
-from spex.source.chunks import CHUNK_BYTES, LEAST_MAPPED_BYTES, Chunk, as_source_error, split
+from spex.source.chunks import CHUNK_BYTES, Chunk, as_source_error, split
 from spex.source.cut import Excerpt
 from spex.source.files import InputFile
-from spex.source.mapping import mapped_chunks
 
 FILE_END = 1 << 62
 _LARGEST_REQUEST = 16 << 20
@@ -46,13 +45,9 @@ class PlainFile:
         self._descriptor = descriptor
 
     def chunks(self, start: int, end: int) -> Iterator[Chunk]:
-        """Up to `end` or to the end of the file, in place or in one reused buffer."""
+        """Up to `end` or to the end of the file, in one reused buffer."""
+        buffer = memoryview(bytearray(min(CHUNK_BYTES, max(end - start, 0))))
         try:
-            if end - start >= LEAST_MAPPED_BYTES:
-                for chunk in mapped_chunks(self._descriptor, start, end, 2 * CHUNK_BYTES):
-                    start += len(chunk)
-                    yield chunk
-            buffer = memoryview(bytearray(min(CHUNK_BYTES, max(end - start, 0))))
             while start < end and (
                 count := os.preadv(self._descriptor, [buffer[: end - start]], start)
             ):

@@ -55,12 +55,6 @@ void bind_byte_searches(nb::module_& module) {
       return find_rare_markup(text);
     });
   });
-  module.def("is_ascii", [](nb::handle data) {
-    const BytesView view(data);
-    uint8_t all = 0;
-    for (const char byte : *view) all |= byte;
-    return all < 0x80;
-  });
   module.def("find_last_bytes", [](nb::handle data, nb::handle marker, size_t start, size_t end) {
     return search_in(data, marker, start, end, find_last_text);
   });
