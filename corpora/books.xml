@@ -4,18 +4,18 @@
     <book id="b1" year="2019">
       <title>One Pass Is Enough</title>
       <author>Author A</author>
-      <price>9</price>
+      <price>8.50</price>
     </book>
     <book id="b2" year="2021">
       <title>Stacks &amp; Streams</title>
       <author>Author B</author>
       <author>Author A</author>
-      <price>9</price>
+      <price>32.00</price>
     </book>
     <book id="b3" year="2008">
       <title>A Field Guide to Angle Brackets</title>
       <author>Author C</author>
-      <price>9</price>
+      <price>14.95</price>
       <note>Second edition, with a chapter on <em>namespaces</em>.</note>
     </book>
   </shelf>
@@ -28,12 +28,12 @@
     <book id="b5" year="2015" xml:lang="de">
       <title>Bäche und Flüsse</title>
       <author>Author E</author>
-      <price>9</price>
+      <price>9.99</price>
     </book>
     <book id="b6" year="2023">
       <title>Ancestors and Siblings</title>
       <author>Author B</author>
-      <price>9</price>
+      <price>21.00</price>
     </book>
   </shelf>
 </library>

@@ -68,6 +68,7 @@ def lxml_rows(path, record, columns):
 
 
 @pytest.mark.heavy
+@pytest.mark.filterwarnings("ignore:nothing is named Ustrd")  # True of the real statement.
 @pytest.mark.filterwarnings("error::spex.SpexWarning")
 @pytest.mark.parametrize("words", RECIPES, ids=lambda words: words[0])
 def test_a_recipe_gives_the_rows_of_lxml_in_every_library(shared, words):
@@ -94,9 +95,11 @@ def test_every_format_has_a_recipe():
 
 
 @pytest.mark.parametrize(("before", "after"), HABITS)
-def test_a_translated_habit_runs(before, after):
-    done = command(*shlex.split(before), BOOKS, *shlex.split(after))
-    assert (done.status, done.err) == (1 if "x:title" in before else 0, "")
+def test_a_translated_habit_runs(before, after, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # Some of them write files, or edit this one.
+    done = command(*shlex.split(before), shutil.copy(BOOKS, tmp_path), *shlex.split(after))
+    assert done.status == (1 if "x:title" in before else 0)
+    assert re.fullmatch(r"spex: wrote \d records in .*\n" * before.startswith("split"), done.err)
 
 
 @pytest.mark.heavy
