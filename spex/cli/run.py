@@ -103,7 +103,8 @@ def _run_graph(program: Program, destinations: Destinations, arguments: Argument
         try:
             program.graph.run()
         except (PlacedError, SourceError) as error:  # in the last document of a source
-            session.report_failure(error)
+            if not destinations.have_enough:
+                session.report_failure(error)
     figures = _statistics(program) if arguments.stats else {}
     return session.finish(sum(each.results for each in destinations.all), figures, is_search=False)
 
@@ -123,7 +124,7 @@ def _watch(program: Program, destinations: Destinations, session: Session) -> No
         slowest = min(watches, key=lambda each: each.fraction or 0.0)
         size = sum(each.size for each in watches) - session.progress.bytes
         session.progress.update(slowest.name, size, slowest.fraction)
-    if destinations.all and all(each.has_enough for each in destinations.all):
+    if destinations.have_enough:
         program.graph.stop()
 
 

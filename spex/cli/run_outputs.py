@@ -103,6 +103,10 @@ class Destinations:
         elif not self.all and not (arguments.history or arguments.monitor):
             raise UsageError("the script gives no result; add a SELECT, or --output VIEW=PATH")
 
+    @property
+    def have_enough(self) -> bool:
+        return bool(self.all) and all(each.has_enough for each in self.all)
+
     def check(self) -> None:
         for each in self.all:
             sharing = [one.name for one in self.all if place_of(one.path) == place_of(each.path)]
