@@ -47,7 +47,7 @@ class InPlace(Listener):
         self._path = None if name and os.path.realpath(name) in self._replaced else name or "-"
         self._version = _version(name or "")
         self._held: list[bytes] = []
-        self._held_bytes, self._is_changed = 0, False
+        self._held_bytes = 0
 
     def pause(self, pause: Pause) -> None:
         self._listener.pause(pause)
@@ -58,7 +58,6 @@ class InPlace(Listener):
         self._listener.fail(error)
 
     def _write(self, path: str, piece: Piece) -> None:
-        self._is_changed = piece.is_changed
         self._held.append(piece.data)
         self._held_bytes += len(piece.data)
         if self._held_bytes > _MOST_HELD_BYTES:
@@ -73,7 +72,7 @@ class InPlace(Listener):
             self._drafts.write(path, self._held.pop(0))
 
     def _finish(self, path: str, edited: Edited) -> None:
-        if not (edited.matches and self._is_changed):
+        if not (edited.matches and edited.is_changed):
             return self._drafts.drop(path)
         self._write_held(path)
         self._drafts.finish(path)

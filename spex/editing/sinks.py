@@ -93,13 +93,13 @@ class Piece(NamedTuple):
     """The next bytes of an edited document."""
 
     data: bytes
-    is_changed: bool  # whether the document is, so far
 
 
 class Edited(NamedTuple):
     """After the pieces of a document that has ended well."""
 
     matches: int
+    is_changed: bool
 
 
 EditItem = Piece | Listed | Edited
@@ -111,15 +111,15 @@ class Editing(Copying[EditItem]):
         super().__init__(len(edit.operations), engine)
         self._operations, self._is_dry = edit.operations, is_dry
 
-    def summary(self, engine_pass: Pass) -> int:
-        return sum(self._queue.counts[:-1])
+    def summary(self, engine_pass: Pass) -> Edited:
+        return Edited(sum(self._queue.counts[:-1]), self._editor.copy.is_changed)
 
     def results(self, outcome: Outcome) -> int:
-        return int(outcome.summary or 0)
+        return int(outcome.summary.matches) if outcome.summary else 0
 
     def conclude(self, outcome: Outcome) -> Iterator[EditItem]:
         if not outcome.failure:
-            yield Edited(self.results(outcome))
+            yield outcome.summary
 
     def _begin(self, reading: Reading) -> Walk[None]:
         self._editor = Editor(self._operations, self._original, reading, self._is_dry, self._engine)
@@ -135,7 +135,7 @@ class Editing(Copying[EditItem]):
             listed, editor.listed = editor.listed, []
             yield from listed
         elif data:
-            yield Piece(data, editor.copy.is_changed)
+            yield Piece(data)
 
 
 class Splitting(Copying[PartPiece | Tally]):

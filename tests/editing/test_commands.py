@@ -64,6 +64,12 @@ def test_in_place_goes_on_after_a_bad_file_and_leaves_it_and_those_without_a_mat
     assert spex("edit", "-i", "--keep", "//z", "d.xml").status == 1
 
 
+def test_in_place_makes_a_change_that_no_byte_follows():
+    Path("in.xml").write_text("<r/><!--c-->")
+    assert spex("edit", "-i", "--delete", "/comment()[last()]", "in.xml").status == 0
+    assert files() == {"in.xml": "<r/>"}
+
+
 def test_in_place_refuses_what_it_cannot_write_back():
     with zipfile.ZipFile("in.zip", "w") as archive:
         archive.writestr("a.xml", "<r><a/></r>")
