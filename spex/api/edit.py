@@ -13,7 +13,7 @@ from spex.driver.keywords import Options
 from spex.driver.loop import Driver, Listener, warn_in_python
 from spex.editing.in_place import InPlace
 from spex.editing.operations import OPERATIONS, compile_edit
-from spex.editing.sinks import Editing, EditItem, Piece
+from spex.editing.sinks import Editing, EditItem, Piece, check_one_document
 from spex.output.drafts import Drafts
 from spex.output.guard import endangered_input
 from spex.source.listing import Source
@@ -92,6 +92,7 @@ def edit(
     with Drafts() as drafts, closing(_data(driver.run(source))) as pieces:
         drafts.open(path)
         for data in pieces:
+            check_one_document(driver.documents, path)
             drafts.write(path, data)
         drafts.finish(path)
     return driver.results

@@ -14,7 +14,7 @@ from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver
 from spex.editing.editor import Listed
 from spex.editing.operations import OPERATIONS, compile_edit
-from spex.editing.sinks import Editing, Piece
+from spex.editing.sinks import Editing, Piece, check_one_document
 
 
 def run(arguments: Arguments) -> int:
@@ -35,7 +35,8 @@ def run(arguments: Arguments) -> int:
     settings = settings_of(arguments)._replace(collects_names=console.is_watched())
     replaces = arguments.in_place and not arguments.dry_run
     paths = () if replaces else None
-    with Session(arguments, settings, paths=paths, holds_results=replaces) as session:
+    session = Session(arguments, settings, paths=paths, holds_results=replaces, may_grow=False)
+    with session:
         job = Job(edit.plan, engine, sink, session.settings)
         if replaces:
             from spex.editing.in_place import InPlace
@@ -47,6 +48,7 @@ def run(arguments: Arguments) -> int:
             with closing(driver.run(*session.sources)) as items:
                 for item in items:
                     if isinstance(item, Piece):
+                        check_one_document(driver.documents, session.paths[0])
                         session.outputs.write(session.paths[0], item.data)
                     elif isinstance(item, Listed):
                         change = f":{item.line}: {item.verb} {item.node}\n".encode()

@@ -37,6 +37,7 @@ class Session(Listener):
         files: Sequence[str] | None = None,
         other_inputs: Sequence[str] = (),
         holds_results: bool = False,
+        may_grow: bool = True,
     ) -> None:
         """By default, the `paths` of outputs and the `files` of documents are the usual ones."""
         super().__init__(self._warn)
@@ -50,7 +51,7 @@ class Session(Listener):
         for path in self.paths:
             refuse_to_overwrite(path, arguments, self._files, other_inputs)
         rejects = self._accept_rejects(other_inputs)
-        grows = settings.follow or any(map(_is_stream, self._files))
+        grows = may_grow and (settings.follow or any(map(_is_stream, self._files)))
         self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
         self.workers: Workers | None = None
         self.progress = None

@@ -14,6 +14,7 @@ from spex.editing.original import Original, Walk
 from spex.editing.spans import skimming_of
 from spex.editing.splitter import PartPiece, Split, Splitter, Tally
 from spex.errors import LimitError
+from spex.output.files import OutputError, is_replaced
 
 if TYPE_CHECKING:
     from spex.engine import Pass
@@ -103,6 +104,12 @@ class Edited(NamedTuple):
 
 
 EditItem = Piece | Listed | Edited
+
+
+def check_one_document(documents: int, path: str) -> None:
+    """Several in one file would not be well-formed, and might differ in their encodings."""
+    if documents > 1 and is_replaced(path):
+        raise OutputError(f"{path} cannot hold several inputs; edit them one by one, or in place")
 
 
 class Editing(Copying[EditItem]):

@@ -81,6 +81,20 @@ def test_in_place_refuses_what_it_cannot_write_back():
         assert Path(name).read_bytes() == before
 
 
+def test_an_output_is_whole_or_unchanged_also_from_a_pipe():
+    Path("out.xml").write_text("old")
+    with spawned("edit", "--delete", "//a", "-o", "out.xml") as process:
+        process.communicate(b"<r>" + b"x" * (3 << 20))
+    assert (process.returncode, files()["out.xml"]) == (2, "old")
+
+
+def test_an_output_takes_one_input():
+    for name in "ab":
+        Path(f"{name}.xml").write_text("<r><a/></r>")
+    done = spex("edit", "--delete", "//a", "a.xml", "b.xml", "-o", "out.xml")
+    assert (done.status, "several inputs" in done.err, "out.xml" in files()) == (2, True, False)
+
+
 def test_a_signal_leaves_only_whole_parts():
     with spawned("split", "//p", "--records", 1, "-o", "%d.xml") as process:
         process.stdin.write(b"<r><p>1</p><p>" + b"x" * (1 << 20) + b"</p><p>" + b"y" * (2 << 20))

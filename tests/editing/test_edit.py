@@ -213,6 +213,8 @@ def test_files_from_python(tmp_path):
     assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"<r></r>"
     with pytest.raises(ValueError, match="would overwrite the input"):
         spex.edit(source, output=source, delete="//a")
+    with pytest.raises(spex.SpexError, match="several inputs"):
+        spex.edit([source, source], output=tmp_path / "two.xml", delete="//a")
     with pytest.raises(ZeroDivisionError):
         spex.edit(source, in_place=True, set={"//a": lambda old: str(1 / 0)})
     assert spex.edit(source, in_place=True, delete="//a[1]") == 1
