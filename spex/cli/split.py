@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords, report_missing_names
@@ -41,8 +41,9 @@ def run(arguments: Arguments) -> int:
     with Session(arguments, settings, paths=[], holds_results=True) as session, Drafts() as drafts:
         job = Job(split.plan, engine, Splitting(split, engine.name), session.settings)
         driver, parts = session.watch(Driver(job, session)), _Parts(arguments, drafts)
-        with closing(driver.run(*session.sources)) as items:
-            for item in items:
+        with ExitStack() as stack:
+            stack.callback(session.outputs.hold_signals)
+            for item in stack.enter_context(closing(driver.run(*session.sources))):
                 if isinstance(item, PartPiece):
                     parts.write(item)
                 else:

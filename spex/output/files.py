@@ -159,6 +159,7 @@ class WholeFile(File):
             with suppress(OSError, AttributeError):  # as far as this user and this system allow
                 os.fchown(self.descriptor, -1, self._old.st_gid)
                 os.fchown(self.descriptor, self._old.st_uid, -1)
+            _copy_extended_attributes(self._target, self.descriptor)
             with suppress(OSError):
                 os.chmod(self._draft, stat.S_IMODE(self._old.st_mode) & 0o777)
 
@@ -213,6 +214,16 @@ class WholeFile(File):
             super().close()
         with suppress(OSError):
             os.unlink(self._draft)
+
+
+def _copy_extended_attributes(path: str, descriptor: int) -> None:
+    """Without its access list, a file's mode would give its group what only some users had."""
+    with suppress(OSError, AttributeError):
+        os.removexattr(descriptor, "system.posix_acl_access")  # which the folder has passed on
+    with suppress(OSError, AttributeError):
+        for name in os.listxattr(path):
+            with suppress(OSError):
+                os.setxattr(descriptor, name, os.getxattr(path, name))
 
 
 def partial_path(path: str) -> str:

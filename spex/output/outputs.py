@@ -127,8 +127,12 @@ class Outputs:
         for writer, _ in self._writers:
             writer.flush()
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+    def hold_signals(self) -> None:
+        """The run is over, so a first signal lets its files get into their places."""
         self._signals.hold()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.hold_signals()
         files, is_good = list(dict.fromkeys(self._files.values())), not (error or self.has_failed)
         with ExitStack() as stack:  # Each of these is tried, whatever the others do.
             stack.callback(self._signals.close)

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import os
 import signal
+import time
 import zipfile
 from pathlib import Path
 
@@ -50,6 +51,16 @@ def test_in_place_keeps_the_mode_the_compression_and_a_link():
     assert Path("plain.xml.gz").read_text() == "<r n='2'/>"
     assert os.path.islink("link.xml")
     assert os.stat("packed.xml").st_mode & 0o777 == 0o640
+
+
+def test_in_place_keeps_extended_attributes():
+    Path("in.xml").write_text("<r><a/></r>")
+    try:
+        os.setxattr("in.xml", "user.origin", b"export")
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no extended attributes")
+    assert spex("edit", "-i", "--delete", "//a", "in.xml").status == 0
+    assert os.getxattr("in.xml", "user.origin") == b"export"
 
 
 def test_in_place_goes_on_after_a_bad_file_and_leaves_it_and_those_without_a_match():
@@ -101,6 +112,20 @@ def test_a_signal_leaves_only_whole_parts():
         process.send_signal(signal.SIGTERM)
         assert process.wait() == 128 + signal.SIGTERM
     assert files() == {"1.xml": "<r><p>1</p></r>"}
+
+
+def test_a_signal_does_not_stop_the_parts_from_getting_their_names(monkeypatch):
+    def replace(*paths, replace=os.replace):
+        if not os.path.exists("1"):
+            signal.raise_signal(signal.SIGTERM)
+            time.sleep(0.05)  # beyond the grace, as renaming very many parts would
+        replace(*paths)
+
+    monkeypatch.setattr("spex.output.signals._GRACE_SECONDS", 0)
+    monkeypatch.setattr("spex.output.signals._ECHO_SECONDS", 0)
+    monkeypatch.setattr(os, "replace", replace)
+    spex("split", "//p", "--records", 1, "-o", "%d", stdin=b"<r><p/><p/></r>")
+    assert files() == dict.fromkeys("12", "<r><p/></r>")
 
 
 @pytest.mark.parametrize("limit", [("--records", 2), ("--bytes", len(DUMP % "".join(PAGES[:2])))])
