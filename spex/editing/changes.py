@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spex.editing.marks import ELEMENT, OTHER, REMARK, TEXT
-from spex.editing.operations import OPERATIONS, TOP, Operation, text_fault
+from spex.editing.operations import OPERATIONS, TOP, Operation, repeats_attribute, text_fault
 from spex.plan import nodes
 
 _KINDS = {
@@ -30,6 +30,7 @@ class Change:
     def __init__(self, chosen: Chosen) -> None:
         self.attributes: dict[str, str] = {}
         self.aliased: set[str] = set()  # new names whose namespace has several prefixes here
+        self.additions: list[Operation] = []  # of elements
         self.verbs: list[str] = []  # that have an effect
         for operation, _ in chosen:
             self.is_top |= operation.verb == TOP
@@ -55,6 +56,10 @@ class Change:
                 raise Refused(f"the prefix {prefix} is not bound here")
             if cells[-1].count(uri) > 1:
                 self.aliased.add(operation.name)
+        if operation.elements:
+            if operation.prefixes and repeats_attribute(operation, cells[1:]):
+                raise Refused("the XML would repeat an attribute under another prefix here")
+            self.additions.append(operation)
         self.verbs.append(verb)
         match verb:
             case "delete" if self.is_top and cells[0] == ELEMENT:

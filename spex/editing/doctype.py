@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from spex.editing.changes import Refused
+from spex.editing.spans import name_of
 from spex.source.dtd.doctypes import Doctypes
 from spex.source.dtd.model import PREDEFINED, Dtd
 
@@ -20,8 +22,8 @@ _BEFORE_DOCTYPE = rb"(?s)(?:[^<]|<!--.*?-->|<\?.*?\?>)*+(?=<!DOCTYPE)"
 class Doctype:
     """It is read only if an edit needs it. The prolog is None for a later one of several roots."""
 
-    def __init__(self, prolog: bytes | None, reading: Reading) -> None:
-        self._prolog, self._reading = prolog, reading
+    def __init__(self, prolog: bytes | None, root_tag: bytes, reading: Reading) -> None:
+        self._prolog, self._root_tag, self._reading = prolog, root_tag, reading
         self._plain = set(PREDEFINED)
 
     def check_text(self, text: bytes) -> None:
@@ -42,6 +44,22 @@ class Doctype:
     def check_renaming(self, old: str, new: str) -> None:
         if self._dtd.attributes and self._namespace_defaults(old) != self._namespace_defaults(new):
             raise Refused(f"the DTD gives <{old}> and <{new}> different namespaces by default")
+
+    @property
+    def has_namespace_defaults(self) -> bool:
+        return any(map(self._namespace_defaults, self._dtd.attributes))
+
+    def check_adding(self, elements: Iterable[str], xml: str) -> None:
+        """That the prefixes of their defaults are declared: by them, in the XML or at the root."""
+        for element in elements:
+            if not (defaults := self._namespace_defaults(element)):
+                continue
+            root = self._root_tag
+            declared = {*defaults, *self._namespace_defaults(name_of(root).decode())}
+            declared.update(re.findall(r"xmlns:[^\s=]+", f"{root.decode()} {xml}"))
+            for name in defaults:
+                if (prefix := name.partition(":")[0]) != "xmlns" and f"xmlns:{prefix}" not in declared:
+                    raise Refused(f"the DTD gives <{element}> {name}; declare {prefix} in the XML")
 
     def _namespace_defaults(self, element: str) -> dict[str, str]:
         return {

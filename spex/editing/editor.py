@@ -65,7 +65,7 @@ class Editor:
         self._known: dict[object, Change] = {}  # by the marks of a node, without their offset
         self._frames: list[_Frame] = []
         self._prolog: bytes | None = None
-        self._doctype = Doctype(None, reading)
+        self._doctype = Doctype(None, b"", reading)
         self._has_root = False
         self._at = 0  # the node in hand, for a refusal
 
@@ -214,6 +214,8 @@ class Editor:
         return change
 
     def _begin(self, start: int, change: Change) -> None:
+        for each in change.additions:
+            self._doctype.check_adding(each.elements, each.text)
         self.copy.keep(start)
         if change.before:
             self.copy.insert(change.before, spell_xml)
@@ -263,14 +265,14 @@ class Editor:
                     self._list_one(start, "drop", original.peek(start, content))
                 return (yield from self._remove(start, end, _NO_CHANGE, has_content=False))
         change, tag = self._change_at(start, ELEMENT), original.peek(start, content)
+        if change.is_top:
+            self._doctype = Doctype(None if self._has_root else self._prolog, tag, self._reading)
+            self._has_root = True
         is_empty = tag.endswith(b"/>")
         self._list(change, start, tag)
         if change.is_deleted:
             end = content if is_empty else original.near_end(start)
             return (yield from self._remove(start, end or content, change, has_content=not end))
-        if change.is_top:
-            self._doctype = Doctype(None if self._has_root else self._prolog, self._reading)
-            self._has_root = True
         if change.name:
             self._doctype.check_renaming(name_of(tag).decode(), change.name)
         attributes = {}

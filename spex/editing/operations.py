@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from spex.editing.marks import Choice, kinds_of, plan_marks
 from spex.errors import QueryError
+from spex.output.markup import attribute_xml
 from spex.plan import compile_query, nodes
 from spex.tables.plan import TablePlan
 
@@ -24,6 +25,7 @@ OPERATIONS = {
     "after": nodes.CHILDREN,
 }
 TOP = "top"  # no operation of the user's: it marks the nodes that have no parent element
+_ELEMENT_NAME = r"(?s)<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<([^\s/>]+)"
 _NO_CHARACTER = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
@@ -35,6 +37,7 @@ class Operation(NamedTuple):
     function: Callable[[str], str] | None = None  # from the old value to the new one
     prefixes: tuple[str, ...] = ()  # that must be bound where it applies
     has_content: bool = False  # whether its XML has elements or text
+    elements: tuple[str, ...] = ()  # the names of those in its XML
 
     def __str__(self) -> str:
         return f"{self.verb} {self.xpath}"
@@ -73,6 +76,19 @@ def text_fault(text: str) -> str | None:
     return f"XML cannot hold the character U+{ord(found[0]):04X}" if found else None
 
 
+def repeats_attribute(operation: Operation, uris: Sequence[str]) -> bool:
+    """Whether its XML does, where its prefixes have these URIs."""
+    from xml.parsers import expat
+
+    declared = " ".join(map(attribute_xml, (f"xmlns:{x}" for x in operation.prefixes), uris))
+    try:
+        parser = expat.ParserCreate(namespace_separator="\1")
+        parser.Parse(f"<content {declared}>{operation.text}</content>", True)
+    except expat.ExpatError:
+        return True
+    return False
+
+
 def _checked(verb: str, xpath: str, *words: Any) -> Operation:
     operation = Operation(verb, xpath)
     if verb == "set" and callable(words[0]):
@@ -97,7 +113,10 @@ def _checked(verb: str, xpath: str, *words: Any) -> Operation:
             prefixes, has_content = _parsed(words[0])
         except QueryError as error:
             raise QueryError(f"{operation}: the XML is not well-formed: {error}") from None
-        return operation._replace(text=words[0], prefixes=prefixes, has_content=has_content)
+        elements = tuple(dict.fromkeys(filter(None, re.findall(_ELEMENT_NAME, words[0]))))
+        return operation._replace(
+            text=words[0], prefixes=prefixes, has_content=has_content, elements=elements
+        )
     return operation._replace(text="".join(words))
 
 

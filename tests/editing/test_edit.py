@@ -8,6 +8,7 @@ import pytest
 import spex
 
 ENTITIES = "<!DOCTYPE r [<!ENTITY m '<b>x</b>'><!ENTITY n 'y&m;'><!ATTLIST a d CDATA 'D'>]>\n"
+PREFIXED = "<!DOCTYPE r [<!ATTLIST a p:k CDATA 'v'>]>"
 
 
 def bytewise(data):
@@ -62,6 +63,7 @@ def edited(source, **options):
             "<r xmlns:p='u'><p:a xml:lang='x'/></r>",
         ),
         ("<r/>", {"append": {"/r": "<p:a xmlns:p='u'/> a:b"}}, "<r><p:a xmlns:p='u'/> a:b</r>"),
+        (PREFIXED + "<r xmlns:p='u'/>", {"append": {"/r": "<a/>"}}, PREFIXED + "<r xmlns:p='u'><a/></r>"),
         (ENTITIES + "<r><a>&m;</a></r>", {"delete": "//a | //b | //@d"}, ENTITIES + "<r></r>"),
         (
             ENTITIES + "<r><a/></r>",
@@ -90,6 +92,9 @@ def test_cases(engine, source, operations, wanted):
             {"rename": {"//@b": "q:a"}},
             "could repeat p:a",
         ),
+        ("<r xmlns:p='u' xmlns:q='u'/>", {"append": {"/r": "<a p:k='' q:k=''/>"}}, "repeat an"),
+        ("<r xmlns:p='u'/>", {"append": {"/r": "<a xmlns:q='u' p:k='' q:k=''/>"}}, "repeat an"),
+        (PREFIXED + "<r><b/> </r>", {"after": {"//b": "<c><a/></c>"}}, "declare p in the XML"),
         ("<r/>", {"rename": {"/r": "p:r"}}, "the prefix p is not bound"),
         ("<r><a xmlns:p='u'/></r>", {"after": {"//a": "<b p:k=''/>"}}, "the prefix p is not bound"),
         ("<r/>", {"set": {"/r": "1", "/*": "2"}}, "the value '1', and another '2'"),
