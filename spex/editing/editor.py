@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from spex.editing.changes import Change, Refused
 from spex.editing.copy import Copy
 from spex.editing.doctype import Doctype
-from spex.editing.marks import ELEMENT, OTHER, TEXT, Mark
+from spex.editing.backlog import Mark
+from spex.editing.marks import ELEMENT, OTHER, TEXT
 from spex.editing.operations import Operation
 from spex.editing.original import FULL, LONGEST_INDENT, STARVING, STEP_BYTES, Original, Walk
 from spex.editing.shortcut import Shortcut

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from spex.editing.backlog import Backlog, Mark
 from spex.errors import QueryError
 from spex.plan import compile_query, nodes
 from spex.tables.columns import Column
@@ -26,7 +26,6 @@ _KINDS = {
     ),
 }
 
-Mark = tuple[int, int, tuple[str, ...]]  # an offset, the number of a `Choice`, and its cells
 
 
 class Choice(NamedTuple):
@@ -64,11 +63,12 @@ class MarkQueue:
     """Each table gives its rows in order, but one may be ahead of another."""
 
     def __init__(self, choices: int) -> None:
-        self._tables: list[deque[Mark]] = [deque() for _ in range(choices)]
+        self._tables = [Backlog() for _ in range(choices)]
         self.counts = [0] * choices
 
-    def __len__(self) -> int:
-        return sum(map(len, self._tables))
+    @property
+    def spilled_bytes(self) -> int:
+        return sum(each.spool.spilled_bytes for each in self._tables)
 
     def take(self, engine_pass: Pass, read: int) -> Iterator[tuple[list[Mark], int]]:
         """Further marks, each time with the offset up to which all have been given."""
@@ -80,14 +80,26 @@ class MarkQueue:
             for converted in tables:
                 if size := len(batch := converted.batch):
                     has_rows, table = True, batch.table
-                    self._tables[table] += zip(batch.offsets(), repeat(table), batch.tuples())
+                    self._tables[table].add(zip(batch.offsets(), repeat(table), batch.tuples()))
                     self.counts[table] += size
             limit = read
-            for offset, marks in zip(waiting, self._tables, strict=True):
+            for offset, backlog in zip(waiting, self._tables, strict=True):
                 if offset is not None:
-                    limit = min(limit, max(offset, marks[-1][0] if marks else 0))
+                    limit = min(limit, max(offset, backlog.last_offset))
+            yield from self._up_to(limit)
+
+    def _up_to(self, limit: int) -> Iterator[tuple[list[Mark], int]]:
+        while True:
+            behind = (each.next_offset for each in self._tables)
+            reached = min([limit, *(offset for offset in behind if offset is not None)])
             ready = []
-            for marks in self._tables:
-                while marks and marks[0][0] < limit:
+            for backlog in self._tables:
+                marks = backlog.front
+                while marks and marks[0][0] < reached:
                     ready.append(marks.popleft())
-            yield sorted(ready), limit
+            yield sorted(ready), reached
+            if reached == limit:
+                return
+            for backlog in self._tables:
+                if backlog.next_offset == reached:
+                    backlog.refill()

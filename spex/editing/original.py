@@ -18,7 +18,7 @@ from spex.source.declarations import DECLARATION, MAX_DECLARATION_BYTES, declare
 from spex.source.spool import Spool
 
 if TYPE_CHECKING:
-    from spex.editing.marks import Mark
+    from spex.editing.backlog import Mark
     from spex.source.chunks import Chunk
 
 _Result = TypeVar("_Result")

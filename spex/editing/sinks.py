@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from spex.driver.sink import Item, Outcome, Sink, Tap, Warn
 from spex.editing.editor import Editor, Listed
-from spex.editing.marks import Mark, MarkQueue
+from spex.editing.backlog import Mark
+from spex.editing.marks import MarkQueue
 from spex.editing.operations import Edit
 from spex.editing.original import Original, Walk
 from spex.editing.spans import skimming_of
@@ -57,9 +58,9 @@ class Copying(Sink[Item]):
             original.add_marks(marks, limit)
             yield from self._advance()
         original.note_place(place)
-        if (len(self._queue) + len(original.marks)) * _MARK_BYTES > max(self._max_memory, 1 << 20):
+        if len(original.marks) * _MARK_BYTES > max(self._max_memory, 1 << 20):
             raise LimitError(
-                "too many chosen nodes wait for an earlier one to be decided; raise --max-memory"
+                "too many chosen nodes wait for the end of the element around them; raise --max-memory"
             )
         self._has_failed = False
 
@@ -70,7 +71,7 @@ class Copying(Sink[Item]):
 
     def statistics(self, engine_pass: Pass) -> dict[str, int]:
         figures = engine_pass.statistics()
-        figures["spilled_bytes"] += self._original.spilled_bytes
+        figures["spilled_bytes"] += self._original.spilled_bytes + self._queue.spilled_bytes
         return figures
 
     def _advance(self) -> Iterator[Item]:

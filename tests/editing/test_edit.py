@@ -212,6 +212,13 @@ def test_memory_is_flat_also_while_a_decision_waits(operations, keeps_group):
     assert size == (sum(map(len, chunks)) if keeps_group else len(b"<r></r>"))
 
 
+def test_marks_that_wait_move_to_disk():
+    records = [b"".join(b"<a k='%d'/>" % (n + k) for k in range(500)) for n in range(0, 60_000, 500)]
+    operations = {"delete": "/r/g[z]", "set_to": {"//@k": ". + 1"}}
+    got = b"".join(spex.edit([b"<r><g>", *records, b"</g></r>"], max_memory="1MB", **operations))
+    assert got == b"<r><g>%s</g></r>" % b"".join(b"<a k='%d'/>" % (n + 1) for n in range(60_000))
+
+
 def test_files_from_python(tmp_path):
     (source := tmp_path / "in.xml").write_text("<r><a/><a/></r>")
     assert spex.edit(source, output=tmp_path / "out.gz", delete="//a") == 2
