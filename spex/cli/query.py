@@ -64,8 +64,11 @@ def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
         return JsonRecords()
     if arguments.pretty:
         from spex.cli.pretty import pretty_sink
+        from spex.native import unavailable_reason
 
-        return pretty_sink(plan.network.result_kinds, color, b"\0" if arguments.null else b"\n")
+        engine = "python" if arguments.engine == "python" or unavailable_reason() else "native"
+        terminator = b"\0" if arguments.null else b"\n"
+        return pretty_sink(plan.network.result_kinds, engine, color, terminator)
     return _Colored(format) if color else Lines()
 
 

@@ -23,7 +23,7 @@ def edit_plainly(
     is_line_start: bool,
     last: int,
     marks: Iterable[Any],
-    actions: Sequence[str | bool | None],
+    actions: Sequence[str | bool | tuple[int, str, str] | None],
     drops_children: bool,
     /,
 ) -> tuple[bytes, int, bool, int]: ...
@@ -32,6 +32,10 @@ def convert_rows(
     packed: bytes, tables: Sequence[Any], delivery: Any, /
 ) -> list[Converted] | FirstNumber: ...
 def arrow_stream(columns: Sequence[Any], batches: Iterable[Any]) -> object: ...
+
+class Indenter:
+    def survey(self, piece: bytes, /) -> int: ...
+    def write(self, piece: bytes, /) -> tuple[int, bytes]: ...
 
 class Ruler:
     def __init__(self, widths: bytes, offset: int, line: int, column: int, /) -> None: ...

@@ -7,7 +7,8 @@ note the elements that must stay as they are, at a bit each, and then to write i
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
 
 _BLANKS = b" \t\n"
 _PRESERVE = b' xml:space="preserve"'
@@ -17,72 +18,95 @@ _TOKEN = re.compile(
     rb"(<[^/!?][^>]*+(?:(?<=/)>|>[^<]*+</[^>]*+>)|<!--.*?-->|<\?.*?\?>)"
     rb"|(<[^/!?][^>]*+>)|(</[^>]*+>)|(<.*)|\Z)"
 )
-Tokens = list[tuple[bytes, bytes, bytes, bytes, bytes]]  # text, and one of: leaf, start, end, rest
 
 
-def _tokens(pieces: Iterable[bytes]) -> Iterator[Tokens]:
+class Indenting(Protocol):
+    """Both readings get the same pieces. A call tells how much it has used: the rest is cut."""
+
+    def survey(self, piece: bytes, /) -> int: ...
+    def write(self, piece: bytes, /) -> tuple[int, bytes]: ...
+
+
+class Indenter:
+    def __init__(self) -> None:
+        self._verbatim = bytearray()  # a bit for each start tag that is no leaf's
+        self._open: list[int] = []
+        self._surveyed = self._written = self._depth = 0
+        self._verbatim_depth = 0  # within the outermost element that stays as it is
+        self._is_childless = self._has_begun = False
+
+    def survey(self, piece: bytes) -> int:
+        used, open_, bits = len(piece), self._open, self._verbatim
+        for text, leaf, start, end, rest in _TOKEN.findall(piece):
+            if open_ and (text.strip(_BLANKS) or (end and self._is_childless)):
+                bits[open_[-1] >> 3] |= 1 << (open_[-1] & 7)
+            if start:
+                if not self._surveyed & 7:
+                    bits.append(0)
+                bits[-1] |= (_PRESERVE in start) << (self._surveyed & 7)
+                open_.append(self._surveyed)
+                self._surveyed += 1
+            elif end:
+                open_.pop()
+            if leaf or start or end:
+                self._is_childless = bool(start)
+            used -= len(rest)
+        return used
+
+    def write(self, piece: bytes) -> tuple[int, bytes]:
+        used, out = len(piece), []
+        for text, leaf, start, end, rest in _TOKEN.findall(piece):
+            markup = leaf or start or end
+            if self._verbatim_depth or not self._has_begun:
+                out.append(text)
+            elif markup:
+                self._depth -= bool(end)
+                out.append(b"\n" + b"  " * self._depth)
+            out.append(markup)
+            self._has_begun |= bool(markup)
+            if self._verbatim_depth:
+                self._verbatim_depth += bool(start) - bool(end)
+            elif start and self._verbatim[self._written >> 3] >> (self._written & 7) & 1:
+                self._verbatim_depth = 1
+            elif start:
+                self._depth += 1
+            self._written += bool(start)
+            used -= len(rest)
+        return used, b"".join(out)
+
+
+def indenter_of(engine: str) -> Callable[[], Indenting]:
+    if engine == "python":
+        return Indenter
+    from spex.native import _core
+
+    return _core.Indenter
+
+
+def indented(pieces: Callable[[], Iterable[bytes]], indenter: Indenting) -> Iterator[bytes]:
+    """No piece that it gives ends inside markup."""
+    for _ in _read(pieces(), lambda piece: (indenter.survey(piece), b"")):
+        pass
+    yield from _read(pieces(), indenter.write)
+
+
+def _read(pieces: Iterable[bytes], step: Callable[[bytes], tuple[int, bytes]]) -> Iterator[bytes]:
     rest: list[bytes] = []
     size = 0
     for piece in pieces:
         rest.append(piece)
         if (size := size - len(piece)) < 0:  # Markup that is cut is tried again at twice its size.
-            tokens: Tokens = _TOKEN.findall(b"".join(rest))
-            rest = [token[4] for token in tokens[-2:]]
-            size = sum(map(len, rest))
-            yield tokens
-    yield _TOKEN.findall(b"".join(rest))
+            used, out = step(data := b"".join(rest))
+            rest, size = [data[used:]], len(data) - used
+            yield out
+    yield step(b"".join(rest))[1]
 
 
-def verbatim_elements(pieces: Iterable[bytes]) -> bytearray:
-    """A bit for each start tag that is no leaf's: whether its content stays as it is."""
-    bits, count = bytearray(), 0
-    open_: list[int] = []
-    is_childless = False
-    for tokens in _tokens(pieces):
-        for text, leaf, start, end, _ in tokens:
-            if open_ and (text.strip(_BLANKS) or (end and is_childless)):
-                bits[open_[-1] >> 3] |= 1 << (open_[-1] & 7)
-            if start:
-                if not count & 7:
-                    bits.append(0)
-                bits[-1] |= (_PRESERVE in start) << (count & 7)
-                open_.append(count)
-                count += 1
-            elif end:
-                open_.pop()
-            is_childless = bool(start) or (is_childless and not (leaf or end))
-    return bits
+def indent(xml: bytes, indenter: Indenting) -> bytes:
+    r"""What stands before the first tag, such as a line number, stays.
 
-
-def indented(pieces: Iterable[bytes], verbatim: bytearray) -> Iterator[bytes]:
-    """Of the same pieces again. What stands before the first tag, such as a line number, stays."""
-    count = depth = kept_depth = 0  # the last within the outermost verbatim element
-    line = b""
-    for tokens in _tokens(pieces):
-        out: list[bytes] = []
-        for text, leaf, start, end, _ in tokens:
-            if kept_depth:
-                out += text, leaf, start, end
-                kept_depth += bool(start) - bool(end)
-            elif end:
-                depth -= 1
-                out += (line := b"\n" + b"  " * depth), end
-            elif leaf or start:
-                out += line or text, leaf, start
-                if start and verbatim[count >> 3] >> (count & 7) & 1:
-                    kept_depth = 1
-                elif start:
-                    depth += 1
-                line = b"\n" + b"  " * depth
-            elif not line:
-                out.append(text)
-            count += bool(start)
-        yield b"".join(out)
-
-
-def indent(xml: bytes) -> bytes:
-    r"""
-    >>> indent(b"<a> <b>x</b><p><i>y</i>z</p></a>")
+    >>> indent(b"<a> <b>x</b><p><i>y</i>z</p></a>", Indenter())
     b'<a>\n  <b>x</b>\n  <p><i>y</i>z</p>\n</a>'
     """
-    return b"".join(indented([xml], verbatim_elements([xml])))
+    indenter.survey(xml)
+    return indenter.write(xml)[1]

@@ -28,17 +28,22 @@ def format_matches(matches: Iterable[Match], delivery: Delivery, *, color: bool 
         return _lines((_json(_record(match), delivery.label) for match in matches), delivery)
     if delivery.format == "record":
         return _lines((_as_json(match, delivery) for match in matches), delivery)
-    prefix = _prefix(delivery.label, color)
 
     def content(match: Match) -> str:
         if delivery.format == "text" or match.kind not in _SHOWN_AS_XML:
             return match.value
-        return re.sub(_MARKUP, _paint_markup, match.xml) if color else match.xml
+        return paint_xml(match.xml) if color else match.xml
 
-    def number(match: Match) -> str:
-        return _prefix(str(match.line), color, _LINE) if delivery.line_numbers else ""
+    return _lines((line_start(delivery, x.line, color) + content(x) for x in matches), delivery)
 
-    return _lines((prefix + number(match) + content(match) for match in matches), delivery)
+
+def line_start(delivery: Delivery, line: int, color: bool) -> str:
+    number = _prefix(str(line), color, _LINE) if delivery.line_numbers else ""
+    return _prefix(delivery.label, color) + number
+
+
+def paint_xml(xml: str) -> str:
+    return re.sub(_MARKUP, _paint_markup, xml)
 
 
 def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = False) -> bytes:
