@@ -58,7 +58,9 @@ class Doctype:
             declared = {*defaults, *self._namespace_defaults(name_of(root).decode())}
             declared.update(re.findall(r"xmlns:[^\s=]+", f"{root.decode()} {xml}"))
             for name in defaults:
-                if (prefix := name.partition(":")[0]) != "xmlns" and f"xmlns:{prefix}" not in declared:
+                if (
+                    prefix := name.partition(":")[0]
+                ) != "xmlns" and f"xmlns:{prefix}" not in declared:
                     raise Refused(f"the DTD gives <{element}> {name}; declare {prefix} in the XML")
 
     def _namespace_defaults(self, element: str) -> dict[str, str]:

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from spex.editing.backlog import Mark
 from spex.editing.changes import Change, Refused
 from spex.editing.copy import Copy
 from spex.editing.doctype import Doctype
-from spex.editing.backlog import Mark
 from spex.editing.marks import ELEMENT, OTHER, TEXT
 from spex.editing.operations import Operation
 from spex.editing.original import FULL, LONGEST_INDENT, STARVING, STEP_BYTES, Original, Walk
@@ -269,6 +269,8 @@ class Editor:
         if change.is_top:
             self._doctype = Doctype(None if self._has_root else self._prolog, tag, self._reading)
             self._has_root = True
+            if self._shortcut:
+                self._shortcut.enter_root(self._doctype)
         is_empty = tag.endswith(b"/>")
         self._list(change, start, tag)
         if change.is_deleted:

@@ -27,7 +27,6 @@ _KINDS = {
 }
 
 
-
 class Choice(NamedTuple):
     xpath: str
     questions: Sequence[str] = ()  # asked at each node; they give the cells after the first

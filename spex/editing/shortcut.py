@@ -1,16 +1,24 @@
-"""Runs of plain removals and values, in native code. It changes the speed, never the result."""
+"""Runs of plain changes, in native code. It changes the speed, never the result."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from spex.editing.copy import Copy
+from spex.editing.doctype import Doctype
 from spex.editing.operations import Operation
 from spex.editing.original import Original
 
+_ADDITIONS = {"rename": 1, "set-attribute": 2, "append": 3, "before": 4, "after": 5}
 
-def _action(operation: Operation) -> str | bool | None:
+
+def _action(operation: Operation, may_add: bool) -> str | bool | tuple[int, str, str] | None:
     """A value, True for the one in the mark, False to delete, and None for what is not plain."""
+    if may_add and (addition := _ADDITIONS.get(operation.verb)) and not operation.prefixes:
+        if operation.name:
+            return addition, operation.name, operation.text
+        is_markup = operation.text.startswith("<") and operation.text.endswith(">")
+        return (addition, operation.text, "") if is_markup else None  # Text could join other text.
     if operation.verb == "set" and not operation.function:
         return operation.text
     return {"delete": False, "set-to": True}.get(operation.verb)
@@ -21,7 +29,14 @@ class Shortcut:
         from spex.native._core import edit_plainly
 
         self._edit_plainly, self._original, self._copy = edit_plainly, original, copy
-        self._actions = list(map(_action, operations))
+        self._operations = operations
+        self._actions = [_action(each, may_add=False) for each in operations]
+
+    def enter_root(self, doctype: Doctype) -> None:
+        """New names are plain unless the DTD ties namespaces to names."""
+        if any(each.name or each.elements for each in self._operations):
+            may_add = not doctype.has_namespace_defaults
+            self._actions = [_action(each, may_add) for each in self._operations]
 
     def take(self, drops_children: bool) -> None:
         """Changes the nodes of the first marks, or else drops the children before the first."""

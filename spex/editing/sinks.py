@@ -7,8 +7,8 @@ from copy import copy
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from spex.driver.sink import Item, Outcome, Sink, Tap, Warn
-from spex.editing.editor import Editor, Listed
 from spex.editing.backlog import Mark
+from spex.editing.editor import Editor, Listed
 from spex.editing.marks import MarkQueue
 from spex.editing.operations import Edit
 from spex.editing.original import Original, Walk
@@ -60,7 +60,7 @@ class Copying(Sink[Item]):
         original.note_place(place)
         if len(original.marks) * _MARK_BYTES > max(self._max_memory, 1 << 20):
             raise LimitError(
-                "too many chosen nodes wait for the end of the element around them; raise --max-memory"
+                "too many chosen nodes wait for an element around them; raise --max-memory"
             )
         self._has_failed = False
 

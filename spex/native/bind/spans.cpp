@@ -26,10 +26,15 @@ ptrdiff_t find_element_end(nb::handle data, size_t start, size_t end) {
 
 constexpr char kOtherMark = '0', kElementMark = '1';
 
+// An action with one of these first has a name or XML next, and then the value of an attribute.
+enum class Addition { kNone, kRename, kSetAttribute, kAppend, kBefore, kAfter };
+
 struct Mark {
   size_t at = Splicer::kNone;   // in the window
   char kind = 0;                // 0 unless its operation is plain
   const char* value = nullptr;  // null for a deletion
+  Addition addition = Addition::kNone;
+  const char* added = nullptr;
 };
 
 // The marks of spex/editing/marks.py, with the `actions` of spex/editing/shortcut.py.
@@ -65,6 +70,10 @@ class Marks {
     if (action.ptr() == Py_True) {
       if (text(cells[2]) != std::string_view("true")) return;
       first.value = text(cells[1]);
+    } else if (nb::isinstance<nb::tuple>(action)) {
+      first.addition = Addition(nb::cast<int>(action[0]));
+      first.added = text(action[1]);
+      first.value = text(action[2]);
     } else if (action.ptr() != Py_False) {
       first.value = text(action);
     }
@@ -76,8 +85,30 @@ class Marks {
   const size_t base_;
 };
 
-bool edit_element(Splicer& splicer, Marks& marks) {
+// If no other mark lies in the stretch that it needs: the start tag, or the whole element.
+bool add_to_element(Splicer& splicer, const Mark& mark, size_t next_mark, std::string_view data) {
+  if (mark.at >= data.size() || data[mark.at] != '<') return false;
+  const bool needs_end =
+      mark.addition != Addition::kSetAttribute && mark.addition != Addition::kBefore;
+  const size_t end = needs_end ? splicer.element_end(mark.at, next_mark) : splicer.tag_end(mark.at);
+  if (end == Splicer::kNone || next_mark < end) return false;
+  if (mark.addition == Addition::kSetAttribute) {
+    if (splicer.may_have_attribute(mark.at, end, mark.added)) return false;
+    splicer.add_attribute(mark.at, end, mark.added, mark.value);
+  } else if (mark.addition == Addition::kRename) {
+    splicer.rename_element(mark.at, end, mark.added);
+  } else if (mark.addition == Addition::kAppend) {
+    splicer.append(mark.at, end, mark.added);
+  } else {
+    splicer.insert(mark.addition == Addition::kBefore ? mark.at : end, mark.added);
+  }
+  splicer.keep(end);
+  return true;
+}
+
+bool edit_element(Splicer& splicer, Marks& marks, std::string_view data) {
   const Mark mark = marks.take();
+  if (mark.added) return add_to_element(splicer, mark, marks.first.at, data);
   const size_t end = splicer.element_end(mark.at);
   if (end == Splicer::kNone || marks.first.at == mark.at) return false;
   if (mark.value && marks.first.at < splicer.tag_end(mark.at)) return false;
@@ -99,8 +130,18 @@ bool edit_attributes(Splicer& splicer, Marks& marks, std::string_view data) {
     chosen.push_back(marks.take());
     if (chosen.back().kind != kOtherMark || chosen.back().at == marks.first.at) return false;
   }
+  int renamed = 0;
   for (const Mark& mark : chosen) {
-    mark.value ? splicer.set_attribute(mark.at, mark.value) : splicer.remove_attribute(mark.at);
+    if (!mark.added) continue;
+    if (mark.addition != Addition::kRename || renamed++) return false;
+    if (splicer.may_have_attribute(at, end, mark.added)) return false;
+  }
+  for (const Mark& mark : chosen) {
+    if (mark.added) {
+      splicer.rename_attribute(mark.at, mark.added);
+    } else {
+      mark.value ? splicer.set_attribute(mark.at, mark.value) : splicer.remove_attribute(mark.at);
+    }
   }
   splicer.keep(end);
   return true;
@@ -122,7 +163,7 @@ nb::tuple edit_plainly(nb::handle window, size_t base, size_t cursor, size_t end
     }
   } else {
     while (marks.first.kind == kElementMark
-               ? edit_element(splicer, marks)
+               ? edit_element(splicer, marks, data)
                : marks.first.kind == kOtherMark && edit_attributes(splicer, marks, data)) {
       used = marks.passed;
     }

@@ -80,6 +80,55 @@ void Splicer::set_attribute(size_t name, std::string_view value) {
   cursor_ = attribute_end(name) - 1;
 }
 
+size_t Splicer::name_end(size_t name) const { return data_.find_first_of(" \t\r\n/>=", name); }
+
+bool Splicer::may_have_attribute(size_t at, size_t content, std::string_view name) const {
+  const std::string_view upto = data_.substr(0, content);
+  const size_t start = data_.rfind('<', at);
+  if (start == kNone) return true;
+  for (at = start + 1; (at = upto.find(name, at)) != kNone; ++at) {
+    const bool starts_name = is_indent(data_[at - 1]) || is_line_end(data_[at - 1]);
+    if (starts_name && name_end(at) == at + name.size()) return true;
+  }
+  return false;
+}
+
+void Splicer::rename_element(size_t start, size_t end, std::string_view name) {
+  insert(start + 1, name);
+  cursor_ = name_end(cursor_);
+  if (data_[end - 2] != '/') {
+    insert(data_.rfind('<', end - 1) + 2, name);
+    cursor_ = name_end(cursor_);
+  }
+}
+
+void Splicer::rename_attribute(size_t old_name, std::string_view name) {
+  insert(old_name, name);
+  cursor_ = name_end(old_name);
+}
+
+void Splicer::add_attribute(size_t start, size_t content, std::string_view name,
+                            std::string_view value) {
+  const size_t last_quote = data_.substr(start, content - start).find_last_of("\"'");
+  const char quote = last_quote == kNone ? '"' : data_[start + last_quote];
+  insert(last_quote == kNone ? name_end(start) : start + last_quote + 1, " ");
+  kept_.append(name).append({'=', quote});
+  add_escaped(value, quote);
+  kept_ += quote;
+}
+
+void Splicer::append(size_t start, size_t end, std::string_view xml) {
+  if (data_[end - 2] != '/') return insert(data_.rfind('<', end - 1), xml);
+  insert(end - 2, ">");
+  kept_.append(xml).append("</").append(data_.substr(start + 1, name_end(start) - start - 1));
+  cursor_ = end - 1;
+}
+
+void Splicer::insert(size_t at, std::string_view text) {
+  keep(at);
+  kept_ += text;
+}
+
 void Splicer::add_escaped(std::string_view value, char quote) {
   for (const char byte : value) {
     if (byte == '&' || byte == '<' || byte == '>') {

@@ -1,4 +1,4 @@
-// A shortcut for the walk of spex/editing/editor.py, which defines the result: it removes or sets
+// A shortcut for the walk of spex/editing/editor.py, which defines the result: it changes
 // one node after another in checked UTF-8, and declines any whose case is not plain.
 #pragma once
 
@@ -30,13 +30,22 @@ class Splicer {
   // Returns whether it did.
   bool set_element(size_t start, size_t end, std::string_view value);
   void set_attribute(size_t name, std::string_view value);
+  void rename_element(size_t start, size_t end, std::string_view name);
+  void rename_attribute(size_t old_name, std::string_view name);
+  // The tag lacks it. `content` is where the tag ends.
+  void add_attribute(size_t start, size_t content, std::string_view name, std::string_view value);
+  void append(size_t start, size_t end, std::string_view xml);
+  void insert(size_t at, std::string_view text);
   void keep(size_t end);
+  // Whether the tag around that place may have an attribute of this name.
+  bool may_have_attribute(size_t at, size_t content, std::string_view name) const;
 
   const std::string& kept() const { return kept_; }
   size_t cursor() const { return cursor_; }
   bool is_line_start() const { return is_line_start_; }
 
  private:
+  size_t name_end(size_t name) const;
   // `quote` is 0 for a text.
   void add_escaped(std::string_view value, char quote);
 
