@@ -134,9 +134,9 @@ class Part:
 
     def _feed(self, piece: Chunk) -> Iterable[Any]:
         """This and the next give the events of whatever stands in front of the pass."""
-        self.engine_pass.feed(piece)
         if self._tap:
             self._tap.add_utf8(piece, self._transcoder.codec)
+        self.engine_pass.feed(piece)
         return ()
 
     def _feed_end(self) -> Iterable[Any]:

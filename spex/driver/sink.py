@@ -34,7 +34,7 @@ class Tap(Protocol):
         """Before it is transcoded."""
 
     def add_utf8(self, piece: Chunk, codec: str) -> None:
-        """After the engine has accepted it. `codec` is the one that it was decoded with."""
+        """Before the engine checks it. `codec` is the one that it was decoded with."""
 
 
 class Sink(Generic[Item]):

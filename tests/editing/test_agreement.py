@@ -119,11 +119,11 @@ def canonical(element):
 @pytest.mark.parametrize("seed", range(3))
 def test_edits(engine, seed):
     chance = random.Random(f"{engine} {seed}")
-    for _ in range(25 if engine == "native" else 5):
+    for _ in range(5 if engine == "python" else 25 if seed % 3 else 60):
         node, codec = documents.random_element(chance), chance.choice(CODECS)
         chosen = chance.sample(list(CHOICES), chance.randint(1, 4))
         if seed % 3 == 0:  # for the shortcut of the native engine
-            codec, chosen = "utf-8", chance.sample(("delete", "keep", "set"), chance.randint(1, 2))
+            codec, chosen = "utf-8", chance.sample(list(CHOICES), chance.randint(1, 2))
         source = encoded(spelling(node), codec)
         xpaths = {verb: chance.choice(CHOICES[verb]) for verb in chosen}
         operations = {
@@ -142,6 +142,21 @@ def test_edits(engine, seed):
         for chunks in (source, cut(source, chance)):
             got = b"".join(spex.edit(chunks, engine=engine, **operations))
             assert got == wanted, (source, operations)
+
+
+def test_damaged_input_gives_a_start_of_the_result(engine):
+    chance = random.Random(engine)
+    for _ in range(80 if engine == "native" else 10):
+        source = encoded(spelling(documents.random_element(chance)), "utf-8").decode()
+        verb = chance.choice(("delete", "set"))
+        xpath = chance.choice(CHOICES[verb])
+        operations = {verb: xpath if verb == "delete" else {xpath: VALUE}, "engine": engine}
+        whole, got = b"".join(spex.edit(source.encode(), **operations)), bytearray()
+        at = chance.randrange(source.index("<r"), len(source))
+        with pytest.raises(spex.XMLError):
+            for piece in spex.edit(f"{source[:at]}\1{source[at:]}".encode(), **operations):
+                got += piece
+        assert whole.startswith(got), (source, at, operations)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from spex.output.indenting import indented, verbatim_elements
+from spex.output.indenting import indented, indenter_of
 from tests.cli.helpers import spawned, spex
 
 DUMP = "<?xml version='1.0'?>\n<r>\n  <h>H</h>\n%s</r>\n"
@@ -179,6 +179,14 @@ def test_a_split_keeps_its_input_and_its_whole_parts():
     assert files() == {"1.xml": "<r><p>1</p></r>", "2.xml": before}
 
 
+def test_what_precedes_an_error_is_written():
+    source = b"<r><p>1</p><p>2</p><a/><p>3</x></r>"
+    done = spex("edit", "--delete", "//a", stdin=source)
+    assert (done.status, done.out.startswith("<r><p>1</p><p>2</p><p>")) == (2, True)
+    spex("split", "//p", "--records", 1, "-o", "%d", stdin=source)
+    assert files() == {"1": "<r><p>1</p></r>"}
+
+
 def test_numbers_go_on_in_the_next_document_and_values_do_not():
     for name in "ab":
         Path(f"{name}.xml").write_text(f"<{name}><p/></{name}>")
@@ -227,9 +235,16 @@ def test_pretty(engine):
 
 
 @pytest.mark.parametrize("size", range(1, 12))
-def test_pretty_for_any_cut(size):
+def test_pretty_for_any_cut(engine, size):
     pieces = [UGLY[start : start + size] for start in range(0, len(UGLY), size)]
-    assert b"".join(indented(pieces, verbatim_elements(pieces))).decode() == PRETTY
+    assert b"".join(indented(lambda: pieces, indenter_of(engine)())).decode() == PRETTY
+
+
+@pytest.mark.parametrize("times", [1, 400_000])
+def test_pretty_has_the_usual_colours(times):
+    Path("in.xml").write_bytes(f"<!--c--><r>\n  <a k='é'>{'語' * times}</a>\n</r>".encode())
+    words = ("--color", "always", "-Hn", "--max-memory", "1MB", "/node()", "in.xml")
+    assert spex("--pretty", *words) == spex(*words)
 
 
 def test_pretty_sees_the_text_at_the_end_of_a_huge_element():

@@ -52,6 +52,7 @@ def edited(source, **options):
         ('<r><a k=""/></r>', {"set": {"//@k": "'\""}}, '<r><a k="\'&quot;"/></r>'),
         ("<r><a/></r>", {"set": {"//a": ""}}, "<r><a/></r>"),
         ("<r a='1' b='2'/>", {"rename": {"//@a": "b", "//@b": "a"}}, "<r b='1' a='2'/>"),
+        ("<r><a k='1'/></r>", {"set_attribute": {"//a": {"k": "2"}}}, "<r><a k='2'/></r>"),
         ("<r k = '1'/>", {"set_attribute": {"/r": {"k": "2"}}}, "<r k = '2'/>"),
         ("<r><a>x</a></r>", {"delete": "//a", "set": {"//a": "1", "//*/a": "2"}}, "<r></r>"),
         ("<r>t<a><b/><c/></a><d/></r>", {"keep": "//c"}, "<r>t<a><c/></a></r>"),
@@ -63,7 +64,11 @@ def edited(source, **options):
             "<r xmlns:p='u'><p:a xml:lang='x'/></r>",
         ),
         ("<r/>", {"append": {"/r": "<p:a xmlns:p='u'/> a:b"}}, "<r><p:a xmlns:p='u'/> a:b</r>"),
-        (PREFIXED + "<r xmlns:p='u'/>", {"append": {"/r": "<a/>"}}, PREFIXED + "<r xmlns:p='u'><a/></r>"),
+        (
+            PREFIXED + "<r xmlns:p='u'/>",
+            {"append": {"/r": "<a/>"}},
+            PREFIXED + "<r xmlns:p='u'><a/></r>",
+        ),
         (ENTITIES + "<r><a>&m;</a></r>", {"delete": "//a | //b | //@d"}, ENTITIES + "<r></r>"),
         (
             ENTITIES + "<r><a/></r>",
@@ -95,6 +100,8 @@ def test_cases(engine, source, operations, wanted):
         ("<r xmlns:p='u' xmlns:q='u'/>", {"append": {"/r": "<a p:k='' q:k=''/>"}}, "repeat an"),
         ("<r xmlns:p='u'/>", {"append": {"/r": "<a xmlns:q='u' p:k='' q:k=''/>"}}, "repeat an"),
         (PREFIXED + "<r><b/> </r>", {"after": {"//b": "<c><a/></c>"}}, "declare p in the XML"),
+        ("<r><a\tb\n='1' k='2'/></r>", {"rename": {"//@k": "b"}}, "b would be repeated"),
+        ("<r><a j='1' k='2'/></r>", {"rename": {"//@*": "b"}}, "b would be repeated"),
         ("<r/>", {"rename": {"/r": "p:r"}}, "the prefix p is not bound"),
         ("<r><a xmlns:p='u'/></r>", {"after": {"//a": "<b p:k=''/>"}}, "the prefix p is not bound"),
         ("<r/>", {"set": {"/r": "1", "/*": "2"}}, "the value '1', and another '2'"),
@@ -213,7 +220,9 @@ def test_memory_is_flat_also_while_a_decision_waits(operations, keeps_group):
 
 
 def test_marks_that_wait_move_to_disk():
-    records = [b"".join(b"<a k='%d'/>" % (n + k) for k in range(500)) for n in range(0, 60_000, 500)]
+    records = [
+        b"".join(b"<a k='%d'/>" % (n + k) for k in range(500)) for n in range(0, 60_000, 500)
+    ]
     operations = {"delete": "/r/g[z]", "set_to": {"//@k": ". + 1"}}
     got = b"".join(spex.edit([b"<r><g>", *records, b"</g></r>"], max_memory="1MB", **operations))
     assert got == b"<r><g>%s</g></r>" % b"".join(b"<a k='%d'/>" % (n + 1) for n in range(60_000))
