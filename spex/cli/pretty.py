@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from typing import TYPE_CHECKING, ClassVar
 
 from spex.driver.query_sinks import Lines, Nodes
 from spex.driver.sink import Sink, Warn
-from spex.output.indenting import indent, indented, indenter_of
+from spex.output.indenting import Indenter, Indenting, indent, indented
 from spex.output.lines import format_matches, line_start, paint_xml
 from spex.plan.nodes import COMMENT, INSTRUCTION, PARENTS
 from spex.source.spool import Spool
@@ -26,6 +26,14 @@ def pretty_sink(result_kinds: int, engine: str, color: bool, terminator: bytes) 
     if result_kinds & ~(PARENTS | COMMENT | INSTRUCTION):
         return _OfMatches(engine, color)
     return _OfLines(engine, color, terminator)
+
+
+def indenter_of(engine: str) -> Callable[[], Indenting]:
+    if engine == "python":
+        return Indenter
+    from spex.native import _core
+
+    return _core.Indenter
 
 
 class _OfLines(Sink[bytes]):

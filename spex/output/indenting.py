@@ -75,14 +75,6 @@ class Indenter:
         return used, b"".join(out)
 
 
-def indenter_of(engine: str) -> Callable[[], Indenting]:
-    if engine == "python":
-        return Indenter
-    from spex.native import _core
-
-    return _core.Indenter
-
-
 def indented(pieces: Callable[[], Iterable[bytes]], indenter: Indenting) -> Iterator[bytes]:
     """No piece that it gives ends inside markup."""
     for _ in _read(pieces(), lambda piece: (indenter.survey(piece), b"")):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from spex.output.indenting import indented, indenter_of
+from spex.cli.pretty import indenter_of
+from spex.output.indenting import indented
 from tests.cli.helpers import spawned, spex
 
 DUMP = "<?xml version='1.0'?>\n<r>\n  <h>H</h>\n%s</r>\n"
