@@ -78,13 +78,21 @@ def _serve(job: Job[Any], tasks: Sequence[Sequence[Input]], writer: int) -> NoRe
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # which removes temporary files
         for number in (signal.SIGINT, signal.SIGHUP):  # The parent decides what these mean.
             signal.signal(number, signal.SIG_IGN)
-        os.closerange(3, writer)
+        _close_own_files(writer)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         with open(writer, "wb") as pipe:
             for task in tasks:
                 _send(job, task, pipe)
     finally:
         os._exit(0)
+
+
+def _close_own_files(below: int) -> None:
+    """What the command has inherited stays open, since an input may be named /dev/fd/3."""
+    for descriptor in range(3, below):
+        with suppress(OSError):
+            if not os.get_inheritable(descriptor):
+                os.close(descriptor)
 
 
 def _send(job: Job[Any], task: Sequence[Input], pipe: IO[bytes]) -> None:

@@ -58,6 +58,17 @@ def test_small_files_are_read_by_children_that_end_with_the_command(folder):
     assert not any(os.path.exists(f"/proc/{child}") for child in children)
 
 
+@pytest.mark.heavy
+def test_children_read_a_file_that_is_named_by_its_descriptor(folder, tmp_path):
+    (tmp_path / "open.xml").write_text("<r><c>found</c></r>")
+    files = sorted(folder.glob("0*.xml"))
+    words = [*SPEX, "--threads", "2", "-t", "//c", *files, "/dev/fd/3", *files]
+    done = subprocess.run(
+        ["sh", "-c", '"$@" 3<open.xml', "sh", *words], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"found\n", b"")
+
+
 def test_large_files_are_read_by_threads(tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "TASK_WORK", 1000)
     monkeypatch.setattr(folders, "_WORK_OF_OPENING", 10)
