@@ -122,7 +122,8 @@ def blind_outcomes(job, path, size):
 
 
 def compiled_table(record, xpaths):
-    plan = compile_tables([Table(record, [Column(f"c{n}", x) for n, x in enumerate(xpaths)])])
+    columns = [Column(f"c{n}", xpath, as_in_xpath=True) for n, xpath in enumerate(xpaths)]
+    plan = compile_tables([Table(record, columns)])
     return table_job(plan, "native", Settings(), "error", print)
 
 

@@ -72,6 +72,22 @@ def test_one_file_is_split_with_and_without_an_index(spark, tmp_path):
     assert partitions_with(size // 4 + 1) == 2  # The index has only one cut.
 
 
+def test_fields_nest_in_the_schema(spark, tmp_path):
+    xml = "<bib><article><a k='x' n='1'/><a k='y'/></article><article/></bib>"
+    (path := tmp_path / "bib.xml").write_text(xml)
+    columns = {"a:rows": "a", "a.n:int": "@n", "m:map": "a", "m.key": "@k", "m.value": "@n"}
+    expected = [{"a": [{"n": 1}, {"n": None}], "m": {"x": "1", "y": None}}, {"a": [], "m": {}}]
+    messages = spark.createDataFrame([(xml,)], "xml string")
+    for frame in (
+        configured(spark.read, columns).load(str(path)),
+        messages.select(functions.inline(spex.spark.rows("//article", "xml", columns))),
+    ):
+        assert (
+            frame.schema.simpleString() == "struct<a:array<struct<n:bigint>>,m:map<string,string>>"
+        )
+        assert [row.asDict(recursive=True) for row in frame.collect()] == expected
+
+
 def test_a_folder_with_columns_that_nobody_named(spark, tmp_path):
     (tmp_path / "a.xml").write_bytes(bibliography(40))
     (tmp_path / "b.xml.gz").write_bytes(gzip.compress(bibliography(5, 40)))

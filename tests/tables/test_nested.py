@@ -272,6 +272,13 @@ def test_a_second_node_after_the_row_is_reported(engine, size):
         read(plan, xml, engine, size)
 
 
+def test_a_stream_is_not_advised_to_make_a_list(tmp_path):
+    (source := tmp_path / "in.xml").write_text("<r><e><a>1</a><a>2</a></e></r>")
+    (flow := spex.Flow()).stream("s", source, record="//e", columns=["a"]).collect()
+    with pytest.raises(spex.ConversionError, match=r"a\[1\], or join them with string-join"):
+        flow.run()
+
+
 def test_each_field_has_its_own_first_number(engine):
     columns = {"s:rows": "a", "s.x:timestamp": "@x", "s.y:timestamp": "@y"}
     (row,) = spex.rows("/r", b"<r><a x='20240131' y='5'/></r>", columns, engine=engine)

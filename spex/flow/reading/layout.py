@@ -21,12 +21,14 @@ class Layout(NamedTuple):
     paths: tuple[str, ...]  # XPaths from the record, or the names of fields
     types: tuple[ColumnType, ...]  # how the text of each is converted
     record: str | None = None  # an XPath; None for CSV and JSON Lines
+    as_in_xpath: bool = False  # as in a table's `Column`
 
     @property
     def table(self) -> Table:
         names = (column.name for column in self.columns)
         columns = map(Column, names, self.paths, self.types)
-        return Table(self.record or "/", tuple(c._replace(can_be_list=False) for c in columns))
+        ruled = (c._replace(as_in_xpath=self.as_in_xpath, can_be_list=False) for c in columns)
+        return Table(self.record or "/", tuple(ruled))
 
 
 class ReadOptions(NamedTuple):

@@ -33,9 +33,10 @@ class InputStream(NamedTuple):
 
     def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
         """Inlets of one name are bound together, and so share one network."""
-        names, paths, types = zip(*table.columns, strict=True)
+        names, paths, types, *_ = zip(*table.columns, strict=True)
         named = tuple(each._replace(name=name) for each, name in zip(columns, names, strict=True))
-        layout = Layout(named, paths, types, table.record)
+        as_in_xpath = any(column.as_in_xpath for column in table.columns)
+        layout = Layout(named, paths, types, table.record, as_in_xpath)
         # A row may be a large element, so the reader waits after each batch.
         inlet = Inlet(self.name, capacity=1, detail=table.record)
         plan = Plan(Source, (inlet,), (), columns)
