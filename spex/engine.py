@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from spex.match import Match
@@ -107,19 +107,9 @@ class Unconverted(NamedTuple):
     delivery: Delivery
 
 
-class Fields(Protocol):
-    """Records whose columns are yet to be chosen: their attributes and leaves. It is picklable."""
-
-    @property
-    def nbytes(self) -> int: ...
-
-    def __len__(self) -> int: ...
-
-    def most_per_record(self, first: int) -> dict[str, int]:
-        """How often each path occurs at most in one of the first records, in order of coming."""
-
-    def spread(self, columns: Sequence[Column]) -> tuple[Converted, list[str]]:
-        """The rows, and the paths of the values that found no place in them."""
+# The paths in some records, such as "", "/a" and "/a/@k", in the order of their coming. Each has
+# its count and its `spex.output.traits`. "/a/." comes where "/a" first turns out to be a field.
+Fields: TypeAlias = dict[str, tuple[int, int]]
 
 
 class Total(NamedTuple):
@@ -237,7 +227,7 @@ class Pass(Protocol):
         """
 
     def take_fields(self, at_least_bytes: int = 0) -> Fields | None:
-        """The same for a table of all fields."""
+        """The same for a survey of records."""
 
     def shed(self, table: int, share: float) -> None:
         """Skips that share of a table's records at random, before their columns are built."""

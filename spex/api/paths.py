@@ -15,7 +15,7 @@ from spex.output.markup import leaf_xml
 from spex.output.writers import shortened, visible
 from spex.source.listing import Source
 from spex.tables.outline import OutlinePlan, Outlines, Path, Survey
-from spex.tables.proposal import likeliest_table, rows_command
+from spex.tables.proposal import declarations, likeliest_table, rows_command
 
 _WIDEST_COLUMN, _SHORTEST_SAMPLE = 110, 20
 
@@ -49,7 +49,7 @@ class Outline(Sequence[Path]):
         self.namespaces = sorted(survey.namespaces)
         table = likeliest_table(survey.root)
         self.record = table.record if table else None
-        self.columns = {each.heading: each.xpath for each in table.columns} if table else {}
+        self.columns = dict(declarations(table.columns)) if table else {}
         self.command = rows_command(table, _input_words(files, settings)) if table else None
 
     def __len__(self) -> int:

@@ -204,14 +204,18 @@ def workers_on(
 async def _matches_as_they_come(
     source: Any, intake: Intake[list[Match]]
 ) -> AsyncGenerator[Match, None]:
-    # Stream readers iterate by lines, and so would wait for a line end that may never come.
-    async for chunk in _reads(source) if hasattr(source, "at_eof") else source:
+    async for chunk in chunks_of(source):
         for batch in intake.feed(chunk):
             for match in batch:
                 yield match
     for batch in intake.close():
         for match in batch:
             yield match
+
+
+def chunks_of(source: Any) -> AsyncIterable[Chunk]:
+    """Stream readers iterate by lines, and so would wait for a line end that may never come."""
+    return _reads(source) if hasattr(source, "at_eof") else source
 
 
 async def _reads(reader: Any) -> AsyncGenerator[bytes, None]:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 class Session(Listener):
     """From the opening of the outputs to their end. A bad document does not stop the rest."""
 
+    survives_failures = True
+
     def __init__(
         self,
         arguments: Arguments,
@@ -51,7 +53,8 @@ class Session(Listener):
         for path in self.paths:
             refuse_to_overwrite(path, arguments, self._files, other_inputs)
         rejects = self._accept_rejects(other_inputs)
-        grows = may_grow and (settings.follow or any(map(_is_stream, self._files)))
+        self.may_never_end = settings.follow or any(map(_is_stream, self._files))
+        grows = may_grow and self.may_never_end
         self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
         self.workers: Workers | None = None
         self.progress = None

@@ -39,6 +39,8 @@ def warn_in_python(message: str) -> None:
 class Listener:
     """Hears what happens besides items. This one suits Python: a bad document raises."""
 
+    survives_failures = False
+
     def __init__(self, warn: Warn = warn_in_python) -> None:
         self.warn = warn
 
@@ -91,6 +93,10 @@ class Driver(Generic[Item]):
         """Lazily. Only a source of the wrong type is refused at once."""
         lister = self.job.settings.lister(self.listener.warn)
         return self.deliver(self._read([lister.inputs(source) for source in sources]))
+
+    def run_inputs(self, inputs: Inputs) -> Generator[Item, None, None]:
+        """For sources that are listed already."""
+        return self.deliver(self._read([inputs]))
 
     def run_through(self, *sources: Source) -> None:
         """For a job whose items are of no interest."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from spex.engine import Column, Converted, Fault, FirstNumber
@@ -17,9 +16,7 @@ from spex.output.packing import (
     NO_KEY,
     SEVERAL,
     PackedRow,
-    pack_items,
     packed_rows,
-    unpack_items,
 )
 from spex.output.places import with_places
 from spex.output.rows import format_rows
@@ -84,44 +81,6 @@ def _as_object(type: ColumnType, value: Any) -> Any:
     if type.children:
         return [_as_object(type.children[0], item) for item in value]
     return EPOCH.date() + timedelta(value) if type.kind == "date" else EPOCH + value * MICROSECOND
-
-
-class PythonFields:
-    """Packed rows of one cell, which is a list of paths and values by turns."""
-
-    def __init__(self, packed: bytes, delivery: Delivery) -> None:
-        self._packed, self._delivery = packed, delivery
-        self.nbytes = len(packed)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in packed_rows(self._packed, [1]))
-
-    def most_per_record(self, first: int) -> dict[str, int]:
-        most: Counter[str] = Counter()
-        for row in islice(packed_rows(self._packed, [1]), first):
-            most |= Counter(path for path, _ in _fields(row))
-        return dict(most)
-
-    def spread(self, columns: Sequence[Column]) -> tuple[Converted, list[str]]:
-        is_list = {column.xpath: column.type.kind == "list" for column in columns}
-        rows, unplaced = [], {}
-        for row in packed_rows(self._packed, [1]):
-            cells: dict[str, str] = {}
-            for path, value in _fields(row):
-                if is_list.get(path):
-                    cells[path] = cells.get(path, "") + pack_items([value])
-                elif path in is_list and path not in cells:
-                    cells[path] = value
-                else:
-                    unplaced[path] = True
-            is_shed = row.cells is None
-            rows.append(row if is_shed else row._replace(cells=list(map(cells.get, is_list))))
-        return convert_rows(rows, [columns], self._delivery)[0], list(unplaced)
-
-
-def _fields(row: PackedRow) -> Iterable[tuple[str, str]]:
-    items = unpack_items(row.cells[0] if row.cells else None)
-    return zip(items[::2], items[1::2], strict=True)
 
 
 class _FirstNumberError(Exception):

@@ -6,10 +6,11 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from spex.engine import Converted, FirstNumber, Unconverted
+from spex.engine import Converted, Fields, FirstNumber, Unconverted
 from spex.errors import ConversionError
 from spex.network.base import Node, Stream, Transducer
-from spex.network.batches import PythonFields, convert_packed, has_fault
+from spex.network.batches import convert_packed, has_fault
+from spex.network.fields import count_fields
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
@@ -249,9 +250,9 @@ class Rows(Output):
             self.limit = 0
         return tables
 
-    def take_fields(self, at_least_bytes: int) -> PythonFields | None:
+    def take_fields(self, at_least_bytes: int) -> Fields | None:
         packed = self._take(at_least_bytes)
-        return PythonFields(packed, self.delivery) if packed else None
+        return count_fields(packed) if packed else None
 
     def _take(self, at_least_bytes: int) -> bytes:
         if len(self.packed) < at_least_bytes:

@@ -9,7 +9,7 @@ from spex.plan import transducers as specs
 from spex.plan.functions import FUNCTIONS
 from spex.plan.values import SPACE
 
-_XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
+XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
 _NUMERIC = frozenset("0123456789+-.eE \t\r\n")
 _LONGEST_PLAIN_NUMBER = 4096
 
@@ -17,7 +17,7 @@ _LONGEST_PLAIN_NUMBER = 4096
 def is_nil(node: Node) -> bool:
     """Whether it is an element that xsi:nil marks as having no value."""
     return node.tag is not None and any(
-        (each.uri, each.name.rpartition(":")[2]) == _XSI_NIL
+        (each.uri, each.name.rpartition(":")[2]) == XSI_NIL
         and each.value.strip(SPACE) in ("true", "1")
         for each in node.tag.attributes
     )

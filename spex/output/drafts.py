@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Self
 from unicodedata import normalize
@@ -31,6 +32,10 @@ class Drafts:
         self._woken(path)
         self._refuse_namesake(file)
 
+    def draft_of(self, path: str) -> str:
+        """The name under which a library can write it."""
+        return self._files[path].draft
+
     def write(self, path: str, data: bytes) -> None:
         self._woken(path).write(data)
 
@@ -38,6 +43,16 @@ class Drafts:
         (file := self._woken(path)).complete()
         file.rest()
         self._finished[path] = None
+
+    def finish_together(self, paths: Sequence[str]) -> None:
+        """If one cannot be finished, none is."""
+        try:
+            for path in paths:
+                self.finish(path)
+        except BaseException:
+            for path in paths:
+                self.drop(path)
+            raise
 
     def commit(self, path: str) -> None:
         """Of a finished one, before the end."""

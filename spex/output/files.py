@@ -142,12 +142,12 @@ class WholeFile(File):
         self._old = os.stat(path) if os.path.exists(path) else None
         if self._old:
             os.close(os.open(path, os.O_WRONLY))  # A file that is write-protected stays.
-        self._draft = os.path.join(
+        self.draft = os.path.join(
             os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
         )
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
-            descriptor = os.open(self._draft, flags, 0o600 if self._old else 0o666)
+            descriptor = os.open(self.draft, flags, 0o600 if self._old else 0o666)
         except PermissionError:
             if not self._old:
                 raise
@@ -161,7 +161,7 @@ class WholeFile(File):
                 os.fchown(self.descriptor, self._old.st_uid, -1)
             _copy_extended_attributes(self._target, self.descriptor)
             with suppress(OSError):
-                os.chmod(self._draft, stat.S_IMODE(self._old.st_mode) & 0o777)
+                os.chmod(self.draft, stat.S_IMODE(self._old.st_mode) & 0o777)
 
     def flush(self) -> None:
         """Nobody reads it before the end."""
@@ -176,13 +176,13 @@ class WholeFile(File):
 
     def ignores_case(self) -> bool:
         """Whether its folder does."""
-        folder, name = os.path.split(self._draft)
+        folder, name = os.path.split(self.draft)
         return os.path.exists(os.path.join(folder, name.upper()))
 
     def wake(self) -> None:
         if self.descriptor == _RESTING:
             with _explained(self.path):
-                self.descriptor = os.open(self._draft, os.O_WRONLY | os.O_APPEND)
+                self.descriptor = os.open(self.draft, os.O_WRONLY | os.O_APPEND)
 
     def complete(self) -> None:
         super().flush()
@@ -192,7 +192,7 @@ class WholeFile(File):
 
     def commit(self) -> None:
         with _explained(self.path):
-            os.replace(self._draft, self._target)
+            os.replace(self.draft, self._target)
         with suppress(OSError):
             os.unlink(partial_path(self.path))
 
@@ -203,7 +203,7 @@ class WholeFile(File):
             super().flush()
         partial = partial_path(self.path)
         try:
-            os.replace(self._draft, partial)
+            os.replace(self.draft, partial)
         except OSError as error:
             return f"cannot keep what was found as {partial}: {error.strerror}"
         fate = "is unchanged" if self._old else "was not written"
@@ -213,7 +213,7 @@ class WholeFile(File):
         if self.descriptor != _RESTING:
             super().close()
         with suppress(OSError):
-            os.unlink(self._draft)
+            os.unlink(self.draft)
 
 
 def _copy_extended_attributes(path: str, descriptor: int) -> None:

@@ -33,6 +33,7 @@ class Outputs:
 
     Attributes:
         has_failed: Set it after an error that the run has survived.
+        guarded_elsewhere: The cells that writers of other files have guarded.
         notes: What the user should know of files that were not written.
     """
 
@@ -45,6 +46,7 @@ class Outputs:
         self._flushed = self._sealed = time.monotonic()
         self.before_printing: Callable[[], None] | None = None
         self.has_failed = False
+        self.guarded_elsewhere = 0
         self.notes: list[str] = []
 
     def __enter__(self) -> Self:
@@ -99,7 +101,7 @@ class Outputs:
 
     @property
     def guarded_cells(self) -> int:
-        return sum(writer.guarded for writer, _ in self._writers)
+        return self.guarded_elsewhere + sum(writer.guarded for writer, _ in self._writers)
 
     def begin(self) -> None:
         """The inputs are open."""
@@ -126,6 +128,10 @@ class Outputs:
     def flush(self) -> None:
         for writer, _ in self._writers:
             writer.flush()
+
+    def forget_signal(self) -> None:
+        """See `Signals.forget`."""
+        self._signals.forget()
 
     def hold_signals(self) -> None:
         """The run is over, so a first signal lets its files get into their places."""

@@ -36,7 +36,7 @@ class Signals:
         self._previous: dict[int, Any] = {}
         self._cancel_grace: Callable[[], None] = lambda: None
         self._is_ending = False
-        self._caught_at = 0.0
+        self._echoes_until = 0.0
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(_signal, name, None)
             usual = (_signal.SIG_DFL, _signal.default_int_handler)
@@ -52,6 +52,12 @@ class Signals:
         self._is_ending = True
         self._cancel_grace()
 
+    def forget(self) -> None:
+        """The run has seen the signal, and will raise it once its remaining work is done."""
+        global _caught
+        self._cancel_grace()
+        _caught = None
+
     def close(self) -> None:
         global _caught
         self._cancel_grace()
@@ -61,10 +67,10 @@ class Signals:
 
     def _catch(self, number: int, frame: FrameType | None) -> None:
         global _caught
-        if _caught and time.monotonic() - self._caught_at < _ECHO_SECONDS:
+        if time.monotonic() < self._echoes_until:
             return
         check()  # A later signal does not wait.
-        self._caught_at, _caught = time.monotonic(), number
+        self._echoes_until, _caught = time.monotonic() + _ECHO_SECONDS, number
         if not self._is_ending:
             from threading import Timer
 

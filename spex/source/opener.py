@@ -31,7 +31,7 @@ class Opener:
     """An input that cannot be opened becomes a document that cannot be read."""
 
     def __init__(self, choice: Choice, threads: int | None) -> None:
-        self._choice, self._threads = choice, threads
+        self.choice, self._threads = choice, threads
 
     def contents(self, inputs: Iterable[InputFile | Document | Note | Contents]) -> Contents:
         for each in inputs:
@@ -71,7 +71,7 @@ class Opener:
                     yield from self.stream(inner, self._decompress(origin, format, whole))
                 elif origin.member:
                     yield _missing(origin, f"{origin.name} is no archive")
-                elif self._choice.verdict(origin):
+                elif self.choice.verdict(origin):
                     yield from _document(origin, head, whole)
             except SourceError as error:
                 yield from self._failure(origin, error)
@@ -80,7 +80,7 @@ class Opener:
 
     def _failure(self, origin: Origin, error: SourceError) -> Contents:
         """A file that no glob chose is opened only because it may be an archive."""
-        if self._choice.verdict(origin) or formats.looks_like_archive(origin.name or ""):
+        if self.choice.verdict(origin) or formats.looks_like_archive(origin.name or ""):
             yield unreadable(origin, error)
 
     def _url(self, file: InputFile) -> Contents:
@@ -124,7 +124,7 @@ class Opener:
                     shelf.keep(name, content)
                 elif member := _member(origin, name):
                     has_member = True
-                    if self._choice.verdict(member) is not False:
+                    if self.choice.verdict(member) is not False:
                         folder = shelf.folder_of(name) or origin.folder
                         yield from self.stream(member._replace(folder=folder), content)
         if origin.member and not has_member:

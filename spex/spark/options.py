@@ -7,16 +7,17 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
-from spex.api.rows import rows_job
+from spex.api.rows import layout_for, rows_job
 from spex.cluster.planning import checked_split_bytes
 from spex.driver.job import Job
 from spex.driver.keywords import Options
 from spex.driver.settings import positive, suggestion
+from spex.tables.fields import Layout
 from spex.tables.reading import Records
 
 _OWN = (
     *("path", "paths", "record", "columns", "on_error", "with_filename", "line_number"),
-    *("trim", "split_bytes", "index_folder", "max_files_per_trigger"),
+    *("nested", "infer_types", "trim", "split_bytes", "index_folder", "max_files_per_trigger"),
 )
 _SHARED = tuple(
     name
@@ -28,6 +29,7 @@ _SHARED = tuple(
 class Request(NamedTuple):
     paths: list[str]
     job: Job[Records]
+    layout: Layout
     split_bytes: int
     index_folder: str | None
     max_files_per_trigger: int | None
@@ -52,6 +54,7 @@ def parse_request(options: Mapping[str, str]) -> Request:
         given.pop("index_folder", None),
         None if most_files is None else positive("max_files_per_trigger", most_files),
     )
+    wishes = given.pop("nested", False), given.pop("infer_types", False)
     job = rows_job(
         given.pop("record"),
         given.pop("columns", None),
@@ -61,7 +64,8 @@ def parse_request(options: Mapping[str, str]) -> Request:
         given.pop("line_number", False),
         cast(Options, given | {"threads": 1}),
     )
-    return Request(list(map(without_file_scheme, paths)), job, *own)
+    layout = layout_for(job, *wishes)
+    return Request(list(map(without_file_scheme, paths)), job, layout, *own)
 
 
 def without_file_scheme(path: str) -> str:
@@ -99,6 +103,7 @@ def _json(name: str, text: str) -> Any:
 _CONVERTERS: dict[str, Callable[[str, str], Any]] = {
     **dict.fromkeys(("paths", "columns", "namespaces", "variables"), _json),
     **dict.fromkeys(("strict", "trim", "recover", "hidden", "with_filename", "line_number"), _flag),
+    **dict.fromkeys(("nested", "infer_types", "skip_broken"), _flag),
     "glob": lambda name, text: _json(name, text) if text.startswith('["') else text,
     "split_bytes": _number,
 }

@@ -22,7 +22,7 @@ from spex.source.opener import usable_cores
 from spex.spark.options import Request
 from spex.spark.schemas import arrow_schema_of
 from spex.tables.columns import Column, for_lone_task
-from spex.tables.reading import TableReader, TableScan, with_place_columns
+from spex.tables.reading import TableReader, with_place_columns
 
 _BATCH_BYTES = 2 << 20
 
@@ -52,9 +52,10 @@ class Partitions:
         start = task[0].start if task and isinstance(task[0], Split) else None
         place = f", in the split from byte {start.position}" if start else ""
         records = reader.driver.deliver(_with_ends(job, task))
-        with closing(TableScan(reader, records, self._columns)) as scan:
-            for batch in scan.batches(place):
+        with closing(reader.checked(records, place)) as batches:
+            for batch in batches:
                 yield _as_asked(pyarrow.record_batch(batch), schema)
+        reader.finish()
 
     def _cuts(self, file: InputFile, codec: str) -> Generator[Cut, None, None]:
         request = self._request

@@ -11,7 +11,7 @@ from spex.errors import LimitError, QueryError
 from spex.output.column_types import KINDS, NESTING, STRING, ColumnType
 from spex.output.times import CERTAIN
 
-FIELDS = ColumnType("fields")  # of the one column that stands for those yet to be discovered
+FIELDS = ColumnType("fields")  # of the one column of a survey, which finds the automatic ones
 # Two types that users cannot declare. `each` is a list of its one field's value at each node, and
 # `own-text` the stripped text outside an element's children, or null if there is none.
 EACH, OWN_TEXT = ColumnType("each"), ColumnType("own-text")

@@ -1,29 +1,36 @@
-"""Columns that nobody named: the attributes and leaves of the first records."""
+"""Columns that nobody named, from the fields that a survey has found."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from spex.driver.part import FAILURES
-from spex.driver.sink import Warn
-from spex.engine import Converted, Fields
-from spex.output.column_types import LIST, STRING
-from spex.tables.columns import FIELDS, Column
-from spex.tables.plan import several_warning
+from spex.output import traits
+from spex.output.column_types import STRING, ColumnType
+from spex.output.places import with_places
+from spex.tables.columns import EACH, OWN_TEXT, Column, completed
 
-ALL_FIELDS = (Column("fields", ".", FIELDS),)
-SAMPLED_RECORDS = 1000
-_MOST_SAMPLED_BYTES = 128 << 20
-_MOST_REPORTED = 200
+if TYPE_CHECKING:
+    from spex.driver.job import Job
+    from spex.engine import Fields
+    from spex.tables.plan import TablePlan
 
-Pieces = Generator[Fields, None, None]
+KEYS = ("_id", "_parent_id", "_position")  # of related tables
+_PLAIN_NAME = r"([^\W\d][\w.-]*:)?[^\W\d][\w.-]*"
 
 
-def column_names(paths: Sequence[str]) -> list[str]:
+class Layout(NamedTuple):
+    """How fields become columns."""
+
+    # "flat": a column for each field. "nested": one for each child of the record.
+    # "related": flat, but what repeats is a column of rows.
+    form: str = "flat"
+    infers_types: bool = False
+
+
+def column_names(paths: Sequence[str], reserved: Sequence[str] = ()) -> list[str]:
     """Names that SQL takes without quotes, and that differ in more than case.
 
     >>> column_names(["@id", "dc:title", "author/name", "id", "."])
@@ -32,7 +39,7 @@ def column_names(paths: Sequence[str]) -> list[str]:
     plain = [
         "text" if path == "." else re.sub("[-/:.]", "_", path.replace("@", "")) for path in paths
     ]
-    taken, names, uses = {name.lower() for name in plain}, [], Counter[str]()
+    taken, names, uses = {name.lower() for name in plain}, [], Counter(reserved)
     for name in plain:
         key = name.lower()
         uses[key] += 1
@@ -42,63 +49,117 @@ def column_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-class Discovery:
-    """Holds back the first rows of the column ALL_FIELDS, and finds the real columns in them."""
+def automatic_columns(fields: Fields, layout: Layout, job: Job[Any]) -> tuple[Column, ...]:
+    """For the table of this job. Without a record there are none."""
+    if not fields:
+        return ()
+    chooser = _Chooser(fields, layout.infers_types, cast("TablePlan", job.plan).keywords)
+    places = [each.name for each in with_places((), job.delivery_for(None))]
+    if layout.form == "nested":
+        return completed(chooser.nested(""))
+    if layout.form == "related":
+        return completed(chooser.related("", chooser.leaves, [*places, *KEYS]))
+    return completed(chooser.flat(places))
 
-    def __init__(self, pieces: Pieces, warn: Warn, found: tuple[Column, ...] | None = None) -> None:
-        """`found` has the columns, if another reading has sampled them already."""
-        self._pieces, self._warn = pieces, warn
-        self._held: list[Fields] = []
-        self._failure: BaseException | None = None
-        self._reported: set[str] = set()
-        self._sampled = SAMPLED_RECORDS if found else 0
-        self.columns = found or self._sample()
 
-    def _sample(self) -> tuple[Column, ...]:
-        most: Counter[str] = Counter()  # in one record
-        size = 0
-        try:
-            for fields in self._pieces:
-                self._held.append(fields)
-                wanted = SAMPLED_RECORDS - self._sampled
-                most |= Counter(fields.most_per_record(wanted))
-                self._sampled += min(wanted, len(fields))
-                size += fields.nbytes
-                if self._sampled == SAMPLED_RECORDS or size > _MOST_SAMPLED_BYTES:
-                    break
-        except FAILURES as error:
-            if not self._sampled:
-                raise
-            self._failure = error
-        paths = list(most) or ["."] * bool(self._sampled)
-        return tuple(
-            Column(name, path, LIST if most[path] > 1 else STRING)
-            for name, path in zip(column_names(paths), paths, strict=True)
-        )
+def places_in(fields: Fields) -> dict[str, tuple[bool, object]]:
+    """All that decides columns of text: whether each path repeats, and what else counts."""
+    counted = traits.HAS_TEXT | traits.HAS_CHILDREN
+    return {
+        path: (bool(own & traits.REPEATS), (own & counted, count == fields[_parent(path)][0]))
+        for path, (count, own) in fields.items()
+    }
 
-    def pieces(self) -> Generator[list[Converted], None, None]:
-        """All rows, in the real columns."""
-        held = (self._held.pop(0) for _ in range(len(self._held)))
-        with closing(self._pieces):
-            for fields in chain(held, self._pieces):
-                converted, unplaced = fields.spread(self.columns)
-                self._report([path for path in unplaced if path not in self._reported])
-                yield [converted]
-        if self._failure:
-            raise self._failure
 
-    def _report(self, paths: list[str]) -> None:
-        if not paths or len(self._reported) > _MOST_REPORTED:
-            return
-        paths = paths[: _MOST_REPORTED + 1 - len(self._reported)]
-        self._reported.update(paths)
-        names = {column.xpath: column.name for column in self.columns}
-        for path in filter(names.__contains__, paths):
-            self._warn(several_warning(names[path], path))
-        if late := [path for path in paths if path not in names]:
-            self._warn(
-                f"left out, because the first {self._sampled:,} records have no such field:"
-                f" {', '.join(late)}; name the columns with -f (columns= in Python)"
-            )
-        if len(self._reported) > _MOST_REPORTED:
-            self._warn("any further fields that are left out are not named; see spex paths")
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _relative(above: str, path: str) -> str:
+    return path[len(above) + 1 :] or "."
+
+
+def _list_of(name: str, xpath: str, type: ColumnType) -> Column:
+    return Column(name, xpath, ColumnType("list", (type,)))
+
+
+class _Chooser:
+    def __init__(self, fields: Fields, infers_types: bool, keywords: dict[str, Any]) -> None:
+        self._fields, self._infers_types = fields, infers_types
+        self._is_strict, self._bound = keywords["strict"], keywords["namespaces"]
+        self.leaves = [path[:-2] for path in fields if path.endswith("/.")] or [""]
+        self._children: dict[str, list[str]] = {}
+        for path in sorted(fields, key=lambda path: "/@" not in path):
+            if path and not path.endswith("/."):
+                self._children.setdefault(_parent(path), []).append(path)
+
+    def flat(self, reserved: Sequence[str]) -> tuple[Column, ...]:
+        names = column_names([_relative("", leaf) for leaf in self.leaves], reserved)
+        pairs = zip(names, self.leaves, strict=True)
+        return tuple(self._in_step(name, "", leaf) for name, leaf in pairs)
+
+    def nested(self, above: str) -> tuple[Column, ...]:
+        columns = []
+        for path in self._children.get(above, ()):
+            name, xpath = _relative(above, path), self._xpath(above, path)
+            repeats = self._has(path, traits.REPEATS)
+            if path in self._children:
+                kind = "rows" if repeats else "struct"
+                columns.append(Column(name, xpath, ColumnType(kind), self.nested(path)))
+            else:
+                columns.append((_list_of if repeats else Column)(name, xpath, self._type(path)))
+        if self._has(above, traits.HAS_TEXT) or not columns:
+            is_mixed = self._has(above, traits.HAS_CHILDREN)
+            columns.append(Column("#text", ".", OWN_TEXT if is_mixed else self._type(above)))
+        return tuple(columns)
+
+    def related(
+        self, above: str, leaves: list[str], reserved: Sequence[str] = KEYS
+    ) -> tuple[Column, ...]:
+        groups: dict[str, list[str]] = {}
+        for leaf in leaves:
+            groups.setdefault(next(self._repeating(above, leaf), leaf), []).append(leaf)
+        names = column_names([_relative(above, path) for path in groups], reserved)
+        columns = []
+        for name, (path, inner) in zip(names, groups.items(), strict=True):
+            if inner == [path]:
+                columns.append(self._in_step(name, above, path))
+            else:
+                fields = self.related(path, inner)
+                columns.append(Column(name, self._xpath(above, path), ColumnType("rows"), fields))
+        return tuple(columns)
+
+    def _in_step(self, name: str, above: str, leaf: str) -> Column:
+        """It has one level of lists for each step that repeats, with a place for each node."""
+        group = next(self._repeating(above, leaf), None)
+        if group is None:
+            return Column(name, self._xpath(above, leaf), self._type(leaf))
+        item = self._in_step("", group, leaf)
+        is_single = item.type.kind not in ("list", "each")
+        if is_single and self._fields[leaf][0] == self._fields[group][0]:
+            return _list_of(name, self._xpath(above, leaf), item.type)  # Each place is filled.
+        return Column(name, self._xpath(above, group), EACH, (item,))
+
+    def _repeating(self, above: str, leaf: str) -> Iterator[str]:
+        """The paths on the way down, the outermost first."""
+        for step in leaf[len(above) :].split("/")[1:]:
+            if self._has(above := f"{above}/{step}", traits.REPEATS):
+                yield above
+
+    def _has(self, path: str, trait: int) -> bool:
+        return bool(self._fields[path][1] & trait)
+
+    def _type(self, path: str) -> ColumnType:
+        return traits.inferred_type(self._fields[path][1]) if self._infers_types else STRING
+
+    def _xpath(self, above: str, path: str) -> str:
+        return "/".join(map(self._step, path[len(above) :].split("/")[1:])) or "."
+
+    def _step(self, step: str) -> str:
+        """It matches the name as it is written, whatever the query's prefixes mean."""
+        name = step.removeprefix("@")
+        prefix, is_attribute = name.rpartition(":")[0], name != step
+        is_by_uri = (self._is_strict or prefix in self._bound) and (prefix or not is_attribute)
+        if is_by_uri or not re.fullmatch(_PLAIN_NAME, name):
+            return f"{'@' * is_attribute}*[name() = '{name}']"
+        return step

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spex.driver.loop import Driver
@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 class NameHints:
     """It watches a driver whose settings collect names."""
 
-    def __init__(self, driver: Driver[Any]) -> None:
+    def __init__(self, driver: Driver[Any], plan: TablePlan) -> None:
+        """The `plan` has the names that the user wrote."""
         from spex.driver.near_names import name_tests
 
-        self._driver, self._plan = driver, cast("TablePlan", driver.job.plan)
+        self._driver, self._plan = driver, plan
         self._xpaths = [
             xpath
             for record, columns in self._plan.tables

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from spex.output.column_types import LIST, STRING
+from spex.output.column_types import LIST, STRING, ColumnType
 from spex.tables.columns import Column
 from spex.tables.fields import column_names
 from spex.tables.outline import Branch
@@ -41,35 +42,62 @@ def _heaviest_repeating(above: Branch) -> Branch | None:
     return max(filter(None, found), key=_weight, default=None)
 
 
-def _leaves(above: Branch, share: float, is_list: bool) -> Iterator[tuple[Branch, float, bool]]:
-    """Each with about the share of records that have it, and whether one can have several."""
+class _Leaf(NamedTuple):
+    path: str
+    share: float  # about that of the records that have it
+    groups: tuple[str, ...]  # the paths that repeat, on the way down to it and with it
+
+
+def _leaves(above: Branch, share: float, groups: tuple[str, ...]) -> Iterator[_Leaf]:
     for branch in above.children.values():
-        its_share, repeats = share * branch.parents / above.count, is_list or branch.repeats
+        its_groups = (*groups, branch.path) if branch.repeats else groups
+        leaf = _Leaf(branch.path, share * branch.parents / above.count, its_groups)
         if branch.sample:
-            yield branch, its_share, repeats
+            yield leaf
         if branch.is_recursive == above.is_recursive:
-            yield from _leaves(branch, its_share, repeats)
+            yield from _leaves(branch, leaf.share, its_groups)
 
 
 def _columns(record: Branch) -> tuple[Column, ...]:
     """The commonest and nearest leaves, in the order in which they were met."""
-    leaves = [
-        (leaf.path[len(record.path) + 1 :], share, is_list)
-        for leaf, share, is_list in _leaves(record, 1.0, False)
-    ]
-    best = sorted(leaves, key=lambda leaf: -leaf[1] / (2 + leaf[0].count("/") + leaf[2]))
-    chosen = {path: is_list for path, _, is_list in sorted(best[:_MOST_COLUMNS], key=leaves.index)}
+
+    def rank(leaf: _Leaf) -> float:
+        return -leaf.share / (1 + leaf.path.count("/", len(record.path)) + bool(leaf.groups))
+
+    leaves = list(_leaves(record, 1.0, ()))
+    chosen = sorted(sorted(leaves, key=rank)[:_MOST_COLUMNS], key=leaves.index)
     if record.sample or not chosen:
-        chosen["."] = False
-    return tuple(
-        Column(name, path, LIST if chosen[path] else STRING)
-        for path, name in zip(chosen, column_names(list(chosen)), strict=True)
-    )
+        chosen.append(_Leaf(record.path, 1.0, ()))
+    return _grouped(record.path, chosen, 0)
+
+
+def _grouped(above: str, leaves: list[_Leaf], level: int) -> tuple[Column, ...]:
+    """Leaves under one repeating element belong together, as the fields of its rows."""
+    groups: dict[str, list[_Leaf]] = {}
+    for leaf in leaves:
+        groups.setdefault((*leaf.groups[level:], leaf.path)[0], []).append(leaf)
+    columns = []
+    for group, (first, *others) in groups.items():
+        xpath = (group if others else first.path)[len(above) + 1 :] or "."
+        if others:
+            fields = _grouped(group, groups[group], level + 1)
+            columns.append(Column("", xpath, ColumnType("rows"), fields))
+        else:
+            columns.append(Column("", xpath, LIST if first.groups[level:] else STRING))
+    names = column_names([column.xpath for column in columns])
+    return tuple(column._replace(name=name) for column, name in zip(columns, names, strict=True))
+
+
+def declarations(columns: Sequence[Column], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The heading and the XPath of each column and of each field."""
+    for column in columns:
+        yield prefix + column.heading, column.xpath
+        yield from declarations(column.fields, f"{prefix}{column.name}.")
 
 
 def rows_command(table: Table, words: Sequence[str]) -> str:
     """For a POSIX shell. `words` are the files, and the options that reading them needs."""
     line = ["spex", "rows", table.record, *words]
-    for column in table.columns:
-        line += "-f", f"{column.heading}={column.xpath}"
+    for heading, xpath in declarations(table.columns):
+        line += "-f", f"{heading}={xpath}"
     return shlex.join(line)

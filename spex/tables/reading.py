@@ -10,12 +10,11 @@ from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver, Listener, Workers
 from spex.driver.settings import Settings
 from spex.driver.sink import Sink, Warn
-from spex.engine import Batch, Converted, Fault, Fields, FirstNumber, Pass, Unconverted
+from spex.engine import Batch, Converted, Fault, FirstNumber, Pass, Unconverted
 from spex.errors import ConversionError
 from spex.output.packing import SEVERAL
 from spex.output.places import with_places
 from spex.tables.columns import Column
-from spex.tables.fields import ALL_FIELDS, Discovery
 from spex.tables.plan import TablePlan
 from spex.tables.several import GO_ON, bad_key
 
@@ -28,8 +27,7 @@ if TYPE_CHECKING:
 ON_ERROR = ("error", "null", "skip")
 
 Batches = Generator[Batch, None, None]
-# Some of each table, or of the one whose columns are unknown.
-Records = list[Converted] | Unconverted | Fields
+Records = list[Converted] | Unconverted  # some of each table
 
 
 class Tables(Sink[Records]):
@@ -43,8 +41,7 @@ class Tables(Sink[Records]):
     delivers: ClassVar = {"format": "plain"}
     needs_places = True  # for the message about a value that does not convert
 
-    def __init__(self, plan: TablePlan) -> None:
-        self.has_columns = plan.tables[0].columns != ALL_FIELDS
+    def __init__(self) -> None:
         self.gather = 0
         self.shares: dict[int, float] = {}
 
@@ -57,15 +54,14 @@ class Tables(Sink[Records]):
         return self
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[Records]:
-        take = engine_pass.take_rows if self.has_columns else engine_pass.take_fields
-        while records := take(self.gather * may_wait):
+        while records := engine_pass.take_rows(self.gather * may_wait):
             yield records
         self._shed(engine_pass)
 
     def weight(self, item: Records) -> int:
         if isinstance(item, Unconverted):
             return len(item.packed)
-        return sum(each.batch.nbytes for each in item) if isinstance(item, list) else item.nbytes
+        return sum(each.batch.nbytes for each in item)
 
     def warns_once(self, message: str) -> bool:
         return message.startswith("column ")
@@ -85,7 +81,7 @@ def table_job(
     plan: TablePlan, engine: str, settings: Settings, on_error: str, warn: Warn
 ) -> Job[Records]:
     settings = settings.delivering(on_error=checked_on_error(on_error))
-    return Job(plan, load_engine(plan, engine, warn), Tables(plan), settings)
+    return Job(plan, load_engine(plan, engine, warn), Tables(), settings)
 
 
 class TableReader:
@@ -109,9 +105,6 @@ class TableReader:
         self._records = [0] * len(self._tables)
         self.shed_records = [0] * len(self._tables)
         self.unconverted = [0] * len(self._tables)
-
-    def read(self, *sources: Any) -> TableScan:
-        return TableScan(self, self.driver.run(*sources))
 
     def start(self) -> TableRun:
         """A pass that is given its input."""
@@ -192,47 +185,10 @@ class TableReader:
         return error
 
 
-class TableScan:
-    """One table over all documents. It reads nothing before `columns` or `batches` needs it."""
-
-    def __init__(
-        self,
-        reader: TableReader,
-        records: Generator[Any, None, None],
-        found: tuple[Column, ...] | None = None,
-    ) -> None:
-        """`found` has the automatic columns, if another scan has found them already."""
-        self._reader, self._records, self._found = reader, records, found
-        self._discovery: Discovery | None = None
-
-    @property
-    def own_columns(self) -> tuple[Column, ...]:
-        """The named ones, or else the attributes and leaves of the first records."""
-        driver = self._reader.driver
-        if self._reader.sink.has_columns:
-            return cast(TablePlan, driver.job.plan).tables[0].columns
-        if self._discovery is None:
-            self._discovery = Discovery(self._records, driver.listener.warn, self._found)
-        return self._discovery.columns
-
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        return with_place_columns(self.own_columns, self._reader.driver.job)
-
-    def batches(self, place: str = "") -> Batches:
-        if self.own_columns:
-            records = self._discovery.pieces() if self._discovery else self._records
-            yield from self._reader.checked(records, place)
-            self._reader.finish()
-
-    def close(self) -> None:
-        self._records.close()
-
-
 def with_place_columns(columns: tuple[Column, ...], job: Job[Any]) -> tuple[Column, ...]:
     """As the batches have them."""
-    all_columns = with_places(columns, job.delivery_for(None)) if columns else ()
-    return tuple(Column(each.name, each.xpath, each.type) for each in all_columns)
+    places = with_places(columns, job.delivery_for(None))[: -len(columns)]
+    return (*(Column(each.name, each.xpath, each.type) for each in places), *columns)
 
 
 class TableRun:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 
 import pytest
 
@@ -97,6 +98,22 @@ def test_a_schema_picks_and_casts(tmp_path):
     reader = data_source.reader(StructType().add("n", IntegerType()))
     batches = [batch for each in reader.partitions() for batch in reader.read(each)]
     assert [row for batch in batches for row in batch.to_pylist()] == [{"n": n} for n in (1, 2, 3)]
+
+
+def test_automatic_columns_cover_all_partitions(tmp_path):
+    (tmp_path / "r.xml").write_text("<r>" + "<a k='1'/>" * 1100 + "<a><b n='2'/><b/></a></r>")
+    options = {"record": "/r/a", "nested": "true", "infer_types": "true", "split_bytes": "4000"}
+    data_source = source(tmp_path, **options)
+    del data_source.options["columns"]
+    schema = data_source.schema()
+    assert schema.simpleString() == "struct<@k:bigint,b:array<struct<@n:bigint>>>"
+    reader = pickle.loads(pickle.dumps(data_source.reader(schema)))
+    batches = [batch for each in reader.partitions() for batch in reader.read(each)]
+    assert len(batches) > 1
+    last = {"@k": None, "b": [{"@n": 2}, {"@n": None}]}
+    assert [row for each in batches for row in each.to_pylist()] == [{"@k": 1, "b": []}] * 1100 + [
+        last
+    ]
 
 
 def test_offsets_of_version_1(tmp_path):

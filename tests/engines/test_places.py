@@ -15,7 +15,6 @@ from spex.output.column_types import INT
 from spex.output.lines import format_matches
 from spex.plan import compile_query
 from spex.tables.columns import Column
-from spex.tables.fields import ALL_FIELDS
 from tests.engines.running import ENGINES, finish, start
 from tests.engines.test_results import lines_of, rows_of, set_pass, table_pass
 from tests.tokens.recording import TOKENIZERS, pieces
@@ -142,17 +141,6 @@ def test_rows_say_where_their_records_are(engine):
     assert batch.text("csv", False)[0].startswith(b"f,3,1,9\n")
     pyarrow = pytest.importorskip("pyarrow")
     assert pyarrow.record_batch(batch).to_pylist() == batch.dicts()
-
-
-@pytest.mark.parametrize(
-    ("delivery", "place"),
-    [({"label": ""}, {"_file": ""}), ({"line_numbers": True}, {"_line": 2}), ({}, {})],
-)
-def test_so_do_rows_of_fields(engine, delivery, place):
-    run = table_pass(engine, ALL_FIELDS, **delivery)
-    run.feed(b"<r>\n<a k='1'/>")
-    table, _ = pickle.loads(pickle.dumps(run.take_fields())).spread([Column("k", "@k")])
-    assert table.batch.dicts() == [{**place, "k": "1"}]
 
 
 def test_no_column_can_hide_a_place(engine):

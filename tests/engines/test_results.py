@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from spex.engine import Fault
 from spex.matching.plan import SetPlan
 from spex.options import Delivery, Reading
-from spex.output.column_types import INT, LIST, ColumnType
+from spex.output.column_types import INT, ColumnType
 from spex.tables.columns import Column
-from spex.tables.fields import ALL_FIELDS
 from spex.tables.plan import Table, compile_tables
+from spex.tables.survey import SURVEYED
 from tests.engines.running import ENGINES
 from tests.matching.test_agreement import sets
 from tests.strategies import documents
@@ -97,18 +97,14 @@ def test_rows_that_have_waited_can_be_gathered_beyond_a_megabyte():
     assert sum(sizes) + len(rows_of(run)) == 5000
 
 
-def test_fields_are_counted_and_spread(engine):
-    run = table_pass(engine, ALL_FIELDS)
+def test_fields_are_counted(engine):
+    run = table_pass(engine, SURVEYED)
     assert run.take_fields() is None
-    run.feed(b"<r><a k='1'><b>x</b></a><a><c>y</c><b>1</b><b>2</b></a><a><d/></a>")
-    assert run.take_fields(1000) is None
-    fields = pickle.loads(pickle.dumps(run.take_fields()))
-    assert (len(fields), run.results()) == (3, 3)
-    assert fields.nbytes > 0
-    assert list(fields.most_per_record(2).items()) == [("@k", 1), ("b", 2), ("c", 1)]
-    table, unplaced = fields.spread([Column("k", "@k"), Column("b", "b", LIST)])
-    assert table.batch.tuples() == [("1", ["x"]), (None, ["1", "2"]), (None, [])]
-    assert unplaced == ["c", "d"]
+    run.feed(b"<r><a k='1'><b>x</b></a><a><b>1</b><b>2</b></a><a/>")
+    assert run.take_fields(10_000) is None
+    counts = [(path, count) for path, (count, _) in run.take_fields().items()]
+    assert counts == [("", 3), ("/@k", 1), ("/@k/.", 0), ("/b", 3), ("/b/.", 0)]
+    assert run.results() == 3
 
 
 @pytest.mark.parametrize(

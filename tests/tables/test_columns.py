@@ -193,5 +193,5 @@ def test_a_file_is_split_and_its_records_keep_their_numbers(path):
     reader = reader_of(plan, threads=2)
     offset = path.read_bytes().index(b"<a k='x'")
     with pytest.raises(spex.ConversionError, match=rf"record 301 \(byte {offset}\)"):
-        list(reader.read(path).batches())
+        list(reader.checked(reader.driver.run(path)))
     assert reader.driver.statistics["parts"] > 10

@@ -333,5 +333,5 @@ def test_threads_and_executors_give_the_rows_of_one_pass(path):
             )
     plan = compile_tables([Table("//a", [rows_of("b", "b", Column("v", "."))])])
     reader = reader_of(plan, threads=2)
-    assert sum(map(len, reader.read(path).batches())) == 300
+    assert sum(map(len, reader.checked(reader.driver.run(path)))) == 300
     assert reader.driver.statistics["parts"] > 10

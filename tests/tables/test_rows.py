@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime
 import pytest
 
 import spex
-from spex.tables import fields
 
 XML = b"""<r>
 <a s="007" i="-1" f="0.5" b="true" d="2024-01-31" t="2024-01-31T12:00:00Z"><l>x</l><l/></a>
@@ -114,22 +113,6 @@ def test_rows_are_lazy_and_closing_ends_the_reading():
         loop = iter(rows)
         assert next(loop) == {"k": "1"}
     assert len(list(loop)) <= len(fed) < 1000
-
-
-def test_columns_are_found_and_late_fields_reported(engine, monkeypatch):
-    monkeypatch.setattr(fields, "SAMPLED_RECORDS", 2)
-    xml = b"""<r><a id="1"><id>x</id><t>O<sub>2</sub></t><p:q xmlns:p="u" k=""/><e/></a>
-        <a>own<n><m>1</m><m>2</m></n></a>
-        <a late="1"><id>y</id><id>z</id><new>v</new></a><a late="2"/></r>"""
-    with pytest.warns(spex.SpexWarning) as caught:
-        rows = list(spex.rows("/r/a", xml, engine=engine))
-    first = {"id": "1", "id_2": "x", "t_sub": "2", "t": "O2", "p_q_k": "", "e": ""}
-    blank = dict.fromkeys(first) | {"n_m": [], "text": None}
-    own = {"n_m": ["1", "2"], "text": "own12"}
-    assert rows == [blank | first, blank | own, blank | {"id_2": "y"}, blank]
-    repeated, late = (str(warning.message) for warning in caught)
-    assert "id_2:list=id" in repeated
-    assert "the first 2 records have no such field: @late, new;" in late
 
 
 def test_columns_are_found_across_documents_and_a_warning_comes_once(tmp_path):

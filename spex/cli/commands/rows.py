@@ -40,6 +40,12 @@ TABLE = Group(
             values=("NAME=XPATH",),
             repeats=True,
         ),
+        Option("nested", "without -f: keep the structure, with the names of --to-json"),
+        Option("infer-types", "without -f: type each column whose values all convert without loss"),
+        Option(
+            "related",
+            "write a table for each level of repetition, into the folder or the .sqlite file of -o",
+        ),
         Option("trim", "strip the space around each text"),
         ON_ERROR,
         format_option("how to write the rows", TABLE_FORMATS),
@@ -61,6 +67,7 @@ COMMAND = Command(
         ("spex rows //book books.xml -f topic=../@topic --format jsonl", "from the parent"),
         ("spex rows //book books.xml -f authors:list=author", "all matches"),
         ("spex rows //shelf books.xml -f b:rows=book -f b.title -f b.@year:int", "a nested column"),
+        ("spex rows //book books.xml --nested --infer-types --format jsonl", "the whole structure"),
     ),
     takes_files=True,
     notes=(

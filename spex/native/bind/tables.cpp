@@ -62,59 +62,7 @@ Rows* rows_with(nb::handle pass, size_t at_least_bytes) {
   return rows.writer.batch.size() >= std::max<size_t>(at_least_bytes, 1) ? &rows : nullptr;
 }
 
-struct Fields {
-  std::string_view view() const { return {packed.c_str(), packed.size()}; }
-
-  nb::dict most(size_t first) const {
-    std::vector<std::pair<std::string_view, size_t>> counts;
-    {
-      const std::string_view rows = view();
-      const nb::gil_scoped_release release;
-      counts = most_per_record(rows, first);
-    }
-    nb::dict by_path;
-    for (const auto& [path, count] : counts) by_path[to_python_text(path)] = count;
-    return by_path;
-  }
-
-  nb::tuple spread(nb::handle columns) const {
-    const Conversion conversion = load_conversion(nb::make_tuple(columns), delivery);
-    std::vector<FieldColumn> places;
-    for (const nb::handle column : columns) {
-      places.push_back({nb::str(column.attr("xpath")).c_str(),
-                        column.attr("type").attr("kind").equal(nb::str("list"))});
-    }
-    std::vector<std::string_view> unplaced;
-    Converted table;
-    {
-      const std::string_view rows = view();
-      const nb::gil_scoped_release release;
-      Buffer repacked;
-      unplaced = FieldSpreader(std::move(places)).spread(rows, repacked);
-      table = convert_rows(repacked.view(), conversion)[0];
-    }
-    nb::list paths;
-    for (const std::string_view path : unplaced) paths.append(to_python_text(path));
-    return nb::make_tuple(to_python(table), paths);
-  }
-
-  nb::bytes packed;
-  nb::object delivery;
-};
-
-void bind_tables(nb::module_& module) {
-  module.def("convert_rows", convert_packed);
-  nb::class_<Fields>(module, "Fields")
-      .def("__len__", [](const Fields& self) { return count_records(self.view()); })
-      .def_prop_ro("nbytes", [](const Fields& self) { return self.packed.size(); })
-      .def("most_per_record", &Fields::most, "first"_a)
-      .def("spread", &Fields::spread, "columns"_a)
-      .def("__getstate__",
-           [](const Fields& self) { return nb::make_tuple(self.packed, self.delivery); })
-      .def("__setstate__", [](Fields& place, const nb::tuple& state) {
-        new (&place) Fields{nb::cast<nb::bytes>(state[0]), state[1]};
-      });
-}
+void bind_tables(nb::module_& module) { module.def("convert_rows", convert_packed); }
 
 const ModulePart kTables(bind_tables);
 
@@ -136,9 +84,14 @@ nb::object take_fields(nb::handle pass, size_t at_least_bytes) {
   Rows* const rows = rows_with(pass, at_least_bytes);
   if (!rows) return nb::none();
   Buffer& batch = rows->writer.batch;
-  Fields fields{nb::bytes(batch.data(), batch.size()), nb::borrow(delivery_of(pass))};
+  std::vector<CountedField> counted;
+  run_on(pass, batch.size() > kSmallChunk, [&] { counted = count_fields(batch.view()); });
   batch.truncate(0);
-  return nb::cast(std::move(fields));
+  nb::dict fields;
+  for (const CountedField& each : counted) {
+    fields[to_python_text(each.path)] = nb::make_tuple(each.count, each.traits);
+  }
+  return fields;
 }
 
 void shed_records(nb::handle pass, size_t table, double share) {

@@ -1,7 +1,7 @@
-// The columns that copy a whole node: `markup` as XML, and `fields` as its attributes and leaves.
+// The columns that copy a whole node: `markup` as XML, and `fields` as notes of its fields.
 // The readable twins are spex/network/markup.py and fields.py.
 #include "results/markup.hpp"
-#include "tables/nil.hpp"
+#include "tables/fields.hpp"
 #include "transducers/functions.hpp"
 #include "transducers/transducer.hpp"
 
@@ -96,70 +96,7 @@ class Markup {
   bool is_before_own_tag_ = false;
 };
 
-class Fields {
- public:
-  void begin(const Node& node) {
-    for (Buffer* each : {&items_, &prefix_, &text_}) each->truncate(0);
-    levels_.clear();
-    if (node.kind != kElement) levels_.push_back({0, 0, node.has_value()});
-    if (node.has_value()) text_.append(node.value());
-  }
-  void start_tag(StartTag& tag) {
-    const bool is_inner = !levels_.empty();
-    if (is_inner) levels_.back().may_be_blank = false;
-    levels_.push_back(
-        {prefix_.size(), text_.size(), is_inner && !tag.attribute_count(), is_nil(tag)});
-    if (is_inner) {
-      prefix_.append(tag.name().qualified);
-      prefix_.append('/');
-    }
-    for (size_t index = 0; index < tag.attribute_count(); ++index) {
-      items_.append(prefix_.view());
-      items_.append('@');
-      add_item(tag.attribute_name(index).qualified);
-      add_item(tag.attribute_value(index));
-    }
-  }
-  void end_tag(const Name&) { close_level(); }
-  void text(std::string_view piece) {
-    text_.append(piece);
-    levels_.back().has_text =
-        levels_.back().has_text || !std::ranges::all_of(piece, is_xpath_space);
-  }
-  void leaf(NodeKind, std::string_view, std::string_view) {}
-  size_t size() const {
-    return items_.size() + text_.size() + prefix_.size() + levels_.size() * sizeof(Level);
-  }
-  std::string_view finish() {
-    if (levels_.size() == 1) close_level();
-    return items_.view();
-  }
-
- private:
-  struct Level {
-    size_t outer_prefix_size, text_start;
-    bool may_be_blank, is_nil = false, has_text = false;
-  };
-
-  void add_item(std::string_view item) {
-    items_.append(item);
-    items_.append('\0');
-  }
-  void close_level() {
-    const Level level = levels_.back();
-    levels_.pop_back();
-    if (level.has_text || level.may_be_blank || level.is_nil) {
-      add_item(prefix_.size() ? prefix_.view().substr(0, prefix_.size() - 1) : ".");
-      add_item(level.is_nil ? kNil : text_.view().substr(level.text_start));
-    }
-    prefix_.truncate(level.outer_prefix_size);
-  }
-
-  Buffer items_, prefix_, text_;
-  std::vector<Level> levels_;
-};
-
-const Kind kMarkup("markup", make<Copier<Markup>>), kFields("fields", make<Copier<Fields>>);
+const Kind kMarkup("markup", make<Copier<Markup>>), kFields("fields", make<Copier<FieldNotes>>);
 
 }  // namespace
 

@@ -1,79 +1,222 @@
 #include "tables/fields.hpp"
 
-#include <unordered_set>
-#include <utility>
+#include <deque>
+#include <map>
 
+#include "tables/nil.hpp"
 #include "tables/packing.hpp"
+#include "tables/values.hpp"
 
 namespace spex {
 
-size_t count_records(std::string_view packed) {
-  size_t count = 0;
-  for (PackedReader reader(packed); !reader.is_done(); ++count) {
-    if (!reader.head().is_shed) reader.cell();
+namespace {
+
+// These are explained in spex/output/traits.py.
+constexpr size_t kMostLevels = 64, kLongestTyped = 256;
+constexpr uint64_t kRepeats = 1, kTooDeep = 2, kHasChildren = 4, kHasText = 8, kIsField = 16;
+constexpr uint64_t kNoInt = 1 << 5, kNoFloat = 1 << 6, kNoNarrowDecimal = 1 << 7;
+constexpr uint64_t kNoDecimal = 1 << 8, kNoBool = 1 << 9, kNoDate = 1 << 10;
+constexpr uint64_t kNoUtcTime = 1 << 11, kNoPlainTime = 1 << 12, kFirstScale = 1 << 13;
+constexpr uint64_t kNoType = kFirstScale - kNoInt;
+
+// The marks of notes. The first two have a name, and the second and the third have traits.
+constexpr char kOpen = '<', kOwned = '@', kClose = '>';
+
+uint64_t traits_of_number(std::string_view text) {
+  ValueCursor cursor(text);
+  const bool is_negative = cursor.skip('-'), has_point = text.find('.') != text.npos;
+  const std::string_view whole = cursor.digits(), part = cursor.skip('.') ? cursor.digits() : "";
+  const size_t digits = whole.size() + part.size();
+  if (!cursor.is_done() || whole.empty() || (whole[0] == '0' && whole.size() > 1) ||
+      (has_point && part.empty()) || digits > 38 ||
+      (is_negative && text.find_first_of("123456789") == text.npos)) {
+    return kNoType;
   }
-  return count;
+  uint64_t possible = has_point ? kNoDecimal | (digits <= 18 ? kNoNarrowDecimal : 0) : 0;
+  if (!has_point && (digits <= 18 || to_int(text))) possible |= kNoInt;
+  if (digits <= 15) {
+    if (part.size() < 2 || part.back() != '0') possible |= kNoFloat;
+  } else if (has_point) {
+    Buffer spelled;
+    append_float(spelled, *to_float(text));
+    if (spelled.view() == text) possible |= kNoFloat;
+  }
+  return (kNoType & ~possible) | kFirstScale << part.size();
 }
 
-std::vector<std::pair<std::string_view, size_t>> most_per_record(std::string_view packed,
-                                                                 size_t first) {
-  struct Tally {
-    size_t place, record = 0, count = 0;  // The count is that of the latest record with the path.
+uint64_t traits_of_time(std::string_view text) {
+  ValueCursor cursor(text);
+  const auto part = [&](char before, int64_t highest) {
+    cursor.require(cursor.rest().starts_with(before));
+    cursor.skip(ValueCursor::lower(before));
+    cursor.number(2, 2, highest);
   };
-  std::vector<std::pair<std::string_view, size_t>> most;
-  std::unordered_map<std::string_view, Tally> tallies;
-  PackedReader reader(packed);
-  for (size_t record = 0; record < first && !reader.is_done(); ++record) {
-    if (reader.head().is_shed) continue;
-    for (std::string_view items = reader.cell(); !items.empty(); take_item(items)) {
-      const auto [found, is_new] = tallies.try_emplace(take_item(items), Tally{most.size()});
-      if (is_new) most.emplace_back(found->first, 0);
-      Tally& tally = found->second;
-      tally.count = std::exchange(tally.record, record) == record ? tally.count + 1 : 1;
-      most[tally.place].second = std::max(most[tally.place].second, tally.count);
+  cursor.number(4, 4);
+  part('-', 12);
+  part('-', 31);
+  uint64_t possible = kNoDate;
+  if (!cursor.is_done()) {
+    part('T', 23);
+    part(':', 59);
+    part(':', 59);
+    if (cursor.skip('.')) cursor.number(1, 6);
+    const std::string_view zone = cursor.rest();
+    possible = zone.empty() ? kNoPlainTime : zone == "Z" || zone == "+00:00" ? kNoUtcTime : 0;
+  }
+  if (!possible || !cursor.is_sound()) return kNoType;
+  const std::optional<WrittenTime> time = read_time(text, {});
+  return time && time->microseconds() ? kNoType & ~possible : kNoType;
+}
+
+uint64_t traits_of(std::string_view text) {
+  if (text.size() > kLongestTyped) return kNoType;
+  if ((text = without_outer_space(text)).empty()) return 0;
+  if (text[0] != '-' && !ValueCursor::is_digit(text[0])) {
+    return kHasText | (text == "true" || text == "false" ? kNoType & ~kNoBool : kNoType);
+  }
+  return kHasText |
+         (text.size() >= 10 && text[4] == '-' ? traits_of_time(text) : traits_of_number(text));
+}
+
+struct Path {
+  CountedField field;
+  std::string name;
+  Path* parent = nullptr;
+  uint64_t last_parent = 0;  // the parent's count when this one came last
+  bool is_field = false;
+  std::map<std::string_view, Path*> children;
+  Path *first = nullptr, *next = nullptr;  // What came last time is tried before the map.
+};
+
+class FieldCounter {
+ public:
+  void add(std::string_view notes) {
+    Path* open = &paths_[0];
+    Path** guess = &open->first;
+    ++open->field.count;
+    for (PackedReader reader(notes); !reader.is_done();) {
+      const char mark = reader.plain<char>();
+      if (mark != kClose) open = &meet(*open, reader.cell(), *guess);
+      guess = &open->first;
+      if (mark == kOpen) continue;
+      const auto traits = reader.plain<uint64_t>();
+      open->field.traits |= traits;
+      if (traits & kIsField && !std::exchange(open->is_field, true)) {
+        paths_.emplace_back().field.path = open->field.path + "/.";
+      }
+      guess = &open->next;
+      if (open->parent) open = open->parent;
     }
   }
-  return most;
+
+  std::vector<CountedField> counted() {
+    std::vector<CountedField> all;
+    for (Path& path : paths_) all.push_back(std::move(path.field));
+    return all;
+  }
+
+ private:
+  Path& meet(Path& parent, std::string_view name, Path*& guess) {
+    if (!guess || guess->name != name) {
+      const auto found = parent.children.find(name);
+      guess = found != parent.children.end() ? found->second : &add_path(parent, name);
+    }
+    ++guess->field.count;
+    if (std::exchange(guess->last_parent, parent.field.count) == parent.field.count) {
+      guess->field.traits |= kRepeats;
+    }
+    return *guess;
+  }
+
+  Path& add_path(Path& parent, std::string_view name) {
+    Path& path = paths_.emplace_back();
+    path.name = name;
+    path.field.path = parent.field.path + "/" + path.name;
+    path.parent = &parent;
+    return *(parent.children[path.name] = &path);
+  }
+
+  std::deque<Path> paths_ = std::deque<Path>(1);
+};
+
+}  // namespace
+
+void FieldNotes::begin(const Node& node) {
+  notes_.truncate(0);
+  text_.clear();
+  levels_.clear();
+  is_too_deep_ = false;
+  if (node.kind != kElement) levels_.push_back({node.has_value()});
+  if (node.has_value()) text(node.value());
 }
 
-FieldSpreader::FieldSpreader(std::vector<FieldColumn> columns) : columns_(std::move(columns)) {
-  for (const FieldColumn& column : columns_) places_.emplace(column.path, places_.size());
+void FieldNotes::start_tag(StartTag& tag) {
+  if ((is_too_deep_ |= levels_.size() > kMostLevels)) return;
+  const bool is_inner = !levels_.empty();
+  if (is_inner) {
+    levels_.back().has_children = true;
+    note(kOpen, tag.name().qualified);
+  }
+  levels_.push_back({is_inner});
+  text_.clear();
+  for (size_t index = 0, count = tag.attribute_count(); index < count; ++index) {
+    if (tag.attribute_name(index).local == "nil") {
+      const Binding* const binding = tag.attribute_binding(index);
+      if (binding && binding->uri == "http://www.w3.org/2001/XMLSchema-instance") {
+        levels_.back().is_nil = is_nil(tag);
+        continue;
+      }
+    }
+    levels_.back().is_bare = false;
+    note(kOwned, tag.attribute_name(index).qualified);
+    append_plain(notes_, kIsField | traits_of(tag.attribute_value(index)));
+  }
 }
 
-std::vector<std::string_view> FieldSpreader::spread(std::string_view packed, Buffer& out) const {
-  std::vector<std::string_view> unplaced;
-  std::unordered_set<std::string_view> noted;
-  std::vector<std::optional<std::string_view>> cells(columns_.size());
-  std::vector<Buffer> lists(columns_.size());
+void FieldNotes::end_tag(const Name&) {
+  if (!is_too_deep_) close_level();
+}
+
+void FieldNotes::text(std::string_view piece) {
+  if (is_too_deep_) return;
+  Level& level = levels_.back();
+  level.has_text = level.has_text || !std::ranges::all_of(piece, is_xpath_space);
+  if (!level.has_children) text_.append(piece.substr(0, kLongestTyped + 1 - text_.size()));
+}
+
+std::string_view FieldNotes::finish() {
+  if (is_too_deep_) {
+    notes_.append(kClose);
+    append_plain(notes_, kTooDeep);
+  } else if (levels_.size() == 1) {
+    close_level();
+  }
+  return notes_.view();
+}
+
+void FieldNotes::note(char mark, std::string_view name) {
+  notes_.append(mark);
+  append_plain<uint32_t>(notes_, name.size() + (mark == kOwned));
+  if (mark == kOwned) notes_.append('@');
+  notes_.append(name);
+}
+
+void FieldNotes::close_level() {
+  const Level level = levels_.back();
+  levels_.pop_back();
+  uint64_t traits = level.has_children ? kHasChildren | kNoType : traits_of(text_);
+  if (level.has_text) traits |= kHasText;
+  if (level.has_text || level.is_nil || (level.is_bare && !level.has_children)) traits |= kIsField;
+  notes_.append(kClose);
+  append_plain(notes_, traits);
+}
+
+std::vector<CountedField> count_fields(std::string_view packed) {
+  FieldCounter counter;
   for (PackedReader reader(packed); !reader.is_done();) {
-    const RowHead head = reader.head();
-    append_row_head(out, head);
-    if (head.is_shed) continue;
-    size_t next = 0;  // Fields mostly come in the order of the columns.
-    for (std::string_view items = reader.cell(); !items.empty();) {
-      const std::string_view path = take_item(items), value = take_item(items);
-      size_t place = next;
-      if (place >= columns_.size() || columns_[place].path != path) {
-        const auto found = places_.find(path);
-        place = found == places_.end() ? columns_.size() : found->second;
-      }
-      next = place + 1;
-      if (place == columns_.size() || cells[place]) {
-        if (noted.insert(path).second) unplaced.push_back(path);
-      } else if (columns_[place].is_list) {
-        lists[place].append(value);
-        lists[place].append('\0');
-      } else {
-        cells[place] = value;
-      }
-    }
-    for (size_t place = 0; place < columns_.size(); ++place) {
-      append_cell(out, lists[place].size() ? lists[place].view() : cells[place]);
-      lists[place].truncate(0);
-      cells[place].reset();
-    }
+    if (!reader.head().is_shed) counter.add(reader.cell());
   }
-  return unplaced;
+  return counter.counted();
 }
 
 }  // namespace spex

@@ -1,37 +1,48 @@
-// Puts the fields of records into discovered columns. The readable twin is spex/network/batches.py.
+// The fields of records, for automatic columns. The readable twin is spex/network/fields.py.
+//
+// A record's names are noted first, and counted only once it is known to be selected.
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "results/buffer.hpp"
+#include "transducers/transducer.hpp"
 
 namespace spex {
 
-struct FieldColumn {
-  std::string path;
-  bool is_list;
-};
-
-// Of packed rows with one cell of fields, as all of the following take them.
-size_t count_records(std::string_view packed);
-// How often each path occurs at most in one of the first records, in the order of their coming.
-std::vector<std::pair<std::string_view, size_t>> most_per_record(std::string_view packed,
-                                                                 size_t first);
-
-class FieldSpreader {
+// Notes one record: its names, and the traits of its values.
+class FieldNotes {
  public:
-  explicit FieldSpreader(std::vector<FieldColumn> columns);
-  FieldSpreader(const FieldSpreader&) = delete;
-
-  // Repacks rows of one cell of fields. Returns the paths of the values that found no place, each
-  // once. They lie in `packed`.
-  std::vector<std::string_view> spread(std::string_view packed, Buffer& out) const;
+  void begin(const Node& node);
+  void start_tag(StartTag& tag);
+  void end_tag(const Name&);
+  void text(std::string_view piece);
+  void leaf(NodeKind, std::string_view, std::string_view) {}
+  size_t size() const { return notes_.size(); }
+  std::string_view finish();
 
  private:
-  const std::vector<FieldColumn> columns_;
-  std::unordered_map<std::string_view, size_t> places_;
+  struct Level {
+    bool is_bare, is_nil = false, has_text = false, has_children = false;
+  };
+
+  void note(char mark, std::string_view name);
+  void close_level();
+
+  Buffer notes_;
+  std::string text_;  // since the latest start tag, as far as it could have a type
+  std::vector<Level> levels_;
+  bool is_too_deep_ = false;
 };
+
+// As spex.engine.Fields has them.
+struct CountedField {
+  std::string path;
+  uint64_t count = 0, traits = 0;
+};
+
+// Of packed rows whose one cell has such notes, in the order of their coming.
+std::vector<CountedField> count_fields(std::string_view packed);
 
 }  // namespace spex
