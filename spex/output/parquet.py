@@ -58,7 +58,11 @@ class ParquetWriter:
         self.rows += len(batch)
         if self._rows:
             self._add_rows()
-        self._add(self._pyarrow.record_batch(batch))
+        try:
+            imported = self._pyarrow.record_batch(batch)
+        except self._pyarrow.ArrowInvalid as error:  # as for fields that nest too deep
+            raise ConversionError(f"pyarrow refuses these columns: {error}") from None
+        self._add(imported)
 
     def flush(self) -> None:
         """Nothing can be read before the end."""
