@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
+from glob import glob
 from typing import TYPE_CHECKING, Any
 
 from spex.cli.parser import Arguments, UsageError
@@ -14,6 +15,7 @@ from spex.output.drafts import Drafts
 from spex.output.files import OutputError
 from spex.output.outputs import place_of
 from spex.output.writers import format_of, open_writer
+from spex.source.formats import without_compression
 from spex.tables.related import RelatedTable
 
 if TYPE_CHECKING:
@@ -26,12 +28,18 @@ _DATABASES = (".sqlite", ".sqlite3", ".db")
 Writes = dict[RelatedTable, Callable[[Sequence[Sequence[Any]]], None]]
 
 
+def names_database(path: str) -> bool:
+    return without_compression(path).lower().endswith(_DATABASES)
+
+
 class RelatedTarget:
     def __init__(self, arguments: Arguments) -> None:
         self._arguments, self._path = arguments, arguments.output
         if self._path in (None, "-", "") or format_of(self._path):
             raise UsageError("--related writes several tables: give -o FOLDER or -o FILE.sqlite")
-        is_database = self._path.lower().endswith(_DATABASES)
+        is_database = names_database(self._path)
+        if is_database and without_compression(self._path) != self._path:
+            raise UsageError(f"{self._path} is a database, which cannot be compressed")
         self.format: str = "sqlite" if is_database else arguments.format or "csv"
         if is_database and arguments.format:
             raise UsageError(f"{self._path} is a database, which takes no --format")
@@ -65,7 +73,20 @@ class RelatedTarget:
                 return 0
             outputs.hold_signals()
             drafts.finish_together(paths)
+        if self.format != "sqlite":
+            self._warn_of_other_tables(paths, session)
         return top.rows
+
+    def _warn_of_other_tables(self, paths: Sequence[str], session: Session) -> None:
+        """A table of an earlier run would join to the wrong records, and nothing would show it."""
+        pattern = f"*{os.path.splitext(paths[0])[1]}"
+        others = set(glob(pattern, root_dir=self._path)) - set(map(os.path.basename, paths))
+        if others:
+            more = f" and {len(others) - 1:,} more" * (len(others) > 1)
+            session.warn(
+                f"{self._path} also holds {min(others)}{more}, which this run did not write;"
+                " the keys of an earlier run do not fit the new tables"
+            )
 
     @contextmanager
     def _database(

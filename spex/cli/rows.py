@@ -11,7 +11,7 @@ from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_together, settings_of
-from spex.cli.related import RelatedTarget
+from spex.cli.related import RelatedTarget, names_database
 from spex.cli.session import Session
 from spex.options import TABLE_FORMATS
 from spex.output.column_types import KINDS
@@ -130,6 +130,8 @@ def _chosen_format(named: str | None, path: str | None) -> str:
             raise UsageError("Parquet is not for a terminal; write it with -o FILE.parquet")
         return named or "table"
     format = named or format_of(path)
+    if format is None and names_database(path):
+        raise UsageError(f"{path} is a database; add --related to write one")
     if format is None and (extension := os.path.splitext(without_compression(path))[1]):
         raise UsageError(
             f"the extension {extension} of {path} names no format;"

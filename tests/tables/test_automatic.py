@@ -246,6 +246,15 @@ def test_related_tables(tmp_path):
     ).read_text() == "_id,_parent_id,_position,text\n1,1,1,u\n2,1,2,v\n"
 
 
+def test_tables_of_an_earlier_run_are_named(tmp_path):
+    words = "rows", "/r/a", "--related", "-o", tmp_path
+    (tmp_path / "notes.txt").touch()
+    assert command(*words, stdin=AUTHORS) == command(*words, stdin=AUTHORS) == (0, "", "")
+    status, _, err = command(*words, stdin=b"<r><a><w>1</w><w>2</w></a></r>")
+    assert (status, "also holds w_f.csv, which this run did not write" in err) == (0, True)
+    assert (tmp_path / "w_f.csv").exists()
+
+
 def test_declared_columns_as_related_tables(tmp_path):
     columns = [
         "s:struct=t",
@@ -290,6 +299,8 @@ def test_related_tables_are_whole_or_untouched(tmp_path, name):
     ("words", "message"),
     [
         (["--related"], "give -o FOLDER"),
+        (["--related", "-o", "x.sqlite.gz"], "cannot be compressed"),
+        (["-o", "x.sqlite"], "add --related"),
         (["--nested", "-f", "a"], "exclude each other"),
         (["--infer-types", "-f", "a"], "exclude each other"),
     ],
