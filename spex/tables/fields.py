@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from spex.output import traits
@@ -39,7 +39,8 @@ def column_names(paths: Sequence[str], reserved: Sequence[str] = ()) -> list[str
     plain = [
         "text" if path == "." else re.sub("[-/:.]", "_", path.replace("@", "")) for path in paths
     ]
-    taken, names, uses = {name.lower() for name in plain}, [], Counter(reserved)
+    taken, names = {name.lower() for name in (*plain, *reserved)}, []
+    uses = Counter({name.lower() for name in reserved})
     for name in plain:
         key = name.lower()
         uses[key] += 1
@@ -49,17 +50,31 @@ def column_names(paths: Sequence[str], reserved: Sequence[str] = ()) -> list[str
     return names
 
 
-def automatic_columns(fields: Fields, layout: Layout, job: Job[Any]) -> tuple[Column, ...]:
-    """For the table of this job. Without a record there are none."""
+def automatic_columns(
+    fields: Fields, layout: Layout, job: Job[Any], given: Mapping[str, str] | None = None
+) -> tuple[Column, ...]:
+    """For the table of this job. Without a record there are none.
+
+    Args:
+        given: The `flat_names` that earlier rows had.
+    """
     if not fields:
         return ()
     chooser = _Chooser(fields, layout.infers_types, cast("TablePlan", job.plan).keywords)
-    places = [each.name for each in with_places((), job.delivery_for(None))]
+    places = _place_names(job)
     if layout.form == "nested":
-        return completed(chooser.nested(""))
+        return completed(_renamed_from(places, chooser.nested("")))
     if layout.form == "related":
         return completed(chooser.related("", chooser.leaves, [*places, *KEYS]))
-    return completed(chooser.flat(places))
+    return completed(chooser.flat(flat_names(fields, job, given or {})))
+
+
+def flat_names(fields: Fields, job: Job[Any], given: Mapping[str, str]) -> dict[str, str]:
+    """The name of each leaf's column. A leaf keeps the name that it was given."""
+    new = [leaf for leaf in _leaves(fields) if leaf not in given]
+    reserved = [*_place_names(job), *given.values()]
+    names = column_names([_relative("", leaf) for leaf in new], reserved)
+    return {**given, **dict(zip(new, names, strict=True))}
 
 
 def places_in(fields: Fields) -> dict[str, tuple[bool, object]]:
@@ -69,6 +84,22 @@ def places_in(fields: Fields) -> dict[str, tuple[bool, object]]:
         path: (bool(own & traits.REPEATS), (own & counted, count == fields[_parent(path)][0]))
         for path, (count, own) in fields.items()
     }
+
+
+def _place_names(job: Job[Any]) -> list[str]:
+    return [each.name for each in with_places((), job.delivery_for(None))]
+
+
+def _renamed_from(reserved: Sequence[str], columns: tuple[Column, ...]) -> tuple[Column, ...]:
+    taken = [*reserved, *(column.name for column in columns if column.name not in reserved)]
+    return tuple(
+        each._replace(name=column_names([each.name], taken)[0]) if each.name in reserved else each
+        for each in columns
+    )
+
+
+def _leaves(fields: Fields) -> list[str]:
+    return [path[:-2] for path in fields if path.endswith("/.")]
 
 
 def _parent(path: str) -> str:
@@ -87,16 +118,15 @@ class _Chooser:
     def __init__(self, fields: Fields, infers_types: bool, keywords: dict[str, Any]) -> None:
         self._fields, self._infers_types = fields, infers_types
         self._is_strict, self._bound = keywords["strict"], keywords["namespaces"]
-        self.leaves = [path[:-2] for path in fields if path.endswith("/.")] or [""]
+        self.leaves = _leaves(fields) or [""]
         self._children: dict[str, list[str]] = {}
         for path in sorted(fields, key=lambda path: "/@" not in path):
             if path and not path.endswith("/."):
                 self._children.setdefault(_parent(path), []).append(path)
 
-    def flat(self, reserved: Sequence[str]) -> tuple[Column, ...]:
-        names = column_names([_relative("", leaf) for leaf in self.leaves], reserved)
-        pairs = zip(names, self.leaves, strict=True)
-        return tuple(self._in_step(name, "", leaf) for name, leaf in pairs)
+    def flat(self, names: Mapping[str, str]) -> tuple[Column, ...]:
+        leaves = (names or {"": "text"}).items()
+        return tuple(self._in_step(name, "", leaf) for leaf, name in leaves)
 
     def nested(self, above: str) -> tuple[Column, ...]:
         columns = []

@@ -19,7 +19,7 @@ from spex.output.column_types import INT, XML, ColumnType
 from spex.output.places import LINE
 from spex.plan.nodes import ELEMENT
 from spex.tables.columns import Column
-from spex.tables.fields import Layout, automatic_columns, places_in
+from spex.tables.fields import Layout, automatic_columns, flat_names, places_in
 from spex.tables.plan import Table, TablePlan, compile_tables
 from spex.tables.reading import Batches, Records, Tables
 from spex.tables.survey import SURVEYED, add_within_limits, survey_job, with_columns
@@ -77,6 +77,7 @@ class GrowingTable:
         self._survey = survey_job(Job(inner_plan, job.engine.name, Tables(), inner))
         self._rows: Job[Records] | None = None
         self._fields: Fields = {}
+        self._names: dict[str, str] = {}  # so that no key changes its meaning between rows
         self._held: list[_Copies] | None = [] if growth.holds else None
         self._held_bytes = self._header_records = 0
 
@@ -118,7 +119,7 @@ class GrowingTable:
         fields = self._fields_with(document := copies.document())
         columns = self.columns
         if places_in(fields) != places_in(self._fields):
-            columns = automatic_columns(fields, self._layout, self._asked)
+            columns = automatic_columns(fields, self._layout, self._asked, self._names)
         if self._growth.is_fixed and (misfit := self._misfit(fields, columns)):
             if not (half := len(copies.records) // 2):
                 raise ConversionError(misfit)
@@ -155,6 +156,7 @@ class GrowingTable:
 
     def _adopt(self, columns: tuple[Column, ...]) -> None:
         if columns != self.columns:
+            self._names = flat_names(self._fields, self._asked, self._names)
             lines = [Column(LINE.name, "../@line", INT)] * self._shows_lines
             self.columns, self._rows = columns, with_columns(self._survey, (*lines, *columns))
 

@@ -130,6 +130,23 @@ def test_records_of_any_kind_are_the_same_from_a_pipe(engine, record):
     assert list(spex.rows(record, piped(xml), engine=engine)) == list(spex.rows(record, xml))
 
 
+def test_a_key_keeps_its_meaning_as_a_pipe_gains_keys(monkeypatch):
+    monkeypatch.setattr(growing, "HELD_RECORDS", 1)
+    first = b'<r><a id="1"><id>2</id></a>'
+    later = b'<a id="1"><id>2</id><id_2>3</id_2><ID>4</ID></a></r>'
+    assert list(spex.rows("/r/a", piped(first, later))) == [
+        {"id": "1", "id_2": "2"},
+        {"id": "1", "id_2": "2", "id_2_2": "3", "ID_3": "4"},
+    ]
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_field_gives_way_to_the_column_of_the_line(nested):
+    xml = b"<a><_line>x</_line><_line_2>y</_line_2></a>"
+    rows = spex.rows("/a", xml, nested=nested, line_number=True)
+    assert list(rows) == [{"_line": 1, "_line_3": "x", "_line_2": "y"}]
+
+
 def test_an_interrupted_pipe_keeps_its_rows(tmp_path):
     words = [sys.executable, "-m", "spex", "rows", "//a", "-o", tmp_path / "out.csv"]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
