@@ -131,22 +131,24 @@ class GrowingTable:
         yield from self._read(copies.label, document)
 
     def _misfit(self, fields: Fields, columns: tuple[Column, ...]) -> str | None:
-        if columns is self.columns:
+        if columns == self.columns:
             return None
         before, now = places_in(self._fields), places_in(fields)
         for path, (repeats, _) in now.items():
             if path.endswith("/.") and path not in before:
-                problem = f"has the field {path[1:-2] or 'text()'}"
-            elif repeats and path in before and not before[path][0]:
-                problem = f"has the field {path[1:]} more than once"
-            else:
-                continue
-            return (
-                f"record {fields[''][0]:,} {problem}, unlike the first {self._header_records:,},"
-                " which chose the columns; read a file, write to one with -o, use --format jsonl,"
-                " or name the columns with -f (columns= in Python)"
-            )
+                return self._unlike(fields, f"the field {path[1:-2] or 'text()'}")
+            if repeats and path in before and not before[path][0]:
+                return self._unlike(fields, f"the field {path[1:]} more than once")
+        if self._layout.form == "nested":  # Text can come to a path that was only empty or nil.
+            return self._unlike(fields, "text in a new place")
         return None
+
+    def _unlike(self, fields: Fields, news: str) -> str:
+        return (
+            f"record {fields[''][0]:,} has {news}, unlike the first {self._header_records:,},"
+            " which chose the columns; read a file, write to one with -o, use --format jsonl,"
+            " or name the columns with -f (columns= in Python)"
+        )
 
     def _fields_with(self, document: bytes) -> Fields:
         fields = dict(self._fields)

@@ -113,6 +113,18 @@ def test_a_header_that_a_pipe_outgrows_is_an_error(last, problem):
     assert f"record 1,101 has the field {problem} unlike the first 1,000" in err
 
 
+def test_a_header_fits_as_long_as_the_columns_stay():
+    def after(usual, last, *words):
+        xml = b"<r %s>%s%s</r>" % (XSI, usual * 1000, last)
+        return command("rows", "/r/a", "--raw-cells", *words, stdin=xml)
+
+    assert after(b"<a/>", b"<a>x</a>") == (0, "text\n" + '""\n' * 1000 + "x\n", "")
+    assert after(b"<a><b><c/></b></a>", b"<a><b/></a>", "--nested")[0] == 0
+    status, out, err = after(b"<a k='1' xsi:nil='true'/>", b"<a k='2'>x</a>", "--nested")
+    assert (status, out) == (2, "@k\n" + "1\n" * 1000)
+    assert "record 1,001 has text in a new place" in err
+
+
 def test_a_pipe_gains_keys(engine, monkeypatch):
     monkeypatch.setattr(growing, "HELD_RECORDS", 1)
     source = piped(b"<r><a k=' 1'/>", b"\n<a><b>x</b></a>", b"<a><b/><b/></a></r>")
