@@ -14,6 +14,7 @@ from spex.cli.reading import refuse_to_overwrite
 from spex.output.drafts import Drafts
 from spex.output.files import OutputError
 from spex.output.outputs import place_of
+from spex.output.parquet import ParquetWriter
 from spex.output.writers import format_of, open_writer
 from spex.source.formats import without_compression
 from spex.tables.related import RelatedTable
@@ -116,6 +117,9 @@ class RelatedTarget:
             writers[table] = open_writer(
                 self.format, table.names, table.types, write, raw_cells=raw
             )
+        peers = [each for each in writers.values() if isinstance(each, ParquetWriter)]
+        for each in peers:
+            each.peers = peers
         yield {table: writer.write for table, writer in writers.items()}
         for writer in writers.values():
             writer.close()

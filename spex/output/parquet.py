@@ -28,7 +28,11 @@ class _Sink:
 
 
 class ParquetWriter:
-    """Holds one row group at a time."""
+    """Holds one row group at a time.
+
+    Attributes:
+        peers: The writers that share the memory of one row group, itself among them.
+    """
 
     rows = guarded = 0
 
@@ -45,6 +49,7 @@ class ParquetWriter:
         self._rows: list[Row] = []
         self._group: list[Any] = []
         self._group_bytes = 0
+        self.peers: Sequence[ParquetWriter] = ()
         # pyarrow would finish the file when it is collected, and so hide a failure from readers.
         self._pieces: list[bytes] = []
 
@@ -81,8 +86,9 @@ class ParquetWriter:
     def _add(self, batch: Any) -> None:
         self._group.append(self._pyarrow.Table.from_batches([batch]))
         self._group_bytes += batch.get_total_buffer_size() + 1024 * len(self._names)
-        if self._group_bytes >= _ROW_GROUP_BYTES:
-            self._write_group()
+        writers = self.peers or [self]
+        if sum(each._group_bytes for each in writers) >= _ROW_GROUP_BYTES:
+            max(writers, key=lambda each: each._group_bytes)._write_group()
 
     def _write_group(self) -> None:
         if not self._group:

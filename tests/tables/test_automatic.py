@@ -16,6 +16,7 @@ import pytest
 
 import spex
 from spex.driver import reading
+from spex.output import parquet
 from spex.tables import growing, survey
 from tests.cli.helpers import spex as command
 
@@ -394,3 +395,20 @@ def test_duckdb_and_polars_read_related_tables(tmp_path, format):
         (1, 2, 2.25),
         (2, 1, 3),
     ]
+
+
+@pytest.mark.heavy
+def test_related_parquet_files_share_the_memory_of_one_row_group(tmp_path, monkeypatch):
+    from pyarrow.parquet import ParquetFile
+
+    monkeypatch.setattr(parquet, "_LOOSE_ROWS", 1)
+    monkeypatch.setattr(parquet, "_ROW_GROUP_BYTES", 50_000)
+    record = "".join(f"<{name}>{name * 5000}</{name}>" * 2 for name in "bcdefg")
+    for number in range(3):  # Each table stays below a row group, but not all together.
+        (tmp_path / f"{number}.xml").write_text(f"<a>{record}</a>")
+    words = "--related", "--format", "parquet", "-o", tmp_path / "out"
+    assert command("rows", "/a", *sorted(tmp_path.glob("*.xml")), *words)[0] == 0
+    files = {name: ParquetFile(tmp_path / f"out/{name}.parquet") for name in "bcdefg"}
+    assert max(file.num_row_groups for file in files.values()) > 1
+    for name, file in files.items():
+        assert file.read()["text"].to_pylist() == [name * 5000] * 6
