@@ -80,7 +80,16 @@ def _beside_inputs(tmp_path, monkeypatch):
     Path("bad.xml").write_bytes(trades("broken")[:-8] + b"</wrong>")
 
 
+@pytest.fixture
+def one_document_to_edit(name, _beside_inputs):
+    """`spex edit -o` refuses several documents, which one file could not hold."""
+    if name == "edit":
+        os.remove("d/c.xml")
+        Path("d/a.xml").write_bytes(trades("first")[:-8] + trades("last").removeprefix(b"<feed>"))
+
+
 @with_edit
+@pytest.mark.usefixtures("one_document_to_edit")
 def test_a_file_gets_what_would_be_printed(name):
     printed = run(name, "d").out
     assert "first" in printed and "last" in printed
@@ -141,6 +150,7 @@ def test_a_history_and_a_script_are_not_overwritten(output):
 
 @with_edit
 @pytest.mark.parametrize("source", ["d", "d/*"])
+@pytest.mark.usefixtures("one_document_to_edit")
 def test_an_output_is_no_input(name, source):
     expected = run(name, source, "--hidden").out
     format = ("--format", "csv") * ("rows" in name)
@@ -253,6 +263,7 @@ def test_what_is_meant_for_a_closed_stream_does_not_land_in_a_file():
 @pytest.mark.parametrize(
     ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)]
 )
+@pytest.mark.usefixtures("one_document_to_edit")
 def test_an_output_is_compressed_as_its_name_says(name, suffix, library):
     assert run(name, "d", "-o", f"out.{suffix}").status == 0
     assert library.decompress(Path(f"out.{suffix}").read_bytes()).decode() == run(name, "d").out
