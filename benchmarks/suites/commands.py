@@ -1,5 +1,6 @@
 """Each subcommand beside that of the release."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def commands(bench: Bench) -> Report:
     rows = []
     for label, shape in bench.chosen({label: [shape] for label, (shape, _) in cases.items()}):
         path = bench.datasets.generated(shape, bench.size // 3)
-        to_answer = flow.rounded if shape == "ticks" else bytes
+        to_answer = flow.rounded if shape == "ticks" else _without_lines
         both = {
             name: Command([program, *cases[label][1](path)], to_answer=to_answer)
             for name, program in (("spex", bench.spex), ("release", bench.release))
@@ -27,6 +28,11 @@ def commands(bench: Bench) -> Report:
         rows.append(bench.compare(label, tools.Job(shape, path), both))
     least = targets.speedup("Subcommands, the least beside the release", rows, "release", 1, min)
     return Report(rows, tables.comparison(rows, with_queries=False), [least])
+
+
+def _without_lines(output: bytes) -> bytes:
+    """The release's JSON has no key `line`."""
+    return re.sub(rb', "line": \d+', b"", output)
 
 
 def _cases(folder: Path) -> dict[str, tuple[str, _Words]]:

@@ -37,7 +37,7 @@ def nested(bench: Bench) -> Report:
     job = tools.Job(RECORD, bench.datasets.real(FILES["PubMed"], bench.size))
     words = [*rows_words(RECORD, COLUMNS), "--format=parquet"]
     commands = {
-        "spex": Command([bench.spex, *words, job.path], to_answer=_values),
+        "spex": Command([tools.INSTALLED_SPEX, *words, job.path], to_answer=_values),
         "iterparse": tools.python_program("nested_parquet", job.path)._replace(to_answer=_values),
     }
     measured = [bench.compare("nested Parquet", job, commands)]

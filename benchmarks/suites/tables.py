@@ -68,7 +68,7 @@ def parquet(bench: Bench) -> Report:
         return repeated(job.path.read_bytes(), _TIMES_THROUGH_A_PIPE)
 
     from_pipe = Command(
-        [bench.spex, *rows_words(record, columns), "--format=parquet"], to_answer=None
+        [tools.INSTALLED_SPEX, *rows_words(record, columns), "--format=parquet"], to_answer=None
     )
     commands = {
         "spex": from_pipe._replace(arguments=[*from_pipe.arguments, job.path]),
