@@ -99,7 +99,9 @@ class ParquetWriter:
                 sink = _Sink(self._pieces.append)
                 self._writer = self._parquet.ParquetWriter(sink, table.schema)
             if table.num_rows:
-                self._writer.write_table(table.cast(self._writer.schema), table.num_rows)
+                if table.schema != self._writer.schema:  # A cast loads pyarrow.compute, slowly.
+                    table = table.cast(self._writer.schema)
+                self._writer.write_table(table, table.num_rows)
         except self._pyarrow.ArrowException as error:
             raise ConversionError(f"a column of Parquet must keep its type: {error}") from None
         self._group, self._group_bytes = [], 0
