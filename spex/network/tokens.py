@@ -13,7 +13,7 @@ from spex.network.tokenizer.prolog import Prolog
 from spex.options import Reading
 from spex.source.dtd.doctypes import Doctypes
 from spex.source.dtd.model import Dtd
-from spex.source.dtd.references import REFERENCE, References
+from spex.source.dtd.references import HIGH_SURROGATE, REFERENCE, SURROGATE_BYTES, References
 from spex.source.problems import Problem, error_for, repair_report
 
 __all__ = ["Attribute", "Handler", "Tag", "Tokenizer"]
@@ -147,9 +147,13 @@ class Tokenizer:
         buffer = self._buffer
         index = buffer.data.rfind(b"&", reader.fed - buffer.start)
         last = REFERENCE.fullmatch(buffer.data, index) if index >= 0 else None
+        end = len(buffer.data)
         if last and not last[0].endswith(b";") and len(last[0]) <= self._reading.max_name_bytes + 1:
-            return buffer.start + index
-        return buffer.end
+            end = index
+        half = buffer.data[max(reader.fed - buffer.start, end - SURROGATE_BYTES) : end]
+        if self._reading.recover and re.fullmatch(HIGH_SURROGATE, half):
+            end -= SURROGATE_BYTES
+        return buffer.start + end
 
     def _may_progress(self, reader: markup.MarkupReader) -> bool:
         """expat reads an unfinished token again with each piece, so a long one waits."""

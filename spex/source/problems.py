@@ -78,7 +78,7 @@ _TYPICAL_OF_HTML = {
 # In the order of `Repair` in the native scanner.
 REPAIRS = {
     "encoding": "stray byte{s} read as Windows-1252",
-    "character": "forbidden character{s} replaced by U+FFFD",
+    "character": "forbidden character{s} replaced",
     "ampersand": "bare ampersand{s} kept as text",
     "html-entity": "reference{s} to HTML entities resolved",
     "unknown-entity": "reference{s} to undeclared entities kept as text",

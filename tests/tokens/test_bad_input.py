@@ -141,6 +141,10 @@ def test_kernel_judges_utf8_as_python_does(kernel):
     [
         (b"<\xe9 k='\x80'>\xc3\xa9\xe9\x81</\xe9>", "<é k='€'>éé\ufffd</>", "5 stray bytes"),
         ("<a k='&#x1B;'>\x0b&#0;</a>", "<a k='\ufffd'>\ufffd\ufffd</>", "3 forbidden characters"),
+        ("<a k='&#55356;&#57218;'>&#xD83C;&#xdf82;</a>", "<a k='🎂'>🎂</>", "2 forbidden"),
+        ("<a>&#55296;&#56320;&#56319;&#57343;</a>", "<a>\U00010000\U0010ffff</>", "2 forbidden"),
+        ("<a>&#55356;&#55356;&#57218;&#57218;</a>", "<a>\ufffd🎂\ufffd</>", "3 forbidden"),
+        ("<a>&#55356;&#57344;&#55356; &#57218;</a>", "<a>\ufffd\ue000\ufffd \ufffd</>", "3 forb"),
         ("<a k='?x&y=1'>R&D &#; &</a>", "<a k='?x&y=1'>R&D &#; &</>", "4 bare ampersands"),
         ("<a k='&LT;'>&nbsp;&nbsp;&mdash;</a>", "<a k='<'>\xa0\xa0—</>", "4 references to HTML"),
         ("<a>&what;</a>", "<a>&what;</>", "1 reference to undeclared entities"),

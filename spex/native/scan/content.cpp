@@ -1,5 +1,6 @@
 // What an element contains, apart from tags.
 #include "scan/parser.hpp"
+#include "scan/surrogates.hpp"
 
 namespace spex {
 
@@ -50,7 +51,12 @@ Token Parser::cdata_piece() {
 // [67] Reference
 Token Parser::reference() {
   const char* const end = references_.reference_end(at_);
-  if (end == end_ && end[-1] != ';' && entities_.empty()) return {};
+  const auto is_unfinished = [&](const char* end) { return end == end_ && end[-1] != ';'; };
+  const bool awaits_half =
+      options_.recover && end == at_ + kSurrogateBytes &&
+      surrogate_bits(at_, kHighSurrogates) >= 0 &&
+      (end == end_ || (*end == '&' && is_unfinished(references_.reference_end(end))));
+  if ((is_unfinished(end) || awaits_half) && entities_.empty()) return {};
   const std::string_view written(at_, end - at_);
   const auto [text, entity] = references_.resolve(written);
   // The size of the outermost entity includes the nested ones.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scan/surrogates.hpp"
+
 namespace spex {
 namespace {
 
@@ -44,6 +46,7 @@ const char* References::reference_end(const char* ampersand) const {
   if (static_cast<size_t>(at - ampersand - 1) > options_.max_name_bytes) {
     throw Problem{"name-bytes", ampersand, {std::to_string(options_.max_name_bytes)}};
   }
+  if (options_.recover && surrogate_pair(ampersand)) return ampersand + 2 * kSurrogateBytes;
   return at + (*at == ';');
 }
 
@@ -66,6 +69,10 @@ References::Meaning References::resolve(std::string_view reference) {
 // [66] CharRef
 std::optional<std::string_view> References::character(std::string_view reference) {
   if (!reference.starts_with("&#")) return {};
+  if (const char32_t joined = surrogate_pair(reference.data()); joined && options_.recover) {
+    repairs_.add(Repair::kCharacter);
+    return std::string_view(character_, encode_utf8(joined, character_) - character_);
+  }
   const uint32_t base = reference[2] == 'x' ? 16 : 10;
   std::string_view digits = reference.substr(base == 16 ? 3 : 2);
   digits.remove_suffix(1);

@@ -8,13 +8,25 @@ from spex.source.characters import is_character, is_name
 from spex.source.dtd.model import PREDEFINED, Dtd, Entity
 from spex.source.problems import Problem
 
+# Programs that think in UTF-16 write a character past U+FFFF as two references, one for each half.
+HIGH_SURROGATE = rb"&#(?:x(?i:D[89AB][\dA-F]{2})|5529[6-9]|55[3-9]\d\d|56[0-2]\d\d|563[01]\d);"
+_LOW_SURROGATE = (
+    rb"&#(?:x(?i:D[C-F][\dA-F]{2})|563[2-9]\d|56[4-9]\d\d|57[0-2]\d\d|573[0-3]\d|5734[0-3]);"
+)
+SURROGATE_BYTES = len(b"&#xD800;")
+
 # As much as may be meant as a reference. `References.resolve` decides whether it is one.
-REFERENCE = re.compile(rb"(&#?[\w.:\-\x80-\xff]*;?)")
+REFERENCE = re.compile(rb"(%b%b|&#?[\w.:\-\x80-\xff]*;?)" % (HIGH_SURROGATE, _LOW_SURROGATE))
 
 _CHARACTER_REFERENCE = re.compile(rb"&#(?:([0-9]+)|x([0-9a-fA-F]+));")
 _BLANKS_TO_SPACES = bytes.maketrans(b"\t\n\r", b"   ")
 _FREE_EXPANSION = 8 << 20
 _NO_LIMIT = 1 << 62
+
+
+def _code(digits: re.Match[bytes]) -> int:
+    significant = (digits[1] or digits[2]).lstrip(b"0")[:9] or b"0"
+    return min(int(significant, 10 if digits[1] else 16), 0x110000)
 
 
 class References:
@@ -39,11 +51,13 @@ class References:
 
     def resolve(self, reference: bytes) -> bytes | Entity:
         """[67] Reference: the characters that it stands for, or an entity."""
-        name = reference[1:].removesuffix(b";")
+        reference, semicolon, low_half = reference.partition(b";")
+        name = reference[1:]
+        reference += semicolon
         if len(name) > self._reading.max_name_bytes:
             raise Problem("name-bytes", self._reading.max_name_bytes)
         if digits := _CHARACTER_REFERENCE.fullmatch(reference):
-            return self._character(digits)
+            return self._character(digits, _CHARACTER_REFERENCE.fullmatch(low_half))
         if not reference.endswith(b";") or not is_name(text := name.decode()):
             self._repair("ampersand", Problem("ampersand"))
             return reference
@@ -54,13 +68,14 @@ class References:
             self._repairs[entity.repair] += 1
         return entity
 
-    def _character(self, digits: re.Match[bytes]) -> bytes:
+    def _character(self, digits: re.Match[bytes], low_half: re.Match[bytes] | None) -> bytes:
         """[66] CharRef."""
-        significant = (digits[1] or digits[2]).lstrip(b"0")[:9] or b"0"
-        code = min(int(significant, 10 if digits[1] else 16), 0x110000)
+        code = _code(digits)
         if is_character(code):
             return chr(code).encode()
         self._repair("character", Problem("character-reference", digits[0].decode(), f"{code:04X}"))
+        if low_half:
+            return chr(0x10000 + ((code & 0x3FF) << 10 | _code(low_half) & 0x3FF)).encode()
         return "\ufffd".encode()
 
     def _repair(self, kind: str, problem: Problem) -> None:
