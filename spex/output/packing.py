@@ -72,7 +72,3 @@ def pack_struct(*fields: str) -> str:
 
 def pack_list(items: Iterable[str]) -> str:
     return f"\0{pack_items(items)}{LIST_END}"
-
-
-def unpack_items(cell: str | None) -> list[str]:
-    return (cell or "").split("\0")[:-1]

@@ -135,9 +135,6 @@ class Transcoder:
     def codec(self) -> str:
         return self._codec
 
-    def passes_bytes_unchanged(self) -> bool:
-        return self._decoder is None
-
     def _needs_more(self, head: bytes) -> bool:
         if len(head) < 4 and any(start != head and start.startswith(head) for start, *_ in _STARTS):
             return True

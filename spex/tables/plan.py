@@ -112,13 +112,6 @@ def compile_tables(
     )
 
 
-def several_warning(name: str, xpath: str) -> str:
-    return (
-        f"column {name} matches several nodes in a record, and takes the first;"
-        f" for all of them make it a list: {name}:list={xpath}"
-    )
-
-
 class _TableBuilder(Builder):
     def __init__(self, keywords: dict[str, Any], planner: SchemaPlanner | None) -> None:
         super().__init__()

@@ -95,11 +95,6 @@ inline char* encode_utf8(char32_t code, char* out) {
   return out;
 }
 
-inline void append_utf8(char32_t code, std::string& out) {
-  char bytes[4];
-  out.append(bytes, encode_utf8(code, bytes));
-}
-
 char32_t from_windows_1252(char byte);
 
 // In capitals, with at least `digits` digits.
