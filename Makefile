@@ -14,7 +14,7 @@ CXX_SOURCES := $(shell find spex tests benchmarks -name '*.[ch]pp')
 
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo build develop test lint format bench sanitize fuzz clean
+.PHONY: demo build develop test test-thorough lint format bench sanitize fuzz clean
 
 demo: build
 	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
@@ -24,7 +24,10 @@ build: $(VENV)/.built
 develop: build $(VENV)/.extras
 
 test: develop
-	$(BIN)/python $(PYTEST) $(ARGS)
+	$(BIN)/python $(PYTEST) -m 'not thorough' $(ARGS)
+
+test-thorough: develop
+	$(BIN)/python $(PYTEST) -m thorough $(ARGS)
 
 lint: develop
 	$(BIN)/ruff check
@@ -67,7 +70,7 @@ sanitize: develop
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:malloc_context_size=4 \
 	UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
-	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy' \
+	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy and not thorough' \
 	  $(PURE_PYTHON:%=--ignore=%) $(ARGS)
 
 # PySpark comes as source, and is built without isolation like spex, so it needs setuptools here.

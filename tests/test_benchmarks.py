@@ -17,7 +17,7 @@ from benchmarks.programs.lxml_iterparse import LOOPS
 from benchmarks.suites import core, real
 from tests.cli.helpers import ROOT, spex
 
-pytestmark = pytest.mark.heavy
+pytestmark = pytest.mark.thorough
 
 SHARED = ROOT.parent / "shared"
 needs_real_files = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="needs ../shared")

@@ -125,6 +125,7 @@ def test_auctions_are_valid_xmark(shared):
     dtd.assertValid(etree.fromstring(etree.tostring(tree("auctions").getroot())))
 
 
+@pytest.mark.thorough
 def test_auctions_answer_every_xpathmark_query_that_can_be_answered(shared):
     parsed = tree("auctions")
     unanswered = [

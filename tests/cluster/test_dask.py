@@ -12,7 +12,7 @@ from tests.cli.helpers import spex as command
 from tests.cluster.documents import bibliography
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.heavy
+pytestmark = pytest.mark.thorough
 
 
 @pytest.fixture(scope="module")

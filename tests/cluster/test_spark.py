@@ -18,7 +18,7 @@ from pyspark.sql import SparkSession, functions
 import spex.spark
 
 pytestmark = [
-    pytest.mark.heavy,
+    pytest.mark.thorough,
     pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java"),
 ]
 

@@ -107,7 +107,7 @@ def test_a_port_that_is_taken_overwrites_no_output(run, tmp_path):
     assert "--port is for --monitor" in spex("run", script, "--port", port).err
 
 
-@pytest.mark.heavy
+@pytest.mark.thorough
 def test_the_page_follows_an_overload(run, page, expect):
     run.play(4, 100)
     page.goto(run.monitor.url)
@@ -132,7 +132,7 @@ def test_the_page_follows_an_overload(run, page, expect):
     expect(page.locator("#graph .node")).to_have_count(5)
 
 
-@pytest.mark.heavy
+@pytest.mark.thorough
 def test_an_ad_hoc_query_from_the_page_of_the_command(page, expect, tmp_path):
     (script := tmp_path / "s.sql").write_text("CREATE STREAM s (k TEXT, v INT); SELECT v FROM s")
     with spawned("run", script, "--monitor") as process:

@@ -11,7 +11,7 @@ import spex
 from tests.cli.helpers import BOOKS, read_until, spawned
 from tests.viewer.queries import CHEAP, HOSTILE, JOIN, LARGE
 
-pytestmark = pytest.mark.heavy
+pytestmark = pytest.mark.thorough
 expect.set_options(timeout=60_000)
 
 SHOWN = """() => ({
