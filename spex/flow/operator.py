@@ -15,6 +15,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from spex.flow.batch import Batch
 from spex.flow.clock import Clock
+from spex.flow.state import Stateful
 from spex.flow.times import BEGINNING, END
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 
@@ -38,10 +39,11 @@ class Synopsis(NamedTuple):
     size: int  # in entries
 
 
-class Operator:
+class Operator(Stateful):
     """The constructor only takes parameters, since `--explain` calls it too.
 
     The hooks that give results may be generators: they are paused while a queue is full.
+    `save` is called while no hook is paused, and `restore` right after `open`.
     """
 
     stateless: ClassVar[bool] = False  # a query that comes late may share it
@@ -101,6 +103,14 @@ class Operator:
     def cuts_at_horizon(self) -> bool:
         """Whether it ignores all that input 0 gives beyond the horizon of that input."""
         return False
+
+    def right_from(self, start: int) -> int:
+        """From when its results are right, if its inputs lack what came before `start`.
+
+        A stream is right if it has all its tuples, and a relation if it holds the right rows.
+        `END` is for never.
+        """
+        return start if self.stateless else END
 
     def backlog(self) -> Iterable[Batch] | None:
         """What a new reader of output 0 gets first."""
