@@ -13,6 +13,8 @@ NATIVE_SOURCES := $(shell find spex/native -name '*.[ch]pp')
 CXX_SOURCES := $(shell find spex tests benchmarks -name '*.[ch]pp')
 
 export PATH := $(abspath $(BIN)):$(PATH)
+# Tests start spex thousands of times, and compiling it anew would triple each start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo build develop test test-thorough lint format bench sanitize fuzz clean
 
