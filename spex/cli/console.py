@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from spex.output.files import File, write_all
+from spex import system
+from spex.output.files import File
 
 FOUND, NOTHING_FOUND, ERROR = 0, 1, 2
 STDOUT, STDERR = 1, 2
@@ -22,7 +23,7 @@ def reserve_standard_streams() -> None:
         try:
             os.fstat(descriptor)
         except OSError:
-            os.open(os.devnull, flags)  # which takes the lowest free number
+            system.open_descriptor(os.devnull, flags)  # which takes the lowest free number
 
 
 def write(data: bytes) -> None:
@@ -32,7 +33,7 @@ def write(data: bytes) -> None:
 
 def write_diagnostic(text: str) -> None:
     with suppress(OSError):  # there is nowhere left to say so
-        write_all(STDERR, text.encode(errors="replace"))
+        system.write_all(STDERR, text.encode(errors="replace"))
 
 
 def report(message: str) -> None:
@@ -46,12 +47,12 @@ def say_last_words() -> None:
 
 def width() -> int | None:
     """Of the terminal, if standard output is one."""
-    return (os.get_terminal_size(STDOUT).columns or 80) if os.isatty(STDOUT) else None
+    return system.terminal_width(STDOUT)
 
 
 def is_watched() -> bool:
     """Whether someone at a terminal would see a hint."""
-    return os.isatty(STDOUT) or os.isatty(STDERR)
+    return system.is_terminal(STDOUT) or system.is_terminal(STDERR)
 
 
 def wants_color(when: str, at_terminal: bool) -> bool:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from spex import system
 from spex.cli import console
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_to_overwrite
@@ -39,7 +40,7 @@ def plan_output(
     if format is None and ending not in ("", "txt", *PLAN_FORMATS):
         raise UsageError(f"{path} ends in none of {', '.join(PLAN_FORMATS)}; choose with --format")
     format = format or (ending if ending in PLAN_FORMATS else "text")
-    if format in ("png", "pdf") and path == STANDARD_OUTPUT and os.isatty(console.STDOUT):
+    if format in ("png", "pdf") and path == STANDARD_OUTPUT and system.is_terminal(console.STDOUT):
         raise UsageError(f"a terminal cannot show a {format}; add -o plan.{format}")
     return PlanOutput(format, path)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from spex import system
 from spex.cli.console import STDERR, as_utf8, write_diagnostic
 
 _DELAY_SECONDS = 1.0
@@ -32,7 +33,7 @@ class Progress:
             line = f"[{'#' * int(fraction * _BAR_CELLS):{_BAR_CELLS}}] {fraction:4.0%}  {line}"
         name = "".join(filter(str.isprintable, as_utf8(os.path.basename(name or ""))))
         # A line that wraps could not be erased.
-        columns = os.get_terminal_size(STDERR).columns or 80
+        columns = system.terminal_width(STDERR) or 80
         write_diagnostic(_ERASE_LINE + f"{line}  {name}"[: columns - 1])
         self._shown = True
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from spex import system
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, near_subcommand, report_missing_names
 from spex.cli.parser import Arguments, UsageError
@@ -52,7 +53,7 @@ def run(arguments: Arguments) -> int:
 
 
 def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
-    at_terminal = arguments.output in (None, "-") and os.isatty(console.STDOUT)
+    at_terminal = arguments.output in (None, "-") and system.is_terminal(console.STDOUT)
     color = console.wants_color(arguments.color, at_terminal) and not arguments.json
     if arguments.quiet or arguments.files_with_matches:
         return FirstMatch(prints_names=not arguments.quiet)

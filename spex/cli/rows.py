@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 
+from spex import system
 from spex.cli import console
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, UsageError
@@ -124,7 +125,7 @@ def _column(word: str) -> Column:
 
 def _chosen_format(named: str | None, path: str | None) -> str:
     if path is None or path == "-":
-        if not os.isatty(console.STDOUT):
+        if not system.is_terminal(console.STDOUT):
             return named or "csv"
         if named == "parquet":
             raise UsageError("Parquet is not for a terminal; write it with -o FILE.parquet")

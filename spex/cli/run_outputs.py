@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
+from spex import system
 from spex.cli import console
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
@@ -116,7 +116,7 @@ class Destinations:
                     f"add --output {sharing[-1]}=PATH"
                 )
             is_printed = each.path == STANDARD_OUTPUT
-            if is_printed and each.format == "parquet" and os.isatty(console.STDOUT):
+            if is_printed and each.format == "parquet" and system.is_terminal(console.STDOUT):
                 raise UsageError(f"Parquet is not for a terminal; add --output {each.name}=PATH")
 
     def _add(self, name: str, relation: Relation, path: str, is_xml: bool = False) -> None:

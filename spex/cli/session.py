@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any, Self
 
+from spex import system
 from spex.cli import console
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_to_overwrite, source_of
@@ -58,11 +59,11 @@ class Session(Listener):
         self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
         self.workers: Workers | None = None
         self.progress = None
-        if os.isatty(console.STDERR) and os.environ.get("TERM") != "dumb":
+        if system.is_terminal(console.STDERR) and os.environ.get("TERM") != "dumb":
             from spex.cli.progress import Progress
 
             self.progress = Progress()
-            if os.isatty(console.STDOUT):
+            if system.is_terminal(console.STDOUT):
                 self.outputs.before_printing = self.progress.hide
         self._started = time.perf_counter()
         self._driver: Driver[Any] | None = None
@@ -82,7 +83,7 @@ class Session(Listener):
                 cluster = on_cluster(self.arguments, self._files, self.settings, self.warn)
                 self.workers = stack.enter_context(cluster)
             stack.enter_context(self.outputs)
-            may_fork = self.arguments.owns_process and hasattr(os, "fork") and not self.workers
+            may_fork = self.arguments.owns_process and system.CAN_FORK and not self.workers
             choice = self.settings.choice._replace(outputs=self.outputs.identities())
             self.settings = self.settings._replace(choice=choice, may_fork=may_fork)
             stack.callback(self._hide_progress)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
-import threading
+import time
 import webbrowser
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from select import select
 
+from spex import system
 from spex.cli import console
 from spex.cli.compiling import compile_arguments, language_keywords
 from spex.cli.parser import Arguments, UsageError
@@ -71,16 +71,8 @@ def _check_usage(arguments: Arguments) -> None:
 
 def _is_anything_piped_in() -> bool:
     """Waits for the first byte or the end of standard input, and takes nothing from it."""
-    if os.isatty(0):
-        return False
     try:
-        from fcntl import ioctl
-        from termios import FIONREAD
-
-        select([0], [], [])
-        return any(ioctl(0, FIONREAD, bytes(4)))
-    except ImportError:
-        return True  # Where that cannot be asked, reading will tell.
+        return not system.is_terminal(0) and system.has_input(0)
     except OSError:
         return False
 
@@ -106,8 +98,8 @@ def _serve(
             path = _write_private_page(forwarding_page(server.url))
             stack.callback(Path(path).unlink, missing_ok=True)
             _open(path)
-        threading.Event().wait()
-    return 0
+        while True:
+            time.sleep(60)  # On Windows, Ctrl-C does not end the wait for a lock.
 
 
 def _write_private_page(html: str) -> str:

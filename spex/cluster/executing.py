@@ -26,7 +26,7 @@ from spex.source.census import Note
 from spex.source.document import Document
 from spex.source.files import InputFile
 from spex.source.listing import Input
-from spex.source.opener import usable_cores
+from spex.system import usable_cores
 
 
 class OnExecutor:

@@ -19,6 +19,7 @@ from spex.source.cut import Cut, Excerpt, Place
 from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX
 from spex.source.plain_file import FILE_END
+from spex.system import with_slashes
 
 VERSION = 1
 _FORMAT = "spex-index"
@@ -27,7 +28,7 @@ _SAMPLED_BYTES = 64 << 10
 
 def index_location(file: InputFile, folder: str | None) -> str:
     """A hidden file. In a `folder` of its own, its name also tells equally named files apart."""
-    home, name = posixpath.split(file.location)
+    home, name = posixpath.split(with_slashes(file.location))
     if folder is not None:
         home = folder if "://" in folder else os.path.abspath(folder)
         name += "." + hashlib.sha256(os.fsencode(file.location)).hexdigest()[:12]

@@ -14,7 +14,7 @@ from spex.driver.job import Job
 from spex.source.census import Note, SourceEnd
 from spex.source.files import InputFile
 from spex.source.formats import compression_of, looks_like_archive
-from spex.source.opener import usable_cores
+from spex.system import usable_cores
 
 if TYPE_CHECKING:
     from spex.driver.sink import Warn

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
+from spex import system
 from spex.driver.ahead import MOST_HELD_BYTES
 from spex.driver.events import Event, Events, Pause
 from spex.driver.reading import read_here
@@ -21,8 +22,6 @@ from spex.source.census import Note
 if TYPE_CHECKING:
     from spex.driver.job import Job
     from spex.source.listing import Input
-
-_PIPE_BYTES = 1 << 20
 
 
 def in_processes(job: Job[Any], tasks: Sequence[Sequence[Input]], count: int) -> Events:
@@ -53,10 +52,7 @@ def _start(job: Job[Any], tasks: Sequence[Sequence[Input]], stack: ExitStack) ->
     reader, writer = os.pipe()
     pipe = stack.enter_context(open(reader, "rb"))  # noqa: SIM115
     try:
-        with suppress(AttributeError, OSError):
-            import fcntl
-
-            fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        system.enlarge_pipe(writer)
         if not (child := os.fork()):
             _serve(job, tasks, writer)
     finally:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from spex.driver.events import Events, Opened
 from spex.driver.part import Part
 from spex.source.document import Document
-from spex.source.opener import Opener, usable_cores
+from spex.source.opener import Opener
+from spex.system import usable_cores
 
 if TYPE_CHECKING:
     from spex.driver.job import Job

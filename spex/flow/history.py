@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from spex import system
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Columns, Row
@@ -113,7 +114,11 @@ def _create_privately(path: str) -> None:
     os.makedirs(os.path.dirname(path) or ".", mode=0o700, exist_ok=True)
     # To open and close a database that exists would drop this process's locks on it.
     with suppress(FileExistsError):
-        os.close(os.open(os.path.realpath(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(
+            system.open_descriptor(
+                os.path.realpath(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600
+            )
+        )
 
 
 def _make_private(path: str) -> None:

@@ -6,11 +6,10 @@ Nothing is buffered. Results arrive in batches, so a buffer could only delay the
 from __future__ import annotations
 
 import os
-import select
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from spex import system
 from spex.errors import SpexError
 from spex.source.formats import PARTIAL_SUFFIX, PLAIN, compression_of
 
@@ -21,15 +20,6 @@ _ARCHIVES = (".zip", ".7z", ".tgz", ".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".
 
 class OutputError(SpexError):
     """Results cannot be written, so no further input is worth reading."""
-
-
-def write_all(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(descriptor, rest) :]
-        except BlockingIOError:  # the parent process left the pipe non-blocking
-            select.select([], [descriptor], [])
 
 
 class File:
@@ -71,11 +61,8 @@ class File:
 
     def check_reader(self) -> None:
         """Notices a closed pipe even while there is nothing to write to it."""
-        if hasattr(select, "poll"):
-            poll = select.poll()
-            poll.register(self.descriptor, 0)
-            if any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0)):
-                self.is_wanted = False
+        if system.has_lost_reader(self.descriptor):
+            self.is_wanted = False
 
     def complete(self) -> None:
         """All results are written. This may still fail, while nothing is replaced yet."""
@@ -99,7 +86,7 @@ class File:
     def _put(self, data: bytes) -> None:
         try:
             if self.is_wanted:
-                write_all(self.descriptor, data)
+                system.write_all(self.descriptor, data)
         except (BrokenPipeError, ConnectionResetError):
             self.is_wanted = False
         except OSError as error:
@@ -111,7 +98,7 @@ class GrowingFile(File):
 
     def __init__(self, path: str) -> None:
         self._is_new, self._has_begun = not os.path.exists(path), False
-        super().__init__(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), path)
+        super().__init__(system.open_descriptor(path, os.O_WRONLY | os.O_CREAT, 0o666), path)
 
     @property
     def is_in_use(self) -> bool:
@@ -139,29 +126,29 @@ class WholeFile(File):
 
     def __init__(self, path: str, compression: str | None = None) -> None:
         self._target = os.path.realpath(path)
-        self._old = os.stat(path) if os.path.exists(path) else None
-        if self._old:
-            os.close(os.open(path, os.O_WRONLY))  # A file that is write-protected stays.
+        self._replaces = os.path.exists(path)
+        if self._replaces:
+            os.close(
+                system.open_descriptor(path, os.O_WRONLY)
+            )  # A file that is write-protected stays.
         self.draft = os.path.join(
             os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
         )
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
         try:
-            descriptor = os.open(self.draft, flags, 0o600 if self._old else 0o666)
+            descriptor = system.open_descriptor(
+                self.draft, flags, 0o600 if self._replaces else 0o666
+            )
         except PermissionError:
-            if not self._old:
+            if not self._replaces:
                 raise
             raise OutputError(
                 f"cannot replace {path}: its folder takes no new file; to write it in place, use >"
             ) from None
         super().__init__(descriptor, path, compression)
-        if self._old:
-            with suppress(OSError, AttributeError):  # as far as this user and this system allow
-                os.fchown(self.descriptor, -1, self._old.st_gid)
-                os.fchown(self.descriptor, self._old.st_uid, -1)
-            _copy_extended_attributes(self._target, self.descriptor)
+        if self._replaces:
             with suppress(OSError):
-                os.chmod(self.draft, stat.S_IMODE(self._old.st_mode) & 0o777)
+                system.copy_access(self._target, self.draft, self.descriptor)
 
     def flush(self) -> None:
         """Nobody reads it before the end."""
@@ -182,17 +169,17 @@ class WholeFile(File):
     def wake(self) -> None:
         if self.descriptor == _RESTING:
             with _explained(self.path):
-                self.descriptor = os.open(self.draft, os.O_WRONLY | os.O_APPEND)
+                self.descriptor = system.open_descriptor(self.draft, os.O_WRONLY | os.O_APPEND)
 
     def complete(self) -> None:
         super().flush()
-        if self._old:  # A crash must not leave an empty file in the place of a good one.
+        if self._replaces:  # A crash must not leave an empty file in the place of a good one.
             with _explained(self.path):
-                os.fsync(self.descriptor)
+                system.sync(self.descriptor)
 
     def commit(self) -> None:
         with _explained(self.path):
-            os.replace(self.draft, self._target)
+            system.replace(self.draft, self._target)
         with suppress(OSError):
             os.unlink(partial_path(self.path))
 
@@ -203,10 +190,10 @@ class WholeFile(File):
             super().flush()
         partial = partial_path(self.path)
         try:
-            os.replace(self.draft, partial)
+            system.replace(self.draft, partial)
         except OSError as error:
             return f"cannot keep what was found as {partial}: {error.strerror}"
-        fate = "is unchanged" if self._old else "was not written"
+        fate = "is unchanged" if self._replaces else "was not written"
         return f"{self.path} {fate}; what was found is in {partial}"
 
     def close(self) -> None:
@@ -214,16 +201,6 @@ class WholeFile(File):
             super().close()
         with suppress(OSError):
             os.unlink(self.draft)
-
-
-def _copy_extended_attributes(path: str, descriptor: int) -> None:
-    """Without its access list, a file's mode would give its group what only some users had."""
-    with suppress(OSError, AttributeError):
-        os.removexattr(descriptor, "system.posix_acl_access")  # which the folder has passed on
-    with suppress(OSError, AttributeError):
-        for name in os.listxattr(path):
-            with suppress(OSError):
-                os.setxattr(descriptor, name, os.getxattr(path, name))
 
 
 def partial_path(path: str) -> str:
@@ -249,7 +226,7 @@ def open_file(path: str, *, grows: bool, compression: str | None = None) -> File
         raise OutputError(f"cannot write the archive {path}; use .gz, .bz2, .xz or .zst")
     with _explained(path):
         if not is_replaced(path):
-            return File(os.open(path, os.O_WRONLY | os.O_APPEND), path)
+            return File(system.open_descriptor(path, os.O_WRONLY | os.O_APPEND), path)
         return GrowingFile(path) if grows else WholeFile(path, compression)
 
 

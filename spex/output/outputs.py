@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
+from spex import system
 from spex.output.files import STANDARD_OUTPUT, File, open_file
 from spex.output.signals import Signals
 from spex.source.formats import compression_of
@@ -91,8 +92,7 @@ class Outputs:
         """A writer of rows, which is flushed and closed with the rest. `raw` is --raw-cells."""
         from spex.output.writers import open_writer
 
-        is_terminal = path == STANDARD_OUTPUT and os.isatty(1)
-        width = (os.get_terminal_size(1).columns or 80) if is_terminal else None
+        width = system.terminal_width(1) if path == STANDARD_OUTPUT else None
         writer = open_writer(
             format, names, types, lambda data: self.write(path, data), raw_cells=raw, width=width
         )

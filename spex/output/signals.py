@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
+
+from spex import system
 
 _GRACE_SECONDS = 1.0  # for a run that is blocked, and never comes to a `check`
 _ECHO_SECONDS = 0.5  # A terminal that closes, and `timeout`, send their signal twice.
@@ -26,7 +27,7 @@ def check() -> None:
 
 
 class Signals:
-    """While it is open, SIGINT, SIGTERM and SIGHUP mean the same. Ignored ones stay ignored."""
+    """While it is open, all signals that end a run mean the same. Ignored ones stay so."""
 
     def __init__(self, *, are_fatal: bool) -> None:
         """Fatal signals also end a long call of the native engine, which a handler would await."""
@@ -37,10 +38,10 @@ class Signals:
         self._cancel_grace: Callable[[], None] = lambda: None
         self._is_ending = False
         self._echoes_until = 0.0
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(_signal, name, None)
+        for name in system.ENDING_SIGNALS:
+            number = getattr(_signal, name)
             usual = (_signal.SIG_DFL, _signal.default_int_handler)
-            if number and _signal.getsignal(number) in usual:
+            if _signal.getsignal(number) in usual:
                 handler = _signal.SIG_DFL if are_fatal else self._catch
                 try:
                     self._previous[number] = _signal.signal(number, handler)
@@ -74,6 +75,6 @@ class Signals:
         if not self._is_ending:
             from threading import Timer
 
-            timer = Timer(_GRACE_SECONDS, os.kill, (os.getpid(), number))
+            timer = Timer(_GRACE_SECONDS, system.signal_self, (number,))
             timer.daemon, self._cancel_grace = True, timer.cancel
             timer.start()

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import io
 import os
-import select
 import stat
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
 from itertools import takewhile
 from typing import Any, TypeAlias
 
+from spex import system
 from spex.errors import SourceError
 
 Chunk: TypeAlias = bytes | bytearray | memoryview
@@ -23,7 +22,6 @@ Stream: TypeAlias = Generator[Chunk, None, None]
 CHUNK_BYTES = 256 << 10
 STALL = b""
 STALL_SECONDS = 0.1  # how often a stall is repeated while it lasts
-_PIPE_BYTES = 1 << 20
 BATCH_BYTES = 4 * CHUNK_BYTES  # Waking a thread for each chunk would cost a tenth of its work.
 _BATCHES_AHEAD = 3
 
@@ -39,7 +37,9 @@ def read_descriptor(file: io.FileIO) -> Stream:
     # Clearing a whole buffer would be most of the cost of a small file.
     size = min(max(status.st_size, 4096), 2 * CHUNK_BYTES) if regular else CHUNK_BYTES
     buffer = memoryview(bytearray(size))
-    readable = None if regular else _watch(file.fileno())
+    readable = None if regular else system.watch_input(file.fileno())
+    if not regular:
+        system.enlarge_pipe(file.fileno())
     while True:
         if readable and not readable(0):
             yield STALL
@@ -49,19 +49,6 @@ def read_descriptor(file: io.FileIO) -> Stream:
         if count == 0:
             return
         yield buffer[:count] if count else STALL
-
-
-def _watch(descriptor: int) -> Callable[[float], object] | None:
-    """A test for input that waits some milliseconds. Windows has none for pipes."""
-    if not hasattr(select, "poll"):
-        return None
-    import fcntl
-
-    with suppress(AttributeError, OSError):  # a larger pipe means fewer, fuller chunks
-        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    poll = select.poll()
-    poll.register(descriptor, select.POLLIN)
-    return poll.poll
 
 
 def read_file(file: Any) -> Stream:
@@ -124,14 +111,13 @@ def refuse_fork(process: int) -> None:
 
 def in_batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
     """Each ends once it has BATCH_BYTES, at a stall, or before an error."""
-    enough = BATCH_BYTES if hasattr(select, "poll") else 0  # Without it, stalls go unnoticed.
     batch: list[Chunk] = []
     size = 0
     try:
         for chunk in chunks:
             batch.append(chunk)
             size += len(chunk)
-            if size >= enough or not chunk:
+            if size >= BATCH_BYTES or not chunk:
                 yield batch
                 batch, size = [], 0
     except Exception:

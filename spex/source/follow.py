@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable
 
+from spex import system
 from spex.source.chunks import CHUNK_BYTES, STALL, STALL_SECONDS, Stream
 
 
@@ -19,7 +20,7 @@ def follow_file(path: str, warn: Callable[[str], None]) -> Stream:
             yield buffer[:count]
 
     while True:
-        with io.FileIO(path) as file:
+        with system.open_to_read(path) as file:
             while not _was_replaced(file, path):
                 if os.fstat(file.fileno()).st_size < file.tell():
                     warn(f"{path} was truncated; reading it from its start")

@@ -11,6 +11,7 @@ from contextlib import closing
 from itertools import chain
 from typing import IO, TypeAlias
 
+from spex import system
 from spex.errors import SourceError
 from spex.source import chunks
 from spex.source.census import Census, Note, Skipped, SourceEnd
@@ -242,7 +243,7 @@ def _origin_of(file: object) -> Origin:
 
 def _regular_file(entry: os.DirEntry[str]) -> os.stat_result | None:
     try:
-        status = entry.stat()
+        status = system.status_of(entry)
     except OSError:
         return None
     return status if stat.S_ISREG(status.st_mode) else None
@@ -254,7 +255,7 @@ def _has_wildcards(path: str) -> bool:
 
 def _expanded(path: str) -> list[tuple[str, str]]:
     """For a path that names no file as it stands: the files that it means, each with a member."""
-    parts = path.split("/")
+    parts = system.with_slashes(path).split("/")
     splits = [("/".join(parts[:n]), "/".join(parts[n:]).rstrip("/")) for n in range(1, len(parts))]
     for archive, member in splits:
         if os.path.isfile(archive):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import stat
 from collections.abc import Generator, Iterable, Iterator
@@ -17,14 +16,11 @@ from spex.source.chunks import Chunk, Stream
 from spex.source.document import Document, Origin, unreadable
 from spex.source.encoding import detect
 from spex.source.files import InputFile
+from spex.system import open_to_read, usable_cores
 
 Contents: TypeAlias = Generator[Document | Note, None, None]
 
 _OTHER_MARKUP = (".html", ".htm", ".md", ".php", ".vue")  # may start with "<", yet is no XML
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Opener:
@@ -45,9 +41,8 @@ class Opener:
                 yield from self.file(each.origin, each.location)
 
     def file(self, origin: Origin, path_or_descriptor: str | int) -> Contents:
-        is_path = isinstance(path_or_descriptor, str)
         try:
-            file = io.FileIO(path_or_descriptor, closefd=is_path)
+            file = open_to_read(path_or_descriptor)
         except (OSError, ValueError) as error:
             yield from self._failure(origin, chunks.as_source_error(error))
             return

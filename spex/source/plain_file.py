@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +9,7 @@ from spex.errors import SourceError
 from spex.source.chunks import CHUNK_BYTES, Chunk, as_source_error, split
 from spex.source.cut import Excerpt
 from spex.source.files import InputFile
+from spex.system import read_at
 
 FILE_END = 1 << 62
 _LARGEST_REQUEST = 16 << 20
@@ -49,7 +49,7 @@ class PlainFile:
         buffer = memoryview(bytearray(min(CHUNK_BYTES, max(end - start, 0))))
         try:
             while start < end and (
-                count := os.preadv(self._descriptor, [buffer[: end - start]], start)
+                count := read_at(self._descriptor, buffer[: end - start], start)
             ):
                 start += count
                 yield buffer[:count]

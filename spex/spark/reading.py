@@ -18,9 +18,9 @@ from spex.errors import ConversionError
 from spex.source.census import SourceEnd
 from spex.source.cut import Cut
 from spex.source.files import InputFile
-from spex.source.opener import usable_cores
 from spex.spark.options import Request
 from spex.spark.schemas import arrow_schema_of
+from spex.system import usable_cores
 from spex.tables.columns import Column, for_lone_task
 from spex.tables.reading import TableReader, with_place_columns
 

@@ -181,7 +181,7 @@ def test_a_full_disk_is_a_clear_error(open_files, monkeypatch, tmp_path):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     run = spilled()
-    monkeypatch.setattr(os, "pwrite", full)
+    monkeypatch.setattr("spex.system.write_some", full)
     run.offer("s", *keyed(range(1000), 9))
     with pytest.raises(SourceError, match=f"write .* in {tmp_path} .* No space left .*TMPDIR"):
         run.end()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
+from spex import system
 from spex.errors import SourceError
 from spex.flow.columns import Row
 
@@ -62,21 +62,24 @@ class Spool(Generic[_T]):
             data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
-        rest = memoryview(len(data).to_bytes(_HEADER) + data)
         with _explaining("write"):
-            while rest:
-                written = os.pwrite(self._file.fileno(), rest, self._size)
-                self._size += written
-                rest = rest[written:]
+            self._file.seek(self._size)
+            system.write_all(self._file.fileno(), len(data).to_bytes(_HEADER) + data)
+        self._size += _HEADER + len(data)
 
     def __iter__(self) -> Iterator[_T]:
         offset = 0
         while offset < self._size:
             with _explaining("read"):
-                length = int.from_bytes(os.pread(self._file.fileno(), _HEADER, offset))
-                block = pickle.loads(os.pread(self._file.fileno(), length, offset + _HEADER))
+                length = int.from_bytes(self._read(_HEADER, offset))
+                block = pickle.loads(self._read(length, offset + _HEADER))
             offset += _HEADER + length
             yield block
+
+    def _read(self, size: int, offset: int) -> bytearray:
+        data = bytearray(size)
+        del data[system.read_at(self._file.fileno(), data, offset) :]
+        return data
 
     def close(self) -> None:
         self._file.close()
