@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from spex.errors import (
     ConversionError,
     EditError,
+    EvaluationError,
     LimitError,
     MissingExtraError,
     QueryError,
@@ -42,6 +43,7 @@ __all__ = [
     "ConversionError",
     "Document",
     "EditError",
+    "EvaluationError",
     "Flow",
     "LimitError",
     "Match",

@@ -62,6 +62,18 @@ class EditError(PlacedError):
     """An edit or a split cannot be made exactly, or its result would not be well-formed."""
 
 
+class EvaluationError(PlacedError, QueryError):
+    """A value does not suit its function or operator. `code` is XPath's, such as FORG0001."""
+
+    code = ""
+
+    @classmethod
+    def of(cls, code: str, reason: str) -> "EvaluationError":
+        error = cls(f"{reason} ({code})")
+        error.code = code
+        return error
+
+
 class ScriptError(QueryError):
     """A script of standing queries is wrong. The message has the line and the column."""
 

@@ -19,7 +19,7 @@ class Token:
 
 
 # XML 1.0, productions 4 and 4a, beyond ASCII.
-_NAME_START_RANGES = (
+NAME_START_RANGES = (
     (0xC0, 0xD6),
     (0xD8, 0xF6),
     (0xF8, 0x2FF),
@@ -33,7 +33,7 @@ _NAME_START_RANGES = (
     (0xFDF0, 0xFFFD),
     (0x10000, 0xEFFFF),
 )
-_NAME_RANGES = (*_NAME_START_RANGES, (0xB7, 0xB7), (0x300, 0x36F), (0x203F, 0x2040))
+NAME_RANGES = (*NAME_START_RANGES, (0xB7, 0xB7), (0x300, 0x36F), (0x203F, 0x2040))
 
 # Those ranges are slow to compile, so the pattern sees these stand-ins for their characters.
 _NAME_START, _NAME_PART, _OTHER = "\x80", "\x81", "\x82"
@@ -60,6 +60,6 @@ def tokenize(text: str) -> list[Token]:
 def _stand_in(char: str) -> str:
     if char.isascii():
         return char
-    if any(low <= ord(char) <= high for low, high in _NAME_START_RANGES):
+    if any(low <= ord(char) <= high for low, high in NAME_START_RANGES):
         return _NAME_START
-    return _NAME_PART if any(low <= ord(char) <= high for low, high in _NAME_RANGES) else _OTHER
+    return _NAME_PART if any(low <= ord(char) <= high for low, high in NAME_RANGES) else _OTHER

@@ -1,0 +1,225 @@
+"""Reads a regular expression of XPath (Functions and Operators 3.1, section 5.6.1)."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import NamedTuple
+
+from spex.plan.regex.classes import CharacterClass, Dialect, spell_character
+from spex.plan.values import SPACE
+
+_CATEGORY = "L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|Z[slp]?|S[mcko]?|C[cfon]?"
+_PROPERTY = re.compile(rf"\{{(?:({_CATEGORY})|Is([-a-zA-Z0-9]+))\}}")
+_COUNTS = re.compile(r"\{([0-9]{1,9})(,)?((?<=,)[0-9]{1,9})?\}")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+_BOUNDS = {"?": (0, 1), "*": (0, math.inf), "+": (1, math.inf)}
+_HINTS = {"b": r"write (^|\W) before a word and (\W|$) after it", "A": "write ^", "Z": "write $"}
+_END_OF_TEXT = r"\Z"
+
+
+class BadPattern(Exception):
+    pass
+
+
+class Ways(NamedTuple):
+    """At most `factor * n ** degree` ways to match from one place in a text of n characters."""
+
+    factor: float = 1
+    degree: float = 0
+
+    def repeated(self, fewest: int, most: float) -> Ways:
+        if self == Ways():
+            return Ways(most - fewest + 1, 0) if most - fewest < 4 else Ways(1, 1)
+        if most > 16:
+            return Ways(1, math.inf)
+        factor = min(self.factor, 1e6)
+        total = sum(factor**count for count in range(fewest, int(most) + 1))
+        return Ways(total, self.degree * most if most else 0)
+
+
+class Pattern:
+    """
+    >>> Pattern("^a.(b|c)$", "").spelling("re2")
+    '^a[^\\\\x0a\\\\x0d](b|c)$'
+    """
+
+    def __init__(self, text: str, flags: str) -> None:
+        self.groups = 0
+        self.has_back_reference = False
+        self._text, self._flags, self._at = text, flags, 0
+        self._closed: set[int] = set()
+        self._pieces: list[str | CharacterClass] = []
+        self.ways = Ways()
+        if "q" in flags:
+            self._pieces += map(spell_character, map(ord, text))
+            return
+        if "x" in flags:
+            self._text = _without_space(text)
+        self.ways = self._alternatives()
+        if self._peek():
+            raise BadPattern("a ) closes no group; write \\) for the character")
+
+    def escapes(self) -> set[str]:
+        classes = (each for each in self._pieces if isinstance(each, CharacterClass))
+        return {escape for each in classes for escape in each.all_escapes()}
+
+    def spelling(self, dialect: Dialect) -> str:
+        ignores_case = "i" in self._flags
+        end = "$" if dialect == "re2" else _END_OF_TEXT
+        pieces = (end if each == _END_OF_TEXT else each for each in self._pieces)
+        return "(?i)" * ignores_case + "".join(
+            each if isinstance(each, str) else each.spelling(dialect, ignores_case)
+            for each in pieces
+        )
+
+    def _peek(self, ahead: int = 0) -> str:
+        return self._text[self._at + ahead : self._at + ahead + 1]
+
+    def _next(self, missing: str) -> str:
+        if not (character := self._peek()):
+            raise BadPattern(missing)
+        self._at += 1
+        return character
+
+    def _takes(self, text: str) -> bool:
+        found = self._text.startswith(text, self._at)
+        self._at += len(text) * found
+        return found
+
+    def _alternatives(self) -> Ways:
+        ways = self._branch()
+        while self._takes("|"):
+            self._pieces.append("|")
+            other = self._branch()
+            ways = Ways(ways.factor + other.factor, max(ways.degree, other.degree))
+        return ways
+
+    def _branch(self) -> Ways:
+        ways = Ways()
+        while self._peek() not in ("", "|", ")"):
+            piece = self._quantified(self._atom())
+            ways = Ways(min(ways.factor * piece.factor, 1e100), ways.degree + piece.degree)
+        return ways
+
+    def _quantified(self, atom: Ways) -> Ways:
+        if counts := _COUNTS.match(self._text, self._at):
+            fewest = int(counts[1])
+            most = int(counts[3]) if counts[3] else math.inf if counts[2] else fewest
+            if most < fewest:
+                raise BadPattern(f"{counts[0]} has its counts in the wrong order")
+            spelling = f"{{{fewest},{'' if most == math.inf else most}}}"
+            self._at = counts.end()
+        elif (spelling := self._peek()) in _BOUNDS:
+            fewest, most = _BOUNDS[self._next("")]
+        else:
+            return atom
+        if self._pieces[-1] in ("^", _END_OF_TEXT):
+            self._pieces[-1:] = ["(?:", self._pieces[-1], ")"]
+        self._pieces.append(spelling + "?" * self._takes("?"))
+        return atom.repeated(fewest, most)
+
+    def _atom(self) -> Ways:
+        character = self._next("")
+        piece: str | CharacterClass
+        if character == "(":
+            return self._group()
+        if character in "?*+":
+            raise BadPattern(f"{character} has nothing to repeat; write \\{character} for itself")
+        if character in "{}]":
+            raise BadPattern(f"write \\{character} for a {character}")
+        if character in "^$" and "m" in self._flags:
+            piece = f"(?m:{character})"
+        elif character in "^$":
+            piece = "^" if character == "^" else _END_OF_TEXT
+        elif character == ".":
+            piece = "(?s:.)" if "s" in self._flags else r"[^\x0a\x0d]"
+        elif character == "[":
+            piece = self._class()
+        elif character != "\\":
+            piece = spell_character(ord(character))
+        elif "1" <= self._peek() <= "9":
+            piece = self._back_reference()
+        elif isinstance(escape := self._escape(), int):
+            piece = spell_character(escape)
+        else:
+            piece = CharacterClass(escapes=(escape,))
+        self._pieces.append(piece)
+        return Ways()
+
+    def _group(self) -> Ways:
+        captures = not self._takes("?:")
+        if captures and self._peek() == "?":
+            raise BadPattern("XPath has (?: but no look-around; flags such as i are an argument")
+        self.groups += captures
+        number = self.groups if captures else 0
+        self._pieces.append("(" if captures else "(?:")
+        ways = self._alternatives()
+        self._pieces.append(self._next("a ( is not closed"))
+        self._closed.add(number)
+        return ways
+
+    def _back_reference(self) -> str:
+        number = int(self._next(""))
+        while "0" <= self._peek() <= "9" and 10 * number + int(self._peek()) <= self.groups:
+            number = 10 * number + int(self._next(""))
+        if number not in self._closed:
+            raise BadPattern(f"\\{number} comes before the end of a group {number}")
+        self.has_back_reference = True
+        return rf"(?({number})\g<{number}>|)"  # A group that took no part counts as empty.
+
+    def _escape(self) -> int | str:
+        """After a backslash: the code of one character, or the name of a class."""
+        letter = self._next("it ends with a \\")
+        if letter in "sSiIcCdDwW":
+            return letter
+        if letter in "pP":
+            if not (found := _PROPERTY.match(self._text, self._at)):
+                raise BadPattern(f"\\{letter} needs a category, as in {{Lu}}, or {{IsGreek}}")
+            self._at = found.end()
+            return f"{letter}{{{found[1] or f'Block={found[2]}'}}}"
+        if letter.isalnum() and letter not in _CONTROLS:
+            hint = f"; {_HINTS[letter]}" if letter in _HINTS else ""
+            raise BadPattern(f"XPath has no \\{letter}{hint}")
+        return ord(_CONTROLS.get(letter, letter))
+
+    def _class(self) -> CharacterClass:
+        negated = self._takes("^")
+        ranges: list[tuple[int, int]] = []
+        escapes: list[str] = []
+        minus = None
+        while not ((ranges or escapes) and self._takes("]")):
+            if (ranges or escapes) and self._takes("-["):
+                minus = self._class()
+                if not self._takes("]"):
+                    raise BadPattern("a subtracted class must come last in its class")
+                break
+            first = last = self._member()
+            if isinstance(first, str):
+                escapes.append(first)
+                continue
+            is_range = self._peek(1) not in "[]" and self._peek(1) + self._peek(2) != "-["
+            if is_range and self._takes("-"):
+                last = self._member()
+            if isinstance(last, str) or last < first:
+                raise BadPattern(f"the range from {chr(first)!r} needs a later character to end it")
+            ranges.append((first, last))
+        return CharacterClass(tuple(ranges), tuple(escapes), negated, minus)
+
+    def _member(self) -> int | str:
+        character = self._next("a [ is not closed")
+        if character in "[]":
+            raise BadPattern(f"in a class, write \\{character} for a {character}")
+        return self._escape() if character == "\\" else ord(character)
+
+
+def _without_space(text: str) -> str:
+    """The flag `x` keeps white space only inside classes."""
+    kept, depth, is_escaped = [], 0, False
+    for character in text:
+        if depth or character not in SPACE:
+            kept.append(character)
+            if not is_escaped:
+                depth = max(depth + (character == "[") - (character == "]"), 0)
+            is_escaped = character == "\\" and not is_escaped
+    return "".join(kept)
