@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-from collections import namedtuple
+from .functions import ANY_NUMBER as ANY_NUMBER
+from .functions import CORE_FUNCTIONS as CORE_FUNCTIONS
+from .functions import FUNCTIONS as FUNCTIONS
+from .functions import LENIENT_FUNCTIONS as LENIENT_FUNCTIONS
+from .functions import Signature as Signature
 
 REVERSE_AXES = frozenset(
     ("parent", "ancestor", "ancestor-or-self", "preceding-sibling", "preceding")
@@ -39,54 +42,6 @@ PRECEDENCE = {
     **dict.fromkeys(("intersect", "except"), 9),
 }
 
-# `takes_nodes`: the first argument must be a node-set.
-Signature = namedtuple("Signature", "result fewest most takes_nodes", defaults=(False,))
-ANY_NUMBER = sys.maxsize
-
-CORE_FUNCTIONS = {
-    "last": Signature("number", 0, 0),
-    "position": Signature("number", 0, 0),
-    "count": Signature("number", 1, 1, takes_nodes=True),
-    "id": Signature("node-set", 1, 1),
-    "local-name": Signature("string", 0, 1, takes_nodes=True),
-    "namespace-uri": Signature("string", 0, 1, takes_nodes=True),
-    "name": Signature("string", 0, 1, takes_nodes=True),
-    "string": Signature("string", 0, 1),
-    "concat": Signature("string", 2, ANY_NUMBER),
-    "starts-with": Signature("boolean", 2, 2),
-    "contains": Signature("boolean", 2, 2),
-    "substring-before": Signature("string", 2, 2),
-    "substring-after": Signature("string", 2, 2),
-    "substring": Signature("string", 2, 3),
-    "string-length": Signature("number", 0, 1),
-    "normalize-space": Signature("string", 0, 1),
-    "translate": Signature("string", 3, 3),
-    "boolean": Signature("boolean", 1, 1),
-    "not": Signature("boolean", 1, 1),
-    "true": Signature("boolean", 0, 0),
-    "false": Signature("boolean", 0, 0),
-    "lang": Signature("boolean", 1, 1),
-    "number": Signature("number", 0, 1),
-    "sum": Signature("number", 1, 1, takes_nodes=True),
-    "floor": Signature("number", 1, 1),
-    "ceiling": Signature("number", 1, 1),
-    "round": Signature("number", 1, 1),
-}
-LENIENT_FUNCTIONS = {
-    "ends-with": Signature("boolean", 2, 2),
-    "lower-case": Signature("string", 1, 1),
-    "upper-case": Signature("string", 1, 1),
-    "matches": Signature("boolean", 2, 3),
-    "replace": Signature("string", 3, 4),
-    "string-join": Signature("string", 1, 2, takes_nodes=True),
-    "min": Signature("number", 1, 1, takes_nodes=True),
-    "max": Signature("number", 1, 1, takes_nodes=True),
-    "avg": Signature("number", 1, 1, takes_nodes=True),
-    "abs": Signature("number", 1, 1),
-    "exists": Signature("boolean", 1, 1, takes_nodes=True),
-    "empty": Signature("boolean", 1, 1, takes_nodes=True),
-}
-FUNCTIONS = CORE_FUNCTIONS | LENIENT_FUNCTIONS
 READS_CONTEXT_NODE = frozenset(  # when called without their argument
     name for name, signature in FUNCTIONS.items() if signature.fewest == 0 < signature.most
 )

@@ -33,12 +33,17 @@ def round_half_up(number: float) -> float:
     return math.copysign(below + 1, number) if number - below >= 0.5 else below
 
 
-def substring(text: str, start: float, length: float | None = None) -> str:
+def stretch(size: int, start: float, length: float | None) -> slice:
+    """What `substring` and `subsequence` take of `size` things."""
     first = round_half_up(start)
     after = math.inf if length is None else first + round_half_up(length)
-    if not first < after or first > len(text) or after <= 1:
-        return ""
-    return text[int(max(first, 1)) - 1 : int(min(after, len(text) + 1)) - 1]
+    if not first < after or first > size or after <= 1:
+        return slice(0)
+    return slice(int(max(first, 1)) - 1, int(min(after, size + 1)) - 1)
+
+
+def substring(text: str, start: float, length: float | None = None) -> str:
+    return text[stretch(len(text), start, length)]
 
 
 def substring_before(text: str, part: str) -> str:

@@ -6,6 +6,7 @@ import re
 Scalar = bool | float | str
 
 SPACE = " \t\r\n"
+WHOLE_DOUBLES = 2**53  # From here on, doubles skip whole numbers.
 _DIGITS = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _STRICT_NUMBER = rf"-?{_DIGITS}"
 _LENIENT_NUMBER = rf"[-+]?{_DIGITS}(?:[eE][-+]?[0-9]+)?"

@@ -1,0 +1,121 @@
+"""Value comparisons such as `eq`, and general ones such as `=` (XPath 3.1, section 3.7)."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+from spex.plan.atomic.casts import cast_item
+from spex.plan.atomic.items import (
+    NUMBERS,
+    TYPE_NAMES,
+    Item,
+    Items,
+    Untyped,
+    atomized,
+    described,
+    fail,
+    is_node,
+    number,
+    pack,
+    text,
+    truth,
+)
+from spex.plan.atomic.times import Temporal
+from spex.plan.functions import COMPARISONS
+from spex.plan.values import SPACE, WHOLE_DOUBLES, to_number
+
+VALUE_COMPARISONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+
+
+def family(item: Item) -> type:
+    """Values can be compared if they are of one family."""
+    kind = type(item)
+    return float if kind in NUMBERS else str if kind is Untyped else kind
+
+
+def comparable(left: Item, right: Item) -> tuple[Any, Any]:
+    """Two values that Python compares as `eq` and `lt` compare these."""
+    if family(left) is not family(right):
+        raise fail("XPTY0004", f"{described(left)} cannot be compared with {described(right)}")
+    if isinstance(left, Temporal):
+        return left.instant, right.instant
+    if type(left) is float or type(right) is float:
+        return number(left), number(right)
+    return left, right
+
+
+def compare_values(operator: str, left: Items, right: Items) -> bool | tuple[()]:
+    if not left or not right:
+        return ()
+    if (most := max(len(left), len(right))) > 1:
+        symbol = VALUE_COMPARISONS[operator]
+        reason = f"'{operator}' compares single values, not {most}; '{symbol}' takes sequences"
+        raise fail("XPTY0004", reason)
+    pair = comparable(atomized(left[0]), atomized(right[0]))
+    return COMPARISONS[VALUE_COMPARISONS[operator]](*pair)
+
+
+def compare_general(operator: str, left: Items, right: Items) -> bool:
+    """As in compatibility mode, where `<` makes numbers of its operands. But it compares dates as
+    dates, and a string that is no number as text."""
+    holds = COMPARISONS[operator]
+    if any(len(side) == 1 and type(side[0]) is bool for side in (left, right)):
+        return holds(truth(left), truth(right))
+    orders, others = operator not in ("=", "!="), [*map(atomized, right)]
+    return any(
+        holds(*_general_pair(one, other, orders)) for one in map(atomized, left) for other in others
+    )
+
+
+def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:
+    kinds = type(left), type(right)
+    if not NUMBERS.isdisjoint(kinds):
+        return _as_numbers(left, right)
+    if orders and not isinstance(left, Temporal) and not isinstance(right, Temporal):
+        if any(type(each) is str and to_number(each) != to_number(each) for each in (left, right)):
+            return text(left), text(right)
+        return _as_numbers(left, right)
+    if str in kinds and not orders:
+        return text(left), text(right)
+    if isinstance(left, str):
+        left = cast_item(left, TYPE_NAMES[kinds[1]])
+    elif isinstance(right, str):
+        right = cast_item(right, TYPE_NAMES[kinds[0]])
+    return comparable(left, right)
+
+
+def _as_numbers(left: Item, right: Item) -> tuple[Any, Any]:
+    """Doubles, unless those would lose the difference between two exact values."""
+    one, other = number(left), number(right)
+    kinds = {type(left), type(right)}
+    if one != other or not kinds <= {int, Decimal, str, Untyped} or kinds == {Untyped}:
+        return one, other
+    if kinds <= NUMBERS:
+        return left, right
+    if not WHOLE_DOUBLES <= abs(one) < float("inf"):
+        return one, other
+    return Decimal(text(left).strip(SPACE)), Decimal(text(right).strip(SPACE))
+
+
+def is_equal(left: Item, right: Item) -> bool:
+    """As `eq`, but values that cannot be compared differ."""
+    return family(left) is family(right) and COMPARISONS["="](*comparable(left, right))
+
+
+def is_deep_equal(left: Item, right: Item) -> bool:
+    if is_node(left) or is_node(right):
+        return is_node(left) and is_node(right) and left.deep_key == right.deep_key
+    return is_equal(left, right) or (left != left and right != right)
+
+
+def distinct_key(item: Item) -> str:
+    """The same for values that `distinct-values` takes for equal.
+
+    >>> len({distinct_key(each) for each in (1, 1.0, Decimal("1.00"))})
+    1
+    """
+    item = atomized(item)
+    if isinstance(item, Temporal):
+        return f"{pack(item)[0]}{item.instant}"
+    return {float: "d", str: "s", bool: "b"}[family(item)] + text(item)
