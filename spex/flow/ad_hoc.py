@@ -1,19 +1,28 @@
-"""Queries that someone tries on a running graph. They define nothing, and cannot end the run."""
+"""Queries that someone tries on a running graph. They define nothing, and cannot end the run.
+
+Their boxes are *guests*, for which the script's queries never wait. So a guest's backlog grows
+when it is too slow, and past a limit its query is stopped.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import count
+from math import inf
 
 from spex.errors import ScriptError
-from spex.flow.box import Box
+from spex.flow.box import Box, upstream
 from spex.flow.cql.statements import plan_script
 from spex.flow.cql.syntax import Text
-from spex.flow.operators.sources import Source
+from spex.flow.operators.sources import Source, Table
 from spex.flow.plan import Plan
 from spex.flow.program import Program
+from spex.flow.relation import Relation
+from spex.flow.times import END
 
 MOST_QUERIES = 16
+_MOST_BEHIND = 8  # full queues
+_SECONDS_TO_FINISH = 2.0  # after the script's queries have
 
 
 @dataclass
@@ -26,32 +35,45 @@ class AdHocQuery:
 class AdHocQueries:
     def __init__(self, program: Program) -> None:
         self.queries: dict[int, AdHocQuery] = {}  # by the number of the sink; replaced, not changed
-        self._program = program
+        self._program, self._graph = program, program.graph
         self._numbers = count(1)
-        program.graph.rescue = self._rescue
+        self._finish_by = inf
+        self._graph.rescue = lambda box, error: self._stop(box, str(error) or repr(error))
+        self._graph.check_guests = self._stop_stragglers
+
+    def readable(self) -> dict[str, Relation]:
+        """The streams, tables and views whose sources this run reads. For any thread."""
+        relations = dict(self._program.catalog.relations)
+        return {name: each for name, each in relations.items() if not self._unread(each.plan)}
 
     def add(self, text: str) -> AdHocQuery:
-        graph = self._program.graph
-        with graph.changing():
-            if graph.is_stopped:
+        with self._graph.changing():
+            return self.add_relation(text, self._relation(text))
+
+    def add_relation(self, text: str, relation: Relation) -> AdHocQuery:
+        with self._graph.changing():
+            if self._graph.is_stopped:
                 raise ScriptError("the run has ended")
             if len(self.queries) >= MOST_QUERIES:
                 raise ScriptError(f"there are {MOST_QUERIES} ad-hoc queries already; remove one")
-            plan = self._plan(text)
+            plan = relation.to_stream("CHANGES")
+            if unread := self._unread(plan):
+                raise ScriptError(f"this run does not read {unread[0]} for that")
             sink = self._program.subscribe(f"ad hoc {next(self._numbers)}", plan, lambda _: None)
+            self._graph.wiring.make_guest(sink)
             query = AdHocQuery(text, sink)
             self.queries = {**self.queries, sink.number: query}
             return query
 
     def remove(self, number: int) -> bool:
         """False if that is no ad-hoc query."""
-        with self._program.graph.changing():
+        with self._graph.changing():
             if (query := self.queries.get(number)) and not query.failure:
-                self._program.graph.remove(query.sink)
+                self._graph.remove(query.sink)
             self.queries = {n: each for n, each in self.queries.items() if n != number}
             return query is not None
 
-    def _plan(self, text: str) -> Plan:
+    def _relation(self, text: str) -> Relation:
         written = Text(text)
         for statement in written.parse().children:
             if statement.data == "rated":
@@ -61,24 +83,39 @@ class AdHocQueries:
         queries = plan_script(text, None, self._program.catalog.copy()).queries
         if len(queries) != 1:
             raise ScriptError(f"give one SELECT, not {len(queries)}")
-        plan = queries[0].to_stream("CHANGES")
-        operators = [box.operator for box in self._program.graph.wiring.boxes]
-        running = {each.inlet for each in operators if isinstance(each, Source)}
-        for each in plan.walk():
-            if each.kind is Source and (inlet := each.arguments[0]) not in running:
-                raise ScriptError(f"this run does not read {getattr(inlet, 'name', '')} for that")
-        return plan
+        return queries[0]
 
-    def _rescue(self, box: Box, error: Exception) -> bool:
-        ends, stack = set(), [box]
-        while stack:
-            if (each := stack.pop()).operator.permanent:
-                return False
-            stack += {queue.consumer for queue in each.outputs}
-            ends |= set() if each.outputs else {each.number}
-        if not ends <= self.queries.keys():
+    def _unread(self, plan: Plan) -> list[str]:
+        operators = [box.operator for box in self._graph.wiring.boxes]
+        running = {each.inlet for each in operators if isinstance(each, Source)}
+        inlets = (each.arguments[0] for each in plan.walk() if each.kind is Source)
+        return [getattr(inlet, "name", "") for inlet in inlets if inlet not in running]
+
+    def _stop_stragglers(self) -> None:
+        for box in self._graph.wiring.guests:
+            for port, queue in enumerate(box.inputs):
+                backlog = box.operator.waiting(port)
+                if not queue.producer.is_guest and not isinstance(queue.producer.operator, Table):
+                    backlog += queue.length
+                if backlog > _MOST_BEHIND * queue.capacity:
+                    self._stop(box, f"it fell {backlog:,} tuples behind")
+            if not box.holds_back and min(box.operator.frontiers) < END and self._is_overtime():
+                self._stop(box, "the run ended before it had caught up")
+
+    def _is_overtime(self) -> bool:
+        graph = self._graph
+        if graph.intake.sources or graph.lingers:
             return False
-        for query in (self.queries[number] for number in ends):
-            query.failure = str(error) or repr(error)
-            self._program.graph.remove(query.sink)
-        return True
+        now = graph.context.clock.now()
+        if not any(box.can_run() for box in graph.wiring.boxes if not box.is_guest):
+            self._finish_by = min(self._finish_by, now + _SECONDS_TO_FINISH)
+        return now > self._finish_by
+
+    def _stop(self, box: Box, reason: str) -> bool:
+        """The queries that read a box, if all of them are ad hoc."""
+        if box.is_guest:
+            for query in self.queries.values():
+                if not query.failure and box in upstream([query.sink]):
+                    query.failure = reason
+                    self._graph.remove(query.sink)
+        return box.is_guest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
@@ -10,6 +10,8 @@ from spex.flow.measures import Measures
 from spex.flow.operator import Operator, Results
 from spex.flow.queues import Message, Queue
 from spex.flow.times import BEGINNING, END
+
+_GUEST_STEP_SECONDS = 0.02
 
 
 class Box:
@@ -22,6 +24,8 @@ class Box:
         self.measures = Measures()
         self.last_run = 0.0
         self.is_open = self.has_failed = False
+        self.is_guest = False  # whether only ad-hoc queries need it
+        self.holds_back = True  # whether its backlog may pause the sources
         self.promised = [BEGINNING] * operator.outputs  # the frontier that each output was told
         operator.frontiers = self._frontiers = [BEGINNING] * max(ports, 1)
         self._horizons = [END] * max(ports, 1)
@@ -33,7 +37,9 @@ class Box:
 
     @property
     def has_room(self) -> bool:
-        return not any(queue.is_full for queue in self.outputs)
+        return not any(
+            queue.is_full and (queue.consumer.holds_back or self.is_guest) for queue in self.outputs
+        )
 
     @property
     def is_order_needed(self) -> bool:
@@ -95,6 +101,8 @@ class Box:
                 self._send(output, batch, batch.times[-1])
                 if not self.has_room or given > BATCH_ROWS:  # its readers need not wait for a flood
                     break
+            if self.is_guest and clock.now() - started > _GUEST_STEP_SECONDS:
+                break
         else:
             self._work = None
             frontier = operator.frontier()
@@ -114,3 +122,14 @@ class Box:
         for queue in self.outputs:
             if queue.output == output and queue.consumer.is_open:  # a new one starts later
                 queue.put(message)
+
+
+def upstream(boxes: Iterable[Box]) -> set[Box]:
+    """These boxes, and all that they read, however indirectly."""
+    stack = list(boxes)
+    found = set(stack)
+    while stack:
+        producers = {queue.producer for queue in stack.pop().inputs} - found
+        found |= producers
+        stack += producers
+    return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import repeat
 
@@ -19,9 +19,11 @@ from spex.flow.operator import Context, Operator
 from spex.flow.operators.sources import Source
 from spex.flow.plan import Plan
 from spex.flow.queues import Message, Queue, capacity_for
-from spex.flow.schedulers import Fifo, Scheduler
+from spex.flow.schedulers import Fifo, GuestsLast, Scheduler
 from spex.flow.times import BEGINNING, END
 from spex.flow.wiring import Wiring
+
+_GUEST_SECONDS = 0.25  # the longest that anything waits for guests to catch up
 
 
 class Graph:
@@ -38,9 +40,10 @@ class Graph:
         self.watchers: list[Callable[[], None]] = []  # called between steps, by the driving thread
         # Told of an operator that has failed. If it says True, the run goes on without that one.
         self.rescue: Callable[[Box, Exception], bool] = lambda box, error: False
+        self.check_guests: Callable[[], None] = lambda: None  # removes those too far behind
         self.wiring = Wiring(context, capacity)
         self.intake = Intake(context.clock, capacity, min(batch_size, capacity))
-        self._scheduler = scheduler or Fifo()
+        self._scheduler = GuestsLast(scheduler or Fifo())
         self._wake = threading.Event()
         self._turnstile = threading.Lock()  # makes the driving thread queue up for `_lock` too
         self._lock = threading.Lock()
@@ -70,7 +73,8 @@ class Graph:
             if self._in_operator:
                 self._deferred.append(lambda: self.remove(box))
                 return
-            self._prepare_change()
+            if not box.is_guest:
+                self._prepare_change()
             _close(self.wiring.prune(box))
 
     def insert(self, queue: Queue, operator: Operator) -> Box:
@@ -144,20 +148,23 @@ class Graph:
                 self._open_new_boxes()
             for watcher in self.watchers:
                 watcher()
+            self.check_guests()
             if failure := self.intake.failure():
                 self._settle()
                 self.abandon()
                 raise failure
             admitted = self.intake.admit(self.wiring.boxes)
-            return self._run_one() or admitted or self._use_idle_time()
+            return self._run_one(self.wiring.boxes) or admitted or self._use_idle_time()
 
     def abandon(self) -> None:
         """Answer what the tuples so far decide, without closing a window."""
         with self.changing():
             for box in self.wiring.boxes:
                 self.flush()
-                box.perform(box.operator.abandon())
+                if not box.is_guest:
+                    box.perform(box.operator.abandon())
             self.flush()
+            self._run_briefly(self.wiring.guests)
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -168,11 +175,11 @@ class Graph:
             self.stop()
             _close(self.wiring.boxes)
 
-    def _run_one(self) -> bool:
-        ready = [box for box in self.wiring.boxes if box.is_open and box.can_run()]
+    def _run_one(self, boxes: Sequence[Box]) -> bool:
+        ready = [box for box in boxes if box.is_open and box.can_run()]
         if ready:
             now = self.context.clock.now()
-            box = self._scheduler.choose(ready, now) if len(ready) > 1 else ready[0]
+            box = self._scheduler.choose(ready, now)
             self._in_operator = True
             try:
                 box.run()
@@ -187,9 +194,18 @@ class Graph:
         return bool(ready)
 
     def flush(self) -> None:
-        """Run until no operator has anything waiting. Call it from a watcher."""
-        while self._run_one():
+        """Run until no operator but a guest has anything waiting. Call it from a watcher."""
+        hosts = [box for box in self.wiring.boxes if not box.is_guest]
+        while self._run_one(hosts):
             pass
+
+    def _run_briefly(self, guests: Sequence[Box]) -> bool:
+        """Whether they have caught up."""
+        deadline = self.context.clock.now() + _GUEST_SECONDS
+        while self._run_one(guests):
+            if self.context.clock.now() > deadline:
+                return False
+        return True
 
     def _prepare_change(self) -> None:
         """Queries that are added before the run, or in one `changing` block, begin together."""
@@ -244,9 +260,14 @@ class Graph:
             if queue.output == 0
         ]
         promises = [queue.producer.promised[queue.output] for queue in queues]
+        guests = [queue.consumer for queue in queues if queue.consumer.is_guest]
+        keeps_up = True
         for batch, queue in heapq.merge(*backlogs, key=lambda pair: pair[0].times[0]):
-            queue.put(Message(batch, batch.times[-1], END, now, now))
-            self.flush()
+            if queue.consumer.is_open:
+                queue.put(Message(batch, batch.times[-1], END, now, now))
+                self.flush()
+                keeps_up = keeps_up and self._run_briefly(guests)
+                self.check_guests()
         for queue, frontier in zip(queues, promises, strict=True):
             if frontier > BEGINNING:
                 queue.put(Message(EMPTY, frontier, queue.producer.operator.horizon, now, now))

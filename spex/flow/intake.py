@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from spex.flow.batch import EMPTY
-from spex.flow.box import Box
+from spex.flow.box import Box, upstream
 from spex.flow.clock import Clock
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.queues import Message
@@ -68,19 +68,14 @@ class Intake:
         for box in boxes:
             frontiers = box.operator.frontiers
             for port, queue in enumerate(box.inputs):
-                if box.operator.waiting(port) >= self._capacity:
+                if box.holds_back and box.operator.waiting(port) >= self._capacity:
                     slowest = box.inputs[frontiers.index(min(frontiers))]
                     if needed := self._origins(slowest.producer):
                         ahead |= self._origins(queue.producer) - needed
         return set() if all(each.origin in ahead for each in self.sources.values()) else ahead
 
     def _origins(self, box: Box) -> set[Origin]:
-        seen, stack = {box}, [box]
-        while stack:
-            producers = {queue.producer for queue in stack.pop().inputs} - seen
-            seen |= producers
-            stack += producers
-        return {self.sources[each].origin for each in seen if each in self.sources}
+        return {self.sources[each].origin for each in upstream([box]) if each in self.sources}
 
 
 def _is_free(box: Box) -> bool:

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import exp
 
 _REMEMBERED_TUPLES = 20_000
-_REMEMBERED_SECONDS = 1.0
+_MARKS, _MARK_SECONDS = 8, 0.25
+_LEAST_SECONDS = 1.0
 
 
 class Rate:
-    """Tuples a second, over about the last second."""
+    """Tuples a second, over the last two seconds or, in a slow stream, the last few arrivals."""
 
     def __init__(self) -> None:
-        self._rate = self._at = 0.0
+        self._marks: tuple[tuple[float, int], ...] = ()  # a time, and the total by then
+        self._latest = (0.0, 0)
 
     def add(self, count: int, now: float) -> None:
-        self._rate, self._at = self.at(now) + count / _REMEMBERED_SECONDS, now
+        if count:
+            self._latest = now, self._latest[1] + count
+            if not self._marks or now - self._marks[-1][0] >= _MARK_SECONDS:
+                self._marks = (*self._marks[-_MARKS:], self._latest)
 
     def at(self, now: float) -> float:
-        return self._rate * exp(min(self._at - now, 0) / _REMEMBERED_SECONDS)
+        """It is 0 after twice the longest of the recent silences."""
+        marks, (time, total) = self._marks, self._latest
+        if not marks:
+            return 0.0
+        gap = max((later - earlier for (earlier, _), (later, _) in pairwise(marks)), default=0.0)
+        if now - time > max(2 * gap, _LEAST_SECONDS):
+            return 0.0
+        return (total - marks[0][1]) / max(time - marks[0][0], _LEAST_SECONDS)
 
 
 class Measures:

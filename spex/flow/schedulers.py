@@ -9,6 +9,8 @@ from spex.flow.box import Box
 MAX_WAIT = 1.0
 _STEPS_BETWEEN_RANKINGS = 32
 _LEAST_COST = 1e-9
+_GUEST_REST = 3  # times as long as its step, so guests take at most a quarter of a busy processor
+_GUEST_LAG_SECONDS = 1.0
 
 
 class Scheduler:
@@ -49,6 +51,41 @@ class Chain(Scheduler):
             chart = [(each.measures.cost, _selectivity(each)) for each in path]
             self._slopes[box] = envelope_slopes(chart)[path.index(box)]
         return self._slopes[box]
+
+
+class GuestsLast(Scheduler):
+    """Guests get the time that the others leave, and a share of theirs for as long as they keep up.
+
+    Among guests, the one that has rested longest runs, so that a slow one holds up no other.
+    """
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._turn: tuple[Box, float] | None = None  # a guest's last step ahead of the others
+        self._next_turn = 0.0
+
+    def choose(self, ready: Sequence[Box], now: float) -> Box:
+        if self._turn:
+            (box, started), self._turn = self._turn, None
+            self._next_turn = box.last_run + _GUEST_REST * (box.last_run - started)
+        hosts = [box for box in ready if not box.is_guest]
+        if not hosts:
+            return min(ready, key=_last_run)
+        if len(hosts) < len(ready) and now >= self._next_turn:
+            guests = [box for box in ready if box.is_guest and _keeps_up(box, now)]
+            if guests:
+                self._turn = min(guests, key=_last_run), now
+                return self._turn[0]
+        return self._scheduler.choose(hosts, now) if len(hosts) > 1 else hosts[0]
+
+
+def _last_run(box: Box) -> float:
+    return box.last_run
+
+
+def _keeps_up(box: Box, now: float) -> bool:
+    queue = box.oldest()
+    return queue is None or now - queue.messages[0].queued < _GUEST_LAG_SECONDS
 
 
 def envelope_slopes(operators: Sequence[tuple[float, float]]) -> list[float]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from itertools import count
 
-from spex.flow.box import Box
+from spex.flow.box import Box, upstream
 from spex.flow.columns import Columns
 from spex.flow.operator import Context, Operator
 from spex.flow.plan import Plan
@@ -17,6 +17,7 @@ class Wiring:
 
     def __init__(self, context: Context, capacity: int) -> None:
         self.boxes: list[Box] = []
+        self.guests: list[Box] = []
         self.load = Load()
         self._context = context
         self._capacity = capacity
@@ -37,7 +38,13 @@ class Wiring:
                 box.inputs = [self._connect(*each, box) for each in inputs]
             built[plan] = box
         self._divide_memory()
+        self._mark_guests()
         return built[root]
+
+    def make_guest(self, end: Box) -> None:
+        """The query that ends here gives way to all that are no guests."""
+        end.is_guest = True
+        self._mark_guests()
 
     def prune(self, box: Box) -> list[Box]:
         """Take out a box that nothing reads, and all that only it has read."""
@@ -53,6 +60,7 @@ class Wiring:
         self.boxes = [box for box in self.boxes if box not in removed]
         self._shared = {key: box for key, box in self._shared.items() if box not in removed}
         self._divide_memory()
+        self._mark_guests()
         return removed
 
     def insert(self, queue: Queue, operator: Operator) -> Box:
@@ -62,6 +70,7 @@ class Wiring:
         onward = self._connect(box, 0, consumer)
         consumer.inputs = [onward if each is queue else each for each in consumer.inputs]
         queue.consumer, box.inputs = box, [queue]
+        self._mark_guests()
         return box
 
     def bypass(self, box: Box) -> None:
@@ -75,6 +84,18 @@ class Wiring:
         queue.consumer = consumer = onward.consumer
         consumer.inputs = [queue if each is onward else each for each in consumer.inputs]
         self.boxes = [each for each in self.boxes if each is not box]
+        self._mark_guests()
+
+    def _mark_guests(self) -> None:
+        """Guests slow the sources down only if no other query reads them."""
+        if not self.guests and not any(box.is_guest for box in self.boxes):
+            return
+        ends = [b for b in self.boxes if b.operator.permanent or not (b.outputs or b.is_guest)]
+        needed, has_hosts = upstream(ends), not all(box.operator.permanent for box in ends)
+        for box in self.boxes:
+            box.is_guest = box not in needed
+            box.holds_back = not (box.is_guest and has_hosts)
+        self.guests = [box for box in self.boxes if box.is_guest]
 
     def _admits_latecomers(self, box: Box) -> bool:
         """State would show a late query the past, and sharing would hide a backlog from it."""
@@ -82,7 +103,7 @@ class Wiring:
             return True
         return (
             box.operator.stateless
-            and not box.has_failed
+            and not (box.has_failed or box.is_guest)
             and all(
                 self._admits_latecomers(queue.producer)
                 and queue.producer.operator.backlog() is None

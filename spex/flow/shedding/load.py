@@ -45,8 +45,8 @@ class LoadModel:
     def __init__(self, boxes: Sequence[Box], sources: Sequence[Arrivals]) -> None:
         self._boxes, self.sources = boxes, sources
         self._inputs = {box: box.inputs for box in boxes}
-        self._outputs = {box: box.outputs for box in boxes}
         self._consumers = {queue: box for box in boxes for queue in box.inputs}
+        self._outputs = {box: [q for q in box.outputs if q in self._consumers] for box in boxes}
         self._costs = {spot: _Ratio(0) for spot in (*boxes, *sources)}
         self._selectivities = {queue: _Ratio(1) for queue in self._consumers}
         self._flows: dict[Queue, float] = {}  # tuples a second, if none were dropped

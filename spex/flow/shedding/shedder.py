@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import Any
 
-from spex.flow.box import Box
+from spex.flow.box import Box, upstream
 from spex.flow.graph import Graph
 from spex.flow.operators.sources import Source
 from spex.flow.plan import Plan
@@ -38,6 +38,7 @@ class Shedder:
         self.may_drop = True  # if not, it only measures
         self.outputs: list[RatedOutput] = []
         self.load = 0.0  # as if nothing were dropped
+        self.unheeded: set[Box] = set()  # guests with no quality: nothing is dropped for their sake
         self.road_map: RoadMap | None = None
         self._graph, self._clock, self._warn = graph, graph.context.clock, graph.context.warn
         self._ledger = Ledger(self._warn)
@@ -120,7 +121,9 @@ class Shedder:
             self._warn(
                 "a file can wait, so nothing is dropped; --replay SPEED plays it in real time"
             )
-        self._model = LoadModel(boxes, sources)
+        rated = upstream(output.sink for output in self.outputs)
+        self.unheeded = set(self._graph.wiring.guests) - rated
+        self._model = LoadModel([box for box in boxes if box not in self.unheeded], sources)
         places = find_places(boxes, self.outputs, self._sources) if self.may_drop else []
         self._placement.places = places
         self._graph.intake.batch_size = _FIRST_BATCH if places else self._largest_batch
