@@ -4,7 +4,8 @@ set -euo pipefail
 
 packages=(
   g++ git make python3-dev python3-venv        # the build
-  graphviz chromium fonts-dejavu-core          # the viewer's drawings and pages
+  graphviz fonts-dejavu-core                   # the viewer's drawings
+  chromium firefox-esr                         # its pages
   mosquitto mosquitto-clients                  # a real broker
   default-jre-headless                         # Spark
   clang libclang-rt-dev                        # libFuzzer

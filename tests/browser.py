@@ -1,35 +1,101 @@
-"""Fixtures that drive Debian's Chromium. Import both into a test module, or its conftest."""
+"""Fixtures that drive Debian's Chromium and Firefox. Import `browser` and `page` into a test
+module, or its conftest. A test runs in Chromium, and with `@in_both_browsers` in Firefox too."""
 
+import os
 import shutil
+import socket
+from contextlib import ExitStack
 
 import pytest
+
+in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
+
+_FIREFOX_SERVICES = (
+    "app.normandy.enabled",
+    "app.update.auto",
+    "browser.region.update.enabled",
+    "browser.topsites.contile.enabled",
+    "dom.push.connection.enabled",
+    "extensions.blocklist.enabled",
+    "extensions.systemAddon.update.enabled",
+    "media.gmp-manager.updateEnabled",
+    "network.captive-portal-service.enabled",
+    "network.connectivity-service.enabled",
+    "network.prefetch-next",
+    "network.proxy.allow_bypass",
+    "network.proxy.failover_direct",
+    "toolkit.telemetry.enabled",
+)
+
+
+def _firefox_preferences(dead_port):
+    """Its own services are off. Whatever else is not for loopback goes to a proxy that refuses."""
+    return dict.fromkeys(_FIREFOX_SERVICES, False) | {
+        "browser.region.network.url": "",
+        "services.settings.server": "data:,#remote-settings-dummy/v1",
+        "network.dns.disabled": True,
+        "network.trr.mode": 5,
+        "network.proxy.type": 1,
+        "network.proxy.socks": "127.0.0.1",
+        "network.proxy.socks_port": dead_port,
+        "network.proxy.socks_remote_dns": True,
+        "network.proxy.socks5_remote_dns": True,
+        # Fewer processes start sooner.
+        "fission.autostart": False,
+        "dom.ipc.processPrelaunch.enabled": False,
+    }
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium")
-    if program is None:
-        pytest.skip("needs chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
-        yield chromium
-        chromium.close()
+    """Gives the browser of a name, which starts when it is first asked for."""
+    api, started = pytest.importorskip("playwright.sync_api"), {}
+
+    def launch(name):
+        programs = ["chromium"] if name == "chromium" else ["firefox-esr", "firefox"]
+        if not (program := next(filter(None, map(shutil.which, programs)), None)):
+            pytest.skip(f"needs {programs[0]} on PATH")
+        if name == "chromium":
+            return playwright.chromium.launch(executable_path=program)
+        dead_end = stack.enter_context(socket.socket())
+        dead_end.bind(("127.0.0.1", 0))  # It never listens.
+        return playwright.firefox.launch(
+            channel="moz-firefox",  # an unpatched Firefox, over WebDriver BiDi
+            executable_path=program,
+            firefox_user_prefs=_firefox_preferences(dead_end.getsockname()[1]),
+            env=os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},  # or it keeps their server
+        )
+
+    def named(name):
+        if name not in started:
+            started[name] = launch(name)
+            stack.callback(started[name].close)
+        return started[name]
+
+    with api.sync_playwright() as playwright, ExitStack() as stack:
+        yield named
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A tab of 1280 by 720. A console error fails the test, and so does a request for anything
     but a file or loopback, which is not sent. `page.problems` lists them so far."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    name = getattr(request, "param", "chromium")
+    context = browser(name).new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(60_000)
     tab = context.new_page()
     tab.problems = problems = []
 
-    def refuse(route):
-        problems.append(f"outside request: {route.request.url}")
-        route.abort()
+    def is_outside(url):
+        return not url.startswith(("file:", "data:", "blob:", "about:", "http://127.0.0.1:"))
 
-    context.route(lambda url: not url.startswith(("file:", "http://127.0.0.1:")), refuse)
+    def note(request):
+        if is_outside(request.url):
+            problems.append(f"outside request: {request.url}")
+
+    context.on("request", note)
+    if name == "chromium":  # Firefox has its proxy.
+        context.route(is_outside, lambda route: route.abort())
     tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
     tab.on("pageerror", lambda error: problems.append(str(error)))
     yield tab

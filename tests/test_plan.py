@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+import spex
 from spex.errors import QueryError, UnsupportedQueryError
 from spex.plan import compile_query
 from spex.plan.splitting import step_along_siblings
@@ -36,11 +37,9 @@ def test_equal_prefixes_share_transducers():
 @pytest.mark.parametrize(
     ("xpath", "words"),
     [
-        ("/bib/article/title", "depth only"),
-        ("count(//a[following::b])", "depth only"),
-        ("//a[@k = 1]", "depth only"),
-        ("//a[preceding-sibling::b[1]/c = 1]", "depth only"),
-        ("//a[count(ancestor::b) = 2]", "depth only"),
+        ("//title", "one result: holds each `title` until it is complete"),
+        ("//*", "this form is cheaper: /*//*"),
+        ("//node()[. = 1]", "this form is cheaper: /*//node()[. = 1]"),
         ("/bib/article[year > 2000]/title", "one `article` at a time, because of child::year"),
         ("//a[following::b]", "until the input ends, because of following::b"),
         ("//a[following-sibling::b]", "until their parent ends, because of following-sibling::b"),
@@ -52,6 +51,35 @@ def test_equal_prefixes_share_transducers():
 )
 def test_memory_class(xpath, words):
     assert words in str(compile_query(xpath).memory)
+
+
+CLASSES = {
+    "depth only": [
+        "count(//a[following::b])",
+        "//a[@k = 1]/@k",
+        "//a[preceding-sibling::b[1]/c = 1]/@k",
+        "//a[count(ancestor::b) = 2]/comment()",
+    ],
+    "one result": ["/r/a/title", "//a[@k = 1]", "/*//*", "//text()", "//a/following-sibling::*"],
+    "one record": ["//a[title]", "/*//*[title]", "/r/*[b]/title"],
+    "one parent": ["/r/a/*[following-sibling::b]", "/r/*[last()]"],
+    "whole document": [
+        *("/", "/r", "//*", "//node()", "//a | /*", "//title/..", "/descendant-or-self::*/../*"),
+        *("/r[not(b)]/a", "/r/a[following-sibling::b]", "//a[following::b]"),
+    ],
+    "growing set": ["//a[@k = preceding::a/@k]"],
+}
+
+
+@pytest.mark.parametrize(("name", "xpath"), [(n, x) for n in CLASSES for x in CLASSES[n]])
+def test_a_class_says_whether_memory_grows_with_the_records(name, xpath):
+    def peak(records):
+        body = "".join(f"<a k='{n}'><title>t</title></a>" for n in range(100, 100 + records))
+        trace = spex.trace(xpath, f"<r>{body}</r>".encode())
+        return max(frame.held_bytes for frame in trace)
+
+    assert spex.explain(xpath).to_dict()["memory_class"] == name
+    assert (peak(16) > peak(4)) == (name in ("whole document", "growing set"))
 
 
 @pytest.mark.parametrize(

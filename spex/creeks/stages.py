@@ -80,5 +80,5 @@ def _memory(chains: Sequence[Chain], sync_every: int) -> MemoryClass:
         if isinstance(each, Aggregation) and each.by
     ]
     if sync_every > 1:
-        costs.append(Cost(Growth.CANDIDATES, "holds what comes between messages", "--sync-every"))
+        costs.append(Cost(Growth.ONE_PARENT, "holds what comes between messages", "--sync-every"))
     return MemoryClass(tuple(dict.fromkeys(costs)) or (Cost(Growth.DEPTH, "depth only"),), None)

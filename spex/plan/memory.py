@@ -7,9 +7,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from spex.plan.logical import (
+    DOCUMENT_NODE,
     LAST,
     Apply,
     ById,
@@ -26,20 +29,33 @@ from spex.plan.logical import (
     Where,
     path_text,
 )
-from spex.plan.nodes import PARENTS
+from spex.plan.nodes import PARENTS, TEXT
 from spex.plan.shape import DOWNWARD_AXES, FORWARD_AXES, axes, position_limit, shape
 from spex_rewriter import is_positional, syntax, unparse
 
 _NO_WAIT, _INPUT_END = math.inf, -math.inf
 _NEEDS_NO_TEXT = ("name", "local-name", "namespace-uri", "position")
+_WAITS_FOR_ROOT = "holds candidates until their element ends, at worst the root"
+_BEHIND_ROOT = "the root can be a result, and all others wait until it is complete"
 
 
 class Growth(IntEnum):
     DEPTH = 0
-    ONE_NODE = 1
-    ONE_PARENT = 2
-    CANDIDATES = 3
-    VALUES = 4
+    RESULT = 1
+    ONE_NODE = 2
+    ONE_PARENT = 3
+    CANDIDATES = 4
+    VALUES = 5
+
+
+CLASS_NAMES = {
+    Growth.DEPTH: "depth only",
+    Growth.RESULT: "one result",
+    Growth.ONE_NODE: "one record",
+    Growth.ONE_PARENT: "one parent",
+    Growth.CANDIDATES: "whole document",
+    Growth.VALUES: "growing set",
+}
 
 
 class Cost(NamedTuple):
@@ -47,14 +63,23 @@ class Cost(NamedTuple):
     words: str
     cause: str = ""
 
+    def __str__(self) -> str:
+        if self.growth is Growth.DEPTH:
+            return self.words
+        because = f", because of {self.cause}" if self.cause else ""
+        return f"{CLASS_NAMES[self.growth]}: {self.words}{because}"
+
 
 class MemoryClass(NamedTuple):
     costs: tuple[Cost, ...]  # the worst first
     cheaper: str | None
 
+    @property
+    def name(self) -> str:
+        return CLASS_NAMES[self.costs[0].growth]
+
     def __str__(self) -> str:
-        lines = [f"{c.words}, because of {c.cause}" if c.cause else c.words for c in self.costs]
-        return "\n".join([*lines, self._advice().strip()]).strip()
+        return "\n".join([*map(str, self.costs), self._advice().strip()]).strip()
 
     def held_warning(self, kind: str, name: str, offset: int) -> str:
         node = f"<{name}>" if kind == "element" else f"the {kind} node {name}".rstrip()
@@ -81,13 +106,16 @@ def classify(plan: Operator, forward: syntax.Expr) -> MemoryClass:
     costs = [cost for operator in _walk(plan, set()) for cost in _state_costs(operator)]
     if isinstance(plan, Nodes):
         costs += _candidate_costs(plan, counted=False)
+        if (results := _result_cost(plan)) and all(c.growth < results.growth for c in costs):
+            costs.append(results)
     else:
         for fold in _walk(plan, set()):
             if isinstance(fold, Fold) and fold.free and fold.name not in ("set", "list"):
                 costs += _candidate_costs(fold.nodes, counted=fold.name != "first")
     ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
-    worth_saying = [cost for cost in ranked if cost.growth >= min(ranked[0].growth, 2)]
-    cheaper = _without_root(forward) if isinstance(plan, Nodes) and costs else None
+    worth_saying = [c for c in ranked if c.growth >= min(ranked[0].growth, Growth.ONE_PARENT)]
+    blames_root = any(cost.words in (_WAITS_FOR_ROOT, _BEHIND_ROOT) for cost in costs)
+    cheaper = _without_root(forward) if isinstance(plan, Nodes) and blames_root else None
     return MemoryClass(tuple(worth_saying) or (Cost(Growth.DEPTH, "depth only"),), cheaper)
 
 
@@ -128,6 +156,22 @@ def _set_cost(words: str, nodes: Nodes) -> Cost:
     return Cost(Growth.VALUES, f"{words} {text}", text)
 
 
+def _result_cost(nodes: Nodes) -> Cost | None:
+    """A result is held until it is complete, and so are the results inside it."""
+    while isinstance(nodes, Where | Ranked):
+        nodes = nodes.source
+    if isinstance(nodes, Union):
+        return max(filter(None, map(_result_cost, nodes.parts)), default=None)
+    if not _kinds(nodes) & (PARENTS | TEXT):
+        return None
+    if _is_root(nodes):
+        return Cost(Growth.CANDIDATES, "the result is the root, and is held until it is complete")
+    if _may_be_root(nodes):
+        return Cost(Growth.CANDIDATES, _BEHIND_ROOT)
+    name = _name(nodes)
+    return Cost(Growth.RESULT, f"holds each {f'`{name}`' if name else 'node'} until it is complete")
+
+
 def _candidate_costs(nodes: Nodes, counted: bool) -> Iterator[Cost]:
     """How long the nodes of a selection wait for their predicates."""
     if isinstance(nodes, Union):
@@ -144,15 +188,18 @@ def _candidate_costs(nodes: Nodes, counted: bool) -> Iterator[Cost]:
     name = _name(nodes)
     if wait.level == _NO_WAIT or (counted and (wait.level >= 0 or wait.merges)):
         return
-    if wait.level >= 0 and name is not None:
-        yield Cost(Growth.ONE_NODE, f"one `{name}` at a time", wait.cause)
+    if wait.level >= 0 and _is_root(nodes):
+        words = "holds candidates until they are decided, at worst until the root ends"
+        yield Cost(Growth.CANDIDATES, words, wait.cause)
+    elif wait.level >= 0 and _may_be_root(nodes):
+        yield Cost(Growth.CANDIDATES, _WAITS_FOR_ROOT, wait.cause)
     elif wait.level >= 0:
-        words = "holds candidates until their element ends, at worst the root"
-        yield Cost(Growth.CANDIDATES if _may_be_root(nodes) else Growth.ONE_NODE, words, wait.cause)
+        words = f"one `{name}` at a time" if name else "one node below the root at a time"
+        yield Cost(Growth.ONE_NODE, words, wait.cause)
     elif wait.cause == "last()":
         words = "holds candidates until enough others have come, or their parent ends"
         yield Cost(Growth.ONE_PARENT, words, wait.cause)
-    elif wait.level == -1:
+    elif wait.level == -1 and _depths(nodes)[1] > 2:
         words = "holds candidates until they are decided, at worst until their parent ends"
         yield Cost(Growth.ONE_PARENT, words, wait.cause)
     else:
@@ -172,12 +219,46 @@ def _name(nodes: Nodes) -> str | None:
     return None if None in names else "` or `".join(dict.fromkeys(map(str, names)))
 
 
-def _may_be_root(nodes: Nodes) -> bool:
+def _kinds(nodes: Nodes) -> int:
     step = _last_step(nodes)
     if step is None:
-        return True
-    below_root = step.axis in ("child", "descendant") and _last_step(step.source) is not None
-    return bool(step.tests[0].kinds & PARENTS) and not below_root
+        return PARENTS
+    kinds = step.kinds | (_kinds(step.source) if step.axis.endswith("self") else 0)
+    return kinds & reduce(or_, (test.kinds for test in step.tests), 0)
+
+
+def _depths(nodes: Nodes) -> tuple[float, float]:
+    """The least and the greatest depth of a selection's nodes. The root element has depth 1."""
+    if isinstance(nodes, Union):
+        least, most = zip(*map(_depths, nodes.parts), strict=True)
+        return min(least), max(most)
+    if isinstance(nodes, Where | Ranked):
+        return _depths(nodes.source)
+    if not isinstance(nodes, Step):
+        return (0, 0) if nodes is DOCUMENT_NODE else (2, math.inf)  # id() finds records
+    low, high = _depths(nodes.source)
+    match nodes.axis:
+        case "self":
+            return low, high
+        case "child" | "attribute" | "namespace":
+            return low + 1, high + 1
+        case "descendant" | "descendant-or-self":
+            return low + (nodes.axis == "descendant"), math.inf
+        case "parent":
+            return low - 1, high - 1
+        case "ancestor" | "ancestor-or-self":
+            return 0, high - (nodes.axis == "ancestor")
+    # Only a comment or an instruction has the root before or after it.
+    return (max(low, 2), high) if nodes.axis.endswith("sibling") else (2, math.inf)
+
+
+def _is_root(nodes: Nodes) -> bool:
+    return bool(_kinds(nodes) & PARENTS) and max(_depths(nodes)) <= 1
+
+
+def _may_be_root(nodes: Nodes) -> bool:
+    """A step with a name is taken to mean records."""
+    return bool(_kinds(nodes) & PARENTS) and _name(nodes) is None and _depths(nodes)[0] <= 1
 
 
 class Wait(NamedTuple):
@@ -263,10 +344,11 @@ def _without_root(query: syntax.Expr) -> str | None:
     steps = query.steps
     first, *rest = steps[1:] if steps[0] == slashes and steps[1:] else steps
     descends = first.axis.startswith("descendant") or (first.axis, steps[0]) == ("child", slashes)
-    if not descends or first.test not in (any_element, slashes.test) or not first.predicates:
+    if not descends or first.test not in (any_element, slashes.test):
         return None
-    if any(map(is_positional, first.predicates)):
+    if any(map(is_positional, first.predicates)) or (rest and not first.predicates):
         return None
-    inner = first.replace(axis="child", test=any_element)
+    is_parent = first.axis == "descendant-or-self" and first.predicates  # what `..` turns into
+    inner = first.replace(axis="child", test=any_element if is_parent else first.test)
     below = (syntax.Step("child", any_element), slashes, inner, *rest)
     return unparse(syntax.Path(syntax.Root(), below), abbreviate=True)

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import spex
+from tests.browser import in_both_browsers
 from tests.cli.helpers import BOOKS, read_until, spawned
 from tests.viewer.queries import CHEAP, HOSTILE, JOIN, LARGE
 
@@ -35,6 +36,7 @@ def visit(page, tmp_path):
     return go
 
 
+@in_both_browsers
 def test_stepping_both_ways_shows_what_the_engine_did(page, visit):
     xpath, document = "//a[b]/c", b"<a><c>1</c><a><c>2</c></a><b/><c/></a>"
     trace = spex.trace(xpath, document)
@@ -104,6 +106,7 @@ def test_text_stays_text_also_in_a_notebook_cell(page):
     assert cell.locator("img").count() == 0
 
 
+@in_both_browsers
 def test_editing_under_serve(page):
     with spawned("view", "--serve", CHEAP, BOOKS) as server:
         page.goto(read_until(server.stdout.fileno(), b"\n").decode().strip())

@@ -55,6 +55,7 @@ class Explanation(Renderable):
                 for title, words in self._sections().items()
                 if title not in (*whole, "rewriting", "forward form", "logical plan")
             }
+            whole["memory_class"] = plan.memory.name
         if analysis := self._analysis:
             whole["analysis"] = {
                 "tokens": analysis.loads[0].tokens,

@@ -51,15 +51,23 @@ Route = Callable[[Request], object]
 class LoopbackServer(ThreadingHTTPServer):
     """Routes are named like "GET /" and "POST /run". In a `with` block it serves from a thread."""
 
-    def __init__(self, routes: Mapping[str, Route], port: int = 0) -> None:
-        self.routes = routes
+    def __init__(
+        self,
+        routes: Mapping[str, Route],
+        port: int = 0,
+        *,
+        token: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """`headers` go with every answer, refusals too."""
+        self.routes, self.headers = routes, dict(headers or {})
         try:
             super().__init__((_NAMES[0], port), _Handler)
         except (OSError, OverflowError) as error:
             reason = getattr(error, "strerror", error)
             raise SpexError(f"cannot listen on port {port}: {reason}") from None
         self.port: int = self.socket.getsockname()[1]
-        self.token = secrets.token_urlsafe(16)
+        self.token = token or secrets.token_urlsafe(16)
         self.url = f"http://{_NAMES[0]}:{self.port}/?token={self.token}"
 
     def server_bind(self) -> None:
@@ -100,6 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Referrer-Policy", "same-origin")
             self.send_header("X-Content-Type-Options", "nosniff")
             self.send_header("X-Frame-Options", "DENY")
+            for name, value in self.server.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(content)
 
