@@ -6,6 +6,7 @@ Fed byte by byte it never has, so that run is the reference.
 import random
 
 import pytest
+from lxml import etree
 
 from spex.native import NativeEngine
 from spex.options import Delivery, Reading
@@ -126,6 +127,18 @@ def test_contains_sees_through_references_and_blanks(written, literal):
     data = "<r>" + f"<a k='{written}'/><a k='&amp;'/>" * 3 + "</r>"
     assert count_and_steps(f"//a[contains(@k, '{literal}')]", [data.encode()])[0] == 3
     assert count_and_steps("//a[contains(@k, 'amp')]", [data.encode()])[0] == 0
+
+
+@pytest.mark.parametrize("literal", ["ab", "a b", "m<a", "<<a& b", "p;", "a\nb", "t <", "< >"])
+def test_contains_finds_what_a_search_of_the_decoded_string_finds(literal):
+    generator = random.Random(1)
+    spellings = ["a", "b", " ", "m", "&lt;", "&amp;", "&#x000003C;", "&gt;", "\r\n", "zz" * 20]
+    written = ["".join(generator.choices(spellings, k=30)) for _ in range(400)]
+    data = ("<r>" + "".join(f"<a k='{each}'>{each}</a>" for each in written) + "</r>").encode()
+    records = etree.fromstring(data)
+    for path in (".", "@k"):
+        xpath = f"//a[contains({path}, '{literal}')]"
+        assert count_and_steps(xpath, [data])[0] == len(records.xpath(xpath))
 
 
 def test_the_plan_of_the_tape_prints_its_programs_or_its_obstacle():

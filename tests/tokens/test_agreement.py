@@ -121,6 +121,22 @@ def test_damaged_documents(options):
         assert_agreement(damaged(generator), generator.randint(1, 80), **options)
 
 
+LOG_PIECES = [
+    *(b"<a k='1'><b/>x</a>", b"<a/>", b"<b>y</b>", b"<ab k='&lt;'/>", b"<a xmlns='u'><b/></a>"),
+    *(b"\n", b" ", b"\r\n") * 2,
+    *(b"<!--c-->", b"<?xml version='1.0'?>", b"<!DOCTYPE a [<!ATTLIST a d CDATA '2'>]>"),
+]
+
+
+@pytest.mark.parametrize("options", [{}, {"recover": True}], ids=str)
+def test_logs_without_a_root(options):
+    generator = random.Random(1)
+    for _ in range(150):
+        ending = generator.choice([b"", b"", b"x<a/>", b"</a>", b"<a", b"<a k='' k=''/>", b"&lt;"])
+        log = b"".join(generator.choices(LOG_PIECES, k=12)) + ending
+        assert_agreement(log, generator.choice([1, 7, 40]), **options)
+
+
 SUBSET = (
     "<!ENTITY s 'é'><!ENTITY m \"<b l='&s;'>&s;&#13;</b>\">"
     "<!ATTLIST a k CDATA '1' l NMTOKENS ' 2 3' p:k CDATA '4'>"

@@ -133,7 +133,7 @@ inline void Machine::visit_attributes(const Node& element) {
     State* const state = element.attribute_state(index, automaton);
     if (state->is_busy) {
       visit_leaf(element.attribute_at(index, state));
-    } else {
+    } else if (!state->programs) {
       ignored |= automaton.bit_of(tag.attribute_name(index));
     }
   }

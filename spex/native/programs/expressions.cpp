@@ -53,7 +53,7 @@ struct OwnTruth final : Truth {
   const Function function;
 };
 
-// Most strings lack the literal, and that often shows before their references are decoded.
+// Searches a string before its references are decoded, and decodes only around each clue.
 class Contains final : public Truth {
  public:
   Contains(Scene& scene, std::string_view literal) : Truth(scene), literal_(literal) {
@@ -66,14 +66,37 @@ class Contains final : public Truth {
 
   bool truth(Spot context) override {
     const std::string_view raw = scene.raw_string_of(context);
-    if (raw.data() && !(scene.tape->hidden & clue_kinds_)) {
-      scene.spend_on_text(raw);
-      if (find_text(raw, clue_) == raw.npos) return false;
+    if (!raw.data() || scene.tape->hidden & clue_kinds_ || clue_.empty())
+      return has_literal(scene.string_of(context));
+    scene.spend_on_text(raw);
+    const auto decode = context.part >= Spot::kAttributes ? decode_value : decode_text;
+    const size_t reach = kLongestSimpleReference * (literal_.size() - clue_.size());
+    for (size_t from = 0, found; (found = find_text(raw.substr(from), clue_)) != raw.npos;) {
+      const size_t clue = from + found;
+      // It covers the clues of the next `reach` bytes too, so that frequent ones cost linear time.
+      from = std::min(clue + reach + 1, raw.size());
+      const size_t begin = before_reference(raw, clue - std::min(clue, reach));
+      const size_t end =
+          before_reference(raw, from + clue_.size() + reach + kLongestSimpleReference);
+      if (has_literal(decode(raw.substr(begin, end - begin), decoded_))) return true;
+      if (end == raw.size()) break;
     }
-    return find_text(scene.string_of(context), literal_) != literal_.npos;
+    return false;
   }
 
  private:
+  bool has_literal(std::string_view text) const { return find_text(text, literal_) != text.npos; }
+
+  // The same place, or one a little earlier that lies in no reference.
+  static size_t before_reference(std::string_view raw, size_t at) {
+    if (at >= raw.size()) return raw.size();
+    const size_t earliest = at - std::min(at, kLongestSimpleReference);
+    const size_t ampersand = raw.substr(earliest, at - earliest).rfind('&');
+    return ampersand == raw.npos ? at : earliest + ampersand;
+  }
+
+  static constexpr size_t kLongestSimpleReference = std::size("&#x0010FFF;") - 1;
+  std::string decoded_;
   const std::string_view literal_;
   std::string_view clue_;  // its longest part without blanks and the characters of markup
   uint8_t clue_kinds_ = 0;

@@ -122,9 +122,12 @@ inline void ProgramRunner::run_programs(uint32_t chosen, Spot record, uint32_t n
 void ProgramRunner::search_parts(const TapeNode* element, State* state) {
   if (state->record_kinds & kAttribute) {
     const StartTag tag(*scene_.tape, *element);
-    for (size_t index = 0, count = tag.attribute_count(); index < count; ++index) {
-      const State* const own =
-          step(state, kAttribute, tag.attribute_name(index), tag.attribute_binding(index));
+    uint64_t& ignored = state->ignored_attributes;
+    for (size_t index = 0; (index = tag.next_attribute(index, ignored)) < tag.attribute_count();
+         ++index) {
+      const Name& name = tag.attribute_name(index);
+      const State* const own = step(state, kAttribute, name, tag.attribute_binding(index));
+      if (!own->is_busy && !own->programs) ignored |= scene_.automaton.bit_of(name);
       run_programs(own->programs, {element, uint32_t(Spot::kAttributes + index)}, 0);
     }
   }

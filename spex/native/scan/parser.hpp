@@ -54,6 +54,19 @@ class Parser {
   bool allows_fast_path() const {
     return !elements_.is_outside() && entities_.empty() && !in_cdata_ && at_ >= input_.window();
   }
+  // Passes blanks after a top-level element. Returns whether the fast path may try a start tag
+  // there.
+  bool skip_to_further_root() {
+    const bool follows_element = elements_.is_outside() && prolog_.has_element &&
+                                 !prolog_.awaits_element && !prolog_.in_stray_text;
+    if (!follows_element || options_.strict || !entities_.empty() || at_ < input_.window())
+      return false;
+    while (is_blank(*at_)) ++at_;
+    return at_[0] == '<' && at_[1] != '/';
+  }
+  void name_root(const NameEntry& name) {
+    if (prolog_.root != name.text) prolog_.root = name.text;
+  }
   const char* position() const { return at_; }
   void move_to(const char* position) { at_ = position; }
 

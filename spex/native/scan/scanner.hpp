@@ -107,7 +107,7 @@ class Scanner {
     if (!may_have_token) return;
     Elements& elements = parser_.elements();
     for (const uint16_t* mark = parser_.input().index().marks;;) {
-      if (parser_.allows_fast_path()) mark = taper_.add_ordinary_tokens(mark);
+      mark = taper_.add_ordinary_tokens(mark);
       // What lies between documents may call the host, and entities can make a tape of any length.
       if (elements.is_outside() || elements.needs_trimming()) {
         play(false);

@@ -18,7 +18,7 @@ Token Parser::start_tag() {
   const char* at = skip_name(at_ + 1);
   if (at == end_) return {};
   NameEntry& name = elements_.names().intern({at_ + 1, static_cast<size_t>(at - at_ - 1)});
-  if (elements_.is_outside() && prolog_.root != name.text) prolog_.root = name.text;
+  if (elements_.is_outside()) name_root(name);
   const uint64_t tag_number = elements_.begin_tag();
   for (size_t count = 0;; ++count) {
     const char* const next = skip_blanks(at);

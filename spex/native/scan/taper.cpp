@@ -5,6 +5,19 @@
 namespace spex {
 
 const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
+  if (parser_.allows_fast_path()) mark = add_run<false>(mark);
+  // The records of a log without a root.
+  while (parser_.skip_to_further_root()) {
+    const char* const tag = parser_.position();
+    mark = add_run<true>(mark);
+    if (parser_.position() == tag) break;
+    if (parser_.allows_fast_path()) mark = add_run<false>(mark);
+  }
+  return mark;
+}
+
+template <bool kOnlyRootTag>
+[[gnu::noinline]] const uint16_t* Taper::add_run(const uint16_t* mark) {
   const Input& input = parser_.input();
   Elements& elements = parser_.elements();
   const char* const window = input.window();
@@ -25,7 +38,8 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
   uint64_t count = 0;
   NameEntry** guess = &elements.innermost().first_child;
   for (;;) {
-    lead = at;
+    lead = tag = at;
+    if (kOnlyRootTag && at != start) break;
     tag = window + *mark;
     if (*tag != '<') [[unlikely]] {
       tape_.pen = pen;
@@ -65,6 +79,7 @@ const uint16_t* Taper::add_ordinary_tokens(const uint16_t* mark) {
       break;
     }
     guess = &name->next_sibling;
+    if (kOnlyRootTag && tag + 1 + name->qualified.size() != input.end()) parser_.name_root(*name);
 
     // Most tags have no attributes, and most elements hold only text.
     const char* const content = tag + name->qualified.size() + 2;

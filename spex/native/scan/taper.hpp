@@ -31,6 +31,9 @@ class Taper {
     const uint16_t* mark;
   };
 
+  // Up to the end of the top-level element; or only the start of one, with its end if it is a leaf.
+  template <bool kOnlyRootTag>
+  const uint16_t* add_run(const uint16_t* mark);
   Text read_text(const char* at, const uint16_t* mark);
   TapeNode& complete_tag(NameEntry& name, const char* lead, const char* tag,
                          size_t attribute_count);
