@@ -173,8 +173,8 @@ class Transcoder:
     def _follow_declarations(self, finder: DeclarationFinder, chunk: Chunk) -> Iterator[Chunk]:
         data = _searchable(chunk)
         declarations, held = finder.feed(data), len(self._held)
-        if self._decoder:
-            chunk = data = self._held + data  # bytes, which spares the decoder a second copy
+        if self._held:
+            chunk = data = self._held + data
             self._held = b""
         converted = 0
         for end_in_chunk, name in declarations:
@@ -227,11 +227,11 @@ class Transcoder:
         self._may_be_mislabelled = self._ascii_is_itself and not self._override
 
     def _convert(self, chunk: Chunk, *, final: bool = False) -> Iterator[Chunk]:
-        if self._decoder is None:
+        if self._decoder is None or (self._ascii_is_itself and _searchable(chunk).isascii()):
             yield chunk
             return
-        if self._may_be_mislabelled and not (data := bytes(chunk)).isascii():
-            self._check_label(data)
+        if self._may_be_mislabelled:
+            self._check_label(bytes(chunk))
         table = self._recode and self._ascii_is_itself and charsets.utf8_table(self._codec)
         if self._recode and table and (utf8 := self._recode(chunk, table)):
             yield utf8
