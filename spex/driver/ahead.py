@@ -1,10 +1,11 @@
-"""Events that a thread produces before they are asked for."""
+"""Events that threads produce before they are asked for."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-from threading import Semaphore, Thread
+from queue import SimpleQueue
+from threading import Event as Signal
+from threading import Thread
 from typing import Any
 
 from spex.driver.events import Event, Events
@@ -16,20 +17,19 @@ _EVENT_BYTES = 200
 
 
 class Ahead:
-    """The thread stops once it holds much. Whoever takes the events then produces the rest."""
+    """A thread stops once it holds much. Whoever takes the events then produces the rest."""
 
-    def __init__(self, events: Events, sink: Sink[Any], cores: Semaphore) -> None:
-        self._rest, self._sink, self._cores = events, sink, cores
+    def __init__(self, events: Events, sink: Sink[Any]) -> None:
+        self._rest, self._sink = events, sink
         self._held: deque[Any] = deque()
         self._failure: BaseException | None = None
-        self._is_abandoned = False
+        self._has_stopped = Signal()
+        self.is_abandoned = False
         self.held_bytes = 0  # in all
-        self._thread = Thread(target=self._produce, name="spex-ahead", daemon=True)
-        self._thread.start()
 
     def wait(self) -> bool:
         """Whether all went well so far."""
-        self._thread.join()
+        self._has_stopped.wait()
         return self._failure is None
 
     def events(self) -> Events:
@@ -41,24 +41,59 @@ class Ahead:
                 raise self._failure
             yield from self._rest
         finally:
-            self._rest.close()
+            self.close()
 
-    @staticmethod
-    def abandon(several: Sequence[Ahead]) -> None:
-        for each in several:
-            each._is_abandoned = True
-        for each in several:
-            each.wait()
-            each._rest.close()
+    def close(self) -> None:
+        self._rest.close()
 
-    def _produce(self) -> None:
+    def produce(self) -> None:
         try:
-            with self._cores:
-                while self.held_bytes <= MOST_HELD_BYTES and not self._is_abandoned:
-                    self._held.append(event := next(self._rest))
-                    is_item = not isinstance(event, (Event, Note))
-                    self.held_bytes += _EVENT_BYTES + (self._sink.weight(event) if is_item else 0)
+            while self.held_bytes <= MOST_HELD_BYTES and not self.is_abandoned:
+                self._held.append(event := next(self._rest))
+                is_item = not isinstance(event, (Event, Note))
+                self.held_bytes += _EVENT_BYTES + (self._sink.weight(event) if is_item else 0)
         except StopIteration:
             pass
         except BaseException as failure:
             self._failure = failure
+        self._has_stopped.set()
+
+
+class Crew:
+    """Threads that go from task to task. A new thread often shares a core for a short task's life.
+
+    Attributes:
+        running: The tasks that were started, in order. Their owner removes those that it takes.
+    """
+
+    def __init__(self, threads: int, sink: Sink[Any]) -> None:
+        self.running: deque[Ahead] = deque()
+        self._size, self._sink = threads, sink
+        self._waiting: SimpleQueue[Ahead | None] = SimpleQueue()
+        self._threads: list[Thread] = []
+
+    def room(self) -> int:
+        """One task waits, so that a thread never does."""
+        return self._size + 1 - len(self.running)
+
+    def start(self, events: Events) -> None:
+        if len(self._threads) < self._size:
+            thread = Thread(target=self._work, name="spex-ahead", daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        self.running.append(Ahead(events, self._sink))
+        self._waiting.put(self.running[-1])
+
+    def close(self) -> None:
+        for task in self.running:
+            task.is_abandoned = True
+        for _ in self._threads:
+            self._waiting.put(None)
+        for thread in self._threads:
+            thread.join()
+        for task in self.running:
+            task.close()
+
+    def _work(self) -> None:
+        while task := self._waiting.get():
+            task.produce()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
@@ -107,20 +106,13 @@ def _tasks(run: Task, works: list[int]) -> Iterator[Task]:
 
 
 def _in_threads(job: Job[Any], tasks: list[Task], threads: int) -> Events:
-    from threading import Semaphore
+    from spex.driver.ahead import Crew
 
-    from spex.driver.ahead import Ahead
-
-    cores = Semaphore(threads)
-    starts = (Ahead(reading.read_here(job, task), job.sink, cores) for task in tasks)
-    running: deque[Ahead] = deque()
-    try:
-        while True:
-            running += islice(starts, threads + 1 - len(running))
-            if not running:
-                return
-            with closing(running[0].events()) as events:
+    later = iter(tasks)
+    with closing(Crew(threads, job.sink)) as crew:
+        for _ in tasks:
+            for task in islice(later, crew.room()):
+                crew.start(reading.read_here(job, task))
+            with closing(crew.running[0].events()) as events:
                 yield from events
-            running.popleft()
-    finally:
-        Ahead.abandon(running)
+            crew.running.popleft()

@@ -13,13 +13,22 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
-from threading import Semaphore
+from operator import eq
 from typing import TYPE_CHECKING, Any
 
-from spex.driver.ahead import MOST_HELD_BYTES, Ahead
+from spex.driver.ahead import MOST_HELD_BYTES, Crew
 from spex.driver.events import Events
 from spex.driver.part import FAILURES, Part, is_at_rest
-from spex.driver.skimming import Stride, can_be_cut, guess_tag_end, place_after, skim
+from spex.driver.skimming import (
+    MOST_ANCESTORS,
+    Stride,
+    can_be_cut,
+    guess_tag_end,
+    place_after,
+    skim,
+)
+from spex.source.charsets import UTF8
+from spex.source.chunks import BATCH_BYTES
 from spex.source.cut import Cut, Place
 from spex.source.plain_file import FILE_END, PlainFile
 
@@ -69,6 +78,11 @@ class _FilePart(Part):
         now = self.codec, self.engine_pass.open_elements()
         return now == self._surroundings and is_at_rest(self.engine_pass)
 
+    def kept_ancestors(self) -> int:
+        """How many of the noted start tags are still open."""
+        noted = self._surroundings[1] if self._surroundings else []
+        return sum(map(eq, noted, self.engine_pass.open_elements()))
+
     def _fraction(self) -> float:
         return min(self.position / self._size, 1.0)
 
@@ -90,11 +104,12 @@ class Splitting:
         assert document.plain_file is not None
         descriptor = document.plain_file.fileno()
         self._job, self._document, self._threads = job, document, threads
-        self._file, self._size = PlainFile(descriptor), document.file_size
+        # With long chunks, the threads seldom want the GIL at the same time.
+        self._file, self._size = PlainFile(descriptor, BATCH_BYTES), document.file_size
+        self._small_reads = PlainFile(descriptor, _first_window())
         self._lead = self._new_part()
         self._known = Stride()  # up to the latest place whose start tags are known
         self._window = _first_window()
-        self._cores = Semaphore(threads)
         self._stride = PART_BYTES
         self._adopted = 0
 
@@ -136,8 +151,9 @@ class Splitting:
         lead = self._lead
         if not (can_be_cut(lead.codec) and is_at_rest(lead.engine_pass)):
             return None
-        skimmer = skim(self._file, self._known.end, lead.position, end=lead.position)
-        known = self._known.then(Stride(*skimmer.whole()))
+        known = self._known_from_lead() or self._known.then(
+            Stride(*skim(self._file, self._known.end, lead.position, end=lead.position).whole())
+        )
         if known.end != lead.position:
             return None
         self._known = known
@@ -148,38 +164,44 @@ class Splitting:
         cut = known.as_cut(self._file.excerpt)
         return cut and cut._replace(place=Place(*lead.engine_pass.place()))
 
+    def _known_from_lead(self) -> Stride | None:
+        """Without skimming, if the lead is still in the known root and its offsets are positions."""
+        lead, known = self._lead, self._known
+        offsets, kept = lead.engine_pass.open_elements(), lead.kept_ancestors()
+        if not kept or len(offsets) > MOST_ANCESTORS:
+            return None
+        if lead.codec != UTF8 or lead.engine_pass.place()[0] != lead.position:
+            return None
+        new = ((at, Stride(*skim(self._small_reads, at, at).whole()).end) for at in offsets[kept:])
+        return known._replace(end=lead.position, opened=(*known.opened[:kept], *new))
+
     def _read_in_parts(self, first: Cut) -> Events:
-        parts, self._stride = self._parts_from(first), PART_BYTES
-        running: deque[tuple[Cut, _FilePart, Ahead]] = deque()
-        try:
+        codec, self._stride = self._lead.codec, PART_BYTES
+        parts = self._parts_from(first, codec)
+        started: deque[tuple[Cut, _FilePart]] = deque()
+        with closing(Crew(self._threads, self._job.sink)) as crew:
             while self._lead.is_in_surroundings():
-                running += islice(parts, self._threads + 1 - len(running))
-                if not running or self._lead.position != running[0][0].position:
+                for cut, end in islice(parts, crew.room()):
+                    started.append((cut, part := self._new_part()))
+                    crew.start(part.read_from(cut, codec, end))
+                if not started or self._lead.position != started[0][0].position:
                     return
-                cut, part, ahead = running[0]
+                (cut, part), ahead = started.popleft(), crew.running[0]
                 if not (ahead.wait() and self._can_adopt(cut, part)):
                     return
                 yield from self._lead.end()
                 self._adopt(cut, part)
                 self._fit_stride(ahead.held_bytes)
-                with closing(running.popleft()[2].events()) as events:
+                with closing(crew.running.popleft().events()) as events:
                     yield from events
-        finally:
-            Ahead.abandon([ahead for _, _, ahead in running])
 
-    def _parts_from(self, cut: Cut) -> Iterator[tuple[Cut, _FilePart, Ahead]]:
-        """Each is started as it is asked for."""
-        codec = self._lead.codec
+    def _parts_from(self, cut: Cut, codec: str) -> Iterator[tuple[Cut, int]]:
+        """Where each starts and ends."""
         while True:
             grown = _LEAST_WINDOWS_IN_PART * (self._window - _first_window())
             share = (self._size - cut.position) // (2 * self._threads)  # so that all end together
             end = self._guess(cut.position + max(min(self._stride, share), grown, PART_BYTES // 2))
-            part = self._new_part()
-            yield (
-                cut,
-                part,
-                Ahead(part.read_from(cut, codec, end or FILE_END), self._job.sink, self._cores),
-            )
+            yield cut, end or FILE_END
             if end is None:
                 return
             if self._job.needs_places:

@@ -41,12 +41,12 @@ def _failure(file: InputFile, reason: str) -> SourceError:
 class PlainFile:
     """Reads by position, so several threads may use it."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self, descriptor: int, chunk_bytes: int = CHUNK_BYTES) -> None:
+        self._descriptor, self._chunk_bytes = descriptor, chunk_bytes
 
     def chunks(self, start: int, end: int) -> Iterator[Chunk]:
         """Up to `end` or to the end of the file, in one reused buffer."""
-        buffer = memoryview(bytearray(min(CHUNK_BYTES, max(end - start, 0))))
+        buffer = memoryview(bytearray(min(self._chunk_bytes, max(end - start, 0))))
         try:
             while start < end and (
                 count := read_at(self._descriptor, buffer[: end - start], start)

@@ -82,7 +82,7 @@ def test_large_files_are_read_by_threads(tmp_path, monkeypatch):
     alone = list(spex.select("//a", tmp_path, threads=1))
     assert not started
     assert list(spex.select("//a", tmp_path, threads=2)) == alone
-    assert len(started) == 12
+    assert len(started) == 2
 
 
 def test_the_next_path_of_an_iterator_is_not_waited_for(folder):
