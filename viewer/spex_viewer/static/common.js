@@ -5,10 +5,10 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 
 // Asks the server that sent this page, with the token of the page's own address. A body is posted.
-function askServer(path, parameters, body) {
+function askServer(path, parameters, body, more = {}) {
   const token = new URLSearchParams(location.search).get("token");
   const headers = { "Content-Type": "application/json" };
-  const options = body && { method: "POST", headers, body: JSON.stringify(body) };
+  const options = body && { method: "POST", headers, body: JSON.stringify(body), ...more };
   return fetch(`${path}?${new URLSearchParams({ ...parameters, token })}`, options);
 }
 
@@ -40,8 +40,31 @@ function formatBytes(bytes) {
   return `${(bytes / 1024 ** power).toFixed(1)} ${" KMG"[power]}B`;
 }
 
+// A notebook's cell has no storage, and any storage can be full or forbidden.
+function recall(storage, key) {
+  try {
+    return JSON.parse(window[storage].getItem(`spex-${key}`));
+  } catch {
+    return null;
+  }
+}
+
+// Returns whether it was kept.
+function remember(storage, key, value) {
+  try {
+    window[storage].removeItem(`spex-${key}`);
+    window[storage].setItem(`spex-${key}`, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function toggleTheme() {
   const root = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  remember("localStorage", "theme", root.dataset.theme);
 }
+
+filled(document.documentElement, { "data-theme": recall("localStorage", "theme") }, []);
