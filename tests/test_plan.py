@@ -102,7 +102,7 @@ def test_explain_names_the_way_that_reverse_axes_go(xpath, method):
         ("//p:a", {"strict": True}, QueryError, r"prefix p is not bound.*\n.*\n    \^"),
         ("//a[matches(., '(')]", {}, QueryError, "bad regular expression"),
         ("replace(., 'x*', 'y')", {}, QueryError, "matches the empty string"),
-        ("//a[b except c]", {}, UnsupportedQueryError, "absolute path"),
+        ("//a[id(reverse(b))]", {}, UnsupportedQueryError, "give it a path"),
         ("//a[. = '\udc82']", {}, QueryError, "not valid UTF-8"),
         ("$v", {"variables": {"v": "\udc82"}}, QueryError, "not valid UTF-8"),
     ],

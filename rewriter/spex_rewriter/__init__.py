@@ -1,11 +1,18 @@
-"""XPath syntax, and the rules that remove reverse axes and quadratic costs."""
+"""XPath syntax, and the rules that remove later syntax, reverse axes and quadratic costs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .analysis import has_reverse_axis, is_positional, may_be_quadratic, type_of, uses_position
+from .analysis import (
+    has_reverse_axis,
+    is_plain,
+    is_positional,
+    may_be_quadratic,
+    type_of,
+    uses_position,
+)
 from .binding import bind
 from .errors import NestingError, XPathError, caret_message
 from .language import AXES, REVERSE_AXES
@@ -35,6 +42,7 @@ __all__ = [
     "caret_message",
     "deep_recursion",
     "has_reverse_axis",
+    "is_plain",
     "is_positional",
     "parse",
     "rewrite",
@@ -54,6 +62,14 @@ def rewrite(expr: Expr, rules: Iterable[Rule] | None = None) -> Rewrite:
     >>> print(rewrite(parse("//b/ancestor::a")).forward)
     /descendant::a[descendant::b]
     """
+    if not is_plain(expr, at_root=True):
+        from .sugar import spell_plainly
+
+        spelt = spell_plainly(expr)
+        if not is_plain(spelt.forward, at_root=True):
+            return spelt
+        rest = rewrite(spelt.forward, rules)
+        return Rewrite(expr, rest.forward, spelt.trace + rest.trace)
     if not has_reverse_axis(expr) and not may_be_quadratic(expr):
         return Rewrite(expr, expr)
     from .rules import RULES

@@ -24,7 +24,10 @@ def bind(expr: Expr, variables: Mapping[str, str | float | int | bool]) -> Expr:
 
     def substitute(node: Expr) -> Expr:
         if isinstance(node, Variable):
-            return _constant(node, variables)
+            constant = _constant(node, variables)
+            if isinstance(constant, Number) and isinstance(value := variables[node.name], float):
+                return constant.replace(text=repr(value) + "e0" * ("e" not in repr(value)))
+            return constant
         for operand in _node_set_operands(node):
             if isinstance(operand, Variable):
                 raise XPathError(
@@ -44,7 +47,7 @@ def _node_set_operands(expr: Expr) -> tuple[Expr | None, ...]:
             return (start,)
         case Binary(operator, left, right) if operator in SET_OPERATORS:
             return left, right
-        case Call(name, arguments) if FUNCTIONS[name].takes_nodes:
+        case Call(name, arguments) if name in FUNCTIONS and FUNCTIONS[name].takes_nodes:
             return arguments[:1]
     return ()
 

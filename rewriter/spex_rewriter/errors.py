@@ -6,7 +6,7 @@ _EXCERPT_WIDTH = 76
 
 
 class XPathError(Exception):
-    """A query that is not XPath 1.0. `unsupported` marks one that is valid in a later version."""
+    """A query that is wrong. `unsupported` marks one that may be valid XPath, but is refused."""
 
     def __init__(self, reason: str, at: int = 0, unsupported: bool = False) -> None:
         super().__init__(reason, at, unsupported)

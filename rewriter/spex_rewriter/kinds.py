@@ -21,6 +21,10 @@ _OF_KIND_TEST = {
     "text": TEXT,
     "comment": COMMENT,
     "processing-instruction": INSTRUCTION,
+    "element": ELEMENT,
+    "attribute": ATTRIBUTE,
+    "document-node": DOCUMENT,
+    "namespace-node": NAMESPACE,
 }
 _PRINCIPAL = {"attribute": ATTRIBUTE, "namespace": NAMESPACE}
 

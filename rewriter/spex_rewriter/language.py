@@ -5,6 +5,7 @@ from __future__ import annotations
 from .functions import ANY_NUMBER as ANY_NUMBER
 from .functions import CORE_FUNCTIONS as CORE_FUNCTIONS
 from .functions import FUNCTIONS as FUNCTIONS
+from .functions import LATER_FUNCTIONS
 from .functions import LENIENT_FUNCTIONS as LENIENT_FUNCTIONS
 from .functions import Signature as Signature
 
@@ -24,25 +25,32 @@ AXES = REVERSE_AXES | {
     "namespace",
 }
 NODE_TYPES = frozenset(("node", "text", "comment", "processing-instruction"))
+LATER_NODE_TYPES = frozenset(("element", "attribute", "document-node", "namespace-node"))
 
 COMPARISONS = frozenset(("=", "!=", "<", "<=", ">", ">="))
 ARITHMETIC = frozenset(("+", "-", "*", "div", "mod"))
 SET_OPERATORS = frozenset(("|", "intersect", "except"))
+VALUE_COMPARISONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+NODE_COMPARISONS = frozenset(("is", "<<", ">>"))
+LATER_OPERATORS = NODE_COMPARISONS | {*VALUE_COMPARISONS, "||", "to", "idiv"}
 
 # Higher binds tighter. Every binary operator associates to the left.
-NEGATION_PRECEDENCE = 7
+CAST_PRECEDENCE, NEGATION_PRECEDENCE = 9, 10
 PRECEDENCE = {
     "or": 1,
     "and": 2,
-    **dict.fromkeys(("=", "!="), 3),
+    **dict.fromkeys(("=", "!=", *VALUE_COMPARISONS, *NODE_COMPARISONS), 3),
     **dict.fromkeys(("<", "<=", ">", ">="), 4),
-    **dict.fromkeys(("+", "-"), 5),
-    **dict.fromkeys(("*", "div", "mod"), 6),
-    "|": 8,
-    **dict.fromkeys(("intersect", "except"), 9),
+    "||": 5,
+    "to": 6,
+    **dict.fromkeys(("+", "-"), 7),
+    **dict.fromkeys(("*", "div", "mod", "idiv"), 8),
+    **dict.fromkeys(("|", "union"), 11),
+    **dict.fromkeys(("intersect", "except"), 12),
 }
 
+ALL_FUNCTIONS = FUNCTIONS | LATER_FUNCTIONS
 READS_CONTEXT_NODE = frozenset(  # when called without their argument
-    name for name, signature in FUNCTIONS.items() if signature.fewest == 0 < signature.most
+    name for name, signature in ALL_FUNCTIONS.items() if signature.fewest == 0 < signature.most
 )
 TAKES_A_NUMBER = frozenset(("floor", "ceiling", "round", "abs", "number"))

@@ -1,4 +1,4 @@
-"""The tokens of XPath 1.0 (section 3.7).
+"""The tokens of XPath (section 3.7 of version 1.0).
 
 Whether `*` or `div` is an operator depends on what precedes it, which the parser knows. The lexer
 never fails: what it does not know becomes a symbol, so that the earliest mistake is reported.
@@ -41,20 +41,35 @@ _NCNAME = r"[A-Za-z_\x80][-.A-Za-z0-9_\x80\x81]*"
 _TOKEN = re.compile(
     rf"""(?P<name>(?:{_NCNAME}|\*)(?::(?:{_NCNAME}|\*))?)
        | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-       | (?P<literal>"[^"]*"|'[^']*')
+       | (?P<literal>(?:"[^"]*")+|(?:'[^']*')+)
        | (?P<variable>\${_NCNAME}(?::{_NCNAME})?)
        | (?P<symbol>//|::|\.\.|!==|===|[!<>=:]=|&&|\|\||<>|<<|>>|=>|\(:|[^ \t\r\n])""",
     re.VERBOSE,
 )
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str, *, skips_comments: bool = True) -> list[Token]:
     shape = text if text.isascii() else "".join(map(_stand_in, text))
+    if skips_comments and "(:" in shape:
+        shape = _without_comments(shape)
     tokens = [
         Token(str(found.lastgroup), text[found.start() : found.end()], found.start())
         for found in _TOKEN.finditer(shape)
     ]
     return [*tokens, Token("end", "", len(text))]
+
+
+def _without_comments(text: str) -> str:
+    """With spaces in their place. Comments nest, and one that is never closed stays."""
+    outside, inside = re.compile(r""""[^"]*"|'[^']*'|\(:"""), re.compile(r"\(:|:\)")
+    at = depth = start = 0
+    while found := (inside if depth else outside).search(text, at):
+        at = found.end()
+        if found[0] == "(:":
+            start, depth = start if depth else found.start(), depth + 1
+        elif depth and not (depth := depth - 1):
+            text = text[:start] + " " * (at - start) + text[at:]
+    return text
 
 
 def _stand_in(char: str) -> str:

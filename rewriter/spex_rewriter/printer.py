@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import math
 
-from .language import NEGATION_PRECEDENCE, PRECEDENCE
+from .analysis import is_plain
+from .language import CAST_PRECEDENCE, NEGATION_PRECEDENCE, PRECEDENCE
 from .recursion import deep_recursion
 from .syntax import (
     Binary,
+    Binding,
     Call,
+    Cast,
+    Each,
     Expr,
     Filter,
     KindTest,
     Literal,
+    Local,
     NameTest,
     Negate,
     Number,
     Path,
     Printable,
     Root,
+    Sequence,
     Step,
     Variable,
 )
 
-_PATH_PRECEDENCE = max(PRECEDENCE.values()) + 1
+_MAP_PRECEDENCE = max(PRECEDENCE.values()) + 1
+_PATH_PRECEDENCE = _MAP_PRECEDENCE + 1
 _PRIMARY_PRECEDENCE = _PATH_PRECEDENCE + 2  # a filter lies between the two
 _ANY_NODE = KindTest("node")
 _DOUBLE_SLASH = Step("descendant-or-self", _ANY_NODE)
@@ -40,14 +47,15 @@ def unparse(expr: Expr | Step | NameTest | KindTest, *, abbreviate: bool = False
     """
     if isinstance(expr, NameTest | KindTest):
         return _test(expr)
-    printer = Printer(abbreviate)
     with deep_recursion():
+        printer = Printer(abbreviate, isinstance(expr, Expr) and not is_plain(expr, at_root=True))
         return printer.step(expr) if isinstance(expr, Step) else printer.expression(expr)
 
 
 class Printer:
-    def __init__(self, abbreviate: bool) -> None:
-        self.abbreviate = abbreviate
+    def __init__(self, abbreviate: bool, keeps_types: bool = False) -> None:
+        """With `keeps_types` numbers print as they were written, since 1.0 is then no integer."""
+        self.abbreviate, self.keeps_types = abbreviate, keeps_types
 
     def expression(self, expr: Expr, weakest: int = 0) -> str:
         text = self.bare(expr)
@@ -59,6 +67,9 @@ class Printer:
                 return self.path(expr)
             case Binary():
                 return self.chain(expr)
+            case Call("if", (condition, one, other)):
+                branches = f"then {self.expression(one, 1)} else {self.single(other)}"
+                return f"if ({self.expression(condition)}) {branches}"
             case Call(name, arguments):
                 return f"{name}({', '.join([self.expression(each) for each in arguments])})"
             case Filter(base, predicates):
@@ -68,12 +79,32 @@ class Printer:
             case Literal(value):
                 return _string(value)
             case Number(value):
-                return _number(value)
-            case Variable(name):
+                is_kept = self.keeps_types and expr.text and math.isfinite(value)
+                return expr.text if is_kept else _number(value)
+            case Variable(name) | Local(name):
                 return f"${name}"
             case Root():
                 return "/"
+            case Sequence(items):
+                return f"({', '.join([self.expression(each) for each in items])})"
+            case Each("!", source, body):
+                left = self.expression(source, _MAP_PRECEDENCE)
+                return f"{left} ! {self.expression(body, _PATH_PRECEDENCE)}"
+            case Each(_, source, body):
+                left = "" if source == Root() else self.expression(source, _PATH_PRECEDENCE)
+                step = self.expression(body, _PATH_PRECEDENCE + 1)
+                return f"{left}/({step})" if isinstance(body, Number) else f"{left}/{step}"
+            case Binding(keyword, name, value, body):
+                clause = f"{keyword} ${name} {':=' if keyword == 'let' else 'in'}"
+                word = "return" if keyword in ("for", "let") else "satisfies"
+                return f"{clause} {self.expression(value, 1)} {word} {self.single(body)}"
+            case Cast(operator, operand, type):
+                return f"{self.expression(operand, NEGATION_PRECEDENCE)} {operator} as {type}"
         raise TypeError(f"not an XPath expression: {expr!r}")
+
+    def single(self, expr: Expr) -> str:
+        """The end of an `if` or a binding, which a keyword may follow."""
+        return self.expression(expr, int(expr == Root()))
 
     def chain(self, last: Binary) -> str:
         level = PRECEDENCE[last.operator]
@@ -119,14 +150,22 @@ def _precedence(expr: Expr) -> int:
             return PRECEDENCE[operator]
         case Root():
             return 0  # `/ and b` would read as a path
-        case Path():
+        case Binding() | Call("if"):
+            return 0
+        case Path() | Each("/"):
             return _PATH_PRECEDENCE
+        case Each():
+            return _MAP_PRECEDENCE
+        case Cast():
+            return CAST_PRECEDENCE
         case Filter():
             return _PATH_PRECEDENCE + 1
         case Negate():
             return NEGATION_PRECEDENCE
         case Number(value) if not math.isfinite(value):
             return PRECEDENCE["div"]
+        case Number(value) if value < 0:
+            return NEGATION_PRECEDENCE
     return _PRIMARY_PRECEDENCE
 
 

@@ -1,8 +1,8 @@
-"""The syntax tree of XPath 1.0, without abbreviations.
+"""The syntax tree of XPath, without abbreviations.
 
 `//` is a `descendant-or-self::node()` step, `.` is `self::node()` and `..` is `parent::node()`.
-Parentheses leave no trace. `at` is an index into the query's text, for error messages; it takes
-no part in equality.
+Parentheses leave no trace, nor do `=>` and `union`. `at` is an index into the query's text, for
+error messages; it takes no part in equality.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ class NameTest(Printable):
 
 
 class KindTest(Printable):
-    kind: str  # "node", "text", "comment" or "processing-instruction"
+    kind: str  # as XPath spells it
     target: str | None = None
 
 
@@ -57,7 +57,7 @@ class Filter(Expr):
 
 
 class Binary(Expr):
-    operator: str  # or and = != < <= > >= + - * div mod | intersect except
+    operator: str  # a key of PRECEDENCE
     left: Expr
     right: Expr
     at: int = 0
@@ -83,6 +83,8 @@ class Negate(Expr):
 
 
 class Call(Expr):
+    """`if (a) then b else c` is a call of "if" with three arguments."""
+
     name: str
     arguments: tuple[Expr, ...] = ()
     at: int = 0
@@ -94,8 +96,51 @@ class Literal(Expr):
 
 class Number(Expr):
     value: float
+    text: str = ""  # As it is written, which tells an integer, a decimal and a double apart.
+
+    def _compared(self) -> tuple[float]:
+        return (self.value,)
 
 
 class Variable(Expr):
+    """One that the caller gives a value."""
+
     name: str
     at: int = 0
+
+
+# The rest is beyond XPath 1.0.
+
+
+class Sequence(Expr):
+    items: tuple[Expr, ...] = ()
+
+
+class Each(Expr):
+    """`source ! body`, or `source/body` where the body is no plain step."""
+
+    operator: str
+    source: Expr
+    body: Expr
+    at: int = 0
+
+
+class Binding(Expr):
+    """`for`, `let`, `some` or `every`, with one variable. No other in the query has its name."""
+
+    keyword: str
+    name: str
+    value: Expr
+    body: Expr
+
+
+class Local(Expr):
+    """The variable of a `Binding`."""
+
+    name: str
+
+
+class Cast(Expr):
+    operator: str  # "cast" or "castable"
+    operand: Expr
+    type: str  # such as "xs:date?"

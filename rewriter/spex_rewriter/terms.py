@@ -143,6 +143,8 @@ class Operation(Term):
         elif name in ARITHMETIC or name == "negate":
             self.type = "number"
             self.is_constant = name == "negate" and operands[0].is_constant
+        elif name == "if":
+            self.type = operands[1].type
         elif name in COMPARISONS:
             self.type = "boolean"
             tested = operands if operands[0].is_constant or operands[1].is_constant else ()

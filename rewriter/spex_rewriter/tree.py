@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from .syntax import Binary, Call, Expr, Filter, Negate, Path, Step
+from .syntax import Binary, Binding, Call, Cast, Each, Expr, Filter, Negate, Path, Sequence, Step
 
 
 def walk(expr: Expr | Step) -> Iterator[Expr | Step]:
@@ -27,7 +27,23 @@ def parts(node: Expr | Step) -> tuple[Expr | Step, ...]:
         return node.arguments
     if isinstance(node, Filter):
         return node.base, *node.predicates
-    return (node.operand,) if isinstance(node, Negate) else ()
+    if isinstance(node, (Negate, Cast)):
+        return (node.operand,)
+    if isinstance(node, Each):
+        return node.source, node.body
+    if isinstance(node, Binding):
+        return node.value, node.body
+    return node.items if isinstance(node, Sequence) else ()
+
+
+def operands(expr: Expr) -> list[tuple[Expr, bool]]:
+    """Those of `map_operands` in their order, and whether each has the context of `expr`."""
+    if isinstance(expr, Path):
+        inner = [(each, False) for step in expr.steps for each in step.predicates]
+        return inner if expr.start is None else [(expr.start, True), *inner]
+    changes_context = isinstance(expr, (Filter, Each))
+    found = enumerate(parts(expr))
+    return [(each, not (index and changes_context)) for index, each in found]  # type: ignore[misc]
 
 
 def map_operands(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -48,6 +64,14 @@ def map_operands(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
             return Filter(change(base), changed(predicates), expr.at)
         case Negate(operand):
             return Negate(change(operand))
+        case Cast(operator, operand, type):
+            return Cast(operator, change(operand), type)
+        case Each(operator, source, body):
+            return Each(operator, change(source), change(body), expr.at)
+        case Binding(keyword, name, value, body):
+            return Binding(keyword, name, change(value), change(body))
+        case Sequence(items):
+            return Sequence(changed(items))
     return expr
 
 

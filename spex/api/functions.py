@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from spex.api.query import Matches, Query, Scalar
+from spex.api.query import Matches, Query
 from spex.driver.keywords import Options
 from spex.driver.loop import warn_in_python
 from spex.driver.settings import Settings, positive
-from spex.match import Match
 from spex.options import MAX_QUERY_DEPTH, Reading
 from spex.source.listing import Documents, Source
 
@@ -21,7 +20,7 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
     """Check and plan a query once, to run it many times.
 
     Args:
-        xpath: An XPath 1.0 expression.
+        xpath: An XPath expression.
         namespaces: URIs by prefix. An unbound prefix matches that prefix in the document.
         variables: The values of `$name`: strings, numbers or booleans.
         schema: The path of a DTD or an XSD that the input follows, to answer sooner and hold less.
@@ -76,7 +75,7 @@ def select(
     split_bytes: int | str | None = None,
     **options: Unpack[Options],
 ) -> Matches:
-    """The nodes that a query selects, lazily. The keywords are those of `compile`.
+    """The nodes or items of a query, lazily. The keywords are those of `compile`.
 
     The source is a path, a glob, a URL, bytes, a binary file, or an iterable of bytes or of paths.
     With an `executor`, its workers read the files, in splits of about `split_bytes`.
@@ -91,8 +90,8 @@ def evaluate(
     executor: Executor | None = None,
     split_bytes: int | str | None = None,
     **options: Unpack[Options],
-) -> Scalar | list[Match]:
-    """A query's whole answer: a float, a str, a bool or a list of matches."""
+) -> Any:
+    """A query's whole answer: a list for nodes or a sequence, and else one value or None."""
     return compile(xpath, **options).evaluate(source, executor=executor, split_bytes=split_bytes)
 
 

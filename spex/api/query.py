@@ -58,7 +58,7 @@ class Query:
 
     def __init__(self, compiled: Compiled, engine: str, settings: Settings) -> None:
         self._compiled = compiled
-        self._selects_nodes = compiled.result_type == "node-set"
+        self._selects_nodes = compiled.result_type not in ("string", "number", "boolean")
         sink: Any = Nodes() if self._selects_nodes else Answers()
         self._job: Job[Any] = Job(
             compiled, load_engine(compiled, engine, warn_in_python), sink, settings
@@ -70,7 +70,7 @@ class Query:
 
     @property
     def result_type(self) -> str:
-        """One of "node-set", "string", "number" and "boolean"."""
+        """One of "node-set", "string", "number", "boolean", "sequence" and "atomic"."""
         return self._compiled.result_type
 
     @property
@@ -86,7 +86,7 @@ class Query:
         split_bytes: int | str | None = None,
         **options: Unpack[RunOptions],
     ) -> Matches:
-        """The selected nodes, each as soon as it is decided, from one document after the other."""
+        """The nodes or items, each as soon as it is decided, from one document after the other."""
         if not self._selects_nodes:
             raise self._no_nodes()
         job = self._job.updated(options) if options else self._job
@@ -105,18 +105,21 @@ class Query:
         executor: Executor | None = None,
         split_bytes: int | str | None = None,
         **options: Unpack[RunOptions],
-    ) -> Scalar | list[Match]:
-        """The whole answer: a float, a str, a bool or a list of matches."""
+    ) -> Any:
+        """The whole answer: a list for nodes or a sequence, and else one value or None."""
         job = self._job.updated(options) if options else self._job
         if job.is_message(source):
             run = job.read_message(source, warn_in_python)  # type: ignore[arg-type]
             if not self._selects_nodes:
-                return run.value()  # type: ignore[return-value]  # A cast would take time.
+                return run.value()
             matches = []
             while batch := run.take_matches():
                 matches += batch
-            return matches
+            return matches if self.result_type != "atomic" else next(iter(matches), None)
         workers = workers_on(executor, job, split_bytes)
+        if self.result_type == "atomic":
+            batches = list(Driver(job, _OneDocument("value"), workers).run(source))
+            return batches[0][0] if batches else None
         if self._selects_nodes:
             return list(chain.from_iterable(Driver(job, None, workers).run(source)))
         if (

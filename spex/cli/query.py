@@ -16,6 +16,7 @@ from spex.driver.query_sinks import COUNTING, Answering, JsonRecords, Lines, Nod
 from spex.driver.sink import Outcome, Sink, Warn
 from spex.output.lines import format_matches, format_scalar
 from spex.plan.values import Scalar, to_boolean, to_string
+from spex_rewriter.analysis import SCALAR_TYPES
 
 if TYPE_CHECKING:
     from spex.engine import Pass
@@ -31,7 +32,7 @@ def run(arguments: Arguments) -> int:
         raise UsageError("--force-list needs --to-json")
     refuse_together(arguments, "files_with_matches", "count", "json")
     plan, settings = compile_arguments(arguments), settings_of(arguments)
-    if arguments.count and plan.result_type != "node-set":
+    if arguments.count and plan.result_type not in ("node-set", "sequence"):
         raise UsageError(f"--count counts nodes, but this query gives a {plan.result_type}")
     if arguments.to_json and plan.result_type != "node-set":
         raise UsageError(f"--to-json converts nodes, but this query gives a {plan.result_type}")
@@ -57,12 +58,14 @@ def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
     color = console.wants_color(arguments.color, at_terminal) and not arguments.json
     if arguments.quiet or arguments.files_with_matches:
         return FirstMatch(prints_names=not arguments.quiet)
-    if plan.result_type != "node-set":
+    if plan.result_type in SCALAR_TYPES:
         return _Answer(plan.result_type, color)
     if arguments.count:
         return _Count(format, color)
     if arguments.to_json:
         return JsonRecords()
+    if plan.sequence:
+        return Lines()
     if arguments.pretty:
         from spex.cli.pretty import pretty_sink
         from spex.native import unavailable_reason

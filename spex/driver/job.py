@@ -21,6 +21,10 @@ def load_engine(plan: Plan, wanted: str, warn: Warn = lambda message: None) -> E
     """The wanted engine, or the Python engine if the native one was not built."""
     if wanted not in ("native", "python"):
         raise ValueError(f'engine must be "native" or "python", not {wanted!r}')
+    if sequence := getattr(plan, "sequence", None):
+        from spex.driver.items import ItemEngine
+
+        return cast("Engine", ItemEngine(sequence, lambda p: load_engine(p, wanted, warn)))
     if wanted == "native":
         from spex import native
 

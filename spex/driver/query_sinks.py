@@ -19,12 +19,14 @@ _MATCH_BYTES = 250  # besides its strings
 
 
 class Nodes(Sink[list[Match]]):
+    """Or the items of a sequence."""
+
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[list[Match]]:
         while batch := engine_pass.take_matches():
             yield batch
 
     def weight(self, item: list[Match]) -> int:
-        return len(item) * (_MATCH_BYTES + 2 * len(item[0].xml))
+        return len(item) * (_MATCH_BYTES + 2 * len(getattr(item[0], "xml", "")))
 
 
 class Lines(Sink[bytes]):

@@ -63,7 +63,10 @@ def compile_edit(requests: Sequence[Sequence[Any]], language: Mapping[str, Any])
 
 def value_questions(expression: str, language: Mapping[str, Any]) -> list[str]:
     """The value of an expression, and whether it has one: no node and NaN are none."""
-    match compile_query(expression, **language).result_type:
+    result_type = compile_query(expression, **language).result_type
+    if result_type in ("sequence", "atomic"):
+        return [f"({expression})", f"exists(({expression}))"]
+    match result_type:
         case "node-set":
             return [expression, f"boolean({expression})"]
         case "number":

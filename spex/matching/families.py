@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import spex_rewriter as rewriter
-from spex.errors import SpexError
+from spex.errors import QueryError, SpexError
 from spex.matching.lifting import ALWAYS, Terms, lift
 from spex.matching.shapes import Constants, Shape, slot_name, split_constants
 from spex.matching.slots import Probe, SlotLowering, probed_slots
@@ -68,6 +68,9 @@ class Sorter:
         if self.as_tests and not isinstance(planned.logical, Nodes):
             lowering = SlotLowering(planned, {})
             return Family(planned, members, _as_nodes(lowering, planned.rewrite.forward))
+        if planned.result_type == "sequence":
+            reason = "in a set, a query gives a path's nodes or one value, and this is a sequence"
+            raise BadQuery(members[0].query, QueryError(f"{reason}; try string-join(..., ' ')"))
         return Family(planned, members)
 
     def _of_shape(self, shape: Shape, members: list[Member]) -> Iterator[Family]:
@@ -99,6 +102,10 @@ class Sorter:
             template = rewriter.parse(shape.with_slots(), strict=planned._keywords["strict"])
         except rewriter.XPathError:
             return None  # such as the target of processing-instruction()
+        if not rewriter.is_plain(template, at_root=True):
+            template = rewriter.rewrite(template, rules=()).forward
+        if not rewriter.is_plain(template, at_root=True):
+            return None
         places = {slot_name(place): place for place in range(len(shape.types))}
         values = {name: members[0].constants[place] for name, place in places.items()}
         variety = {name: varying[place] for name, place in places.items() if place in varying}
@@ -116,6 +123,8 @@ class Sorter:
 
 
 def _as_nodes(lowering: SlotLowering, query: syntax.Expr) -> Nodes:
+    if not rewriter.is_plain(query, at_root=True, with_formulas=True):
+        return Where(DOCUMENT_NODE, lowering.formula(query, "boolean", Focus.DOCUMENT))
     if rewriter.type_of(query) == "node-set":
         return lowering.nodes(query, Focus.DOCUMENT)
     return Where(DOCUMENT_NODE, lowering.boolean(query, Focus.DOCUMENT))

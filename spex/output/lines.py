@@ -55,6 +55,14 @@ def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = Fal
     return _lines([line], delivery)
 
 
+def format_texts(texts: list[str], delivery: Delivery) -> bytes:
+    """Many scalars, in any format but "json"."""
+    if not texts:
+        return b""
+    start, end = _prefix(delivery.label, color=False), delivery.terminator.decode()
+    return f"{start}{(end + start).join(texts)}{end}".encode(errors="replace")
+
+
 def format_records(records: Iterable[tuple[dict[str, object], str]], delivery: Delivery) -> bytes:
     """Each is given as an object and as text. With `line_numbers`, its key "line" goes in front."""
     if delivery.format == "json":

@@ -13,13 +13,15 @@ from spex.errors import LimitError, QueryError, UnsupportedQueryError
 from spex.options import MAX_QUERY_DEPTH
 from spex.plan.builder import build_network
 from spex.plan.logical import Operator
-from spex.plan.lowering import lower
+from spex.plan.lowering import Lowering, lower
 from spex.plan.network import Network
+from spex.plan.paths import Focus
 from spex.plan.values import Scalar
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
     from spex.plan.schema.planner import SchemaPlanner
+    from spex.plan.sequences.query import SequencePlan
 
 __all__ = [
     "Compiled",
@@ -53,11 +55,16 @@ class Compiled(Planned):
     network: Network
     _planner: SchemaPlanner | None = None
     warnings: tuple[str, ...] = ()  # of steps that the schema rules out
+    sequence: SequencePlan | None = (
+        None  # what makes items of the network's rows, if it ends in those
+    )
 
     @cached_property
     def memory(self) -> MemoryClass:
         from spex.plan.memory import classify
 
+        if self.sequence:
+            return self.sequence.memory
         with rewriter.deep_recursion():
             return classify(self.logical, self.rewrite.forward)
 
@@ -65,10 +72,12 @@ class Compiled(Planned):
     def total(self) -> tuple[str, Compiled] | None:
         """For a count, sum, avg, min or max of nodes: that function, and the query of the nodes."""
         match self.rewrite.original:
-            case rewriter.syntax.Call(name=name, arguments=(nodes,)) if name in _TOTALS:
+            case rewriter.syntax.Call(name=name, arguments=(nodes,)) if (
+                name in _TOTALS and not self.sequence
+            ):
                 planner = self._planner and self._planner.fresh()  # Threads may share a query.
                 with rewriter.deep_recursion():
-                    planned = _plan_tree(self.xpath, nodes, self._keywords)
+                    planned = _plan_tree(self.xpath, rewriter.rewrite(nodes), self._keywords)
                     if planned.result_type == "node-set":
                         return name, _with_network(planned, planner)
         return None
@@ -85,6 +94,8 @@ class Compiled(Planned):
     def obstacle_to_splitting(self) -> str | None:
         from spex.plan.splitting import obstacle_to_splitting
 
+        if self.sequence:
+            return self.sequence.obstacle_to_splitting
         return obstacle_to_splitting((self.total[1] if self.total else self).network)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -93,13 +104,29 @@ class Compiled(Planned):
 
 
 def compile_query(xpath: str, **language: Any) -> Compiled:
-    """The keywords are those of `plan_query`."""
-    planned = plan_query(xpath, **language)
+    """The keywords are those of `_parsed`."""
+    query, keywords = _parsed(xpath, **language)
     with _reporting(xpath):
-        return _with_network(planned, schema_planner(language.get("schema")))
+        rewrite, planner = rewriter.rewrite(query), schema_planner(language.get("schema"))
+        if _fits_network(rewrite.forward):
+            return _with_network(_plan_tree(xpath, rewrite, keywords), planner)
+        from spex.plan.sequences.query import SequencePlan
+
+        names = keywords["namespaces"], keywords["strict"]
+        sequence = SequencePlan(rewrite.forward, Lowering(*names), planner)
+        warnings = tuple(planner.warnings(rewrite.forward, *names) if planner else ())
+        stages = xpath, rewrite, sequence.logical, sequence.result_type, keywords
+        return Compiled(*stages, sequence.network, planner, warnings, sequence)
 
 
-def plan_query(
+def plan_query(xpath: str, **language: Any) -> Planned:
+    """For a network that it shares. There, a "sequence" is only tested, and "atomic" is text."""
+    query, keywords = _parsed(xpath, **language)
+    with _reporting(xpath):
+        return _plan_tree(xpath, rewriter.rewrite(query), keywords)
+
+
+def _parsed(
     xpath: str,
     *,
     namespaces: Mapping[str, str] | None = None,
@@ -107,7 +134,7 @@ def plan_query(
     schema: str | os.PathLike[str] | None = None,
     strict: bool = False,
     max_query_depth: int = MAX_QUERY_DEPTH,
-) -> Planned:
+) -> tuple[rewriter.Expr, dict[str, Any]]:
     prefixes = {prefix or "": uri for prefix, uri in (namespaces or {}).items()}
     values = dict(variables or {})
     for name, value in (*prefixes.items(), *values.items()):
@@ -125,16 +152,26 @@ def plan_query(
             "strict": strict,
             "max_query_depth": max_query_depth,
         }
-        return _plan_tree(xpath, rewriter.bind(query, values), keywords)
+        return rewriter.bind(query, values), keywords
 
 
-def _plan_tree(xpath: str, query: rewriter.Expr, keywords: dict[str, Any]) -> Planned:
-    rewrite = rewriter.rewrite(query)
+def _fits_network(query: rewriter.Expr) -> bool:
+    return rewriter.is_plain(query, at_root=True, with_formulas=True)
+
+
+def _plan_tree(xpath: str, rewrite: rewriter.Rewrite, keywords: dict[str, Any]) -> Planned:
+    query, forward = rewrite.original, rewrite.forward
     names = keywords["namespaces"], keywords["strict"]
-    if rewrite.forward is not query:
+    if not _fits_network(forward):
+        from spex_rewriter.sugar.results import result_type
+
+        type = result_type(forward)
+        use = {"sequence": "boolean", "atomic": "string"}.get(type, type)
+        logical = Lowering(*names).formula(forward, use, Focus.DOCUMENT)
+        return Planned(xpath, rewrite, logical, type, keywords)
+    if forward is not query and rewriter.is_plain(query, at_root=True):
         lower(query, *names)  # A mistake counts also where a rule removed it.
-    logical = lower(rewrite.forward, *names)
-    return Planned(xpath, rewrite, logical, rewriter.type_of(query), keywords)
+    return Planned(xpath, rewrite, lower(forward, *names), rewriter.type_of(forward), keywords)
 
 
 def _with_network(planned: Planned, planner: SchemaPlanner | None) -> Compiled:

@@ -100,6 +100,11 @@ class Builder(SelectionBuilder):
                 return self.constant(value.value)
             case Own(name="position" | "last"):
                 return self.add(t.Position() if value.name == "position" else t.Last())
+            case Own(name="identity" | "path" | "markup" as name):
+                from spex.plan.transducers import sequences, tables
+
+                kinds = sequences.Identity, sequences.Path, tables.Markup
+                return self.add(next(each() for each in kinds if each.kind == name))
             case Own(name=name, argument=argument):
                 return self.add(t.Name(name) if name in _NAMES else t.Read(name, argument))
             case Member(nodes=nodes):
@@ -117,6 +122,8 @@ class Builder(SelectionBuilder):
                 return self.add(t.And(inputs) if value.name == "and" else t.Or(inputs))
             case "not":
                 return self.add(t.Not(*inputs))
+            case "guard":
+                return self.add(t.Call("string", inputs))
             case "join":
                 return self.add(t.Join(*inputs))
             case "differ":

@@ -99,6 +99,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "round": round_half_up,
     "rounded": sums.rounded,
     "mean": sums.mean,
+    "if": lambda condition, one, other: one if condition else other,
     "nan-if": lambda condition, number: math.nan if condition else number,
     "number-key": number_key,
     "concat": lambda *texts: "".join(texts),

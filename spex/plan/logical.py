@@ -177,6 +177,7 @@ class Apply(Value):
     - `join`: whether two sets share a member; the second is the one to hash;
     - `differ`: whether two sets have two members between them;
     - `string-join`: a list and a separator;
+    - `formula`, of `spex.plan.sequences.formulas`, and the `guard` that it waits for;
     - the functions that `spex.tables.cells` makes cells with.
     """
 

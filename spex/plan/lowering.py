@@ -24,14 +24,14 @@ from spex.plan.logical import (
     Value,
 )
 from spex.plan.operators import apply, exists, first, junction, negation
-from spex.plan.paths import Focus, PathLowering
-from spex_rewriter import XPathError, parse, syntax, type_of
+from spex.plan.paths import LANGUAGE, Focus, PathLowering
+from spex_rewriter import XPathError, is_plain, parse, syntax, type_of
+from spex_rewriter.analysis import may_be_number
 from spex_rewriter.language import ARITHMETIC, TAKES_A_NUMBER
-
-_LANGUAGE = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"
 
 
 def lower(query: syntax.Expr, namespaces: Mapping[str, str], strict: bool) -> Operator:
+    """`query` must be plain but for its predicates."""
     lowering = Lowering(namespaces, strict)
     if type_of(query) == "node-set":
         return lowering.nodes(query, Focus.DOCUMENT)
@@ -78,7 +78,25 @@ class Lowering(PathLowering):
     def to_number(self, value: Value) -> Value:
         return apply("strict-number" if self.strict else "number", value)
 
+    def formula(self, expr: syntax.Expr, use: str, focus: Focus, *marks: str) -> Value:
+        """For any expression, also one that is not plain."""
+        from spex.plan.sequences.formulas import lower_formula
+
+        return lower_formula(self, expr, use, focus, *marks)
+
+    def condition(self, expr: syntax.Expr, focus: Focus) -> Value:
+        """The truth of any expression."""
+        if is_plain(expr, at_root=focus is Focus.DOCUMENT):
+            return self.boolean(expr, focus)
+        if isinstance(expr, syntax.Binary) and expr.operator == "and":
+            return junction("and", *(self.condition(s, focus) for s in (expr.left, expr.right)))
+        return self.formula(expr, "boolean", focus)
+
     def predicate(self, expr: syntax.Expr, focus: Focus) -> Value:
+        if not may_be_number(expr):
+            return self.condition(expr, focus)
+        if not is_plain(expr):
+            return self.formula(expr, "predicate", focus)
         if type_of(expr) != "number":
             return self.boolean(expr, focus)
         position = self.call("position", (), focus)
@@ -136,6 +154,14 @@ class Lowering(PathLowering):
         match name:
             case "true" | "false":
                 return TRUE if name == "true" else FALSE
+            case "if":
+                test = self.boolean(subject, focus)
+                one, other = (self.scalar(branch, focus) for branch in arguments[1:])
+                if type_of(arguments[1]) != "boolean":
+                    return apply(name, test, one, other)
+                return junction(
+                    "or", junction("and", test, one), junction("and", negation(test), other)
+                )
             case "position" | "last" if focus is not Focus.RANKED:
                 return Constant(1.0)
             case "position" | "last":
@@ -156,7 +182,7 @@ class Lowering(PathLowering):
                 separator = self.string(arguments[1], focus) if arguments[1:] else Constant("")
                 return Apply(name, (Fold("list", self.nodes(subject, focus), STRING), separator))
             case "lang":
-                declared = self.nodes(parse(_LANGUAGE), focus)
+                declared = self.nodes(parse(LANGUAGE), focus)
                 fits = apply("is-sublanguage", first(declared, STRING), self.string(subject, focus))
                 return junction("and", exists(declared), fits)
             case "substring":

@@ -34,7 +34,7 @@ from spex.plan.shape import DOWNWARD_AXES, FORWARD_AXES, axes, position_limit, s
 from spex_rewriter import is_positional, syntax, unparse
 
 _NO_WAIT, _INPUT_END = math.inf, -math.inf
-_NEEDS_NO_TEXT = ("name", "local-name", "namespace-uri", "position")
+_NEEDS_NO_TEXT = ("name", "local-name", "namespace-uri", "position", "identity", "path")
 _WAITS_FOR_ROOT = "holds candidates until their element ends, at worst the root"
 _BEHIND_ROOT = "the root can be a result, and all others wait until it is complete"
 

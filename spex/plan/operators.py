@@ -15,6 +15,7 @@ from spex.plan.logical import (
     Apply,
     Constant,
     Fold,
+    Member,
     Nodes,
     Own,
     Union,
@@ -80,6 +81,23 @@ def junction(name: str, *values: Value) -> Value:
     if len(parts) < 2:
         return parts[0] if parts else neutral
     return Apply(name, tuple(parts))
+
+
+def guarded(predicate: Value, subjects: Nodes) -> Value:
+    """A formula can fail, so it waits for the conditions before it, and runs only if they hold."""
+    is_and = isinstance(predicate, Apply) and predicate.name == "and"
+    parts = list(predicate.operands() if is_and else [predicate])
+    formulas = [n for n, p in enumerate(parts) if isinstance(p, Apply) and p.name == "formula"]
+    for index in formulas:
+        earlier = [Member(subjects)] if subjects.free else []
+        parts[index] = with_guard(parts[index], junction("and", *earlier, *parts[:index]))  # type: ignore[arg-type]
+    return junction("and", *parts) if formulas else predicate  # type: ignore[arg-type]
+
+
+def with_guard(formula: Value, condition: Value) -> Value:
+    assert isinstance(formula, Apply)
+    use, text, _, *rest = formula.arguments
+    return Apply("formula", (use, text, Apply("guard", (condition,)), *rest))
 
 
 def exists(nodes: Nodes, condition: Value = TRUE) -> Value:

@@ -23,10 +23,11 @@ from spex.plan.logical import (
     Where,
 )
 from spex.plan.nodes import Test, restrict
-from spex.plan.operators import compare_numbers, exists, junction, negation
+from spex.plan.operators import compare_numbers, exists, guarded, junction, negation
 from spex.plan.shape import FORWARD_AXES, is_last, needs_content
 from spex_rewriter import XPathError, is_positional, syntax
 
+LANGUAGE = "ancestor-or-self::*[@xml:lang][1]/@xml:lang"
 _ANY_NODE = syntax.KindTest("node")
 _AXIS_KINDS = {
     "self": 0,
@@ -41,6 +42,10 @@ _TEST_KINDS = {
     "text": kind.TEXT,
     "comment": kind.COMMENT,
     "processing-instruction": kind.INSTRUCTION,
+    "element": kind.ELEMENT,
+    "attribute": kind.ATTRIBUTE,
+    "document-node": kind.DOCUMENT,
+    "namespace-node": kind.NAMESPACE,
 }
 # The last node on these axes is the one that has no such node beyond it, whatever the context.
 _BEYOND = {
@@ -64,6 +69,9 @@ class PathLowering:
         self.strict = strict
 
     def predicate(self, expr: syntax.Expr, focus: Focus) -> Value:
+        raise NotImplementedError
+
+    def string(self, expr: syntax.Expr, focus: Focus) -> Value:
         raise NotImplementedError
 
     def by_id(self, argument: syntax.Expr, focus: Focus) -> Nodes:
@@ -146,7 +154,7 @@ class PathLowering:
                 pending = TRUE
             else:
                 pending = junction("and", pending, self.predicate(predicate, Focus.SINGLE))
-        return (Ranking(groups[0], tuple(groups[1:])) if groups else None), pending
+        return (Ranking(guarded(groups[0], HERE), tuple(groups[1:])) if groups else None), pending
 
     def test(self, step: syntax.Step) -> Test:
         test = step.test
@@ -187,7 +195,7 @@ def _where(source: Nodes, predicate: Value) -> Nodes:
     if isinstance(source, Step) and source.ranking is None and needs_content(predicate):
         # In `node()[title]`, no text node need wake the predicate.
         source = source.replace(tests=restrict(source.tests, kind.PARENTS) or source.tests)
-    return Where(source, predicate)
+    return Where(source, guarded(predicate, source))
 
 
 def _union(left: Nodes, right: Nodes) -> Nodes:
@@ -207,11 +215,5 @@ def _identity_join(expr: syntax.Binary, left: Nodes, right: Nodes) -> Nodes:
     if right.free:
         member = Member(right)
         return Where(left, member if expr.operator == "intersect" else negation(member))
-    if left.free and expr.operator == "intersect":
-        return Where(right, Member(left))
-    raise XPathError(
-        f"'{expr.operator}' is XPath 2.0; inside a predicate spex runs it only with an absolute"
-        " path on its right. Write a predicate instead, such as *[not(self::b)]",
-        expr.at,
-        unsupported=True,
-    )
+    assert left.free and expr.operator == "intersect"  # Otherwise it is not plain.
+    return Where(right, Member(left))

@@ -25,6 +25,8 @@ def obstacle_between_parts(network: Network) -> str | None:
     for transducer in network.transducers:
         if isinstance(transducer, t.Identifiers | t.ById):
             return "id() looks across the whole document"
+        if transducer.kind == "path":
+            return "path() counts the nodes from the start"
         if isinstance(transducer, t.Once):
             return "a predicate reads an absolute path"
         if getattr(transducer, "relation", None) in ("preceding", "following"):

@@ -184,6 +184,10 @@ class TapePlanner:
         match value:
             case Own(name="markup" | "fields"):
                 raise _Unfit("a column copies markup")
+            case Own(name="identity" | "path"):
+                raise _Unfit("a sequence asks which node it holds")
+            case Apply(name="guard"):
+                return Constant("true")  # A program stops at the first condition that fails.
             case Own(name="record-number"):
                 raise _Unfit("a column numbers the records")
             case Constant() | Own():

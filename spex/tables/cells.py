@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import spex_rewriter as rewriter
 from spex.errors import LimitError, QueryError
-from spex.output.packing import ITEM_NUMBER, NIL
+from spex.output.packing import ITEM_NUMBER, LIST_END, NIL, SEVERAL
 from spex.plan import _reporting
-from spex.plan.logical import HERE, Apply, Constant, Fold, Nodes, Own, Value
+from spex.plan.logical import HERE, Apply, Constant, Fold, Member, Nodes, Own, Value
 from spex.plan.lowering import Lowering
-from spex.plan.operators import apply
+from spex.plan.operators import apply, with_guard
 from spex.plan.paths import Focus
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.tables.columns import Column
@@ -34,6 +34,7 @@ class CellPlan(NamedTuple):
     each: Value | None = None  # what it takes of each
     # Paths that leave the record, and must not match several nodes. `value` does not check them.
     outside: tuple[Nodes, ...] = ()
+    is_formula: bool = False  # It packs its own items, also those of a list.
 
 
 class _ColumnLowering(Lowering):
@@ -69,7 +70,7 @@ class CellPlanner:
     """
 
     def __init__(self, keywords: Mapping[str, Any], records: Nodes, simplify: Simplify) -> None:
-        self._keywords, self._simplify = keywords, simplify
+        self._keywords, self._records, self._simplify = keywords, records, simplify
         self._of_record = {"position": RECORD_NUMBER, "last": Fold("count", records)}
         self.scalars: set[str] = set()
 
@@ -78,6 +79,8 @@ class CellPlanner:
         with _naming(column.name, column):
             expr = self._parsed(column)
             plan = self._simplify(expr, self._lowered(expr, column, column.name, focus))
+        if _is_formula(plan):
+            return CellPlan(with_guard(cast(Value, plan), Member(self._records)), is_formula=True)
         paths = [] if column.as_in_xpath or column.type.is_list else _single_paths(plan)
         outside = tuple(path for path in paths if not axes(path) <= DOWNWARD_AXES)
         inside = [path for path in paths if path not in outside]
@@ -96,6 +99,9 @@ class CellPlanner:
                 _check_scalar(field, "number")
                 return Constant(ITEM_NUMBER)
             plan = self._lowered(expr, field, name, {})
+        if _is_formula(plan):
+            marked = Constant("\0"), cast(Value, plan), Constant(LIST_END)
+            return Apply("concat", marked) if field.type.is_list else marked[1]
         if not isinstance(plan, Nodes):
             return _unless_several(plan, _single_paths(plan))
         each = self._each(field, name)
@@ -118,12 +124,24 @@ class CellPlanner:
         parsed = rewriter.parse(
             column.xpath, strict=keywords["strict"], max_query_depth=keywords["max_query_depth"]
         )
-        return rewriter.bind(parsed, keywords["variables"])
+        expr = rewriter.bind(parsed, keywords["variables"])
+        if rewriter.is_plain(expr):
+            return expr
+        from spex_rewriter.sugar import spell_plainly
+
+        return spell_plainly(expr, at_root=False).forward
 
     def _lowered(
         self, expr: rewriter.Expr, column: Column, name: str, focus: Mapping[str, Value] | None
     ) -> Nodes | Value:
         lowering = _ColumnLowering(self._keywords, focus)
+        if not rewriter.is_plain(expr, with_formulas=True):
+            if column.fields or column.type.leaf.kind in ("xml", "own-text"):
+                raise QueryError(f"{column.type} needs a path, but {column.xpath} is a sequence")
+            self.scalars.add(name)
+            if column.type.is_list:
+                return lowering.formula(expr, "list", Focus.SINGLE)
+            return lowering.formula(expr, "cell", Focus.SINGLE, NIL, SEVERAL)
         if (result := rewriter.type_of(expr)) == "node-set":
             return lowering.nodes(expr, Focus.SINGLE)
         _check_scalar(column, result)
@@ -133,6 +151,10 @@ class CellPlanner:
         if not column.as_in_xpath:
             _check_characters(expr)
         return lowering.string(expr, Focus.SINGLE)
+
+
+def _is_formula(plan: Nodes | Value) -> bool:
+    return isinstance(plan, Apply) and plan.name == "formula"
 
 
 def _check_scalar(column: Column, result: str) -> None:

@@ -26,13 +26,12 @@ from spex.plan.transducers.tables import (
     Cell,
     Count,
     Fields,
-    Markup,
     Numbering,
     RecordColumn,
     Records,
     Rows,
 )
-from spex.tables.cells import CELL, COPIES, RECORD_NUMBER, CellPlan, CellPlanner, count_to_two
+from spex.tables.cells import CELL, RECORD_NUMBER, CellPlan, CellPlanner, count_to_two
 from spex.tables.columns import Column, completed
 from spex.tables.several import GO_ON, several_nodes
 
@@ -160,7 +159,8 @@ class _TableBuilder(Builder):
         if cell.nodes and isinstance(value_of := self.transducers[value], ValueOf):
             # Its entry is one future for all rows of a parent, so they can wait together.
             value = value_of.entry
-        return RecordColumn(column.name, "list" if column.type.is_list else "text", value)
+        is_list = column.type.is_list and not cell.is_formula
+        return RecordColumn(column.name, "list" if is_list else "text", value)
 
     def _with_schema(
         self, expr: rewriter.Expr, plan: AnyPlan, record: Nodes | None = None
@@ -176,8 +176,8 @@ class _TableBuilder(Builder):
         match value:
             case Own() if value is RECORD_NUMBER:
                 return self.add(Numbering(*self._selection))
-            case Own(name=name) if value in COPIES.values():
-                return self.add(Markup() if name == "markup" else Fields())
+            case Own(name="fields"):
+                return self.add(Fields())
             case Fold(name="first", cap=2, nodes=nodes):
                 inputs = self.value(value.replace(cap=0), at), self.value(count_to_two(nodes), at)
                 return self.add(Call("unless-several", inputs))

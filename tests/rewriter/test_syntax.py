@@ -51,6 +51,13 @@ def error_of(query, **options):
         ("1. + .5 + 1e21 + 1E-7", "1 + 0.5 + 1000000000000000000000 + 0.0000001"),
         ("(a | b) except c", "(child::a | child::b) except child::c"),
         ("for/if", "child::for/child::if"),
+        ("1.0, +1e3, 'a''b' (: c :)", '(1.0, --1e3, "a\'b")'),
+        ("a union b => fn:head()", "child::a | head(child::b)"),
+        ("-a!b cast as xs:date?", "-child::a ! child::b cast as xs:date?"),
+        ("//(a, b)[1]/c", "/descendant-or-self::node()/(child::a, child::b)[1]/child::c"),
+        ("for $x in 1, $x in $x return $x", "for $x in 1 return for $x.2 in $x return $x.2"),
+        ("(if (a) then (/) else 2) + 1", "(if (child::a) then (/) else 2) + 1"),
+        ("element(a)/attribute()", "child::a/attribute::*"),
     ],
 )
 def test_prints_in_full(query, printed):
@@ -68,6 +75,7 @@ def test_printed_queries_parse_back(query, abbreviate):
 PIECES = [
     *"a*/.@[]()|,-=<!$:'\"1 {é\0",
     *("//", "::", "..", "child", "text", "count", " or ", "if", "for ", "$x", "'s'"),
+    *("(:", ":)", " to ", "=>", "||", " in ", " return ", "element("),
 ]
 
 
@@ -106,7 +114,14 @@ def test_any_text_parses_or_is_refused_at_a_place(text):
         ("a^@x", "'/@name'"),
         ("a^\u00a0b", "U+00A0"),
         ("^contains(a)", "takes 2 arguments, not 1"),
-        ("count(^1)", "needs a node-set, not a number"),
+        ("name(^1)", "needs a node-set, not a number"),
+        ("a/^2", "'div'"),
+        ("1 + ^if (a) then b else c", "parentheses"),
+        ("if (a) then b^", "expected 'else'"),
+        ("for $x ^:= a return $x", "expected 'in'"),
+        ("1 eq 1 ^eq 1", "parentheses"),
+        ("a ^(: b", "never closed"),
+        ("@^string()", "cannot follow an axis"),
         ("a | ^'b'", "needs a node-set, not a string"),
         ("count(a)^/2", "'div'"),
         ("//^{urn:x}a", "-N prefix=uri"),
@@ -119,32 +134,38 @@ def test_mistakes(marked, words):
 
 
 @pytest.mark.parametrize(
-    ("marked", "spelling"),
+    ("marked", "name"),
     [
-        ("//a/^string()", "string(PATH)"),
-        ("//a/^id(@k)", "id(A/B)"),
-        ("//a/^(b | c)", "P/a | P/b"),
-        ("^if (a) then b else c", "A[C] | B[not(C)]"),
-        ("^for $x in a return $x", "A/B"),
-        ("a[^every $x in b satisfies $x]", "not(A[not(C)])"),
-        ("a[b ^eq 1]", "'='"),
-        ("a[. = (1^, 2)]", "X = A or X = B"),
-        ("a ^|| b", "concat"),
-        ("a ^! b", "'/'"),
-        ("a[1 ^to 3]", "position()"),
-        ("^distinct-values(a)", "preceding::a"),
-        ("^xs:integer(a)", "number(A)"),
-        ("^.[a]", "self::node()[...]"),
+        ("^map { 1: 2 }", "a map"),
+        ("^map:keys(a)", "a map"),
+        ("^[1, 2]", "an array"),
+        ("a^?b", "look-up"),
+        ("^function($x) { $x }", "a function item"),
+        ("count^#1", "a function item"),
+        ("a => ^$f()", "a function item"),
+        ("^xs:float(a)", "xs:float"),
+        ("a cast as ^xs:time", "xs:time"),
+        ("element(a^, xs:string)", "a schema type"),
+        ("a ^instance of node()", "'instance of'"),
+        ("^format-number(1, '0')", "format-number()"),
     ],
 )
-def test_later_xpath(marked, spelling):
+def test_the_rest_of_later_xpath_is_refused_by_name(marked, name):
     error = error_of(marked.replace("^", ""))
     assert (error.at, error.unsupported) == (marked.index("^"), True)
-    assert "XPath 2.0" in error.reason
-    assert spelling in error.reason
+    assert name in error.reason
 
 
-@pytest.mark.parametrize("query", ["*:a", "a except b", "1e3", "ends-with(a, b)", "max(a)"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("*:a", "a except b", "1e3", "ends-with(a, b)", "max(a)", "a/string()", "a/(b)", ".[a]"),
+        *("..[a]", "if (a) then b else c", "some $x in a satisfies $x", "a eq b", "(1, 2)", "()"),
+        *("a || b", "a ! b", "a => count()", "1 to 2", "a union b", "+1", "'a''b'", "a (: b :)"),
+        *("a cast as xs:date", "xs:date(a)", "fn:count(a)", "element()", "@attribute()"),
+        "processing-instruction(a)",
+    ],
+)
 def test_strict_refuses_leniencies(query):
     parse(query)
     assert "--strict" in error_of(query, strict=True).reason
@@ -190,8 +211,8 @@ def test_deep_recursion_lasts_until_the_last_thread_leaves():
 
 
 def test_errors_pickle():
-    error = pickle.loads(pickle.dumps(error_of("a eq b")))
-    assert (error.at, error.unsupported, str(error)) == (2, True, error_of("a eq b").reason)
+    error = pickle.loads(pickle.dumps(error_of("a treat as b")))
+    assert (error.at, error.unsupported, str(error)) == (2, True, error_of("a treat as b").reason)
 
 
 def test_caret_in_a_long_query():

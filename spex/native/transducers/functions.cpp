@@ -295,6 +295,7 @@ ScalarFunction find_function(std::string_view name) {
       {"round", [](Runtime&, Values v) { return Value(round_half_up(v[0].number())); }},
       {"rounded", [](Runtime&, Values v) { return Value(mean_of(v[0], 1)); }},
       {"mean", [](Runtime&, Values v) { return Value(mean_of(v[0], v[1].number())); }},
+      {"if", [](Runtime&, Values v) { return v[v[0].is_true() ? 1 : 2]; }},
       {"nan-if", [](Runtime&, Values v) { return v[0].is_true() ? Value(double(NAN)) : v[1]; }},
       {"number-key", number_key},
       {"concat", concat},

@@ -1,0 +1,229 @@
+"""Compiles any expression to closures: variables, conditions, operators and functions."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+from spex.plan import atomic
+from spex.plan.atomic import Items
+from spex.plan.atomic.items import truth
+from spex.plan.paths import LANGUAGE
+from spex.plan.sequences.code import Code, Context, Order, Slots, any_of, folded
+from spex.plan.sequences.paths import PathCompiler, first_of, staged
+from spex.plan.sequences.shapes import PATH, STRING, key_of
+from spex.plan.sequences.streams import Count, Distinct, First, Loop, Total
+from spex_rewriter import XPathError, parse, syntax
+from spex_rewriter.analysis import free_locals, uses_context
+from spex_rewriter.hints import refused
+from spex_rewriter.language import (
+    ALL_FUNCTIONS,
+    NODE_COMPARISONS,
+    READS_CONTEXT_NODE,
+    SET_OPERATORS,
+)
+from spex_rewriter.sugar.spelling import HERE
+from spex_rewriter.syntax import Binary, Binding, Call, Each, Expr, Filter, Literal, Negate, Number
+
+_TOTALS = ("sum", "avg", "min", "max")
+_DECIDED_BY_TWO_ITEMS = ("exists", "empty", "boolean", "not")
+_ATOMIZES_ITEMS = ("string", "data", "sort")  # although their parameters are of the type item
+
+
+class Compiler(PathCompiler):
+    def compile(self, expr: Expr, context: Context) -> Code:
+        if question := self.as_question(expr, context):
+            return question
+        match expr:
+            case Literal(text):
+                if not {*"\0\ufffe\uffff"}.isdisjoint(text):
+                    raise XPathError(f"{text!r} has a character that XML cannot hold")
+                return _constant(text)
+            case Number():
+                return _constant(_number(expr))
+            case Negate(Number() as number):
+                return _constant(_number(number, "-"))
+            case Negate(operand):
+                return _applied("negate", self.compile(operand, context))
+            case syntax.Local(name):
+                return context.variables[name]
+            case syntax.Sequence(items):
+                return _sequence([self.compile(item, context) for item in items])
+            case syntax.Cast(name, operand, type):
+                return _applied(name, self.compile(operand, context), _constant(type))
+            case syntax.Path():
+                return self.path(expr, context)
+            case Filter(base, predicates):
+                return self.filtered(self.compile(base, context), predicates, context)
+            case Each():
+                return self.each(expr, context)
+            case Binding("let"):
+                return self._let(expr, context)
+            case Binding():
+                return self._iteration(expr, context)
+            case Binary(name, left, right):
+                return self._binary(name, self.compile(left, context), self.compile(right, context))
+            case Call("if", arguments):
+                return _choice(*(self.compile(each, context) for each in arguments))
+        assert isinstance(expr, Call)
+        return self._of_context(expr, context) or self._call(expr, context)
+
+    def _let(self, expr: Binding, context: Context) -> Code:
+        value = self.compile(expr.value, context)
+        slot = self.focus(value, context).slot
+        variable = Code(lambda slots: slots[slot], value.shapes, value.has_values, value.order)
+        body = self.compile(expr.body, _with(context, expr.name, variable))
+
+        def run(slots: Slots) -> Items:
+            slots[slot] = value.run(slots)
+            return body.run(slots)
+
+        return Code(run, body.shapes, body.has_values, body.order)
+
+    def _iteration(self, expr: Binding, context: Context) -> Code:
+        """`for`, `some` or `every`."""
+        source = self.compile(expr.value, context)
+        (slot, item, _), reads = self.focus(source, context), self.outer_reads
+        body = self.compile(expr.body, _with(context, expr.name, item))
+        is_closed = reads == self.outer_reads and free_locals(expr.body) <= {expr.name}
+        is_closed = is_closed and not uses_context(expr.body)
+        words = f"for each ${expr.name}: {key_of(expr.body)}"
+        if expr.keyword == "for":
+            stage = Loop(words, slot, body.run, False) if is_closed else None
+            return self.loop(source, slot, body, stage)
+        decisive = expr.keyword == "some"
+        if source.stream and is_closed:
+            test = Loop(words, slot, lambda s: (True,) * (truth(body.run(s)) is decisive), False)
+            witness = first_of(staged(source, test)).run
+            return Code(lambda slots: (bool(witness(slots)) is decisive,), order=Order.SINGLE)
+
+        def run(slots: Slots) -> Items:
+            for item in source.run(slots):
+                slots[slot] = item
+                if truth(body.run(slots)) is decisive:
+                    return (decisive,)
+            return (not decisive,)
+
+        return Code(run, order=Order.SINGLE)
+
+    def _binary(self, name: str, left: Code, right: Code) -> Code:
+        if name in SET_OPERATORS:
+            return self.combined(name, left, right)
+        if name in NODE_COMPARISONS:
+            return self.node_comparison(name, left, right)
+        one, other = left.run, right.run
+        if name == "and":
+            return Code(lambda slots: (truth(one(slots)) and truth(other(slots)),))
+        if name == "or":
+            return Code(lambda slots: (truth(one(slots)) or truth(other(slots)),))
+        return _applied(name, left, right)
+
+    def _of_context(self, call: Call, context: Context) -> Code | None:
+        """For the functions that need more of a node than its value."""
+        name, arguments = call.name, call.arguments
+        if name in ("position", "last"):
+            slot = context.slot + 1 + (name == "last")
+            return Code(lambda slots: (slots[slot],), order=Order.SINGLE)
+        if name == "path" and not arguments and not context.item.has_values:
+            return self.asked(PATH, context)
+        node = Filter(arguments[0], (Number(1.0),)) if arguments else HERE
+        spelt: Expr
+        match name:
+            case "path":
+                spelt = Each("/", node, Call(name))
+            case "root":
+                spelt = Each("/", node, syntax.Root())
+            case "name" | "local-name" | "namespace-uri":
+                spelt = Call("string", (Each("/", node, Call(name)),))
+            case "has-children":
+                spelt = Call("exists", (Each("/", node, parse("self::node()[node()]")),))
+            case "lang":
+                sides = parse(LANGUAGE), arguments[0]
+                tags = [Call("concat", (Call("lower-case", (s,)), Literal("-"))) for s in sides]
+                spelt = Binary("and", sides[0], Call("starts-with", tuple(tags)))
+            case "id":
+                raise refused("id() of a sequence or a variable", call.at, "give it a path")
+            case _:
+                return None
+        return self.compile(spelt, context)
+
+    def _call(self, call: Call, context: Context) -> Code:
+        name, signature = call.name, ALL_FUNCTIONS[call.name]
+        written = call.arguments or (HERE,) * (name in READS_CONTEXT_NODE)
+        arguments = [self.compile(each, context) for each in written]
+        if len(arguments) == 1 and arguments[0].stream:
+            if streamed := self._on_stream(name, arguments[0], context):
+                return streamed
+            if name in _DECIDED_BY_TWO_ITEMS:
+                staged(arguments[0], First(2))
+        for index, argument in enumerate(arguments):
+            parameter = signature.parameters[min(index, len(signature.parameters) - 1)]
+            if argument.stream and not parameter.endswith("*"):
+                first_of(argument)
+            if name in _ATOMIZES_ITEMS or not parameter.startswith("item"):
+                argument.ask(STRING)
+            for shape in argument.shapes if name == "deep-equal" else ():
+                shape.ask_for_deep_key()
+        code = _applied(name, *arguments, needs_values=False)
+        if signature.returns.startswith("item"):
+            passed = (
+                a for a, p in zip(arguments, signature.parameters, strict=False) if p == "item*"
+            )
+            code = any_of(code.run, passed)
+        return code if signature.returns[-1] in "*+" else code._replace(order=Order.SINGLE)
+
+    def _on_stream(self, name: str, items: Code, context: Context) -> Code | None:
+        if name not in ("count", "data", "distinct-values", *_TOTALS):
+            return None
+        if name != "count" and items.shapes:
+            slot, data = self.focus(items.ask(STRING), context).slot, atomic.items.atomized
+            answer = key_of(STRING), atomic.Untyped
+            staged(items, Loop("its value", slot, lambda s: (data(s[slot]),), False, answer))
+        if name != "data":
+            staged(
+                items,
+                Total(name) if name in _TOTALS else Count() if name == "count" else Distinct(),
+            )
+        return Code(items.run, stream=items.stream)
+
+
+def _with(context: Context, name: str, variable: Code) -> Context:
+    return context._replace(variables={**context.variables, name: variable})
+
+
+def _constant(item: Any) -> Code:
+    return Code(lambda slots: (item,), order=Order.SINGLE, is_constant=True)
+
+
+def _number(number: Number, sign: str = "") -> int | Decimal | float:
+    text = number.text or (str(int(number.value)) if number.value.is_integer() else "e")
+    if "e" in text.lower():
+        return -number.value if sign else number.value
+    exact = Decimal(text).copy_negate() if sign else Decimal(text)
+    return exact if "." in text else int(exact)
+
+
+def _sequence(parts: list[Code]) -> Code:
+    runs = [part.run for part in parts]
+    code = any_of(lambda slots: tuple([item for run in runs for item in run(slots)]), parts)
+    return folded(code, parts)
+
+
+def _choice(condition: Code, one: Code, other: Code) -> Code:
+    test, then, otherwise = condition.run, one.run, other.run
+    code = any_of(lambda slots: (then if truth(test(slots)) else otherwise)(slots), (one, other))
+    return code._replace(order=min(one.order, other.order))
+
+
+def _applied(name: str, *arguments: Code, needs_values: bool = True) -> Code:
+    """A function or an operator of `spex.plan.atomic`."""
+    function = atomic.function(name)
+    runs = [(each.ask(STRING) if needs_values else each).run for each in arguments]
+    match runs:
+        case [only]:
+            code = Code(lambda slots: function(only(slots)))
+        case [one, other]:
+            code = Code(lambda slots: function(one(slots), other(slots)))
+        case _:
+            code = Code(lambda slots: function(*[run(slots) for run in runs]))
+    return folded(code, arguments)

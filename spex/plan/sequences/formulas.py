@@ -1,0 +1,109 @@
+"""An expression as a function that a network calls, with all its answers as one argument.
+
+A *formula* goes by its text, so a network stays plain data. It gives what its `use` asks for:
+"predicate", "boolean", "string", "number", or for a column "cell" or "list".
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from spex.errors import EvaluationError
+from spex.options import Delivery
+from spex.plan import atomic
+from spex.plan.atomic import Items
+from spex.plan.functions import FUNCTIONS
+from spex.plan.logical import TRUE, Apply, Constant, Value
+from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code
+from spex.plan.sequences.compiler import Compiler
+from spex.plan.sequences.shapes import STRING, Shape
+from spex.plan.values import Scalar
+from spex_rewriter import Expr, XPathError, deep_recursion, parse
+from spex_rewriter.analysis import may_be_number
+from spex_rewriter.printer import Printer
+from spex_rewriter.syntax import Call
+
+if TYPE_CHECKING:
+    from spex.plan.paths import Focus, PathLowering
+
+_UNSELECTED: dict[str, Scalar] = {"predicate": False, "boolean": False, "number": math.nan}
+# Values repeat in most documents, so the results for short ones are remembered.
+_SHORT_CELL, _REMEMBERED = 100, 4096
+
+
+def lower_formula(lowering: PathLowering, expr: Expr, use: str, focus: Focus, *marks: str) -> Value:
+    """The `marks` of a "cell" stand for no item and for several."""
+    if use == "predicate" and not may_be_number(expr):
+        use = "boolean"
+    text = Printer(abbreviate=True, keeps_types=True).expression(expr)
+    try:
+        shape, _ = _compiled(use, text, *marks)
+    except XPathError:
+        Compiler(has_streams=False).whole(expr)  # It fails again, at a place in the user's text.
+        raise
+    cell, guard = shape.lowered(lowering, focus), Apply("guard", (TRUE,))
+    return Apply("formula", (Constant(use), Constant(text), guard, cell, *map(Constant, marks)))
+
+
+def evaluate(use: str, text: str, is_selected: str, cell: str, *marks: str) -> Scalar:
+    if is_selected != "true":
+        return _UNSELECTED.get(use, "")
+    return (_remembered if len(cell) <= _SHORT_CELL else _evaluated)(use, text, cell, marks)
+
+
+def _evaluated(use: str, text: str, cell: str, marks: tuple[str, ...]) -> Scalar:
+    try:
+        return _compiled(use, text, *marks)[1](cell)
+    except EvaluationError as error:
+        raise EvaluationError.of(
+            error.code, f"in {text}: {error.reason.rpartition(' (')[0]}"
+        ) from None
+
+
+_remembered = lru_cache(_REMEMBERED)(_evaluated)
+FUNCTIONS["formula"] = evaluate  # Whoever has a network with one has compiled it, and so is here.
+
+
+@lru_cache(1024)
+def _compiled(use: str, text: str, *marks: str) -> tuple[Shape, Callable[[str], Scalar]]:
+    compiler = Compiler(has_streams=False)
+    with deep_recursion():
+        code = compiler.whole(parse(text, max_query_depth=len(text)))
+        if use == "predicate":
+            code = _as_predicate(code, compiler.whole(Call("position")))
+        elif use != "boolean":
+            code.ask(STRING)
+    run, read, result = code.run, compiler.root.reader(), _result(use, marks)
+    blank: list[object] = [None] * compiler.slot_count
+    blank[MAX_MEMORY] = Delivery().max_memory
+
+    def formula(cell: str) -> Scalar:
+        slots = blank.copy()
+        slots[ROOT] = read(cell)
+        return result(run(slots))
+
+    return compiler.root, formula
+
+
+def _as_predicate(value: Code, position: Code) -> Code:
+    selects = atomic.function("predicate")
+    return Code(lambda slots: selects(value.run(slots), position.run(slots)))
+
+
+def _result(use: str, marks: tuple[str, ...]) -> Callable[[Items], Scalar]:
+    if use in ("predicate", "boolean"):
+        return atomic.items.truth
+    if use == "list":
+        return lambda items: "".join([f"{atomic.text(item)}\0" for item in items])
+    if use == "cell":
+        none, several = marks
+        return lambda items: several if items[1:] else _cell(items[0], none) if items else none
+    convert = atomic.function(use)
+    return lambda items: convert(items)[0]
+
+
+def _cell(item: atomic.Item, none: str) -> str:
+    return none if type(item) is float and math.isnan(item) else atomic.text(item)
