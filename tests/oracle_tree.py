@@ -20,6 +20,8 @@ class Node:
             return "".join(node.text for node in self.descendants() if node.kind == "text")
         return self.text
 
+    string_value = value  # the name by which `spex.plan.atomic` reads it
+
     @property
     def is_attached(self):
         """Attributes and namespace nodes have a parent, but are not its children."""
