@@ -83,6 +83,10 @@ class ItemPass:
         self._advance(self._rows.close, self._evaluator.finish())
         self._is_over = True
 
+    def catch_up(self, has_ended: bool) -> None:
+        """For whoever feeds the pass of the rows themselves."""
+        self._advance(lambda: None, self._evaluator.finish() if has_ended else ())
+
     def _advance(self, read: Callable[[], None], last: Iterable[Items]) -> None:
         if self._is_over:
             return

@@ -65,7 +65,7 @@ def value_questions(expression: str, language: Mapping[str, Any]) -> list[str]:
     """The value of an expression, and whether it has one: no node and NaN are none."""
     result_type = compile_query(expression, **language).result_type
     if result_type in ("sequence", "atomic"):
-        return [f"({expression})", f"exists(({expression}))"]
+        return [expression, f"exists(({expression}))"]
     match result_type:
         case "node-set":
             return [expression, f"boolean({expression})"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import spex_rewriter as rewriter
-from spex.errors import QueryError, SpexError
+from spex.errors import SpexError
 from spex.matching.lifting import ALWAYS, Terms, lift
 from spex.matching.shapes import Constants, Shape, slot_name, split_constants
 from spex.matching.slots import Probe, SlotLowering, probed_slots
@@ -68,9 +68,6 @@ class Sorter:
         if self.as_tests and not isinstance(planned.logical, Nodes):
             lowering = SlotLowering(planned, {})
             return Family(planned, members, _as_nodes(lowering, planned.rewrite.forward))
-        if planned.result_type == "sequence":
-            reason = "in a set, a query gives a path's nodes or one value, and this is a sequence"
-            raise BadQuery(members[0].query, QueryError(f"{reason}; try string-join(..., ' ')"))
         return Family(planned, members)
 
     def _of_shape(self, shape: Shape, members: list[Member]) -> Iterator[Family]:
@@ -124,6 +121,9 @@ class Sorter:
 
 def _as_nodes(lowering: SlotLowering, query: syntax.Expr) -> Nodes:
     if not rewriter.is_plain(query, at_root=True, with_formulas=True):
+        from spex_rewriter.sugar.results import result_type
+
+        query = syntax.Call("exists", (query,)) if result_type(query) == "sequence" else query
         return Where(DOCUMENT_NODE, lowering.formula(query, "boolean", Focus.DOCUMENT))
     if rewriter.type_of(query) == "node-set":
         return lowering.nodes(query, Focus.DOCUMENT)

@@ -17,6 +17,7 @@ from spex.plan.lowering import Lowering, lower
 from spex.plan.network import Network
 from spex.plan.paths import Focus
 from spex.plan.values import Scalar
+from spex_rewriter.analysis import SCALAR_TYPES
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass
@@ -120,7 +121,7 @@ def compile_query(xpath: str, **language: Any) -> Compiled:
 
 
 def plan_query(xpath: str, **language: Any) -> Planned:
-    """For a network that it shares. There, a "sequence" is only tested, and "atomic" is text."""
+    """For a network that it shares. There, a sequence is one string, with spaces between items."""
     query, keywords = _parsed(xpath, **language)
     with _reporting(xpath):
         return _plan_tree(xpath, rewriter.rewrite(query), keywords)
@@ -166,8 +167,10 @@ def _plan_tree(xpath: str, rewrite: rewriter.Rewrite, keywords: dict[str, Any]) 
         from spex_rewriter.sugar.results import result_type
 
         type = result_type(forward)
-        use = {"sequence": "boolean", "atomic": "string"}.get(type, type)
-        logical = Lowering(*names).formula(forward, use, Focus.DOCUMENT)
+        if type not in SCALAR_TYPES:
+            joined = forward, rewriter.syntax.Literal(" ")
+            type, forward = "string", rewriter.syntax.Call("string-join", joined)
+        logical = Lowering(*names).formula(forward, type, Focus.DOCUMENT)
         return Planned(xpath, rewrite, logical, type, keywords)
     if forward is not query and rewriter.is_plain(query, at_root=True):
         lower(query, *names)  # A mistake counts also where a rule removed it.

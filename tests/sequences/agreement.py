@@ -79,7 +79,9 @@ def random_query(rng, depth=3):
             name = rng.choice(variables)
             if name[1] == "n" and sort != "i":
                 nodes = rng.choice((name, f"{name}/{rng.choice(_STEPS)}"))
-                return {"s": f"string({nodes})", "c": f"{nodes} = {rng.choice(_STEPS)}"}.get(sort, nodes)
+                return {"s": f"string({nodes})", "c": f"{nodes} = {rng.choice(_STEPS)}"}.get(
+                    sort, nodes
+                )
             if sort in "sqc":
                 return f"@x = string({name})" if sort == "c" else f"string({name})"
         return rng.choice(_LEAVES[sort])

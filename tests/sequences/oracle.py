@@ -69,8 +69,12 @@ class SequenceEvaluator(Evaluator):
             case s.Binding(keyword, name, value, body):
                 scopes = [scope | {name: (item,)} for item in of(value)]
                 if keyword == "for":
-                    return tuple(item for each in scopes for item in self.items(body, context, each))
-                return ((any if keyword == "some" else all)([holds(body, each) for each in scopes]),)
+                    return tuple(
+                        item for each in scopes for item in self.items(body, context, each)
+                    )
+                return (
+                    (any if keyword == "some" else all)([holds(body, each) for each in scopes]),
+                )
             case s.Cast(symbol, operand, type):
                 return call(symbol, of(operand), type)
             case s.Negate(operand):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spex.driver.job import Job
 from spex.driver.loop import Driver, Listener
@@ -83,7 +83,14 @@ class _Everything(Nodes):
 def analyze(compiled: Plan, source: Source, settings: Settings, warn: Warn) -> Analysis:
     """Over several documents, tokens add up and peaks do not."""
     meter = Meter(len(compiled.network.transducers))
-    job = Job(compiled, ObservedEngine(compiled, meter), _Everything(), settings)
+    engine: Any
+    if sequence := getattr(compiled, "sequence", None):
+        from spex.driver.items import ItemEngine
+
+        engine = ItemEngine(sequence, lambda tables: ObservedEngine(tables, meter))
+    else:
+        engine = ObservedEngine(compiled, meter)
+    job = Job(compiled, engine, _Everything(), settings)
     driver = Driver(job, Listener(warn))
     driver.run_through(source)
     return Analysis(meter.loads(), driver.results, driver.statistics["peak_held_bytes"])

@@ -45,6 +45,11 @@ _KINDS = {
     "members": "Goes through a set of nodes that had to be held, once it is complete.",
     "identifiers": "The IDs that an element is the first to bear.",
     "id": "Looks elements up by ID, whether they came before or come later.",
+    "records": "Asks at each selected node what the rest of the query needs of it.",
+    "rows": "Hands those answers on in document order, to be made into items.",
+    "identity": "Which node this is, so that a sequence can sort and compare nodes.",
+    "markup": "The node as XML, since it may be an item of the result.",
+    "path": "Counts siblings by name, for path().",
     "check": "Verifies an assumption that the plan took from the schema.",
     "once": "Needs no context, so it is asked once at the root and shared by all nodes.",
 }

@@ -28,6 +28,7 @@ class Events:
     updated: dict[str, None] = field(default_factory=dict)
     read_by: dict[str, None] = field(default_factory=dict)
     is_copied: bool = False
+    gives_items: bool = False
     has_woken: bool = False
     annotations: dict[Carried, None] = field(default_factory=dict)
     candidates: dict[int, Candidate] = field(default_factory=dict)
@@ -47,7 +48,7 @@ def narrate(
         *_openings([condition for condition in opened if condition.name not in done]),
         *_settlements(settled),
         *_verdicts(token, list(events.candidates.values())),
-        *_releases(events.results, results_so_far),
+        *_releases(events, results_so_far),
     ]
     routine = [
         *_listed("is read by", list(events.read_by)),
@@ -120,10 +121,10 @@ def _verdicts(token: Token, candidates: Sequence[Candidate]) -> list[str]:
     return clauses
 
 
-def _releases(results: Sequence[Match | Scalar], last: int) -> list[str]:
-    if not results:
+def _releases(events: Events, last: int) -> list[str]:
+    if not (results := events.results):
         return []
-    if not isinstance(results[0], Match):
+    if not isinstance(results[0], Match) and not events.gives_items:
         return [f"decides the answer, {shortened(to_string(results[0]), 30) or 'an empty string'}"]
     first = last - len(results) + 1
     return [

@@ -55,6 +55,8 @@ class _WatchedBuilder(Builder):
 def operators_by_transducer(compiled: Compiled) -> dict[int, set[Operator]]:
     builder, plan, network = _WatchedBuilder(), compiled.logical, compiled.network
     with deep_recursion():
+        if compiled.sequence:
+            return {}
         if isinstance(plan, Value):
             head = builder.value(plan, ROOT)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from html import escape
@@ -9,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from spex.driver.events import Pause
+from spex.driver.items import AsTables, ItemPass
 from spex.driver.job import Job
 from spex.driver.loop import Driver, Listener
 from spex.driver.sink import Sink, Warn
@@ -31,6 +33,7 @@ from spex_viewer.registers import stack_depth, stack_from_top
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
     from spex.plan import Compiled
+    from spex.plan.sequences.query import SequencePlan
     from spex.source.document import Document
     from spex.source.listing import Documents
 
@@ -114,7 +117,8 @@ def record(
     """An error inside the window is kept in the trace. One before it is raised."""
     trace = Trace(compiled, document.name)
     tracer = _Tracer(trace, window)
-    job: Job[None] = Job(compiled, ObservedEngine(compiled, tracer), Sink(), settings)
+    plan = AsTables(compiled.sequence) if compiled.sequence else compiled
+    job: Job[None] = Job(compiled, ObservedEngine(plan, tracer), Sink(), settings)
     try:
         with suppress(_WindowPassed):
             Driver(job, _UntilWindowEnds(trace, warn)).run_through(document)
@@ -160,6 +164,7 @@ class _Tracer(Meter):
         self._token = Token(0, "document")
         self._candidate_tokens: dict[int, int] = {}  # by ordinal
         self._results = 0
+        self._items: ItemPass | None = None
 
     def _current(self) -> Events:
         """The events so far. They go on through the pieces of one text."""
@@ -240,6 +245,9 @@ class _Tracer(Meter):
 
     def _take_results(self, events: Events) -> list[Candidate]:
         output, released = self.stream.output, []
+        if sequence := self._trace._compiled.sequence:
+            self._take_items(sequence, events)
+            return []
         assert isinstance(output, out.Out)
         for candidate in output.ready:
             self._results += 1
@@ -253,10 +261,18 @@ class _Tracer(Meter):
             events.results.append(value)
         return released
 
+    def _take_items(self, sequence: SequencePlan, events: Events) -> None:
+        items = self._items = self._items or ItemPass(sequence, self.stream, self.stream.delivery)
+        events.gives_items = sequence.result_type == "sequence"
+        items.catch_up(has_ended=self._token.kind == "end-of-document")
+        for item in (*items.take_matches(), *[items.value()] * (items.value() is not None)):
+            self._results += 1
+            events.results.append(item if isinstance(item, Match | Scalar) else str(item))
+
     def _frame(self, token: Token, events: Events, released: list[Candidate]) -> Frame:
         stream, names = self.stream, self._names
-        assert isinstance(stream.output, out.Out)
-        held = map(self._held, both_ends(stream.output.waiting))
+        waiting = stream.output.waiting if isinstance(stream.output, out.Out) else OrderedDict()
+        held = map(self._held, both_ends(waiting))
         # Every change within the window is listed, so that the page can mark it in the document.
         changed = [each for each in events.candidates.values() if each.token >= self._first]
         changed += both_ends(events.candidates.values()) + both_ends(released)
@@ -272,7 +288,7 @@ class _Tracer(Meter):
             conditions,
             len(names),
             tuple(sorted(candidates.values())),
-            len(stream.output.waiting),
+            len(waiting),
             tuple(events.results),
             stream.runtime.held_bytes + stream.output.held_bytes,
             tuple((index, size) for index, size in sizes if size),

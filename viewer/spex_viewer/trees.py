@@ -36,7 +36,13 @@ def _caption(subject: Expr | syntax.Step) -> str:
             return "path"
         case syntax.Filter():
             return "filter"
-        case syntax.Binary():
+        case syntax.Sequence():
+            return "sequence"
+        case syntax.Binding():
+            return f"{subject.keyword} ${subject.name}"
+        case syntax.Cast():
+            return f"{subject.operator} as {subject.type}"
+        case syntax.Binary() | syntax.Each():
             return subject.operator
         case syntax.Call():
             return f"{subject.name}()"

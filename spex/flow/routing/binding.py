@@ -9,12 +9,13 @@ from typing import Any
 from spex.driver.settings import suggestion
 from spex.errors import LimitError, QueryError
 from spex.flow.routing.composing import absolute
-from spex.flow.routing.conditions import refuse_variables_in_predicates
+from spex.flow.routing.conditions import refuse_variables_in_predicates, variables_in
 from spex.flow.routing.statement import Mistake, Statement, XPath
 from spex.plan import compile_query
 from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE
-from spex_rewriter import Expr, XPathError, bind, is_positional, type_of, unparse
+from spex_rewriter import Expr, XPathError, bind, is_plain, is_positional, type_of, unparse
+from spex_rewriter.sugar import spell_plainly
 from spex_rewriter.syntax import Binary, Call, KindTest, NameTest, Step, Variable
 from spex_rewriter.tree import map_operands, path
 
@@ -56,6 +57,8 @@ class Binder:
         with blaming(xpath):
             expr = substituted(xpath.expr, self._value_of)
             refuse_variables_in_predicates(expr)
+            if not is_plain(expr) and not variables_in(expr):
+                expr = spell_plainly(expr, at_root=False).forward
             self._result_kinds(expr)
         return expr
 
@@ -72,6 +75,7 @@ class Binder:
         kinds = self._result_kinds(expr)
         if not kinds & ELEMENT:
             reason = "a stream holds elements, and this path gives none; return their element"
+            reason = reason if kinds else "this must be a path, but it gives a sequence"
             raise Mistake(reason, xpath.at)
         return expr if kinds == ELEMENT else _only_elements(expr)
 

@@ -11,7 +11,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from spex_rewriter import Expr, is_positional
-from spex_rewriter.syntax import Binary, Call, Filter, KindTest, Path, Root, Step
+from spex_rewriter.syntax import Binary, Binding, Call, Each, Filter, KindTest, Path, Root, Step
 from spex_rewriter.tree import parts, path
 
 _ANY_NODE = KindTest("node")
@@ -150,7 +150,7 @@ def _rebased(nodes: Expr | None, routed: Expr) -> tuple[Expr, int]:
 def _least_level(expr: Expr, level: int) -> int:
     """Of its nodes, from a context on `level` or below. Raises if it may leave the top element."""
     match expr:
-        case Root() | Call(name="id" | "lang"):
+        case Root() | Each() | Binding() | Call(name="id" | "lang" | "root" | "path"):
             raise NotComposable
         case Path(start, steps):
             level = level if start is None else _least_level(start, level)

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from spex.flow.columns import Row
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.values import to_boolean, to_number, to_string
-from spex_rewriter import Expr, XPathError, type_of, walk
+from spex_rewriter import Expr, XPathError, is_plain, type_of, walk
+from spex_rewriter.analysis import in_own_context
 from spex_rewriter.language import READS_CONTEXT_NODE, TAKES_A_NUMBER
-from spex_rewriter.syntax import Binary, Call, Filter, Literal, Negate, Number, Path, Step, Variable
-from spex_rewriter.tree import map_operands, path
+from spex_rewriter.syntax import Binary, Call, Each, Filter, Literal, Negate, Number, Path, Variable
+from spex_rewriter.tree import map_operands, operands, path
 
 Evaluate = Callable[
     [Sequence[Row]], Any
@@ -66,20 +67,20 @@ def at_own_node(expr: Expr, *, is_only_variable: bool) -> Expr:
                 return path(None if isinstance(start, Variable | None) else moved(start), *steps)
             case Filter(base, predicates):
                 return Filter(moved(base), predicates)
+            case Each(_, source):
+                return node.replace(source=moved(source))
         return map_operands(node, moved)
 
     return moved(expr)
 
 
 def refuse_variables_in_predicates(expr: Expr) -> None:
-    predicates = (
-        p for node in walk(expr) if isinstance(node, Step | Filter) for p in node.predicates
-    )
-    for variable in (each for predicate in predicates for each in variables_in(predicate)):
-        raise XPathError(
-            f"${variable.name} cannot stand inside [...]; compare two paths, as in $x/a = $y/b",
-            variable.at,
-        )
+    for node in in_own_context(expr):
+        for inner in (operand for operand, shares_context in operands(node) if not shares_context):
+            for variable in variables_in(inner):
+                place = f"after '{node.operator}'" if isinstance(node, Each) else "inside [...]"
+                advice = "compare two paths, as in $x/a = $y/b"
+                raise XPathError(f"${variable.name} cannot stand {place}; {advice}", variable.at)
 
 
 class Splitter:
@@ -96,6 +97,10 @@ class Splitter:
             return [Test(self._compiled(Call("boolean", (expr,))), ports or frozenset({0}))]
         if isinstance(expr, Binary) and expr.operator == "and":
             return self.tests(expr.left) + self.tests(expr.right)
+        choices = (n for n in in_own_context(expr) if isinstance(n, Call) and n.name == "if")
+        if not is_plain(expr, with_formulas=True) or any(len(self.ports(n)) > 1 for n in choices):
+            reason = "a condition on several streams must be XPath 1.0 outside its predicates"
+            raise XPathError(reason, variables_in(expr)[0].at)
         equal: tuple[Probe, ...] = ()
         if isinstance(expr, Binary) and expr.operator == "=":
             sides = expr.left, expr.right

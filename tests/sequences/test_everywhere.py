@@ -1,0 +1,125 @@
+"""XPath 3.1 in each place that takes an XPath."""
+
+import json
+
+import pytest
+
+import spex
+from spex.errors import ConversionError, EvaluationError, QueryError
+from tests.api.test_documents import Inline
+from tests.cli import helpers
+
+DOCUMENT = b'<r><a k="1" t="x y"><b>3</b><b>1</b></a><a k="2" d="2024-02-29"><b>1</b></a></r>'
+
+
+def run(*words):
+    return helpers.spex(*words, stdin=DOCUMENT)
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "out"),
+    [
+        (["//a/(@k || count(b))"], 0, "12\n21\n"),
+        (["//a ! (b[1], 1.50, @k = 1)"], 0, "<b>3</b>\n1.5\ntrue\n<b>1</b>\n1.5\nfalse\n"),
+        (["-t", "-0", "reverse(//b)"], 0, "1\x001\x003\x00"),
+        (["-c", "distinct-values(//b)"], 0, "2\n"),
+        (["-m", "1", "//a/xs:integer((@d, @k)[1])"], 0, "1\n"),
+        (["//z/string()"], 1, ""),
+        (["//a/xs:integer((@d, @k)[1])"], 2, "1\n"),
+        (["sum(//b/xs:decimal(.))"], 0, "5\n"),
+        (["-q", "(//b)[1] eq '3'"], 0, ""),
+        (["-q", "(//b)[1] eq '4'"], 1, ""),
+        (["--arg", "n", "2", "(1 to xs:integer($n)) ! (. || $n)"], 0, "12\n22\n"),
+        (["--strict", "//a/string()"], 2, ""),
+    ],
+)
+def test_the_command_line(words, status, out, engine):
+    assert run(*words, "--engine", engine)[:2] == (status, out)
+
+
+def test_json_names_the_kind_of_each_item():
+    lines = run("--json", "//a[@d] ! (@k, xs:date(@d), 1, 'x')").out.splitlines()
+    assert [json.loads(line)["kind"] for line in lines] == ["attribute", "date", "number", "string"]
+
+
+def test_columns(engine):
+    columns = {
+        "words:list": "tokenize(@t)",
+        "either": "if (@t) then @t else 'none'",
+        "day:date": "@d ! (xs:date(.) + xs:dayTimeDuration('P1D'))",
+        "n:int": "(position() to 9)[1]",
+        "b:rows": "b[xs:integer(.) = 1]",
+        "b.twice:list": "(., .)",
+    }
+    rows = [*spex.rows("/r/(a | z)", DOCUMENT, columns, engine=engine)]
+    assert [[*map(str, row.values())] for row in rows] == [
+        ["['x', 'y']", "x y", "None", "1", "[{'twice': ['1', '1']}]"],
+        ["[]", "none", "2024-03-01", "2", "[{'twice': ['1', '1']}]"],
+    ]
+
+
+def test_a_column_takes_one_item_and_records_are_a_path():
+    with pytest.raises(ConversionError, match="several"):
+        list(spex.rows("//a", DOCUMENT, {"word": "tokenize(@t)"}))
+    with pytest.raises(QueryError, match="gives a sequence"):
+        spex.rows("reverse(//a)", DOCUMENT, {"k": "@k"})
+
+
+def test_a_column_is_not_computed_for_a_record_that_fails(engine):
+    pieces = [b"<r><a n='x'>", b"</a><a n='1'>", b"<ok/></a></r>"]
+    rows = spex.rows("//a[ok]", pieces, {"n": "xs:integer(@n)"}, engine=engine)
+    assert list(rows) == [{"n": "1"}]
+
+
+def test_editing():
+    words = "--delete", "//a[tokenize(@t) = 'y']/b", "--set-to", "//@k", "(tokenize(../@t), .)[1]"
+    assert run("edit", *words).out == (
+        '<r><a k="x" t="x y"></a><a k="2" d="2024-02-29"><b>1</b></a></r>'
+    )
+
+
+def test_sets(engine):
+    queries = {f"k{k}": f"//a[@k = ('{k}', '7')]/@k" for k in (1, 2, 3)}
+    queries |= {f"t{word}": f"//a[tokenize(@t) = '{word}']/@k" for word in "yz"}
+    queries |= {"sum": "sum(//b/xs:decimal(.))", "n": "count(distinct-values(//b))"}
+    found = spex.QuerySet(queries, engine=engine).select(DOCUMENT)
+    assert {name: getattr(each, "value", each) for name, each in found} == {
+        "k1": "1",
+        "k2": "2",
+        "ty": "1",
+        "sum": "5",
+        "n": 2.0,
+    }
+
+
+def test_in_a_set_a_sequence_is_one_string_and_holds_if_it_has_items():
+    queries = spex.QuerySet({"t": "//a/tokenize(@t)", "z": "//a/tokenize(@z)"})
+    assert list(queries.filter(DOCUMENT)) == [["t"]]
+    assert dict(queries.select(DOCUMENT)) == {"t": "x y", "z": ""}
+
+
+@pytest.mark.parametrize("way", [{"threads": 3}, {"executor": Inline(), "split_bytes": 500}])
+def test_a_file_in_parts(way, tmp_path, monkeypatch):
+    monkeypatch.setattr("spex.driver.splitting.PART_BYTES", 500)
+    xml = b"<r k='7'>%s</r>" % b"".join(b"<a k='%d'><b/></a>\n" % (n % 9) for n in range(300))
+    (path := tmp_path / "r.xml").write_bytes(xml)
+    for query in (
+        *("//*/string(@k)", "//a ! (b, @k + 1)", "//a ! position()", "distinct-values(//@k)"),
+        *("0, //a/string(@k)", "sum(//a/xs:integer(@k))", "//a[xs:integer(@k) = 1]/path()"),
+        *("count(//a[xs:integer(@k) = 1])", "count(distinct-values(//@k))"),
+    ):
+        assert spex.evaluate(query, path, **way) == spex.evaluate(query, xml), query
+    path.write_bytes(xml := xml.replace(b"</r>", b"<a k='x'/></r>"))
+    with pytest.raises(EvaluationError, match=f"at byte {len(xml) - 14}$"):
+        spex.evaluate("//a/xs:integer(@k)", path, **way)
+
+
+def test_explaining_and_viewing(tmp_path):
+    query = "for $a in /r/(a | z) return tokenize($a/@t)"
+    assert "turn_for_into_map" in run("explain", query).out
+    assert "2 results" in run("explain", "--analyze", "-", query).out
+    trace = spex.trace(query, DOCUMENT)
+    assert trace.results == ["x", "y"]
+    assert "releases results 1 to 2" in str(trace)
+    assert spex.trace("count(distinct-values(//b))", DOCUMENT).results == [2.0]
+    assert run("view", query, "-", "-o", tmp_path / "page.html").status == 0
