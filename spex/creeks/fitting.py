@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from spex.creeks.lexer import refuse
 from spex.creeks.operators import (
@@ -12,7 +13,9 @@ from spex.creeks.operators import (
     Expression,
     Field,
     Join,
+    Junction,
     Selection,
+    fields_of,
 )
 from spex.driver.settings import suggestion
 from spex.plan.nodes import ATTRIBUTE, DOCUMENT, ELEMENT
@@ -61,7 +64,7 @@ class _Stream:
         else:
             key = operator.keys[0]
             if operator.times:
-                self._require(Field(key.element, operator.times[0]), [level])
+                self._require(operator.times[0], [level])
             self._add(level, self._require(key, [level]), ANY_ELEMENT)
 
     def _select(self, level: int, condition: Condition) -> None:
@@ -107,9 +110,12 @@ class _Stream:
             )
         found = {each for each in named if self._has(each, field)}
         if not found:
-            attributes = {attribute for each in named for attribute in each.content.attributes}
-            choice = _choice(str(field.attribute), attributes)
-            raise _Misfit(f"{field.element} on {place} has no attribute {field.attribute}{choice}")
+            parts = {attribute for each in named for attribute in each.content.attributes}
+            if field.may_be_child:
+                parts.update(child for each in named for child in each.content.children)
+            kind = "attribute or child" if field.may_be_child else "attribute"
+            choice = _choice(str(field.attribute), parts)
+            raise _Misfit(f"{field.element} on {place} has no {kind} {field.attribute}{choice}")
         return found
 
     def _may_meet(self, element: Declaration, condition: Condition) -> bool:
@@ -123,9 +129,16 @@ class _Stream:
         return combine(self._may_meet(element, part) for part in condition.parts)
 
     def _has(self, element: Declaration, field: Field) -> bool:
+        added = (
+            new for (_, parent), news in self._added.items() if parent is element for new in news
+        )
+        children = chain(element.content.children, added)
         return self._may_be(element, field.element) and (
             field.attribute is None
             or any(self._may_be(each, f"@{field.attribute}") for each in element.content.attributes)
+            or (
+                field.may_be_child and any(self._may_be(each, field.attribute) for each in children)
+            )
         )
 
     def _may_be(self, node: Declaration, step: str) -> bool:
@@ -135,13 +148,9 @@ class _Stream:
 
 
 def _fields(condition: Condition) -> Iterator[tuple[Field, int]]:
-    """Each with the number of levels up to its element."""
-    if isinstance(condition, Field):
-        yield condition, 0
-    elif isinstance(condition, Comparison):
-        yield condition.left, 0
-        if isinstance(condition.right, Field):
-            yield condition.right, condition.levels_up
+    """Those that must exist."""
+    if not isinstance(condition, Junction):
+        yield from fields_of(condition)
     elif not condition.is_ambiguous_name:
         for part in condition.parts:
             yield from _fields(part)

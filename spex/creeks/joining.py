@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from spex.creeks.operators import Field, Join
+from spex.creeks.operators import Join
 from spex.errors import ConversionError, LimitError
 from spex.plan.values import to_number
 
@@ -39,7 +39,7 @@ class _Unframer:
 
     def __init__(self, join: Join, side: int, max_memory: int) -> None:
         self._join, self._max_memory = join, max_memory
-        self._time = Field(join.keys[side].element, join.times[side]) if join.times else None
+        self._time = join.times[side] if join.times else None
         self._stream = ("first", "second")[side]
         self._fields: list[bytes] | None = None  # of the element that is open
         self._unfinished = bytearray()

@@ -70,15 +70,15 @@ class CreekLowering:
                 attributes += f" {attribute_xml('by', str(by))}"
                 nearest = f"ancestor-or-self::{by.element}[1]/"
                 is_own = by.element in (of.element, "*")
-                key = self._key(f"{'' if is_own else nearest}@{by.attribute}")
+                key = self._key(by, "" if is_own else nearest)
             holds, value, has_key, text = map(wire, (self._holds(of), number, *key))
             return CreekOperator(
                 operator.function, level, holds, value, has_key, text, operator.context, attributes
             )
         join, side = (operator, 0) if isinstance(operator, Join) else (operator.join, 1)
         element = join.keys[side].element
-        time = self._key(f"@{join.times[side]}")[1] if join.times else Constant("")
-        key = self._key(f"@{join.keys[side].attribute}")
+        time = self._key(join.times[side])[1] if join.times else Constant("")
+        key = self._key(join.keys[side])
         holds, value, has_key, text = map(wire, (self._holds(Field(element)), time, *key))
         return CreekOperator("mark", level, holds, value, has_key, text)
 
@@ -110,14 +110,22 @@ class CreekLowering:
         return self.xpath.comparison(operator, left, other, Focus.SINGLE)
 
     def _number(self, field: Field) -> Value:
-        # The sum of one attribute is its number, and costs less than the first of a node-set.
-        return self.xpath.number(parse(f"sum(@{field.attribute})"), Focus.SINGLE)
+        # The sum of one node is its number, and costs less than the first of a node-set.
+        return self.xpath.number(parse(f"sum({_nodes(field, '', '[1]')})"), Focus.SINGLE)
 
-    def _key(self, xpath: str) -> tuple[Value, Value]:
-        path = parse(xpath)
+    def _key(self, field: Field, holder: str = "") -> tuple[Value, Value]:
+        path = parse(_nodes(field, holder))
         return self.xpath.boolean(path, Focus.SINGLE), self.xpath.string(path, Focus.SINGLE)
 
 
 def _path(field: Field, levels_up: int = 0) -> syntax.Expr:
     step = f"{'../' * levels_up}self::{field.element}"
-    return parse(step if field.attribute is None else f"{step}/@{field.attribute}")
+    return parse(step if field.attribute is None else _nodes(field, f"{step}/"))
+
+
+def _nodes(field: Field, holder: str, of_children: str = "") -> str:
+    """An element that has the attribute is decided at its start tag, whatever its children are."""
+    attribute = f"{holder}@{field.attribute}"
+    if field.only_attribute:
+        return attribute
+    return f"{attribute} | {holder}self::*[not(@{field.attribute})]/{field.attribute}{of_children}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from spex.plan.logical import constant_text
@@ -11,13 +12,23 @@ AGGREGATES = ("count", "sum", "min", "max", "avg")
 
 
 class Field(NamedTuple):
-    """`B.y`, or with no attribute just `B`."""
+    """`B.y`, or with no attribute just `B`. Without an attribute y, it reads the children y."""
 
     element: str  # may be "*"
     attribute: str | None = None
+    only_attribute: bool = False  # as in `B.@y`
+
+    @property
+    def may_be_child(self) -> bool:
+        return self.attribute is not None and not self.only_attribute
+
+    @property
+    def name(self) -> str:
+        """What follows the dot."""
+        return f"{'@' * self.only_attribute}{self.attribute}"
 
     def __str__(self) -> str:
-        return self.element if self.attribute is None else f"{self.element}.{self.attribute}"
+        return self.element if self.attribute is None else f"{self.element}.{self.name}"
 
 
 class Comparison(NamedTuple):
@@ -76,14 +87,14 @@ class Join(NamedTuple):
     level: int
     keys: tuple[Field, Field]  # of this stream and of the other
     window: float
-    times: tuple[str, str] | None  # attributes; without them the window counts elements
+    times: tuple[Field, Field] | None  # without them the window counts elements
     keeps_unmatched: bool
 
     def __str__(self) -> str:
         ours, theirs = self.keys
         text = f"join({ours} = {theirs}) within {constant_text(self.window)}"
         if self.times:
-            text += f" on {ours.element}.{self.times[0]}, {theirs.element}.{self.times[1]}"
+            text += f" on {self.times[0]}, {self.times[1]}"
         return "left " * self.keeps_unmatched + text
 
 
@@ -122,3 +133,30 @@ def possible_names(condition: Condition) -> frozenset[str] | None:
     if condition.operator == "or" and len(names) == len(condition.parts):
         return frozenset.union(*names)
     return None
+
+
+def fields_of(condition: Condition) -> Iterator[tuple[Field, int]]:
+    """Each with the number of levels up to its element."""
+    if isinstance(condition, Field):
+        yield condition, 0
+    elif isinstance(condition, Comparison):
+        yield condition.left, 0
+        if isinstance(condition.right, Field):
+            yield condition.right, condition.levels_up
+    else:
+        for part in condition.parts:
+            yield from fields_of(part)
+
+
+def children_read(operator: Selection | Aggregation | Join) -> Iterator[tuple[Field, int]]:
+    """The fields that may be children, each with the highest level that its element may be on."""
+    level = operator.level
+    if isinstance(operator, Selection):
+        fields = [(field, level - up) for field, up in fields_of(operator.condition)]
+    elif isinstance(operator, Aggregation):
+        fields = [(operator.of, level)]
+        if by := operator.by:
+            fields.append((by, level if by.element in (operator.of.element, "*") else 1))
+    else:
+        fields = [(each[0], level) for each in (operator.keys, operator.times) if each]
+    return (each for each in fields if each[0].may_be_child)

@@ -127,11 +127,11 @@ class _Parser:
             self._fail("a window without 'on' counts elements, so its size is whole", size)
         return Join(level, (ours, theirs), window * (unit or 1), times, keeps_unmatched)
 
-    def _attribute_of(self, element: str) -> str:
+    def _attribute_of(self, element: str) -> Field:
         token, field = self._next, self._field()
         if field.element != element:
             self._fail(f"this must be an attribute of {element}", token)
-        return str(field.attribute)
+        return field
 
     def _condition(self) -> Condition:
         return self._junction("or", lambda: self._junction("and", self._test))
@@ -166,7 +166,7 @@ class _Parser:
         if operator not in _MIRRORED:
             if not isinstance(left, Field):
                 self._fail("a comparison such as B.y = 5 should follow")
-            if left.attribute and "*" not in left.element and ":" not in left.attribute:
+            if left.may_be_child and "*" not in left.element and ":" not in left.name:
                 return Junction("or", (left, Field(str(left))))  # It may be a name with a dot.
             return left
         self._take()
@@ -204,9 +204,10 @@ class _Parser:
     def _field(self, needs_attribute: bool = True) -> Field:
         if self._next.kind != "field":
             self._fail("a name such as B, or an attribute such as B.y, should be here")
-        parted = re.fullmatch(r"(.*[^\\])\.@?(.*)", self._next.text)  # at the last plain dot
+        parted = re.fullmatch(r"(.*[^\\])\.(.*)", self._next.text)  # at the last plain dot
         names = parted.groups() if parted else (self._next.text,)
-        field = Field(*(name.replace("\\", "") for name in names))
+        element, *own = (name.replace("\\", "") for name in names)
+        field = Field(element, own[0].lstrip("@"), own[0][0] == "@") if own else Field(element)
         if needs_attribute and field.attribute is None:
             self._fail(f"name an attribute, as in {field}.x")
         self._take()

@@ -10,7 +10,7 @@ from spex.creeks.lexer import refuse
 from spex.creeks.lowering import CreekLowering
 from spex.creeks.operators import Expression, Join, Partners
 from spex.creeks.parser import parse_expression
-from spex.creeks.stages import Stage, build_stage
+from spex.creeks.stages import Stage, build_stage, steps_of
 from spex.errors import QueryError
 from spex.options import MAX_QUERY_DEPTH
 from spex.plan.values import Scalar
@@ -55,10 +55,7 @@ def compile_creeks(
 
             for expressions in parsed.values():
                 check_fit(expressions, load_schema(schema), lowering.xpath)
-        chains = {
-            name: tuple(each.operator for one in expressions for each in one.operators)
-            for name, expressions in parsed.items()
-        }
+        chains = {name: steps_of(expressions) for name, expressions in parsed.items()}
         first = build_stage(chains, lowering, sync_every)
         joins = [each.join for one in first.with_readers() for each in one.outlets if each.join]
         if len(joins) > 1:

@@ -11,11 +11,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spex.creeks.lowering import CreekLowering
-from spex.creeks.operators import Aggregation, Join, Operator, Selection
+from spex.creeks.operators import (
+    Aggregation,
+    Expression,
+    Join,
+    Operator,
+    Partners,
+    Selection,
+    children_read,
+)
 from spex.plan.memory import Cost, Growth, MemoryClass
 from spex.plan.network import Network
 
 Chain = tuple[Operator, ...]
+Steps = tuple[Operator | None, ...]  # None is where a new stage must start
 
 
 class Outlet(NamedTuple):
@@ -41,14 +50,45 @@ class Stage(NamedTuple):
         return [self, *(stage for reader in readers for stage in reader.with_readers())]
 
 
+def steps_of(expressions: Sequence[Expression]) -> Steps:
+    """An expression reads children as those before it have left them."""
+    steps: list[Operator | None] = []
+    earlier: list[Operator] = []
+    for expression in expressions:
+        operators = [each.operator for each in expression.operators]
+        if any(_changes_children(one, other) for one in earlier for other in operators):
+            steps.append(None)
+            earlier = []
+        steps += operators
+        earlier += operators
+    return tuple(steps)
+
+
+def _changes_children(earlier: Operator, reader: Selection | Aggregation | Join) -> bool:
+    for field, level in children_read(reader):
+        if isinstance(earlier, Selection) and earlier.level > level:
+            return True
+        if isinstance(earlier, Aggregation) and (
+            earlier.context > level
+            or (earlier.context, earlier.function) == (level, field.attribute)
+        ):
+            return True
+    return False
+
+
 def build_stage(
-    chains: Mapping[str, Chain], lowering: CreekLowering, sync_every: int, top: int = 0
+    chains: Mapping[str, Steps], lowering: CreekLowering, sync_every: int, top: int = 0
 ) -> Stage:
     """With `top` = 1, an element around the input stands for the stream."""
-    rests: dict[Chain, dict[str, Chain]] = {}
+    rests: dict[Chain, dict[str, Steps]] = {}
     for name, chain in chains.items():
-        cut = next((n for n in range(len(chain)) if _sees_new(chain[n], chain[:n])), len(chain))
-        rests.setdefault(chain[:cut], {})[name] = chain[cut:]
+        own: Chain = ()
+        for step in chain:
+            if step is None or _sees_new(step, own):
+                break
+            own += (step,)
+        rest = chain[len(own) :]
+        rests.setdefault(own, {})[name] = rest[1:] if rest[:1] == (None,) else rest
     outlets = []
     for operators, by_name in rests.items():
         longer = {name: rest for name, rest in by_name.items() if rest}
@@ -79,6 +119,12 @@ def _memory(chains: Sequence[Chain], sync_every: int) -> MemoryClass:
         for each in chain
         if isinstance(each, Aggregation) and each.by
     ]
+    readers = (each for chain in chains for each in chain if not isinstance(each, Partners))
+    for field, _ in (pair for each in readers for pair in children_read(each)):
+        strict = field._replace(only_attribute=True)
+        words = f"holds an element that lacks the attribute; {strict} never does"
+        costs.append(Cost(Growth.ONE_NODE, words, str(field)))
     if sync_every > 1:
         costs.append(Cost(Growth.ONE_PARENT, "holds what comes between messages", "--sync-every"))
+    costs.sort(key=lambda cost: -cost.growth)
     return MemoryClass(tuple(dict.fromkeys(costs)) or (Cost(Growth.DEPTH, "depth only"),), None)

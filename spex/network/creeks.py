@@ -1,6 +1,7 @@
 """`creeks`: copies the stream to outlets, through the operators of each.
 
-The inputs of an operator are settled once an element's attributes have passed.
+The inputs of an operator are settled once an element's attributes have passed, unless it reads
+children. Then that start tag and all after it wait in a queue, until the inputs are settled.
 
 - `select` drops an element whose condition is false.
 - `count`, `sum`, `min`, `max` and `avg` fold the value by key until the context element closes.
@@ -11,10 +12,14 @@ The inputs of an operator are settled once an element's attributes have passed.
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from spex.network.base import Node, Stream
-from spex.network.futures import Annotation, resolve
+from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
 from spex.network.lanes import Lanes
 from spex.network.output import Output
@@ -25,6 +30,7 @@ from spex.plan.transducers import creeks
 from spex.plan.values import to_string
 
 _GROUP_BYTES = 200  # roughly, besides the key
+_TOKEN_BYTES = 50  # of one that waits, besides its XML
 
 
 @dataclass(slots=True)
@@ -53,7 +59,7 @@ class Group:
 @dataclass(slots=True)
 class Operator:
     spec: creeks.CreekOperator
-    annotations: list[Annotation] = field(default_factory=list)  # of the current start tag
+    annotations: list[Annotation] = field(default_factory=list)  # of the start tag in hand
     groups: dict[str | None, Group] = field(default_factory=dict)
 
     @property
@@ -71,6 +77,17 @@ class Outlet:
     written_tags: int = 0
 
 
+Inputs = list[tuple[Operator, list[Annotation]]]
+
+
+class Token(NamedTuple):
+    """One that waits."""
+
+    write: Callable[[], None]
+    size: int
+    inputs: Inputs | None  # of a start tag
+
+
 class Creeks(Output):
     spec: creeks.Creeks
 
@@ -82,30 +99,68 @@ class Creeks(Output):
             Outlet(Lanes(lane_count), list(map(Operator, operators))) for operators in spec.outlets
         ]
         self.level = self.tags = self.messages = self.lane_bytes = 0
-        self.waiting_tag: tuple[str, str] | None = None
+        self.inputs: Inputs = []  # of the current start tag
+        self.queue: deque[Token] = deque()
+        self.may_skip = False  # whether the current token is a start tag that follows no queue
 
     def start(self, node: Node) -> None:
         if node.depth == self.top:
             self.stream.recorders[self] = None
             self.stream.notify_at_end(self, self.top)
-        for outlet in self._passing():
-            for operator in outlet.operators:
-                if operator.spec.level == node.depth - self.top:
-                    operator.annotations = [
-                        self.read(index, node) for index in operator.spec.inputs
-                    ]
+        self.inputs = [
+            (operator, [self.read(index, node) for index in operator.spec.inputs])
+            for outlet in (self.outlets if self.queue else self._passing())
+            for operator in outlet.operators
+            if operator.spec.level == node.depth - self.top
+        ]
 
     def record_start_tag(self, node: Node, inherited: str, rest: str) -> None:
         if node.depth > self.top:
-            self.waiting_tag = f"<{node.name}{rest}", inherited
+            xml, self.may_skip = f"<{node.name}{rest}", not self.queue
+            self._put(partial(self._open, xml, inherited), xml, self.inputs)
+
+    def record_end_tag(self, name: str) -> None:
+        self._put(partial(self._close, name), name)
+
+    def record(self, xml: str, value: str = "") -> None:
+        self._put(partial(self._write, xml, is_text=bool(value)), xml)
+
+    def _put(self, write: Callable[[], None], xml: str, inputs: Inputs | None = None) -> None:
+        """A start tag waits at least until its attributes have passed."""
+        if self.queue or inputs is not None:
+            self.queue.append(Token(write, _TOKEN_BYTES + len(xml), inputs))
+            self.runtime.held_bytes += self.queue[-1].size
+        else:
+            write()
+
+    def _drain(self) -> None:
+        while self.queue:
+            write, size, inputs = self.queue[0]
+            for operator, own in inputs or ():
+                operator.annotations = own
+            if inputs is not None and not all(map(self._is_settled, self._passing())):
+                return
+            self.queue.popleft()
+            self.runtime.held_bytes -= size
+            write()
+
+    def _is_settled(self, outlet: Outlet) -> bool:
+        """Whether it knows all that it needs for the next start tag."""
+        for operator in outlet.operators:
+            if operator.spec.level == self.level + 1:
+                holds, *others = operator.annotations
+                if is_open(holds) or (resolve(holds) and any(map(is_open, others))):
+                    return False
+                if operator.spec.role == "select" and not resolve(holds):
+                    break
+        return True
 
     def advance(self) -> None:
-        if self.waiting_tag:
-            self._open(*self.waiting_tag)
-            self.waiting_tag = None
-            if not self._passing():
-                del self.stream.recorders[self]
-                self.stream.notify_at_end(self, self.top + self.level)
+        self._drain()
+        if self.may_skip and not (self.queue or self._passing()):
+            del self.stream.recorders[self]
+            self.stream.notify_at_end(self, self.top + self.level)
+        self.inputs, self.may_skip = [], False
         lane_bytes = sum(outlet.lanes.held_bytes for outlet in self.outlets)
         self.runtime.held_bytes += lane_bytes - self.lane_bytes
         self.lane_bytes = lane_bytes
@@ -150,7 +205,7 @@ class Creeks(Output):
             self.runtime.held_bytes -= sum(_GROUP_BYTES + len(key or "") for key in groups)
             groups.clear()
 
-    def record_end_tag(self, name: str) -> None:
+    def _close(self, name: str) -> None:
         if self.level == 0:
             return
         self.tags += 1
@@ -170,8 +225,8 @@ class Creeks(Output):
         self.level -= 1
         self._after_tag()
 
-    def record(self, xml: str, value: str = "") -> None:
-        if self.level or not value:
+    def _write(self, xml: str, is_text: bool) -> None:
+        if self.level or not is_text:
             for outlet in self._passing():
                 self._put_content(outlet, xml + "\n" * (self.level == 0), is_tag=False)
 
@@ -179,6 +234,7 @@ class Creeks(Output):
         if depth > self.top:  # of an element that no outlet wanted
             self.stream.recorders[self] = None
             return self.record_end_tag("")
+        self._drain()
         del self.stream.recorders[self]
         self.messages += bool(self.tags % self.sync_every)
         for outlet in self.outlets:
@@ -200,7 +256,7 @@ class Creeks(Output):
                 outlet.lanes.merge(2 * self.tags + 1)
 
     def is_decided(self) -> bool:
-        return True
+        return not self.queue
 
     def results(self) -> int:
         return 0

@@ -44,8 +44,16 @@ def named(element, name):
     return name in ("*", element.tag)
 
 
-def value(element, name, attribute):
-    return element.get(attribute) if named(element, name) else None
+def values(element, name, field):
+    if not named(element, name):
+        return []
+    if (attribute := element.get(field.lstrip("@"))) is not None:
+        return [attribute]
+    return ["".join(each.xpath(".//text()")) for each in element if each.tag == field]
+
+
+def value(element, name, field):
+    return next(iter(values(element, name, field)), None)
 
 
 def remove(element):
@@ -58,12 +66,9 @@ def remove(element):
     parent.remove(element)
 
 
-def compare(left, sign, right, as_text):
-    if left is None or right is None:
-        return False
-    return (
-        COMPARE[sign](left, right) if as_text else COMPARE[sign](to_number(left), to_number(right))
-    )
+def compare(lefts, sign, rights, as_text):
+    convert = str if as_text else to_number
+    return any(COMPARE[sign](convert(left), convert(right)) for left in lefts for right in rights)
 
 
 def fold(function, texts):
@@ -75,24 +80,28 @@ def fold(function, texts):
 
 names = st.sampled_from(["A", "B", "A", "B", "*", "sum"])
 attributes = st.sampled_from("xy")
+fields = st.sampled_from(["x", "y", "@x", "x", "B", "sum"])
 levels = st.integers(1, 3)
 
 
 @st.composite
-def elements(draw, depth=3, least=0):
+def elements(draw, depth=3, least=0, names_of_elements="AB"):
     parts = []
     for _ in range(draw(st.integers(least, 3)) if depth else 0):
-        name = draw(st.sampled_from("AB"))
+        name = draw(st.sampled_from(names_of_elements))
         values = st.sampled_from(["1", "2", "2.0", "-0.5", "", "a&amp;&quot;", "é"])
         pairs = draw(st.dictionaries(attributes, values))
         other = draw(st.sampled_from(["", "", " t&lt;", "<!--c-->", "<?p q?>"]))
+        if name == "x":
+            other += draw(values)
         tag = name + "".join(f' {key}="{text}"' for key, text in pairs.items())
-        parts.append(f"<{tag}>{draw(elements(depth - 1))}{other}</{name}>")
+        parts.append(f"<{tag}>{draw(elements(depth - 1, 0, names_of_elements))}{other}</{name}>")
         parts.append("u" * (depth < 3 and draw(st.booleans())))
     return "".join(parts)
 
 
 streams = elements(least=1).map(str.encode)
+streams_with_text = elements(least=1, names_of_elements="ABx").map(str.encode)
 
 
 @st.composite
@@ -100,19 +109,19 @@ def conditions(draw, name, levels_up, depth=2):
     kind = draw(
         st.sampled_from(["name", "number", "text", "field", "and", "or", "not"][: 4 + 3 * depth])
     )
-    attribute, sign = draw(attributes), draw(st.sampled_from(list(COMPARE)))
+    attribute, sign = draw(fields), draw(st.sampled_from(list(COMPARE)))
     if kind == "name":
         return name if name != "*" else "(*)", lambda e: named(e, name)
     if kind in ("number", "text"):
         literal = draw(st.sampled_from(["1", "2", "-1"] if kind == "number" else ["b", "", "é"]))
         text = f"{name}.{attribute} {sign} " + (literal if kind == "number" else f"'{literal}'")
-        return text, lambda e: compare(value(e, name, attribute), sign, literal, kind == "text")
+        return text, lambda e: compare(values(e, name, attribute), sign, [literal], kind == "text")
     if kind == "field":
-        other, its = draw(names) if levels_up else name, draw(attributes)
+        other, its = draw(names) if levels_up else name, draw(fields)
 
         def holds(e):
             holder = e if other in (name, "*") else list(e.iterancestors())[levels_up - 1]
-            sides = value(e, name, attribute), value(holder, other, its)
+            sides = values(e, name, attribute), values(holder, other, its)
             return compare(sides[0], sign, sides[1], sign in ("=", "!="))
 
         return f"{name}.{attribute} {sign} {other}.{its}", holds
@@ -138,33 +147,35 @@ def selections(draw):
     text, holds = draw(conditions(draw(names), context and level - context))
 
     def apply(stream):
-        for element in on_level(stream, level):
-            if not holds(element):
-                remove(element)
+        for element in [each for each in on_level(stream, level) if not holds(each)]:
+            remove(element)
 
     return Drawn(expression(level, context, text), apply)
 
 
 @st.composite
 def aggregations(draw):
-    level, name, attribute = draw(levels), draw(names), draw(attributes)
+    level, name, attribute = draw(levels), draw(names), draw(fields)
     context = draw(st.integers(0, level - 1))
     function = draw(st.sampled_from(["count", "sum", "min", "max", "avg"]))
     is_bare = function == "count" and draw(st.booleans())
     of = name if is_bare else f"{name}.{attribute}"
-    by = draw(st.none() | st.tuples(names, attributes))
+    by = draw(st.none() | st.tuples(names, fields))
 
     def key_of(element):
         holders = [element] if by[0] == name else [element, *element.iterancestors()]
-        return next((each.get(by[1]) for each in holders if named(each, by[0])), None)
+        return next((value(each, *by) for each in holders if named(each, by[0])), None)
 
     def apply(stream):
+        additions = []
         for parent in on_level(stream, context):
             groups = {} if by else {None: []}
             for element in on_level(parent, level - context):
-                if named(element, name) and (is_bare or attribute in element.attrib):
+                if named(element, name) and (is_bare or values(element, name, attribute)):
                     key = key_of(element) if by else None
-                    groups.setdefault(key, []).append(element.get(attribute, ""))
+                    groups.setdefault(key, []).append(value(element, name, attribute) or "")
+            additions.append((parent, groups))
+        for parent, groups in additions:
             for key, texts in groups.items():
                 pairs = {"of": of, "by": by and ".".join(by), "key": key}
                 added = etree.SubElement(parent, function)
@@ -178,7 +189,7 @@ def aggregations(draw):
 @st.composite
 def joins(draw, other_xml):
     level, window, is_left = draw(levels), draw(st.integers(0, 3)), draw(st.booleans())
-    (ours, our_key), (theirs, their_key) = (draw(st.tuples(names, attributes)) for _ in range(2))
+    (ours, our_key), (theirs, their_key) = (draw(st.tuples(names, fields)) for _ in range(2))
 
     def apply(stream):
         others = [each for each in on_level(stream_of(other_xml), level) if named(each, theirs)]
@@ -187,7 +198,12 @@ def joins(draw, other_xml):
                 each
                 for its_place, each in enumerate(others)
                 if abs(place - its_place) <= window
-                and compare(element.get(our_key), "=", each.get(their_key), True)
+                and compare(
+                    values(element, ours, our_key)[:1],
+                    "=",
+                    values(each, theirs, their_key)[:1],
+                    True,
+                )
             ]
             for partner in map(deepcopy, partners):
                 partner.tail = None

@@ -24,19 +24,21 @@ def check(chains, xml, size, **options):
 
 
 @settings(max_examples=100)
-@given(naive.streams, naive.chains(), sync_settings, st.integers(7, 300))
+@given(naive.streams_with_text, naive.chains(), sync_settings, st.integers(7, 300))
 def test_a_chain(xml, chain, sync_every, size):
     check([chain], xml, size, sync_every=sync_every)
 
 
 @settings(max_examples=30)
-@given(naive.streams, naive.chains(0), st.lists(naive.chains(), min_size=2, max_size=3))
+@given(naive.streams_with_text, naive.chains(0), st.lists(naive.chains(), min_size=2, max_size=3))
 def test_standing_queries_with_a_common_start(xml, common, rests):
     check([common + rest for rest in rests], xml, 100)
 
 
 @settings(max_examples=50)
-@given(naive.streams, naive.streams, st.data(), sync_settings, st.integers(7, 300))
+@given(
+    naive.streams_with_text, naive.streams_with_text, st.data(), sync_settings, st.integers(7, 300)
+)
 def test_a_join(xml, other, data, sync_every, size):
     before, after = (data.draw(naive.chains(0))[:1] for _ in range(2))
     chain = [*before, data.draw(naive.joins(other)), *after]

@@ -37,6 +37,17 @@ def test_the_aggregation_of_the_paper(engine):
         ("| 3 < a.n OR a.@n == 1 |", '<a n="1"/><a n="2"/><a n="4"/>', '<a n="1"/> <a n="4"/>'),
         ("| a.n >= '10' |", '<a n="9"/><a n="10.0"/>', '<a n="10.0"/>'),
         ("| a.s = '|' |", '<a s="|"/><a/>', '<a s="|"/>'),
+        (
+            "| * | p.ns = 0 |",
+            "<w><p><ns>1</ns></p><p><t/><ns>0</ns>x</p></w>",
+            "<w><p><t/><ns>0</ns>x</p></w>",
+        ),
+        ("| a.n = 2 |", '<a><n>1</n><n>2</n></a><a n="1"><n>2</n></a>', "<a><n>1</n><n>2</n></a>"),
+        ("| a.@n = 2 |", '<a><n>2</n></a><a n="2"/>', '<a n="2"/>'),
+        ("| a.n = 2 | t |", "<a><t/><n>2</n></a>", "<a><t/></a>"),
+        (["| * | t |", "| a.n = 2 |"], '<a><t/><n>2</n></a><a n="2"/>', '<a n="2"/>'),
+        ("| - | b.n > a.n |", '<a><b n="1"/><b n="3"/><n>2</n></a>', '<a><b n="3"/></a>'),
+        ("| sum(a.n) |", "<a><n>2</n></a>", '<a><n>2</n></a> <sum of="a.n">2</sum>'),
         ("| a.b |", '<a.b/><a b=""/><a/>', '<a.b/> <a b=""/>'),
         (r"| a.b.c\.d = 1 |", '<a.b c.d="1"/><a/>', '<a.b c.d="1"/>'),
         ("| größe.नाम = 1 |", '<größe नाम="1"/><a/>', '<größe नाम="1"/>'),
@@ -190,11 +201,11 @@ def test_mistakes_are_pointed_at(expression, message, column):
     ("expressions", "message"),
     [
         ("| * | receipt |", "level 2 has no element receipt; there can be day"),
-        ("| * | * | receipt.til = 1 |", "no attribute til; did you mean till"),
+        ("| * | * | receipt.til = 1 |", "no attribute or child til; did you mean till"),
         ("| * | * | * | * | count(*) |", "level 5 has no element"),
         ("| * | * | - | count(item) by till.id |", "level 4 or above has no element till"),
         (["| * | * | * | payment |", "| * | * | - | sum(item.price) |"], "no element item"),
-        (["| - | count(day) |", "| * | count.key = 1 |"], "no attribute key"),
+        (["| - | count(day) |", "| * | count.key = 1 |"], "no attribute or child key"),
     ],
 )
 def test_what_cannot_fit_the_schema_is_refused(expressions, message):
@@ -212,3 +223,10 @@ def test_what_cannot_fit_the_schema_is_refused(expressions, message):
 def test_what_fits_the_schema_runs_as_without_it(expressions):
     shop = ROOT / "corpora/shop.xml"
     assert run(expressions, shop, schema=DTD) == run(expressions, shop)
+
+
+def test_an_element_that_waits_for_a_child_is_held_within_the_limit(engine):
+    xml = b"<a>" + b"<b>text</b>" * 5000 + b"</a>"
+    with pytest.raises(spex.LimitError, match=r"a\.@n never does"):
+        run("| a.n = 1 |", xml, engine=engine, max_memory=20_000)
+    assert run("| a.@n = 1 |", xml, engine=engine, max_memory=20_000) == ""

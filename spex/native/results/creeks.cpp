@@ -47,6 +47,10 @@ void Creeks::begin_pass(const Delivery&) {
   message_at_ = sync_every_ = creeks.sync_every;
   messages = tags_ = level_ = 0;
   outlets.clear();
+  queue_.clear();
+  queued_.truncate(0);
+  queued_inputs_.clear();
+  next_token_ = next_byte_ = next_input_ = inputs_level_ = 0;
   size_t first_input = 0;
   for (const std::vector<CreeksSpec::Operator>& operators : creeks.outlets) {
     Outlet& outlet = outlets.emplace_back(sync_every_ == 1 ? 0 : creeks.lane_count + 1);
@@ -75,7 +79,7 @@ void Creeks::start(const Node& node) {
     return stream.notify_at_end(this, top_);
   }
   for (Outlet& outlet : outlets) {
-    if (outlet.dropped_level) continue;
+    if (outlet.dropped_level && queue_.empty()) continue;
     for (Operator& op : outlet.operators) {
       if (op.level != node.depth - top_) continue;
       op.condition = input(op.first_input, node);
@@ -85,44 +89,140 @@ void Creeks::start(const Node& node) {
       op.key = input(op.first_input + 3, node);
     }
   }
+  inputs_level_ = node.depth - top_;
   is_pending = true;
 }
 
 void Creeks::record_start_tag(StartTag& tag) {
-  if (is_pending) {
-    waiting_tag_ = &tag;  // Its annotations are settled once the attributes have passed.
+  if (!queue_.empty()) {
+    enqueue_start_tag(tag);
+  } else if (inputs_level_) {
+    waiting_tag_ = &tag;  // Most annotations are settled once the attributes have passed.
   } else if (!std::exchange(skips_tag_, false)) {
     open(tag, false);
   }
 }
 
 void Creeks::advance() {
-  is_pending = false;
-  if (!waiting_tag_) return;
-  open(*std::exchange(waiting_tag_, nullptr), true);
-  if (std::ranges::all_of(outlets, &Outlet::dropped_level)) {
-    stream.stop_recording(this);
-    stream.notify_at_end(this, top_ + level_);
+  if (StartTag* const tag = std::exchange(waiting_tag_, nullptr); !tag) {
+    if (!queue_.empty()) drain();
+  } else if (!is_settled()) {
+    enqueue_start_tag(*tag);
+  } else {
+    open(*tag, true);
+    if (std::ranges::all_of(outlets, &Outlet::dropped_level)) {
+      stream.stop_recording(this);
+      stream.notify_at_end(this, top_ + level_);
+    }
   }
+  inputs_level_ = 0;
+  is_pending = !queue_.empty();
 }
 
-void Creeks::open(StartTag& tag, bool has_operators) {
+// Whether all outlets know what they need for the next start tag.
+bool Creeks::is_settled() const {
+  const auto is_open = [](const Value& value) { return resolve(value).is_future(); };
+  for (const Outlet& outlet : outlets) {
+    if (outlet.dropped_level) continue;
+    for (const Operator& op : outlet.operators) {
+      if (op.level != level_ + 1) continue;
+      const Value& holds = resolve(op.condition);
+      if (holds.is_future()) return false;
+      if (op.role == Operator::kSelect) {
+        if (!holds.is_true()) break;
+      } else if (holds.is_true() && (is_open(op.value) || is_open(op.has_key) || is_open(op.key))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+void Creeks::enqueue_start_tag(StartTag& tag) {
+  const size_t begin = queued_.size();
+  append_start_tag(queued_, tag);
+  const size_t own = queued_.size();
+  bool is_marked = false;
+  for (Outlet& outlet : outlets) {
+    for (Operator& op : outlet.operators) {
+      if (op.level != inputs_level_) continue;
+      is_marked |= op.role == Operator::kMark;
+      for (Value* input : {&op.condition, &op.value, &op.has_key, &op.key}) {
+        queued_inputs_.push_back(std::move(*input));
+      }
+    }
+  }
+  if (is_marked) append_inherited_declarations(queued_, tag);
+  enqueue({Token::kStartTag, inputs_level_ != 0, uint32_t(queued_.size() - own)}, begin);
+}
+
+void Creeks::enqueue(Token token, size_t begin) {
+  token.size = queued_.size() - begin;
+  queue_.push_back(token);
+  count_held_bytes();
+}
+
+void Creeks::drain() {
+  for (; next_token_ < queue_.size(); ++next_token_) {
+    const Token& token = queue_[next_token_];
+    const std::string_view bytes = queued_.view().substr(next_byte_, token.size);
+    const size_t own = token.size - token.inherited;
+    const auto spell = [&](Buffer& out) { out.append(bytes.substr(0, own)); };
+    if (token.has_inputs) {
+      size_t next = next_input_;
+      for (Outlet& outlet : outlets) {
+        for (Operator& op : outlet.operators) {
+          if (op.level != level_ + 1) continue;
+          for (Value* input : {&op.condition, &op.value, &op.has_key, &op.key}) {
+            *input = queued_inputs_[next++];
+          }
+        }
+      }
+      if (!is_settled()) return;
+      next_input_ = next;
+    }
+    if (token.kind == Token::kStartTag) {
+      open(token.has_inputs, spell, [&](Buffer& out) { out.append(bytes.substr(own)); });
+    } else if (token.kind == Token::kEndTag) {
+      close(bytes);
+    } else {
+      write(token.kind == Token::kText, spell);
+    }
+    next_byte_ += token.size;
+  }
+  queue_.clear();
+  queued_.truncate(0);
+  queued_inputs_.clear();
+  next_token_ = next_byte_ = next_input_ = 0;
+  count_held_bytes();
+}
+
+inline void Creeks::open(StartTag& tag, bool has_inputs) {
+  open(
+      has_inputs, [&](Buffer& out) { append_start_tag(out, tag); },
+      [&](Buffer& out) { append_inherited_declarations(out, tag); });
+}
+
+template <class Spell, class SpellInherited>
+void Creeks::open(bool has_inputs, Spell spell, SpellInherited inherited) {
   ++level_;
   ++tags_;
   for (Outlet& outlet : outlets) {
-    if (has_operators) {
+    if (has_inputs) {
       for (Operator& op : outlet.operators) {
-        if (op.level == level_ && !outlet.dropped_level) apply(outlet, op, tag);
+        if (op.level == level_ && !outlet.dropped_level) apply(outlet, op, inherited);
       }
     }
     if (outlet.dropped_level) continue;
-    outlet.speller.start_tag(outlet.lanes.piece(level_, 2 * tags_), tag);
+    spell(content(outlet, true));
+    outlet.in_start_tag = true;
     ++outlet.written_tags;
   }
   after_tag();
 }
 
-void Creeks::apply(Outlet& outlet, Operator& op, StartTag& tag) {
+template <class Spell>
+void Creeks::apply(Outlet& outlet, Operator& op, Spell inherited) {
   const bool holds = resolve(op.condition).is_true();
   if (op.role == Operator::kSelect) {
     if (!holds) outlet.dropped_level = level_;
@@ -135,7 +235,7 @@ void Creeks::apply(Outlet& outlet, Operator& op, StartTag& tag) {
       out.append(resolve(*field).string());
       out.append('\0');
     }
-    append_inherited_declarations(out, tag);
+    inherited(out);
     out.append('\0');
   } else if (holds) {
     add(op);
@@ -188,6 +288,13 @@ void Creeks::write_aggregates(Outlet& outlet) {
 }
 
 void Creeks::record_end_tag(const Name& name) {
+  if (queue_.empty()) return close(name.qualified);
+  const size_t begin = queued_.size();
+  queued_.append(name.qualified);
+  enqueue({Token::kEndTag}, begin);
+}
+
+void Creeks::close(std::string_view name) {
   if (level_ == 0) return;
   ++tags_;
   for (Outlet& outlet : outlets) {
@@ -197,7 +304,13 @@ void Creeks::record_end_tag(const Name& name) {
     }
     write_aggregates(outlet);
     Buffer& out = outlet.lanes.piece(level_, 2 * tags_);
-    outlet.speller.end_tag(out, name);
+    if (std::exchange(outlet.in_start_tag, false)) {
+      out.append("/>");
+    } else {
+      out.append("</");
+      out.append(name);
+      out.append('>');
+    }
     if (outlet.marked_level == level_) {
       outlet.marked_level = 0;
       out.append('\0');
@@ -210,18 +323,28 @@ void Creeks::record_end_tag(const Name& name) {
 }
 
 void Creeks::record_text(std::string_view piece) {
-  if (level_ == 0) return;
-  for (Outlet& outlet : outlets) {
-    if (!outlet.dropped_level) append_escaped_text(content(outlet, false), piece);
-  }
-  if (sync_every_ > 1) count_held_bytes();
+  write_or_enqueue(Token::kText, [&](Buffer& out) { append_escaped_text(out, piece); });
 }
 
 void Creeks::record_leaf(NodeKind kind, std::string_view name, std::string_view value) {
+  write_or_enqueue(Token::kLeaf, [&](Buffer& out) { append_leaf(out, kind, name, value); });
+}
+
+template <class Spell>
+void Creeks::write_or_enqueue(Token::Kind kind, Spell spell) {
+  if (queue_.empty()) return write(kind == Token::kText, spell);
+  const size_t begin = queued_.size();
+  spell(queued_);
+  enqueue({kind}, begin);
+}
+
+template <class Spell>
+void Creeks::write(bool is_text, Spell spell) {
+  if (level_ == 0 && is_text) return;
   for (Outlet& outlet : outlets) {
     if (outlet.dropped_level) continue;
     Buffer& out = content(outlet, false);
-    append_leaf(out, kind, name, value);
+    spell(out);
     if (level_ == 0) out.append('\n');
   }
   if (sync_every_ > 1) count_held_bytes();
@@ -230,8 +353,9 @@ void Creeks::record_leaf(NodeKind kind, std::string_view name, std::string_view 
 void Creeks::end(uint32_t depth) {
   if (depth > top_) {  // of an element that no outlet wanted
     stream.start_recording(this);
-    return record_end_tag({});
+    return close({});
   }
+  drain();
   stream.stop_recording(this);
   if (tags_ % sync_every_) ++messages;
   for (Outlet& outlet : outlets) {
@@ -243,7 +367,9 @@ void Creeks::end(uint32_t depth) {
 }
 
 inline Buffer& Creeks::content(Outlet& outlet, bool is_tag) {
-  return outlet.speller.content(outlet.lanes.piece(level_, 2 * tags_ + !is_tag));
+  Buffer& out = outlet.lanes.piece(level_, 2 * tags_ + !is_tag);
+  if (std::exchange(outlet.in_start_tag, false)) out.append('>');
+  return out;
 }
 
 inline void Creeks::after_tag() {
@@ -259,9 +385,11 @@ void Creeks::send_message() {
 }
 
 void Creeks::count_held_bytes() {
-  runtime.held_bytes -= std::exchange(lane_bytes_, 0);
-  for (const Outlet& outlet : outlets) lane_bytes_ += outlet.lanes.held_bytes();
-  runtime.held_bytes += lane_bytes_;
+  runtime.held_bytes -= std::exchange(held_bytes_, 0);
+  for (const Outlet& outlet : outlets) held_bytes_ += outlet.lanes.held_bytes();
+  held_bytes_ +=
+      queued_.size() + queue_.size() * sizeof(Token) + queued_inputs_.size() * sizeof(Value);
+  runtime.held_bytes += held_bytes_;
 }
 
 }  // namespace spex
