@@ -14,7 +14,7 @@ from spex.driver.loop import warn_in_python
 from spex.flow import builder
 from spex.flow.builder import Length, Order
 from spex.flow.clock import Clock
-from spex.flow.columns import Type
+from spex.flow.columns import TIMES
 from spex.flow.graph import Graph
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Context
@@ -123,7 +123,7 @@ class Flow:
         attribute, slack, groups = builder.ordering_of(layout.columns, declared)
         timing = Timing(keep=None if keep is None else builder.length_of("keep", keep))
         if attribute and not groups:
-            unit = 1 if attribute.type is Type.TIMESTAMP else SECOND
+            unit = 1 if attribute.type in TIMES else SECOND
             beat = None if heartbeat is None else builder.length_of("heartbeat", heartbeat)
             timing = timing._replace(column=attribute.index, unit=unit, slack=slack, heartbeat=beat)
         elif heartbeat is not None:

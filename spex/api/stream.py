@@ -13,12 +13,12 @@ from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.builder import Expression, Length, Names, Order
 from spex.flow.columns import Column, Columns, Type, as_dict
-from spex.flow.formula import Formula
+from spex.flow.formula import fields_of
 from spex.flow.operators.band import BandJoin, Resample, Side
 from spex.flow.operators.bsort import BSort
-from spex.flow.operators.ordered_aggregate import OrderedAggregate
 from spex.flow.operators.stateless import Filter, Map, Sample, Union
 from spex.flow.operators.timeline import Timeline
+from spex.flow.operators.window_aggregate import WindowAggregate
 from spex.flow.ordering import Ordering
 from spex.flow.plan import Plan
 from spex.flow.program import Program
@@ -122,7 +122,7 @@ class Stream:
         """Tuples with the columns that are kept, then those that are computed."""
         formulas = [builder.column_of(self._columns, name) for name in kept]
         formulas += (builder.formula_of(self._columns, each) for each in computed.values())
-        columns = _named([*kept, *computed], [formula.type for formula in formulas])
+        columns = _named([*kept, *computed], [formula.as_column("") for formula in formulas])
         order = self._order
         is_kept = order and {order.attribute, *order.group_by} <= set(kept)
         plan = replace(self._plan.then(Map, *formulas), columns=columns)
@@ -134,7 +134,7 @@ class Stream:
         for plan in plans:
             if plan.columns != self._columns:
                 mine, theirs = (
-                    ", ".join(f"{name} {type}" for name, type in each)
+                    ", ".join(f"{column.name} {column.spelled_type}" for column in each)
                     for each in (self._columns, plan.columns)
                 )
                 raise ValueError(f"a union needs the same columns, not ({mine}) and ({theirs})")
@@ -178,10 +178,14 @@ class Stream:
         start = Type.TIMESTAMP if timed else Type.INTEGER if isinstance(step, int) else Type.DOUBLE
         columns = _named(
             ["start", *(key.text for key in keys), *functions],
-            [start, *(key.type for key in keys), *(call.type for call in calls)],
+            [
+                Column("", start),
+                *(k.as_column("") for k in keys),
+                *(c.as_column("") for c in calls),
+            ],
         )
         arguments = (ordering, width, step, patience, keys, calls)
-        return self._new(Plan(OrderedAggregate, arguments, (self._plan,), columns))
+        return self._new(Plan(WindowAggregate, arguments, (self._plan,), columns))
 
     def join(
         self,
@@ -207,7 +211,7 @@ class Stream:
         for number, stream in enumerate((other, *more), 1):
             prefix = f"other{number}_" if number > 1 else "other_"
             names += [prefix + name if name in names else name for name in stream.columns]
-        columns = _named(names, [column.type for plan in inputs for column in plan.columns])
+        columns = _named(names, [column for plan in inputs for column in plan.columns])
         if band is None:
             if order is not None or other_order is not None:
                 raise TypeError("a join with an order needs a band")
@@ -237,10 +241,10 @@ class Stream:
             builder.call_of(other._columns, list if callable(each) else each)
             for each in functions.values()
         )
-        types = [column.type for column in self._columns] + [call.type for call in calls]
+        types = [*self._columns, *(call.as_column("") for call in calls)]
         columns = _named([*self.columns, *functions], types)
         plan = Plan(Resample, (*arguments, calls), inputs, columns)
-        formulas = [Formula.of_column(*each) for each in enumerate(columns)]
+        formulas = fields_of(columns)
         for index, (name, function) in enumerate(functions.items(), len(self._columns)):
             if callable(function):
                 applied = partial(_with_others, function, self.columns, name)
@@ -302,7 +306,7 @@ class Stream:
         return f"<Stream of ({', '.join(self.columns)})>"
 
 
-_SETTING_ASIDE = (Timeline, OrderedAggregate, BandJoin, Resample)
+_SETTING_ASIDE = (Timeline, WindowAggregate, BandJoin, Resample)
 
 
 def _points(name: str, graph: Mapping[Any, float]) -> list[Point]:
@@ -313,13 +317,13 @@ def _points(name: str, graph: Mapping[Any, float]) -> list[Point]:
     )
 
 
-def _named(names: list[str], types: list[Type]) -> Columns:
+def _named(names: list[str], types: list[Column]) -> Columns:
     if not names:
         raise ValueError("a stream needs a column")
     for name in names:
         if names.count(name) > 1 or name in ("_time", "_op"):
             raise ValueError(f"there would be two columns {name}")
-    return tuple(map(Column, names, types))
+    return tuple(each._replace(name=name) for name, each in zip(names, types, strict=True))
 
 
 def _with_others(function: Callable[..., Any], own: list[str], name: str, row: Result) -> Any:

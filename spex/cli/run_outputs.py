@@ -37,7 +37,7 @@ class Destination:
         if self.format != "xml":
             columns, extra = self.plan.columns, 1 + self.plan.deletes
             names = [column.name for column in columns] + ["_time", "_op"][:extra]
-            types = [TABLE_TYPES.get(column.type) for column in columns]
+            types = [column.table_type for column in columns]
             types += [TABLE_TYPES[Type.TIMESTAMP], TABLE_TYPES[Type.TEXT]][:extra]
             self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
 
@@ -53,7 +53,7 @@ class Destination:
     def _columns(self, batch: Batch) -> list[Sequence[Any]]:
         columns: list[Sequence[Any]] = []
         for index, column in enumerate(self.plan.columns):
-            columns.append(batch.column(index))
+            columns.append(column.written(batch.column(index)))
             if column.type is Type.LIST and self.format == "parquet":  # which has no such pairs
                 columns[-1] = [None if each is None else value_text(each) for each in columns[-1]]
         columns.append(batch.times)

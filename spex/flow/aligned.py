@@ -7,33 +7,60 @@ from itertools import repeat
 from operator import itemgetter
 
 from spex.flow.batch import Batch
-from spex.flow.buffer import Buffer
 from spex.flow.columns import Row
 from spex.flow.operator import Operator, Results
+from spex.flow.spilling.backlog import Backlog, in_turns
+from spex.flow.state import Pieces
+from spex.flow.times import END
 
 
 class Aligned(Operator):
     """Tuples are ordered by time, then by input, however the scheduler interleaves the inputs."""
 
-    _waiting: Sequence[Buffer] = ()
+    _waiting: Sequence[Backlog] = ()
 
     def open(self) -> None:
-        self._waiting = [Buffer() for _ in self.frontiers]
+        self._waiting = [Backlog() for _ in self.frontiers]
 
     def advance(self, parts: Sequence[Batch]) -> Results:
-        """Take the tuples of each input that nothing can come before any more."""
+        """Take some tuples of each input that nothing can come before any more."""
         raise NotImplementedError
 
+    def settle(self) -> Results:
+        """Called once all tuples before the frontiers have been taken."""
+        return ()
+
+    def last_wanted(self) -> int:
+        """Later tuples need not be taken."""
+        return END
+
     def process(self, port: int, batch: Batch) -> Results:
-        self._waiting[port].append(batch)
-        frontier = min(self.frontiers)
+        waiting, last, frontier = self._waiting, self.last_wanted(), min(self.frontiers)
+        if batch and batch.times[0] <= last:
+            room = (self.allowance or self.context.max_memory // 4) // 8
+            waiting[port].append(batch, room // len(waiting))
         slowest = self.frontiers.index(frontier)
-        return self.advance(
-            [held.take_until(frontier - (at > slowest)) for at, held in enumerate(self._waiting)]
-        )
+        limits = [min(frontier - (at > slowest), last) for at in range(len(waiting))]
+        for parts in in_turns(waiting, limits):
+            yield from self.advance(parts)
+        yield from self.settle()
 
     def waiting(self, port: int) -> int:
         return len(self._waiting[port]) if self._waiting else 0
+
+    def close(self) -> None:
+        for backlog in self._waiting:
+            backlog.close()
+
+    def save(self) -> Pieces:
+        yield from super().save()
+        for backlog in self._waiting:
+            yield from backlog.save()
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        for backlog in self._waiting:
+            backlog.restore(pieces)
 
 
 def interleaved(parts: Sequence[Batch]) -> list[tuple[int, int, Row, int]]:

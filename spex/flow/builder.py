@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 from spex.driver.settings import suggestion
 from spex.flow.accumulators.calls import Call, Function
 from spex.flow.accumulators.exact import Collected
-from spex.flow.columns import TABLE_TYPES, Column, Columns, Type
-from spex.flow.cql.code import common_type
+from spex.flow.columns import TIMES, Column, Columns, Type
 from spex.flow.cql.expressions import Compiler
+from spex.flow.cql.functions import common_type, comparable
 from spex.flow.cql.grouped import aggregate_call, is_aggregate
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Text
@@ -30,7 +30,6 @@ Length: TypeAlias = timedelta | float
 Names: TypeAlias = str | Sequence[str]
 Expression: TypeAlias = str | Callable[[dict[str, Any]], Any]
 
-_TYPES = {each.kind: type for type, each in TABLE_TYPES.items()}
 _USER = Function(lambda call: Collected(call.parameter))
 
 
@@ -61,13 +60,11 @@ def layout_of(
     declared: list[TableColumn] = []
     for heading in columns:
         column = TableColumn.declared(heading, "")
-        if column.type.kind not in _TYPES:
-            raise ValueError(f"column {heading}: a stream has the types {', '.join(_TYPES)}")
         if column.name in (each.name for each in declared):
             raise ValueError(f"there are two columns {column.name}")
         path = columns[heading] if isinstance(columns, Mapping) else column.name
         declared.append(column._replace(xpath=path))
-    typed = tuple(Column(each.name, _TYPES[each.type.kind]) for each in declared)
+    typed = tuple(Column.of_table(each.name, each.type) for each in declared)
     _, paths, types, *_ = zip(*declared, strict=True)
     layout = Layout(typed, paths, types, record)
     if record is not None:
@@ -85,7 +82,7 @@ def column_of(columns: Columns, name: str) -> Formula:
 
 def formula_of(columns: Columns, expression: Expression, *, is_condition: bool = False) -> Formula:
     if callable(expression):
-        return PythonFormula("", Type.ANY, _name_of(expression), expression, columns)
+        return PythonFormula(Type.ANY, expression, columns, text=_name_of(expression))
     compiler = _compiler(columns, expression)
     node = compiler.text.parse("expression")
     return compiler.condition(node) if is_condition else compiler.formula(node)
@@ -106,12 +103,14 @@ def ordering_of(columns: Columns, order: Order | None, *, sorts: bool = False) -
     attribute = column_of(columns, order.attribute)
     if not sorts and attribute.type in (Type.TEXT, Type.BOOLEAN, Type.LIST):
         raise ValueError(f"{order.attribute} is {attribute.type}; an order needs numbers or times")
+    if attribute.type is Type.DECIMAL and not sorts:
+        raise ValueError(f"{order.attribute} is DECIMAL; for an order, CAST it to DOUBLE")
     groups = tuple(column_of(columns, name) for name in order.group_by)
     return Ordering(attribute, order.slack, groups)
 
 
 def is_timed(ordering: Ordering) -> bool:
-    return ordering.attribute is None or ordering.attribute.type is Type.TIMESTAMP
+    return ordering.attribute is None or ordering.attribute.type in TIMES
 
 
 def length_of(name: str, length: Length, *, timed: bool = True, may_be_zero: bool = False) -> Any:
@@ -142,6 +141,8 @@ def equality_join(streams: Sequence[Plan], on: Names, window: Length | None) -> 
     for parts in zip(*keys, strict=True):
         if common_type(types := [part.type for part in parts]) is None:
             raise ValueError(f"{parts[0].text} differs in type: {', '.join(types)}")
+    parts_alike = list(map(comparable, zip(*keys, strict=True)))
+    keys = tuple(tuple(part[port] for part in parts_alike) for port in range(len(streams)))
     if window is None:
         return join(streams, keys)
     length = int(length_of("window", window))

@@ -1,63 +1,176 @@
-"""A value that is computed from each row."""
+"""Typed trees of expressions, which compute a value from each row."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import KW_ONLY, dataclass, field
+from decimal import Decimal
+from itertools import compress
+from operator import not_
 from typing import Any
 
 from spex.flow.batch import Batch
 from spex.flow.columns import Column, Columns, Row, Type, as_dict
-from spex.flow.scalars import RUNTIME
+from spex.flow.kernels import has_null, without_nan
 
 
 @dataclass(frozen=True)
 class Formula:
-    """Python code over the row `r`. The planner writes it, with a user's text as literals."""
+    """Equal trees are equal, however they were written. So plans that have them are shared."""
 
-    code: str
     type: Type
+    _: KW_ONLY
+    scale: int = 0
     text: str = field(default="", compare=False)  # as the user wrote it
 
     @staticmethod
     def of_column(index: int, column: Column) -> Formula:
-        return Formula(f"r[{index}]", column.type, column.name)
+        return Field(column.type, index, scale=column.scale, text=column.name)
 
-    @cached_property
-    def over_rows(self) -> Callable[[Sequence[Row]], list[Any]]:
-        source = f"lambda rows: [{self.code} for r in rows]"
-        function: Callable[[Sequence[Row]], list[Any]] = eval(source, dict(RUNTIME))
-        return function
+    def as_column(self, name: str) -> Column:
+        return Column(name, self.type, self.scale)
 
-    @cached_property
+    @property
     def index(self) -> int | None:
         """Its column, if that is all that it is."""
-        number = self.code.removeprefix("r[").removesuffix("]")
-        return int(number) if self.code.startswith("r[") and number.isdigit() else None
+        return None
+
+    def of(self, row: Row) -> Any:
+        raise NotImplementedError
 
     def over(self, batch: Batch) -> Sequence[Any]:
-        return self.over_rows(batch.rows) if self.index is None else batch.column(self.index)
+        """The same for each row, but a column at a time."""
+        return list(map(self.of, batch.rows))
+
+
+@dataclass(frozen=True)
+class Field(Formula):
+    position: int
+
+    @property
+    def index(self) -> int:
+        return self.position
+
+    def of(self, row: Row) -> Any:
+        return row[self.position]
+
+    def over(self, batch: Batch) -> Sequence[Any]:
+        return batch.column(self.position)
+
+
+@dataclass(frozen=True)
+class Constant(Formula):
+    value: Any
+    digits: Decimal | None = None  # of a DOUBLE that is written as a DECIMAL could be
+
+    def of(self, row: Row) -> Any:
+        return self.value
+
+    def over(self, batch: Batch) -> Sequence[Any]:
+        return [self.value] * len(batch)
+
+
+@dataclass(frozen=True)
+class Apply(Formula):
+    """Null if any operand is, unless the function `takes_nulls`. Null too in place of NaN."""
+
+    function: Callable[..., Any]
+    operands: tuple[Formula, ...]
+    takes_nulls: bool = False
+
+    def of(self, row: Row) -> Any:
+        values = [operand.of(row) for operand in self.operands]
+        value = self.function(*values) if self.takes_nulls or not has_null(values) else None
+        return None if self.type is Type.DOUBLE and value != value else value
+
+    def over(self, batch: Batch) -> Sequence[Any]:
+        function, columns = self.function, [operand.over(batch) for operand in self.operands]
+        if self.takes_nulls or not any(map(has_null, columns)):
+            values = list(map(function, *columns))
+        else:
+            rows = zip(*columns, strict=True)
+            values = [None if has_null(row) else function(*row) for row in rows]
+        return without_nan(values) if self.type is Type.DOUBLE else values
+
+
+@dataclass(frozen=True)
+class Connective(Formula):
+    """OR if True is `decisive`, and AND if False is. Later operands see only undecided rows."""
+
+    decisive: bool
+    operands: tuple[Formula, ...]
+
+    def of(self, row: Row) -> Any:
+        result: bool | None = not self.decisive
+        for operand in self.operands:
+            if (value := operand.of(row)) == self.decisive:
+                return self.decisive
+            result = None if value is None else result
+        return result
+
+    def over(self, batch: Batch) -> Sequence[Any]:
+        decisive = self.decisive
+        results: list[bool | None] = [decisive] * len(batch)
+        places: Sequence[int] = range(len(batch))
+        unknown: set[int] = set()
+        for operand in self.operands:
+            if has_null(values := operand.over(batch)):
+                unknown.update(compress(places, [value is None for value in values]))
+            if not all(undecided := [value != decisive for value in values]):
+                batch, places = batch.where(undecided), list(compress(places, undecided))
+        for place in places:
+            results[place] = None if place in unknown else not decisive
+        return results
+
+
+@dataclass(frozen=True)
+class Case(Formula):
+    """A test and its value see only the rows that reach them."""
+
+    whens: tuple[tuple[Formula, Formula], ...]
+
+    def of(self, row: Row) -> Any:
+        return next((value.of(row) for test, value in self.whens if test.of(row)), None)
+
+    def over(self, batch: Batch) -> Sequence[Any]:
+        results = [None] * len(batch)
+        places: Sequence[int] = range(len(batch))
+        for test, formula in self.whens:
+            holds = test.over(batch)
+            values = formula.over(batch.where(holds))
+            for place, value in zip(compress(places, holds), values, strict=True):
+                results[place] = value
+            rest = list(map(not_, holds))
+            batch, places = batch.where(rest), list(compress(places, rest))
+        return results
 
 
 @dataclass(frozen=True)
 class PythonFormula(Formula):
     """A user's function of a row, which it gets as a dict."""
 
-    function: Callable[[dict[str, Any]], Any] = bool
-    columns: Columns = ()
+    function: Callable[[dict[str, Any]], Any]
+    columns: Columns
 
     def over(self, batch: Batch) -> Sequence[Any]:
         return list(map(self.function, map(as_dict(self.columns), batch.rows)))
 
 
+NULL = Constant(Type.ANY, None, text="NULL")
+TRUE = Constant(Type.BOOLEAN, True, text="TRUE")
+
+
+def fields_of(columns: Columns) -> list[Formula]:
+    return [Formula.of_column(*each) for each in enumerate(columns)]
+
+
+def rows_over(formulas: Sequence[Formula], batch: Batch) -> Sequence[Row]:
+    return Batch(batch.times, columns=[formula.over(batch) for formula in formulas]).rows
+
+
 def keys_over(formulas: Sequence[Formula], batch: Batch) -> Sequence[Any]:
     """A key for each row: the value itself if there is one formula, and otherwise a tuple."""
-    if len(formulas) == 1:
-        return formulas[0].over(batch)
-    if not formulas:
-        return [()] * len(batch)
-    return list(zip(*(formula.over(batch) for formula in formulas), strict=True))
+    return formulas[0].over(batch) if len(formulas) == 1 else rows_over(formulas, batch)
 
 
 def listed(formulas: Sequence[Formula]) -> str:

@@ -7,11 +7,12 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 
 from spex import system
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
-from spex.flow.columns import Columns, Row
+from spex.flow.columns import Columns, Row, Type
 from spex.flow.times import BEGINNING
 
 VERSION = 1
@@ -33,12 +34,13 @@ class History:
     def __init__(self, path: str | None, columns: Columns, keep: int) -> None:
         self._name = path or "the temporary history"
         self._keep = keep
+        self._decimals = [at for at, each in enumerate(columns) if each.type is Type.DECIMAL]
         with self._explained():
             if path:
                 _create_privately(path)
             self._database = sqlite3.connect(path or "", timeout=0, check_same_thread=False)
             try:
-                self._prepare(", ".join(f"{name} {type}" for name, type in columns))
+                self._prepare(", ".join(f"{each.name} {each.spelled_type}" for each in columns))
                 if path:  # only now, since a file that is refused is left alone
                     _make_private(path)
             except BaseException:
@@ -73,7 +75,13 @@ class History:
         with self._explained():
             cursor = self._database.execute(query, parameters)
             while found := cursor.fetchmany(BATCH_ROWS):
-                yield Batch.of([(time, tuple(json.loads(row)), 1) for time, row in found])
+                yield Batch.of([(time, self._decoded(row), 1) for time, row in found])
+
+    def _decoded(self, text: str) -> Row:
+        row = json.loads(text)
+        for at in self._decimals:
+            row[at] = row[at] and Decimal(row[at])
+        return tuple(row)
 
     def _prepare(self, layout: str) -> None:
         database = self._database
@@ -137,4 +145,4 @@ def _make_private(path: str) -> None:
 
 
 def _encoded(batch: Batch) -> Iterator[tuple[int, str]]:
-    return zip(batch.times, map(json.dumps, batch.rows), strict=True)
+    return zip(batch.times, map(json.JSONEncoder(default=str).encode, batch.rows), strict=True)

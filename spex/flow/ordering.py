@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from spex.flow.batch import Batch
 from spex.flow.formula import Formula, keys_over, listed
+from spex.flow.state import Stateful
 
 
 class Ordering(NamedTuple):
@@ -31,8 +32,10 @@ class Ordering(NamedTuple):
         return f"it follows each value of {listed(self.groups)} ever seen" if self.groups else None
 
 
-class Floors:
+class Floors(Stateful):
     """For each group, the least value that is not late. It holds values, and no tuples."""
+
+    saved = ("late", "_floors", "_highest")
 
     def __init__(self, ordering: Ordering) -> None:
         self.late = 0

@@ -17,7 +17,7 @@ class Relation:
         tuple[Plan, int | None], ...
     ]  # the times of a plan's tuples, or a slide from them
     is_preloaded: bool = False  # whether it can have rows before its first instant
-    output: Plan | None = None  # its changes, if it declares a quality for them
+    output: Plan | None = None  # its changes, if it declares a quality or an order for them
 
     @staticmethod
     def of_stream(plan: Plan) -> Relation:
@@ -32,7 +32,7 @@ class Relation:
 
     def to_stream(self, mode: Mode) -> Plan:
         plan = self.plan
-        if self.output and mode == "CHANGES":
+        if self.output and (mode == "CHANGES" or (mode != "DSTREAM" and not self.instants)):
             return self.output
         if self.is_stream and mode in ("ISTREAM", "CHANGES"):
             return plan

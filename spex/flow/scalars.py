@@ -1,21 +1,68 @@
-"""The functions that formulas call. None gets a null; each gives one where it has no answer."""
+"""The functions that formulas call. Each gives null where it has no answer."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
+from functools import cache, lru_cache
+from sys import float_info
 from typing import Any
 
-from spex.flow.times import SECOND, is_printable
-from spex.output.column_types import BOOL, FLOAT, INT
+from spex.flow.times import DAY, SECOND, is_printable
 from spex.output.times import format_alone, read_time
-from spex.output.values import converter, timestamp_text
+from spex.output.values import to_float
+
+EXACT = Context(MAX_PREC, ROUND_HALF_UP)  # it rounds only where it is asked to
+
+
+@cache  # so that equal formulas have the same function
+def or_null(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except (ValueError, ArithmeticError):
+            return None
+
+    return call
 
 
 def to_microseconds(text: str) -> int:
     return read_time(text, format_alone(text)).microseconds()
+
+
+def to_midnight(text: str) -> int:
+    """Of the day as it is written, in whatever zone."""
+    return read_time(text, format_alone(text)).day() * DAY
+
+
+def later(time: int, seconds: Any) -> int | None:
+    time += round(seconds * SECOND)
+    return time if is_printable(time) else None
+
+
+def seconds_between(end: int, start: int) -> float:
+    return (end - start) / SECOND
+
+
+def to_decimal(value: Any, precision: int, scale: int) -> Decimal | None:
+    """Halves go away from zero."""
+    if isinstance(value, str):
+        to_float(value)  # Python takes more spellings
+    if (number := Decimal(str(value))) and number.adjusted() >= precision - scale:
+        return None
+    number = rescaled(number, scale)
+    return number if number.is_finite() and number.adjusted() < precision - scale else None
+
+
+def nearest_double(number: Any) -> float:
+    """A finite one."""
+    return float(min(max(number, -float_info.max), float_info.max))
+
+
+def rescaled(value: Any, scale: int) -> Decimal:
+    """A zero has no sign."""
+    return EXACT.plus(EXACT.quantize(value, Decimal((0, (1,), -scale))))
 
 
 def quotient(dividend: int, divisor: int) -> int | None:
@@ -24,6 +71,10 @@ def quotient(dividend: int, divisor: int) -> int | None:
         return None
     size = abs(dividend) // abs(divisor)
     return size if (dividend < 0) == (divisor < 0) else -size
+
+
+def ratio(dividend: Any, divisor: Any) -> Any:
+    return dividend / divisor if divisor else None
 
 
 def remainder(dividend: Any, divisor: Any) -> Any:
@@ -35,17 +86,29 @@ def remainder(dividend: Any, divisor: Any) -> Any:
 
 def rounded(value: Any, digits: int = 0) -> Any:
     """Halves go away from zero."""
-    from decimal import ROUND_HALF_UP, Decimal
-
-    try:
-        return type(value)(Decimal(str(value)).quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP))
-    except ArithmeticError:  # it has no such digit
+    number = Decimal(str(value))
+    if not number.is_finite() or -digits <= int(number.as_tuple().exponent):
         return value
+    places = Decimal((0, (1,), min(-digits, number.adjusted() + 2)))
+    return type(value)(EXACT.quantize(number, places))
+
+
+def first_known(*values: Any) -> Any:
+    for value in values:
+        if value is not None:
+            return value
+    return None
+
+
+def replaced(text: str, old: str, new: str) -> str:
+    return text.replace(old, new) if old else text
 
 
 def substring(text: str, start: int, length: int | None = None) -> str:
+    if length is None:
+        return text[start - (start > 0) :]
     first = len(text) + start if start < 0 else start - 1
-    return text[max(first, 0) : None if length is None else max(first + length, 0)]
+    return text[max(first, 0) : max(first + length, 0)]
 
 
 def like(text: str, pattern: str) -> bool:
@@ -62,31 +125,3 @@ def _pieces(pattern: str) -> list[re.Pattern[str]]:
     pieces = [".".join(map(re.escape, piece.split("_"))) for piece in pattern.split("%")]
     pieces[-1] += r"\Z"
     return [re.compile(piece, re.DOTALL) for piece in pieces]
-
-
-def _or_null(function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*arguments: Any) -> Any:
-        try:
-            return function(*arguments)
-        except (ValueError, OverflowError):
-            return None
-
-    return call
-
-
-RUNTIME: dict[str, Any] = {
-    "inf": math.inf,
-    "quotient": quotient,
-    "remainder": remainder,
-    "rounded": rounded,
-    "substring": substring,
-    "like": like,
-    "timestamp_text": _or_null(timestamp_text),
-    "microseconds": _or_null(lambda seconds: round(seconds * SECOND)),
-    "timestamp": lambda time: time if time is not None and is_printable(time) else None,
-    "truncate": _or_null(int),
-    **{name: _or_null(getattr(math, name)) for name in ("floor", "ceil", "sqrt", "log", "exp")},
-    "power": _or_null(math.pow),
-    **{f"to_{type}": _or_null(converter(type)) for type in (INT, FLOAT, BOOL)},
-    "to_timestamp": _or_null(to_microseconds),
-}

@@ -7,6 +7,7 @@ from itertools import count
 from operator import sub
 
 from spex.flow.batch import EMPTY, Batch
+from spex.flow.kernels import is_sorted
 from spex.flow.times import BEGINNING
 
 
@@ -24,11 +25,11 @@ class Slack:
     def push(self, batch: Batch) -> tuple[Batch, Batch]:
         """What is released, and what is late. The latter is stamped with the floor that it met."""
         whole = Batch.joined([self.held, batch])
-        times = list(whole.times)
-        ordered = sorted(times)
+        times = whole.times
+        ordered = times if is_sorted(times) else sorted(times)
         if ordered and ordered[0] < self.floor:
             return self._push_singly(whole)
-        if ordered != times:
+        if ordered is not times:
             order = sorted(range(len(times)), key=times.__getitem__)
             # The most places that any tuple moves forward is the most that overtook any tuple.
             if max(map(sub, order, count())) > self.size:

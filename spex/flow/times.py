@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from spex.output.values import EPOCH, MICROSECOND
 
 BEGINNING = -(1 << 62)  # before any tuple: when tables are loaded
 END = 1 << 62  # after any tuple
 SECOND = 1_000_000
+DAY = 86_400 * SECOND
 UNITS = {
-    "WEEK": 604_800 * SECOND,
-    "DAY": 86_400 * SECOND,
+    "WEEK": 7 * DAY,
+    "DAY": DAY,
     "HOUR": 3_600 * SECOND,
     "MINUTE": 60 * SECOND,
     "SECOND": SECOND,
@@ -27,6 +28,14 @@ def to_datetime(time: int) -> datetime:
 def from_datetime(moment: datetime) -> int:
     """A time without a zone is in UTC."""
     return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND
+
+
+def to_date(time: int) -> date:
+    return to_datetime(time).date()
+
+
+def from_date(day: date) -> int:
+    return (day.toordinal() - EPOCH.toordinal()) * DAY
 
 
 def is_printable(time: float) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from spex.engine import Batch, Column, Converted, FirstNumber, Pass, Plan, Unconverted
     from spex.options import Delivery, Reading
 
-__all__ = ["NativeEngine", "byte_searches", "kernel_name", "unavailable_reason"]
+__all__ = ["NativeEngine", "byte_searches", "kernel_name", "twin_of", "unavailable_reason"]
+
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def unavailable_reason() -> str | None:
@@ -36,6 +38,16 @@ def byte_searches() -> tuple[Callable[..., int], Callable[..., int], Callable[..
     from spex.native._core import find_bytes, find_last_bytes, find_rare_markup
 
     return find_bytes, find_last_bytes, find_rare_markup
+
+
+def twin_of(function: _F) -> _F:
+    """The native function of the same name, or itself if there is no native engine."""
+    if unavailable_reason():
+        return function
+    from spex.native import _core
+
+    twin: _F = getattr(_core, function.__name__)
+    return twin
 
 
 class NativeEngine:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from json.encoder import encode_basestring
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from spex.output.values import timestamp_text
@@ -63,23 +64,41 @@ def format_rows(
     guard: bool,
 ) -> tuple[bytes, int]:
     """The lines, and how many cells got an apostrophe."""
+    columns = list(zip(*rows, strict=True))
     if format == "jsonl":
-        return json_lines(list(zip(*rows, strict=True)), names, [None] * len(names)), 0
-    separator = _SEPARATORS[format]
+        return json_lines(columns, names, [None] * len(names)), 0
+    return separated_lines(columns, types, format, guard)
+
+
+def separated_lines(
+    columns: Sequence[Sequence[Any]], types: Sequence[ColumnType | None], format: str, guard: bool
+) -> tuple[bytes, int]:
+    """As `format_rows`. Most columns of text have no special cell, and one sweep shows it."""
+    separator, texts, guarded = _SEPARATORS[format], [], 0
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
+    for column in columns:
+        classes = set(map(type, column))
+        if classes <= {int, float}:
+            column = list(map(str, column))
+        elif classes != {str} or not _is_plain(column, separator, guard):
+            values, column = column, []
+            for value in values:
+                text = value_text(value)
+                if guard and isinstance(value, str) and is_formula(text):
+                    text, guarded = "'" + text, guarded + 1
+                is_quoted = needs_quotes(text) or value == ""
+                column.append('"' + text.replace('"', '""') + '"' if is_quoted else text)
+        texts.append(column)
     # Some readers skip an empty line. Only in a column of text would quotes say something else.
-    lone_null = "" if types and types[0] and not (types[0].can_fail or types[0].children) else '""'
-    lines, guarded = [], 0
-    for row in rows:
-        cells = []
-        for value in row:
-            text = value_text(value)
-            if guard and isinstance(value, str) and is_formula(text):
-                text, guarded = "'" + text, guarded + 1
-            is_quoted = needs_quotes(text) or value == ""
-            cells.append('"' + text.replace('"', '""') + '"' if is_quoted else text)
-        lines.append((separator.join(cells) or lone_null) + "\n")
-    return "".join(lines).encode(), guarded
+    if len(texts) == 1 and (not types[0] or types[0].can_fail or types[0].children):
+        texts = [[text or '""' for text in texts[0]]]
+    return "\n".join([*map(separator.join, zip(*texts, strict=True)), ""]).encode(), guarded
+
+
+def _is_plain(texts: Sequence[str], separator: str, guard: bool) -> bool:
+    if not all(texts) or any(map("".join(texts).__contains__, f'{separator}"\r\n')):
+        return False
+    return not guard or set(map(itemgetter(0), texts)).isdisjoint("\t -+=@")
 
 
 def json_lines(
@@ -118,10 +137,11 @@ def _minute_text(minute: int) -> str:
     return timestamp_text(minute * _MINUTE).removesuffix("00Z")
 
 
-def _time_as_json(time: int) -> str:
+def time_text(time: int) -> str:
+    """As `timestamp_text`, but faster for times that lie close together."""
     digits = str(100 * _SECOND + time % _MINUTE)
     fraction = f".{digits[3:]}" if time % _SECOND else ""
-    return f'"{_minute_text(time // _MINUTE)}{digits[1:3]}{fraction}Z"'
+    return f"{_minute_text(time // _MINUTE)}{digits[1:3]}{fraction}Z"
 
 
 _ENCODERS: dict[str | None, Callable[[Any], str]] = {
@@ -129,5 +149,5 @@ _ENCODERS: dict[str | None, Callable[[Any], str]] = {
     "int": str,
     "float": _number_as_json,
     "bool": ("false", "true").__getitem__,
-    "timestamp": _time_as_json,
+    "timestamp": lambda time: f'"{time_text(time)}"',
 }

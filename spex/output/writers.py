@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from unicodedata import combining, east_asian_width
 
 from spex.options import TABLE_FORMATS
-from spex.output.rows import Row, format_rows, json_lines, value_text
-from spex.output.values import timestamp_text
+from spex.output.rows import format_rows, json_lines, separated_lines, time_text, value_text
 from spex.source.formats import without_compression
 
 if TYPE_CHECKING:
@@ -65,14 +64,13 @@ def open_writer(
     return _LineWriter(format, names, types, write, guard=not raw_cells)
 
 
-def _rows_for_text(columns: Columns, types: Sequence[ColumnType | None]) -> list[Row]:
-    spelled = (
-        [None if each is None else timestamp_text(each) for each in column]
+def _spelled(columns: Columns, types: Sequence[ColumnType | None]) -> Columns:
+    return [
+        [None if each is None else time_text(each) for each in column]
         if type and type.kind == "timestamp"
         else column
         for column, type in zip(columns, types, strict=True)
-    )
-    return list(zip(*spelled, strict=True))
+    ]
 
 
 class _LineWriter:
@@ -94,8 +92,8 @@ class _LineWriter:
         if self._format == "jsonl":
             self._put(json_lines(columns, self._names, self._types), 0)
         else:
-            rows = _rows_for_text(columns, self._types)
-            self._put(*format_rows(rows, self._names, self._types, self._format, self._guard))
+            columns = _spelled(columns, self._types)
+            self._put(*separated_lines(columns, self._types, self._format, self._guard))
 
     def write_batch(self, batch: Batch) -> None:
         self.rows += len(batch)
@@ -135,7 +133,7 @@ class _AlignedWriter:
         self._widths: list[int] = []
 
     def write(self, columns: Columns) -> None:
-        rows = _rows_for_text(columns, self._types)
+        rows = list(zip(*_spelled(columns, self._types), strict=True))
         self.rows += len(rows)
         self._held += ([visible(value_text(value)) for value in row] for row in rows)
         if self._widths or len(self._held) > _MEASURED_ROWS:

@@ -1,9 +1,11 @@
 """Running scripts on a simulated clock, without threads."""
 
+import pickle
+
 from spex.flow.batch import Batch
 from spex.flow.clock import SimulatedClock
 from spex.flow.graph import Graph
-from spex.flow.operator import Context
+from spex.flow.operator import Context, Operator
 from spex.flow.program import Program
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.values import ValueReader
@@ -11,6 +13,7 @@ from spex.flow.schedulers import Scheduler
 from spex.flow.times import SECOND
 
 STREAM = "CREATE STREAM {} (k TEXT, v INTEGER, ts TIMESTAMP) ORDER BY ts {};"
+_SET_BY_THE_GRAPH = {"context", *vars(Operator)}
 
 
 class Arbitrary(Scheduler):
@@ -64,6 +67,20 @@ class Simulation:
         for declared in self.program.catalog.inputs.values():
             declared.inlet.close()
         self.graph.run()
+
+    def reload(self):
+        """Replaces each operator of the queries with a new one, which gets its state."""
+        self.graph.drain()
+        for (kind, arguments, _), box in self.graph.wiring._shared.items():
+            old = box.operator
+            if box.is_open and box.outputs and not old.permanent:
+                pieces = iter([pickle.loads(pickle.dumps(piece)) for piece in old.save()])
+                new = box.operator = kind(*arguments)
+                vars(new).update({k: v for k, v in vars(old).items() if k in _SET_BY_THE_GRAPH})
+                new.open()
+                new.restore(pieces)
+                assert list(pieces) == []
+                old.close()
 
     def labels(self):
         return [operator.label for operator in self.graph.describe().operators]

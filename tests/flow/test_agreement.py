@@ -35,6 +35,8 @@ def _run(script, inputs, random=None, **limits):
             run.program.input_named(name).inlet.close()
         for _ in range(random.choice([0, 3, 100])):
             run.graph.step()
+        if random.random() < 0.02:
+            run.reload()
     for name, records in waiting.items():
         run.offer(name, *records)
     run.end()

@@ -35,6 +35,35 @@ def test_where_the_window_holds_the_tuples_answers_are_exact():
     assert (exact, sorted(sample)) == ([3, 2, 3, (("a", 2),)], [1, 2, 3])
 
 
+@pytest.mark.parametrize("rare", [767, 768, 769, 1537])
+def test_top_k_keeps_its_bound_when_a_pane_ends_at_a_purge(rare):
+    tuples = [
+        (k, 0, pane) for pane in range(5) for k in ("hot", *(f"{pane}-{n}" for n in range(rare)))
+    ]
+    tuples += [("hot", 0, 5)] * 20
+    ((top,),) = [
+        row
+        for time, *row in answers(
+            "SELECT RSTREAM(APPROX_TOP_K(k, 1)) FROM s [RANGE 6 SLIDE 1]", s=tuples
+        )
+        if time == 6
+    ]
+    assert top[0][0] == "hot"
+    assert 25 <= top[0][1] <= 25 + 0.0035 * len(tuples)
+
+
+@pytest.mark.parametrize("window", ["", "[RANGE 0.01]", "[RANGE 0.02 SLIDE 0.01]"])
+def test_totals_go_on_from_their_saved_state(window):
+    items = ALL.replace("400", "9") + ", STDDEV(DISTINCT v), MAX(k)"
+    query, tuples = f"SELECT RSTREAM({items}) FROM s {window}", TUPLES[:1500:10]
+    run = Simulation(STREAM.format("s", "") + query)
+    for start in range(0, len(tuples), 35):
+        run.offer("s", *tuples[start : start + 35])
+        run.reload()
+    run.end()
+    assert run.results == [answers(query, s=tuples)]
+
+
 def test_a_sample_of_a_stream():
     query = "SELECT RSTREAM(COUNT(*)) FROM s SAMPLE (10 PERCENT) [RANGE 1 SLIDE 1]"
     ((_, count),) = answers(query, s=TUPLES)

@@ -258,7 +258,7 @@ def test_every_source_reads_a_timestamp_as_tables_do(format, text):
     [
         ("t TIMESTAMP", "line 2, column t: '45663.375' could be several times; timestamp(excel)"),
         ("t TIMESTAMP FORMAT '%Q'", "%Q is no code"),
-        ("t DOUBLE FORMAT 's'", "only a TIMESTAMP has a FORMAT"),
+        ("t DOUBLE FORMAT 's'", "only a DATE or a TIMESTAMP has a FORMAT"),
     ],
 )
 def test_a_doubtful_time_or_format_is_an_error(column, words):

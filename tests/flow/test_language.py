@@ -1,5 +1,7 @@
 """Expressions, and the errors of scripts."""
 
+from decimal import Decimal
+
 import pytest
 
 from spex import ScriptError
@@ -50,12 +52,30 @@ from tests.flow.running import STREAM, Simulation, answers
         ("CAST('50000' AS TIMESTAMP) - ts", 49940.0),
         ("CAST(CAST(20240131 AS TIMESTAMP) AS INTEGER)", 20240131),
         ("ts BETWEEN '1970-01-01' AND 60", True),
+        ("CAST(0.1 AS DECIMAL(5, 2)) * v + 0.005", Decimal("0.305")),
+        ("CAST('0.1' AS NUMERIC(5, 1)) + 0.2 = 0.3", True),
+        ("CAST(0.1 AS DECIMAL(5, 1)) = 1e-1", True),
+        ("CAST(1 AS DECIMAL(5, 1)) / 4", 0.25),
+        ("CAST(1.005 AS DECIMAL(5, 2))", Decimal("1.01")),
+        ("CAST(999.996 AS DECIMAL(5, 2))", None),
+        ("CAST('1_0' AS DECIMAL(5, 2))", None),
+        ("ROUND(-CAST(2.25 AS DECIMAL(5, 2)), 1) || ''", "-2.3"),
+        ("CAST(-1.5 AS DECIMAL(5, 2)) * 0 || ''", "0.00"),
+        ("COALESCE(v, CAST(1 AS DECIMAL(5, 2))) || ''", "3.00"),
+        (f"ABS(CAST(-{'9' * 36}.25 AS DECIMAL(38, 2)) - 0.5) % 2", Decimal("1.75")),
+        ("CAST(DATE '2024-02-28' + 2 AS TEXT)", "2024-03-01"),
+        ("DATE '2024-03-01' - DATE '2024-02-01'", 29),
+        ("CAST(ts AS DATE) = '1970-01-01' AND CAST(ts AS DATE) < ts", True),
+        ("CAST(CAST('2024-01-31' AS DATE) - INTERVAL 1 HOUR AS TEXT)", "2024-01-30T23:00:00Z"),
+        ("CASE WHEN v > 5 THEN 1 WHEN v > NULL THEN 2 ELSE 0.5 END", 0.5),
         ('S."K" /* a comment */ = `k` -- another\n', True),
     ],
 )
 def test_expression(expression, value):
     ((_, found),) = answers(f"select {expression} from s", s=[("it's {0}", 3, 60)])
     assert (found, type(found)) == (value, type(value))
+    by_row = f"SELECT * FROM s MATCH_RECOGNIZE (MEASURES {expression} AS x PATTERN (A))"
+    assert repr(answers(by_row, s=[("it's {0}", 3, 60)])[0][1]) == repr(found)
 
 
 def test_words_that_only_say_the_default():
@@ -69,12 +89,13 @@ def test_words_that_only_say_the_default():
 
 
 def test_keywords_are_names_where_they_cannot_be_keywords():
-    names = "timestamp, range, rows, text, path, slack, interval, sample, fromage, end, stream"
+    names = "timestamp, range, rows, text, path, slack, interval, sample, fromage, end, stream, "
+    names += "limit, order, date, relation"
     run = Simulation(
         f"CREATE STREAM orders ({names.replace(',', ' INT,')} INT); SELECT {names} FROM orders"
     )
-    run.push("orders", tuple(range(11)))
-    assert run.results == [[(0, *range(11))]]
+    run.push("orders", tuple(range(15)))
+    assert run.results == [[(0, *range(15))]]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +107,7 @@ def test_keywords_are_names_where_they_cannot_be_keywords():
         ("SELECT k, ^FROM s", "expected an expression"),
         ("SELECT k FROM s [RANGE 1 HOUR^", "unexpected end"),
         ("SELECT k FROM s WHERE k = ^'a", "never closed"),
-        ("SELECT k FROM s ^ORDER BY k", "no ORDER BY"),
+        ("SELECT k FROM s ^ORDER BY k", "need RSTREAM, or tables alone"),
         ("SELECT k FROM s ^SELECT k FROM s", "semicolon"),
         ("SELECT k FROM s ^INTERSECT SELECT k FROM s", "no INTERSECT"),
         ("SELECT x.k FROM s x JOIN s y ^USING (k)", "no USING"),
@@ -94,7 +115,14 @@ def test_keywords_are_names_where_they_cannot_be_keywords():
         ("SELECT SUM(v) ^OVER (PARTITION BY k) FROM s", "no OVER"),
         ("SELECT SUM(v) ^FILTER (WHERE v > 1) FROM s", "no FILTER"),
         ("^WITH w AS (SELECT k FROM s) SELECT k FROM w", "CREATE VIEW"),
-        ("CREATE STREAM t (a ^DECIMAL(10, 2))", "write DOUBLE"),
+        ("CREATE STREAM t (a ^DECIMAL)", "write decimal(P,S)"),
+        ("SELECT k FROM s ^LIMIT 3", "need RSTREAM"),
+        ("SELECT RSTREAM(DISTINCT k) FROM s ORDER BY ^v", "a column of the result: k"),
+        ("SELECT RSTREAM(k) FROM s ORDER BY ^2", "a column of the result: k"),
+        ("CREATE VIEW w ^(a, b) AS SELECT k FROM s", "2 names for 1 column"),
+        ("CREATE VIEW w (a, ^A) AS SELECT k, v FROM s", "another column A"),
+        ("CREATE RELATION r (a TEXT) ^KEEP 1 HOUR", "no KEEP"),
+        ("SELECT 1 FROM s x LEFT JOIN s y ON ^y.k = z.k, s z", "named so far"),
         ("SELECT k FROM ^ss", "there are s"),
         ("SELECT ^kk FROM s", "no column kk"),
         ('SELECT k FROM s WHERE k = ^"a"', "single quotes"),
@@ -115,7 +143,7 @@ def test_keywords_are_names_where_they_cannot_be_keywords():
         ("SELECT AVG(^k) FROM s", "k is TEXT"),
         ("SELECT APPROX_QUANTILE(v, ^50) FROM s", "between 0 and 1"),
         ("SELECT k, ^v AS k FROM s", "another column k"),
-        ("SELECT x.k FROM s x ^LEFT JOIN s y ON x.k = y.k", "only inner joins"),
+        ("SELECT x.k FROM s x ^FULL JOIN s y ON x.k = y.k", "LEFT JOIN with ON"),
         ("SELECT k FROM s ^UNION SELECT v FROM s", "k is TEXT"),
         ("CREATE VIEW ^S AS SELECT k FROM s", "is taken"),
         ("CREATE STREAM t (a ^DOUBEL)", "did you mean DOUBLE?"),

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spex.flow.joining import join, state
-from tests.flow.running import STREAM, Arbitrary, Simulation
+from tests.flow.running import STREAM, Arbitrary, Simulation, answers
 
 # A window, and which tuples of the table {0} it holds at the instant :now.
 WINDOWS = {
@@ -53,6 +53,8 @@ def run_at_random(random, streams, query):
                 run.clock.advance(random.choice([1, 1, 100]))
                 for _ in range(random.randint(1, 40)):  # it may end in the middle of a phase
                     run.graph.step()
+            if random.random() < 0.1:
+                run.reload()
         run.end()
     return run.results[0]
 
@@ -91,7 +93,8 @@ def test_streams_give_the_multiset_of_sqlite(count, random):
 def test_windows_change_in_time_order_as_in_sqlite(count, random):
     streams = random_streams(random, count)
     windows = {name: random.choice(list(WINDOWS)[name == "r" :]) for name in streams}
-    results = run_at_random(random, streams, select({n: f"{n} {w}" for n, w in windows.items()}))
+    query = select({n: f"{n} {w}" for n, w in windows.items()})
+    results = run_at_random(random, streams, query)
     held = {n: f"(SELECT * FROM {n} WHERE {WINDOWS[w].format(n)}) {n}" for n, w in windows.items()}
     expected, before = Counter(), Counter()
     with loaded(streams) as database:
@@ -102,3 +105,33 @@ def test_windows_change_in_time_order_as_in_sqlite(count, random):
             before = rows
     assert Counter(results) == expected
     assert [time for time, *_ in results] == sorted(time for time, *_ in results)
+    assert results == answers(query, **streams)  # No spill changes the order within an instant.
+
+
+CONDITIONS = [
+    "r.v > s.v AND r.v < s.v + 2",
+    "r.k = s.k AND s.v BETWEEN r.v - 1 AND r.v * 2.5",
+    "r.v <= s.v AND s.v <= r.v AND r.k <> 'a'",
+    "r.k = s.k AND s.v > 0",
+    "r.k = s.k OR r.v = 1",
+]
+
+
+@settings(max_examples=settings.default.max_examples // 2)
+@given(random=st.randoms(use_true_random=True))
+def test_left_joins_and_spans_as_in_sqlite(random):
+    streams = random_streams(random, 3)
+    windows = {name: random.choice(list(WINDOWS)) for name in streams}
+    joins = random.choices(["JOIN", "LEFT JOIN"], k=2)
+    query = f"""SELECT r.k, r.v, s.v, t.v FROM {{r}}
+        {joins[0]} {{s}} ON {random.choice(CONDITIONS)} {joins[1]} {{t}} ON t.k = s.k AND t.v = r.v
+        WHERE {random.choice(["TRUE", "s.v IS NULL", "r.v > 0", "t.v IS NULL OR s.v = 1"])}"""
+    script = f"ISTREAM({query.format(**{n: f'{n} {w}' for n, w in windows.items()})})"
+    held = {n: f"(SELECT * FROM {n} WHERE {WINDOWS[w].format(n)}) {n}" for n, w in windows.items()}
+    expected, before = Counter(), Counter()
+    with loaded(streams) as database:
+        for now in range(max(records[-1][2] for records in streams.values()) + 1):
+            rows = Counter(database.execute(query.format(**held), {"now": now}))
+            expected.update((now, *row) for row in (rows - before).elements())
+            before = rows
+    assert Counter(run_at_random(random, streams, script)) == expected

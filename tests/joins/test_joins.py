@@ -6,14 +6,15 @@ import os
 import signal
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 import spex
 from spex.errors import SourceError
-from spex.flow.joining import partition
-from spex.flow.joining.tables import Tables
+from spex.flow.batch import BATCH_ROWS
+from spex.flow.store import Store
 from tests.cli import helpers
 from tests.flow.running import STREAM, Simulation
 
@@ -130,12 +131,11 @@ def test_the_end_of_the_input_is_no_reason_to_expire_what_nobody_sees():
 def test_a_skewed_key_is_read_back_in_parts(monkeypatch):
     most = []
 
-    class Watched(Tables):
-        def add(self, port, key, row):
-            super().add(port, key, row)
-            most.append(len(self.by_port[port][key]))
+    def watched(store, key, place, row, add=Store.add):
+        add(store, key, place, row)
+        most.append(len(store.by_key[key]))
 
-    monkeypatch.setattr(partition, "Tables", Watched)
+    monkeypatch.setattr(Store, "add", watched)
     run = started(max_memory=1 << 20, batch_size=100)
     run.offer("r", *(("hot", n, n) for n in range(10_000)))
     run.offer("s", ("hot", 1, 5000), ("hot", 2, 20_000))
@@ -154,6 +154,37 @@ def test_a_stream_beside_a_table_is_not_stored():
     run.graph.drain()
     run.push("r", ("7", 8, 1))
     assert (run.results[0][0], run.state()) == ((0, 7), 2)
+
+
+def test_a_left_join_with_a_table_is_a_stream_that_keeps_nothing():
+    run = started("CREATE TABLE n (k TEXT, x INT); SELECT v, x FROM r LEFT JOIN n ON r.k = n.k")
+    run.offer("n", ("1", 10), ("1", 11))
+    run.program.input_named("n").inlet.close()
+    run.push("r", *((str(n), n, n) for n in range(100)), (None, 7, 100), (None, 7, 100))
+    assert (run.state(), run.graph.describe().warnings) == (5, [])
+    run.end()
+    assert run.results[0][:4] == [(0, 0, None), (1, 1, 10), (1, 1, 11), (2, 2, None)]
+    assert run.results[0][-2:] == [(100, 7, None)] * 2
+
+
+def test_a_value_between_bounds_meets_only_what_is_near():
+    run = started("SELECT r.v FROM r, s WHERE r.v > s.v AND r.v < s.v + 3")
+    for name in "rs":
+        run.offer(name, *keyed(range(500), 0))
+    run.end()
+    assert len(run.results[0]) == 499 + 498
+    assert counters(run)["memory_to_memory"] <= 4 * 500
+
+
+def test_a_wide_join_gives_its_results_in_pieces():
+    run = started("SELECT r.v FROM r, s")
+    for name in "rs":
+        run.offer(name, *keyed(range(150), 0), ("end", 0, 1))
+    sizes = [0]
+    while run.graph.step():
+        sizes.append(counters(run)["memory_to_memory"])
+    assert sizes[-1] >= 150 * 150
+    assert max(after - before for before, after in pairwise(sizes)) <= 2 * BATCH_ROWS
 
 
 @pytest.mark.parametrize("rare", "st")

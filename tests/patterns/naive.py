@@ -1,6 +1,7 @@
 """MATCH_RECOGNIZE by backtracking over a list of all rows, which are (key, value, time).
 
-A pattern is a letter, ("chain", ...), ("choice", ...) or ("repeat", body, least, most, greedy).
+A pattern is a letter, an anchor, ("chain", ...), ("choice", ...) or
+("repeat", body, least, most, greedy).
 """
 
 from typing import NamedTuple
@@ -33,6 +34,10 @@ class Mapped(NamedTuple):
 
 def ways(pattern, mapped, admits):
     """All the ways to extend a mapping, the preferred first."""
+    if pattern in ("^", "$"):
+        if mapped.end == (0 if pattern == "^" else len(mapped.rows)):
+            yield mapped
+        return
     if isinstance(pattern, str):
         longer = mapped._replace(labels=mapped.labels + pattern)
         if longer.end <= len(mapped.rows) and admits(longer):

@@ -57,7 +57,7 @@ SKIPS = ["PAST LAST ROW"] * 3 + ["TO NEXT ROW"] * 2 + ["TO FIRST B", "TO LAST C"
 def random_pattern(random, depth):
     kind = random.choice(["letter", "chain", "choice", "repeat", "repeat"]) if depth else "letter"
     if kind == "letter":
-        return random.choice("ABC")
+        return random.choice("ABC" * 4 + "^$")
     if kind == "repeat":
         bounds = random.choice(list(QUANTIFIERS))
         return (kind, random_pattern(random, depth - 1), *bounds, random.random() < 0.7)
@@ -81,6 +81,7 @@ def test_matches_are_those_of_backtracking(random):
     if unused := [name for name in "ABC" if name not in written(pattern)]:
         pattern = ("choice", pattern, ("chain", *unused))
     defined = {name: random.choice(list(CONDITIONS)) for name in "ABC"}
+    all_rows = random.random() < 0.3
     skip, within = random.choice(SKIPS), random.choice([None, None, 1, 3])
     times = accumulate(random.choices([0, 1, 1, 2], k=random.randint(0, 14)))
     rows = [(random.choice("xxy"), random.choice([0, 1, 2, 3] * 3 + [None]), t) for t in times]
@@ -88,6 +89,7 @@ def test_matches_are_those_of_backtracking(random):
         f"""{STREAM.format("s", "")} SELECT * FROM s MATCH_RECOGNIZE (
           PARTITION BY k ORDER BY ts
           MEASURES {", ".join(f"{each} AS m{n}" for n, each in enumerate(MEASURES))}
+          {"ALL ROWS" if all_rows else "ONE ROW"} PER MATCH
           AFTER MATCH SKIP {skip} PATTERN {written(pattern)} {f"WITHIN {within}" * bool(within)}
           SUBSET U = (A, C) DEFINE {", ".join(map(" AS ".join, defined.items()))})""",
         batch_size=random.choice([1, 3, 100]),
@@ -97,14 +99,24 @@ def test_matches_are_those_of_backtracking(random):
         key: list(matches([r for r in rows if r[0] == key], pattern, conditions, skip, within))
         for key in "xy"
     }
-    run.offer("s", *rows)
     if any(None in found for found in expected.values()):
+        run.offer("s", *rows)
         with pytest.raises(ScriptError, match="to skip to"):
             run.end()
         return
+    cut = random.randint(0, len(rows))
+    run.offer("s", *rows[:cut])
+    run.reload()
+    run.offer("s", *rows[cut:])
     run.end()
     (results,) = run.results
     assert [time for time, *_ in results] == sorted(time for time, *_ in results)
     for key, found in expected.items():
+        if all_rows:
+            found = [
+                match._replace(labels=match.labels[:length])
+                for match in found
+                for length in range(bool(match.labels), len(match.labels) + 1)
+            ]
         measured = [[measure(match) for measure in MEASURES.values()] for match in found]
-        assert [values for _, k, *values in results if k == key] == measured
+        assert [row[all_rows:][: len(MEASURES)] for _, k, *row in results if k == key] == measured

@@ -43,6 +43,23 @@ def test_permute_and_the_functions_of_a_match():
     assert found == [(1, 1, "high", 1), (4, 2, "low", 0)]
 
 
+@pytest.mark.parametrize(("empty", "count"), [("", 3), ("OMIT EMPTY MATCHES", 2)])
+def test_all_rows_per_match(empty, count):
+    clauses = f"""ORDER BY ts MEASURES SUM(v) AS so_far, FINAL SUM(v) AS total, CLASSIFIER()
+        ALL ROWS PER MATCH {empty} PATTERN (A* B?) DEFINE A AS v = 1, B AS v = 2"""
+    rows = [(1, 0, 1, 3, "A", "x", 1), (1, 10**6, 3, 3, "B", "x", 2)]
+    rows += [(2, 2 * 10**6, None, None, None, "x", 5)]
+    assert answers(query(clauses), s=series(1, 2, 5)) == rows[:count]
+
+
+@pytest.mark.parametrize("function", ["SUM", "AVG", "VARIANCE"])
+def test_aggregates_are_those_of_select(function):
+    total = f"{function}(v / 10.0)"
+    (*_, (_, selected)) = answers(f"SELECT RSTREAM({total}) FROM s", s=series(1, 2, 3))
+    assert answers(query(f"MEASURES {total} PATTERN (A+)"), s=series(1, 2, 3)) == [(2, selected)]
+    assert function != "SUM" or selected == 0.6
+
+
 def test_a_match_comes_when_it_is_decided():
     run = started(
         "PARTITION BY k MEASURES COUNT(*) PATTERN (A+) WITHIN INTERVAL '10' SECOND "
@@ -99,9 +116,9 @@ def test_within_needs_the_time_that_the_pattern_is_ordered_by():
 @pytest.mark.parametrize(
     ("clauses", "message"),
     [
-        ("MEASURES v ALL ROWS PER MATCH PATTERN (A)", "ALL ROWS PER MATCH is not supported"),
-        ("MEASURES v PATTERN (^ A)", "anchors"),
-        ("MEASURES v PATTERN (A {- B -})", "belongs to ALL ROWS"),
+        ("MEASURES v ALL ROWS PER MATCH PATTERN (A)", "another column v"),
+        ("ALL ROWS PER MATCH WITH UNMATCHED ROWS PATTERN (A)", "not supported"),
+        ("MEASURES v PATTERN (A {- B -})", "measure CLASSIFIER"),
         ("ORDER BY ts DESC MEASURES v PATTERN (A)", "backwards"),
         ("MEASURES v PATTERN (A) DEFINE A AS NEXT(v) > 1", "NEXT is not supported"),
         ("MEASURES v PATTERN (A{3,2})", "at least 3"),
@@ -112,7 +129,7 @@ def test_within_needs_the_time_that_the_pattern_is_ordered_by():
         ("MEASURES SUM(A.v + B.v) PATTERN (A B)", "of one variable"),
         ("MEASURES SUM(PREV(v)) PATTERN (A)", "do not nest"),
         ("MEASURES PREV(v, v) PATTERN (A)", "a number of rows"),
-        ("MEASURES v PATTERN (A) DEFINE A AS STDDEV(v) > 1", "aggregates of DEFINE"),
+        ("MEASURES v PATTERN (A) DEFINE A AS SUM(DISTINCT v) > 1", "aggregates of DEFINE"),
         ("MEASURES A.v, B.v PATTERN (A B)", "another column v"),
         ("MEASURES v AS w PATTERN A B", "stands in parentheses"),
         ("MEASURES v", "needs a PATTERN"),

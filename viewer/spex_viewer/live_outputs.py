@@ -7,7 +7,7 @@ from typing import Any, cast
 from spex.flow.ad_hoc import AdHocQuery
 from spex.flow.batch import Batch
 from spex.flow.box import Box
-from spex.flow.columns import Type
+from spex.flow.columns import TIMES, Type
 from spex.flow.operators.sources import NEWEST_RESULTS, Sink
 from spex.flow.shedding.outputs import RatedOutput
 from spex.output.values import timestamp_text
@@ -53,4 +53,6 @@ def _cell(value: Any, type: Type) -> str | None:
         return None
     if isinstance(value, bool):
         return str(value).lower()
-    return timestamp_text(value) if type is Type.TIMESTAMP else shortened(str(value), _LONGEST_CELL)
+    if type in TIMES:
+        return timestamp_text(value)[: 10 if type is Type.DATE else None]
+    return shortened(str(value), _LONGEST_CELL)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from random import Random
 from typing import Any, Literal, NamedTuple
 
 from spex.flow.accumulators import exact, sketches
 from spex.flow.accumulators.exact import Accumulator
-from spex.flow.columns import Type
+from spex.flow.columns import NUMBERS, TIMES, Column, Type
 from spex.flow.formula import Formula
 
-_NUMBERS = (Type.INTEGER, Type.DOUBLE)
+_LISTED = (*NUMBERS, Type.TEXT, Type.BOOLEAN)
 
 
 class Function(NamedTuple):
@@ -27,67 +26,60 @@ class Function(NamedTuple):
 @dataclass(frozen=True)
 class Call:
     function: Function
-    argument: Formula | None  # None for COUNT(*)
+    argument: Formula  # TRUE for COUNT(*)
     distinct: bool = False
     parameter: Any = None
     text: str = field(default="", compare=False)
 
-    @property
-    def argument_type(self) -> Type:
-        return self.argument.type if self.argument else Type.ANY
+    def as_column(self, name: str) -> Column:
+        result = self.function.result
+        return Column(name, result) if result else self.argument.as_column(name)
 
-    @property
-    def type(self) -> Type:
-        return self.function.result or self.argument_type
-
-    def start(self, deletes: bool) -> Accumulator:
+    def accumulator(self, deletes: bool) -> Accumulator:
         accumulator = ((deletes and self.function.changing) or self.function.growing)(self)
         return exact.Distinct(accumulator) if self.distinct else accumulator
 
 
-def _sample_of_all(call: Call) -> Accumulator:
-    def draw(counts: Any) -> tuple[Any, ...]:
-        size = min(call.parameter, counts.total())
-        return tuple(_RANDOM.sample(list(counts), size, counts=counts.values())) if size else ()
-
-    return exact.Counted(draw)
+def _scale(call: Call) -> int | None:
+    return call.argument.scale if call.argument.type is Type.DECIMAL else None
 
 
-_RANDOM = Random()
 FUNCTIONS = {
     "COUNT": Function(lambda _: exact.Count(), result=Type.INTEGER),
-    "SUM": Function(lambda _: exact.Sum(), takes=_NUMBERS),
-    "AVG": Function(lambda _: exact.Average(), result=Type.DOUBLE, takes=_NUMBERS),
+    "SUM": Function(lambda call: exact.Sum(_scale(call)), takes=NUMBERS),
+    "AVG": Function(lambda call: exact.Average(_scale(call)), None, Type.DOUBLE, NUMBERS),
     "MIN": Function(lambda _: exact.Extreme(min), lambda _: exact.Ranked(0)),
     "MAX": Function(lambda _: exact.Extreme(max), lambda _: exact.Ranked(1)),
-    "VARIANCE": Function(lambda _: exact.Variance(), result=Type.DOUBLE, takes=_NUMBERS),
-    "STDDEV": Function(lambda _: exact.Deviation(), result=Type.DOUBLE, takes=_NUMBERS),
+    "VARIANCE": Function(
+        lambda c: exact.Variance(exact.Sum(_scale(c))), None, Type.DOUBLE, NUMBERS
+    ),
+    "STDDEV": Function(lambda c: exact.Deviation(exact.Sum(_scale(c))), None, Type.DOUBLE, NUMBERS),
     "APPROX_COUNT_DISTINCT": Function(
         lambda _: sketches.DistinctSketch(),
-        lambda _: exact.Counted(len),
+        lambda _: exact.Distinct(exact.Count()),
         Type.INTEGER,
         error=sketches.DISTINCT_ERROR,
     ),
     "APPROX_QUANTILE": Function(
-        lambda call: sketches.QuantileSketch(call.parameter, call.argument_type),
+        lambda c: sketches.QuantileSketch(c.parameter, c.argument.type, c.argument.scale),
         lambda call: exact.Ranked(call.parameter),
-        takes=(*_NUMBERS, Type.TIMESTAMP),
+        takes=(*NUMBERS, *TIMES),
         parameter="share",
         error=sketches.QUANTILE_ERROR,
     ),
     "APPROX_TOP_K": Function(
         lambda call: sketches.FrequentSketch(call.parameter),
-        lambda call: exact.Counted(lambda all: sketches.most_frequent(all.items(), call.parameter)),
+        lambda call: exact.Commonest(call.parameter),
         Type.LIST,
-        (*_NUMBERS, Type.TEXT, Type.BOOLEAN),
+        _LISTED,
         "count",
         sketches.FREQUENT_ERROR,
     ),
     "RESERVOIR_SAMPLE": Function(
-        lambda call: sketches.Reservoir(call.parameter, _RANDOM),
-        _sample_of_all,
+        lambda call: sketches.Reservoir(call.parameter),
+        lambda call: sketches.ChangingReservoir(call.parameter),
         Type.LIST,
-        (*_NUMBERS, Type.TEXT, Type.BOOLEAN),
+        _LISTED,
         "count",
         sketches.SAMPLE_ERROR,
     ),

@@ -1,251 +1,293 @@
-"""Running totals with exact answers. None is ever given a null."""
+"""Running totals with exact answers."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from math import ceil, copysign, fsum, inf, isfinite, sqrt
-from typing import Any, Self
+from functools import reduce
+from math import ceil, inf, isfinite, lcm, sqrt
+from typing import Any, ClassVar
+
+from spex.flow.kernels import condensed
+from spex.flow.scalars import EXACT
 
 
+@dataclass(frozen=True)
 class Accumulator:
-    """One that is made for a relation that only grows needs no `remove`; others need no `merge`."""
+    """It keeps no total itself. A method takes one, and gives it back changed or replaced.
 
-    def add(self, value: Any) -> None:
+    No value is null. On a relation that only grows it needs no `remove`; on others, no `merge`.
+    """
+
+    empty: ClassVar[Any] = None
+    is_small: ClassVar[bool] = False  # its totals never change, and can be hashed
+
+    def start(self, name: object) -> Any:
+        """`name` tells this total from the others, as a seed."""
+        return self.empty
+
+    def add(self, total: Any, value: Any) -> Any:
         raise NotImplementedError
 
-    def add_all(self, values: Sequence[Any]) -> None:
-        for value in values:
-            self.add(value)
+    def add_all(self, total: Any, values: Sequence[Any]) -> Any:
+        return reduce(self.add, values, total)
 
-    def remove(self, value: Any) -> None:
+    def remove(self, total: Any, value: Any) -> Any:
         raise NotImplementedError
 
-    def merge(self, other: Self) -> None:
+    def merge(self, total: Any, other: Any) -> Any:
+        """`other` stays as it is."""
         raise NotImplementedError
 
-    def result(self) -> Any:
-        raise NotImplementedError
+    def result(self, total: Any) -> Any:
+        return total
+
+    def dump(self, total: Any) -> Any:
+        """As plain data, for a checkpoint."""
+        return total
+
+    def load(self, dumped: Any) -> Any:
+        return dumped
 
 
 class Count(Accumulator):
-    count = 0
+    empty, is_small = 0, True
 
-    def add(self, value: Any) -> None:
-        self.count += 1
+    def add(self, total: Any, value: Any) -> Any:
+        return total + 1
 
-    def add_all(self, values: Sequence[Any]) -> None:
-        self.count += len(values)
+    def add_all(self, total: Any, values: Sequence[Any]) -> Any:
+        return total + len(values)
 
-    def remove(self, value: Any) -> None:
-        self.count -= 1
+    def remove(self, total: Any, value: Any) -> Any:
+        return total - 1
 
-    def merge(self, other: Self) -> None:
-        self.count += other.count
-
-    def result(self) -> Any:
-        return self.count
+    def merge(self, total: Any, other: Any) -> Any:
+        return total + other
 
 
+@dataclass(frozen=True)
 class Sum(Accumulator):
-    """A fraction over a power of two. So a huge value that has left the window leaves no trace."""
+    """A fraction. So a huge value that has left the window leaves no trace.
 
-    def __init__(self) -> None:
-        self.count = self.numerator = 0
-        self.denominator = 1
-        self._is_whole = True
-        self._infinite: dict[float, int] = {}
+    A total is the count, the numerator, the denominator, and the counts of inf and of -inf. The
+    denominator is 1 only while all values have been integers.
+    """
 
-    def add(self, value: Any, sign: int = 1) -> None:
-        self.count += sign
+    scale: int | None = None  # for a DECIMAL
+    empty, is_small = (0, 0, 1, 0, 0), True
+
+    def add(self, total: Any, value: Any, sign: int = 1) -> Any:
+        count, sum, unit, highs, lows = total
         if isinstance(value, int):
-            self.numerator += sign * value * self.denominator
-        elif isfinite(value):
-            self._is_whole = False
-            numerator, denominator = float(value).as_integer_ratio()
-            self.add_fraction(sign * numerator, denominator)
-        else:
-            for each in (inf, -inf) if value != value else (value,):
-                self._infinite[each] = self._infinite.get(each, 0) + sign
+            return count + sign, sum + sign * value * unit, unit, highs, lows
+        if self.scale is None and not isfinite(value := float(value)):
+            return self.merge(total, (sign, 0, 2, sign * (not value < 0), sign * (not value > 0)))
+        numerator, denominator = value.as_integer_ratio()
+        return self.merge(total, (sign, 2 * sign * numerator, 2 * denominator, 0, 0))
 
-    def add_all(self, values: Sequence[Any]) -> None:
-        total = sum(values)
-        if isinstance(total, int):
-            parts: list[float] = [total]
-        elif abs(total) < 1e300:  # then `fsum` gives the exact sum in two or three parts
-            rest, parts = list(values), [0.0]
-            while part := fsum(rest):
-                parts.append(part)
-                rest.append(-part)
-        else:
-            parts = list(values)
-        self.count += len(values) - len(parts)
-        super().add_all(parts)
+    def add_all(self, total: Any, values: Sequence[Any]) -> Any:
+        if self.scale is not None:
+            parts: Sequence[Any] = [reduce(EXACT.add, values)]
+        elif not (isinstance(values[0], int) and isinstance((parts := [sum(values)])[0], int)):
+            parts = condensed(values)
+        return (total[0] + len(values), *super().add_all(total, parts)[1:])
 
-    def add_fraction(self, numerator: int, denominator: int) -> None:
-        if denominator > self.denominator:
-            self.numerator *= denominator // self.denominator
-            self.denominator = denominator
-        self.numerator += numerator * (self.denominator // denominator)
+    def remove(self, total: Any, value: Any) -> Any:
+        return self.add(total, value, -1)
 
-    def remove(self, value: Any) -> None:
-        self.add(value, -1)
+    def merge(self, total: Any, other: Any) -> Any:
+        unit = lcm(total[2], other[2])
+        sum = total[1] * (unit // total[2]) + other[1] * (unit // other[2])
+        return total[0] + other[0], sum, unit, total[3] + other[3], total[4] + other[4]
 
-    def merge(self, other: Self) -> None:
-        self.count += other.count
-        self._is_whole &= other._is_whole
-        for value, count in other._infinite.items():
-            self._infinite[value] = self._infinite.get(value, 0) + count
-        self.add_fraction(other.numerator, other.denominator)
+    def result(self, total: Any) -> Any:
+        count, sum, unit, _, _ = total
+        if count and self.scale is not None:
+            return EXACT.scaleb(sum * 10**self.scale // unit, -self.scale)
+        return sum if count and unit == 1 else _divided(total, 1)
 
-    def result(self) -> Any:
-        return (
-            self.numerator if self.count and self._is_whole and not self._infinite else self.per(1)
-        )
 
-    def per(self, divisor: int) -> float | None:
-        if infinite := [value for value, count in self._infinite.items() if count]:
-            return infinite[0] if len(infinite) == 1 else None
-        try:
-            return self.numerator / (self.denominator * divisor) if self.count else None
-        except OverflowError:
-            return copysign(inf, (self.numerator > 0) - 0.5)
+def _divided(total: Any, divisor: int) -> float | None:
+    count, sum, unit, highs, lows = total
+    if highs or lows:
+        return None if highs and lows else inf if highs else -inf
+    try:
+        return sum / (unit * divisor) if count else None
+    except OverflowError:
+        return inf if sum > 0 else -inf
 
 
 class Average(Sum):
-    def result(self) -> Any:
-        return self.per(self.count)
+    def result(self, total: Any) -> Any:
+        return _divided(total, total[0])
 
 
+@dataclass(frozen=True)
 class Variance(Accumulator):
-    """Of a sample."""
+    """Of a sample. A total is that of the values, and that of their squares."""
 
-    def __init__(self) -> None:
-        self._values, self._squares = Sum(), Sum()
+    sums: Sum
+    empty, is_small = (Sum.empty, Sum.empty), True
 
-    def add(self, value: Any, sign: int = 1) -> None:
-        self._values.add(value, sign)
-        if isfinite(value):
-            numerator, denominator = value.as_integer_ratio()
-            self._squares.add_fraction(sign * numerator**2, denominator**2)
+    def add(self, total: Any, value: Any, sign: int = 1) -> Any:
+        _, sum, unit, _, _ = term = self.sums.add(Sum.empty, value, sign)
+        return self.merge(total, (term, (0, sign * sum**2, unit**2, 0, 0)))
 
-    def remove(self, value: Any) -> None:
-        self.add(value, -1)
+    def remove(self, total: Any, value: Any) -> Any:
+        return self.add(total, value, -1)
 
-    def merge(self, other: Self) -> None:
-        self._values.merge(other._values)
-        self._squares.merge(other._squares)
+    def merge(self, total: Any, other: Any) -> Any:
+        return tuple(map(self.sums.merge, total, other))
 
-    def result(self) -> Any:
-        count, mean = self._values.count, self._values.per(self._values.count)
-        if count < 2 or mean is None or not isfinite(mean):
+    def result(self, total: Any) -> Any:
+        count, _, _, highs, lows = total[0]
+        if count < 2 or highs or lows:
             return None
-        total, squares = (
-            Fraction(s.numerator, s.denominator) for s in (self._values, self._squares)
-        )
-        variance = (squares - total**2 / count) / (count - 1)
+        sum, squares = (Fraction(each[1], each[2]) for each in total)
+        variance = (squares - sum**2 / count) / (count - 1)
         return float(variance) if variance < 1e308 else inf
 
 
 class Deviation(Variance):
-    def result(self) -> Any:
-        variance = super().result()
+    def result(self, total: Any) -> Any:
+        variance = super().result(total)
         return variance and sqrt(variance)
 
 
+@dataclass(frozen=True)
 class Extreme(Accumulator):
-    def __init__(self, pick: Callable[..., Any]) -> None:
-        self._pick = pick
-        self._best: Any = None
+    pick: Callable[..., Any]
+    is_small = True
 
-    def add(self, value: Any) -> None:
-        self._best = value if self._best is None else self._pick(self._best, value)
+    def add(self, total: Any, value: Any) -> Any:
+        return value if total is None else self.pick(total, value)
 
-    def add_all(self, values: Sequence[Any]) -> None:
-        self.add(self._pick(values))
+    def add_all(self, total: Any, values: Sequence[Any]) -> Any:
+        return self.add(total, self.pick(values))
 
-    def merge(self, other: Self) -> None:
-        if other._best is not None:
-            self.add(other._best)
-
-    def result(self) -> Any:
-        return self._best
+    def merge(self, total: Any, other: Any) -> Any:
+        return total if other is None else self.add(total, other)
 
 
+def sorted_list(values: Sequence[Any] = ()) -> Any:
+    from sortedcontainers import SortedList
+
+    return SortedList(values)
+
+
+@dataclass(frozen=True)
 class Ranked(Accumulator):
     """The least value that a share of all values do not exceed: 0 for MIN, and 1 for MAX."""
 
-    def __init__(self, share: float) -> None:
-        from sortedcontainers import SortedList
+    share: float
 
-        self._share = share
-        self._values = SortedList()
+    def start(self, name: object) -> Any:
+        return sorted_list()
 
-    def add(self, value: Any) -> None:
-        self._values.add(value)
+    def add(self, total: Any, value: Any) -> Any:
+        total.add(value)
+        return total
 
-    def remove(self, value: Any) -> None:
-        self._values.remove(value)
+    def remove(self, total: Any, value: Any) -> Any:
+        total.remove(value)
+        return total
 
-    def result(self) -> Any:
-        values = self._values
-        return values[max(ceil(self._share * len(values)) - 1, 0)] if values else None
+    def result(self, total: Any) -> Any:
+        return total[max(ceil(self.share * len(total)) - 1, 0)] if total else None
+
+    def dump(self, total: Any) -> Any:
+        return list(total)
+
+    def load(self, dumped: Any) -> Any:
+        return sorted_list(dumped)
 
 
+def recount(counts: dict[Any, int], value: Any, change: int) -> int:
+    """Gives the new count. One of 0 is not kept."""
+    if count := counts.get(value, 0) + change:
+        counts[value] = count
+    else:
+        del counts[value]
+    return count
+
+
+@dataclass(frozen=True)
 class Distinct(Accumulator):
     """Shows each value once to another accumulator."""
 
-    def __init__(self, inner: Accumulator) -> None:
-        self._inner = inner
-        self._counts: Counter[Any] = Counter()
+    inner: Accumulator
 
-    def add(self, value: Any) -> None:
-        self._counts[value] += 1
-        if self._counts[value] == 1:
-            self._inner.add(value)
+    def start(self, name: object) -> Any:
+        return {}, self.inner.start(name)
 
-    def remove(self, value: Any) -> None:
-        self._counts[value] -= 1
-        if not self._counts[value]:
-            del self._counts[value]
-            self._inner.remove(value)
+    def add(self, total: Any, value: Any) -> Any:
+        counts, inner = total
+        return (counts, self.inner.add(inner, value)) if recount(counts, value, 1) == 1 else total
 
-    def merge(self, other: Self) -> None:
-        self.add_all(list(other._counts))
+    def remove(self, total: Any, value: Any) -> Any:
+        counts, inner = total
+        return total if recount(counts, value, -1) else (counts, self.inner.remove(inner, value))
 
-    def result(self) -> Any:
-        return self._inner.result()
+    def merge(self, total: Any, other: Any) -> Any:
+        return self.add_all(total, other[0])
 
+    def result(self, total: Any) -> Any:
+        return self.inner.result(total[1])
 
-class Counted(Accumulator):
-    """Any function of the values and of how often each is there."""
+    def dump(self, total: Any) -> Any:
+        return total[0], self.inner.dump(total[1])
 
-    def __init__(self, function: Callable[[Counter[Any]], Any]) -> None:
-        self._function = function
-        self._counts: Counter[Any] = Counter()
-
-    def add(self, value: Any) -> None:
-        self._counts[value] += 1
-
-    def remove(self, value: Any) -> None:
-        self._counts[value] -= 1
-        if not self._counts[value]:
-            del self._counts[value]
-
-    def result(self) -> Any:
-        return self._function(self._counts)
+    def load(self, dumped: Any) -> Any:
+        return dumped[0], self.inner.load(dumped[1])
 
 
+@dataclass(frozen=True)
+class Commonest(Accumulator):
+    """The most frequent values, each with its count. A total is the counts and their ranking."""
+
+    size: int
+
+    def start(self, name: object) -> Any:
+        return self.load({})
+
+    def add(self, total: Any, value: Any, sign: int = 1) -> Any:
+        counts, ranking = total
+        if before := counts.get(value):
+            ranking.remove((-before, value))
+        if count := recount(counts, value, sign):
+            ranking.add((-count, value))
+        return total
+
+    def remove(self, total: Any, value: Any) -> Any:
+        return self.add(total, value, -1)
+
+    def result(self, total: Any) -> Any:
+        return tuple((value, -rank) for rank, value in total[1][: self.size])
+
+    def dump(self, total: Any) -> Any:
+        return total[0]
+
+    def load(self, dumped: Any) -> Any:
+        return dumped, sorted_list([(-count, value) for value, count in dumped.items()])
+
+
+@dataclass(frozen=True)
 class Collected(Accumulator):
     """A user's function of the list of all values."""
 
-    def __init__(self, function: Callable[[list[Any]], Any]) -> None:
-        self._function = function
-        self._values: list[Any] = []
+    function: Callable[[list[Any]], Any]
 
-    def add(self, value: Any) -> None:
-        self._values.append(value)
+    def start(self, name: object) -> Any:
+        return []
 
-    def result(self) -> Any:
-        return self._function(self._values)
+    def add(self, total: Any, value: Any) -> Any:
+        return self.merge(total, [value])
+
+    def merge(self, total: Any, other: Any) -> Any:
+        total += other
+        return total
+
+    def result(self, total: Any) -> Any:
+        return self.function(list(total))

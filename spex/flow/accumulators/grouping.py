@@ -2,70 +2,70 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from spex.flow.accumulators.calls import Call
-from spex.flow.accumulators.exact import Accumulator
 from spex.flow.batch import Batch
 from spex.flow.columns import Row
-from spex.flow.formula import Formula, keys_over, listed
+from spex.flow.formula import Formula, keys_over, listed, rows_over
+from spex.flow.kernels import grouped
 
-
-class Group:
-    __slots__ = ("accumulators", "size")
-
-    def __init__(self, accumulators: list[Accumulator]) -> None:
-        self.accumulators = accumulators
-        self.size = 0
-
-    def change(self, values: Row, sign: int) -> None:
-        self.size += sign
-        for accumulator, value in zip(self.accumulators, values, strict=True):
-            if value is None:
-                continue
-            if sign > 0:
-                accumulator.add(value)
-            else:
-                accumulator.remove(value)
-
-    def merge(self, other: Group) -> None:
-        self.size += other.size
-        for mine, theirs in zip(self.accumulators, other.accumulators, strict=True):
-            mine.merge(theirs)
+Groups: TypeAlias = dict[Any, list[Any]]  # for each key, a total for each call
 
 
 class Grouping:
     def __init__(self, keys: tuple[Formula, ...], calls: tuple[Call, ...], deletes: bool) -> None:
         self.keys, self._calls, self._deletes = keys, calls, deletes
+        self._accumulators = [call.accumulator(deletes) for call in calls]
+        self._arguments = list(dict.fromkeys(call.argument for call in calls))
+        self._places = [self._arguments.index(call.argument) for call in calls]
 
-    def new(self) -> Group:
-        return Group([call.start(self._deletes) for call in self._calls])
+    def new(self, name: object = ()) -> list[Any]:
+        return [each.start((name, at)) for at, each in enumerate(self._accumulators)]
 
-    def row(self, key: Any, group: Group) -> Row:
-        results = tuple([accumulator.result() for accumulator in group.accumulators])
-        return ((key,) if len(self.keys) == 1 else key) + results
+    def row(self, key: Any, totals: list[Any]) -> Row:
+        results = [each.result(totals[at]) for at, each in enumerate(self._accumulators)]
+        return (key, *results) if len(self.keys) == 1 else (*key, *results)
 
-    def arguments_by_row(self, batch: Batch) -> Iterable[Row]:
-        columns = [_values(call.argument, batch) for call in self._calls]
-        return zip(*columns, strict=True) if columns else [()] * len(batch)
+    def arguments_by_row(self, batch: Batch) -> Sequence[Row]:
+        return rows_over([call.argument for call in self._calls], batch)
 
-    def add_batch(self, groups: Mapping[Any, Group], batch: Batch) -> None:
-        """With no Python code per tuple. `groups` makes those that it lacks."""
+    def change(self, totals: list[Any], values: Row, sign: int) -> None:
+        for at, each in enumerate(self._accumulators):
+            if (value := values[at]) is not None:
+                totals[at] = (each.add if sign > 0 else each.remove)(totals[at], value)
+
+    def add_batch(self, groups: Groups, batch: Batch, name: object = ()) -> None:
+        """With no Python code for each tuple. `name` tells these groups from others."""
         keys = keys_over(self.keys, batch)
-        arguments = dict.fromkeys(call.argument for call in self._calls if call.argument)
-        grouped = {each: _by_key(keys, each.over(batch)) for each in arguments}
-        some = next(iter(grouped.values()), None)
-        sizes = {key: len(values) for key, values in some.items()} if some else Counter(keys)
-        for key, size in sizes.items():
-            group = groups[key]
-            group.size += size
-            for call, accumulator in zip(self._calls, group.accumulators, strict=True):
-                if call.argument is None:
-                    accumulator.add_all(range(size))
-                elif values := _without_nulls(grouped[call.argument][key]):
-                    accumulator.add_all(values)
+        columns = [grouped(keys, argument.over(batch)) for argument in self._arguments]
+        for key in columns[0] if columns else keys:
+            if (totals := groups.get(key)) is None:
+                totals = groups[key] = self.new((name, key))
+            for at, each in enumerate(self._accumulators):
+                if values := columns[self._places[at]][key]:
+                    totals[at] = each.add_all(totals[at], values)
+
+    def merged(self, parts: Sequence[Groups]) -> Groups:
+        if len(parts) == 1:
+            return parts[0]
+        groups: Groups = {}
+        for part in parts:
+            for key, others in part.items():
+                if (totals := groups.get(key)) is None:
+                    totals = groups[key] = self.new(key)
+                for at, each in enumerate(self._accumulators):
+                    totals[at] = each.merge(totals[at], others[at])
+        return groups
+
+    def dump(self, groups: Groups) -> Groups:
+        pairs = list(enumerate(self._accumulators))
+        return {key: [each.dump(old[at]) for at, each in pairs] for key, old in groups.items()}
+
+    def load(self, dumped: Groups) -> Groups:
+        pairs = list(enumerate(self._accumulators))
+        return {key: [each.load(old[at]) for at, each in pairs] for key, old in dumped.items()}
 
     def label(self) -> str:
         calls = ", ".join(call.text for call in self._calls)
@@ -81,17 +81,3 @@ class Grouping:
     def error(self) -> str | None:
         errors = [f"{c.text}: {c.function.error}" for c in self._calls if c.function.error]
         return "; ".join(errors) or None
-
-
-def _values(argument: Formula | None, batch: Batch) -> Sequence[Any]:
-    return argument.over(batch) if argument else range(len(batch))
-
-
-def _by_key(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, list[Any]]:
-    lists: dict[Any, list[Any]] = defaultdict(list)
-    deque(map(list.append, map(lists.__getitem__, keys), values), maxlen=0)
-    return lists
-
-
-def _without_nulls(values: list[Any]) -> list[Any]:
-    return values if all(values) else [value for value in values if value is not None]

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from random import Random
-from typing import Any, Self
+from bisect import insort
+from dataclasses import dataclass
+from decimal import Decimal
+from heapq import nsmallest
+from operator import itemgetter, neg
+from typing import Any
 
 from spex.extras import require
-from spex.flow.accumulators.exact import Accumulator
+from spex.flow.accumulators.exact import Accumulator, recount, sorted_list
 from spex.flow.columns import Type
+from spex.flow.scalars import rescaled
 
 _HLL_BITS = 12
 _KLL_SIZE = 200
-_FREQUENT_BITS = 10
+_COUNTERS = 384
+_WORD = (1 << 64) - 1
 
 DISTINCT_ERROR = "within 3.3% of the distinct count, with 95% confidence"
 QUANTILE_ERROR = "a value whose rank is off by at most 1.33% of all values, with 99% confidence"
@@ -27,84 +32,152 @@ def library() -> Any:
 class DistinctSketch(Accumulator):
     """HyperLogLog."""
 
-    def __init__(self) -> None:
-        self._sketch = library().hll_sketch(_HLL_BITS)
+    def start(self, name: object) -> Any:
+        return library().hll_sketch(_HLL_BITS)
 
-    def add(self, value: Any) -> None:
-        self._sketch.update(repr(value))  # the library skips "", and has no integers over 64 bits
+    def add(self, total: Any, value: Any) -> Any:
+        total.update(repr(value))  # the library skips "", and has no integers over 64 bits
+        return total
 
-    def merge(self, other: Self) -> None:
+    def merge(self, total: Any, other: Any) -> Any:
         union = library().hll_union(_HLL_BITS)
-        union.update(self._sketch)
-        union.update(other._sketch)
-        self._sketch = union.get_result()
+        union.update(total)
+        union.update(other)
+        return union.get_result()
 
-    def result(self) -> Any:
-        return round(self._sketch.get_estimate())
+    def result(self, total: Any) -> Any:
+        return round(total.get_estimate())
+
+    def dump(self, total: Any) -> Any:
+        return total.serialize_updatable()
+
+    def load(self, dumped: Any) -> Any:
+        return library().hll_sketch.deserialize(dumped)
 
 
+@dataclass(frozen=True)
 class QuantileSketch(Accumulator):
     """KLL."""
 
-    def __init__(self, share: float, type: Type) -> None:
-        self._share = share
-        self._convert = int if type in (Type.INTEGER, Type.TIMESTAMP) else float
-        self._sketch = library().kll_doubles_sketch(_KLL_SIZE)
+    share: float
+    type: Type
+    scale: int
 
-    def add(self, value: Any) -> None:
-        self._sketch.update(float(value))
+    def start(self, name: object) -> Any:
+        return library().kll_doubles_sketch(_KLL_SIZE)
 
-    def merge(self, other: Self) -> None:
-        self._sketch.merge(other._sketch)
+    def add(self, total: Any, value: Any) -> Any:
+        total.update(float(value))
+        return total
 
-    def result(self) -> Any:
-        if self._sketch.is_empty():
-            return None
-        return self._convert(self._sketch.get_quantile(self._share, True))
+    def merge(self, total: Any, other: Any) -> Any:
+        total.merge(other)
+        return total
+
+    def result(self, total: Any) -> Any:
+        value = None if total.is_empty() else total.get_quantile(self.share, True)
+        if value is None or self.type in (Type.DOUBLE, Type.ANY):
+            return value
+        return rescaled(Decimal(value), self.scale) if self.type is Type.DECIMAL else int(value)
+
+    def dump(self, total: Any) -> Any:
+        return total.serialize()
+
+    def load(self, dumped: Any) -> Any:
+        return library().kll_doubles_sketch.deserialize(dumped)
 
 
+@dataclass(frozen=True)
 class FrequentSketch(Accumulator):
-    """Misra and Gries's counters."""
+    """Misra and Gries's counters. A total is the counters, and the most that any has lost.
 
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._sketch = library().frequent_items_sketch(_FREQUENT_BITS)
+    A purge takes as much from at least `_COUNTERS` of them, so that loss is at most 1/384 of all
+    values. DataSketches has the same, but its merge forgets the loss of a sketch with no counters.
+    """
 
-    def add(self, value: Any) -> None:
-        self._sketch.update(value)
+    size: int
 
-    def merge(self, other: Self) -> None:
-        self._sketch.merge(other._sketch)
+    def start(self, name: object) -> Any:
+        return {}, 0
 
-    def result(self) -> Any:
-        all_tracked = library().frequent_items_error_type.NO_FALSE_NEGATIVES
-        found = self._sketch.get_frequent_items(all_tracked)
-        return most_frequent(((item, upper) for item, _, _, upper in found), self._count)
+    def add(self, total: Any, value: Any) -> Any:
+        recount(total[0], value, 1)
+        return self._purged(*total)
+
+    def merge(self, total: Any, other: Any) -> Any:
+        for value, count in other[0].items():
+            recount(total[0], value, count)
+        return self._purged(total[0], total[1] + other[1])
+
+    def _purged(self, counts: dict[Any, int], lost: int) -> Any:
+        if len(counts) <= 2 * _COUNTERS:
+            return counts, lost
+        cut = sorted(counts.values())[-_COUNTERS]
+        return {value: count - cut for value, count in counts.items() if count > cut}, lost + cut
+
+    def result(self, total: Any) -> Any:
+        counts, lost = total
+        ranks = nsmallest(self.size, zip(map(neg, counts.values()), counts, strict=True))
+        return tuple((value, lost - rank) for rank, value in ranks)
 
 
-def most_frequent(counts: Iterable[tuple[Any, int]], count: int) -> tuple[tuple[Any, int], ...]:
-    return tuple(sorted(counts, key=lambda pair: (-pair[1], pair[0]))[:count])
-
-
+@dataclass(frozen=True)
 class Reservoir(Accumulator):
-    """The values that drew the lowest random numbers. So two reservoirs merge without bias."""
+    """The values that drew the lowest random numbers. So two reservoirs merge without bias.
 
-    def __init__(self, size: int, random: Random) -> None:
-        self._size, self._random = size, random
-        self._drawn: list[tuple[float, Any]] = []
-        self._limit = 1.0
+    A total is the state of its own generator, and the numbers with their values.
+    """
 
-    def add(self, value: Any) -> None:
-        if (number := self._random.random()) < self._limit:
-            self._keep([(number, value)])
+    size: int
 
-    def merge(self, other: Self) -> None:
-        self._keep(other._drawn)
+    def start(self, name: object) -> Any:
+        from hashlib import blake2b
 
-    def _keep(self, drawn: list[tuple[float, Any]]) -> None:
-        self._drawn = sorted(self._drawn + drawn, key=lambda pair: pair[0])[: self._size]
-        if len(self._drawn) == self._size:
-            self._limit = self._drawn[-1][0]
+        return int.from_bytes(blake2b(ascii(name).encode(), digest_size=8).digest()), []
 
-    def result(self) -> Any:
-        return tuple(value for _, value in self._drawn)
+    def add(self, total: Any, value: Any) -> Any:
+        (seed, number), drawn = _draw(total[0]), total[1]
+        if len(drawn) < self.size or number < drawn[-1][0]:
+            insort(drawn, (number, value), key=itemgetter(0))
+            del drawn[self.size :]
+        return seed, drawn
+
+    def merge(self, total: Any, other: Any) -> Any:
+        return total[0], sorted(total[1] + other[1], key=itemgetter(0))[: self.size]
+
+    def result(self, total: Any) -> Any:
+        return tuple(value for _, value in total[1][: self.size])
+
+
+class ChangingReservoir(Reservoir):
+    """It keeps all that was drawn, and also the numbers of each value."""
+
+    def start(self, name: object) -> Any:
+        return super().start(name)[0], sorted_list(), {}
+
+    def add(self, total: Any, value: Any) -> Any:
+        (seed, number), (_, drawn, numbers) = _draw(total[0]), total
+        drawn.add((number, value))
+        numbers.setdefault(value, []).append(number)
+        return seed, drawn, numbers
+
+    def remove(self, total: Any, value: Any) -> Any:
+        _, drawn, numbers = total
+        drawn.remove((numbers[value].pop(0), value))
+        if not numbers[value]:
+            del numbers[value]
+        return total
+
+    def dump(self, total: Any) -> Any:
+        return total[0], list(total[1]), total[2]
+
+    def load(self, dumped: Any) -> Any:
+        return dumped[0], sorted_list(dumped[1]), dumped[2]
+
+
+def _draw(seed: int) -> tuple[int, int]:
+    """SplitMix64: the next seed, and a number. A `Random` for each group would take 2.5 KB."""
+    seed = (seed + 0x9E3779B97F4A7C15) & _WORD
+    number = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9 & _WORD
+    number = (number ^ number >> 27) * 0x94D049BB133111EB & _WORD
+    return seed, number ^ number >> 31

@@ -1,22 +1,27 @@
-"""CREATE STREAM and CREATE TABLE."""
+"""CREATE STREAM, CREATE RELATION and CREATE TABLE."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from spex.flow.catalog import late_tuples
-from spex.flow.columns import TABLE_TYPES, Column, Columns, Type
+from spex.flow.columns import TIMES, Column, Columns, Type
 from spex.flow.cql.literals import count_of, duration_of, type_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.script import Script
 from spex.flow.cql.syntax import Node, Text, name_of, unquoted
+from spex.flow.formula import fields_of
 from spex.flow.operators.timeline import Timing
+from spex.flow.operators.updates import Updates
+from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.times import SECOND
-from spex.output.column_types import ColumnType
+from spex.output.column_types import STRING, ColumnType
 from spex.plan import compile_query
 from spex.tables.plan import compile_tables
+
+_SIGN = Column("_op", Type.TEXT)
 
 
 def create_table(script: Script, node: Node) -> None:
@@ -24,9 +29,37 @@ def create_table(script: Script, node: Node) -> None:
     _declare(script, name, written, plan_layout(script, written), None)
 
 
-def create_stream(script: Script, node: Node) -> None:
-    name, written, *listed = node.children
+def create_relation(script: Script, node: Node) -> None:
+    """It is read as a stream, whose column `_op` says whether a record comes or goes."""
+    name, written, *options = node.children
+    if keep := next((each for each in options if each.data == "keep"), None):
+        raise script.text.error(keep, "a relation has no KEEP; a later query gets all its rows")
     layout = plan_layout(script, written)
+    if _SIGN.name not in (column.name for column in layout.columns):
+        layout = layout._replace(
+            columns=(*layout.columns, _SIGN),
+            paths=(*layout.paths, _SIGN.name),
+            types=(*layout.types, STRING),
+        )
+    if _SIGN not in layout.columns:
+        raise script.text.error(written, "_op is TEXT, and has + or -")
+    stream, timing = create_stream(script, node, layout)
+    fields = fields_of(layout.columns)
+    sign = fields[layout.columns.index(_SIGN)]
+    kept = tuple(each for each in fields if each.index not in (sign.index, timing.column))
+    columns = tuple(each.as_column(each.text) for each in kept)
+    plan = Plan(Updates, (name_of(name), sign, kept), (stream.plan,), columns, True, bounded=True)
+    catalog, key = script.catalog, name_of(name).casefold()
+    catalog.relations[key] = Relation(plan, ((stream.plan, None),))
+    if key in catalog.inputs:
+        catalog.inputs[key] = catalog.inputs[key]._replace(plan=plan)
+
+
+def create_stream(
+    script: Script, node: Node, layout: Layout | None = None
+) -> tuple[Relation, Timing]:
+    name, written, *listed = node.children
+    layout = layout or plan_layout(script, written)
     options: dict[str, Node] = {}
     for option in listed:
         if options.setdefault(option.data, option) is not option:
@@ -37,6 +70,7 @@ def create_stream(script: Script, node: Node) -> None:
         (late,) = options["late"].children
         with script.blaming(late):
             script.catalog.define(name_of(late), Relation.of_stream(late_tuples(stream.plan)))
+    return stream, timing
 
 
 def _declare(
@@ -60,8 +94,8 @@ def plan_layout(script: Script, node: Node) -> Layout:
         name, type, format, path = definition.children
         if name_of(name).casefold() in (column.name.casefold() for column in columns):
             raise script.text.error(name, f"there is a column {name_of(name)} already")
-        columns.append(Column(name_of(name), type_of(script.text, type)))
-        types.append(_conversion(script, columns[-1].type, format))
+        types.append(_conversion(script, type_of(script.text, type), format))
+        columns.append(Column.of_table(name_of(name), types[-1]))
         paths.append(unquoted(path) if path else name_of(name))
     layout = Layout(
         tuple(columns), tuple(paths), tuple(types), unquoted(record) if record else None
@@ -77,13 +111,13 @@ def plan_layout(script: Script, node: Node) -> Layout:
     return layout
 
 
-def _conversion(script: Script, type: Type, format: Any) -> ColumnType:
+def _conversion(script: Script, type: ColumnType, format: Any) -> ColumnType:
     if format is None:
-        return TABLE_TYPES[type]
-    if type is not Type.TIMESTAMP:
-        raise script.text.error(format, "only a TIMESTAMP has a FORMAT")
+        return type
+    if type.kind not in ("date", "timestamp"):
+        raise script.text.error(format, "only a DATE or a TIMESTAMP has a FORMAT")
     with script.blaming(format):
-        return ColumnType.parse(f"timestamp({unquoted(format)})")
+        return ColumnType.parse(f"{type}({unquoted(format)})")
 
 
 def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timing:
@@ -100,7 +134,7 @@ def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timin
     entry = Scope.of(text, "", columns).find(Node("column", [name, None], name.meta))
     if entry.column.type in (Type.TEXT, Type.BOOLEAN):
         raise text.error(name, f"{entry.column.name} is {entry.column.type}, not a TIMESTAMP")
-    unit = 1 if entry.column.type is Type.TIMESTAMP else SECOND
+    unit = 1 if entry.column.type in TIMES else SECOND
     timing = timing._replace(column=entry.position, unit=unit)
     if "slack" in options:
         timing = timing._replace(slack=count_of(text, options["slack"].children[0], 0))

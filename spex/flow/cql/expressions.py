@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
+
+from lark import Token
 
 from spex.driver.settings import suggestion
+from spex.flow import scalars
 from spex.flow.accumulators.calls import FUNCTIONS
-from spex.flow.columns import Type
-from spex.flow.cql import code
-from spex.flow.cql.code import NULL, NUMBERS, literal, strict
-from spex.flow.cql.functions import CASTS, SCALARS, SYNONYMS
+from spex.flow.columns import NUMBERS, TIMES, Column, Type
+from spex.flow.cql import functions
+from spex.flow.cql.functions import SCALARS, SYNONYMS, applied
 from spex.flow.cql.literals import type_of, unit_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
-from spex.flow.formula import Formula
-from spex.flow.scalars import to_microseconds
+from spex.flow.formula import NULL, TRUE, Apply, Case, Connective, Constant, Formula
 from spex.flow.times import SECOND
+from spex.output.column_types import MOST_DIGITS
 from spex.output.values import to_float
 
-_COMPARATORS = {"=": "==", "<>": "!="}
+_COMPARATORS = {
+    **dict.fromkeys(("=", "=="), operator.eq),
+    **dict.fromkeys(("<>", "!="), operator.ne),
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+}
+_DEEPEST = 100  # formulas are evaluated by recursion
+_TRUTH = (Type.BOOLEAN,)
 
 
 class Compiler:
@@ -28,20 +38,23 @@ class Compiler:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.text = scope, scope.text
 
-    def formula(self, node: Node) -> Formula:
-        """Of a whole expression."""
-        try:
-            formula = self.compile(node)
-            formula.over_rows([])
-        except (RecursionError, SyntaxError, MemoryError):
-            raise self.text.error(node, "this expression is nested too deeply") from None
-        return formula
+    def formula(self, node: Node, types: Sequence[Type] = ()) -> Formula:
+        """Of a whole expression, which must have one of the `types`, if any are given."""
+        level = [node]
+        for _ in range(_DEEPEST):
+            level = [child for each in level for child in each.children if isinstance(child, Node)]
+        if level:
+            raise self.text.error(node, "this expression is nested too deeply")
+        return self.typed(node, types)
 
     def condition(self, node: Node) -> Formula:
-        return self._checked(node, self.formula(node), (Type.BOOLEAN,))
+        return self.formula(node, _TRUTH)
 
     def compile(self, node: Node) -> Formula:
-        formula: Formula = getattr(self, f"_on_{node.data}")(node)
+        with self.text.blaming(node):
+            formula: Formula = getattr(self, f"_on_{node.data}")(node)
+        if formula.scale > MOST_DIGITS:
+            raise self.text.error(node, f"a DECIMAL has at most {MOST_DIGITS} places; CAST a part")
         return replace(formula, text=self.text.of(node))
 
     def typed(self, node: Node, types: Sequence[Type]) -> Formula:
@@ -61,22 +74,22 @@ class Compiler:
         return self.compile(node.children[0])
 
     def _on_number(self, node: Node) -> Formula:
-        (token,) = node.children
-        is_whole = token.isdigit() and len(token) < 100
-        return literal(int(token), Type.INTEGER) if is_whole else literal(float(token), Type.DOUBLE)
+        return _number(node.children[0])
 
     def _on_string(self, node: Node) -> Formula:
-        return literal(unquoted(node.children[0]), Type.TEXT)
+        return Constant(Type.TEXT, unquoted(node.children[0]))
 
     def _on_constant(self, node: Node) -> Formula:
         kind = node.children[0].type
-        return NULL if kind == "NULL" else literal(kind == "TRUE", Type.BOOLEAN)
+        return NULL if kind == "NULL" else Constant(Type.BOOLEAN, kind == "TRUE")
 
-    def _on_timestamp(self, node: Node) -> Formula:
-        (token,) = node.children
+    def _on_time(self, node: Node) -> Formula:
+        return self._time(node, node.children[1], Type(node.children[0].upper()))
+
+    def _time(self, node: Node, token: Token, type: Type = Type.TIMESTAMP) -> Formula:
+        read = scalars.to_midnight if type is Type.DATE else scalars.to_microseconds
         try:
-            written = unquoted(token) if token.type == "STRING" else token
-            return literal(to_microseconds(written), Type.TIMESTAMP)
+            return Constant(type, read(unquoted(token) if token.type == "STRING" else token))
         except ValueError:
             raise self.text.error(node, f"{token} is no time like '2025-01-31T12:00:00Z'") from None
 
@@ -84,109 +97,96 @@ class Compiler:
         """A number of seconds."""
         number, unit = node.children
         try:
-            seconds = to_float(number.strip("' ")) * unit_of(self.text, unit) / SECOND
+            count = to_float(number.strip("' "))
         except ValueError:
             raise self.text.error(number, "write it like INTERVAL 5 MINUTES") from None
-        return literal(seconds, Type.DOUBLE)
+        return Constant(Type.DOUBLE, count * unit_of(self.text, unit) / SECOND)
 
     def _on_disjunction(self, node: Node) -> Formula:
-        return code.connected(True, [self.typed(each, (Type.BOOLEAN,)) for each in node.children])
+        return connected(True, [self.typed(each, _TRUTH) for each in node.children])
 
     def _on_conjunction(self, node: Node) -> Formula:
-        return code.connected(False, [self.typed(each, (Type.BOOLEAN,)) for each in node.children])
+        return connected(False, [self.typed(each, _TRUTH) for each in node.children])
 
     def _on_inverse(self, node: Node) -> Formula:
-        return _negated(self.typed(node.children[1], (Type.BOOLEAN,)), True)
+        return _negated(self.typed(node.children[1], _TRUTH), True)
 
     def _on_comparison(self, node: Node) -> Formula:
-        left, comparator, right = node.children
-        return self._compared(left, _COMPARATORS.get(comparator, comparator), right)
+        return self._compared(*node.children)
 
     def _on_is_null(self, node: Node) -> Formula:
         operand, negation = node.children
-        test = "is not" if negation else "is"
-        return Formula(f"((value := {self.compile(operand).code}) {test} None)", Type.BOOLEAN)
+        test = operator.is_not if negation else operator.is_
+        return Apply(Type.BOOLEAN, test, (self.compile(operand), NULL), takes_nulls=True)
 
     def _on_is_truth(self, node: Node) -> Formula:
         operand, negation, truth = node.children
-        test = f"{'!=' if negation else '=='} {truth.type == 'TRUE'}"
-        return Formula(f"({self.typed(operand, (Type.BOOLEAN,)).code} {test})", Type.BOOLEAN)
+        operands = self.typed(operand, _TRUTH), Constant(Type.BOOLEAN, truth.type == "TRUE")
+        return _negated(Apply(Type.BOOLEAN, operator.eq, operands, takes_nulls=True), negation)
 
     def _on_is_distinct(self, node: Node) -> Formula:
         first, negation, _, second = node.children
-        left, right = self._comparable(first, second)
-        return Formula(f"({left.code} {'==' if negation else '!='} {right.code})", Type.BOOLEAN)
+        operands = self.comparable(first, second)
+        return _negated(Apply(Type.BOOLEAN, operator.ne, operands, takes_nulls=True), negation)
 
     def _on_between(self, node: Node) -> Formula:
         operand, negation, low, high = node.children
         bounds = [self._compared(operand, ">=", low), self._compared(operand, "<=", high)]
-        return _negated(code.connected(False, bounds), negation)
+        return _negated(connected(False, bounds), negation)
 
     def _on_among(self, node: Node) -> Formula:
         operand, negation, options = node.children
-        pairs = [self._comparable(operand, option) for option in options.children]
-        if all(option.data in ("number", "string") for option in options.children):
-            listed = (
-                ", ".join(value.code for _, value in pairs).replace("{", "{{").replace("}", "}}")
-            )
+        pairs = [self.comparable(operand, option) for option in options.children]
+        known = [o.value for _, o in pairs if isinstance(o, Constant) and o.value is not None]
+        if len(known) == len(pairs) and len({subject for subject, _ in pairs}) == 1:
+            members = Constant(Type.LIST, frozenset(known))
             return _negated(
-                strict(f"{{0}} in {{{{{listed}}}}}", Type.BOOLEAN, pairs[0][0]), negation
+                applied(Type.BOOLEAN, operator.contains, members, pairs[0][0]), negation
             )
-        tests = [strict("{0} == {1}", Type.BOOLEAN, *pair) for pair in pairs]
-        return _negated(code.connected(True, tests), negation)
+        tests = [applied(Type.BOOLEAN, operator.eq, *pair) for pair in pairs]
+        return _negated(connected(True, tests), negation)
 
     def _on_like(self, node: Node) -> Formula:
         operand, negation, pattern = node.children
         operands = (self.typed(each, (Type.TEXT,)) for each in (operand, pattern))
-        return _negated(strict("like({0}, {1})", Type.BOOLEAN, *operands), negation)
+        return _negated(applied(Type.BOOLEAN, scalars.like, *operands), negation)
 
     def _on_signed(self, node: Node) -> Formula:
         sign, operand = node.children
+        if operand.data == "number":
+            return _number(sign + operand.children[0])
         formula = self.typed(operand, NUMBERS)
-        return strict(f"{sign}{{0}}", formula.type, formula)
+        negative = applied(formula.type, operator.neg, formula, scale=formula.scale)
+        return negative if sign == "-" else formula
 
     def _on_arithmetic(self, node: Node) -> Formula:
         first, symbol, second = node.children
         left, right = self.compile(first), self.compile(second)
         if symbol == "||":
-            texts = self._cast(first, left, Type.TEXT), self._cast(second, right, Type.TEXT)
-            return strict("{0} + {1}", Type.TEXT, *texts)
-        if symbol == "+" and right.type is Type.TIMESTAMP:
+            texts = (functions.cast(each, Type.TEXT) for each in (left, right))
+            return applied(Type.TEXT, operator.add, *texts)
+        if symbol == "+" and right.type in TIMES:
             first, second, left, right = second, first, right, left
-        if symbol in "+-" and left.type is Type.TIMESTAMP:
-            if symbol == "-" and right.type is Type.TIMESTAMP:
-                return strict("({0} - {1}) / 1_000_000", Type.DOUBLE, left, right)
-            length = strict("microseconds({0})", Type.ANY, self._checked(second, right, NUMBERS))
-            return strict(f"timestamp({{0}} {symbol} {{1}})", Type.TIMESTAMP, left, length)
-        types = {
-            self._checked(first, left, NUMBERS).type,
-            self._checked(second, right, NUMBERS).type,
-        }
-        type = next(each for each in (Type.DOUBLE, Type.ANY, Type.INTEGER) if each in types)
-        template = {
-            "/": "quotient({0}, {1})" if type is Type.INTEGER else "{0} / {1} if {1} else None",
-            "%": "remainder({0}, {1})",
-        }.get(symbol, f"{{0}} {symbol} {{1}}")
-        if type is Type.DOUBLE:  # where infinities make NaN, SQL has null
-            template = f"number if (number := {template}) == number else None"
-        return strict(template, type, left, right)
+        is_timed = symbol in "+-" and left.type in TIMES
+        self._checked(first, left, TIMES if is_timed else NUMBERS)
+        self._checked(second, right, NUMBERS + TIMES * (is_timed and symbol == "-"))
+        return functions.arithmetic(left, symbol, right)
 
     def _on_cast(self, node: Node) -> Formula:
-        operand, type = node.children
-        return self._cast(operand, self.compile(operand), type_of(self.text, type))
+        formula, wanted = self.compile(node.children[0]), type_of(self.text, node.children[1])
+        type = Column.of_table("", wanted).type
+        return functions.cast(formula, type, wanted.precision, wanted.scale)
 
     def _on_case(self, node: Node) -> Formula:
         subject, *whens, otherwise = node.children
         tests = [
-            self._compared(subject, "==", test) if subject else self.typed(test, (Type.BOOLEAN,))
+            self._compared(subject, "=", test) if subject else self.typed(test, _TRUTH)
             for test, _ in (when.children for when in whens)
         ]
         values = [self.compile(when.children[1]) for when in whens]
-        type, values = self._alike(node, [*values, self.compile(otherwise) if otherwise else NULL])
-        branches = (
-            f"{v.code} if {test.code} else " for test, v in zip(tests, values, strict=False)
-        )
-        return Formula(f"({''.join(branches)}{values[-1].code})", type)
+        values = functions.alike([*values, self.compile(otherwise) if otherwise else NULL])
+        pairs = tuple(zip((*tests, TRUE), values, strict=True))
+        return Case(values[0].type, pairs, scale=values[0].scale)
 
     def _on_call(self, node: Node) -> Formula:
         word, distinct, listed = node.children
@@ -200,19 +200,22 @@ class Compiler:
         if distinct or listed == "*":
             raise self.text.error(distinct or listed, f"{name} is no aggregate")
         arguments = listed.children if listed else []
+        count = len(arguments)
         if name == "COALESCE" and arguments:
-            return code.coalesced(*self._alike(node, list(map(self.compile, arguments))))
-        if name == "NULLIF" and len(arguments) == 2:
+            first, *rest = functions.alike(list(map(self.compile, arguments)))
+            return Apply(first.type, scalars.first_known, (first, *rest), True, scale=first.scale)
+        if name == "NULLIF" and count == 2:
             value, test = (
                 self.compile(arguments[0]),
-                self._compared(arguments[0], "==", arguments[1]),
+                self._compared(arguments[0], "=", arguments[1]),
             )
-            return Formula(f"(None if {test.code} else {value.code})", value.type)
-        for template, takes, result in SCALARS.get(name, ()):
-            if len(takes) == len(arguments):
-                operands = list(map(self.typed, arguments, takes))
-                return strict(template, result or operands[0].type, *operands)
-        count = len(arguments)
+            return Case(value.type, ((test, NULL), (TRUE, value)), scale=value.scale)
+        if (scalar := SCALARS.get(name)) and 0 <= len(scalar.takes) - count <= scalar.optional:
+            first, *rest = map(self.typed, arguments, scalar.takes)
+            scale, places = first.scale, rest[0] if rest else functions.whole(0)
+            if name == "ROUND" and isinstance(places, Constant):
+                scale = min(scale, max(places.value or 0, 0))
+            return applied(scalar.result or first.type, scalar.function, first, *rest, scale=scale)
         raise self.text.error(node, f"{name} does not take {count} argument{'s' * (count != 1)}")
 
     def _on_semantics(self, node: Node) -> Formula:
@@ -221,33 +224,33 @@ class Compiler:
     def _on_variable_count(self, node: Node) -> Formula:
         return self._on_semantics(node)
 
-    def _cast(self, node: Node, formula: Formula, type: Type) -> Formula:
-        if (formula.type, type) not in CASTS:
-            raise self.text.error(node, f"{formula.type} cannot be cast to {type}")
-        return strict(CASTS[formula.type, type], type, formula)
-
-    def _alike(self, node: Node, formulas: list[Formula]) -> tuple[Type, list[Formula]]:
-        types = [formula.type for formula in formulas]
-        if (type := code.common_type(types)) is None:
-            raise self.text.error(node, f"these values differ in type: {', '.join(types)}")
-        return type, [code.widened(formula, type) for formula in formulas]
-
     def _compared(self, left: Node, comparator: str, right: Node) -> Formula:
-        return strict(f"{{0}} {comparator} {{1}}", Type.BOOLEAN, *self._comparable(left, right))
+        return applied(Type.BOOLEAN, _COMPARATORS[comparator], *self.comparable(left, right))
 
-    def _comparable(self, first: Node, second: Node) -> tuple[Formula, Formula]:
-        """A literal beside a timestamp is one too."""
+    def comparable(self, first: Node, second: Node) -> tuple[Formula, ...]:
+        """A literal beside a time is one too."""
         left, right = self.compile(first), self.compile(second)
-        if left.type is Type.TIMESTAMP and second.data in ("string", "number"):
-            right = self._on_timestamp(second)
-        elif right.type is Type.TIMESTAMP and first.data in ("string", "number"):
-            left = self._on_timestamp(first)
+        if left.type in TIMES and second.data in ("string", "number"):
+            right = self._time(second, second.children[0])
+        elif right.type in TIMES and first.data in ("string", "number"):
+            left = self._time(first, first.children[0])
         types = [Type.INTEGER if each.type is Type.BOOLEAN else each.type for each in (left, right)]
-        if code.common_type(types) is None:
+        if functions.common_type(types) is None:
             reason = f"{left.text} is {left.type}, and {right.text} is {right.type}"
             raise self.text.error(first, f"{reason}; to compare them, CAST one")
-        return left, right
+        return tuple(functions.comparable((left, right)))
+
+
+def connected(decisive: bool, operands: Sequence[Formula]) -> Formula:
+    return Connective(Type.BOOLEAN, decisive, tuple(operands))
+
+
+def _number(written: str) -> Formula:
+    if written.lstrip("+-").isdigit() and len(written) < 100:
+        return functions.whole(int(written))
+    digits = None if "e" in written.lower() else Decimal(written)
+    return Constant(Type.DOUBLE, float(written), digits)
 
 
 def _negated(formula: Formula, negation: object) -> Formula:
-    return strict("not {0}", Type.BOOLEAN, formula) if negation else formula
+    return applied(Type.BOOLEAN, operator.not_, formula) if negation else formula

@@ -11,7 +11,7 @@ from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.literals import count_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of
-from spex.flow.formula import Formula
+from spex.flow.formula import TRUE, Formula
 
 
 def is_aggregate(node: Node) -> bool:
@@ -35,7 +35,8 @@ class GroupedCompiler(Compiler):
         if is_aggregate(node):
             if (call := aggregate_call(self._ungrouped, node)) not in self.calls:
                 self.calls.append(call)
-            return Formula(f"r[{len(self.keys) + self.calls.index(call)}]", call.type, call.text)
+            position = len(self.keys) + self.calls.index(call)
+            return Formula.of_column(position, call.as_column(call.text))
         if not has_aggregate(node):
             formula = self._ungrouped.compile(node)
             if formula in self.keys or node.data == "column":
@@ -45,7 +46,7 @@ class GroupedCompiler(Compiler):
     def key(self, node: Node, formula: Formula) -> Formula:
         if formula not in self.keys:
             raise self.text.error(node, f"{formula.text} must be in GROUP BY or in an aggregate")
-        return Formula(f"r[{self.keys.index(formula)}]", formula.type, formula.text)
+        return Formula.of_column(self.keys.index(formula), formula.as_column(formula.text))
 
 
 def aggregate_call(compiler: Compiler, node: Node) -> Call:
@@ -56,18 +57,17 @@ def aggregate_call(compiler: Compiler, node: Node) -> Call:
     if listed == "*":
         if name != "COUNT" or distinct:
             raise text.error(listed, "* can stand only in COUNT(*)")
-        return Call(function, None, text=text.of(node))
+        return Call(function, TRUE, text=text.of(node))
     arguments = listed.children if listed else []
     if len(arguments) != 1 + bool(function.parameter):
         more = f" and a {function.parameter}" if function.parameter else ", and no more"
         raise text.error(node, f"{name} takes an expression{more}")
-    if name.startswith("APPROX_"):
+    if name in ("APPROX_COUNT_DISTINCT", "APPROX_QUANTILE"):
         try:
             sketches.library()
         except MissingExtraError as error:
             raise MissingExtraError(str(text.error(node, str(error)))) from None
-    compiler.formula(arguments[0])
-    argument = compiler.typed(arguments[0], function.takes)
+    argument = compiler.formula(arguments[0], function.takes)
     parameter: float | None = None
     if function.parameter:
         if arguments[1].data != "number":

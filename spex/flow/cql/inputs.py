@@ -19,7 +19,7 @@ from spex.flow.relation import Relation
 class FromEntry(NamedTuple):
     name: str
     relation: Relation
-    node: Node
+    left_on: tuple[Node, ...] = ()  # the condition, if it follows LEFT JOIN
 
 
 def plan_entry(script: Script, node: Node, read: Callable[[Script, Node], Relation]) -> FromEntry:
@@ -46,7 +46,7 @@ def plan_entry(script: Script, node: Node, read: Callable[[Script, Node], Relati
                 raise text.error(percent, "a sample has more than 0 and at most 100 percent")
             stream = stream.then(Sample, float(percent) / 100)
         relation = _windowed(Scope.of(text, name, stream.columns), stream, given.get("window"))
-    return FromEntry(name, relation, node)
+    return FromEntry(name, relation)
 
 
 def _windowed(scope: Scope, stream: Plan, window: Node | None) -> Relation:

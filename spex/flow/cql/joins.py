@@ -1,19 +1,30 @@
-"""FROM and WHERE: each condition goes where its columns first meet, and equalities become keys."""
+"""FROM and WHERE: each condition goes where its columns first meet.
+
+Equalities become the key of a join, and a value between two bounds becomes its spans.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product, takewhile
+from operator import le
 from typing import NamedTuple
 
+from spex.flow.columns import NUMBERS, TIMES, Type
 from spex.flow.cql.expressions import Compiler
+from spex.flow.cql.functions import applied, comparable
 from spex.flow.cql.inputs import FromEntry
 from spex.flow.cql.scope import Entry, Scope
+from spex.flow.cql.selection import projected
 from spex.flow.cql.syntax import Node, Text
-from spex.flow.formula import Formula
-from spex.flow.joining.join import join
-from spex.flow.operators.stateless import Filter
+from spex.flow.formula import Constant, Formula, fields_of
+from spex.flow.joining.join import Keys, join
+from spex.flow.operators.sets import Difference
+from spex.flow.operators.stateless import Filter, Union
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
+from spex.flow.scalars import nearest_double
 
 
 class _Equality(NamedTuple):
@@ -25,48 +36,89 @@ class _Equality(NamedTuple):
 
 
 class JoinPlanner:
+    """A row has the columns of the entries in `_order`."""
+
     def __init__(self, text: Text, entries: Sequence[FromEntry], conditions: Sequence[Node]):
         self._text, self._entries = text, entries
         self._whole = self._scope(range(len(entries)))
-        self._open = [part for condition in conditions for part in _conjuncts(condition)]
-        for condition in self._open:
-            Compiler(self._whole).condition(condition)
+        self._open = self._checked(conditions)
+        self._order = [0]
 
     def plan(self) -> tuple[Relation, Scope]:
-        relations = [entry.relation for entry in self._entries]
-        plans = [self._filtered(each.plan, [number]) for number, each in enumerate(relations)]
-        plan, order = plans[0], [0]
-        while rest := [number for number in range(len(plans)) if number not in order]:
-            further, keys = self._next_join(order, rest)
-            order += further
-            plan = self._filtered(join([plan, *(plans[n] for n in further)], keys), order)
-        instants = tuple(instant for each in relations for instant in each.instants)
-        relation = Relation(plan, instants, all(each.is_preloaded for each in relations))
-        return relation, self._scope(order)
+        """Inner joins may change places, but none moves across a LEFT JOIN."""
+        entries, order = self._entries, self._order
+        plan = self._filtered(entries[0].relation.plan, order)
+        while rest := [number for number in range(len(entries)) if number not in order]:
+            if entries[rest[0]].left_on:
+                plan = self._left_join(plan, rest[0])
+            else:
+                inner = list(takewhile(lambda number: not entries[number].left_on, rest))
+                plan = self._inner_join(plan, inner)
+            plan = self._filtered(plan, order)
+        is_preloaded = all(each.relation.is_preloaded for each in entries if not each.left_on)
+        instants = tuple(instant for each in entries for instant in each.relation.instants)
+        return Relation(plan, instants, is_preloaded), self._scope(order)
 
-    def _next_join(
-        self, order: list[int], rest: list[int]
-    ) -> tuple[list[int], tuple[tuple[Formula, ...], ...]]:
+    def _checked(self, conditions: Sequence[Node]) -> list[Node]:
+        parts = [part for condition in conditions for part in _conjuncts(condition)]
+        for part in parts:
+            Compiler(self._whole).condition(part)
+        return parts
+
+    def _inner_join(self, plan: Plan, rest: list[int]) -> Plan:
+        further, keys = self._next_join(rest)
+        plans = [plan, *(self._filtered(self._entries[n].relation.plan, [n]) for n in further)]
+        spanned = not further[1:] and self._span_join(plans, keys, further[0])
+        self._order += further
+        return spanned or join(plans, keys)
+
+    def _left_join(self, left: Plan, number: int) -> Plan:
+        """The inner join, and with nulls beside them the left rows that it lacks."""
+        entry, later = self._entries[number], self._open
+        self._open = self._checked(entry.left_on)
+        matches = self._filtered(self._inner_join(left, [number]), self._order)
+        if self._open:
+            raise self._text.error(
+                self._open[0], "this ON can read only what FROM has named so far"
+            )
+        self._open, width = later, len(left.columns)
+        names = [column.name for column in matches.columns]
+        fields = fields_of(matches.columns)
+        is_lookup = not entry.relation.instants and not left.deletes
+        unmatched = Plan(
+            Difference,
+            ("unmatched", left.is_unbounded, is_lookup),
+            (projected(matches, names[:width], fields[:width]), left),
+            left.columns,
+            deletes=not is_lookup,
+            bounded=not left.is_unbounded,
+        )
+        nulls = [Constant(f.type, None, scale=f.scale, text="NULL") for f in fields[width:]]
+        inputs = matches, projected(unmatched, names, [*fields[:width], *nulls])
+        return Plan(Union, (), inputs, matches.columns, matches.deletes or unmatched.deletes)
+
+    def _next_join(self, rest: list[int]) -> tuple[list[int], Keys]:
         """The first entry that an equality reaches, and all others that have the same key."""
+        order = self._order
         first = next((number for number in rest if self._equalities(order, number)), rest[0])
         equalities = self._equalities(order, first)
         parts = [[each.joined, each.further] for each in equalities]  # of the key, for each input
         self._settle(equalities)
         further = [first]
-        while parts and (found := self._same_key(order + further, parts)):
+        while parts and (found := self._same_key(order + further, rest, parts)):
             further.append(found[0])
             self._settle(found[1])
             for part, equality in zip(parts, found[1], strict=True):
                 part.append(equality.further)
         compilers = [Compiler(self._scope(each)) for each in (order, *([n] for n in further))]
-        keys = (tuple(c.formula(part[at]) for part in parts) for at, c in enumerate(compilers))
-        return further, tuple(keys)
+        formulas = [comparable(list(map(Compiler.formula, compilers, part))) for part in parts]
+        return further, tuple(tuple(part[at] for part in formulas) for at in range(len(compilers)))
 
     def _same_key(
-        self, joined: list[int], parts: list[list[Node]]
+        self, joined: list[int], rest: list[int], parts: list[list[Node]]
     ) -> tuple[int, list[_Equality]] | None:
         formula = Compiler(self._whole).formula
-        for number in range(len(self._entries)):
+        for number in rest:
             equalities = [] if number in joined else self._equalities(joined, number)
             matches = [
                 [each for each in equalities if formula(each.joined) in map(formula, part)]
@@ -76,19 +128,45 @@ class JoinPlanner:
                 return number, [match[0] for match in matches]
         return None
 
+    def _reads(self, node: Node, entries: Sequence[int]) -> bool:
+        """Whether it reads some of these, and no others."""
+        return set() < self._whole.inputs_of(node) <= set(entries)
+
     def _equalities(self, joined: list[int], further: int) -> list[_Equality]:
-        found = []
-        for condition in self._open:
-            if condition.data == "comparison" and condition.children[1] in ("=", "=="):
-                left, _, right = condition.children
-                for one, other in ((left, right), (right, left)):
-                    reads = self._whole.inputs_of(one)
-                    if reads and reads <= set(joined) and self._whole.inputs_of(other) == {further}:
-                        found.append(_Equality(condition, one, other))
-        return found
+        return [
+            _Equality(condition, one, other)
+            for condition in self._open
+            if condition.data == "comparison" and condition.children[1] in ("=", "==")
+            for one, other in (condition.children[::2], condition.children[::-2])
+            if self._reads(one, joined) and self._reads(other, [further])
+        ]
 
     def _settle(self, equalities: list[_Equality]) -> None:
         self._open = [c for c in self._open if all(c is not each.condition for each in equalities)]
+
+    def _span_join(self, plans: list[Plan], keys: Keys, further: int) -> Plan | None:
+        """If each side has a value that is at most one of the other's, and one side's two are
+        the same. Spans only find candidates, so the conditions stay open."""
+        sides = self._order, [further]
+        compilers = [Compiler(self._scope(side)) for side in sides]
+        bounds: list[list[tuple[Formula, Formula]]] = [[], []]  # by the side of the lesser value
+        for less, more in (pair for condition in self._open for pair in _orders(condition)):
+            for at in (0, 1):
+                if self._reads(less, sides[at]) and self._reads(more, sides[1 - at]):
+                    pair = compilers[at].formula(less), compilers[1 - at].formula(more)
+                    if all(each.type in NUMBERS + TIMES for each in pair):
+                        bounds[at].append(pair)
+        for (low, other_high), (other_low, high) in product(*bounds):
+            if low == high or other_low == other_high:
+                spans = (low, high), (other_low, other_high)
+                caption = " meets ".join(
+                    " to ".join(dict.fromkeys(f.text for f in s)) for s in spans
+                )
+                joined = join(list(map(_with_span, plans, spans)), keys, caption)
+                fields, width = fields_of(joined.columns), len(plans[0].columns)
+                kept = fields[:width] + fields[width + 2 : -2]
+                return projected(joined, [each.text for each in kept], kept)
+        return None
 
     def _filtered(self, plan: Plan, order: list[int]) -> Plan:
         compiler, waiting = Compiler(self._scope(order)), []
@@ -104,10 +182,29 @@ class JoinPlanner:
         """For rows in this order. The entries stay in the order of FROM, for `*`."""
         entries: list[Entry] = []
         for number in order:
-            name, relation, _ = self._entries[number]
+            name, relation, *_ = self._entries[number]
             columns = enumerate(relation.plan.columns, len(entries))
             entries += [Entry(name, column, position, number) for position, column in columns]
         return Scope(self._text, sorted(entries, key=lambda entry: entry.input))
+
+
+def _with_span(plan: Plan, span: tuple[Formula, Formula]) -> Plan:
+    """Its rows with both ends as doubles. Those with a null or an empty span meet nothing."""
+    ends = [replace(applied(Type.DOUBLE, nearest_double, each), text=each.text) for each in span]
+    formulas = [*fields_of(plan.columns), *ends]
+    plan = projected(plan, [each.text for each in formulas], formulas)
+    is_span = applied(Type.BOOLEAN, le, *fields_of(plan.columns)[-2:])
+    return plan.then(Filter, replace(is_span, text=f"{span[0].text} <= {span[1].text}"))
+
+
+def _orders(condition: Node) -> list[Sequence[Node]]:
+    """The pairs of which the condition says that the first is at most the second."""
+    parts = condition.children
+    if condition.data == "between" and not parts[1]:
+        return [(parts[2], parts[0]), (parts[0], parts[3])]
+    if condition.data == "comparison" and parts[1] in ("<", "<=", ">", ">="):
+        return [parts[:: 2 if "<" in parts[1] else -2]]
+    return []
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:

@@ -8,26 +8,29 @@ from spex.driver.settings import suggestion
 from spex.flow.columns import TABLE_TYPES, Type
 from spex.flow.cql.syntax import Node, Text
 from spex.flow.times import SECOND, UNITS
+from spex.output.column_types import ColumnType
 
 _TYPES = {
     **{type.value: type for type in TABLE_TYPES},
     **dict.fromkeys(("VARCHAR", "CHAR", "STRING"), Type.TEXT),
     **dict.fromkeys(("INT", "SMALLINT", "BIGINT"), Type.INTEGER),
     **dict.fromkeys(("FLOAT", "REAL"), Type.DOUBLE),
+    "NUMERIC": Type.DECIMAL,
     "BOOL": Type.BOOLEAN,
     "DATETIME": Type.TIMESTAMP,
 }
 _LONGEST = 1000 * 365 * UNITS["DAY"]
 
 
-def type_of(text: Text, node: Node) -> Type:
-    word = node.children[0]
-    if word.upper() in ("DECIMAL", "NUMERIC"):
-        raise text.error(node, "there is no exact decimal type; write DOUBLE, or INTEGER for cents")
+def type_of(text: Text, node: Node) -> ColumnType:
+    word, *digits = node.children
     if word.upper() not in _TYPES:
         hint = suggestion(word.upper(), TABLE_TYPES) or f"; there are {', '.join(TABLE_TYPES)}"
         raise text.error(node, f"{word} is no type{hint}")
-    return _TYPES[word.upper()]
+    if _TYPES[word.upper()] is not Type.DECIMAL:
+        return TABLE_TYPES[_TYPES[word.upper()]]
+    with text.blaming(node):
+        return ColumnType.parse(f"decimal({','.join(digits)})")
 
 
 def count_of(text: Text, number: Token, least: int) -> int:

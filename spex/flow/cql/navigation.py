@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from spex.driver.settings import suggestion
-from spex.flow.columns import Type
-from spex.flow.cql.code import literal
+from spex.flow.accumulators.exact import Count
+from spex.flow.columns import Column, Row, Type
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.grouped import aggregate_call, is_aggregate
 from spex.flow.cql.literals import count_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of
-from spex.flow.formula import Formula
-from spex.flow.patterns.matcher import Argument
-from spex.flow.patterns.registers import FOLDS, Collected, Count, First, Last, Register
+from spex.flow.formula import TRUE, Formula
+from spex.flow.patterns.matcher import CLASSIFIER, Argument
+from spex.flow.patterns.registers import Deferred, First, Last, Register
 
 _NAVIGATION = ("PREV", "NEXT", "FIRST", "LAST")
-_OF_THE_MATCH = {
-    "CLASSIFIER": Formula("r[1]", Type.TEXT),
-    "MATCH_NUMBER": Formula("r[2]", Type.INTEGER),
-}
-_ANY_ROW = literal(True, Type.BOOLEAN)
+_OF_THE_MATCH = ("CLASSIFIER", "MATCH_NUMBER")
+_VALUES, _RUNNING, _FINAL, _MATCH = range(4)  # the parts of what a formula reads
 _T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class _Item(Formula):
+    part: int
+    position: int
+
+    def of(self, row: Row) -> Any:
+        return row[self.part][self.position]
 
 
 class Variables:
@@ -79,31 +86,37 @@ class PatternCompiler(Compiler):
         self.registers: list[Register] = []
         self.defined: int | None = None  # the variable in hand, or None in MEASURES
         self.numbers_matches = False
+        self._part = _RUNNING
 
     def register(self, register: Register) -> int:
         return _index(self.registers, register)
+
+    def in_hand(self, formula: Formula, lag: int = 0) -> Formula:
+        """A formula over one row, for the row that is being defined or given."""
+        return _Item(formula.type, _VALUES, self._argument(formula, lag), scale=formula.scale)
 
     def _on_column(self, node: Node) -> Formula:
         return self._navigated(node, Last, 0, 0)
 
     def _on_semantics(self, node: Node) -> Formula:
-        """With one row for each match, both mean the same."""
         word, operand = node.children
         if word.upper() == "FINAL" and self.defined is not None:
             raise self.text.error(word, "FINAL can stand only in MEASURES")
-        return self.compile(operand)
+        self._part = _FINAL if word.upper() == "FINAL" else _RUNNING
+        formula, self._part = self.compile(operand), _RUNNING
+        return formula
 
     def _on_variable_count(self, node: Node) -> Formula:
         function, variable, star = node.children
         if name_of(function).upper() != "COUNT":
             raise self.text.error(star, "* can stand only in COUNT")
-        counted = Count(self._variables.find(variable), self._argument(_ANY_ROW))
-        return self._result(counted, Type.INTEGER)
+        counted = Register(self._variables.find(variable), self._argument(TRUE), Count())
+        return self._result(counted, Column("", Type.INTEGER))
 
     def _on_call(self, node: Node) -> Formula:
         name = _function(node)
         if is_aggregate(node):
-            return self._aggregate(node, name)
+            return self._aggregate(node)
         if name == "NEXT":
             raise self.text.error(node, "NEXT is not supported; give the next row a variable")
         if name in _OF_THE_MATCH:
@@ -111,8 +124,11 @@ class PatternCompiler(Compiler):
                 raise self.text.error(
                     node, f"{name}() can stand only in MEASURES, with no argument"
                 )
-            self.numbers_matches |= name == "MATCH_NUMBER"
-            return _OF_THE_MATCH[name]
+            if name == "CLASSIFIER":
+                last = Register(self._variables.all, CLASSIFIER, Last())
+                return self._result(last, Column("", Type.TEXT))
+            self.numbers_matches = True
+            return _Item(Type.INTEGER, _MATCH, 0)
         if name not in _NAVIGATION:
             return super()._on_call(node)
         lag = 0
@@ -134,30 +150,29 @@ class PatternCompiler(Compiler):
         reason = f"{_function(call)} takes an expression, and then perhaps a number of rows"
         raise self.text.error(call, reason)
 
-    def _navigated(self, node: Node, kind: type[First | Last], offset: int, lag: int) -> Formula:
+    def _navigated(self, node: Node, kind: type[Last], offset: int, lag: int) -> Formula:
         compiler = _RowCompiler(self._variables)
         formula = compiler.formula(node)
-        argument = self._argument(formula, lag)
         if kind is Last and not offset and self.defined in compiler.read:
-            return Formula(f"r[0][{argument}]", formula.type)  # that is the row in hand
-        return self._result(kind(compiler.read, argument, offset), formula.type)
+            return self.in_hand(formula, lag)
+        register = Register(compiler.read, self._argument(formula, lag), kind(offset))
+        return self._result(register, formula.as_column(""))
 
-    def _aggregate(self, node: Node, name: str) -> Formula:
+    def _aggregate(self, node: Node) -> Formula:
         compiler = _RowCompiler(self._variables)
         call = aggregate_call(compiler, node)
-        argument = self._argument(call.argument or _ANY_ROW)
-        if name in FOLDS and not call.distinct:
-            return self._result(FOLDS[name](compiler.read, argument), call.type)
-        if self.defined is not None:
-            reason = f"the aggregates of DEFINE are {', '.join(FOLDS)}, without DISTINCT"
-            raise self.text.error(node, reason)
-        return self._result(Collected(compiler.read, argument, call), call.type)
+        if not (accumulator := call.accumulator(deletes=False)).is_small:
+            if self.defined is not None:
+                raise self.text.error(node, "the aggregates of DEFINE are exact, without DISTINCT")
+            accumulator = Deferred(accumulator)
+        register = Register(compiler.read, self._argument(call.argument), accumulator)
+        return self._result(register, call.as_column(""))
 
     def _argument(self, formula: Formula, lag: int = 0) -> int:
         return _index(self._arguments, Argument(formula, lag))
 
-    def _result(self, register: Register, type: Type) -> Formula:
-        return Formula(f"r[{int(self.defined is not None)}][{self.register(register)}]", type)
+    def _result(self, register: Register, like: Column) -> Formula:
+        return _Item(like.type, self._part, self.register(register), scale=like.scale)
 
 
 def _function(node: Node) -> str:

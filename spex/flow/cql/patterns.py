@@ -5,27 +5,27 @@ from __future__ import annotations
 from itertools import permutations
 from typing import Literal, cast
 
-from spex.flow.columns import Column, Columns
+from spex.flow.accumulators.exact import Collected
+from spex.flow.columns import Column
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.literals import count_of, duration_of
 from spex.flow.cql.navigation import PatternCompiler, Variables
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, Text, name_of
-from spex.flow.formula import Formula
+from spex.flow.formula import Formula, fields_of
 from spex.flow.operators.timeline import Timeline, Timing
-from spex.flow.patterns.automaton import Chain, Choice, Pattern, Repeat
+from spex.flow.patterns.automaton import Pattern
 from spex.flow.patterns.matcher import POSITION, Argument, Search, SkipTo
 from spex.flow.patterns.recognize import Recognize
-from spex.flow.patterns.registers import First, Last
+from spex.flow.patterns.registers import Deferred, First, Last, Register
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
 
 _MOST_PERMUTED = 6
 _QUANTIFIERS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _REFUSED = {
-    "all_rows": "ALL ROWS PER MATCH is not supported; a match gives one row, with its MEASURES",
-    "exclusion": "{- -} belongs to ALL ROWS PER MATCH, which is not supported",
-    "anchor": "the anchors ^ and $ are not supported",
+    "exclusion": "{- -} is not supported; measure CLASSIFIER(), and leave those rows out by WHERE",
+    "unmatched_rows": "WITH UNMATCHED ROWS is not supported; end the PATTERN with | other",
 }
 
 
@@ -50,6 +50,8 @@ def _clauses(text: Text, nodes: list[Node]) -> dict[str, Node]:
                 raise text.error(node, _REFUSED[node.data])
         if clauses.setdefault(clause.data, clause) is not clause:
             raise text.error(clause, "MATCH_RECOGNIZE has this clause twice")
+    if "one_row" in clauses and "all_rows" in clauses:
+        raise text.error(clauses["all_rows"], "a match gives either ONE ROW or ALL ROWS")
     if "pattern" not in clauses:
         raise text.error(nodes[-1], "MATCH_RECOGNIZE needs a PATTERN")
     return clauses
@@ -67,8 +69,20 @@ class _Planner:
         variables, arguments = self._variables(), list[Argument]()
         defining, measuring = (PatternCompiler(variables, arguments) for _ in range(2))
         conditions = self._conditions(defining)
-        measures = tuple(measuring.formula(item.children[0]) for item in self._parts("measures"))
+        partition = [key for each in self._parts("partition_by") for key in each.children]
+        keys, order = tuple(map(Compiler(self._scope).formula, partition)), self._order()
+        outputs = [_output(node, None, key) for node, key in zip(partition, keys, strict=True)]
+        measures = [
+            _output(node, alias, measuring.formula(node))
+            for node, alias in (item.children for item in self._parts("measures"))
+        ]
         skip = self._skip(variables, measuring)
+        if all_rows := self._clauses.get("all_rows"):
+            fields = fields_of(stream.columns)
+            others = {f: (all_rows, f.text, measuring.in_hand(f)) for f in fields if f not in keys}
+            ordered = [others.pop(each) for each in order if each in others]
+            measures = [*ordered, *measures, *others.values()]
+            measuring.register(Register(variables.all, None, Deferred(Collected(list))))
         search = Search(
             pattern,
             tuple(self._names),
@@ -76,15 +90,15 @@ class _Planner:
             tuple(defining.registers),
             conditions,
             tuple(measuring.registers),
-            measures,
+            tuple(formula for _, _, formula in measures),
             skip,
             self._within(stream),
             measuring.numbers_matches,
+            all_rows=bool(all_rows),
+            shows_empty=not (all_rows and any(all_rows.find_data("omit_empty"))),
         )
-        partition = [key for each in self._parts("partition_by") for key in each.children]
-        keys = tuple(map(Compiler(self._scope).formula, partition))
-        recipe = (search, keys, self._order(), f"({self._text.of(written)})")
-        return Plan(Recognize, recipe, (stream,), self._columns(partition, keys + measures))
+        recipe = (search, keys, order, f"({self._text.of(written)})")
+        return Plan(Recognize, recipe, (stream,), self._columns(outputs + measures))
 
     def _parts(self, clause: str) -> list[Node]:
         return self._clauses[clause].children if clause in self._clauses else []
@@ -95,17 +109,19 @@ class _Planner:
                 self._numbers[name_of(node).casefold()] = len(self._names)
                 self._names.append(name_of(node))
             return self._numbers[name_of(node).casefold()]
+        if node.data == "anchor":
+            return str(node.children[0])
         if node.data == "repeat":
             body, quantifier, reluctance = node.children
-            return Repeat(self._pattern(body), *self._bounds(quantifier), not reluctance)
+            return ("repeat", self._pattern(body), *self._bounds(quantifier), not reluctance)
         parts = tuple(map(self._pattern, node.children))
         if node.data == "permute":
             if len(parts) > _MOST_PERMUTED:
                 raise self._text.error(node, f"PERMUTE takes at most {_MOST_PERMUTED} patterns")
-            return Choice(tuple(map(Chain, permutations(parts))))
+            return ("choice", *(("chain", *each) for each in permutations(parts)))
         if len(parts) == 1:
             return parts[0]
-        return Choice(parts) if node.data == "choice" else Chain(parts)
+        return ("choice" if node.data == "choice" else "chain", *parts)
 
     def _bounds(self, quantifier: Node | str) -> tuple[int, int | None]:
         if isinstance(quantifier, str):
@@ -148,7 +164,7 @@ class _Planner:
             if target.data == "to_variable":
                 which, name = target.children
                 kind = First if which and which.upper() == "FIRST" else Last
-                register = measuring.register(kind(variables.find(name), POSITION))
+                register = measuring.register(Register(variables.find(name), POSITION, kind()))
                 reason = f"a match has no {name_of(name)} to skip to, or that is its own first row"
                 return SkipTo(register, str(self._text.error(target, reason)))
         return "past last row"
@@ -180,21 +196,22 @@ class _Planner:
             raise self._text.error(number, "write it like WITHIN 5 MINUTES") from None
         return duration_of(self._text, Node("duration", [length, unit], clause.meta))
 
-    def _columns(self, partition: list[Node], formulas: tuple[Formula, ...]) -> Columns:
-        items = [(key, None) for key in partition]
-        items += [(item.children[0], item.children[1]) for item in self._parts("measures")]
-        if not items:
+    def _columns(self, outputs: list[tuple[Node, str, Formula]]) -> tuple[Column, ...]:
+        if not outputs:
             raise self._text.error(self._clauses["pattern"], "a match has no column; add MEASURES")
         columns: dict[str, Column] = {}
-        for (node, alias), formula in zip(items, formulas, strict=True):
-            own = (node.children[1] or node.children[0]) if node.data == "column" else None
-            name = name_of(named) if (named := alias or own) else formula.text
+        for node, name, formula in outputs:
             if name.casefold() in (*columns, "_time", "_op"):
                 raise self._text.error(
                     node, f"a match has another column {name}; rename one with AS"
                 )
-            columns[name.casefold()] = Column(name, formula.type)
+            columns[name.casefold()] = formula.as_column(name)
         return tuple(columns.values())
+
+
+def _output(node: Node, alias: Node | None, formula: Formula) -> tuple[Node, str, Formula]:
+    own = (node.children[1] or node.children[0]) if node.data == "column" else None
+    return node, name_of(named) if (named := alias or own) else formula.text, formula
 
 
 def _has_event_time(stream: Plan) -> bool:

@@ -9,14 +9,14 @@ from math import gcd
 from typing import cast
 
 from spex.flow.accumulators.calls import Call
-from spex.flow.columns import Column
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.grouped import GroupedCompiler, has_aggregate
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of
 from spex.flow.formula import Formula
-from spex.flow.operators.aggregate import Aggregate, SlideAggregate
+from spex.flow.operators.aggregate import Aggregate
 from spex.flow.operators.stateless import Filter, Map
+from spex.flow.operators.window_aggregate import SlideAggregate
 from spex.flow.operators.windows import SlideWindow
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
@@ -25,16 +25,23 @@ _MOST_PANES = 64  # beyond this, merging them costs more than taking each tuple 
 
 
 def plan_selection(
-    relation: Relation, scope: Scope, items: Node, group_by: Node | None, having: Node | None
+    relation: Relation,
+    scope: Scope,
+    items: Node,
+    group_by: Node | None,
+    having: Node | None,
+    sorted_by: Sequence[Node],
 ) -> Relation:
-    if not (group_by or having or has_aggregate(items)):
-        return relation.with_plan(projected(relation.plan, *_outputs(Compiler(scope), items)))
+    """What the result is `sorted_by` but does not have follows its columns, with no name."""
+    if not (group_by or having or any(map(has_aggregate, (items, *sorted_by)))):
+        outputs = _outputs(Compiler(scope), items, sorted_by)
+        return relation.with_plan(projected(relation.plan, *outputs))
     written = (
         [_key(scope, items, node) for node in group_by.children[0].children] if group_by else []
     )
     keys = tuple(dict.fromkeys(map(Compiler(scope).formula, written)))
     compiler = GroupedCompiler(scope, keys)
-    outputs = _outputs(compiler, items)
+    outputs = _outputs(compiler, items, sorted_by)
     condition = having and compiler.condition(_without_aliases(scope, items, having.children[0]))
     plan = _aggregated(relation.plan, keys, tuple(compiler.calls))
     plan = projected(plan.then(Filter, condition) if condition else plan, *outputs)
@@ -42,13 +49,15 @@ def plan_selection(
 
 
 def projected(plan: Plan, names: Sequence[str], formulas: Sequence[Formula]) -> Plan:
-    columns = tuple(Column(name, each.type) for name, each in zip(names, formulas, strict=True))
+    columns = tuple(each.as_column(name) for name, each in zip(names, formulas, strict=True))
     if [formula.index for formula in formulas] != list(range(len(plan.columns))):
         plan = plan.then(Map, *formulas)
     return replace(plan, columns=columns)
 
 
-def _outputs(compiler: Compiler, items: Node) -> tuple[list[str], list[Formula]]:
+def _outputs(
+    compiler: Compiler, items: Node, sorted_by: Sequence[Node]
+) -> tuple[list[str], list[Formula]]:
     """Columns of one name are told apart by their inputs, as `r.name` and `s.name`."""
     scope, text = compiler.scope, compiler.text
     outputs: list[tuple[Node, str, str, Formula]] = []
@@ -74,7 +83,21 @@ def _outputs(compiler: Compiler, items: Node) -> tuple[list[str], list[Formula]]
         if name.casefold() in (*map(str.casefold, names), "_time", "_op"):
             raise text.error(item, f"the result has another column {name}; rename one with AS")
         names.append(name)
-    return names, [formula for *_, formula in outputs]
+    formulas = [formula for *_, formula in outputs]
+    for node in sorted_by:
+        if column_named(names, node) is None:
+            formulas.append(compiler.formula(_without_aliases(scope, items, node)))
+    return names + [""] * (len(formulas) - len(names)), formulas
+
+
+def column_named(names: list[str], node: Node) -> int | None:
+    """The column of a result that a sort key gives by its name or its number."""
+    if node.data == "number" and node.children[0] in map(str, range(1, len(names) + 1)):
+        return int(node.children[0]) - 1
+    if node.data == "column" and not node.children[1]:
+        known, name = [each.casefold() for each in names], name_of(node.children[0]).casefold()
+        return known.index(name) if name in known else None
+    return None
 
 
 def _key(scope: Scope, items: Node, node: Node) -> Node:
@@ -107,7 +130,8 @@ def _without_aliases(scope: Scope, items: Node, node: Node) -> Node:
 
 
 def _aggregated(plan: Plan, keys: tuple[Formula, ...], calls: tuple[Call, ...]) -> Plan:
-    columns = tuple(Column(each.text, each.type) for each in (*keys, *calls))  # type: ignore[attr-defined]
+    values: list[Formula | Call] = [*keys, *calls]
+    columns = tuple(each.as_column(each.text) for each in values)
     bounded = not keys or not plan.is_unbounded
     window, filters = plan, []
     while window.kind is Filter and window.output == 0:

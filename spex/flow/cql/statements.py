@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from spex.flow.catalog import Catalog
-from spex.flow.cql.declarations import create_stream, create_table
+from spex.flow.cql.declarations import create_relation, create_stream, create_table
 from spex.flow.cql.quality import plan_quality
 from spex.flow.cql.queries import plan_query
 from spex.flow.cql.script import Script
 from spex.flow.cql.syntax import Node, Text, name_of
+from spex.flow.relation import Relation
 
 
 def plan_script(text: str, name: str | None, catalog: Catalog) -> Script:
@@ -28,10 +30,26 @@ def plan_script(text: str, name: str | None, catalog: Catalog) -> Script:
 
 
 def _create_view(script: Script, node: Node) -> None:
-    name, query = node.children
+    name, columns, query = node.children
     relation = plan_query(script, query)
+    if columns:
+        relation = _renamed(script.text, relation, columns)
     with script.blaming(name):
         script.catalog.define(name_of(name), relation)
+
+
+def _renamed(text: Text, relation: Relation, listed: Node) -> Relation:
+    names, old = list(map(name_of, listed.children)), relation.plan.columns
+    if len(names) != len(old):
+        raise text.error(
+            listed, f"these are {len(names)} names for {len(old)} column{'s' * (len(old) > 1)}"
+        )
+    for at, name in enumerate(names):
+        if name.casefold() in (*map(str.casefold, names[:at]), "_time", "_op"):
+            raise text.error(listed.children[at], f"the result has another column {name}")
+    columns = tuple(each._replace(name=name) for each, name in zip(old, names, strict=True))
+    output = relation.output and replace(relation.output, columns=columns)
+    return replace(relation, plan=replace(relation.plan, columns=columns), output=output)
 
 
 def _select(script: Script, node: Node) -> None:
@@ -48,8 +66,9 @@ def _rated(script: Script, node: Node) -> None:
         script.queries.append(plan_quality(script, script.queries.pop(), graphs))
 
 
-STATEMENTS: dict[str, Callable[[Script, Node], None]] = {
+STATEMENTS: dict[str, Callable[[Script, Node], object]] = {
     "create_stream": create_stream,
+    "create_relation": create_relation,
     "create_table": create_table,
     "create_view": _create_view,
     "select_statement": _select,

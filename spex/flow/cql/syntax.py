@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from spex.driver.settings import suggestion
-from spex.errors import ScriptError
+from spex.errors import QueryError, ScriptError
 
 if TYPE_CHECKING:
 
@@ -32,6 +32,7 @@ else:
 _WORDS = {
     "$END": "the end",
     "ROUTE": "RETURN",
+    "_ORDER_BY": "ORDER",
     "NAME": "a name",
     "QUOTED_NAME": "a name",
     "STRING": "a string in single quotes",
@@ -41,8 +42,7 @@ _WORDS = {
 _MOST_EXPECTED = 8
 _ADVICE = {
     r"pattern\s+\w+[\s*+?{|]": "a PATTERN stands in parentheses, in MATCH_RECOGNIZE",
-    r"order\s+by": "results come in time order, so a query has no ORDER BY",
-    r"limit\s+\d": "a query has no LIMIT; a window such as [ROWS 10] bounds a stream",
+    r"offset\s+\d": "there is no OFFSET",
     r"intersect\b": "there is no INTERSECT; join the two queries, with SELECT DISTINCT",
     r"using\s*\(": "a join has no USING; write ON r.k = s.k",
     r"over\s*\(": "there is no OVER; a window follows its stream, as in FROM s [ROWS 10]",
@@ -88,6 +88,16 @@ class Text:
         return self.error_at(
             place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason
         )
+
+    @contextmanager
+    def blaming(self, place: Node | Token) -> Iterator[None]:
+        """Gives a place to what the catalog, the types or the compiler of XPaths refuse."""
+        try:
+            yield
+        except ScriptError:
+            raise
+        except (ValueError, QueryError) as error:
+            raise self.error(place, str(error).partition("\n")[0]) from None
 
     def misplaced(self, before: Node, place: Node, reason: str) -> ScriptError:
         """An error, unless what came before is a keyword that was taken for an alias."""

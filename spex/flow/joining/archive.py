@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.columns import Row
 from spex.flow.spilling.spool import Spool, in_blocks
+from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
 # A change that has come in: its arrival stamp, time, input, key, row, sign and weight.
 Record: TypeAlias = tuple[int, int, int, Any, Row, int, int]
-Block: TypeAlias = tuple[int, list[Record]]  # records in order, and their departure stamp
+Block: TypeAlias = tuple[int, int, list[Record]]  # see `partition` for the two stamps
 
-_WEIGHT = itemgetter(6)
 _MOST_PARTS = 16
 _FEW_RECORDS = 4  # these are not split, however little memory there is
 
 
-class Archive:
+class Archive(Stateful):
     """Blocks in the order of their departure, with totals for each input."""
 
     def __init__(self, ports: int) -> None:
@@ -27,10 +26,10 @@ class Archive:
         self.size = 0
         self._file: Spool[Block] | None = None
 
-    def write(self, departure: int, records: Iterable[Record]) -> None:
-        for block in in_blocks(records, _WEIGHT):
+    def write(self, departed: int, probed: int, records: Iterable[Record]) -> None:
+        for block in in_blocks(records, 6):
             self._file = self._file or Spool()
-            self._file.append((departure, block))
+            self._file.append((departed, probed, block))
             self.size += len(block)
             for _, _, port, _, _, sign, weight in block:
                 if sign > 0:
@@ -45,6 +44,14 @@ class Archive:
     def close(self) -> None:
         if self._file:
             self._file.close()
+        self._file = None
+
+    def save(self) -> Pieces:
+        return save_run(self)
+
+    def restore(self, pieces: Pieces) -> None:
+        for block in restore_run(pieces):
+            self.write(*block)
 
 
 def pieces(
@@ -90,11 +97,11 @@ def pieces(
 def _distribute(
     blocks: Iterable[Block], parts: Sequence[Archive], place: Callable[[Record], int | None]
 ) -> None:
-    for departure, records in blocks:
+    for departed, probed, records in blocks:
         shares: list[list[Record]] = [[] for _ in parts]
         for record in records:
             at = place(record)
             for share in shares if at is None else (shares[at],):
                 share.append(record)
         for part, share in zip(parts, shares, strict=True):
-            part.write(departure, share)
+            part.write(departed, probed, share)

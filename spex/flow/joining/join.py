@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice, repeat
 from math import inf
 from operator import attrgetter, itemgetter
 from typing import Any, TypeAlias
 
-from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.aligned import Aligned
+from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed
-from spex.flow.joining.partition import NO_DEBT, Partition
+from spex.flow.joining.partition import NO_DEBT, Found, Partition
 from spex.flow.joining.state import JoinState
-from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.joining.tables import Shape
+from spex.flow.kernels import has_null, weights
+from spex.flow.operator import Results, Synopsis
 from spex.flow.plan import Plan
-from spex.flow.spilling.backlog import Backlog, in_turns
 from spex.flow.spilling.sorter import Sorter, Stamped
 from spex.flow.times import END
 
@@ -27,61 +29,61 @@ _REST = 9  # in shorter gaps, reading the disk is followed by a rest so many tim
 _ARRIVAL, _STALL, _CLEAN_UP = PHASES = ("memory_to_memory", "disk_to_memory", "clean_up")
 
 
-def join(inputs: Sequence[Plan], keys: Keys) -> Plan:
+def join(inputs: Sequence[Plan], keys: Keys, spans: str = "") -> Plan:
     """The rows of all inputs side by side, where their keys are equal and have no null.
 
-    With keys of no parts, that is the cross product.
+    With keys of no parts, that is the cross product. With a caption of `spans`, rows must also
+    overlap as `SpanTables` says.
     """
     columns = tuple(column for plan in inputs for column in plan.columns)
     deletes = tuple(plan.deletes for plan in inputs)
     streaming = [plan for plan in inputs if plan.is_unbounded or plan.deletes]
     grows = len(streaming) > 1 and any(plan.is_unbounded for plan in streaming)
-    return Plan(Join, (keys, deletes, grows), tuple(inputs), columns, any(deletes))
+    return Plan(Join, (keys, deletes, grows, spans), tuple(inputs), columns, any(deletes))
 
 
-class Join(Operator):
-    """Changes are taken by time, then by input, however the scheduler interleaves the inputs.
+class Join(Aligned):
+    """Where order is needed, results leave by their stamps, which no spill can change.
 
     Of its allowance, half is for the hash tables and a quarter for reading the disk. An eighth each
     is for tuples that wait for the other inputs, and for results that wait for earlier ones.
     """
 
     memory_share = 6
+    saved = ("_state", "_sorter", "_results")
 
-    def __init__(self, keys: Keys, deletes: tuple[bool, ...], grows: bool) -> None:
-        self._keys, self._grows = keys, grows
-        self._state = JoinState(deletes)
-        self._waiting = [Backlog() for _ in keys]
+    def __init__(self, keys: Keys, deletes: tuple[bool, ...], grows: bool, spans: str) -> None:
+        self._keys, self._grows, self._spans = keys, grows, spans
+        self._state = JoinState(Shape(deletes, bool(spans)))
         self._sorter = Sorter()
         self._results = dict.fromkeys(PHASES, 0)
         self._last_input = self._rested = 0.0
         self._clean_by = inf
 
     def label(self) -> str:
-        if not self._keys[0]:
-            return "join"
-        kind = "XJoin" if len(self._keys) == 2 else "MJoin"
-        return f"join {' = '.join(map(listed, self._keys))} ({kind})"
+        equal = " = ".join(map(listed, self._keys)) if self._keys[0] else ""
+        on = " and ".join(filter(None, (equal, self._spans)))
+        return f"join {on} ({'XJoin' if len(self._keys) == 2 else 'MJoin'})" if on else "join"
 
-    def process(self, port: int, batch: Batch) -> Results:
-        state, waiting, clock = self._state, self._waiting, self.context.clock
-        last = self.horizon if self.is_cut_at_horizon else END  # then windows need not run empty
-        if batch and batch.times[0] <= last:
-            waiting[port].append(batch, self.allowance // 8 // len(waiting))
-        frontier = min(self.frontiers)
-        slowest = self.frontiers.index(frontier)
-        limits = [min(frontier - (at > slowest), last) for at in range(len(waiting))]
-        for parts in in_turns(waiting, limits):
-            state.is_probed = self._probed(parts)
-            yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts)))
-            state.make_room(self.allowance // 2)
-            if state.has_archives and frontier < END:
-                yield from self._sweep()
-            self._last_input = clock.now()
-        if state.debt is NO_DEBT:
-            self._clean_by = inf
-        else:
-            self._clean_by = min(self._clean_by, clock.now() + self.context.cleanup_interval)
+    def last_wanted(self) -> int:
+        return self.horizon if self.is_cut_at_horizon else END  # then windows need not run empty
+
+    def advance(self, parts: Sequence[Batch]) -> Results:
+        state = self._state
+        state.is_probed = self._probed(parts)
+        yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts)))
+        state.make_room(self.allowance // 2)
+        if state.has_archives and min(self.frontiers) < END:
+            yield from self._sweep()
+        self._last_input = self.context.clock.now()
+
+    def settle(self) -> Results:
+        due = self.context.clock.now() + self.context.cleanup_interval
+        self._clean_by = inf if self._state.debt == NO_DEBT else min(self._clean_by, due)
+        return ()
+
+    def right_from(self, start: int) -> int:
+        return END if self._grows else start
 
     def is_overdue(self) -> bool:
         return self.context.clock.now() >= self._clean_by
@@ -90,7 +92,7 @@ class Join(Operator):
         if self.is_overdue():
             return self._clean_up_all()
         now = self.context.clock.now()
-        if self._state.debt is NO_DEBT or now < min(
+        if self._state.debt == NO_DEBT or now < min(
             self._rested, self._last_input + _STALL_SECONDS
         ):
             return None
@@ -98,7 +100,7 @@ class Join(Operator):
 
     def finish(self) -> Results:
         yield from self._clean_up_all()
-        self.close()
+        self._state.close()
 
     def abandon(self) -> Results:
         return self._clean_up_all()
@@ -106,14 +108,10 @@ class Join(Operator):
     def close(self) -> None:
         self._state.close()
         self._sorter.close()
-        for backlog in self._waiting:
-            backlog.close()
+        super().close()
 
     def frontier(self) -> int:
-        return min(*self.frontiers, self._state.debt.time)
-
-    def waiting(self, port: int) -> int:
-        return len(self._waiting[port])
+        return min(*self.frontiers, self._state.debt[1])
 
     def _probed(self, parts: Sequence[Batch]) -> list[bool]:
         """Beside a table, or a stream that has ended, nothing will ever probe an input."""
@@ -133,26 +131,26 @@ class Join(Operator):
     def _room(self, divisor: int) -> int:
         return max(self.allowance // divisor, _LEAST_ROOM)
 
-    def _changes(self, parts: Sequence[Batch]) -> list[tuple[int, int, Any, Row, int]]:
-        changes: list[tuple[int, int, Any, Row, int]] = []
+    def _changes(self, parts: Sequence[Batch]) -> list[tuple[int, int, Any, Row, int, int]]:
+        changes: list[tuple[int, int, Any, Row, int, int]] = []
         for port, part in enumerate(parts):
-            keys = keys_over(self._keys[port], part)
-            changes += zip(part.times, repeat(port), keys, part.rows, part.signs or repeat(1))
-        changes.sort(key=itemgetter(0))
-        if len(self._keys[0]) > 1:
-            return [change for change in changes if None not in change[2]]
-        return [change for change in changes if change[2] is not None]
+            for formula in self._keys[port]:
+                if has_null(values := formula.over(part)):
+                    part = part.where([value is not None for value in values])
+            keys, signs = keys_over(self._keys[port], part), part.signs or repeat(1)
+            changes += zip(part.times, repeat(port), keys, part.rows, signs, weights(part.rows))
+        return sorted(changes, key=itemgetter(0))
 
     def _use_stall(self, started: float) -> Results:
         state = self._state
         partition = min(state.partitions, key=attrgetter("debt_in_memory"))
-        if partition.debt_in_memory is NO_DEBT:
+        if partition.debt_in_memory == NO_DEBT:
             yield from self._clean_up(min(state.partitions, key=attrgetter("debt_on_disk")))
         else:
             yield from self._deliver(_STALL, state.probe_memory(partition, self._room(4)))
         now = self.context.clock.now()
         self._rested = now + _REST * (now - started)
-        if state.debt is NO_DEBT:
+        if state.debt == NO_DEBT:
             self._clean_by = inf
 
     def _sweep(self) -> Results:
@@ -168,20 +166,20 @@ class Join(Operator):
 
     def _clean_up_all(self) -> Results:
         for partition in self._state.partitions:
-            if partition.debt is not NO_DEBT:
+            if partition.debt != NO_DEBT:
                 yield from self._clean_up(partition)
         self._clean_by = inf
 
-    def _deliver(self, phase: str, results: Iterator[Stamped]) -> Results:
-        if not (self.is_order_needed and self._state.has_archives):
-            for batch in _in_batches(results):
-                self._results[phase] += len(batch)
-                yield batch
-            return
-        before = self._sorter.size
-        self._sorter.extend(results, self._room(8))
-        self._results[phase] += self._sorter.size - before
-        yield from _in_batches(self._sorter.take_before(self._state.debt.stamp))
+    def _deliver(self, phase: str, found: Found) -> Results:
+        must_sort = self.is_order_needed and self._state.has_archives
+        for results in found:
+            self._results[phase] += len(results)
+            if must_sort:
+                self._sorter.extend(results, self._room(8))
+            yield EMPTY if must_sort else _as_batch(results)
+        due = self._sorter.take_before(self._state.debt[0])
+        while must_sort and (results := list(islice(due, BATCH_ROWS))):
+            yield _as_batch(results)
 
     def synopses(self) -> Sequence[Synopsis]:
         state = self._state
@@ -200,8 +198,6 @@ class Join(Operator):
         return None
 
 
-def _in_batches(results: Iterable[Stamped]) -> Iterator[Batch]:
-    rest = iter(results)
-    while some := list(islice(rest, BATCH_ROWS)):
-        _, times, rows, signs = zip(*some, strict=True)
-        yield Batch(times, rows, signs if -1 in signs else None)
+def _as_batch(results: Sequence[Stamped]) -> Batch:
+    times, rows, signs = (list(map(itemgetter(at), results)) for at in (2, 3, 4))
+    return Batch(times, rows, signs if -1 in signs else None)

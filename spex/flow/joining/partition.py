@@ -1,11 +1,11 @@
 """One hash partition of all the inputs of a join, partly in memory and partly on disk.
 
-Each change gets an arrival stamp, and a departure stamp when it moves to disk. On arrival it meets
-the tuples in memory. It still *owes* its results with any tuple whose departure precedes that
-arrival. So each result belongs to one change, the last to arrive, and to one phase.
+Each change gets an arrival stamp, and meets the tuples in memory. It still *owes* its results with
+any tuple that had departed to disk by then. So each result belongs to one change, the last to
+arrive, and to one phase.
 
-All inputs of a partition depart together. The history has the stamps of its probes from disk to
-memory: a change that was in memory at such a stamp has paid, and a clean-up passes over it.
+All inputs of a partition depart together. So a block of changes needs only two stamps: that of the
+departure before they arrived, and that of the last probe from disk to memory, by which they paid.
 
 A deletion is a change like any other, so a tuple that expires keeps its place on disk until all
 that it owes and is owed has been given.
@@ -13,74 +13,72 @@ that it owes and is owed has been given.
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, product
-from typing import Any, NamedTuple
+from itertools import chain
 
-from spex.flow.columns import Row
+from spex.flow.batch import BATCH_ROWS
 from spex.flow.joining.archive import Archive, Block, Record, pieces
-from spex.flow.joining.tables import Tables, combinations
+from spex.flow.joining.tables import Shape, Tables
+from spex.flow.kernels import weights
 from spex.flow.spilling.sorter import Stamped
-from spex.flow.spilling.spool import weigh
+from spex.flow.state import Pieces, Stateful
 from spex.flow.times import END
 
-
-class Debt(NamedTuple):
-    """The first change that owes results."""
-
-    stamp: int
-    time: int
+NO_DEBT = (END, END)  # a debt is the stamp and the time of the first change that owes results
+Found = Iterator[list[Stamped]]  # in pieces that each take little time, and may be empty
 
 
-NO_DEBT = Debt(END, END)
+class Partition(Stateful):
+    saved = (
+        "archive",
+        "log",
+        "weight",
+        "debt_in_memory",
+        "debt_on_disk",
+        "must_wait",
+        "_departed",
+        "_probed",
+        "_cleaned",
+    )
 
-
-class Partition:
-    def __init__(self, deletes: Sequence[bool]) -> None:
-        self._deletes = deletes
-        self.tables = Tables(deletes)  # the tuples in memory
-        self.archive = Archive(len(deletes))
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self.tables = shape.tables()  # the tuples in memory
+        self.archive = Archive(len(shape.deletes))
         self.log: list[Record] = []  # the changes in memory, once there is an archive
         self.weight = 0  # of what is in memory
         self.debt_in_memory = self.debt_on_disk = NO_DEBT
-        self.must_wait = [False] * len(deletes)  # whether an input's changes have partners on disk
-        self._history: list[int] = []
-        self._departed = 0
+        self.must_wait = [False] * len(shape.deletes)  # whether an input has partners on disk
+        self._departed = self._probed = 0
         self._cleaned = 0  # no change up to this stamp owes anything
 
     @property
-    def debt(self) -> Debt:
+    def debt(self) -> tuple[int, int]:
         return min(self.debt_on_disk, self.debt_in_memory)
 
     def depart(self, stamp: int) -> None:
         """Move all that is in memory to disk."""
         if self.archive.size:
-            self.archive.write(stamp, self.log)
+            self.archive.write(self._departed, self._probed, self.log)
         else:
-            self._write_tuples(self.archive, self.tables)
+            self._write_tuples(self.tables)
         self.debt_on_disk, self.debt_in_memory = self.debt, NO_DEBT
-        self.tables, self.log, self.weight = Tables(self._deletes), [], 0
+        self.tables, self.log, self.weight = self._shape.tables(), [], 0
         self._departed = stamp
         self._note_partners()
 
-    def probe_memory(self, stamp: int, allowance: int) -> Iterator[Stamped]:
+    def probe_memory(self, stamp: int, allowance: int) -> Found:
         """The second phase: what the changes in memory owe."""
-        first = self.debt_in_memory.stamp
+        first, _ = self.debt_in_memory
         keys = {record[3] for record in self.log if record[0] >= first}
-        blocks = ((at, [each for each in block if each[3] in keys]) for at, block in self._blocks())
-        for piece in pieces(blocks, self._weights(), self._deletes, allowance):
-            yield from self._replay(piece, first - 1)
-        if self._history and self._history[-1] > self._departed:
-            self._history.pop()
-        self._history.append(stamp)
-        self.debt_in_memory = NO_DEBT
+        blocks = ((a, b, [each for each in c if each[3] in keys]) for a, b, c in self._blocks())
+        yield from self._replay(blocks, first - 1, allowance)
+        self._probed, self.debt_in_memory = stamp, NO_DEBT
 
-    def clean_up(self, stamp: int, allowance: int) -> Iterator[Stamped]:
+    def clean_up(self, stamp: int, allowance: int) -> Found:
         """The third phase: all that is owed."""
-        for piece in pieces(self._blocks(), self._weights(), self._deletes, allowance):
-            yield from self._replay(piece, self._cleaned)
-        self._history, self._cleaned = [], stamp
+        yield from self._replay(self._blocks(), self._cleaned, allowance)
+        self._cleaned = stamp
         self.debt_in_memory = self.debt_on_disk = NO_DEBT
 
     def is_stale(self, is_probed: Sequence[bool]) -> bool:
@@ -90,13 +88,13 @@ class Partition:
 
     def compact(self, is_probed: Sequence[bool], allowance: int) -> None:
         """Keep only the live tuples. Nothing may be owed, or in memory."""
-        old, self.archive = self.archive, Archive(len(self._deletes))
+        old, self.archive = self.archive, Archive(len(is_probed))
         try:
             for port in (port for port, kept in enumerate(is_probed) if kept):
-                blocks = ((at, [each for each in block if each[2] == port]) for at, block in old)
-                weights = [weight * (at == port) for at, weight in enumerate(old.weights)]
-                for piece in pieces(blocks, weights, self._deletes, allowance):
-                    self._write_tuples(self.archive, self._live(piece))
+                blocks = ((a, b, [each for each in c if each[2] == port]) for a, b, c in old)
+                own = [weight * (at == port) for at, weight in enumerate(old.weights)]
+                for piece in pieces(blocks, own, self._shape.deletes, allowance):
+                    self._write_tuples(self._live(piece))
         finally:
             old.close()
         self._note_partners()
@@ -105,69 +103,61 @@ class Partition:
         """Undo all departures. Nothing may be owed, deleted, or in memory."""
         self.tables, self.weight = self._live(self.archive), sum(self.archive.weights)
         self.archive.close()
-        self.archive = Archive(len(self._deletes))
+        self.archive = Archive(len(self.must_wait))
         self._note_partners()
 
+    def save(self) -> Pieces:
+        return chain(super().save(), *(store.save() for store in self.tables.stores))
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        for store in self.tables.stores:
+            store.restore(pieces)
+
     def _blocks(self) -> Iterable[Block]:
-        return chain(self.archive, [(END, self.log)])
+        return chain(self.archive, [(self._departed, self._probed, self.log)])
 
-    def _weights(self) -> list[int]:
-        weights = list(self.archive.weights)
+    def _replay(self, blocks: Iterable[Block], paid: int, allowance: int) -> Found:
+        """Goes through the changes as they arrived, and gives what those after `paid` owe."""
+        totals, found = list(self.archive.weights), list[Stamped]()
         for _, _, port, _, _, sign, weight in self.log:
-            weights[port] += weight * (sign > 0)
-        return weights
-
-    def _replay(self, blocks: Iterable[Block], paid: int) -> Iterator[Stamped]:
-        """Goes through the changes as they arrived, knowing which tuples had departed by then."""
-        departed, present = Tables(self._deletes), Tables(self._deletes)
-        current, history = None, self._history
-        for departure, records in blocks:
-            if departure != current:
-                current = departure
-                departed.take_over(present)
-                if probes := bisect_right(history, departure):
-                    paid = max(paid, history[probes - 1])
-            for stamp, time, port, key, row, sign, _ in records:
-                if sign > 0:
-                    present.add(port, key, row)
-                elif not present.remove(port, key, row):
-                    departed.remove(port, key, row)
-                if stamp > paid:
-                    for joined in _owed(departed, present, port, key, row):
-                        yield stamp, time, joined, sign
+            totals[port] += weight * (sign > 0)
+        for piece in pieces(blocks, totals, self._shape.deletes, allowance):
+            tables, work = self._shape.tables(), 0
+            for departed, probed, records in piece:
+                first = max(paid, probed) if departed else END
+                for stamp, time, port, key, row, sign, _ in records:
+                    if sign > 0:
+                        tables.add(port, key, stamp, row)
+                    else:
+                        tables.stores[port].remove(key, row)
+                    for stamps, joined in tables.meetings(port, key, row) if stamp > first else ():
+                        if min(stamps) < departed:
+                            found.append((stamp, stamps, time, joined, sign))
+                        if not (work := (work + 1) % BATCH_ROWS):
+                            yield found
+                            found = []
+            yield found
+            found = []
 
     def _live(self, blocks: Iterable[Block]) -> Tables:
-        tables = Tables(self._deletes)
-        for _, records in blocks:
-            for _, _, port, key, row, sign, _ in records:
-                (tables.add if sign > 0 else tables.remove)(port, key, row)
+        tables = self._shape.tables()
+        for _, _, records in blocks:
+            for stamp, _, port, key, row, sign, _ in records:
+                if sign > 0:
+                    tables.add(port, key, stamp, row)
+                else:
+                    tables.stores[port].remove(key, row)
         return tables
 
-    def _write_tuples(self, archive: Archive, tables: Tables) -> None:
-        """They owe nothing, so their stamps need only differ and be earlier than all others."""
-        numbered = enumerate(tables, archive.size)
-        archive.write(
-            0, ((-n, 0, port, key, row, 1, weigh(row)) for n, (port, key, row) in numbered)
-        )
+    def _write_tuples(self, tables: Tables) -> None:
+        """They owe nothing, as if no departure had come before them."""
+        for port, store in enumerate(tables.stores):
+            own = zip(store, weights([row for _, _, row in store]), strict=True)
+            stamp_of = tables.stamp_of
+            records = ((stamp_of(at), 0, port, key, row, 1, size) for (key, at, row), size in own)
+            self.archive.write(0, 0, records)
 
     def _note_partners(self) -> None:
         counts = self.archive.insertions
         self.must_wait = [sum(counts) > own for own in counts]
-
-
-def _owed(departed: Tables, present: Tables, port: int, key: Any, row: Row) -> Iterable[Row]:
-    """The results of a row in which at least one tuple has departed."""
-    if len(departed.by_port) == 2:
-        if (rows := departed.by_port[1 - port].get(key)) is None:
-            return ()
-        return (other + row if port else row + other for other in rows)
-    choices = [
-        [(table[key], is_gone) for table, is_gone in ((gone, True), (here, False)) if key in table]
-        for gone, here in zip(departed.by_port, present.by_port, strict=True)
-    ]
-    choices[port] = [([row], False)]
-    return chain.from_iterable(
-        combinations([rows for rows, _ in choice])
-        for choice in product(*choices)
-        if any(is_gone for _, is_gone in choice)
-    )

@@ -2,31 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from datetime import date, datetime
+from itertools import chain
 from operator import attrgetter
 from typing import Any
+from zlib import crc32
 
+from spex.flow.batch import BATCH_ROWS
 from spex.flow.columns import Row
-from spex.flow.joining.partition import NO_DEBT, Debt, Partition
-from spex.flow.joining.tables import ProbeOrder, combinations
+from spex.flow.joining.partition import NO_DEBT, Found, Partition
+from spex.flow.joining.tables import ProbeOrder, Shape, Tables
 from spex.flow.spilling.sorter import Stamped
-from spex.flow.spilling.spool import weigh
+from spex.flow.state import Pieces, Stateful
 
 PARTITIONS = 64
 _MEASURE_EVERY = 17  # changes; a prime, so that it does not fall in step with the inputs
 
 
-class JoinState:
-    def __init__(self, deletes: Sequence[bool]) -> None:
-        self.partitions = [Partition(deletes) for _ in range(PARTITIONS)]
-        self.is_probed = [True] * len(deletes)  # if not, an input's tuples need not be kept
-        self.sizes = [0] * len(deletes)
+def lasting_hash(key: Any) -> int:
+    """The same in each process, since a checkpoint keeps the partitions."""
+    if isinstance(key, str):
+        return crc32(key.encode(errors="surrogatepass"))
+    if isinstance(key, tuple):
+        return hash(tuple(map(lasting_hash, key)))
+    if isinstance(key, (bytes, date)) or key is None:
+        return hash(key.timestamp()) if isinstance(key, datetime) else lasting_hash(repr(key))
+    return hash((key,))  # A number is its own hash, which would not spread.
+
+
+class JoinState(Stateful):
+    saved = ("is_probed", "sizes", "probes", "spills", "_stamp")
+
+    def __init__(self, shape: Shape) -> None:
+        ports = len(shape.deletes)
+        self.partitions = [Partition(shape) for _ in range(PARTITIONS)]
+        self.is_probed = [True] * ports  # if not, an input's tuples need not be kept
+        self.sizes = [0] * ports
         self.probes = self.spills = 0
-        self._order = ProbeOrder(len(deletes))
+        self._order = ProbeOrder(ports)
         self._stamp = 0
 
     @property
-    def debt(self) -> Debt:
+    def debt(self) -> tuple[int, int]:
         return min(partition.debt for partition in self.partitions) if self.spills else NO_DEBT
 
     @property
@@ -37,31 +55,36 @@ class JoinState:
     def weight(self) -> int:
         return sum(map(attrgetter("weight"), self.partitions))
 
-    def arrive(self, changes: Iterable[tuple[int, int, Any, Row, int]]) -> Iterator[Stamped]:
-        """The first phase, for changes given as time, input, key, row and sign."""
+    def arrive(self, changes: Iterable[tuple[int, int, Any, Row, int, int]]) -> Found:
+        """The first phase, for changes given as time, input, key, row, sign and weight."""
         partitions, is_probed, sizes = self.partitions, self.is_probed, self.sizes
-        is_pair = len(sizes) == 2
-        for time, port, key, row, sign in changes:
+        is_pair, found = len(sizes) == 2, list[Stamped]()
+        for time, port, key, row, sign, weight in changes:
             self._stamp = stamp = self._stamp + 1
-            partition = partitions[hash((key,)) % PARTITIONS]  # a number is its own hash
+            spread = hash((key,)) if type(key) is int else lasting_hash(key)
+            partition = partitions[spread % PARTITIONS]
             tables, owes = partition.tables, partition.must_wait[port]
             if is_probed[port]:
                 sizes[port] += sign
-                (tables.add if sign > 0 else tables.remove)(port, key, row)
+                if sign > 0:
+                    tables.add(port, key, stamp, row)
+                else:
+                    tables.stores[port].remove(key, row)
             if owes or (is_probed[port] and partition.archive.size):
-                partition.log.append((stamp, time, port, key, row, sign, weight := weigh(row)))
+                partition.log.append((stamp, time, port, key, row, sign, weight))
                 partition.weight += weight
-                if owes and partition.debt_in_memory is NO_DEBT:
-                    partition.debt_in_memory = Debt(stamp, time)
+                if owes and partition.debt_in_memory[0] > stamp:
+                    partition.debt_in_memory = stamp, time
             elif is_probed[port]:
-                partition.weight += sign * weigh(row)
-            if not is_pair:
-                for joined in self._probe_all(partition, port, key, row):
-                    yield stamp, time, joined, sign
-                continue
-            self.probes += 1
-            for other in tables.by_port[1 - port].get(key, ()):
-                yield stamp, time, other + row if port else row + other, sign
+                partition.weight += sign * weight
+            self.probes += is_pair
+            if key in tables.stores[1 - port].by_key if is_pair else self._probe(tables, port, key):
+                for stamps, joined in tables.meetings(port, key, row):
+                    found.append((stamp, stamps, time, joined, sign))
+                    if len(found) == BATCH_ROWS:
+                        yield found
+                        found = []
+        yield found
 
     def make_room(self, allowance: int) -> None:
         excess = self.weight - allowance
@@ -71,11 +94,11 @@ class JoinState:
             largest.depart(self._tick())
             self.spills += 1
 
-    def probe_memory(self, partition: Partition, allowance: int) -> Iterator[Stamped]:
+    def probe_memory(self, partition: Partition, allowance: int) -> Found:
         return partition.probe_memory(self._tick(), allowance)
 
-    def clean_up(self, partition: Partition, allowance: int) -> Iterator[Stamped]:
-        if partition.debt is not NO_DEBT:
+    def clean_up(self, partition: Partition, allowance: int) -> Found:
+        if partition.debt != NO_DEBT:
             yield from partition.clean_up(self._tick(), allowance)
 
     def compact(self, partition: Partition, allowance: int) -> None:
@@ -89,15 +112,23 @@ class JoinState:
         for partition in self.partitions:
             partition.archive.close()
 
-    def _probe_all(self, partition: Partition, port: int, key: Any, row: Row) -> Iterable[Row]:
-        tables = partition.tables.by_port
+    def save(self) -> Pieces:
+        return chain(super().save(), *(partition.save() for partition in self.partitions))
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        for partition in self.partitions:
+            partition.restore(pieces)
+
+    def _probe(self, tables: Tables, port: int, key: Any) -> bool:
+        """Whether all other inputs have the key."""
         if self._stamp % _MEASURE_EVERY == 0:
-            self._order.measure(port, key, partition.tables)
+            self._order.measure(port, key, tables)
         for other in self._order.of[port]:
             self.probes += 1
-            if key not in tables[other]:
-                return ()
-        return combinations([[row] if at == port else each[key] for at, each in enumerate(tables)])
+            if key not in tables.stores[other].by_key:
+                return False
+        return True
 
     def _tick(self) -> int:
         self._stamp += 1

@@ -2,67 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, product, repeat
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import frexp, inf
+from typing import Any, NamedTuple
 
 from spex.flow.columns import Row
+from spex.flow.store import Entry, Store
 
 _MEMORY = 0.95  # the weight of the past in a selectivity
 
 
-class _Bag(dict[Row, int]):
-    """A list in which any row is quick to remove."""
+class Shape(NamedTuple):
+    deletes: tuple[bool, ...]  # for each input
+    has_spans: bool = False
 
-    __slots__ = ()
-
-    def append(self, row: Row) -> None:
-        self[row] = self.get(row, 0) + 1
-
-    def __iter__(self) -> Iterator[Row]:
-        return chain.from_iterable(map(repeat, self.keys(), self.values()))
+    def tables(self) -> Tables:
+        return (SpanTables if self.has_spans else Tables)(self.deletes)
 
 
 class Tables:
+    """The place of a row is its arrival stamp."""
+
     def __init__(self, deletes: Sequence[bool]) -> None:
-        self.by_port: list[dict[Any, Any]] = [{} for _ in deletes]  # from a key to its rows
-        self._buckets = [_Bag if each else list for each in deletes]
+        self.stores = [Store(deletes=each) for each in deletes]
 
-    def add(self, port: int, key: Any, row: Row) -> None:
-        table = self.by_port[port]
-        if (rows := table.get(key)) is None:
-            rows = table[key] = self._buckets[port]()
-        rows.append(row)
+    def add(self, port: int, key: Any, stamp: int, row: Row) -> None:
+        self.stores[port].add(key, stamp, row)
 
-    def remove(self, port: int, key: Any, row: Row) -> bool:
-        """False if it is not here."""
-        table = self.by_port[port]
-        if (rows := table.get(key)) is None or (count := rows.pop(row, 0)) == 0:
-            return False
-        if count > 1:
-            rows[row] = count - 1
-        elif not rows:
-            del table[key]
-        return True
+    def stamp_of(self, place: Any) -> Any:
+        return place
 
-    def take_over(self, other: Tables) -> None:
-        for port, (ours, theirs) in enumerate(zip(self.by_port, other.by_port, strict=True)):
-            for key in [key for key in theirs if key in ours]:
-                for row in theirs.pop(key):
-                    self.add(port, key, row)
-            ours.update(theirs)
-            theirs.clear()
+    def partners(self, port: int, key: Any, row: Row) -> Sequence[Entry]:
+        """The stamps and rows of that input that a row meets, in order."""
+        return self.stores[port].by_key.get(key, ())
 
-    def __iter__(self) -> Iterator[tuple[int, Any, Row]]:
-        for port, table in enumerate(self.by_port):
-            for key, rows in table.items():
-                for row in rows:
-                    yield port, key, row
+    def meetings(self, port: int, key: Any, row: Row) -> Iterable[tuple[tuple[int, ...], Row]]:
+        """The results of a row, each with the stamps of its partners, in the order of those."""
+        if len(self.stores) == 2:
+            if not (found := self.partners(1 - port, key, row)):
+                return ()
+            return (((at,), other + row if port else row + other) for at, other in found)
+        choices = [store.by_key.get(key, ()) for store in self.stores]
+        choices[port] = [(inf, row)]
+        parts = (zip(*choice, strict=True) for choice in product(*choices))
+        return ((stamps, sum(rows, ())) for stamps, rows in parts)
 
 
-def combinations(buckets: Sequence[Collection[Row]]) -> Iterable[Row]:
-    """A row of each, side by side."""
-    return (sum(rows, ()) for rows in product(*buckets))
+class SpanTables(Tables):
+    """For two inputs whose rows end with a low and a high double. They meet if those overlap.
+
+    A place is a power of two above the span's width, the low value, and the stamp. So among spans
+    of like width, those that can overlap a given one lie side by side.
+    """
+
+    def add(self, port: int, key: Any, stamp: int, row: Row) -> None:
+        width = row[-1] - row[-2]
+        reach = width and (2.0 ** frexp(width)[1] if width < 1e300 else inf)
+        self.stores[port].add(key, (reach, row[-2], stamp), row)
+
+    def stamp_of(self, place: Any) -> Any:
+        return place[-1]
+
+    def partners(self, port: int, key: Any, row: Row) -> Sequence[Entry]:
+        store, (low, high), at = self.stores[port], row[-2:], 0
+        entries, found = store.by_key.get(key, []), list[Entry]()
+        while at < len(entries):
+            reach = entries[at][0][0]
+            first = (reach, low - reach)
+            near = store.between(key, first, (reach, high, inf))
+            found += ((place[-1], other) for place, other in near if other[-1] >= low)
+            at = bisect_left(entries, ((reach, inf, inf),), at)
+        return sorted(found)
 
 
 class ProbeOrder:
@@ -76,5 +88,6 @@ class ProbeOrder:
         """Probes all inputs, so that the order in use does not bias the measure."""
         shares = self._selectivities[port]
         for other in self.of[port]:
-            shares[other] = _MEMORY * shares[other] + (1 - _MEMORY) * (key in tables.by_port[other])
+            is_there = key in tables.stores[other].by_key
+            shares[other] = _MEMORY * shares[other] + (1 - _MEMORY) * is_there
         self.of[port] = sorted(self.of[port], key=shares.__getitem__)

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right, insort
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from heapq import heappop, heappush
-from itertools import count
+from itertools import chain
 from math import inf
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from spex.flow.accumulators.calls import Call
@@ -19,9 +15,10 @@ from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over
 from spex.flow.operator import Holding, Results, Synopsis
 from spex.flow.ordering import Floors, Ordering
+from spex.flow.state import Pieces
+from spex.flow.store import Store
 from spex.flow.times import END
 
-_VALUE = itemgetter(0)
 _Entry = tuple[Any, Any, Row]  # a key, which is None if it equals no other, and a value
 
 
@@ -30,46 +27,18 @@ class Side(NamedTuple):
     keys: tuple[Formula, ...]
 
 
-class _Store:
-    """The tuples of one side in one group, by key and in the order of their values."""
-
-    def __init__(self) -> None:
-        self.by_key: dict[Any, list[tuple[Any, Row]]] = {}
-        self._values: list[tuple[Any, int, Any]] = []  # a heap
-        self._numbers = count()
-
-    @property
-    def least(self) -> Any:
-        return self._values[0][0] if self._values else inf
-
-    def add(self, key: Any, value: Any, row: Row) -> None:
-        insort(self.by_key.setdefault(key, []), (value, row), key=_VALUE)
-        heappush(self._values, (value, next(self._numbers), key))
-
-    def near(self, key: Any, value: Any, band: float) -> list[Row]:
-        rows = self.by_key.get(key, [])
-        start = bisect_left(rows, value - band, key=_VALUE)
-        return [row for _, row in rows[start : bisect_right(rows, value + band, key=_VALUE)]]
-
-    def pop(self) -> _Entry:
-        key = heappop(self._values)[2]
-        value, row = self.by_key[key].pop(0)
-        if not self.by_key[key]:
-            del self.by_key[key]
-        return key, value, row
-
-
 class _Banded(Aligned):
     """Only tuples with equal keys, in equal groups of the two orders, meet. Late ones of input 0
     leave by output 1, and those of input 1 by output 2."""
 
     outputs = 3
+    saved = ("_size", "_kept")
 
     def __init__(self, left: Side, right: Side, band: float) -> None:
         self._sides, self._band = (left, right), band
         self._floors = [Floors(side.ordering) for side in self._sides]
-        self._stores: dict[Any, tuple[_Store, _Store]] = defaultdict(lambda: (_Store(), _Store()))
-        self._size = 0
+        self._stores: dict[Any, list[Store]] = {}  # by group; a place is a value and a number
+        self._size = self._kept = 0
 
     def arrive(self, time: int, port: int, group: Any, entry: _Entry) -> Iterator[Change]:
         raise NotImplementedError
@@ -88,6 +57,7 @@ class _Banded(Aligned):
         for time, port, row, _ in interleaved(parts):
             (group, value), key = next(places[port])
             if self._floors[port].admit(group, value):
+                self._add_group(group)
                 key = None if is_compound and None in key else key
                 yield from self.arrive(time, port, group, (key, value, row))
             else:
@@ -96,22 +66,38 @@ class _Banded(Aligned):
     def _floor(self, port: int, group: Any, time: int) -> Any:
         return self._floors[port].of(group) if self._sides[port].ordering.attribute else time
 
+    def _add_group(self, group: Any) -> list[Store]:
+        if group not in self._stores:
+            self._stores[group] = [Store(expires=True) for _ in self._sides]
+        return self._stores[group]
+
     def _keep(self, port: int, group: Any, entry: _Entry) -> None:
-        self._stores[group][port].add(*entry)
-        self._size += 1
+        self._size, self._kept = self._size + 1, self._kept + 1
+        self._stores[group][port].add(entry[0], (entry[1], self._kept), entry[2])
 
-    def _take_below(self, port: int, group: Any, floor: Any) -> Iterator[_Entry]:
+    def _near(self, port: int, group: Any, key: Any, value: Any) -> list[Row]:
+        bounds = (value - self._band,), (value + self._band, inf)
+        return [row for _, row in self._stores[group][port].between(key, *bounds)]
+
+    def _take_below(self, port: int, group: Any, floor: Any) -> list[tuple[Any, Any, Row]]:
         """The tuples that are out of reach for all values from `floor` on."""
-        store = self._stores[group][port]
-        while store.least < floor - self._band:
-            self._size -= 1
-            yield store.pop()
+        taken = self._add_group(group)[port].take_below((floor - self._band,))
+        self._size -= len(taken)
+        return taken
 
-    def _forget(self, port: int, group: Any, floor: Any) -> None:
-        for _ in self._take_below(port, group, floor):
-            pass
+    def save(self) -> Pieces:
+        yield from super().save()
+        yield list(self._stores)
+        for part in chain(self._floors, *self._stores.values()):
+            yield from part.save()
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        for part in chain(self._floors, *map(self._add_group, next(pieces))):
+            part.restore(pieces)
 
     def close(self) -> None:
+        super().close()
         for floors in self._floors:
             floors.report(self.label(), self.context.warn)
 
@@ -132,11 +118,11 @@ class BandJoin(_Banded):
     def arrive(self, time: int, port: int, group: Any, entry: _Entry) -> Iterator[Change]:
         key, value, row = entry
         if key is not None:
-            for other in self._stores[group][1 - port].near(key, value, self._band):
+            for other in self._near(1 - port, group, key, value):
                 yield time, other + row if port else row + other, 1
             self._keep(port, group, entry)
         for side in (0, 1):
-            self._forget(side, group, self._floor(1 - side, group, time))
+            self._take_below(side, group, self._floor(1 - side, group, time))
 
 
 class Resample(_Banded, Holding):
@@ -149,8 +135,7 @@ class Resample(_Banded, Holding):
     def label(self) -> str:
         return f"resample {self._grouping.label().partition(' ')[2]} at {self._sides[0].ordering}"
 
-    def advance(self, parts: Sequence[Batch]) -> Results:
-        yield from super().advance(parts)
+    def settle(self) -> Results:
         if (frontier := min(self.frontiers)) < END and not self._sides[1].ordering.attribute:
             yield from in_batches(self._answer((), frontier, frontier))
 
@@ -158,7 +143,8 @@ class Resample(_Banded, Holding):
         if entry[0] is not None or port == 0:
             self._keep(port, group, entry)
         yield from self._answer(group, self._floor(1, group, time), time)
-        self._forget(1, group, min(self._floor(0, group, time), self._stores[group][0].least))
+        unanswered, *_ = self._stores[group][0].least or (inf,)
+        self._take_below(1, group, min(self._floor(0, group, time), unanswered))
 
     def finish(self) -> Results:
         if not self._sides[1].ordering.attribute:
@@ -167,15 +153,13 @@ class Resample(_Banded, Holding):
             yield from in_batches(self._answer(group, inf, self.horizon))
 
     def _answer(self, group: Any, floor: Any, time: int) -> Iterator[Change]:
-        for key, value, row in self._take_below(0, group, floor):
-            near = self._stores[group][1].near(key, value, self._band)
-            totals = self._grouping.new()
-            for arguments in self._grouping.arguments_by_row(Batch(range(len(near)), near)):
-                totals.change(arguments, 1)
+        for key, (value, number), row in self._take_below(0, group, floor):
+            near, groups = self._near(1, group, key, value), {(): self._grouping.new(number)}
+            self._grouping.add_batch(groups, Batch(range(len(near)), near))
             # In the time of the stream, the answer is due at the first instant beyond the band.
             is_timed = not self._sides[1].ordering.attribute
             due = min(int(value + self._band) + 1, time) if is_timed else time
-            yield due, row + self._grouping.row((), totals), 1
+            yield due, row + self._grouping.row((), groups[()]), 1
 
     def error(self) -> str | None:
         return self._grouping.error()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from heapq import heappush, heappushpop
-from itertools import count
 from typing import Any
 
 from spex.flow.batch import Batch, Change, in_batches
@@ -16,11 +15,12 @@ from spex.flow.ordering import Ordering
 class BSort(Holding):
     """As `slack` passes of bubble sort over each group. It drops nothing; a null passes at once."""
 
+    saved = ("_heaps", "_taken", "_size")
+
     def __init__(self, ordering: Ordering) -> None:
         self._ordering = ordering
         self._heaps: dict[Any, list[tuple[Any, int, Row]]] = {}
-        self._numbers = count()
-        self._size = 0
+        self._taken = self._size = 0
 
     def label(self) -> str:
         return f"bsort by {self._ordering}"
@@ -37,13 +37,14 @@ class BSort(Holding):
     def _changes(self, batch: Batch) -> Iterator[Change]:
         for (group, value), (time, row, _) in zip(self._ordering.places(batch), batch, strict=True):
             heap = self._heaps.setdefault(group, [])
+            self._taken += 1
             if value is None:
                 yield time, row, 1
             elif len(heap) < self._ordering.slack:
-                heappush(heap, (value, next(self._numbers), row))
+                heappush(heap, (value, self._taken, row))
                 self._size += 1
             else:
-                yield time, heappushpop(heap, (value, next(self._numbers), row))[2], 1
+                yield time, heappushpop(heap, (value, self._taken, row))[2], 1
 
     def _flush(self, time: int) -> Results:
         heaps, self._heaps, self._size = self._heaps, {}, 0

@@ -54,6 +54,9 @@ class Map(Operator):
 
 
 class Union(Aligned):
+    def right_from(self, start: int) -> int:
+        return start
+
     def label(self) -> str:
         return "union"
 
@@ -63,6 +66,8 @@ class Union(Aligned):
 
 class Sample(Operator):
     """Keeps each tuple of a stream with one probability. The draws are the same in every run."""
+
+    saved = ("_random",)
 
     def __init__(self, share: float, seed: int = 0) -> None:
         self._share = share

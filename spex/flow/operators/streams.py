@@ -18,6 +18,8 @@ Mode: TypeAlias = Literal["ISTREAM", "DSTREAM", "RSTREAM", "CHANGES"]
 class Instants(Operator):
     """An empty tuple at each time at which its input has any, or only at the first."""
 
+    saved = ("_is_done",)
+
     def __init__(self, first_only: bool) -> None:
         self._first_only = first_only
         self._is_done = False
@@ -34,6 +36,9 @@ class Instants(Operator):
     def frontier(self) -> int:
         return END if self._is_done else self.frontiers[0]
 
+    def right_from(self, start: int) -> int:
+        return start
+
 
 class ToStream(Aligned):
     """Input 0 is the relation. The others tell of instants, at which it need not have changed.
@@ -41,6 +46,8 @@ class ToStream(Aligned):
     Such an input with a slide starts the instants of that slide. What the relation has before the
     first instant, such as a table or a count of 0, is inserted at that instant.
     """
+
+    saved = ("_rows", "_instant", "_slid", "_next_slid")
 
     def __init__(self, mode: Mode, slides: tuple[int | None, ...], grows: bool) -> None:
         self._mode, self._slides, self._grows = mode, (None, *slides), grows
@@ -54,6 +61,17 @@ class ToStream(Aligned):
 
     def advance(self, parts: Sequence[Batch]) -> Results:
         return in_batches(self._changes(parts))
+
+    def settle(self) -> Results:
+        return in_batches(self._evaluate_before(min(self.frontiers)))
+
+    def last_wanted(self) -> int:
+        return self.horizon
+
+    def right_from(self, start: int) -> int:
+        if self._mode == "RSTREAM":
+            return END if self._grows else start
+        return start + 1
 
     def finish(self) -> Results:
         if self.horizon == BEGINNING and len(self._slides) == 1:  # tables alone have no instants
@@ -72,8 +90,6 @@ class ToStream(Aligned):
         for time, port, row, sign in interleaved(parts):
             if time > self._instant or time > self._next_slid:
                 yield from self._evaluate_before(time)
-            if time > self.horizon:
-                return
             if port == 0:
                 if count := rows.get(row, 0) + sign:
                     rows[row] = count
@@ -86,7 +102,6 @@ class ToStream(Aligned):
                 self._next_slid = min(self._slid.values())
             else:
                 self._instant = time
-        yield from self._evaluate_before(min(self.frontiers))
 
     def _evaluate_before(self, limit: int) -> Iterator[Change]:
         limit = min(limit, self.horizon + 1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from spex.errors import ConversionError
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
+from spex.flow.kernels import has_null
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.slack import Slack
 from spex.flow.times import BEGINNING, END, format_duration, is_printable
@@ -124,7 +125,7 @@ class Timeline(Operator):
                 None if t is None or not is_printable(t * unit) else round(t * unit) for t in times
             ]
         batch = batch.at(times)
-        if None not in times:
+        if not has_null(times):
             return [(batch, True)]
         runs, start = [], 0
         for index in (index for index, time in enumerate(times) if time is None):

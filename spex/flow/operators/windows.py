@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from spex.flow.aligned import merged
-from spex.flow.batch import BATCH_ROWS, Batch, Change, in_batches
+from spex.flow.batch import Batch, Change, in_batches
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.operator import Operator, Results, Synopsis
@@ -21,6 +21,7 @@ class _TimeWindow(Operator):
     """Each tuple has a time at which it enters, and one at which it leaves."""
 
     memory_share = 1
+    saved = ("_entering", "_leaving")
 
     def __init__(self) -> None:
         self._entering, self._leaving = Backlog(), Backlog()
@@ -29,7 +30,7 @@ class _TimeWindow(Operator):
         self._entering.append(entering, self.allowance)
         self._leaving.append(Batch(ends, entering.rows, [-1] * len(ends)), self.allowance)
         for due in in_turns([self._leaving, self._entering], [self.frontiers[0]] * 2):
-            yield from _cut(merged(due))
+            yield merged(due)
 
     def close(self) -> None:
         self._entering.close()
@@ -52,13 +53,15 @@ class RangeWindow(_TimeWindow):
     def process(self, port: int, batch: Batch) -> Results:
         return self._pass(batch, list(map(self.range.__add__, batch.times)))
 
+    def right_from(self, start: int) -> int:
+        return start - 1 + self.range
+
 
 class Sliding(Operator):
     """Evaluated at each multiple T of `slide`, on [T - range, T): so as soon as T is reached."""
 
-    def __init__(self, range: int, slide: int) -> None:
-        super().__init__()
-        self.range, self.slide = range, slide
+    range: int
+    slide: int
 
     def label(self) -> str:
         return f"window RANGE {format_duration(self.range)} SLIDE {format_duration(self.slide)}"
@@ -69,8 +72,15 @@ class Sliding(Operator):
     def last_instant(self, horizon: int) -> int:
         return max(horizon, multiple_after(horizon + self.range, self.slide) - self.slide)
 
+    def right_from(self, start: int) -> int:
+        return multiple_after(start - 1 + self.range, self.slide)
+
 
 class SlideWindow(Sliding, _TimeWindow):
+    def __init__(self, range: int, slide: int) -> None:
+        super().__init__()
+        self.range, self.slide = range, slide
+
     def process(self, port: int, batch: Batch) -> Results:
         length, slide = self.range, self.slide
         if length < slide:
@@ -82,6 +92,8 @@ class SlideWindow(Sliding, _TimeWindow):
 
 class RowsWindow(Operator):
     """The last `size` tuples of each partition."""
+
+    saved = ("_rows", "_count")
 
     def __init__(self, size: int, *partition: Formula) -> None:
         self._size, self._partition = size, partition
@@ -113,8 +125,3 @@ class RowsWindow(Operator):
         if self._partition:
             return f"it keeps tuples for each value of {listed(self._partition)} ever seen"
         return None
-
-
-def _cut(batch: Batch) -> Iterator[Batch]:
-    size = 2 * BATCH_ROWS
-    return (batch[start : start + size] for start in range(0, len(batch), size))

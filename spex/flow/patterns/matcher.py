@@ -9,15 +9,17 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from spex.errors import ScriptError
 from spex.flow.columns import Row
 from spex.flow.formula import Formula
-from spex.flow.patterns.automaton import Pattern, State
+from spex.flow.patterns.automaton import NO_ROW, Pattern, State
 from spex.flow.patterns.registers import Contents, Register, Registers
 
-POSITION = -1  # the argument that is the number of a row in its partition
+# Two more arguments: the number of a row in its partition, and in MEASURES its variable's name.
+POSITION, CLASSIFIER = -2, -1
 
 
 class Argument(NamedTuple):
@@ -33,8 +35,8 @@ class SkipTo(NamedTuple):
 
 
 class Search(NamedTuple):
-    """A condition reads (the row's values, the results of `defining`). A measure reads (the results
-    of `measuring`, the last variable's name, the number of the match)."""
+    """A condition reads (the row's values, the results of `defining`). A measure reads (the row's
+    values, the results of `measuring` so far, their final results, [the number of the match])."""
 
     pattern: Pattern
     variables: tuple[str, ...]
@@ -46,50 +48,54 @@ class Search(NamedTuple):
     skip: Literal["past last row", "to next row"] | SkipTo
     within: int | None
     numbers_matches: bool
+    all_rows: bool  # then the last of `measuring` lists the values of all rows
+    shows_empty: bool
 
 
 _Thread: TypeAlias = tuple[State, Contents, Contents]  # for DEFINE, and for MEASURES
 
 
-class _Match(NamedTuple):
-    end: int  # the position after its last row
-    measured: Contents
-    variable: str | None  # of its last row
+_Match: TypeAlias = tuple[
+    int, Contents, Row
+]  # the position after it, and if it is empty its row's values
 
 
+@dataclass(slots=True)
 class Attempt:
-    __slots__ = ("match", "start", "threads", "time")
+    start: int
+    time: int
+    threads: list[_Thread]
+    match: _Match | None
 
-    def __init__(self, start: int, time: int, threads: list[_Thread], match: _Match | None) -> None:
-        self.start, self.time, self.threads, self.match = start, time, threads, match
 
-
+@dataclass(slots=True)
 class Partition:
-    __slots__ = ("attempts", "matches", "position", "recent", "size")
-
-    def __init__(self) -> None:
-        self.attempts: list[Attempt] = []
-        self.recent: deque[Row] = deque()  # for PREV, the newest first
-        self.position = self.matches = 0
-        self.size = 0  # its threads, and the matches that wait for an earlier attempt
+    attempts: list[Attempt] = field(default_factory=list)
+    recent: deque[Row] = field(default_factory=deque)  # for PREV, the newest first
+    position: int = 0
+    matches: int = 0
+    size: int = 0  # its threads, and the matches that wait for an earlier attempt
 
 
 class Matcher:
     def __init__(self, search: Search) -> None:
         self._search = search
-        self._start = State((search.pattern,), {})
+        known: dict[Any, State] = {}
+        self._starts = [State((search.pattern,), known, at_start) for at_start in (False, True)]
         self._defining = Registers(search.defining, len(search.variables))
         self._measuring = Registers(search.measuring, len(search.variables))
         self._lags = [argument.lag for argument in search.arguments]
         self.reach = max(self._lags, default=0)
+        first, later = ((each.moves, each.accepts) for each in self._starts)
+        self.is_anchored = first != later
 
     def take(self, partition: Partition, time: int, values: Row) -> None:
         """The next row, as the values of the arguments' formulas."""
         position = partition.position
         partition.position += 1
-        values = (*self._lagged(partition.recent, values), position)
-        start, measured = self._start, self._measuring.empty
-        empty = _Match(position, measured, None) if start.accepts else None
+        values = (*self._lagged(partition.recent, values), position, None)
+        start, measured = self._starts[not position], self._measuring.empty
+        empty = (position, measured, values) if start.accepts else None
         thread = (start, self._defining.empty, measured)
         partition.attempts.append(Attempt(position, time, [thread], empty))
 
@@ -108,8 +114,15 @@ class Matcher:
             if attempt.threads or attempt.match:
                 kept.append(attempt)
                 if is_exclusive and attempt.match:
-                    covered = attempt.match.end
+                    covered = attempt.match[0]
         partition.attempts = kept
+
+    def stop(self, attempt: Attempt, at_end: int | None = None) -> None:
+        """It takes no more rows. `at_end` is the position at which the input has ended."""
+        ending = [thread for thread in attempt.threads if thread[0].accepts_end][:1]
+        attempt.threads = [(state.of(("$",)), a, b) for state, a, b in ending if at_end is None]
+        if ending and at_end is not None:
+            attempt.match = at_end, ending[0][2], ()
 
     def decided(self, partition: Partition) -> Iterator[Row]:
         """Take out the matches that nothing can change any more, and give their measures."""
@@ -119,15 +132,59 @@ class Matcher:
             if attempt.start >= resume:
                 if attempt.threads:
                     break
-                if match := attempt.match:
+                if attempt.match:
+                    end, measured, values = attempt.match
                     partition.matches += 1
-                    results = self._measuring.results(match.measured)
-                    row = (results, match.variable, partition.matches)
-                    resume = self._resume(attempt, match, results)
-                    yield tuple(measure.over_rows([row])[0] for measure in search.measures)
+                    final = self._measuring.results(measured)
+                    resume = self._resume(attempt.start, end, final)
+                    for seen in self._rows_of(final, values):
+                        row = (*seen, final, [partition.matches])
+                        yield tuple([measure.of(row) for measure in search.measures])
             done += 1
         del attempts[:done]
         partition.size = sum(len(attempt.threads) or 1 for attempt in attempts)
+
+    def dump(self, partition: Partition) -> Any:
+        """As plain data, for a checkpoint."""
+        dump = self._measuring.dump
+        attempts = [
+            (
+                each.start,
+                each.time,
+                [
+                    (state.rest, defined, dump(measured))
+                    for state, defined, measured in each.threads
+                ],
+                each.match and (each.match[0], dump(each.match[1]), each.match[2]),
+            )
+            for each in partition.attempts
+        ]
+        return attempts, partition.recent, partition.position, partition.matches, partition.size
+
+    def load(self, dumped: Any) -> Partition:
+        load, state_of = self._measuring.load, self._starts[0].of
+        attempts = [
+            Attempt(
+                start,
+                time,
+                [(state_of(rest), defined, load(measured)) for rest, defined, measured in threads],
+                match and (match[0], load(match[1]), match[2]),
+            )
+            for start, time, threads, match in dumped[0]
+        ]
+        return Partition(attempts, *dumped[1:])
+
+    def _rows_of(self, final: list[Any], values: Row) -> Iterator[tuple[Row, list[Any]]]:
+        """For each row that a match gives, its values and the results so far."""
+        search, contents = self._search, self._measuring.empty
+        trail = final[-1] if search.all_rows else ()
+        if not trail and search.shows_empty:
+            yield values, final
+        for values in trail:
+            variable = search.variables.index(values[CLASSIFIER])
+            contents = self._measuring.add(contents, variable, values)
+            # To list the rows so far, for each of them, would take quadratic time.
+            yield values, self._measuring.results((*contents[:-1], None))
 
     def _lagged(self, recent: deque[Row], values: Row) -> Row:
         if not self.reach:
@@ -153,28 +210,30 @@ class Matcher:
                 if defined is None or (after, defined) in seen:
                     continue
                 seen.add((after, defined))
-                with_row = self._measuring.add(measured, variable, values)
+                named = (*values[:CLASSIFIER], self._search.variables[variable])
+                with_row = self._measuring.add(measured, variable, named)
                 if after.moves:
                     attempt.threads.append((after, defined, with_row))
                 if after.accepts:
-                    name = self._search.variables[variable]
-                    attempt.match = _Match(values[POSITION] + 1, with_row, name)
+                    attempt.match = values[POSITION] + 1, with_row, ()
                     return
 
     def _admit(self, variable: int, before: Contents, values: Row) -> Contents | None:
         """What DEFINE remembers once the row is this variable's. None if it cannot be."""
+        if variable == NO_ROW:
+            return None
         defined = before and self._defining.add(before, variable, values)
         if condition := self._search.conditions[variable]:
             row = (values, defined and self._defining.results(defined))
-            return defined if condition.over_rows([row])[0] else None
+            return defined if condition.of(row) else None
         return defined
 
-    def _resume(self, attempt: Attempt, match: _Match, results: list[Any]) -> int:
-        """Where the next match can start, if `take` has not seen to that."""
+    def _resume(self, start: int, end: int, results: list[Any]) -> int:
+        """Where the next match can start."""
         skip = self._search.skip
-        if not isinstance(skip, SkipTo) or match.end == attempt.start:
-            return 0
+        if not isinstance(skip, SkipTo) or end == start:
+            return 0 if skip == "to next row" else end
         position: int | None = results[skip.register]
-        if position is None or position == attempt.start:
+        if position is None or position == start:
             raise ScriptError(skip.failure)
         return position

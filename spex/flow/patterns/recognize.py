@@ -4,29 +4,32 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from spex.errors import ConversionError, LimitError
 from spex.flow.batch import BATCH_ROWS, Batch, Change
 from spex.flow.columns import Row
-from spex.flow.formula import Formula, listed
+from spex.flow.formula import Formula, listed, rows_over
 from spex.flow.operator import Holding, Results, Synopsis
-from spex.flow.patterns.matcher import Attempt, Matcher, Partition, Search
+from spex.flow.patterns.matcher import Matcher, Partition, Search
+from spex.flow.state import Pieces
 from spex.flow.times import format_duration
 
 
 class Recognize(Holding):
     """`order` is only checked: rows come in the order of their stream."""
 
+    saved = ("_latest", "_deadlines", "_size", "_matches")
+
     def __init__(
         self, search: Search, keys: tuple[Formula, ...], order: tuple[Formula, ...], written: str
     ) -> None:
         self._search, self._keys, self._order, self._written = search, keys, order, written
         self._matcher = Matcher(search)
-        self._remembers = bool(self._matcher.reach or order or search.numbers_matches)
+        looks_back = self._matcher.reach or self._matcher.is_anchored
+        self._remembers = bool(looks_back or order or search.numbers_matches)
         self._partitions: dict[Row, Partition] = {}
         self._latest: dict[Row, Row] = {}  # the values of `order` in each partition
-        self._deadlines: deque[tuple[int, Row, Attempt]] = deque()
+        self._deadlines: deque[tuple[int, Row]] = deque()  # each with its partition
         self._size = self._matches = 0
 
     def label(self) -> str:
@@ -39,10 +42,10 @@ class Recognize(Holding):
     def finish(self) -> Results:
         return _up_to_an_error(self._last_changes())
 
-    def _changes(self, batch: Batch) -> Iterator[Change]:
+    def _changes(self, batch: Batch) -> Iterator[Change | None]:
         formulas = [argument.formula for argument in self._search.arguments]
-        parts = (_rows(each, batch) for each in (self._keys, self._order, formulas))
-        within, deadlines = self._search.within, self._deadlines
+        parts = (rows_over(each, batch) for each in (self._keys, self._order, formulas))
+        within, deadlines, work = self._search.within, self._deadlines, 0
         for time, key, place, values in zip(batch.times, *parts, strict=True):
             if deadlines and deadlines[0][0] < time:
                 yield from self._expire_before(time)
@@ -53,34 +56,51 @@ class Recognize(Holding):
             self._matcher.take(partition, time, values)
             attempts = partition.attempts
             if within and attempts and attempts[-1].start == partition.position - 1:
-                deadlines.append((time + within, key, attempts[-1]))
+                self._add_deadline(time, within, key)
             yield from self._decided(time, key, partition)
+            if (work := work + partition.size) > BATCH_ROWS:
+                work = 0
+                yield None
         yield from self._expire_before(min(self.frontiers[0], self.horizon + 1))
 
     def _last_changes(self) -> Iterator[Change]:
         for key, partition in list(self._partitions.items()):
             for attempt in partition.attempts:
-                attempt.threads = []
+                self._matcher.stop(attempt, partition.position)
             yield from self._decided(self.horizon, key, partition)
 
-    def _expire_before(self, limit: int) -> Iterator[Change]:
+    def _add_deadline(self, time: int, within: int, key: Row) -> None:
         deadlines = self._deadlines
-        while deadlines and deadlines[0][0] < limit:
-            time, key, attempt = deadlines.popleft()
-            if attempt.threads and key in self._partitions:
-                attempt.threads = []
-                yield from self._decided(time, key, self._partitions[key])
+        deadlines.append((time + within, key))
         if len(deadlines) > 2 * self._size + BATCH_ROWS:  # most are of attempts that are over
-            live = {each for partition in self._partitions.values() for each in partition.attempts}
-            waiting = [each for each in deadlines if each[2] in live]
+            live = {(a.time + within, k) for k, p in self._partitions.items() for a in p.attempts}
+            waiting = dict.fromkeys(filter(live.__contains__, deadlines))
             deadlines.clear()
             deadlines += waiting
 
+    def _expire_before(self, limit: int) -> Iterator[Change]:
+        while self._deadlines and self._deadlines[0][0] < limit:
+            time, key = self._deadlines.popleft()
+            if partition := self._partitions.get(key):
+                for attempt in partition.attempts:
+                    if attempt.time + (self._search.within or 0) > time:
+                        break
+                    self._matcher.stop(attempt)
+                yield from self._decided(time, key, partition)
+
+    def save(self) -> Pieces:
+        yield from super().save()
+        yield {key: self._matcher.dump(each) for key, each in self._partitions.items()}
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        self._partitions = {key: self._matcher.load(each) for key, each in next(pieces).items()}
+
     def _decided(self, time: int, key: Row, partition: Partition) -> Iterator[Change]:
-        before = partition.size
+        before, matches = partition.size, partition.matches
         for measures in self._matcher.decided(partition):
-            self._matches += 1
             yield time, key + measures, 1
+        self._matches += partition.matches - matches
         self._size += partition.size - before
         if partition.size > (limit := self.context.max_partial_matches):
             raise LimitError(
@@ -117,17 +137,14 @@ class Recognize(Holding):
         return None
 
 
-def _rows(formulas: Sequence[Formula], batch: Batch) -> Sequence[tuple[Any, ...]]:
-    return Batch(batch.times, columns=[formula.over(batch) for formula in formulas]).rows
-
-
-def _up_to_an_error(changes: Iterator[Change]) -> Iterator[Batch]:
-    """In batches. The matches before an error are given too."""
+def _up_to_an_error(changes: Iterator[Change | None]) -> Iterator[Batch]:
+    """In batches, which None cuts short. The matches before an error are given too."""
     found: list[Change] = []
     try:
         for change in changes:
-            found.append(change)
-            if len(found) == BATCH_ROWS:
+            if change:
+                found.append(change)
+            if not change or len(found) == BATCH_ROWS:
                 yield Batch.of(found)
                 found = []
     except Exception:

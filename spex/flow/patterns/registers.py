@@ -1,4 +1,4 @@
-"""What a partial match remembers: not its rows, but one small value for each thing that is asked.
+"""What a partial match remembers: not its rows, but one small total for each thing that is asked.
 
 Contents are immutable, so partial matches share them, and equal ones can be merged.
 """
@@ -7,109 +7,82 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
 
-from spex.flow.accumulators.calls import Call
+from spex.flow.accumulators.exact import Accumulator
 
-Contents: TypeAlias = tuple[Any, ...]  # one for each register
+Contents: TypeAlias = tuple[Any, ...]  # a total for each register
 
 
-@dataclass(frozen=True)
-class Register:
+class Register(NamedTuple):
     variables: frozenset[int]  # whose rows it sees
-    argument: int  # which of the values of a row
-    empty: ClassVar[Any] = None
-
-    def add(self, content: Any, value: Any) -> Any:
-        raise NotImplementedError
-
-    def result(self, content: Any) -> Any:
-        return content
+    argument: int | None  # which of the values of a row; None for them all
+    accumulator: Accumulator
 
 
 @dataclass(frozen=True)
-class First(Register):
-    offset: int = 0
-    empty = (0, None)
+class Last(Accumulator):
+    """Unlike aggregates, it sees nulls."""
 
-    def add(self, content: Any, value: Any) -> Any:
-        seen = content[0]
-        return content if seen > self.offset else (seen + 1, value if seen == self.offset else None)
-
-    def result(self, content: Any) -> Any:
-        return content[1]
-
-
-@dataclass(frozen=True)
-class Last(Register):
     offset: int = 0
     empty = ()
 
-    def add(self, content: Any, value: Any) -> Any:
-        return (value, *content[: self.offset])
+    def add(self, total: Any, value: Any) -> Any:
+        return (value, *total[: self.offset])
 
-    def result(self, content: Any) -> Any:
-        return content[-1] if len(content) > self.offset else None
-
-
-class Count(Register):
-    empty = 0
-
-    def add(self, content: Any, value: Any) -> Any:
-        return content + (value is not None)
+    def result(self, total: Any) -> Any:
+        return total[-1] if len(total) > self.offset else None
 
 
-class Sum(Register):
-    def add(self, content: Any, value: Any) -> Any:
-        return content if value is None else value if content is None else content + value
+class First(Last):
+    def add(self, total: Any, value: Any) -> Any:
+        seen = total[0] if total else 0
+        return total if seen > self.offset else (seen + 1, value if seen == self.offset else None)
 
-
-class Average(Register):
-    empty = (0, 0)
-
-    def add(self, content: Any, value: Any) -> Any:
-        return content if value is None else (content[0] + value, content[1] + 1)
-
-    def result(self, content: Any) -> Any:
-        return content[0] / content[1] if content[1] else None
-
-
-class Least(Register):
-    def add(self, content: Any, value: Any) -> Any:
-        return value if content is None or (value is not None and value < content) else content
-
-
-class Greatest(Register):
-    def add(self, content: Any, value: Any) -> Any:
-        return value if content is None or (value is not None and value > content) else content
+    def result(self, total: Any) -> Any:
+        return total[1] if total else None
 
 
 @dataclass(frozen=True)
-class Collected(Register):
-    """Any other aggregate. It keeps the values, as a linked list."""
+class Deferred(Accumulator):
+    """For an accumulator whose totals change. It keeps the values, as a linked list."""
 
-    call: Call
+    inner: Accumulator
 
-    def add(self, content: Any, value: Any) -> Any:
-        return content if value is None else (value, content)
+    def add(self, total: Any, value: Any) -> Any:
+        return value, total
 
-    def result(self, content: Any) -> Any:
-        accumulator = self.call.start(deletes=False)
-        while content:
-            value, content = content
-            accumulator.add(value)
-        return accumulator.result()
+    def result(self, total: Any) -> Any:
+        values = self.dump(total)
+        return self.inner.result(reduce(self.inner.add, values, self.inner.start(values[:9])))
 
+    def dump(self, total: Any) -> Any:
+        values = []
+        while total:
+            value, total = total
+            values.append(value)
+        return values[::-1]
 
-FOLDS = {"COUNT": Count, "SUM": Sum, "AVG": Average, "MIN": Least, "MAX": Greatest}
+    def load(self, dumped: Any) -> Any:
+        return self.add_all(None, dumped)
 
 
 class Registers:
     def __init__(self, registers: Sequence[Register], variables: int) -> None:
-        self._registers = registers
-        self.empty: Contents = tuple(register.empty for register in registers)
+        self._accumulators = [register.accumulator for register in registers]
+        self.empty: Contents = tuple(each.empty for each in self._accumulators)
         self._seeing = [
-            [(at, r.add, r.argument) for at, r in enumerate(registers) if variable in r.variables]
+            [
+                (
+                    at,
+                    each.add,
+                    slice(None) if argument is None else argument,
+                    isinstance(each, Last),
+                )
+                for at, (seen, argument, each) in enumerate(registers)
+                if variable in seen
+            ]
             for variable in range(variables)
         ]
 
@@ -117,11 +90,16 @@ class Registers:
         if not self._seeing[variable]:
             return contents
         changed = list(contents)
-        for at, add, argument in self._seeing[variable]:
-            changed[at] = add(changed[at], values[argument])
+        for at, add, argument, sees_nulls in self._seeing[variable]:
+            if (value := values[argument]) is not None or sees_nulls:
+                changed[at] = add(changed[at], value)
         return tuple(changed)
 
     def results(self, contents: Contents) -> list[Any]:
-        return [
-            each.result(content) for each, content in zip(self._registers, contents, strict=True)
-        ]
+        return [each.result(contents[at]) for at, each in enumerate(self._accumulators)]
+
+    def dump(self, contents: Contents) -> Contents:
+        return tuple(each.dump(contents[at]) for at, each in enumerate(self._accumulators))
+
+    def load(self, dumped: Contents) -> Contents:
+        return tuple(each.load(dumped[at]) for at, each in enumerate(self._accumulators))

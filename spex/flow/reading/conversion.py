@@ -6,13 +6,13 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from itertools import repeat
 from numbers import Integral, Real
 from operator import floordiv, ne, sub
 from typing import Any
 
-from spex.flow.times import from_datetime
+from spex.flow.times import DAY, from_date, from_datetime
 from spex.output.column_types import ColumnType
 from spex.output.times import UndecidedError, format_after
 from spex.output.values import EPOCH, MICROSECOND, converter
@@ -63,6 +63,10 @@ class Conversion:
             return None
         if kind == "timestamp" and isinstance(value, datetime):
             return from_datetime(value)
+        if kind == "date" and isinstance(value, date):
+            return from_date(value)
+        if kind == "decimal" and isinstance(value, float):
+            value = repr(value)
         if kind == "float" and _is_number(value):
             return float(value)
         if not (text := spelled(value)):
@@ -72,7 +76,7 @@ class Conversion:
         except UndecidedError:
             self.decided = self.decided.with_format(format_after(text))
             value = converter(self.decided)(text)
-        return value if value == value else None
+        return value * DAY if kind == "date" else value if value == value else None
 
 
 def spelled(value: Any) -> str:

@@ -10,13 +10,12 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from itertools import chain, islice
-from operator import ne
 from typing import Any, NamedTuple
 
 from spex.driver.near_names import missing_names
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
-from spex.flow.columns import Type
+from spex.flow.columns import Column
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.skipping import Skipping
@@ -164,8 +163,8 @@ class Feed(Origin):
         try:
             with closing(reader.checked(reader.driver.run(source))) as batches:
                 for batch in batches:
-                    has_records, columns = True, batch.columns(raw_time=True)
-                    _replace_nan(columns, self._layouts[batch.table])
+                    has_records, own = True, self._layouts[batch.table].columns
+                    columns = list(map(Column.held, own, batch.columns(raw_time=True)))
                     yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
             reader.finish()
@@ -214,13 +213,6 @@ def _after_opening(documents: Documents) -> Documents:
             yield from documents
 
     return all_from(next(documents))
-
-
-def _replace_nan(columns: list[list[Any]], layout: Layout) -> None:
-    """SQL has null for that."""
-    for index, column in enumerate(layout.columns):
-        if column.type is Type.DOUBLE and any(map(ne, values := columns[index], values)):
-            columns[index] = [value if value == value else None for value in values]
 
 
 def _is_opened(source: object) -> bool:

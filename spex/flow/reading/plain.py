@@ -150,7 +150,7 @@ class _Csv:
         self._header = header
         for reader, layout in zip(self._readers, self._layouts, strict=True):
             fields = reader.fields_among(header)
-            for field, (name, _) in zip(fields, layout.columns, strict=True):
+            for field, (name, *_) in zip(fields, layout.columns, strict=True):
                 if field is None:
                     hint = suggestion(name, header) or f"; it has {', '.join(header)[:200]}"
                     raise SourceError(

@@ -13,7 +13,7 @@ from typing import Any
 from spex.flow.batch import Batch
 from spex.flow.catalog import Input
 from spex.flow.clock import Clock
-from spex.flow.columns import Type
+from spex.flow.columns import TIMES
 from spex.flow.inlet import Inlet
 from spex.flow.reading.feed import Feed
 from spex.flow.reading.layout import ReadOptions
@@ -74,12 +74,12 @@ class ReplayedFeed(Feed):
         columns = stream.layout.columns
         index = stream.timing.column if stream.timing else None
         if index is None:
-            index = next((n for n, each in enumerate(columns) if each.type is Type.TIMESTAMP), None)
+            index = next((n for n, each in enumerate(columns) if each.type in TIMES), None)
         if index is None:
             raise ValueError(
                 f"a replay of {stream.inlet.name} needs an order, or a timestamp column"
             )
-        unit = 1 / SECOND if columns[index].type is Type.TIMESTAMP else 1
+        unit = 1 / SECOND if columns[index].type in TIMES else 1
         self._time_columns[stream.inlet] = index, unit
         self._replay.expect(self)
 

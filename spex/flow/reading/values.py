@@ -8,7 +8,7 @@ from typing import Any
 
 from spex.errors import ConversionError
 from spex.flow.batch import Batch
-from spex.flow.columns import Column, Row, Type
+from spex.flow.columns import TIMES, Column, Row, Type
 from spex.flow.reading.conversion import Conversion, spelled
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.skipping import Skipping
@@ -122,7 +122,7 @@ class ValueReader:
         self, column: Column, conversion: Conversion, value: Any, line: int | None
     ) -> ConversionError:
         reason = f"{_shown(value)} is no {column.type}"
-        if column.type is Type.TIMESTAMP:
+        if column.type in (*TIMES, Type.DECIMAL):
             reason = why_not(spelled(value), conversion.declared, conversion.decided)
         record = "" if line else f"record {self._records}, "
         error = ConversionError(f"{record}column {column.name}: {reason}", line)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from spex.flow.aligned import Aligned, interleaved
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Row
 from spex.flow.operator import Results, Synopsis
-from spex.flow.routing.conditions import Probe, Test
+from spex.flow.routing.conditions import Test
+from spex.flow.state import Pieces
+from spex.flow.store import Store
 
 
 class Returned(NamedTuple):
@@ -21,60 +23,29 @@ class Returned(NamedTuple):
     output: int
 
 
-class _Window:
-    """The rows of one input, oldest first, also by the keys that are looked up."""
-
-    def __init__(self, indexed: Iterable[Probe]) -> None:
-        self._times: deque[int] = deque()
-        self.rows: deque[Row] = deque()
-        self._added = 0
-        self._indexes: dict[Probe, dict[str, deque[tuple[int, Row]]]] = {
-            probe: {} for probe in indexed
-        }
-
-    def add(self, time: int, row: Row) -> None:
-        self._times.append(time)
-        self.rows.append(row)
-        self._added += 1
-        for probe, index in self._indexes.items():
-            for key in probe.keys(row):
-                index.setdefault(key, deque()).append((self._added, row))
-
-    def forget_before(self, time: int) -> None:
-        while self._times and self._times[0] < time:
-            self._times.popleft()
-            row = self.rows.popleft()
-            for probe, index in self._indexes.items():
-                for key in probe.keys(row):
-                    index[key].popleft()
-                    if not index[key]:
-                        del index[key]
-
-    def with_keys(self, probe: Probe, keys: Iterable[str]) -> list[Row]:
-        found = {number: row for key in keys for number, row in self._indexes[probe].get(key, ())}
-        return [found[number] for number in sorted(found)]
-
-
 class Correlate(Aligned):
-    """A combination is complete when its latest node comes. Each gives all that is `returned`."""
+    """A combination is complete when its latest node comes. Each gives all that is `returned`.
+
+    A row is stored under the key (), and under each column and value that an equality looks up.
+    """
+
+    saved = ("_kept",)
 
     def __init__(
         self, caption: str, window: int, tests: Sequence[Test], returned: Sequence[Returned]
     ) -> None:
         self._caption, self._window, self._tests, self._returned = caption, window, tests, returned
         self.outputs = 1 + max(each.output for each in returned)
-        self._windows: list[_Window] = []
+        self._windows: list[Store] = []
+        self._kept = 0
 
     def label(self) -> str:
         return f"correlate {self._caption}"
 
     def open(self) -> None:
         super().open()
-        probes = [probe for test in self._tests for probe in test.equal]
-        self._windows = [
-            _Window(probe for probe in probes if probe.port == port)
-            for port in range(len(self.frontiers))
-        ]
+        self._windows = [Store(expires=True) for _ in self.frontiers]
+        self._probes = dict.fromkeys(probe for test in self._tests for probe in test.equal)
 
     def advance(self, parts: Sequence[Batch]) -> Results:
         found: list[list[tuple[int, Row, int]]] = [[] for _ in range(self.outputs)]
@@ -89,11 +60,14 @@ class Correlate(Aligned):
     def _combinations(self, parts: Sequence[Batch]) -> Iterator[tuple[int, list[Row]]]:
         for time, port, row, _ in interleaved(parts):
             for window in self._windows:
-                window.forget_before(time - self._window)
+                window.take_below((time - self._window,))
             rows = [row] * len(self._windows)
             if all(test.holds(rows) for test in self._tests if test.ports == {port}):
                 yield from ((time, each) for each in self._completed(rows, frozenset({port})))
-                self._windows[port].add(time, row)
+                own = (probe for probe in self._probes if probe.port == port)
+                self._kept += 1
+                for key in [(), *((p.column, value) for p in own for value in p.keys(row))]:
+                    self._windows[port].add(key, (time, self._kept), row)
 
     def _completed(self, rows: list[Row], bound: frozenset[int]) -> Iterator[list[Row]]:
         if len(bound) == len(rows):
@@ -111,10 +85,23 @@ class Correlate(Aligned):
         for pair in (test.equal for test in self._tests if test.equal):
             for known, wanted in (pair, pair[::-1]):
                 if known.port in bound and wanted.port not in bound:
-                    keys = known.keys(rows[known.port])
-                    return wanted.port, self._windows[wanted.port].with_keys(wanted, keys)
+                    keys = ((wanted.column, value) for value in known.keys(rows[known.port]))
+                    return wanted.port, self._with_keys(wanted.port, keys)
         port = min(set(range(len(rows))) - bound)
-        return port, self._windows[port].rows
+        return port, self._with_keys(port, [()])
+
+    def _with_keys(self, port: int, keys: Iterable[Row]) -> list[Row]:
+        found = dict(entry for key in keys for entry in self._windows[port].by_key.get(key, ()))
+        return [found[place] for place in sorted(found)]
+
+    def save(self) -> Pieces:
+        return chain(super().save(), *(window.save() for window in self._windows))
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        for window in self._windows:
+            window.restore(pieces)
 
     def synopses(self) -> Sequence[Synopsis]:
-        return (Synopsis("the nodes in the window", sum(len(each.rows) for each in self._windows)),)
+        size = sum(len(window.by_key.get((), ())) for window in self._windows)
+        return (Synopsis("the nodes in the window", size),)

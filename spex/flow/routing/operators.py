@@ -8,6 +8,7 @@ from spex import engine
 from spex.driver.loop import Listener
 from spex.driver.settings import Settings
 from spex.flow.batch import Batch
+from spex.flow.columns import Column, Columns
 from spex.flow.operator import Operator, Results
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.times import BEGINNING, END, SECOND
@@ -57,6 +58,7 @@ class Rereading:
     def __init__(self, name: str, options: ReadOptions) -> None:
         self.name, self.options = name, options
         self.tables: list[Table] = []
+        self.columns: list[Columns] = []  # of each table
         self.is_in_use = False  # then it takes no further table
 
 
@@ -93,5 +95,8 @@ class Reread(Merge):
 
     def _results(self, found: Iterable[engine.Batch]) -> Results:
         for each in found:
-            rows = Batch(range(len(each)), columns=each.columns(raw_time=True))
+            held = map(
+                Column.held, self._rereading.columns[each.table], each.columns(raw_time=True)
+            )
+            rows = Batch(range(len(each)), columns=list(held))
             yield each.table, self._stamped(rows)

@@ -57,6 +57,7 @@ class Reparsed:
         if self._rereading is None or self._rereading.is_in_use:
             self._rereading = Rereading(self._stream.name, catalog.options)
         self._rereading.tables.append(table)
+        self._rereading.columns.append(columns)
         elements, output = self._stream.relation(catalog).plan, len(self._rereading.tables) - 1
         return Plan(Reread, (self._rereading,), (elements,), columns, output=output)
 

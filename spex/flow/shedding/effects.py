@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from spex.flow.horizons import Time, UntilEnd
-from spex.flow.operators.aggregate import Aggregate, SlideAggregate
-from spex.flow.operators.ordered_aggregate import OrderedAggregate
+from spex.flow.operators.aggregate import Aggregate
 from spex.flow.operators.sets import Difference
 from spex.flow.operators.sources import Source, Table
 from spex.flow.operators.stateless import Filter, Map, Sample, Union
 from spex.flow.operators.streams import Instants, ToStream
 from spex.flow.operators.timeline import Timeline
+from spex.flow.operators.window_aggregate import SlideAggregate, WindowAggregate
 from spex.flow.operators.windows import RangeWindow, SlideWindow
 from spex.flow.plan import Plan
 from spex.flow.times import END
@@ -49,7 +49,7 @@ class Effect(NamedTuple):
         if kind in (SlideWindow, SlideAggregate):
             distorts = effect.distorts or kind is SlideAggregate
             return Effect(effect.column, distorts, effect.reach + arguments[0] + arguments[1])
-        if kind is OrderedAggregate and arguments[0].attribute is None:
+        if kind is WindowAggregate and arguments[0].attribute is None:
             return Effect(None, True, effect.lasts + arguments[1])
         if kind in (Aggregate, Difference):
             return effect._replace(distorts=True, is_remembered=True)
@@ -84,7 +84,7 @@ def can_be_distorted(result: Plan) -> bool:
 def windows_of(result: Plan) -> Windows | None:
     """If each result tells of the tuples of one window alone."""
     plan, is_restreamed = result, False
-    while plan.kind not in (SlideAggregate, SlideWindow, OrderedAggregate):
+    while plan.kind not in (SlideAggregate, SlideWindow, WindowAggregate):
         if plan.kind is ToStream and plan.arguments[0] == "RSTREAM" and not is_restreamed:
             is_restreamed = True
         elif plan.kind not in (Filter, Map) and not (plan.deletes and _is_relational(plan)):
@@ -93,7 +93,7 @@ def windows_of(result: Plan) -> Windows | None:
     if not all(each.kind in _ROW_BY_ROW or _is_lookup(each) for each in plan.inputs[0].walk()):
         return None
     arguments: Any = plan.arguments
-    if plan.kind is not OrderedAggregate:
+    if plan.kind is not WindowAggregate:
         length, slide = arguments[:2]
         return Windows(length, slide, -length % slide) if is_restreamed else None
     ordering, size, advance, timeout = arguments[:4]

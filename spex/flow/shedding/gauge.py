@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from spex.flow.batch import Batch
-from spex.flow.columns import Column, Type
+from spex.flow.columns import NUMBERS, Column, Type
 from spex.flow.operator import Operator, Results
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
@@ -14,7 +14,7 @@ from spex.flow.shedding.effects import Windows, can_be_distorted, windows_of
 from spex.flow.shedding.quality import Quality
 
 APPROXIMATE = Column("_approximate", Type.BOOLEAN)
-_NUMERIC = (Type.INTEGER, Type.DOUBLE, Type.ANY)
+_NUMERIC = (*NUMBERS, Type.ANY)
 
 
 def rated(relation: Relation, quality: Quality) -> Relation:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
@@ -49,12 +50,12 @@ class Curve:
         first, last = self.points[0], self.points[-1]
         utilities = []
         for value in values:
-            if not isinstance(value, (int, float)) or value != value:
+            if not isinstance(value, (int, float, Decimal)) or value != value:
                 utilities.append(0.0)
             elif first[0] < value < last[0]:
                 index = bisect_right(xs, value) - 1
                 x, utility = self.points[index]
-                utilities.append(utility + slopes[index] * (value - x))
+                utilities.append(utility + slopes[index] * (float(value) - x))
             else:
                 utilities.append(first[1] if value <= first[0] else last[1])
         return utilities

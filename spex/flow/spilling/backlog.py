@@ -6,30 +6,38 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
-from spex.flow.spilling.spool import BLOCK_BYTES, Spool, weigh_all
+from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.kernels import weights
+from spex.flow.spilling.spool import BLOCK_BYTES, Spool
+from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
-_Weighed = tuple[Batch, int]
+_TURN_BYTES = 32 * BLOCK_BYTES
 
 
-class Backlog:
+class Backlog(Stateful):
     """First in, first out. The oldest batches are in memory, and the rest pass through files."""
 
     def __init__(self) -> None:
-        self._head: deque[_Weighed] = deque()  # empty only if all is
-        self._files: deque[tuple[Spool[Batch], Iterator[Batch]]] = deque()
-        self._open: Spool[Batch] | None = None  # a file that is being read takes no more
+        self._head: deque[tuple[Batch, int]] = deque()  # with weights; empty only if all is
+        self._files: deque[Spool[Batch]] = deque()
+        self._offset = 0  # in the first file. One that is being read takes no more.
         self._tail: list[Batch] = []
-        self._length = self._head_weight = self._tail_weight = 0
+        self._length = self._head_weight = self._tail_weight = self._allowance = 0
 
     def __len__(self) -> int:
         return self._length
+
+    def __iter__(self) -> Iterator[Batch]:
+        yield from (batch for batch, _ in self._head)
+        for number, file in enumerate(self._files):
+            yield from (batch for batch, _ in file.blocks_from(0 if number else self._offset))
+        yield from self._tail
 
     def append(self, batch: Batch, allowance: int) -> None:
         if not batch:
             return
         self._length += len(batch)
-        weight = weigh_all(batch.rows)
+        self._allowance, weight = allowance, sum(weights(batch.rows))
         if not self._head or not (self._files or self._tail or self._head_weight > allowance):
             self._head.append((batch, weight))
             self._head_weight += weight
@@ -37,25 +45,24 @@ class Backlog:
         self._tail.append(batch)
         self._tail_weight += weight
         if self._tail_weight >= min(BLOCK_BYTES, allowance):
-            if self._open is None:
-                self._open = Spool()
-                self._files.append((self._open, iter(self._open)))
+            if len(self._files) == bool(self._offset):
+                self._files.append(Spool())
             whole = self._take_tail()
-            self._open.append(Batch(whole.times, whole.rows, whole.signs))
+            self._files[-1].append(Batch(whole.times, whole.rows, whole.signs))
 
     def reach(self) -> int:
         """The time up to which `take_until` gives all that there is. It must not be empty."""
-        count = 0
-        for batch, _ in self._head:
-            count += len(batch)
-            if count >= BATCH_ROWS:
+        count = taken = 0
+        for batch, weight in self._head:
+            count, taken = count + len(batch), taken + weight
+            if count >= BATCH_ROWS or taken >= _TURN_BYTES:
                 break
         return batch.times[-1]
 
     def take_until(self, latest: int) -> Batch:
         """It stops at about the size of a batch."""
-        head, taken, count = self._head, [], 0
-        while head and count < BATCH_ROWS and head[0][0].times[0] <= latest:
+        head, taken, count, least = self._head, [], 0, self._head_weight - _TURN_BYTES
+        while self.is_due(latest) and count < BATCH_ROWS and self._head_weight > least:
             batch, weight = head.popleft()
             if (cut := bisect_right(batch.times, latest)) < len(batch):
                 left = weight * (len(batch) - cut) // len(batch)
@@ -66,8 +73,8 @@ class Backlog:
             self._head_weight -= weight
         self._length -= count
         if self._length and not head:
-            batch = self._read() or self._take_tail()
-            self._head_weight = weigh_all(batch.rows)
+            batch = self._read() if self._files else self._take_tail()
+            self._head_weight = sum(weights(batch.rows))
             head.append((batch, self._head_weight))
         return Batch.joined(taken)
 
@@ -75,18 +82,24 @@ class Backlog:
         return bool(self._head) and self._head[0][0].times[0] <= latest
 
     def close(self) -> None:
-        for file, _ in self._files:
+        for file in self._files:
             file.close()
 
+    def save(self) -> Pieces:
+        yield self._allowance
+        yield from save_run(self)
+
+    def restore(self, pieces: Pieces) -> None:
+        allowance = next(pieces)
+        for batch in restore_run(pieces):
+            self.append(batch, allowance)
+
     def _read(self) -> Batch:
-        while self._files:
-            file, batches = self._files[0]
-            if file is self._open:
-                self._open = None
-            if batch := next(batches, None):
-                return batch
-            self._files.popleft()[0].close()
-        return EMPTY
+        batch, self._offset = next(self._files[0].blocks_from(self._offset))
+        if self._offset == self._files[0].size:
+            self._files.popleft().close()
+            self._offset = 0
+        return batch
 
     def _take_tail(self) -> Batch:
         whole = Batch.joined(self._tail)

@@ -1,0 +1,82 @@
+"""The rows that a join of any kind keeps."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from itertools import islice
+from typing import Any, TypeAlias
+
+from spex.flow.batch import BATCH_ROWS
+from spex.flow.columns import Row
+from spex.flow.state import Pieces, Stateful, restore_run, save_run
+
+Entry: TypeAlias = tuple[Any, Row]  # a place and a row
+
+
+class Store(Stateful):
+    """Rows by key, and for each key in the order of their *places*, which must differ.
+
+    A place is a number of arrival, or a tuple that starts with a time or another ordered value.
+    Rows leave by `remove` if it `deletes`, and by `take_below` if it `expires`.
+    """
+
+    def __init__(self, *, deletes: bool = False, expires: bool = False) -> None:
+        self.by_key: dict[Any, list[Entry]] = {}
+        self._places: dict[Row, list[Any]] | None = {} if deletes else None
+        self._heap: list[tuple[Any, Any]] | None = [] if expires else None  # places with keys
+
+    def __iter__(self) -> Iterator[tuple[Any, Any, Row]]:
+        return ((key, *entry) for key, entries in self.by_key.items() for entry in entries)
+
+    @property
+    def least(self) -> Any:
+        """The first place of all, or None."""
+        return self._heap[0][0] if self._heap else None
+
+    def add(self, key: Any, place: Any, row: Row) -> None:
+        if (entries := self.by_key.get(key)) is None:
+            self.by_key[key] = [(place, row)]
+        elif entries[-1][0] < place:
+            entries.append((place, row))
+        else:
+            insort(entries, (place, row))
+        if self._places is not None:
+            self._places.setdefault(row, []).append(place)
+        if self._heap is not None:
+            heappush(self._heap, (place, key))
+
+    def remove(self, key: Any, row: Row) -> None:
+        """The last of equal rows, if it is here. That one is in memory if any of them is."""
+        if self._places and (places := self._places.get(row)):
+            self._take(key, bisect_left(self.by_key[key], (places.pop(),)))
+            if not places:
+                del self._places[row]
+
+    def between(self, key: Any, low: Any, high: Any) -> list[Entry]:
+        """From the place `low` on, and before `high`."""
+        entries = self.by_key.get(key, [])
+        return entries[bisect_left(entries, (low,)) : bisect_left(entries, (high,))]
+
+    def take_below(self, limit: Any) -> list[tuple[Any, Any, Row]]:
+        taken = []
+        while self._heap and self._heap[0][0] < limit:
+            _, key = heappop(self._heap)
+            taken.append((key, *self._take(key, 0)))
+        return taken
+
+    def _take(self, key: Any, index: int) -> Entry:
+        entry = self.by_key[key].pop(index)
+        if not self.by_key[key]:
+            del self.by_key[key]
+        return entry
+
+    def save(self) -> Pieces:
+        rest = iter(self)
+        return save_run(iter(lambda: list(islice(rest, BATCH_ROWS)), []))
+
+    def restore(self, pieces: Pieces) -> None:
+        for block in restore_run(pieces):
+            for each in block:
+                self.add(*each)
