@@ -103,3 +103,7 @@ class OneOfMany(str):
     """A warning of a kind that a document could cause without end."""
 
     MOST = 10  # for one document
+
+
+class OncePerRun(str):
+    """A warning that quotes its first cause. A run gives only one of these."""

@@ -10,6 +10,8 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
+from elementpath.regex import translate_pattern
+
 from spex_rewriter import deep_recursion, parse
 from spex_rewriter import syntax as s
 
@@ -18,7 +20,7 @@ from .oracle_tree import XML_URI, Document, Node
 __all__ = ["Document", "Evaluator", "Node", "evaluate", "same_value", "to_string"]
 
 STRICT_NUMBER = re.compile(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)")
-LENIENT_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+LENIENT_NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|INF)")
 COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -42,6 +44,10 @@ def evaluate(query, document, *, namespaces=None, variables=None, strict=False):
 def same_value(left, right):
     """Equality that minds the type, and under which NaN equals NaN."""
     return type(left) is type(right) and (left == right or (left != left and right != right))
+
+
+class Written(str):
+    """The string of a literal or a variable."""
 
 
 class Evaluator:
@@ -72,6 +78,9 @@ class Evaluator:
                 return self.holds(left, context) or self.holds(right, context)
             case s.Binary("and", left, right):
                 return self.holds(left, context) and self.holds(right, context)
+            case s.Binary(symbol, left, right) if symbol in COMPARISONS and not self.strict:
+                sides = (self.operand(side, context) for side in (left, right))
+                return self.compare(symbol, *sides)
             case s.Binary(symbol, left, right):
                 return self.binary(symbol, self.value(left, context), self.value(right, context))
             case s.Call(name, arguments):
@@ -84,6 +93,21 @@ class Evaluator:
                 value = self.variables[name]
                 return float(value) if type(value) is int else value
         raise TypeError(expr)
+
+    def operand(self, expr, context):
+        """Of a comparison, which takes a literal or a variable as it is written."""
+        match expr:
+            case s.Literal(value):
+                return Written(value)
+            case s.Number(digits=digits) if digits:
+                return int(digits)
+            case s.Negate(s.Number(digits=digits)) if digits:
+                return -int(digits)
+            case s.Variable(name) if isinstance(value := self.variables[name], str):
+                return Written(value)
+            case s.Variable(name) if type(value := self.variables[name]) is int:
+                return value if abs(value) >= 2**53 else float(value)
+        return self.value(expr, context)
 
     def holds(self, expr, context):
         return to_boolean(self.value(expr, context))
@@ -133,17 +157,29 @@ class Evaluator:
             return any(self.compare(symbol, node.value, right) for node in left)
         if isinstance(right, list):
             return any(self.compare(symbol, left, node.value) for node in right)
-        if symbol in ("=", "!=") and bool in types:
+        orders, sides = symbol not in ("=", "!="), (left, right)
+        if not orders and bool in types:
             left, right = to_boolean(left), to_boolean(right)
-        elif symbol not in ("=", "!=") or float in types:
+        elif types <= {str, Written} and (not orders or any(map(self.is_written_text, sides))):
+            pass
+        elif types <= {str, Written, int} and any(map(is_long_and_whole, sides)):
+            left, right = self.exactly(left), self.exactly(right)
+        else:
             left, right = self.number(left), self.number(right)
         return COMPARISONS[symbol](left, right)
+
+    def is_written_text(self, value):
+        return type(value) is Written and math.isnan(self.number(value))
+
+    def exactly(self, value):
+        number = self.number(value)
+        return Fraction(value) if math.isfinite(number) else number
 
     def string(self, value):
         return to_string(value)
 
     def number(self, value):
-        if isinstance(value, bool | float):
+        if isinstance(value, int | float):
             return float(value)
         text = self.string(value).strip(" \t\r\n")
         grammar = STRICT_NUMBER if self.strict else LENIENT_NUMBER
@@ -186,6 +222,11 @@ class Evaluator:
             case "lang", wanted:
                 return is_in_language(node, self.string(wanted))
         raise NameError(name)
+
+
+def is_long_and_whole(value):
+    digits = re.fullmatch(r"\s*[-+]?([0-9]+)\s*", str(value))
+    return type(value) in (int, Written) and digits and int(digits[1]) >= 2**53
 
 
 def in_order(nodes):
@@ -270,12 +311,14 @@ def translate(text, source, target):
 
 
 def regex(pattern, flags):
+    """elementpath, another implementation of XPath, respells the pattern for Python."""
     known = {"i": re.IGNORECASE, "s": re.DOTALL, "m": re.MULTILINE, "x": re.VERBOSE}
-    if "m" not in flags:  # Python's `$` also matches before a final line feed
-        pattern = re.sub(
-            r"\\.|\[(?:\\.|[^]])*\]|\$", lambda m: r"\Z" if m[0] == "$" else m[0], pattern
-        )
-    return re.compile(pattern, sum({known[flag] for flag in flags}))
+    options = sum({known[flag] for flag in flags})
+    # It leaves \s and \w to Python unless they stand in a class.
+    pattern = re.sub(
+        r"\[(?:\\.|[^]])*\]|(\\[sSwW])|\\.", lambda m: f"[{m[1]}]" if m[1] else m[0], pattern
+    )
+    return re.compile(translate_pattern(pattern, options), options)
 
 
 def replace(text, pattern, replacement, flags=""):

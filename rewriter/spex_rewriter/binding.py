@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 
 from .errors import XPathError
@@ -63,9 +62,6 @@ def _constant(variable: Variable, variables: Mapping[str, object]) -> Expr:
     if isinstance(value, str):
         return Literal(value)
     if isinstance(value, int | float):
-        try:
-            return Number(float(value))
-        except OverflowError:
-            return Number(math.inf if value > 0 else -math.inf)
+        return Number.whole(value) if isinstance(value, int) else Number(float(value))
     reason = f"${name} must be a string, a number or a boolean, not {type(value).__name__}"
     raise XPathError(reason, variable.at)

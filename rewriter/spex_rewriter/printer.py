@@ -80,7 +80,7 @@ class Printer:
                 return _string(value)
             case Number(value):
                 is_kept = self.keeps_types and expr.text and math.isfinite(value)
-                return expr.text if is_kept else _number(value)
+                return expr.text if is_kept else expr.digits or _number(value)
             case Variable(name) | Local(name):
                 return f"${name}"
             case Root():
@@ -195,8 +195,9 @@ def _number(value: float) -> str:
     if "e" in text:
         from decimal import Decimal
 
-        return format(Decimal(text), "f")
-    return text.removesuffix(".0")
+        text = format(Decimal(text), "f")
+    whole = text.removesuffix(".0")
+    return f"{whole}.0" if abs(value) >= 2**53 else whole  # Without a point it would be exact.
 
 
 Printable.__str__ = unparse  # type: ignore[method-assign, assignment]

@@ -98,8 +98,21 @@ class Number(Expr):
     value: float
     text: str = ""  # As it is written, which tells an integer, a decimal and a double apart.
 
-    def _compared(self) -> tuple[float]:
-        return (self.value,)
+    @classmethod
+    def whole(cls, number: int) -> Number:
+        try:
+            return cls(float(number), str(number))
+        except OverflowError:
+            return cls(float("inf" if number > 0 else "-inf"))
+
+    @property
+    def digits(self) -> str:
+        """Empty, unless it is a whole number too long for a double to tell from its neighbours."""
+        is_long = 2**53 <= abs(self.value) < float("inf") and self.text.lstrip("-").isdigit()
+        return self.text.lstrip("0") if is_long else ""
+
+    def _compared(self) -> tuple[float, str]:
+        return self.value, self.digits
 
 
 class Variable(Expr):

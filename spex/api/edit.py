@@ -76,6 +76,8 @@ def edit(
     if in_place and output is not None:
         raise ValueError("in_place and output exclude each other")
     compiled = compile_edit(requests, language)
+    for warning in compiled.plan.warnings:
+        warn_in_python(warning)
     engine = load_engine(compiled.plan, wanted, warn_in_python)
     job = Job(compiled.plan, engine, Editing(compiled, engine.name), settings)
     if in_place:

@@ -30,6 +30,8 @@ def run(arguments: Arguments) -> int:
     if arguments.in_place and "-" in (arguments.files or "-"):
         raise UsageError("--in-place needs files, and cannot edit standard input")
     edit = compile_edit(requests, language_keywords(arguments))
+    for warning in edit.plan.warnings:
+        console.report(f"warning: {warning}")
     engine = load_engine(edit.plan, arguments.engine, console.report)
     sink = Editing(edit, engine.name, is_dry=arguments.dry_run)
     settings = settings_of(arguments)._replace(collects_names=console.is_watched())

@@ -36,6 +36,8 @@ def run(arguments: Arguments) -> int:
         most_bytes=arguments.bytes,
         by=console.as_utf8(arguments.by) if arguments.by else None,
     )
+    for warning in split.plan.warnings:
+        console.report(f"warning: {warning}")
     engine = load_engine(split.plan, arguments.engine, console.report)
     settings = settings_of(arguments)._replace(collects_names=console.is_watched())
     with Session(arguments, settings, paths=[], holds_results=True) as session, Drafts() as drafts:

@@ -171,7 +171,7 @@ def _name(xml: bytes) -> bytes:
 
 def _parse_time(text: str) -> float:
     """Seconds, or NaN. A time without a zone is in UTC."""
-    if not math.isnan(number := to_number(text)):
+    if math.isfinite(number := to_number(text)):
         return number
     try:
         time = datetime.fromisoformat(text.strip())

@@ -15,8 +15,9 @@ from spex.creeks.operators import (
 )
 from spex.output.markup import attribute_xml
 from spex.plan import operators as logic
+from spex.plan import ranks
 from spex.plan.builder import Builder
-from spex.plan.logical import STRING, TRUE, Constant, Value
+from spex.plan.logical import TRUE, Constant, Value
 from spex.plan.lowering import Lowering
 from spex.plan.network import Network
 from spex.plan.nodes import ELEMENT
@@ -24,7 +25,6 @@ from spex.plan.paths import Focus
 from spex.plan.patterns import ROOT
 from spex.plan.transducers import ALWAYS
 from spex.plan.transducers.creeks import CreekOperator, Creeks
-from spex.plan.values import to_number
 from spex_rewriter import parse, syntax
 
 
@@ -98,15 +98,11 @@ class CreekLowering:
         if isinstance(right, Field):
             other = _path(right, comparison.levels_up)
         elif not isinstance(right, str):
-            other = syntax.Number(float(right))
-        elif operator in ("=", "!=") or to_number(right) == to_number(right):
-            other = syntax.Literal(right)
+            other = syntax.Number.whole(right) if type(right) is int else syntax.Number(right)
         else:
-            # XPath would make NaN of a date, and so find nothing.
-            sides = (STRING, Constant(right))[:: 1 if operator in ("<", ">=") else -1]
-            order = logic.apply("sorts-before", *sides)
-            in_order = logic.negation(order) if "=" in operator else order
-            return logic.exists(self.xpath.nodes(left, Focus.SINGLE), in_order)
+            other = syntax.Literal(right)
+        if by_rank := ranks.by_rank(operator, left, other):  # also if strict: this is no XPath
+            return self.xpath.compared_by_rank(by_rank, Focus.SINGLE)
         return self.xpath.comparison(operator, left, other, Focus.SINGLE)
 
     def _number(self, field: Field) -> Value:

@@ -28,6 +28,7 @@ from spex.creeks.operators import (
     possible_names,
 )
 from spex.driver.settings import suggestion
+from spex.plan.ranks import number_constant
 from spex.plan.values import Scalar
 
 _SPELLINGS = {"==": "=", "<>": "!="}
@@ -189,7 +190,7 @@ class _Parser:
     def _operand(self) -> Field | Scalar:
         token = self._next
         if token.kind == "number":
-            return float(self._take().text)
+            return number_constant(self._take().text)
         if token.kind == "string":
             return self._take().text[1:-1]
         if token.kind != "variable":

@@ -14,7 +14,15 @@ from spex.driver.events import Closed, Event, Events, Opened, PartEnded, Pause, 
 from spex.driver.folders import read_inputs
 from spex.driver.reading import read_document
 from spex.driver.sink import Item, Outcome, Warn
-from spex.errors import OneOfMany, PlacedError, SourceError, SpexError, SpexWarning, XMLError
+from spex.errors import (
+    OncePerRun,
+    OneOfMany,
+    PlacedError,
+    SourceError,
+    SpexError,
+    SpexWarning,
+    XMLError,
+)
 from spex.figures import FIGURES, MOST_NAMES, add_statistics
 from spex.source.census import Census, Note
 from spex.source.chunks import refuse_fork
@@ -88,6 +96,7 @@ class Driver(Generic[Item]):
         self.hear_names: Callable[[set[str]], None] = lambda names: None
         self._census = Census(self.listener.warn)
         self._warned_for_good: set[str] = set()
+        self._has_warned_once = False
 
     def run(self, *sources: Source) -> Generator[Item, None, None]:
         """Lazily. Only a source of the wrong type is refused at once."""
@@ -151,6 +160,10 @@ class Driver(Generic[Item]):
 
     def _warn(self, message: str) -> None:
         """As one pass would, however many parts the document has."""
+        if isinstance(message, OncePerRun):
+            if self._has_warned_once:
+                return
+            self._has_warned_once = True
         warned = self._warned_for_good if self.job.sink.warns_once(message) else self._warned
         if message in warned or (isinstance(message, OneOfMany) and not self._room_for_warnings):
             return

@@ -14,6 +14,7 @@ from spex.matching.slots import Probe, SlotLowering, probed_slots
 from spex.plan import Planned, plan_query
 from spex.plan.logical import DOCUMENT_NODE, Nodes, Where
 from spex.plan.paths import Focus
+from spex.plan.ranks import Exact
 from spex_rewriter import syntax
 from spex_rewriter.tree import map_operands
 
@@ -106,17 +107,27 @@ class Sorter:
         places = {slot_name(place): place for place in range(len(shape.types))}
         values = {name: members[0].constants[place] for name, place in places.items()}
         variety = {name: varying[place] for name, place in places.items() if place in varying}
-        types = {name: shape.types[place] for name, place in places.items()}
+        columns = dict(
+            zip(places, zip(*(each.constants for each in members), strict=True), strict=True)
+        )
         slots = probed_slots(template) & variety.keys()
         while slots:
             query = _bound_except(slots, template, {**planned._keywords["variables"], **values})
-            lowering = SlotLowering(planned, types)
+            lowering = SlotLowering(planned, columns)
             lifted, refused = lift(_as_nodes(lowering, rewriter.rewrite(query).forward), variety)
             if not refused:
                 keys = [(places.get(key.slot), key) for key in lifted.keys]
+                if lowering.ranks:
+                    ranks = [lowering.ranks.get(name, {}) for name in places]
+                    members = [_with_ranks(member, ranks) for member in members]
                 return Family(planned, members, lifted.candidates, keys, lifted.terms)
             slots -= refused
         return None
+
+
+def _with_ranks(member: Member, ranks: Sequence[Mapping[Exact, float]]) -> Member:
+    pairs = zip(member.constants, ranks, strict=True)
+    return Member(member.query, tuple(rank_of.get(each, each) for each, rank_of in pairs))
 
 
 def _as_nodes(lowering: SlotLowering, query: syntax.Expr) -> Nodes:

@@ -57,11 +57,13 @@ class SetPlan:
                 for family in sorter.families() if share else sorter.apart():
                     self._examples.append(family.members[0].query)
                     builder.add_lane(family)
+                    found = family.planned.pitfalls
                     if planner:
+                        query, keywords = family.planned.rewrite.original, family.planned._keywords
+                        found += planner.warnings(query, keywords["namespaces"], keywords["strict"])
+                    if found:
                         first, others = family.members[0].query, len(family.members) - 1
                         where = place(first) + f" and {others:,} like it" * bool(others)
-                        query, keywords = family.planned.rewrite.original, family.planned._keywords
-                        found = planner.warnings(query, keywords["namespaces"], keywords["strict"])
                         self.warnings += (f"{where}: {warning}" for warning in found)
                     if not share:
                         builder.stop_sharing()

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-Constants = tuple[str | float, ...]
+from spex.plan.ranks import Exact, number_constant, rank_function
+
+Constants = tuple[Exact, ...]
 
 # A literal, or a number that stands alone. A minus counts as its sign only after a comparison.
 _CONSTANT = re.compile(
@@ -15,7 +17,7 @@ _CONSTANT = re.compile(
 
 class Shape(NamedTuple):
     pieces: tuple[str, ...]  # what stands around the constants
-    types: tuple[type, ...]
+    types: tuple[type | str, ...]  # or the rank function that `<` would compare a string by
 
     def with_slots(self) -> str:
         slots = (f" ${slot_name(slot)} " for slot in range(len(self.types)))
@@ -34,11 +36,16 @@ def split_constants(xpath: str) -> tuple[Shape, Constants]:
     (('//h1[@id = ', '][@n > ', "][. != '']"), ('17', -2.5))
     """
     parts = _CONSTANT.split(xpath)
-    pieces, constants = [parts[0]], list[str | float]()
+    pieces, constants = [parts[0]], list[Exact]()
     for text, after in zip(parts[1::2], parts[2::2], strict=True):
         if text in ("''", '""'):
             pieces[-1] += text + after
         else:
-            constants.append(text[1:-1] if text[0] in "'\"" else float(text))
+            constants.append(text[1:-1] if text[0] in "'\"" else number_constant(text))
             pieces.append(after)
-    return Shape(tuple(pieces), tuple(map(type, constants))), tuple(constants)
+    type_of = _type_in_order if "<" in xpath or ">" in xpath else type
+    return Shape(tuple(pieces), tuple(map(type_of, constants))), tuple(constants)
+
+
+def _type_in_order(constant: Exact) -> type | str:
+    return (isinstance(constant, str) and rank_function("<", constant)) or type(constant)

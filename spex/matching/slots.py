@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from spex.plan import Planned
-from spex.plan.logical import HERE, STRING, Fold, Operator, Value
+from spex.plan.logical import HERE, STRING, Constant, Fold, Operator, Value
 from spex.plan.lowering import Lowering
-from spex.plan.operators import MIRRORED, exists, negation
+from spex.plan.operators import MIRRORED, apply, exists, negation
 from spex.plan.paths import Focus
+from spex.plan.ranks import Exact, rank_function, ranked
 from spex_rewriter import syntax, type_of, uses_position, walk
 
 ORDERINGS = ("<", "<=", ">", ">=")
@@ -62,9 +63,10 @@ def probed_slots(template: syntax.Expr) -> set[str]:
 class SlotLowering(Lowering):
     """Every variable is a slot that `probed_slots` has named."""
 
-    def __init__(self, example: Planned, types: Mapping[str, type]) -> None:
+    def __init__(self, example: Planned, constants: Mapping[str, Sequence[Exact]]) -> None:
         super().__init__(example._keywords["namespaces"], example._keywords["strict"])
-        self.types = types
+        self._constants = constants  # of each slot; they are of one type
+        self.ranks: dict[str, dict[Exact, float]] = {}  # for the slots whose keys are ranks
 
     def comparison(
         self, operator: str, left: syntax.Expr, right: syntax.Expr, focus: Focus
@@ -73,10 +75,13 @@ class SlotLowering(Lowering):
             operator, left, right = MIRRORED[operator], right, left
         if not isinstance(right, syntax.Variable):
             return super().comparison(operator, left, right, focus)
-        numeric = (
-            operator in ORDERINGS or self.types[right.name] is float or type_of(left) == "number"
-        )
-        if type_of(left) == "node-set":
+        constants, is_number = self._constants[right.name], type_of(left) == "number"
+        numeric = operator in ORDERINGS or not isinstance(constants[0], str) or is_number
+        if not self.strict and not is_number and (by := rank_function(operator, constants[0])):
+            table, self.ranks[right.name] = ranked(by, constants)
+            nodes, text = self.texts(left, focus)
+            key = apply(by, text, Constant(table))
+        elif type_of(left) == "node-set":
             nodes, key = self.nodes(left, focus), self.to_number(STRING) if numeric else STRING
         else:
             nodes, key = HERE, self.number(left, focus) if numeric else self.string(left, focus)

@@ -92,6 +92,7 @@ class Stream(Protocol):
     annotations: dict[Transducer, Annotation]  # for the current token
     transducers: list[Transducer]
 
+    def call(self, function: str, text: str, *others: str) -> Annotation: ...
     def line_of(self, node: Node) -> int:
         """Of the current token's node."""
 

@@ -16,6 +16,8 @@ from spex.network.output import Output
 from spex.network.tokens import Tag, Tokenizer
 from spex.output.markup import attribute_xml, escape_text, leaf_xml
 from spex.plan import nodes as kind
+from spex.plan.functions import FUNCTIONS, READS_NUMBER
+from spex.plan.values import lookalike_warning, looks_like_number
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ class Stream:
     ) -> None:
         self.compiled, self.automaton, self.delivery = compiled, automaton, delivery
         self.network, self.warn = compiled.network, warn
-        self.has_warned_of_holding = False
+        self.has_warned_of_holding = self._has_met_lookalike = False
         self.runtime = self._new_runtime()
         self.ordinal = self.steps = self.peak_held_bytes = 0
         self.assumption_checks = self.unconfirmed_assumptions = 0
@@ -79,6 +81,14 @@ class Stream:
 
     def _new_transducer(self, index: int) -> Transducer:
         return make_transducer(self, self.network.transducers[index])
+
+    def call(self, function: str, text: str, *others: str) -> Annotation:
+        result = FUNCTIONS[function](text, *others)
+        is_no_number = result != result and function in READS_NUMBER
+        if is_no_number and not self._has_met_lookalike and looks_like_number(text):
+            self._has_met_lookalike = True
+            self.warn(lookalike_warning(text))
+        return result
 
     # The side of the caller: see spex.engine.Pass.
 

@@ -6,11 +6,12 @@ from spex.network.base import Node, Stream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.output.packing import NIL
 from spex.plan import transducers as specs
-from spex.plan.functions import FUNCTIONS
 from spex.plan.values import SPACE
 
 XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
-_NUMERIC = frozenset("0123456789+-.eE \t\r\n")
+# Of numbers, and of what looks like one.
+_NUMERIC = frozenset("0123456789+-.eEINF \t\r\n,'%$€£\xa0\u202f")
+_WITH_LITERAL = ("equals", "contains", "starts-with", "text-rank", "number-rank")
 _LONGEST_PLAIN_NUMBER = 4096
 
 
@@ -39,8 +40,8 @@ class Reader(Transducer):
     def apply(self, text: str) -> Annotation:
         if self.spec.function == "cell":
             return text
-        with_literal = self.spec.function in ("equals", "contains", "starts-with")
-        return FUNCTIONS[self.spec.function](text, *[self.literal] * with_literal)
+        with_literal = self.spec.function in _WITH_LITERAL
+        return self.stream.call(self.spec.function, text, *[self.literal] * with_literal)
 
     def annotate(self, node: Node) -> Annotation:
         if self.spec.function == "cell" and is_nil(node):
@@ -80,12 +81,12 @@ class Reader(Transducer):
         match self.spec.function:
             case "contains" if self.literal in self.since(start):
                 return True
-            case "equals" | "starts-with":
+            case "equals" | "starts-with" | "text-rank":
                 if not self.literal.startswith(self.since(start)):
                     return self.apply(self.since(start))
                 if size == len(self.literal) and self.spec.function == "starts-with":
                     return True
-            case "number" | "strict-number":
+            case "number" | "strict-number" | "number-rank":
                 if not _NUMERIC.issuperset(piece) or (
                     size > _LONGEST_PLAIN_NUMBER and len(self.since(start).split(None, 1)) > 1
                 ):

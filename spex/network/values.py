@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from spex.network.base import Focus, Node, Place, Transducer
 from spex.network.comparisons import compare
@@ -12,7 +13,7 @@ from spex.network.futures import Annotation, resolve
 from spex.network.sets import Members, Spread, Table, in_document_order, join
 from spex.output.packing import NIL, SEVERAL, pack_list, pack_struct
 from spex.plan import transducers as specs
-from spex.plan.functions import FUNCTIONS, words
+from spex.plan.functions import FUNCTIONS, READS_NUMBER, words
 
 
 class Pure(Transducer):
@@ -76,6 +77,8 @@ class Call(Pure):
     spec: specs.Call
 
     def compute(self, focus: Focus) -> Annotation:
+        if self.spec.function in READS_NUMBER:
+            return when_known(partial(self.stream.call, self.spec.function), *self.arguments(focus))
         special = {"tokens": self._tokens, **_SPECIAL}
         function = FUNCTIONS.get(self.spec.function) or special[self.spec.function]
         return when_known(function, *self.arguments(focus))

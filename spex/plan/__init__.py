@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import spex_rewriter as rewriter
 from spex.errors import LimitError, QueryError, UnsupportedQueryError
 from spex.options import MAX_QUERY_DEPTH
+from spex.plan import pitfalls
 from spex.plan.builder import build_network
 from spex.plan.logical import Operator
 from spex.plan.lowering import Lowering, lower
@@ -49,13 +50,18 @@ class Planned(rewriter.Record, eq=False):
     result_type: str
     _keywords: dict[str, Any]
 
+    @property
+    def pitfalls(self) -> list[str]:
+        is_strict = self._keywords["strict"]
+        return [] if is_strict else pitfalls.comparisons_with_truth(self.rewrite.original)
+
 
 class Compiled(Planned):
     """Every stage of one query."""
 
     network: Network
     _planner: SchemaPlanner | None = None
-    warnings: tuple[str, ...] = ()  # of steps that the schema rules out
+    warnings: tuple[str, ...] = ()  # of pitfalls, and of steps that the schema rules out
     sequence: SequencePlan | None = (
         None  # what makes items of the network's rows, if it ends in those
     )
@@ -115,7 +121,10 @@ def compile_query(xpath: str, **language: Any) -> Compiled:
 
         names = keywords["namespaces"], keywords["strict"]
         sequence = SequencePlan(rewrite.forward, Lowering(*names), planner)
-        warnings = tuple(planner.warnings(rewrite.forward, *names) if planner else ())
+        warnings = (
+            *pitfalls.comparisons_with_truth(query),
+            *(planner.warnings(rewrite.forward, *names) if planner else ()),
+        )
         stages = xpath, rewrite, sequence.logical, sequence.result_type, keywords
         return Compiled(*stages, sequence.network, planner, warnings, sequence)
 
@@ -153,6 +162,8 @@ def _parsed(
             "strict": strict,
             "max_query_depth": max_query_depth,
         }
+        if not strict:
+            pitfalls.refuse_text_as_position(query, values)
         return rewriter.bind(query, values), keywords
 
 
@@ -187,7 +198,7 @@ def _with_network(planned: Planned, planner: SchemaPlanner | None) -> Compiled:
         names = keywords["namespaces"], keywords["strict"]
         warnings = planner.warnings(planned.rewrite.original, *names)
     stages = planned.xpath, planned.rewrite, logical, planned.result_type, keywords
-    return Compiled(*stages, network, planner, tuple(warnings))
+    return Compiled(*stages, network, planner, (*planned.pitfalls, *warnings))
 
 
 def schema_planner(schema: str | os.PathLike[str] | None) -> SchemaPlanner | None:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from spex.plan import regex, sums
+from spex.plan import ranks, regex, sums
 from spex.plan.values import SPACE, to_boolean, to_number, to_string
 
 
@@ -81,6 +81,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 
+READS_NUMBER = ("number", ranks.NUMBER_RANK)  # These warn of a text that only looks like one.
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "boolean": to_boolean,
     "number": to_number,
@@ -105,7 +106,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "concat": lambda *texts: "".join(texts),
     "contains": operator.contains,
     "starts-with": str.startswith,
-    "sorts-before": operator.lt,
+    ranks.TEXT_RANK: ranks.text_rank,
+    ranks.NUMBER_RANK: ranks.number_rank,
     "ends-with": str.endswith,
     "substring": substring,
     "substring-before": substring_before,

@@ -228,7 +228,7 @@ class Member(Value):
 def constant_text(value: Scalar) -> str:
     if isinstance(value, bool):
         return f"{to_string(value)}()"
-    return repr(value) if isinstance(value, str) else to_string(value)
+    return repr(value) if isinstance(value, str | int) else to_string(value)
 
 
 def path_text(nodes: Nodes) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from spex.errors import QueryError
-from spex.plan import operators
+from spex.plan import operators, ranks
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.logical import (
     FALSE,
@@ -114,6 +114,8 @@ class Lowering(PathLowering):
         self, operator: str, left: syntax.Expr, right: syntax.Expr, focus: Focus
     ) -> Value:
         """Section 3.4."""
+        if not self.strict and (by_rank := ranks.by_rank(operator, left, right)):
+            return self.compared_by_rank(by_rank, focus)
         types = type_of(left), type_of(right)
         equality = operator in ("=", "!=")
         if "boolean" in types and (equality or "node-set" in types):
@@ -148,6 +150,17 @@ class Lowering(PathLowering):
             left_value = apply("number-key", left_value, Constant("left NaN"))
             right_value = apply("number-key", right_value, Constant("right NaN"))
         return operators.compare_keys(operator, left_nodes, left_value, right_nodes, right_value)
+
+    def compared_by_rank(self, comparison: ranks.ByRank, focus: Focus) -> Value:
+        function, subject, operator, constant = comparison
+        nodes, text = self.texts(subject, focus)
+        return exists(nodes, operators.compare_by_rank(function, operator, text, constant))
+
+    def texts(self, expr: syntax.Expr, focus: Focus) -> tuple[Nodes, Value]:
+        """The strings that a comparison takes of an operand: a value at each of some nodes."""
+        if type_of(expr) == "node-set":
+            return self.nodes(expr, focus), STRING
+        return HERE, self.string(expr, focus)
 
     def call(self, name: str, arguments: tuple[syntax.Expr, ...], focus: Focus) -> Value:
         subject = arguments[0] if arguments else parse(".")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from spex.plan import ranks
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.logical import (
     FALSE,
@@ -24,7 +25,7 @@ from spex.plan.logical import (
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.plan.values import Scalar
 
-MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+MIRRORED = ranks.MIRRORED
 
 # These are computed while the text passes, without keeping it.
 _READERS = ("number", "strict-number", "string-length")
@@ -55,6 +56,8 @@ def apply(name: str, *arguments: Value) -> Value:
         case _, (subject, Constant(value=str(literal))) if subject is STRING:
             if name in _READERS_WITH_LITERAL:
                 return Own(name, literal) if literal or name == "equals" else TRUE
+            if name in (ranks.TEXT_RANK, ranks.NUMBER_RANK) and "\0" not in literal:
+                return Own(name, literal)
     return Apply(name, arguments)
 
 
@@ -121,6 +124,11 @@ def compare_numbers(operator: str, left: Value, right: Value) -> Value:
             assert isinstance(left, Fold)
             left = left.replace(cap=max(math.floor(bound) + 1, 1))
     return apply(operator, _compared(left), _compared(right))
+
+
+def compare_by_rank(function: str, operator: str, text: Value, other: ranks.Exact) -> Value:
+    table, rank_of = ranks.ranked(function, [other])
+    return apply(operator, apply(function, text, Constant(table)), Constant(rank_of[other]))
 
 
 def _only_constant(left: Value, right: Value) -> bool:

@@ -3,13 +3,21 @@
 import math
 import re
 
+from spex.errors import OncePerRun
+
 Scalar = bool | float | str
 
 SPACE = " \t\r\n"
 WHOLE_DOUBLES = 2**53  # From here on, doubles skip whole numbers.
 _DIGITS = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _STRICT_NUMBER = rf"-?{_DIGITS}"
-_LENIENT_NUMBER = rf"[-+]?{_DIGITS}(?:[eE][-+]?[0-9]+)?"
+_LENIENT_NUMBER = rf"[-+]?(?:{_DIGITS}(?:[eE][-+]?[0-9]+)?|INF)"
+_GAP = "[ \xa0\u202f]"
+_LOOKALIKE = (
+    rf"[-+]?(?:[$€£]{_GAP}?)?[0-9]+(?:(?:[,.']|{_GAP})[0-9]{{3}}(?![0-9]))*(?:[,.][0-9]+)?"
+    rf"(?:{_GAP}?[%$€£])?"
+)
+_LONGEST_LOOKALIKE = 40  # bytes
 
 
 def to_boolean(value: Scalar) -> bool:
@@ -26,6 +34,23 @@ def to_number(value: Scalar, strict: bool = False) -> float:
     text = value.strip(SPACE)
     is_number = re.fullmatch(_STRICT_NUMBER if strict else _LENIENT_NUMBER, text)
     return float(text) if is_number else math.nan
+
+
+def looks_like_number(text: str) -> bool:
+    """Whether people would read as a number a text that is none.
+
+    >>> [looks_like_number(each) for each in ("1500,75", "1'000.5", "$3", "5 %", "1.2.3", "n/a")]
+    [True, True, True, True, False, False]
+    """
+    text = text.strip(SPACE)
+    return len(text.encode()) <= _LONGEST_LOOKALIKE and bool(re.fullmatch(_LOOKALIKE, text))
+
+
+def lookalike_warning(text: str) -> str:
+    return OncePerRun(
+        f"{text.strip(SPACE)!r} looks like a number but is none, so it counts as NaN and compares"
+        " as false; translate() can mend it, as in translate(., ',', '.')"
+    )
 
 
 def to_string(value: Scalar) -> str:

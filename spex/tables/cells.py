@@ -18,6 +18,7 @@ from spex.plan.logical import HERE, Apply, Constant, Fold, Member, Nodes, Own, V
 from spex.plan.lowering import Lowering
 from spex.plan.operators import apply, with_guard
 from spex.plan.paths import Focus
+from spex.plan.pitfalls import refuse_text_as_position
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.tables.columns import Column
 
@@ -124,6 +125,8 @@ class CellPlanner:
         parsed = rewriter.parse(
             column.xpath, strict=keywords["strict"], max_query_depth=keywords["max_query_depth"]
         )
+        if not keywords["strict"]:
+            refuse_text_as_position(parsed, keywords["variables"])
         expr = rewriter.bind(parsed, keywords["variables"])
         if rewriter.is_plain(expr):
             return expr

@@ -18,6 +18,7 @@ from spex.plan import Compiled, compile_query, schema_planner
 from spex.plan.builder import Builder, Rest
 from spex.plan.logical import HERE, Apply, Fold, Nodes, Own, Step, Value
 from spex.plan.network import Network
+from spex.plan.pitfalls import comparisons_with_truth
 from spex.plan.shape import shape
 from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
@@ -55,7 +56,7 @@ class TablePlan(rewriter.Record, eq=False):
     _records: tuple[Compiled, ...]
     keywords: dict[str, Any]  # those that it was compiled with
     _scalars: tuple[set[str], ...]  # for each table, the columns whose XPath selects no nodes
-    warnings: tuple[str, ...] = ()  # of steps that the schema rules out
+    warnings: tuple[str, ...] = ()  # of pitfalls, and of steps that the schema rules out
 
     @cached_property
     def memory(self) -> MemoryClass:
@@ -107,7 +108,12 @@ def compile_tables(
             network = builder.planner.finish(network, builder.assumed)
             keywords = keywords | {"schema": os.path.abspath(schema)}
     return TablePlan(
-        tables, network, records, keywords, tuple(builder.scalars), tuple(builder.warnings)
+        tables,
+        network,
+        records,
+        keywords,
+        tuple(builder.scalars),
+        tuple(dict.fromkeys(builder.warnings)),
     )
 
 
@@ -165,6 +171,8 @@ class _TableBuilder(Builder):
     def _with_schema(
         self, expr: rewriter.Expr, plan: AnyPlan, record: Nodes | None = None
     ) -> AnyPlan:
+        if not self._keywords["strict"]:
+            self.warnings += comparisons_with_truth(expr)
         if self.planner:
             names = self._keywords["namespaces"], self._keywords["strict"]
             self.warnings += self.planner.warnings(expr, *names, record)

@@ -177,3 +177,13 @@ def test_strict_restricts_only_what_the_script_says(route, rest):
     script = f"return //price >> t from //stock << s where @s = 'A' {rest}"
     outcome, found = route(script, "t", "--strict", s=b"<r>%s</r>" % STOCKS)
     assert (outcome.err, found) == ("", PRICES[::2])
+
+
+@pytest.mark.parametrize("condition", [">= '9007199254740993x'", "= 9007199254740993"])
+def test_a_condition_on_two_streams_compares_text_and_long_numbers(route, condition):
+    script = f"""return $b/v >> t from //a as $a << s, //b as $b << u
+        where concat($a/@k, $b/v) {condition} within 10"""
+    endings = ["2", "3", "3x"]
+    u = "<r>" + "".join(f"<b><v>{each}</v></b>" for each in endings) + "</r>"
+    _, found = route(script, s=b'<r><a k="900719925474099"/></r>', u=u.encode())
+    assert found == ["<v>3x</v>" if "x" in condition else "<v>3</v>"]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from spex.flow.columns import Row
+from spex.plan import ranks
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.values import to_boolean, to_number, to_string
 from spex_rewriter import Expr, XPathError, is_plain, type_of, walk
@@ -160,8 +161,16 @@ class Splitter:
         values = [self._converted(*each) for each in arguments]
         return lambda rows: function(*[value(rows) for value in values])
 
+    def _by_rank(self, name: str, subject: Expr, operator: str, constant: ranks.Exact) -> Evaluate:
+        """The subject reads several streams, and so is no node-set."""
+        table, rank_of = ranks.ranked(name, [constant])
+        text, rank, compare = self._compiled(subject), FUNCTIONS[name], COMPARISONS[operator]
+        return lambda rows: compare(rank(text(rows), table), rank_of[constant])
+
     def _comparison(self, operator: str, left: Expr, right: Expr) -> Evaluate:
         """Section 3.4."""
+        if not self._strict and (by_rank := ranks.by_rank(operator, left, right)):
+            return self._by_rank(*by_rank)
         types, compare = (type_of(left), type_of(right)), COMPARISONS[operator]
         is_equality = operator in ("=", "!=")
         if "boolean" in types and (is_equality or "node-set" in types):

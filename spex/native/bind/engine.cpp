@@ -265,6 +265,11 @@ class Pass {
       reword_error();
     }
     is_running_ = false;
+    const std::string& lookalike = worker_->machine.runtime.lookalike;
+    if (!lookalike.empty() && !std::exchange(has_warned_of_lookalike_, true)) {
+      warn_(nb::module_::import_("spex.plan.values")
+                .attr("lookalike_warning")(to_python_text(lookalike)));
+    }
   }
 
  private:
@@ -305,7 +310,7 @@ class Pass {
   Engine& engine_;
   const nb::object warn_, delivery_;
   std::unique_ptr<Worker> worker_;
-  bool is_running_ = false, is_over_ = false;
+  bool is_running_ = false, is_over_ = false, has_warned_of_lookalike_ = false;
 };
 
 void bind_engine(nb::module_& module) {

@@ -30,6 +30,7 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   callbacks_ = std::move(callbacks);
   is_finished_ = has_enough_ = has_warned_ = false;
   warn = callbacks_.warn;
+  runtime.lookalike.clear();
   steps = peak_held_bytes = assumption_checks = unconfirmed_assumptions = 0;
   spill_at_ = delivery_.max_memory;
   check_memory_at_ = std::min(spill_at_, kWarningBytes);

@@ -202,6 +202,7 @@ class Runtime {
   void abandon();
 
   size_t held_bytes = 0;
+  std::string lookalike;  // the first text that looked like a number and was none
 
  private:
 #if defined(__SANITIZE_ADDRESS__)

@@ -4,7 +4,7 @@
 #include "futures/comparisons.hpp"
 #include "programs/program.hpp"
 #include "tables/nil.hpp"
-#include "transducers/functions.hpp"
+#include "transducers/numbers.hpp"
 
 namespace spex {
 
@@ -122,7 +122,15 @@ Expression& make_own(Assembler& assembler, const ValuePlan& plan) {
   }
   if (name == "number" || name == "strict-number") {
     return number([&scene, strict = name != "number"](Spot at) {
-      return parse_number(scene.string_of(at), strict);
+      return read_number(scene.runtime, scene.string_of(at), strict);
+    });
+  }
+  if (name == "text-rank") {
+    return number([&scene, literal](Spot at) { return text_rank(scene.string_of(at), literal); });
+  }
+  if (name == "number-rank") {
+    return number([&scene, literal](Spot at) {
+      return number_rank(scene.runtime, scene.string_of(at), literal);
     });
   }
   if (name == "string-length") {

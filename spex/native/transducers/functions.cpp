@@ -11,6 +11,7 @@
 #include "scan/characters.hpp"
 #include "scan/kernel.hpp"
 #include "tables/marks.hpp"
+#include "transducers/numbers.hpp"
 
 namespace spex {
 
@@ -43,8 +44,9 @@ Value to_boolean(Runtime&, Values v) {
 }
 
 template <bool kStrict>
-Value to_number(Runtime&, Values v) {
-  return Value(v[0].is_string() ? parse_number(v[0].string(), kStrict) : double(v[0].is_true()));
+Value to_number(Runtime& runtime, Values v) {
+  if (!v[0].is_string()) return Value(double(v[0].is_true()));
+  return Value(read_number(runtime, v[0].string(), kStrict));
 }
 
 Value to_string(Runtime& runtime, Values v) {
@@ -205,7 +207,7 @@ double parse_number(std::string_view text, bool strict) {
     ++at;
     digits += decimals = read_digits();
   }
-  if (digits == 0) return NAN;
+  if (digits == 0) return strict || text != "INF" ? NAN : is_negative ? -INFINITY : INFINITY;
   double number;
   if (at == text.size() && digits <= 15) {
     // Both operands are exact, so the quotient is the nearest double.
@@ -305,7 +307,12 @@ ScalarFunction find_function(std::string_view name) {
        }},
       {"starts-with",
        [](Runtime&, Values v) { return Value(v[0].string().starts_with(v[1].string())); }},
-      {"sorts-before", [](Runtime&, Values v) { return Value(v[0].string() < v[1].string()); }},
+      {"text-rank",
+       [](Runtime&, Values v) { return Value(text_rank(v[0].string(), v[1].string())); }},
+      {"number-rank",
+       [](Runtime& runtime, Values v) {
+         return Value(number_rank(runtime, v[0].string(), v[1].string()));
+       }},
       {"ends-with",
        [](Runtime&, Values v) { return Value(v[0].string().ends_with(v[1].string())); }},
       {"substring", substring},

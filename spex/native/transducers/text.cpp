@@ -7,14 +7,24 @@
 #include "engine/specs.hpp"
 #include "results/buffer.hpp"
 #include "tables/nil.hpp"
-#include "transducers/functions.hpp"
+#include "transducers/numbers.hpp"
 #include "transducers/transducer.hpp"
 
 namespace spex {
 
 namespace {
 
-enum class Reading { kString, kNumber, kStrictNumber, kLength, kEquals, kStartsWith, kContains };
+enum class Reading {
+  kString,
+  kNumber,
+  kStrictNumber,
+  kLength,
+  kEquals,
+  kStartsWith,
+  kContains,
+  kTextRank,
+  kNumberRank
+};
 
 template <Reading kReading>
 class Reader final : public Transducer {
@@ -67,8 +77,9 @@ class Reader final : public Transducer {
     uint64_t start;
     Ref<Future> answer;
   };
-  static constexpr bool kReadsPrefix =
-      kReading == Reading::kEquals || kReading == Reading::kStartsWith;
+  static constexpr bool kReadsPrefix = kReading == Reading::kEquals ||
+                                       kReading == Reading::kStartsWith ||
+                                       kReading == Reading::kTextRank;
   static constexpr size_t kLongestPlainNumber = 4096;
 
   Value apply(std::string_view text) {
@@ -83,8 +94,12 @@ class Reader final : public Transducer {
         return Value(text.starts_with(literal_));
       case Reading::kContains:
         return Value(find_text(text, literal_) != text.npos);
+      case Reading::kTextRank:
+        return Value(text_rank(text, literal_));
+      case Reading::kNumberRank:
+        return Value(number_rank(runtime, text, literal_));
       default:
-        return Value(parse_number(text, kReading == Reading::kStrictNumber));
+        return Value(read_number(runtime, text, kReading == Reading::kStrictNumber));
     }
   }
 
@@ -104,10 +119,7 @@ class Reader final : public Transducer {
   }
 
   void answer_early(std::string_view piece) {
-    const auto is_numeric = [](char c) {
-      return (c >= '0' && c <= '9') || is_xpath_space(c) || std::strchr(".-+eE", c);
-    };
-    const bool is_no_number = !kReadsPrefix && !std::ranges::all_of(piece, is_numeric);
+    const bool is_no_number = !kReadsPrefix && !may_be_numeric(piece);
     for (; outermost_ < frames_.size(); ++outermost_) {
       const std::string_view text = since(frames_[outermost_].start);
       if constexpr (kReadsPrefix) {
@@ -170,6 +182,8 @@ const Kind kRead("read", [](Stream& stream, const TransducerSpec& spec) {
   if (function == "equals") return make<Reader<Reading::kEquals>>(stream, spec);
   if (function == "starts-with") return make<Reader<Reading::kStartsWith>>(stream, spec);
   if (function == "contains") return make<Reader<Reading::kContains>>(stream, spec);
+  if (function == "text-rank") return make<Reader<Reading::kTextRank>>(stream, spec);
+  if (function == "number-rank") return make<Reader<Reading::kNumberRank>>(stream, spec);
   return make<Reader<Reading::kString>>(stream, spec);
 });
 

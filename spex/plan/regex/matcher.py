@@ -136,4 +136,5 @@ def _replaced(text: AnyStr, found: Iterable[Any], pieces: Sequence[AnyStr | int]
         parts.append(text[end : match.start()])
         parts += (match[each] or text[:0] if isinstance(each, int) else each for each in pieces)
         end = match.end()
-    return [*parts, text[end:]]
+    parts.append(text[end:])
+    return parts

@@ -196,7 +196,7 @@ class Read(Operator):
 
     kind = "read"
     function: str
-    literal: str = ""  # for equals, contains and starts-with
+    literal: str = ""  # for equals, contains, starts-with and the ranks
 
     @property
     def label(self) -> str:
