@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,14 +13,14 @@ from spex.options import Delivery
 from spex.output.column_types import STRING, ColumnType
 from spex.output.lines import format_matches, format_scalar, format_texts
 from spex.plan import atomic
-from spex.plan.atomic import Item, Items
+from spex.plan.atomic import Item
 from spex.plan.nodes import KIND_NAMES
 from spex.plan.sequences.query import Evaluator, SequencePlan
 from spex.plan.sequences.shapes import Node
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
-    from spex.engine import Engine, Pass, Plan
+    from spex.engine import Batch, Engine, Pass, Plan
     from spex.options import Reading
     from spex.plan.memory import MemoryClass
 
@@ -72,6 +72,12 @@ class ItemPass:
         self._ready: list[Item] = []
         self._value: Any = None
         self._decided, self._is_over = 0, False
+        self._lines: list[bytes] = []  # They come before the items that are ready.
+        self._copies_cells = (
+            delivery.format in ("plain", "text")
+            and (delivery.terminator, delivery.label, delivery.max_count) == (b"\n", None, None)
+            and plan.gives_its_cells
+        )
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._rows, name)
@@ -87,7 +93,7 @@ class ItemPass:
         """For whoever feeds the pass of the rows themselves."""
         self._advance(lambda: None, self._evaluator.finish() if has_ended else ())
 
-    def _advance(self, read: Callable[[], None], last: Iterable[Items]) -> None:
+    def _advance(self, read: Callable[[], None], last: Iterable[Sequence[Item]]) -> None:
         if self._is_over:
             return
         self._is_over = True  # unless all goes well
@@ -99,15 +105,25 @@ class ItemPass:
             raise
         self._is_over = self._keep(self._items(last))
 
-    def _items(self, last: Iterable[Items]) -> Iterator[Items]:
+    def _items(self, last: Iterable[Sequence[Item]]) -> Iterator[Sequence[Item]]:
         yield from self._first
         while tables := self._rows.take_rows():
             assert isinstance(tables, list)  # Only timestamps can leave rows unconverted.
             for batch in (each.batch for each in tables if len(each.batch)):
+                if self._copies_cells and not self._ready and self._copy(batch):
+                    continue
                 yield from self._evaluator.feed(batch.table, batch.columns()[0], batch.offsets)
         yield from last
 
-    def _keep(self, batches: Iterator[Items]) -> bool:
+    def _copy(self, batch: Batch) -> bool:
+        """A table of one column is written as lines, unless a cell needs quotes."""
+        lines, _ = batch.text("tsv", False)
+        if is_plain := b'"' not in lines:
+            self._lines.append(lines)
+            self._decided += len(batch)
+        return is_plain
+
+    def _keep(self, batches: Iterator[Sequence[Item]]) -> bool:
         """Returns whether there are enough."""
         limit = self._delivery.max_count
         with deep_recursion():
@@ -132,6 +148,8 @@ class ItemPass:
         return [_match(item) if type(item) is Node else atomic.to_python(item) for item in items]
 
     def take_lines(self) -> bytes:
+        if self._lines:
+            return self._lines.pop(0)
         items, self._ready = self._ready, []
         if self._has_nodes or self._delivery.format == "json":
             return b"".join(map(self._line, items))

@@ -62,6 +62,8 @@ def shown(answer):
         ("distinct-values(//b)", ["3", "1", "0.1"]),
         ("count(distinct-values(//b/number()))", 3.0),
         ("sum(//b/xs:decimal(.))", Decimal("5.1")),
+        ("avg(//a/xs:integer(@k)), sum(//*/xs:integer(@k)), //a/xs:integer(count(b) div 2)",
+         [Decimal(2), 6, 1, 0, 0]),
         ("max(//a/xs:date(@d))", datetime.date(2024, 2, 29)),
         ("subsequence(//b/string(), 2, 2)", ["1", "1"]),
         ("head(//b/xs:integer(.))", [3]),

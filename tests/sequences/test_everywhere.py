@@ -21,6 +21,8 @@ def run(*words):
     [
         (["//a/(@k || count(b))"], 0, "12\n21\n"),
         (["//a ! (b[1], 1.50, @k = 1)"], 0, "<b>3</b>\n1.5\ntrue\n<b>1</b>\n1.5\nfalse\n"),
+        (["//a/string(@t)"], 0, "x y\n\n"),
+        (["//a/concat('\"', @k)"], 0, '"1\n"2\n'),
         (["-t", "-0", "reverse(//b)"], 0, "1\x001\x003\x00"),
         (["-c", "distinct-values(//b)"], 0, "2\n"),
         (["-m", "1", "//a/xs:integer((@d, @k)[1])"], 0, "1\n"),
@@ -99,6 +101,7 @@ def test_in_a_set_a_sequence_is_one_string_and_holds_if_it_has_items():
 
 
 @pytest.mark.parametrize("way", [{"threads": 3}, {"executor": Inline(), "split_bytes": 500}])
+@pytest.mark.filterwarnings("ignore:.*is read by one task")
 def test_a_file_in_parts(way, tmp_path, monkeypatch):
     monkeypatch.setattr("spex.driver.splitting.PART_BYTES", 500)
     xml = b"<r k='7'>%s</r>" % b"".join(b"<a k='%d'><b/></a>\n" % (n % 9) for n in range(300))

@@ -7,7 +7,7 @@ functions keep integers and decimals exact.
 from __future__ import annotations
 
 import math
-from decimal import ROUND_HALF_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_HALF_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal, localcontext
 from fractions import Fraction
 
 from spex.plan import sums
@@ -147,9 +147,16 @@ class Total:
         self._doubles: float | sums.ExactSum = 0.0
 
     def of(self, items: Items) -> Items:
+        self.extend(items)
+        return self.result()
+
+    def extend(self, items: Items) -> None:
+        if self.name in ("sum", "avg") and {*map(type, items)} in ({int}, {Decimal}):
+            with localcontext(EXACT):
+                self._count += len(items) - 1
+                items = (sum(items),)
         for item in items:
             self.add(item)
-        return self.result()
 
     def add(self, item: Item) -> None:
         item = atomized(item)

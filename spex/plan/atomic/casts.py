@@ -92,6 +92,16 @@ def cast(items: Items, target: str) -> Items:
     return ()
 
 
+def cast_plain_numerals(texts: list[str], target: str) -> list[Item] | None:
+    """Many integers or decimals at once. None if any text needs a closer look."""
+    if target not in ("integer", "decimal") or not re.fullmatch(r"[-+.0-9]*", "".join(texts)):
+        return None
+    try:
+        return [*map(int if target == "integer" else Decimal, texts)]
+    except (ValueError, ArithmeticError):
+        return None
+
+
 def castable(items: Items, target: str) -> bool:
     try:
         cast(items, target)

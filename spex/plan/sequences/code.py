@@ -29,6 +29,17 @@ class Order(IntEnum):
     SINGLE = 3  # one item at most
 
 
+class Bulk(NamedTuple):
+    """For an expression that needs one answer of its context, and gives one item for it."""
+
+    key: str
+    convert: Callable[[list[str]], list[Any] | None]  # Of many answers. None if it cannot.
+
+
+def each_with(convert: Callable[[str], Any]) -> Callable[[list[str]], list[Any]]:
+    return list if convert is str else lambda answers: [*map(convert, answers)]
+
+
 class Stage:
     """It takes the items of a stream in batches. Each pass starts a copy."""
 
@@ -41,7 +52,7 @@ class Stage:
     def started(self) -> Self:
         return copy(self)
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         raise NotImplementedError
 
     def finish(self) -> Items:
@@ -71,6 +82,7 @@ class Code(NamedTuple):
     order: Order = Order.ANY
     stream: Stream | None = None  # if it gives just what leaves that stream
     is_constant: bool = False
+    bulk: Bulk | None = None
 
     def ask(self, *questions: Question) -> Code:
         for shape in self.shapes:
@@ -107,7 +119,7 @@ def folded(code: Code, operands: Iterable[Code]) -> Code:
 
 
 def collect(
-    found: list[Any], items: Items, slot: int, body: Run, slots: Slots, start: int = 1
+    found: list[Any], items: Iterable[Any], slot: int, body: Run, slots: Slots, start: int = 1
 ) -> None:
     """Adds what `body` gives with each item in `slot`."""
     most = slots[MAX_MEMORY] // _ITEM_BYTES

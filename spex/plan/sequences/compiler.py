@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from spex.plan import atomic
 from spex.plan.atomic import Items
+from spex.plan.atomic.casts import cast_plain_numerals
 from spex.plan.atomic.items import truth
 from spex.plan.paths import LANGUAGE
-from spex.plan.sequences.code import Code, Context, Order, Slots, any_of, folded
+from spex.plan.sequences.code import Bulk, Code, Context, Order, Slots, any_of, each_with, folded
 from spex.plan.sequences.paths import PathCompiler, first_of, staged
 from spex.plan.sequences.shapes import PATH, STRING, key_of
-from spex.plan.sequences.streams import Count, Distinct, First, Loop, Total
-from spex_rewriter import XPathError, parse, syntax
+from spex.plan.sequences.streams import Count, Distinct, DistinctTexts, First, Loop, Total
+from spex_rewriter import XPathError, parse, syntax, type_of
 from spex_rewriter.analysis import free_locals, uses_context
 from spex_rewriter.hints import refused
 from spex_rewriter.language import (
@@ -25,6 +27,7 @@ from spex_rewriter.language import (
 from spex_rewriter.sugar.spelling import HERE
 from spex_rewriter.syntax import Binary, Binding, Call, Each, Expr, Filter, Literal, Negate, Number
 
+_EXACT_NUMBERS = ("xs:integer", "xs:decimal")
 _TOTALS = ("sum", "avg", "min", "max")
 _DECIDED_BY_TWO_ITEMS = ("exists", "empty", "boolean", "not")
 _ATOMIZES_ITEMS = ("string", "data", "sort")  # although their parameters are of the type item
@@ -150,14 +153,18 @@ class Compiler(PathCompiler):
     def _call(self, call: Call, context: Context) -> Code:
         name, signature = call.name, ALL_FUNCTIONS[call.name]
         written = call.arguments or (HERE,) * (name in READS_CONTEXT_NODE)
-        arguments = [self.compile(each, context) for each in written]
+        parameters = [*signature.parameters, *signature.parameters[-1:] * len(written)]
+        arguments = [
+            (not parameter.endswith("*") and self.first_value(each, context))
+            or self.compile(each, context)
+            for each, parameter in zip(written, parameters, strict=False)
+        ]
         if len(arguments) == 1 and arguments[0].stream:
             if streamed := self._on_stream(name, arguments[0], context):
                 return streamed
             if name in _DECIDED_BY_TWO_ITEMS:
                 staged(arguments[0], First(2))
-        for index, argument in enumerate(arguments):
-            parameter = signature.parameters[min(index, len(signature.parameters) - 1)]
+        for argument, parameter in zip(arguments, parameters, strict=False):
             if argument.stream and not parameter.endswith("*"):
                 first_of(argument)
             if name in _ATOMIZES_ITEMS or not parameter.startswith("item"):
@@ -165,6 +172,9 @@ class Compiler(PathCompiler):
             for shape in argument.shapes if name == "deep-equal" else ():
                 shape.ask_for_deep_key()
         code = _applied(name, *arguments, needs_values=False)
+        if name in _EXACT_NUMBERS and (bulk := arguments[0].bulk) and _is_text(written[0]):
+            convert = partial(cast_plain_numerals, target=name.removeprefix("xs:"))
+            code = code._replace(bulk=Bulk(bulk.key, convert))
         if signature.returns.startswith("item"):
             passed = (
                 a for a, p in zip(arguments, signature.parameters, strict=False) if p == "item*"
@@ -175,16 +185,21 @@ class Compiler(PathCompiler):
     def _on_stream(self, name: str, items: Code, context: Context) -> Code | None:
         if name not in ("count", "data", "distinct-values", *_TOTALS):
             return None
+        are_texts = name == "distinct-values" and not items.has_values
         if name != "count" and items.shapes:
-            slot, data = self.focus(items.ask(STRING), context).slot, atomic.items.atomized
-            answer = key_of(STRING), atomic.Untyped
-            staged(items, Loop("its value", slot, lambda s: (data(s[slot]),), False, answer))
-        if name != "data":
-            staged(
-                items,
-                Total(name) if name in _TOTALS else Count() if name == "count" else Distinct(),
-            )
+            slot = self.focus(items.ask(STRING), context).slot
+            value = atomic.text if are_texts else atomic.items.atomized
+            bulk = Bulk(key_of(STRING), each_with(str if are_texts else atomic.Untyped))
+            staged(items, Loop("its value", slot, lambda s: (value(s[slot]),), False, bulk))
+        if name in _TOTALS:
+            staged(items, Total(name))
+        elif name != "data":
+            staged(items, Count() if name == "count" else DistinctTexts() if are_texts else Distinct())
         return Code(items.run, stream=items.stream)
+
+
+def _is_text(expr: Expr) -> bool:
+    return type_of(expr) in ("node-set", "string")
 
 
 def _with(context: Context, name: str, variable: Code) -> Context:

@@ -13,6 +13,7 @@ from spex.plan.atomic.items import described
 from spex.plan.logical import Own
 from spex.plan.sequences.code import (
     ROOT,
+    Bulk,
     Code,
     Context,
     Order,
@@ -22,8 +23,9 @@ from spex.plan.sequences.code import (
     Stream,
     any_of,
     collect,
+    each_with,
 )
-from spex.plan.sequences.shapes import IDENTITY, Node, Question, Shape, key_of, place_of
+from spex.plan.sequences.shapes import IDENTITY, NO_NODE, FirstValue, Node, Shape, key_of, place_of
 from spex.plan.sequences.streams import First, Loop
 from spex_rewriter import REVERSE_AXES, is_plain, is_positional, syntax, type_of, uses_position
 from spex_rewriter.analysis import free_locals, may_be_number, reads_input, uses_context
@@ -85,13 +87,14 @@ class PathCompiler:
             return None
         return self.asked(expr, context)
 
-    def asked(self, question: Question, context: Context) -> Code:
+    def asked(self, question: Expr | Own, context: Context) -> Code:
         self.outer_reads += context.slot == ROOT
         slot, key = context.slot, key_of(question)
         if isinstance(question, Own) or type_of(question) != "node-set":
             context.item.ask(question)
             convert = _conversion(question)
-            return Code(lambda slots: (convert(slots[slot][key]),), order=Order.SINGLE)
+            bulk = Bulk(key, each_with(convert))
+            return Code(lambda slots: (convert(slots[slot][key]),), order=Order.SINGLE, bulk=bulk)
         order = Order.FLAT if is_flat(question) else Order.SORTED
         if slot == ROOT and self.streams is not None:
             self.streams.append(stream := Stream(question, self.focus(Code(tuple), context).slot))
@@ -101,6 +104,23 @@ class PathCompiler:
             item = only_nodes(context.item, "XPTY0020", f"the step {key}").run
             return Code(lambda slots: item(slots)[0][key], shapes, False, order)
         return Code(lambda slots: slots[slot][key], shapes, False, order)
+
+    def first_value(self, expr: Expr, context: Context) -> Code | None:
+        """For a function that takes one value, if `expr` is a plain path from a node."""
+        if context.item.has_values or (context.slot == ROOT and self.streams is not None):
+            return None
+        if type_of(expr) != "node-set" or not is_plain(expr) or not uses_context(expr):
+            return None
+        if uses_position(expr):
+            return None
+        self.outer_reads += context.slot == ROOT
+        context.item.ask(question := FirstValue(expr))
+        slot, key = context.slot, key_of(question)
+
+        def run(slots: Slots) -> Items:
+            return () if (text := slots[slot][key]) == NO_NODE else (atomic.Untyped(text),)
+
+        return Code(run, bulk=Bulk(key, lambda answers: None))
 
     def path(self, expr: Path, context: Context) -> Code:
         """It is cut before and after the first step that the network cannot take."""
@@ -141,10 +161,8 @@ class PathCompiler:
         needs_sorting = is_step and body.shapes and not order
         stage = None
         if is_closed and not uses_position(expr.body, ("last",)):
-            counts = uses_position(expr.body)
-            is_answer = is_plain(expr.body) and type_of(expr.body) in _CONVERSIONS
-            answer = (key_of(expr.body), _conversion(expr.body)) if is_answer else None
-            stage = Loop(f"for each: {key_of(expr.body)}", inner.slot, body.run, counts, answer)
+            words = f"for each: {key_of(expr.body)}"
+            stage = Loop(words, inner.slot, body.run, uses_position(expr.body), body.bulk)
         found = self.loop(source, inner.slot, body, stage)._replace(order=order)
         return _sorted_if_nodes(found) if needs_sorting else found
 
@@ -191,7 +209,7 @@ class PathCompiler:
             )
             stage = Loop(f"where {key_of(predicate)}", slot, passing, counts)
         elif may_be_number(predicate) and not uses_context(predicate):
-            return source._replace(run=_indexed(source.run, test), stream=None, is_constant=False)
+            return any_of(_indexed(source.run, test), [source])._replace(order=source.order)
         body = inner.item._replace(run=passing)
         return self.loop(source, slot, body, stage)._replace(order=source.order)
 
@@ -230,7 +248,7 @@ def staged(source: Code, stage: Stage) -> Code:
 def first_of(source: Code) -> Code:
     if source.stream:
         return staged(source, First(1))._replace(order=Order.SINGLE)
-    return source._replace(run=lambda slots: source.run(slots)[:1], order=Order.SINGLE)
+    return any_of(lambda slots: source.run(slots)[:1], [source])._replace(order=Order.SINGLE)
 
 
 def only_nodes(items: Code, code: str, user: str) -> Code:
@@ -246,7 +264,7 @@ def only_nodes(items: Code, code: str, user: str) -> Code:
     return Code(run, items.shapes, False, items.order)
 
 
-def _conversion(question: Question) -> Callable[[str], Any]:
+def _conversion(question: Expr | Own) -> Callable[[str], Any]:
     if isinstance(question, Own):
         return str
     is_whole = isinstance(question, Call) and question.name in _WHOLE_NUMBERS

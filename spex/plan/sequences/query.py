@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import spex_rewriter as rewriter
 from spex.errors import LimitError
-from spex.plan.atomic import Items
 from spex.plan.builder import Builder
 from spex.plan.logical import DOCUMENT_NODE, Nodes, Operator, Value, path_text
 from spex.plan.lowering import Lowering
@@ -16,7 +15,7 @@ from spex.plan.paths import Focus
 from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code, Stream
 from spex.plan.sequences.compiler import Compiler
 from spex.plan.sequences.shapes import IDENTITY, MARKUP, NAME, STRING, Node, key_of, size_of
-from spex.plan.sequences.streams import Distinct, Flow
+from spex.plan.sequences.streams import Distinct, Flow, bulk_of
 from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
 from spex.plan.transducers.tables import RecordColumn, Records, Rows
@@ -96,6 +95,14 @@ class SequencePlan:
         words = "; ".join([*(stage.words for stage in stream.stages), end])
         return Feed(words, nodes, stream.shape.lowered(lowering, Focus.SINGLE))
 
+    @property
+    def gives_its_cells(self) -> bool:
+        """Whether its items are the strings of its one table, as they are."""
+        if not self.direct or self.before or self.after or len(self.direct.stages) != 1:
+            return False
+        bulk = bulk_of(self.direct)
+        return self.result_type == "sequence" and bulk is not None and bulk.convert is list
+
     @cached_property
     def memory(self) -> MemoryClass:
         from spex.plan.memory import Cost, Growth, MemoryClass, classify
@@ -148,25 +155,25 @@ class Evaluator:
         self._held: list[list[Any]] = [[] for _ in self._flows]
         self._held_bytes = self.peak_held_bytes = 0
 
-    def start(self) -> Iterator[Items]:
+    def start(self) -> Iterator[Sequence[Any]]:
         return (code.run(self._slots) for code in self._plan.before)
 
     def feed(
         self, table: int, cells: list[str], offsets: Callable[[], list[int]]
-    ) -> Iterator[Items]:
+    ) -> Iterator[Sequence[Any]]:
         if table == len(self._flows):
             self._slots[ROOT] = self._plan.root.reader()(cells[0])
         else:
             yield from self._left(table, self._flows[table].feed(cells, offsets))
 
-    def finish(self) -> Iterator[Items]:
+    def finish(self) -> Iterator[Sequence[Any]]:
         for table, (stream, flow) in enumerate(zip(self._plan.streams, self._flows, strict=True)):
             yield from self._left(table, flow.finish())
             self._slots[stream.slot] = flow.failure or tuple(self._held[table])
             self._held[table].clear()
         yield from (code.run(self._slots) for code in self._plan.after)
 
-    def _left(self, table: int, items: Items) -> Iterator[Items]:
+    def _left(self, table: int, items: list[Any]) -> Iterator[Sequence[Any]]:
         if self._plan.streams[table] is self._plan.direct:
             yield items
             if failure := self._flows[table].failure:

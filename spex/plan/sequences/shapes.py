@@ -6,11 +6,21 @@ from collections.abc import Callable, Iterator
 from sys import getsizeof
 from typing import Any
 
-from spex.plan.logical import Apply, Constant, Fold, Own, Value
+from spex.plan.logical import HERE, Apply, Constant, Fold, Own, Value
+from spex.plan.logical import STRING as OWN_STRING
 from spex.plan.paths import Focus, PathLowering
-from spex_rewriter import Expr, parse, unparse
+from spex_rewriter import Expr, Record, parse, unparse
 
-Question = Expr | Own
+NO_NODE = " \uffff"  # XML cannot hold it.
+
+
+class FirstValue(Record):
+    """The string value of the first node of a path, or NO_NODE."""
+
+    path: Expr
+
+
+Question = Expr | Own | FirstValue
 
 STRING, NAME = parse("string()"), parse("name()")
 IDENTITY, MARKUP, PATH = Own("identity"), Own("markup"), Own("path")
@@ -24,6 +34,8 @@ _OWN_TEXT = parse("string(self::node()[not(self::* or self::document-node())])")
 
 
 def key_of(question: Question) -> str:
+    if isinstance(question, FirstValue):
+        return f"first of {key_of(question.path)}"
     return question.name if isinstance(question, Own) else unparse(question, abbreviate=True)
 
 
@@ -97,10 +109,7 @@ class Shape:
         return fields[0] if self.only_key else _struct(fields)
 
     def _fields(self, lowering: PathLowering, focus: Focus) -> list[Value]:
-        fields = [
-            each if isinstance(each, Own) else lowering.string(each, focus)
-            for each in self.scalars.values()
-        ]
+        fields = [_answer(each, lowering, focus) for each in self.scalars.values()]
         for path, shape in self.paths.values():
             each = _struct(shape._fields(lowering, Focus.SINGLE))
             fields.append(Apply("pack-list", (Fold("list", lowering.nodes(path, focus), each),)))
@@ -128,6 +137,13 @@ class Shape:
             return node
 
         return read
+
+
+def _answer(question: Question, lowering: PathLowering, focus: Focus) -> Value:
+    if isinstance(question, FirstValue):
+        nodes = lowering.nodes(question.path, focus)
+        return OWN_STRING if nodes is HERE else Fold("first", nodes, OWN_STRING, NO_NODE)
+    return question if isinstance(question, Own) else lowering.string(question, focus)
 
 
 def _struct(fields: list[Value]) -> Value:

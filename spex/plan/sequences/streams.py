@@ -3,32 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import filterfalse
+from sys import getsizeof
 from typing import Any, Self
 
 from spex.errors import EvaluationError
 from spex.plan import atomic
 from spex.plan.atomic import Items
-from spex.plan.sequences.code import Run, Slots, Stage, Stream, collect
-from spex.plan.sequences.shapes import size_of
+from spex.plan.sequences.code import Bulk, Run, Slots, Stage, Stream, collect
 
 _KEY_BYTES = 60  # of a place in a set
 
 
 class Loop(Stage):
-    """`answer` names the one question that the body is, and converts its answer."""
-
-    def __init__(
-        self,
-        words: str,
-        slot: int,
-        body: Run,
-        counts: bool,
-        answer: tuple[str, Callable[[str], Any]] | None = None,
-    ) -> None:
-        self.words, self.slot, self.body, self.answer = words, slot, body, answer
+    def __init__(self, words: str, slot: int, body: Run, counts: bool, bulk: Bulk | None = None):
+        self.words, self.slot, self.body, self.bulk = words, slot, body, bulk
         self.is_stateless, self._position = not counts, 1
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         collect(found, items, self.slot, self.body, slots, self._position)
         self._position += len(items)
 
@@ -39,7 +31,7 @@ class First(Stage):
     def __init__(self, count: int) -> None:
         self.words, self._room = f"the first {count}", count
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         found += items[: self._room]
         self._room -= len(found)
         self.is_full = not self._room
@@ -54,19 +46,29 @@ class Distinct(Stage):
     def started(self) -> Self:
         return type(self)()
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         seen = self._seen
         for item in items:
             if (key := item if isinstance(item, str) else (atomic.distinct_key(item),)) not in seen:
                 seen.add(key)
                 found.append(item)
-                self.held_bytes += size_of(key) + _KEY_BYTES
+                self.held_bytes += getsizeof(key) + _KEY_BYTES
+
+
+class DistinctTexts(Distinct):
+    """Of the string values of nodes, which only then become items. That is many times as fast."""
+
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
+        fresh = dict.fromkeys(filterfalse(self._seen.__contains__, items))
+        self._seen.update(fresh)
+        self.held_bytes += sum(map(getsizeof, fresh)) + _KEY_BYTES * len(fresh)
+        found += map(atomic.Untyped, fresh)
 
 
 class Count(Stage):
     words, is_bounded, _count = "count", True, 0
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         self._count += len(items)
 
     def finish(self) -> Items:
@@ -82,12 +84,19 @@ class Total(Stage):
     def started(self) -> Self:
         return type(self)(self.words)
 
-    def feed(self, items: Items, found: list[Any], slots: Slots) -> None:
-        for item in items:
-            self._total.add(item)
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
+        self._total.extend(tuple(items))
 
     def finish(self) -> Items:
         return self._total.result()
+
+
+def bulk_of(stream: Stream) -> Bulk | None:
+    """What can stand in for the first stage, so that no node need be made."""
+    match stream.stages:
+        case [Loop(bulk=Bulk() as bulk), *_] if bulk.key == stream.shape.only_key:
+            return bulk
+    return None
 
 
 class Flow:
@@ -98,50 +107,49 @@ class Flow:
     """
 
     def __init__(self, stream: Stream, slots: Slots) -> None:
-        self._slots = slots
-        self._read: Callable[[str], Any] = stream.shape.reader()
-        self._stages = stages = [stage.started() for stage in stream.stages]
+        self._slots, self._read = slots, stream.shape.reader()
+        self._stages = [stage.started() for stage in stream.stages]
+        self._bulk = bulk_of(stream)
         self.failure: EvaluationError | None = None
-        stateful = (stage for stage in stages if not stage.is_stateless)
-        self._ignores_repeats = isinstance(next(stateful, None), Distinct)
-        first = stages[0] if stages else None
-        if isinstance(first, Loop) and first.answer and first.answer[0] == stream.shape.only_key:
-            self._read = first.answer[1]
-            del stages[0]
+        stateful = (stage for stage in stream.stages if not stage.is_stateless)
+        self._ignores_repeats = type(next(stateful, None)) is Distinct
 
     @property
     def held_bytes(self) -> int:
         return sum(stage.held_bytes for stage in self._stages)
 
-    def feed(self, cells: list[str], offsets: Callable[[], list[int]]) -> Items:
+    def feed(self, cells: list[str], offsets: Callable[[], list[int]]) -> list[Any]:
         if self.failure or any(stage.is_full for stage in self._stages):
-            return ()
+            return []
         wanted = [*dict.fromkeys(cells)] if self._ignores_repeats else cells
-        items = nodes = tuple(wanted if self._read is str else map(self._read, wanted))
-        for stage in self._stages:
+        items = self._bulk and self._bulk.convert(wanted)
+        stages, nodes = self._stages[1:], None
+        if items is None:
+            stages, items = self._stages, (nodes := [*map(self._read, wanted)])
+        for stage in stages:
             found: list[Any] = []
             try:
                 stage.feed(items, found, self._slots)
             except EvaluationError as error:
                 self.failure = error
-                if items is nodes and isinstance(stage, Loop):
+                if nodes and items is nodes and isinstance(stage, Loop):
                     failed = self._slots[stage.slot]
                     cell = next(c for c, node in zip(wanted, nodes, strict=True) if node is failed)
                     error.offset = offsets()[cells.index(cell)]
                     error.reason += f", for the node at byte {error.offset}"
             if stage.is_full:
                 self.failure = None  # It lies among the items that are not wanted.
-            items = tuple(found)
+            items = found
         return items
 
-    def finish(self) -> Items:
-        items: Items = ()
+    def finish(self) -> list[Any]:
+        items: list[Any] = []
         try:
             for stage in () if self.failure else self._stages:
                 found: list[Any] = []
                 stage.feed(items, found, self._slots)
-                items = (*found, *stage.finish())
+                items = [*found, *stage.finish()]
         except EvaluationError as error:
             self.failure = error
-            return ()
+            return []
         return items
