@@ -65,13 +65,13 @@ class EditError(PlacedError):
 class EvaluationError(PlacedError, QueryError):
     """A value does not suit its function or operator. `code` is XPath's, such as FORG0001."""
 
-    code = ""
-
     @classmethod
     def of(cls, code: str, reason: str) -> "EvaluationError":
-        error = cls(f"{reason} ({code})")
-        error.code = code
-        return error
+        return cls(f"{reason} ({code})")
+
+    @property
+    def code(self) -> str:
+        return self.reason.rpartition("(")[2].rstrip(")")
 
 
 class ScriptError(QueryError):

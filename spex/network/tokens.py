@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
-from spex.errors import ConversionError, SchemaError
+from spex.errors import ConversionError, EvaluationError, SchemaError
 from spex.network.tokenizer import markup
 from spex.network.tokenizer.buffer import Buffer
 from spex.network.tokenizer.elements import Attribute, OpenElements, Tag
@@ -197,7 +197,7 @@ class Tokenizer:
                     self._expand(event)
                 else:
                     self._handle(event, self._buffer.offset, in_entity=False)
-            except (ConversionError, SchemaError) as error:
+            except (ConversionError, EvaluationError, SchemaError) as error:
                 # The handler cannot go on. As in the native engine, the place is the tag's end.
                 at = self._end_of_tag(events[: index + 1])
                 error.line, error.column = self._buffer.line_and_column(at)

@@ -129,3 +129,16 @@ def test_items_before_an_error_are_given_and_the_error_has_its_place(engine):
     assert [next(items) for _ in range(3)] == [3, 1, 1]
     with pytest.raises(EvaluationError, match=f"at byte {DOCUMENT.index(b'<b>0.1')}"):
         next(items)
+
+
+@ENGINES
+def test_so_it_is_in_a_predicate(engine):
+    nodes = spex.select("//b[xs:integer(.) = 3]", DOCUMENT, engine=engine)
+    assert next(nodes).value == "3"
+    with pytest.raises(EvaluationError, match=r"in xs:integer.*'0.1'") as caught:
+        next(nodes)
+    assert DOCUMENT.index(b"<b>0.1") < caught.value.offset <= DOCUMENT.index(b"</a></c>")
+
+
+def test_a_long_chain_of_choices_compiles():
+    assert len(spex.evaluate("//a[" + "if (z) then c else " * 90 + "b]", DOCUMENT)) == 3

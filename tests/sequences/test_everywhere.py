@@ -113,7 +113,7 @@ def test_a_file_in_parts(way, tmp_path, monkeypatch):
     ):
         assert spex.evaluate(query, path, **way) == spex.evaluate(query, xml), query
     path.write_bytes(xml := xml.replace(b"</r>", b"<a k='x'/></r>"))
-    with pytest.raises(EvaluationError, match=f"at byte {len(xml) - 14}$"):
+    with pytest.raises(EvaluationError, match=f"at byte {len(xml) - 14}:"):
         spex.evaluate("//a/xs:integer(@k)", path, **way)
 
 

@@ -50,8 +50,9 @@ def spell_plainly(query: Expr, *, at_root: bool = True) -> Rewrite:
 
     def settle(expr: Expr, place: Place) -> Expr:
         while not is_plain(expr, at_root=place.is_at_root):
-            for index, (operand, _) in enumerate(operands(expr)):
-                if (settled := settle(operand, place.inside(expr, index))) is not operand:
+            for index, (operand, shares_context) in enumerate(operands(expr)):
+                inner = place.inside(expr, index, operand, shares_context)
+                if (settled := settle(operand, inner)) is not operand:
                     expr = with_operand(expr, index, settled)
             for rule in SPELLINGS if place.is_on_node else ():
                 if (new := rule.change(expr, place)) is not None:

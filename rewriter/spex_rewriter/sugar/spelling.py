@@ -40,9 +40,8 @@ class Place(Site):
         self.is_on_node = True  # The rules take `.` for a node.
         self.is_tested = False
 
-    def inside(self, parent: Expr, index: int) -> Place:
+    def inside(self, parent: Expr, index: int, operand: Expr, shares_context: bool) -> Place:
         place = Place((self, parent, index))
-        operand, shares_context = operands(parent)[index]
         place.is_at_root = self.is_at_root and shares_context
         match parent:
             case _ if shares_context:
@@ -55,7 +54,7 @@ class Place(Site):
             case Binary("and" | "or") | Call("not" | "boolean"):
                 place.is_tested = True
             case Call("if"):
-                place.is_tested = index == 0
+                place.is_tested = index == 0 or self.is_tested
         return place
 
     def whole_query(self, term: Term) -> Term:
@@ -82,7 +81,7 @@ class Spelling:
         for expr, place in places:
             if place.is_on_node and (new := self.change(expr, place)) is not None:
                 return unparse(place.whole_query(Written(new)).to_syntax(), abbreviate=True)
-            places += [(each, place.inside(expr, i)) for i, (each, _) in enumerate(operands(expr))]
+            places += [(o[0], place.inside(expr, i, *o)) for i, o in enumerate(operands(expr))]
         return None
 
 

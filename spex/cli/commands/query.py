@@ -55,7 +55,7 @@ OUTPUT = Group(
 
 COMMAND = Command(
     "query",
-    "Print what an XPath 1.0 query finds in XML files or standard input, in one pass.",
+    "Print what an XPath query finds in XML files or standard input, in one pass.",
     (LANGUAGE, OUTPUT, SCHEMA, INPUT, BROKEN, LIMITS, RUNNING, CLUSTER, GENERAL),
     (
         ("spex '//book[price < 10]/title' books.xml", "elements, as XML"),

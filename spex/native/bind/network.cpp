@@ -3,6 +3,7 @@
 #include "bind/loading.hpp"
 #include "bind/programs.hpp"
 #include "bind/specs.hpp"
+#include "transducers/transducer.hpp"
 
 namespace nb = nanobind;
 
@@ -24,7 +25,12 @@ Scalar call_python(const std::string& name, const std::vector<std::string_view>&
       nb::object(nb::module_::import_("spex.plan.functions").attr("FUNCTIONS")).release();
   nb::list texts;
   for (const std::string_view text : arguments) texts.append(nb::str(text.data(), text.size()));
-  return load_scalar(functions[name.c_str()](*texts));
+  try {
+    return load_scalar(functions[name.c_str()](*texts));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(nb::module_::import_("spex.errors").attr("EvaluationError"))) throw;
+    throw InputError{"EvaluationError", load_string(error.value().attr("reason"))};
+  }
 }
 
 }  // namespace

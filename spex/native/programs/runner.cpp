@@ -49,6 +49,11 @@ ProgramRunner::Outcome ProgramRunner::run(Tape& tape, const TapeNode& element, S
   const int64_t bytes = element.close - element.at;
   scene_.budget = kFreeWork + work_for_each_node_ * (element.size + attributes + bytes / 32);
   bool has_results = false;
+  const auto refuse = [&] {
+    for (Sink* sink : sinks_) sink->values.clear();
+    refused_until_ = tape.offset(element.close);
+    return Outcome::kRefused;
+  };
   try {
     search(&element, state);
     for (Sink* sink : sinks_) {
@@ -57,9 +62,9 @@ ProgramRunner::Outcome ProgramRunner::run(Tape& tape, const TapeNode& element, S
       find_values(*sink);
     }
   } catch (const TooMuchWork&) {
-    for (Sink* sink : sinks_) sink->values.clear();
-    refused_until_ = tape.offset(element.close);
-    return Outcome::kRefused;
+    return refuse();
+  } catch (const InputError&) {
+    return refuse();  // The network gives the results before it, and knows its place.
   }
   if (!has_results) return Outcome::kNoResults;
   for (Sink* sink : sinks_) hand_over(*sink);

@@ -194,7 +194,9 @@ class Compiler(PathCompiler):
         if name in _TOTALS:
             staged(items, Total(name))
         elif name != "data":
-            staged(items, Count() if name == "count" else DistinctTexts() if are_texts else Distinct())
+            staged(
+                items, Count() if name == "count" else DistinctTexts() if are_texts else Distinct()
+            )
         return Code(items.run, stream=items.stream)
 
 

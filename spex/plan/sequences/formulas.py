@@ -58,9 +58,7 @@ def _evaluated(use: str, text: str, cell: str, marks: tuple[str, ...]) -> Scalar
     try:
         return _compiled(use, text, *marks)[1](cell)
     except EvaluationError as error:
-        raise EvaluationError.of(
-            error.code, f"in {text}: {error.reason.rpartition(' (')[0]}"
-        ) from None
+        raise EvaluationError(f"in {text}: {error.reason}") from None
 
 
 _remembered = lru_cache(_REMEMBERED)(_evaluated)

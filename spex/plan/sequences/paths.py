@@ -76,6 +76,8 @@ class PathCompiler:
         if expr == HERE:
             self.outer_reads += context.slot == ROOT
             return context.item
+        if not is_plain(expr, at_root=True, with_formulas=True):
+            return None
         if not uses_context(expr):
             context = self.context
         at_root = context.slot == ROOT and self.streams is not None

@@ -136,7 +136,7 @@ class Flow:
                     failed = self._slots[stage.slot]
                     cell = next(c for c, node in zip(wanted, nodes, strict=True) if node is failed)
                     error.offset = offsets()[cells.index(cell)]
-                    error.reason += f", for the node at byte {error.offset}"
+                    error.reason = f"for the node at byte {error.offset}: {error.reason}"
             if stage.is_full:
                 self.failure = None  # It lies among the items that are not wanted.
             items = found
