@@ -16,10 +16,13 @@ export PATH := $(abspath $(BIN)):$(PATH)
 # Tests start spex thousands of times, and compiling it anew would triple each start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo build develop test test-thorough lint format bench sanitize fuzz clean
+.PHONY: demo course build develop test test-thorough lint format bench sanitize fuzz clean
 
 demo: build
 	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
+
+course: $(VENV)/.course
+	$(BIN)/python notebooks/start.py $(ARGS)
 
 build: $(VENV)/.built
 
@@ -58,7 +61,7 @@ RUNTIME := $(if $(findstring thread,$(SANITIZERS)),tsan,asan)
 SANITIZED := build/$(RUNTIME)/venv/bin/python
 SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 PURE_PYTHON := benchmarks corpora rewriter viewer tests/test_corpora.py tests/test_oracle.py \
-  $(addprefix tests/,flow joins patterns rewriter viewer cli/test_manual.py)
+  $(addprefix tests/,course flow joins patterns rewriter viewer cli/test_manual.py)
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
@@ -84,6 +87,10 @@ $(VENV)/.build-tools: pyproject.toml
 
 $(VENV)/.built: $(VENV)/.build-tools CMakeLists.txt $(NATIVE_SOURCES)
 	$(INSTALL_SPEX) .
+	touch $@
+
+$(VENV)/.course: pyproject.toml | $(VENV)/.built
+	$(INSTALL_SPEX) '.[course]'
 	touch $@
 
 $(VENV)/.extras: pyproject.toml | $(VENV)/.built

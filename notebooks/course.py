@@ -2,18 +2,47 @@
 
 from pathlib import Path
 
+import spex
+from spex.driver.settings import Settings
+from spex.network.kinds import KINDS
+from spex.plan import compile_query
+from spex.plan.transducers import Step
+
 ROOT = Path(__file__).resolve().parents[1]
 CORPORA = ROOT / "corpora"
 
 
-def check(answer, expected, hint=""):
-    """Says whether an exercise is solved. `expected` is the right value, or a test of the answer.
+def swapped(xpath, label, own_class):
+    """The query, with `own_class` running the steps of the main line that have this label."""
+    compiled = compile_query(xpath)
+    network = compiled.network
+    steps = [each for each in network.transducers if isinstance(each, Step)]
+    if label not in (labels := [each.label for each in steps]):
+        raise ValueError(f"the main line of {xpath} has no step {label}, only {', '.join(labels)}")
 
-    An answer of `...` has not been given yet.
-    """
+    class OwnStep(Step):
+        kind = f"own {len(KINDS)}"
+
+    KINDS[OwnStep.kind] = own_class
+    transducers = tuple(
+        OwnStep(**vars(each)) if isinstance(each, Step) and each.label == label else each
+        for each in network.transducers
+    )
+    network = network._replace(transducers=transducers)
+    return spex.Query(compiled.replace(network=network), "python", Settings())
+
+
+def check(exercise, answer, *needed):
+    """Says whether an exercise is solved. An answer of `...` has not been given yet."""
+    from checkers import CHECKERS
+    from counterexamples import Wrong
+
     if answer is ...:
-        print("Not answered yet.")
-    elif expected(answer) if callable(expected) else answer == expected:
-        print("✓ Correct.")
+        return print("Not answered yet.")
+    checker, hint = CHECKERS[exercise]
+    try:
+        checker(answer, *needed)
+    except Wrong as wrong:
+        print(f"✗ Not yet. {hint}\n{wrong}".strip())
     else:
-        print(f"✗ Not yet. {hint}".strip())
+        print("✓ Correct.")
