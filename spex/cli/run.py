@@ -56,7 +56,7 @@ def run(arguments: Arguments) -> int:
         raise UsageError("--replay needs a stream that CREATE STREAM reads from a source")
     destinations.check()
     _warn_of_temporary_history(program)
-    return _run_graph(program, destinations, arguments)
+    return _run_graph(program, script, destinations, arguments)
 
 
 def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empty: Program) -> int:
@@ -74,7 +74,9 @@ def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empt
     return session.finish(figures=_statistics(empty) if arguments.stats else {}, is_search=False)
 
 
-def _run_graph(program: Program, destinations: Destinations, arguments: Arguments) -> int:
+def _run_graph(
+    program: Program, script: str, destinations: Destinations, arguments: Arguments
+) -> int:
     paths = [each.path for each in destinations.all]
     for path in paths:
         _refuse_history(path, arguments.history)
@@ -86,9 +88,11 @@ def _run_graph(program: Program, destinations: Destinations, arguments: Argument
         other_inputs=[arguments.script, *_history_files(arguments.history)],
         holds_results=True,
     )
-    with session, ExitStack() as stack:
+    with ExitStack() as stack, session:
         if arguments.monitor:
-            _monitor(program, arguments, stack)
+            from spex.cli.run_monitor import open_monitor
+
+            open_monitor(program, script, session, stack)
         for feed in program.feeds:
             settings = feed.options.settings._replace(choice=session.settings.choice)
             feed.options = feed.options._replace(
@@ -193,13 +197,6 @@ def _warn_of_temporary_history(program: Program) -> None:
                 f"the history of {each.inlet.name} ends with this run; "
                 "--history DIRECTORY stores it for the next"
             )
-
-
-def _monitor(program: Program, arguments: Arguments, stack: ExitStack) -> None:
-    from spex_viewer.monitor import Monitor
-
-    monitor = stack.enter_context(Monitor(program, arguments.script, arguments.port or 0))
-    console.report(f"live view: {monitor.url}")
 
 
 def _explain(program: Program, arguments: Arguments) -> None:

@@ -58,6 +58,7 @@ class Session(Listener):
         grows = may_grow and self.may_never_end
         self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
         self.workers: Workers | None = None
+        self.last_failure: str | None = None
         self.progress = None
         if system.is_terminal(console.STDERR) and os.environ.get("TERM") != "dumb":
             from spex.cli.progress import Progress
@@ -141,7 +142,7 @@ class Session(Listener):
     def report_failure(self, error: SpexError) -> None:
         self._hide_progress()
         console.report(str(error))
-        self.outputs.has_failed = True
+        self.outputs.has_failed, self.last_failure = True, str(error)
 
     def wants_more(self, outcome: Outcome) -> bool:
         is_quiet = getattr(self.arguments, "quiet", False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, cast
 
 from spex.flow.ad_hoc import AdHocQuery
+from spex.flow.backlog_meter import Pressure
 from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.columns import TIMES, Type
@@ -16,7 +17,9 @@ from spex_viewer.drawing import shortened
 _LONGEST_CELL = 200
 
 
-def output_state(box: Box, rated: RatedOutput | None, query: AdHocQuery | None) -> dict[str, Any]:
+def output_state(
+    box: Box, pressure: Pressure, rated: RatedOutput | None, query: AdHocQuery | None
+) -> dict[str, Any]:
     sink = cast(Sink, box.operator)
     changes = [change for batch in tuple(sink.newest) for change in batch][-NEWEST_RESULTS:]
     newest, types = Batch.of(changes), [*(each.type for each in box.columns), Type.TIMESTAMP]
@@ -25,7 +28,9 @@ def output_state(box: Box, rated: RatedOutput | None, query: AdHocQuery | None) 
         "number": box.number,
         "name": sink.name,
         "results": box.measures.tuples_in,
-        "latency": box.measures.latency,
+        "latency": pressure.behind if pressure.is_overloaded else box.measures.latency,
+        "behind": pressure.behind,
+        "is_overloaded": pressure.is_overloaded,
         "columns": [*(each.name for each in box.columns), "_time"],
         "rows": rows,
         "signs": newest.signs and newest.signs[::-1],

@@ -5,7 +5,7 @@ const ROUGH = new Intl.NumberFormat("en", { notation: "compact" });
 
 const formatNumber = (number) => COMPACT.format(number).replace("K", "k");
 const formatCount = (count) => count.toLocaleString("en");
-const formatRate = (rate) => ROUGH.format(Number(rate.toFixed(1))).replace("K", "k");
+const formatRate = (rate) => ROUGH.format(rate).replace("K", "k");
 const formatShare = (share) => `${Number((100 * share).toFixed(share > 0.99 || share < 0.01 ? 1 : 0))}%`;
 const formatLoad = (load) => (load < 2 ? `${Math.round(100 * load)}%` : `${formatRate(load)}×`);
 

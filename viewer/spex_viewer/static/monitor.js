@@ -1,15 +1,45 @@
-// Polls the state of the run, shows it, and sends ad-hoc queries.
+// Shows the state of the run, and sends ad-hoc queries.
 
-const POLL_MILLISECONDS = 500;
-const view = { state: null, shape: "", chosen: null, samples: [], isFrozen: false };
+const ENDINGS = {
+  finished: ["open", "The run has finished. These are its final counts and results."],
+  interrupted: ["muted", "The run was interrupted. These are its final counts and results."],
+  failed: ["bad", "The run has failed: "],
+};
+const view = {
+  latest: null,
+  state: null, // the one on screen, which is older while the page is frozen
+  drawing: null, // one that has come, and is not on screen yet
+  chosen: null,
+  revealed: null,
+  samples: [],
+  isFrozen: false,
+  isChanging: false,
+};
 
 function say(id, words) {
   byId(id).textContent = words ?? "";
   byId(id).hidden = !words;
 }
 
-function showStatus(words, kind) {
-  filled(byId("status"), { class: `chip ${kind}` }, []).textContent = words;
+function showStatus(words, kind, notice) {
+  const status = filled(byId("status"), { class: `chip ${kind}` }, []);
+  if (status.textContent !== words) status.textContent = words;
+  say("notice", notice);
+}
+
+function showProgress({ ending, drops, outputs }) {
+  if (ending) {
+    const [kind, notice] = ENDINGS[ending.word];
+    return showStatus(ending.word, kind, notice + (ending.message ?? ""));
+  }
+  const [worst] = outputs.filter((each) => each.is_overloaded).toSorted((a, b) => b.behind - a.behind);
+  if (drops.some((drop) => drop.share)) showStatus("overload: dropping", "bad");
+  else if (worst) showStatus(`overload: ${worst.name} is ${formatSeconds(worst.behind)} behind`, "bad");
+  else showStatus("running", "good");
+}
+
+function allowChanges(isAllowed) {
+  for (const id of ["add", "remove", "run-boxes"]) byId(id).disabled = !isAllowed;
 }
 
 function showDrops({ drops, may_drop }) {
@@ -23,7 +53,7 @@ function showDrops({ drops, may_drop }) {
       element("span", {}, place),
       element("span", { class: "muted" }, `${kind}, ${formatCount(dropped)} so far`),
     );
-  const calm = may_drop ? "None so far. They start in an overload." : "Shedding is off. An overload slows the source down.";
+  const calm = may_drop ? "None so far. They start in an overload." : "Shedding is off, so an overload makes results late.";
   const active = drops.toSorted((a, b) => Boolean(b.share) - Boolean(a.share));
   byId("drops").replaceChildren(...(drops.length ? active.map(entry) : [element("p", {}, calm)]));
 }
@@ -61,93 +91,128 @@ function showResults(output) {
   );
 }
 
+const shownOutput = () => view.state?.outputs.find((each) => each.number === view.chosen) ?? view.state?.outputs[0];
+
 function show() {
+  if (!view.isFrozen) {
+    if (view.drawing) showDrawing(view.drawing);
+    Object.assign(view, { state: view.latest, drawing: null });
+  }
   const { state } = view;
   if (!state) return;
-  const output = state.outputs.find((each) => each.number === view.chosen) ?? state.outputs[0];
+  const output = shownOutput();
   showFigures(state, output?.number);
   showHistory(view.samples, output);
   showDrops(state);
   showTabs(state.outputs, output?.number);
   showQuality(output);
   showResults(output);
+  if (output && output.number !== view.revealed) {
+    view.revealed = output.number;
+    revealQuery(state, output.number);
+    revealTab(byId("tabs").querySelector(".primary"));
+  }
+}
+
+function revealTab(tab) {
+  const [frame, box] = [tab.parentElement, tab].map((each) => each.getBoundingClientRect());
+  tab.parentElement.scrollBy(box.x + box.width / 2 - frame.x - frame.width / 2, 0);
+}
+
+function choose(number) {
+  Object.assign(view, { chosen: number, revealed: null });
+  show();
+}
+
+function showNames(names) {
+  const entry = ({ name, kind, columns }) => {
+    const button = element("button", { type: "button", title: `Put the ${kind} ${name} into the query` }, name);
+    button.onclick = () => insertText(byId("query"), (byId("query").value ? "" : "SELECT * FROM ") + cqlName(name));
+    return element("li", {}, button, ` ${kind} (${columns.join(", ")})`);
+  };
+  byId("names").replaceChildren(...names.map(entry));
+  const example = cqlName(names.find((each) => each.is_stream)?.name ?? "stream");
+  byId("query").placeholder = `SELECT RSTREAM(COUNT(*) AS n) FROM ${example} [RANGE 1 SECOND SLIDE 1 SECOND]`;
 }
 
 function take(state) {
+  if (state.names) {
+    Object.assign(view, { chosen: null, revealed: null, samples: [] }); // It is another run.
+    setFrozen(false);
+    showNames(state.names);
+    startBoxes(state.names);
+  }
   const time = performance.now() / 1000;
   const latencies = Object.fromEntries(state.outputs.map((each) => [each.number, each.latency]));
   view.samples = view.samples.filter((each) => time - each.time < REMEMBERED_SECONDS);
   view.samples.push({ time, load: state.load, latencies });
-  if (state.drops.some((drop) => drop.share)) showStatus("overload: dropping", "bad");
-  else showStatus("running", "good");
-  if (view.isFrozen) return;
-  if (state.drawing) showDrawing(state.drawing);
-  Object.assign(view, { state, shape: state.shape });
-  show();
+  Object.assign(view, { latest: state, drawing: state.drawing ?? view.drawing });
+  showProgress(state);
+  allowChanges(!state.ending);
+  if (!view.isFrozen) show();
 }
 
-// One at a time, since an answer without a drawing counts on the shape that was sent.
-async function poll() {
-  let response, answer;
-  try {
-    response = await askServer("/state", { shape: view.shape });
-    answer = await response.json();
-  } catch {
-    showStatus("ended", "muted");
-    say("notice", "The run has ended, or cannot be reached. This is the last that was seen of it.");
-    byId("add").disabled = byId("remove").disabled = true;
-    return;
-  }
-  setTimeout(poll, POLL_MILLISECONDS);
-  say("notice", response.ok ? null : answer.error);
-  if (response.ok) take(answer);
+function lose(notice) {
+  showStatus("not answering", "bad", notice);
+  allowChanges(false);
 }
 
-async function send(path, body) {
-  try {
-    const response = await askServer(path, {}, body);
-    const answer = await response.json();
-    say("refusal", answer.error);
-    if (response.ok) freeze(false);
-    return response.ok ? answer : null;
-  } catch {
-    say("refusal", "the run cannot be reached");
-    return null;
-  }
+// Sends one request at a time, so that a double click adds one query.
+async function change(path, body) {
+  if (view.isChanging || byId("add").disabled) return;
+  view.isChanging = true;
+  const answer = await post(path, body);
+  view.isChanging = false;
+  say(isBuilding() ? "boxes-refusal" : "refusal", answer.error);
+  if (answer.error) return;
+  setFrozen(false);
+  if (path === "/add") view.chosen = answer.number;
 }
 
-async function addQuery() {
-  if (byId("add").disabled) return;
-  byId("add").disabled = true;
-  const answer = await send("/add", { query: byId("query").value.trim() || byId("query").placeholder });
-  byId("add").disabled = false;
-  if (answer) view.chosen = answer.number;
-}
-
-function freeze(isFrozen) {
+function setFrozen(isFrozen) {
   view.isFrozen = isFrozen;
   byId("pause").textContent = isFrozen ? "Go on" : "Freeze";
 }
 
+const isBuilding = () => document.body.classList.contains("building");
+
+function showBuilder(isShown) {
+  document.body.classList.toggle("building", isShown);
+  byId("build").setAttribute("aria-pressed", isShown);
+  if (isShown) drawBoxes();
+  scaleDrawing();
+  choose(view.chosen);
+}
+
+function onControlEnter(id, action) {
+  byId(id).onkeydown = ({ key, ctrlKey, metaKey }) => {
+    if (key === "Enter" && (ctrlKey || metaKey)) action();
+  };
+}
+
+const addQuery = () => change("/add", { query: byId("query").value.trim() || byId("query").placeholder });
+const addBoxes = () => change("/add", { boxes: diagram.boxes });
+
 byId("title").textContent = DATA.title;
-byId("streams").textContent = Object.entries(DATA.streams)
-  .map(([name, columns]) => `${name} (${columns.join(", ")})`)
-  .join(" · ");
-byId("query").placeholder = `SELECT RSTREAM(COUNT(*) AS n) FROM ${DATA.example} [RANGE 1 SECOND SLIDE 1 SECOND]`;
 byId("theme").onclick = toggleTheme;
-byId("pause").onclick = () => freeze(!view.isFrozen);
+byId("pause").onclick = () => {
+  setFrozen(!view.isFrozen);
+  show();
+};
+byId("build").onclick = () => showBuilder(!isBuilding());
 byId("add").onclick = addQuery;
-byId("remove").onclick = () => send("/remove", { number: view.chosen });
-byId("ad-hoc").onsubmit = (event) => event.preventDefault();
-byId("ad-hoc").onkeydown = ({ key, ctrlKey, metaKey }) => {
-  if (key === "Enter" && (ctrlKey || metaKey)) addQuery();
-};
-byId("tabs").onclick = ({ target }) => {
-  if (target.value) view.chosen = Number(target.value);
-  show();
-};
+byId("run-boxes").onclick = addBoxes;
+onControlEnter("ad-hoc", addQuery);
+onControlEnter("builder", addBoxes);
+byId("remove").onclick = () => change("/remove", { number: shownOutput().number });
+byId("tabs").onclick = ({ target }) => void (target.value && choose(Number(target.value)));
+connectGraph((number) => view.state.outputs.some((each) => each.number === number) && choose(number));
 onresize = () => {
-  fitDrawing();
+  scaleDrawing();
   show();
 };
-poll();
+follow({
+  onState: take,
+  onRefusal: lose,
+  onSilence: () => view.latest?.ending || lose("This is the last that was seen of the run. The page keeps trying."),
+});
