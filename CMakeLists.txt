@@ -5,8 +5,8 @@ option(SPEX_REQUIRE_NATIVE "Fail if the native engine cannot be built" OFF)
 option(SPEX_WERROR "Treat compiler warnings as errors" OFF)
 set(SPEX_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
 
-# A missing tool leaves spex with its Python engine and a note that says why. An error in our own
-# code still fails the build.
+# A missing tool leaves spex with its Python engine and a note that says why. So does a build that
+# fails, through an override in pyproject.toml.
 macro(install_without_native_engine reason)
   if(SPEX_REQUIRE_NATIVE)
     message(FATAL_ERROR "The native engine cannot be built: ${reason}")
@@ -63,13 +63,29 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS spex/native/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols} ${sources})
 target_include_directories(_core PRIVATE spex/native)
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)  # A compiler cache cannot use them.
-  target_precompile_headers(_core PRIVATE <algorithm> <cmath> <deque> <functional> <map> <memory>
-                            <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
+  target_precompile_headers(_core PRIVATE <algorithm> <any> <bit> <charconv> <cmath> <cstring> <deque>
+                            <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span>
+                            <string> <unordered_map> <unordered_set> <variant> <vector>)
+endif()
+if(WIN32)
+  target_compile_definitions(_core PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS)
 endif()
 # XPath's arithmetic rounds after every operation, so a fused multiply-add would change answers.
-target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
-                       $<$<BOOL:${SPEX_WERROR}>:-Werror>)
-# Packing the kernels' marks into vectors takes more instructions than storing each.
-file(GLOB kernels spex/native/scan/kernels/*.cpp)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+if(MSVC)
+  # The two warnings are of GCC's attributes and pragmas, which are only hints.
+  target_compile_options(_core PRIVATE /fp:precise /utf-8 /wd5030 /wd4068)
+else()
+  target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off
+                         $<$<BOOL:${SPEX_WERROR}>:-Werror>)
+  # Packing the kernels' marks into vectors takes more instructions than storing each.
+  file(GLOB kernels spex/native/scan/kernels/*.cpp)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+endif()
+if(MINGW)
+  target_link_options(_core PRIVATE -static)  # Python does not look for MinGW's DLLs.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC keeps AVX vectors on the stack, which it cannot align for them on Windows.
+    target_compile_options(_core PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 install(TARGETS _core LIBRARY DESTINATION spex/native)

@@ -1,13 +1,16 @@
 // Sixteen bytes at a time, in the compiler's own vectors, which every supported CPU has.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
+
+#include "system.hpp"
 
 namespace spex {
 
 constexpr size_t kBlockSize = 16;
-using Block = char __attribute__((vector_size(kBlockSize)));
+using Block = Simd<char>;
 
 inline Block load_block(const char* at) {
   Block block;
@@ -30,8 +33,7 @@ inline Block load_short_block(const char* at, size_t size) {
     halves[0] =
         halves[0] << 24 | uint8_t(at[0]) << 16 | uint8_t(at[size / 2]) << 8 | uint8_t(at[size - 1]);
   }
-  using Words = uint64_t __attribute__((vector_size(kBlockSize)));
-  return Block(Words{halves[0], halves[1]});
+  return std::bit_cast<Block>(Simd<uint64_t>{halves[0], halves[1]});
 }
 
 template <class Mask>

@@ -2,23 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
-#include <system_error>
 
 #include "results/buffer.hpp"
+#include "system.hpp"
 
 namespace spex {
-
-class SpillError : public std::system_error {
- public:
-  using std::system_error::system_error;
-};
 
 class Spool {
  public:
   Spool() = default;
   Spool(const Spool&) = delete;
-  ~Spool() { clear(); }
 
   // Positions below this are in the file, and `tail` has the rest.
   uint64_t spilled() const { return spilled_; }
@@ -32,7 +27,7 @@ class Spool {
   void spill();
   void clear() {
     tail.truncate(0);
-    if (file_ >= 0) close_file();
+    if (file_) close_file();
   }
 
   Buffer tail;
@@ -43,9 +38,9 @@ class Spool {
   std::string_view read_file(uint64_t begin, uint64_t end);
   void close_file();
 
-  int file_ = -1;
+  std::optional<TemporaryFile> file_;
   uint64_t spilled_ = 0, cached_at_ = 0;
-  std::string cached_, folder_;
+  std::string cached_;
 };
 
 }  // namespace spex

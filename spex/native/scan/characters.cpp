@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "system.hpp"
+
 namespace spex {
 namespace {
 
@@ -32,8 +34,8 @@ bool contains(const Range (&ranges)[kCount], char32_t code) {
 // `counts` takes a signed byte, or a vector of them.
 template <class Predicate>
 size_t count_bytes(std::string_view text, Predicate counts) {
-  using Signed = int8_t __attribute__((vector_size(16)));
-  using Counters = uint8_t __attribute__((vector_size(16)));
+  using Signed = Simd<int8_t>;
+  using Counters = Simd<uint8_t>;
   size_t total = 0, at = 0;
   while (text.size() - at >= sizeof(Signed)) {
     const size_t vectors = std::min<size_t>((text.size() - at) / sizeof(Signed), 255);

@@ -4,17 +4,16 @@
 #include <stdexcept>
 #include <string>
 
+#include "system.hpp"
+
 namespace spex {
 
 const std::vector<Kernel>& available_kernels() {
   static const std::vector<Kernel> kernels = [] {
     std::vector<Kernel> found;
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("popcnt")) {
-      found.push_back(kAvx2Kernel);
-    }
-#elif defined(__aarch64__)
+#if defined(SPEX_X86_64)
+    if (has_avx2()) found.push_back(kAvx2Kernel);
+#elif defined(SPEX_ARM64)
     found.push_back(kNeonKernel);
 #endif
     found.push_back(kPortableKernel);

@@ -216,9 +216,9 @@ double parse_number(std::string_view text, bool strict) {
     number = double(mantissa) / kPowers[decimals];
   } else {
     if (strict && at < text.size()) return NAN;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (end != text.data() + text.size()) return NAN;
-    if (error != std::errc()) number = std::strtod(std::string(text).c_str(), nullptr);
+    const std::optional<double> parsed = parse_double(text);
+    if (!parsed) return NAN;
+    number = *parsed;
   }
   return is_negative ? -number : number;
 }
@@ -266,9 +266,9 @@ size_t find_text(std::string_view text, std::string_view part) {
         if (text.substr(place, part.size()) == part) return place;
         misses += part.size();
       }
-      if (misses > 4 * at + 4096) {  // A repetitive text: memmem stays linear on it.
-        const void* const found = memmem(&text[at], text.size() - at, part.data(), part.size());
-        return found ? static_cast<const char*>(found) - text.data() : kAbsent;
+      if (misses > 4 * at + 4096) {  // a repetitive text
+        const size_t found = find_in_linear_time(text.substr(at), part);
+        return found == kAbsent ? kAbsent : at + found;
       }
     }
     if (at == last_block) return kAbsent;

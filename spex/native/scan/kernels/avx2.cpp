@@ -1,5 +1,7 @@
 // The vector layer for x86-64 processors with AVX2.
-#if defined(__x86_64__)
+#include "system.hpp"
+
+#if defined(SPEX_X86_64)
 
 #include <immintrin.h>
 
@@ -7,7 +9,7 @@
 
 #if defined(__clang__)
 #pragma clang attribute push(__attribute__((target("avx2,bmi,popcnt"))), apply_to = function)
-#else
+#elif defined(__GNUC__)
 #pragma GCC push_options
 #pragma GCC target("avx2,bmi,popcnt")
 #endif
@@ -17,6 +19,12 @@ namespace {
 
 using Vector = __m256i;
 constexpr size_t kVectorBytes = 32;
+
+#if defined(_MSC_VER) && !defined(__clang__)
+inline Vector operator&(Vector a, Vector b) { return _mm256_and_si256(a, b); }
+inline Vector operator|(Vector a, Vector b) { return _mm256_or_si256(a, b); }
+inline Vector operator^(Vector a, Vector b) { return _mm256_xor_si256(a, b); }
+#endif
 
 inline Vector load(const char* bytes) {
   return _mm256_loadu_si256(reinterpret_cast<const Vector*>(bytes));
@@ -34,7 +42,8 @@ inline Vector look_up(const uint8_t* table, Vector bytes) {
   return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half), bytes);
 }
 inline size_t sum(Vector a) {
-  const Vector sums = _mm256_sad_epu8(a, splat(0));
+  uint64_t sums[4];
+  store(reinterpret_cast<char*>(sums), _mm256_sad_epu8(a, splat(0)));
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 inline bool any(Vector a) { return !_mm256_testz_si256(a, a); }
@@ -44,6 +53,7 @@ inline uint64_t bits(const Vector* masks) {
   const uint64_t high = static_cast<uint32_t>(_mm256_movemask_epi8(masks[1]));
   return low | high << 32;
 }
+inline size_t count_bits(uint64_t word) { return _mm_popcnt_u64(word); }
 inline size_t lowest_bit(uint64_t word) { return _tzcnt_u64(word); }
 
 }  // namespace
@@ -53,7 +63,7 @@ inline size_t lowest_bit(uint64_t word) { return _tzcnt_u64(word); }
 
 #if defined(__clang__)
 #pragma clang attribute pop
-#else
+#elif defined(__GNUC__)
 #pragma GCC pop_options
 #endif
 

@@ -12,6 +12,7 @@
 //   look_up(table, bytes)       in 16 bytes, by the low nibble; 0 for a byte from 128 on
 //   sum(a), any(a), any_high_bit(a)
 //   bits(masks)                 one bit for each byte of a block of results of `equal`
+//   count_bits(word)
 //   lowest_bit(word)            its position; anything for 0
 #pragma once
 
@@ -111,7 +112,7 @@ inline Vector encoding_errors(const char* at) {
 // Writes marks in groups, some in excess, because their number is hard to predict.
 template <int kGroup>
 inline uint16_t* write_marks(uint64_t marks, size_t block_start, uint16_t* out) {
-  uint16_t* const end = out + __builtin_popcountll(marks);
+  uint16_t* const end = out + count_bits(marks);
   do {
     for (int i = 0; i < kGroup; ++i) {
       *out++ = static_cast<uint16_t>(block_start + lowest_bit(marks));
@@ -135,9 +136,8 @@ inline uint64_t line_end_bits(const char* block) {
 inline size_t count_line_ends(const char* text, size_t size) {
   const char* const end = text + size;
   size_t count = (end[-1] == '\r') - (text[-1] == '\r');
-  for (; size >= kBlockBytes; size -= kBlockBytes)
-    count += __builtin_popcountll(line_end_bits(end - size));
-  if (size) count += __builtin_popcountll(line_end_bits(end - size) << (kBlockBytes - size));
+  for (; size >= kBlockBytes; size -= kBlockBytes) count += count_bits(line_end_bits(end - size));
+  if (size) count += count_bits(line_end_bits(end - size) << (kBlockBytes - size));
   return count;
 }
 

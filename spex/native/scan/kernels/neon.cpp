@@ -1,5 +1,7 @@
 // The vector layer for 64-bit ARM processors.
-#if defined(__aarch64__)
+#include "system.hpp"
+
+#if defined(SPEX_ARM64)
 
 #include <arm_neon.h>
 
@@ -33,6 +35,7 @@ inline uint64_t bits(const Vector* masks) {
                                  vpaddq_u8(masks[2] & places, masks[3] & places));
   return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
 }
+inline size_t count_bits(uint64_t word) { return std::popcount(word); }
 inline size_t lowest_bit(uint64_t word) { return std::countr_zero(word); }
 
 }  // namespace

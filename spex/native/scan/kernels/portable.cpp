@@ -3,13 +3,14 @@
 #include <cstring>
 
 #include "scan/kernel.hpp"
+#include "system.hpp"
 
 namespace spex {
 namespace {
 
 constexpr size_t kVectorBytes = 16;
-using Vector = uint8_t __attribute__((vector_size(kVectorBytes)));
-using Words = uint64_t __attribute__((vector_size(kVectorBytes)));
+using Vector = Simd<uint8_t>;
+using Words = Simd<uint64_t>;
 
 inline Vector load(const char* bytes) {
   Vector vector;
@@ -48,6 +49,7 @@ inline uint64_t bits(const Vector* masks) {
   }
   return all;
 }
+inline size_t count_bits(uint64_t word) { return std::popcount(word); }
 inline size_t lowest_bit(uint64_t word) { return std::countr_zero(word | uint64_t{1} << 63); }
 
 }  // namespace

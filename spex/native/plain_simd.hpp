@@ -1,0 +1,56 @@
+// The vectors of GCC and Clang as plain loops, for MSVC, which has none.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spex {
+
+template <class T>
+struct PlainSimd {
+  static constexpr size_t kCount = 16 / sizeof(T);
+  T lanes[kCount];
+
+  T operator[](size_t index) const { return lanes[index]; }
+
+  // An operand is a vector, or a number that stands in every lane.
+  template <class Operand>
+  static T lane(const Operand& operand, size_t index) {
+    if constexpr (std::is_integral_v<Operand>) {
+      return T(operand);
+    } else {
+      return T(operand.lanes[index]);
+    }
+  }
+
+#define SPEX_LANEWISE(op, sign)                                      \
+  template <class Operand>                                           \
+  PlainSimd operator op(const Operand& other) const {                \
+    PlainSimd result;                                                \
+    for (size_t i = 0; i < kCount; ++i) {                            \
+      result.lanes[i] = T(sign int64_t(lanes[i] op lane(other, i))); \
+    }                                                                \
+    return result;                                                   \
+  }
+#define SPEX_ARITHMETIC(op)                           \
+  SPEX_LANEWISE(op, +)                                \
+  template <class Operand>                            \
+  PlainSimd& operator op## = (const Operand& other) { \
+    return *this = *this op other;                    \
+  }
+  SPEX_ARITHMETIC(+)
+  SPEX_ARITHMETIC(-)
+  SPEX_ARITHMETIC(&)
+  SPEX_ARITHMETIC(|)
+  SPEX_ARITHMETIC(^)
+  SPEX_ARITHMETIC(>>)
+  SPEX_LANEWISE(==, -)
+  SPEX_LANEWISE(!=, -)
+  SPEX_LANEWISE(<, -)
+  SPEX_LANEWISE(>, -)
+#undef SPEX_ARITHMETIC
+#undef SPEX_LANEWISE
+};
+
+}  // namespace spex
