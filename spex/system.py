@@ -16,6 +16,7 @@ _PIPE_BYTES = 1 << 20
 
 if sys.platform != "win32":
     ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+    DEVICE_NAMES = ""  # a pattern for the names that no file may have, whatever its extension
 
     def open_descriptor(path: str, flags: int, mode: int = 0o666) -> int:
         """As `os.open`. Bytes pass unchanged, and the file can be renamed or removed while open."""
@@ -126,6 +127,7 @@ else:
     from ctypes.wintypes import DWORD, HANDLE
 
     ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
+    DEVICE_NAMES = r"con|prn|aux|nul|(com|lpt)[0-9¹²³]"
 
     _READ, _WRITE, _SHARE_ALL = 0x80000000, 0x40000000, 7
     _CREATE_NEW, _OPEN_EXISTING, _OPEN_ALWAYS = 1, 3, 4

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
 from spex.driver.loop import Driver, Listener
@@ -30,9 +30,12 @@ class InPlace(Listener):
         self._drafts = Drafts()
         self._replaced: set[str] = set()  # A file that is reached twice is edited once.
         self._path: str | None = None  # None while the document in hand is passed over
+        self._due: str | None = None  # It waits for its input to be closed, as Windows needs.
 
     def run(self, sources: Iterable[Any]) -> None:
-        with self._drafts, closing(self.driver.run(*sources)) as items:
+        with self._drafts, ExitStack() as stack:
+            stack.callback(self._replace_due)
+            items = stack.enter_context(closing(self.driver.run(*sources)))
             for item in items:
                 try:
                     if self._path and isinstance(item, Piece):
@@ -43,6 +46,7 @@ class InPlace(Listener):
                     self.fail(error)
 
     def open(self, name: str | None) -> None:
+        self._replace_due()
         self._listener.open(name)
         self._path = None if name and os.path.realpath(name) in self._replaced else name or "-"
         self._version = _version(name or "")
@@ -76,10 +80,20 @@ class InPlace(Listener):
             return self._drafts.drop(path)
         self._write_held(path)
         self._drafts.finish(path)
-        if _version(path) != self._version:
-            raise OutputError(f"{path} was changed while it was read, so it is not replaced")
-        self._drafts.commit(path)
-        self._replaced.add(os.path.realpath(path))
+        self._path, self._due = None, path
+
+    def _replace_due(self) -> None:
+        path, self._due = self._due, None
+        if path is None:
+            return
+        try:
+            if _version(path) != self._version:
+                raise OutputError(f"{path} was changed while it was read, so it is not replaced")
+            self._drafts.commit(path)
+            self._replaced.add(os.path.realpath(path))
+        except OutputError as error:
+            self._drafts.drop(path)
+            self._listener.fail(error)
 
 
 def _version(path: str) -> tuple[int, ...] | None:

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import re
 
+from spex.system import DEVICE_NAMES
+
 _NUMBER, _VALUE = r"%\d{0,2}d", "%s"
 _UNSAFE = r'[\x00-\x1f\x7f/\\%<>:"|?*]|\A[-. ]|[. ]\Z'
+if DEVICE_NAMES:
+    _UNSAFE += rf"|\A(?=(?i:{DEVICE_NAMES}) *(\.|\Z))."
 _MOST_VALUE_BYTES = 160
 
 
