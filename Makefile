@@ -16,7 +16,8 @@ export PATH := $(abspath $(BIN)):$(PATH)
 # Tests start spex thousands of times, and compiling it anew would triple each start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo course build develop test test-thorough lint format bench sanitize fuzz clean
+.PHONY: demo course build develop test test-thorough test-libcxx test-windows lint \
+  lint-workflows format bench sanitize fuzz clean
 
 demo: build
 	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
@@ -33,6 +34,15 @@ test: develop
 
 test-thorough: develop
 	$(BIN)/python $(PYTEST) -m thorough $(ARGS)
+
+test-libcxx: develop
+	VENV=$(VENV) bash .ci/libcxx.sh $(ARGS)
+
+test-windows: $(VENV)/.build-tools
+	VENV=$(VENV) bash .ci/windows.sh $(ARGS)
+
+lint-workflows:
+	bash .ci/workflows.sh
 
 lint: develop
 	$(BIN)/ruff check

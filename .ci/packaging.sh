@@ -47,9 +47,16 @@ CXX=$scratch/no-such-compiler pip install "git+file://$scratch/clone"
 check_install python
 grep -q 'no working C++ compiler' stderr || fail "spex does not say why it is slow: $(cat stderr)"
 
-echo "A compile error is no reason to fall back"
+echo "With a compile error"
 echo '#error planted by the packaging check' >clone/spex/native/a_broken_file.cpp
-if PIP_QUIET=0 pip install ./clone >build.log 2>&1; then
+PIP_QUIET=0 pip install --verbose ./clone >build.log 2>&1 || fail "$(cat build.log)"
+grep -q 'planted by the packaging check' build.log || fail "$(cat build.log)"
+grep -q 'only its slow Python engine' build.log || fail "the install says nothing: $(cat build.log)"
+check_install python
+grep -q 'failed to build' stderr || fail "spex does not say why it is slow: $(cat stderr)"
+
+echo "With a compile error, where the native engine is required"
+if SPEX_REQUIRE_NATIVE=ON PIP_QUIET=0 pip install ./clone >build.log 2>&1; then
   fail "the install hid a compile error"
 fi
 grep -q 'planted by the packaging check' build.log || fail "$(cat build.log)"

@@ -10,6 +10,8 @@ packages=(
   default-jre-headless                         # Spark
   clang libclang-rt-dev                        # libFuzzer
   g++-aarch64-linux-gnu qemu-user              # the NEON kernel
+  clang-16 libc++-16-dev libc++abi-16-dev      # the compiler and the library of macOS
+  g++-mingw-w64-x86-64-posix wine wine64       # Windows
   libpugixml-dev libxml2-utils gzip bzip2 time # the benchmarks
 )
 

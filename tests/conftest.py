@@ -46,6 +46,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    other_system = "posix" if os.name == "nt" else "windows"
+    items[:] = [item for item in items if not item.get_closest_marker(other_system)]
     if config.getoption("--native-only"):
         config.hook.pytest_deselected(items=[item for item in items if _on_python_engine(item)])
         items[:] = [item for item in items if not _on_python_engine(item)]

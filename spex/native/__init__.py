@@ -13,6 +13,10 @@ __all__ = ["NativeEngine", "byte_searches", "kernel_name", "twin_of", "unavailab
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
+_FAILED_BUILD = (
+    "the native one failed to build; to see why, install spex with SPEX_REQUIRE_NATIVE=ON"
+)
+
 
 def unavailable_reason() -> str | None:
     """Why this installation has no native engine, or None if it has one."""
@@ -22,7 +26,8 @@ def unavailable_reason() -> str | None:
         from pathlib import Path
 
         notes = (Path(folder, "unavailable.txt") for folder in __path__)
-        return next((note.read_text().strip() for note in notes if note.is_file()), str(error))
+        cause = _FAILED_BUILD if isinstance(error, ModuleNotFoundError) else str(error)
+        return next((note.read_text("utf-8").strip() for note in notes if note.is_file()), cause)
     return None
 
 

@@ -1,7 +1,6 @@
 """Running the command line, in this process where that will do."""
 
 import os
-import select
 import subprocess
 import sys
 import tempfile
@@ -10,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spex.cli import main
+from spex.system import watch_input
 
 ROOT = Path(__file__).parents[2]
 BOOKS = ROOT / "corpora" / "books.xml"
 SPEX = [sys.executable, "-m", "spex"]
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 60
 
 
 class Outcome(NamedTuple):
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 def spex(*words, stdin=b""):
     """`stdin` comes through a real pipe, so it must fit into one."""
-    reader, writer = os.pipe()
+    reader, writer = _pipe()
     os.write(writer, stdin)
     os.close(writer)
     with ExitStack() as stack:
@@ -36,6 +36,16 @@ def spex(*words, stdin=b""):
         out.seek(0)
         err.seek(0)
         return Outcome(status, out.read().decode(), err.read().decode())
+
+
+def _pipe():
+    """One that holds 64 KB."""
+    if sys.platform != "win32":
+        return os.pipe()
+    from _winapi import CreatePipe
+    from msvcrt import open_osfhandle
+
+    return [open_osfhandle(handle, os.O_NOINHERIT) for handle in CreatePipe(None, 1 << 16)]
 
 
 @contextmanager
@@ -63,7 +73,7 @@ def spawned(*words, **options):
 def read_until(descriptor, wanted):
     received = b""
     while wanted not in received:
-        assert select.select([descriptor], [], [], PATIENCE_SECONDS)[0], f"only got {received!r}"
+        assert watch_input(descriptor)(1000 * PATIENCE_SECONDS), f"only got {received!r}"
         piece = os.read(descriptor, 1 << 16)
         assert piece, f"ended after {received!r}"
         received += piece

@@ -98,6 +98,7 @@ def test_archive_members_are_named(spex):
     assert err == "spex: warning: skipped 1 file that is not XML: (standard input)/x.txt\n"
 
 
+@pytest.mark.posix
 def test_errors_follow_the_results_and_spare_the_other_files(spex):
     status, out, err = spex("//a/text()", "bad.xml", "missing.xml", "one.xml")
     assert (status, out) == (2, "0\n1\n2\n")

@@ -33,7 +33,7 @@ def test_the_status_tells_whether_anything_matched():
 
 
 def test_a_dry_run_lists_the_changes_and_makes_none():
-    Path("in.xml").write_text(before := "<r>\n<a\n k='1'>x</a>\r\n<!--c--><b/></r>")
+    Path("in.xml").write_text(before := "<r>\n<a\n k='1'>x</a>\r\n<!--c--><b/></r>", newline="")
     words = ("--set", "//@k | //a/text()", "2", "--delete", "//comment()", "--keep", "//a")
     listed = spex("edit", "-i", "--dry-run", *words, "in.xml").out.splitlines()
     wanted = ["3: set @k", "3: set text", "4: delete comment", "4: drop <b>"]
@@ -41,6 +41,7 @@ def test_a_dry_run_lists_the_changes_and_makes_none():
     assert files() == {"in.xml": before}
 
 
+@pytest.mark.posix
 def test_in_place_keeps_the_mode_the_compression_and_a_link():
     Path("packed.xml").write_bytes(bz2.compress(b"<r n='1'/>"))
     Path("plain.xml.gz").write_text("<r n='1'/>")
@@ -107,6 +108,7 @@ def test_an_output_takes_one_input():
     assert (done.status, "several inputs" in done.err, "out.xml" in files()) == (2, True, False)
 
 
+@pytest.mark.posix
 def test_a_signal_leaves_only_whole_parts():
     with spawned("split", "//p", "--records", 1, "-o", "%d.xml") as process:
         process.stdin.write(b"<r><p>1</p><p>" + b"x" * (1 << 20) + b"</p><p>" + b"y" * (2 << 20))
@@ -156,6 +158,7 @@ def test_values_stay_in_the_folder_and_apart():
     assert sorted(files().values()) == sorted(f"<r><p>{x}</p><p>{x}</p></r>" for x in values)
 
 
+@pytest.mark.posix
 def test_many_values_need_few_open_files(monkeypatch):
     resource = pytest.importorskip("resource")
     monkeypatch.setattr("spex.editing.splitter._MOST_SORTED_BYTES", 1000)
@@ -227,6 +230,7 @@ PRETTY = """<r>
 </r>"""
 
 
+@pytest.mark.posix
 def test_pretty(engine):
     assert spex("--pretty", "--engine", engine, "/r", stdin=UGLY).out == PRETTY + "\n"
     Path("<in>.xml").write_bytes(UGLY)

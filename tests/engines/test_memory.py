@@ -124,6 +124,7 @@ def test_state_past_the_cap_names_its_step(engine):
         finish(run, records(1000))
 
 
+@pytest.mark.posix
 def test_a_spill_that_fails_is_a_clear_error(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
     with pytest.raises(SourceError, match=r"temporary file.*missing.*No such file"):

@@ -33,9 +33,10 @@ def tree(tmp_path, monkeypatch):
 
 
 def names(source, **options):
-    return [name for name, _, _ in read_all(source, **options)]
+    return [name.replace(os.sep, "/") for name, _, _ in read_all(source, **options)]
 
 
+@pytest.mark.posix
 def test_a_directory_gives_its_xml_files_in_order_and_reports_the_rest(tree):
     os.symlink("..", "d/sub/up")
     warnings = []
@@ -92,6 +93,7 @@ def test_a_pipe_tells_when_it_stalls():
         assert bytes(next(chunks)) == b"</a>"
 
 
+@pytest.mark.posix
 def test_following_survives_growth_truncation_and_rotation(tmp_path):
     path, warnings = tmp_path / "log.xml", []
     path.write_bytes(b"<first/>")
