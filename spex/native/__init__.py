@@ -59,10 +59,11 @@ class NativeEngine:
     name = "native"
     can_resume = True
 
-    def __init__(self, compiled: Plan) -> None:
+    def __init__(self, compiled: Plan, *, is_metered: bool = False) -> None:
+        """The passes of a metered engine have `loads`, and use no programs."""
         from spex.native._core import Engine
 
-        self._engine = Engine(compiled)
+        self._engine = Engine(compiled, is_metered)
 
     def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Pass:
         return self._engine.start(reading, delivery, warn)

@@ -91,8 +91,8 @@ class MatchMaker {
 };
 
 struct Worker {
-  Worker(const Network& network, ScanOptions options)
-      : machine(network), scanner(machine, std::move(options)) {
+  Worker(const Network& network, bool is_metered, ScanOptions options)
+      : machine(network, is_metered), scanner(machine, std::move(options)) {
     machine.output().source = &scanner.input();
   }
   Machine machine;
@@ -101,13 +101,15 @@ struct Worker {
 
 // The GIL guards everything here that changes.
 struct Engine {
-  explicit Engine(nb::handle compiled)
+  Engine(nb::handle compiled, bool is_metered)
       : compiled(nb::borrow(compiled)),
         tables(nb::getattr(compiled, "tables", nb::none())),
-        network(load_network(compiled.attr("network"))) {}
+        network(load_network(compiled.attr("network"))),
+        is_metered(is_metered) {}
 
   const nb::object compiled, tables;
   const Network network;
+  const bool is_metered;
   const MatchMaker match_maker;
   std::unique_ptr<Worker> idle;  // warm from an earlier pass
   nb::object last_delivery;
@@ -139,7 +141,7 @@ class Pass {
     if ((worker_ = std::move(engine_.idle))) {
       worker_->scanner.reset(std::move(options));
     } else {
-      worker_ = std::make_unique<Worker>(engine_.network, std::move(options));
+      worker_ = std::make_unique<Worker>(engine_.network, engine_.is_metered, std::move(options));
     }
     run(false, [&] {
       worker_->machine.begin_pass(std::move(chosen),
@@ -204,6 +206,17 @@ class Pass {
     figures["peak_held_bytes"] = worker_->machine.peak_held_bytes;
     for (const auto& [name, figure] : output().figures()) figures[name] = figure;
     return figures;
+  }
+
+  nb::list loads() {
+    refuse_second_thread();
+    nb::list loads;
+    if (const Meter* const meter = worker_->machine.runtime.meter.get()) {
+      for (const Meter::Load& each : meter->loads) {
+        loads.append(nb::make_tuple(each.tokens, each.peak_stack_depth, each.peak_held_bytes));
+      }
+    }
+    return loads;
   }
 
   nb::list names() {
@@ -329,6 +342,7 @@ void bind_engine(nb::module_& module) {
       .def("outline", outline_of)
       .def("value", &Pass::value)
       .def("results", &Pass::results)
+      .def("loads", &Pass::loads)
       .def("names", &Pass::names)
       .def("place", &Pass::place)
       .def("open_elements", &Pass::open_elements)
@@ -338,7 +352,7 @@ void bind_engine(nb::module_& module) {
       .def("expansion", &Pass::expansion)
       .def("statistics", &Pass::statistics);
   nb::class_<Engine>(module, "Engine")
-      .def(nb::init<nb::handle>())
+      .def(nb::init<nb::handle, bool>(), "compiled"_a, "is_metered"_a = false)
       .def("start", [](nb::handle engine, nb::handle reading, nb::handle delivery,
                        nb::handle warn) { return new Pass(engine, reading, delivery, warn); });
 }

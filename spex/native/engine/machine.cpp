@@ -10,7 +10,9 @@ constexpr uint64_t kWarningBytes = 32 << 20, kUnseenBytes = 4 << 10;
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 }  // namespace
 
-Machine::Machine(const Network& network) : Stream(network), transducers_(make_transducers(*this)) {
+Machine::Machine(const Network& network, bool is_metered) : Stream(network) {
+  if (is_metered) runtime.meter = std::make_unique<Meter>(network.transducers.size());
+  transducers_ = make_transducers(*this);
   if (network.tape) runner_.emplace(*this, transducers_);
   output_ = &dynamic_cast<Output&>(*transducers_.back());
   levels_.resize(64);
@@ -34,8 +36,10 @@ void Machine::begin_pass(Delivery delivery, Callbacks callbacks) {
   steps = peak_held_bytes = assumption_checks = unconfirmed_assumptions = 0;
   spill_at_ = delivery_.max_memory;
   check_memory_at_ = std::min(spill_at_, kWarningBytes);
+  if (runtime.meter) runtime.meter->begin_pass();
+  runtime.account = output_->account;
   output_->begin_pass(delivery_);
-  looks_ahead_ = output_->has_fixed_order();
+  looks_ahead_ = output_->has_fixed_order() && !runtime.meter;
   uses_programs_ = runner_ && looks_ahead_;
   if (runner_) runner_->begin_pass();
   top_ = levels_.data();
@@ -120,7 +124,7 @@ void Machine::start_busy_element(StartTag& tag, std::string_view content) {
   if (state->wakes_namespaces) visit_namespaces(node);
   if (state->wakes_attributes) visit_attributes(node);
   for (; !after_attributes_.empty(); after_attributes_.pop_back(), ++steps) {
-    after_attributes_.back()->end(node.depth);
+    at_work(*after_attributes_.back()).end(node.depth);
   }
   top_->is_held |= top_->first_hook != 0;
   after_token();
@@ -186,7 +190,9 @@ void Machine::text(std::string_view piece, uint64_t offset) {
   for (Recorder* each : recorders_) each->record_text(piece);
   if (!in_text_ && text_readers_.empty()) return after_recording();
   // A reader may take itself off the list.
-  for (size_t index = text_readers_.size(); index-- > 0; ++steps) text_readers_[index]->text(piece);
+  for (size_t index = text_readers_.size(); index-- > 0; ++steps) {
+    at_work(*text_readers_[index]).text(piece);
+  }
   after_token();
 }
 
@@ -207,9 +213,22 @@ void Machine::markup(NodeKind kind, std::string_view target, std::string_view va
   after_token();
 }
 
+inline Transducer& Machine::at_work(Transducer& transducer) {
+  if (runtime.meter) [[unlikely]] {
+    runtime.meter->note_work(runtime.account = transducer.account);
+  }
+  return transducer;
+}
+
+void Machine::meter_token() {
+  if (!recorders_.empty()) runtime.meter->note_work(output_->account);
+  runtime.meter->take_peaks(output_->account, output_->tape.tail.size());
+  if (!in_text_) runtime.meter->next_token();
+}
+
 inline void Machine::wake(const Node& node) {
   ordinal = node.ordinal;
-  for (const int index : node.state->watchers) transducers_[index]->start(node);
+  for (const int index : node.state->watchers) at_work(*transducers_[index]).start(node);
   steps += node.state->watchers.size();
   for (; !remembering_.empty(); remembering_.pop_back()) remembering_.back()->forget();
   runtime.spread_news();
@@ -229,7 +248,10 @@ inline void Machine::end_node() {
     Transducer* const transducer = hooks_[index].transducer;
     top_->first_hook = std::exchange(hooks_[index].next, std::exchange(free_hook_, index));
     ++steps;
-    transducer->end(ending);
+    if (runtime.meter) [[unlikely]] {
+      meter_stack(*transducer, -1);
+    }
+    at_work(*transducer).end(ending);
     runtime.spread_news();
   }
 }
@@ -238,6 +260,9 @@ inline void Machine::after_token() {
   runtime.spread_news();
   const uint64_t held = runtime.held_bytes + output_->tape.tail.size();
   peak_held_bytes = std::max(peak_held_bytes, held);
+  if (runtime.meter) [[unlikely]] {
+    meter_token();
+  }
   look_again_at_ = looks_ahead_ ? held + kUnseenBytes : 0;
   if (output_->is_pending) output_->advance();
   is_recording_ = !recorders_.empty();

@@ -17,7 +17,8 @@ struct MemoryLimitError {
 
 class Machine : public Stream {
  public:
-  explicit Machine(const Network& network);
+  // A metered one gives every token to the network, so that its figures are the network's own.
+  Machine(const Network& network, bool is_metered);
   ~Machine();
 
   struct Callbacks {
@@ -108,6 +109,8 @@ class Machine : public Stream {
   void markup(NodeKind kind, std::string_view name, std::string_view value, uint64_t offset);
   void end_text();
 
+  [[gnu::always_inline]] inline Transducer& at_work(Transducer& transducer);
+  void meter_token();
   [[gnu::always_inline]] inline void wake(const Node& node);
   [[gnu::always_inline]] inline void visit_leaf(const Node& node);
   [[gnu::always_inline]] inline void end_node();

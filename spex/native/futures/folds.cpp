@@ -33,12 +33,12 @@ class Term : public Future {
 class LongSum final : public Object {
  public:
   using Object::Object;
-  ~LongSum() override { runtime.held_bytes -= exact.extra_bytes(); }
+  ~LongSum() override { hold(-int64_t(exact.extra_bytes())); }
 
   void add(const Value& part) {
-    runtime.held_bytes -= exact.extra_bytes();
+    hold(-int64_t(exact.extra_bytes()));
     part.is_number() ? exact.add(part.number()) : exact.add(part.as<LongSum>().exact);
-    runtime.held_bytes += exact.extra_bytes();
+    hold(exact.extra_bytes());
   }
 
   ExactSum exact;

@@ -7,8 +7,9 @@ namespace {
 constexpr uint8_t kEdgeClass = (sizeof(Edge) + Runtime::kGrain - 1) / Runtime::kGrain;
 
 void free_edge(Runtime& runtime, Edge& edge) {
+  const Account owner = edge.account;
   edge.~Edge();
-  runtime.deallocate(&edge, kEdgeClass);
+  runtime.deallocate(&edge, kEdgeClass, owner);
 }
 
 // Keeps an edge allocated while its listener is told, whatever the listener does.
@@ -35,8 +36,8 @@ class Telling {
 
 Edge& Listener::listen(const Value& source, bool to_progress) {
   Future& future = source.as<Future>();
-  Edge* const edge = new (runtime.allocate(kEdgeClass))
-      Edge{source, this, nullptr, nullptr, nullptr, first_input, {}, 0, 0, to_progress, false};
+  Edge* const edge = new (runtime.allocate(kEdgeClass, account)) Edge{
+      source, this, nullptr, nullptr, nullptr, first_input, {}, 0, 0, to_progress, false, account};
   if (first_input) first_input->previous_input = edge;
   first_input = edge;
   if (Edge* const first = future.first_listener) {
@@ -75,6 +76,7 @@ void Future::tell_listeners() {
     const Telling telling(runtime, *first_listener);
     const Ref<Listener> listener = telling.edge().listener;
     listener->unlink(telling.edge());
+    runtime.account = listener->account;
     listener->hear(telling.edge());
   }
 }
@@ -82,6 +84,7 @@ void Future::tell_listeners() {
 void Future::announce_progress() {
   const auto tell = [](const Telling& telling) {
     if (const Ref<Listener> listener = telling.edge().listener) {
+      listener->runtime.account = listener->account;
       listener->hear_progress(telling.edge());
     }
   };

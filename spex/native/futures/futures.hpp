@@ -17,6 +17,7 @@ struct Edge {
   double seen = 0;       // how much of the source's progress the listener has used
   bool follows = false;  // wants progress too; such edges lead the ring
   bool is_being_told = false;
+  Account account = 0;  // the listener's
 };
 
 class Listener : public Object {

@@ -25,7 +25,7 @@ void* Runtime::carve(uint8_t size_class) {
 void* Runtime::allocate_large(size_t size) {
   char* const memory = static_cast<char*>(::operator new(kLargeHeader + size));
   std::memcpy(memory, &size, sizeof size);
-  held_bytes += size;
+  hold(account, size);
   return memory + kLargeHeader;
 }
 
@@ -35,12 +35,13 @@ void Runtime::destroy(Object* object) {
   ++destructors_running_;
   for (;;) {
     const uint8_t size_class = object->size_class;
+    const Account owner = object->account;
     object->~Object();
     if (size_class) {
-      deallocate(object, size_class);
+      deallocate(object, size_class, owner);
     } else {
       char* const memory = reinterpret_cast<char*>(object) - kLargeHeader;
-      held_bytes -= *reinterpret_cast<size_t*>(memory);
+      hold(owner, -int64_t(*reinterpret_cast<size_t*>(memory)));
       ::operator delete(memory);
     }
     if (to_destroy_.empty() || destructors_running_ > 1) break;

@@ -16,6 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "futures/meter.hpp"
+
 namespace spex {
 
 class Runtime;
@@ -38,17 +40,20 @@ class Object {
     kMin,
   };
 
-  explicit Object(Runtime& runtime, Type type = Type::kOther) : runtime(runtime), type(type) {}
+  explicit inline Object(Runtime& runtime, Type type = Type::kOther);
   Object(const Object&) = delete;
   virtual ~Object() = default;
 
   void retain() { ++references; }
   inline void release();
+  // For memory that it owns outside the pool.
+  inline void hold(int64_t change);
 
   Runtime& runtime;
   uint32_t references = 0;
   const Type type;
   uint8_t size_class = 0;
+  const Account account;  // of the transducer that made it
 };
 
 template <class T>
@@ -158,7 +163,7 @@ class Runtime {
   Ref<T> make_with(size_t extra, Arguments&&... arguments) {
     const size_t size = sizeof(T) + extra;
     const uint8_t size_class = size <= kLargestPooled ? (size + kGrain - 1) / kGrain : 0;
-    void* memory = size_class ? allocate(size_class) : allocate_large(size);
+    void* memory = size_class ? allocate(size_class, account) : allocate_large(size);
     T* object = new (memory) T(*this, std::forward<Arguments>(arguments)...);
     object->size_class = size_class;
     return object;
@@ -175,15 +180,21 @@ class Runtime {
 
   static constexpr size_t kGrain = 16, kLargestPooled = 320;
 
-  void* allocate(uint8_t size_class) {
-    held_bytes += size_class * kGrain;
+  void hold(Account owner, int64_t change) {
+    held_bytes += change;
+    if (meter) [[unlikely]] {
+      meter->note_held(owner, change);
+    }
+  }
+  void* allocate(uint8_t size_class, Account owner) {
+    hold(owner, size_class * kGrain);
     if (!kUsesPool) return ::operator new(size_class * kGrain);
     void* memory = free_[size_class] ? free_[size_class] : carve(size_class);
     free_[size_class] = *static_cast<void**>(memory);
     return memory;
   }
-  void deallocate(void* memory, uint8_t size_class) {
-    held_bytes -= size_class * kGrain;
+  void deallocate(void* memory, uint8_t size_class, Account owner) {
+    hold(owner, -int64_t(size_class * kGrain));
     if (!kUsesPool) return ::operator delete(memory);
     *static_cast<void**>(memory) = free_[size_class];
     free_[size_class] = memory;
@@ -203,6 +214,8 @@ class Runtime {
 
   size_t held_bytes = 0;
   std::string lookalike;  // the first text that looked like a number and was none
+  std::unique_ptr<Meter> meter;  // only in a metered run
+  Account account = 0;           // in a metered run, the transducer on whose behalf work is done
 
  private:
 #if defined(__SANITIZE_ADDRESS__)
@@ -222,6 +235,11 @@ class Runtime {
   std::vector<Object*> to_destroy_;
   int destructors_running_ = 0;
 };
+
+inline Object::Object(Runtime& runtime, Type type)
+    : runtime(runtime), type(type), account(runtime.account) {}
+
+inline void Object::hold(int64_t change) { runtime.hold(account, change); }
 
 inline void Object::release() {
   if (--references == 0) runtime.destroy(this);

@@ -59,7 +59,7 @@ void Table::insert(const Value& member, uint64_t stamp) {
     }
   }
   const size_t bytes = rows_.capacity() * sizeof(Row) + slots_.size() * sizeof(uint32_t);
-  runtime.held_bytes += bytes - std::exchange(counted_bytes_, bytes);
+  hold(bytes - std::exchange(counted_bytes_, bytes));
 }
 
 size_t size_of(const Value& set) {
@@ -108,7 +108,7 @@ class Probe : public Future {
       older->newer_ = this;
       member_ = older->member_;  // The key must outlive the probe that brought it.
     }
-    runtime.held_bytes += kMapEntryBytes;
+    hold(kMapEntryBytes);
   }
   ~Probe() override { withdraw(); }
 
@@ -122,7 +122,7 @@ class Probe : public Future {
   Probe* older = nullptr;
 
  private:
-  static constexpr size_t kMapEntryBytes = 56;
+  static constexpr int64_t kMapEntryBytes = 56;
 
   void withdraw() {
     if (!bag_) return;
@@ -134,7 +134,7 @@ class Probe : public Future {
     } else {
       bag_->probes->erase(member_.string());
     }
-    runtime.held_bytes -= kMapEntryBytes;
+    hold(-kMapEntryBytes);
     bag_ = {};
   }
 

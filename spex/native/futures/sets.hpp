@@ -13,7 +13,7 @@ namespace spex {
 class Table : public Object {
  public:
   using Object::Object;
-  ~Table() override { runtime.held_bytes -= counted_bytes_; }
+  ~Table() override { hold(-int64_t(counted_bytes_)); }
 
   size_t size() const { return rows_.size(); }
   const Value& member(size_t place) const { return rows_[place].member; }

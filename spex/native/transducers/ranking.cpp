@@ -24,9 +24,9 @@ void Ranking::offer(const Item& item) {
   if (done || condition.is_false()) return;
   if (queue_.empty() && condition.is_true()) return is_wanted() ? place(item.entry) : finish();
   if (queue_.empty()) wait(condition);
-  runtime.held_bytes -= queue_.capacity() * sizeof(Item);
+  const size_t capacity = queue_.capacity();
   queue_.push_back(item);
-  runtime.held_bytes += queue_.capacity() * sizeof(Item);
+  hold((queue_.capacity() - capacity) * sizeof(Item));
 }
 
 void Ranking::hear(Edge&) {

@@ -20,7 +20,7 @@ class Ranking final : public Feeder {
  public:
   Ranking(Runtime& runtime, std::span<const Stage> stages, std::span<Transducer* const> predicates,
           bool choosing, Value target);
-  ~Ranking() override { runtime.held_bytes -= queue_.capacity() * sizeof(Item); }
+  ~Ranking() override { hold(-int64_t(queue_.capacity() * sizeof(Item))); }
 
   bool is_wanted() const;
   bool is_fresh() const { return !done && !next_ && position_ == 0 && queue_.empty(); }

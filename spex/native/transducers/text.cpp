@@ -110,11 +110,11 @@ class Reader final : public Transducer {
   void keep(std::string_view piece) {
     kept_.append(piece);
     length_ += piece.size();
-    runtime.held_bytes += piece.size();
+    runtime.hold(account, piece.size());
   }
   void keep_only_last(size_t size) {
     if (size >= kept_.size()) return;
-    runtime.held_bytes -= kept_.size() - size;
+    runtime.hold(account, -int64_t(kept_.size() - size));
     kept_.drop_front(kept_.size() - size);
   }
 

@@ -35,6 +35,19 @@ Value Transducer::read_shared(const Node& node) {
   return resolve(annotation_);
 }
 
+Value Transducer::read_metered(const Node& node) {
+  const Account reader = std::exchange(runtime.account, account);
+  runtime.meter->note_work(account);
+  Value value = is_shared && !node.place ? read_shared(node) : annotate(node);
+  resolve_in_place(value);
+  runtime.account = reader;
+  return value;
+}
+
+void Stream::meter_stack(const Transducer& transducer, int change) {
+  runtime.meter->note_stack(transducer.account, change);
+}
+
 namespace {
 
 std::map<std::string, Kind::Maker>& added_kinds() {
@@ -65,6 +78,7 @@ std::vector<TransducerPointer> make_transducers(Stream& stream) {
   std::vector<TransducerPointer> made;
   const auto source = [&](int index) { return index == kAlways ? nullptr : made[index].get(); };
   for (const TransducerSpec& spec : stream.network.transducers) {
+    stream.runtime.account = Account(std::min<size_t>(made.size(), UINT16_MAX));
     Transducer& reader = *made.emplace_back(make_transducer(stream, spec));
     for (const int input : spec.inputs) reader.inputs.push_back(source(input));
     for (const int predicate : spec.predicates) reader.predicates.push_back(source(predicate));

@@ -100,6 +100,9 @@ class Stream {
   explicit Stream(const Network& network) : network(network), automaton(network) {}
 
   void notify_at_end(Transducer* transducer, uint32_t depth) {
+    if (runtime.meter) [[unlikely]] {
+      meter_stack(*transducer, 1);
+    }
     if (!free_hook_) {
       free_hook_ = hooks_.size();
       hooks_.push_back({nullptr, 0});
@@ -142,6 +145,8 @@ class Stream {
     uint32_t next;
   };
 
+  void meter_stack(const Transducer& transducer, int change);
+
   std::vector<Level> levels_;
   std::vector<Hook> hooks_ = {{}};  // Index 0 ends a list.
   uint32_t free_hook_ = 0;
@@ -152,7 +157,11 @@ class Stream {
 class Transducer {
  public:
   Transducer(Stream& stream, const TransducerSpec& spec)
-      : stream(stream), runtime(stream.runtime), spec(spec), empty(empty_of(spec.fold.kind)) {
+      : account(stream.runtime.account),
+        stream(stream),
+        runtime(stream.runtime),
+        spec(spec),
+        empty(empty_of(spec.fold.kind)) {
     is_shared = spec.is_shared;
   }
   virtual ~Transducer() = default;
@@ -170,6 +179,9 @@ class Transducer {
 
   // The result is resolved. A node is annotated at most once.
   [[gnu::always_inline]] Value read(const Node& node) {
+    if (is_metered_) [[unlikely]] {
+      return read_metered(node);
+    }
     if (is_shared && !node.place) return read_shared(node);
     Value value = annotate(node);
     resolve_in_place(value);
@@ -182,6 +194,7 @@ class Transducer {
 
   std::vector<Transducer*> inputs, predicates;
   bool is_shared = false, needs_reset = true;
+  const Account account;
 
  protected:
   virtual Value annotate(const Node& node) = 0;
@@ -211,8 +224,10 @@ class Transducer {
 
  private:
   Value read_shared(const Node& node);
+  Value read_metered(const Node& node);
 
   static constexpr uint64_t kNever = UINT64_MAX;
+  const bool is_metered_ = bool(runtime.meter);
   uint64_t annotated_ = kNever;
   Value annotation_;
 };
