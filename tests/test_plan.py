@@ -6,6 +6,7 @@ import spex
 from spex.errors import QueryError, UnsupportedQueryError
 from spex.plan import compile_query
 from spex.plan.splitting import step_along_siblings
+from spex_viewer.glossary import METHODS
 from spex_viewer.text import explain
 
 
@@ -61,7 +62,7 @@ CLASSES = {
         "//a[count(ancestor::b) = 2]/comment()",
     ],
     "one result": ["/r/a/title", "//a[@k = 1]", "/*//*", "//text()", "//a/following-sibling::*"],
-    "one record": ["//a[title]", "/*//*[title]", "/r/*[b]/title"],
+    "one record": ["//a[title]", "/*//*[title]", "/r/*[b]/title", "//* ! name()"],
     "one parent": ["/r/a/*[following-sibling::b]", "/r/*[last()]"],
     "whole document": [
         *("/", "/r", "//*", "//node()", "//a | /*", "//title/..", "/descendant-or-self::*/../*"),
@@ -93,7 +94,7 @@ def test_a_class_says_whether_memory_grows_with_the_records(name, xpath):
 )
 def test_explain_names_the_way_that_reverse_axes_go(xpath, method):
     lines = explain(compile_query(xpath)).splitlines()
-    assert method in lines[lines.index("reverse axes") + 1]
+    assert f"  {method}: {METHODS[method]}" in lines[lines.index("reverse axes") :]
 
 
 @pytest.mark.parametrize(

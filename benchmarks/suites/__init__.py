@@ -23,6 +23,7 @@ WITH_TARGETS = (
     "startup",
     "commands",
     "editing",
+    "viewing",
 )
 
 for _found in pkgutil.iter_modules(__path__):

@@ -59,9 +59,9 @@ class Atom(Term):
         return self.expr
 
 
-HERE = Atom(syntax.Path(None, (syntax.Step("self", ANY_NODE),)), ANY_KIND, relative=True)
+HERE = Atom(syntax.Path(None, (syntax.Step("self", ANY_NODE, at=-1),)), ANY_KIND, relative=True)
 ROOT = Atom(syntax.Root(), DOCUMENT)
-NOTHING = Atom(syntax.Path(syntax.Root(), (syntax.Step("self", ANY_NAME),)))
+NOTHING = Atom(syntax.Path(syntax.Root(), (syntax.Step("self", ANY_NAME, at=-1),)))
 
 
 class Link(Term):

@@ -6,12 +6,13 @@ import os
 from typing import TYPE_CHECKING
 
 from spex.cli.compiling import compile_arguments
-from spex.cli.console import report
 from spex.cli.explaining import plan_output
 from spex.cli.parser import Arguments, UsageError
+from spex.cli.progress import progress_shown
 from spex.cli.reading import refuse_together, settings_of, source_of
 from spex_viewer.analysis import analyze
 from spex_viewer.explanation import Explanation
+from spex_viewer.seeking import Watching
 
 if TYPE_CHECKING:
     from spex.matching.plan import SetPlan
@@ -25,7 +26,10 @@ def run(arguments: Arguments) -> int:
         if arguments.stage not in (None, "network"):
             raise UsageError(f"--analyze measures the network, not the stage {arguments.stage}")
         refuse_together(arguments, "analyze", "follow")
-        analysis = analyze(plan, source_of(arguments.analyze), settings_of(arguments), report)
+        source, settings = source_of(arguments.analyze), settings_of(arguments)
+        with progress_shown() as (warn, watch):
+            listener = Watching(warn, watch, "Analyzing", None)
+            analysis = analyze(plan, source, settings, arguments.engine, listener)
     output.write(Explanation(plan, arguments.stage, analysis))
     return 0
 

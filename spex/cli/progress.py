@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from spex import system
-from spex.cli.console import STDERR, as_utf8, write_diagnostic
+from spex.cli.console import STDERR, as_utf8, report, write_diagnostic
 
 _DELAY_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
@@ -43,3 +45,28 @@ class Progress:
             write_diagnostic(_ERASE_LINE)
             self._shown = False
         self._due = max(self._due, time.monotonic() + _REDRAW_SECONDS)
+
+
+@contextmanager
+def progress_shown() -> Iterator[
+    tuple[Callable[[str], None], Callable[[str, int, float | None], None]]
+]:
+    """A way to warn and a way to tell progress. Each named activity gets a bar of its own."""
+    bar, current, is_watched = Progress(), "", system.is_terminal(STDERR)
+
+    def warn(message: str) -> None:
+        bar.hide()
+        report(message)
+
+    def watch(activity: str, size: int, fraction: float | None) -> None:
+        nonlocal bar, current
+        if activity != current:
+            bar.hide()
+            bar, current = Progress(), activity
+        if is_watched:
+            bar.update(activity, size, fraction)
+
+    try:
+        yield warn, watch
+    finally:
+        bar.hide()

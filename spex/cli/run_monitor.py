@@ -8,6 +8,7 @@ from typing import Any
 
 from spex.api.diagram import Diagrams
 from spex.cli import console
+from spex.cli.addresses import Address
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments, parse
 from spex.cli.session import Session
@@ -34,7 +35,7 @@ def open_monitor(program: Program, script: str, session: Session, stack: ExitSta
         failure=lambda: session.last_failure,
     )
     stack.enter_context(monitor)
-    console.report(f"live view: {monitor.url}")
+    console.report(f"live view: {Address(monitor.url, stack).printed_on(console.STDERR)}")
 
 
 def _flow_options(arguments: Arguments) -> dict[str, Any]:

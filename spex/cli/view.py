@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import tempfile
 import time
 import webbrowser
 from contextlib import ExitStack, closing
@@ -13,17 +12,18 @@ from pathlib import Path
 
 from spex import system
 from spex.cli import console
+from spex.cli.addresses import Address, write_private_page
 from spex.cli.compiling import compile_arguments, language_keywords
 from spex.cli.parser import Arguments, UsageError
+from spex.cli.progress import progress_shown
 from spex.cli.reading import documents_of, refuse_to_overwrite, settings_of
 from spex.driver.settings import Settings
-from spex.errors import SourceError
 from spex.output.files import write_whole
 from spex.plan import Compiled, compile_query
 from spex.source.listing import Documents
 from spex_viewer.page import SAMPLE_NOTICE, SAMPLE_QUERY, page_of, sample_document
-from spex_viewer.pages import forwarding_page
 from spex_viewer.tracing import record_first
+from spex_viewer.window import Window
 
 
 def run(arguments: Arguments) -> int:
@@ -31,8 +31,8 @@ def run(arguments: Arguments) -> int:
     xpath, *arguments.files = arguments.files or [SAMPLE_QUERY]
     arguments.xpath = console.as_utf8(xpath)
     compiled, settings = compile_arguments(arguments), settings_of(arguments)
-    first = getattr(arguments, "from")
-    window = range(first, first + arguments.tokens)
+    first, result = getattr(arguments, "from"), arguments.at_result
+    window = Window(first, arguments.tokens, result, bool(arguments.at_peak))
     refuse_to_overwrite(arguments.output, arguments, arguments.files or ["-"])
     has_input = bool(arguments.files) or (not arguments.serve and _is_anything_piped_in())
     if has_input:
@@ -42,11 +42,12 @@ def run(arguments: Arguments) -> int:
     if arguments.serve:
         return _serve(arguments, compiled, documents, settings, window)
 
-    trace = record_first(compiled, documents, settings, console.report, window)
+    with progress_shown() as (warn, watch):
+        trace = record_first(compiled, documents, settings, warn, window, watch)
     page = page_of(trace, "" if has_input else SAMPLE_NOTICE)
     path = arguments.output
     if path is None:
-        path = _write_private_page(page.html)
+        path = write_private_page(page.html)
     else:
         write_whole(path, page.html.encode())
     if path != "-":
@@ -67,6 +68,8 @@ def _check_usage(arguments: Arguments) -> None:
         raise UsageError("--serve and -o exclude each other")
     if arguments.port is not None and not arguments.serve:
         raise UsageError("--port is for --serve")
+    if (getattr(arguments, "from") > 1) + bool(arguments.at_result) + bool(arguments.at_peak) > 1:
+        raise UsageError("--from, --at-result and --at-peak exclude each other")
 
 
 def _is_anything_piped_in() -> bool:
@@ -82,37 +85,26 @@ def _serve(
     compiled: Compiled,
     documents: Documents,
     settings: Settings,
-    window: range,
+    window: Window,
 ) -> int:
     from spex_viewer.playground import Playground
     from spex_viewer.server import LoopbackServer
 
     compile_typed = partial(compile_query, **language_keywords(arguments))
     with closing(documents), ExitStack() as stack:
-        playground = Playground(compiled.xpath, compile_typed, next(documents), settings, window)
+        with progress_shown() as (_, watch):
+            document = next(documents)
+            playground = Playground(
+                compiled.xpath, compile_typed, document, settings, window, watch
+            )
         server = stack.enter_context(LoopbackServer(playground.routes(), arguments.port or 0))
-        console.write(f"{server.url}\n".encode())
+        address = Address(server.url, stack)
+        console.write(f"{address.printed_on(console.STDOUT)}\n".encode())
         console.report("serving the page; stop with Ctrl-C")
         if _wants_browser(arguments):
-            # Every account can read the browser's command line, so the token goes by a file.
-            path = _write_private_page(forwarding_page(server.url))
-            stack.callback(Path(path).unlink, missing_ok=True)
-            _open(path)
+            _open(address.file)
         while True:
             time.sleep(60)  # On Windows, Ctrl-C does not end the wait for a lock.
-
-
-def _write_private_page(html: str) -> str:
-    """The path of a new temporary file that only its owner can read."""
-    try:
-        descriptor, path = tempfile.mkstemp(prefix="spex-", suffix=".html")
-        with open(descriptor, "wb") as file:
-            file.write(html.encode())
-    except OSError as error:
-        raise SourceError(
-            f"cannot write a temporary page: {error.strerror} (TMPDIR names another folder)"
-        ) from None
-    return path
 
 
 def _wants_browser(arguments: Arguments) -> bool:

@@ -168,9 +168,14 @@ class ItemPass:
     def results(self) -> int:
         return self._decided - len(self._ready)
 
+    @property
+    def peak_item_bytes(self) -> int:
+        """What it holds besides the network."""
+        return self._evaluator.peak_held_bytes
+
     def statistics(self) -> dict[str, int]:
         figures = self._rows.statistics()
-        return figures | {PEAK: figures[PEAK] + self._evaluator.peak_held_bytes}
+        return figures | {PEAK: figures[PEAK] + self.peak_item_bytes}
 
 
 def _match(node: Node) -> Match:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, cast
 
@@ -21,20 +21,25 @@ def load_engine(plan: Plan, wanted: str, warn: Warn = lambda message: None) -> E
     """The wanted engine, or the Python engine if the native one was not built."""
     if wanted not in ("native", "python"):
         raise ValueError(f'engine must be "native" or "python", not {wanted!r}')
-    if sequence := getattr(plan, "sequence", None):
-        from spex.driver.items import ItemEngine
-
-        return cast("Engine", ItemEngine(sequence, lambda p: load_engine(p, wanted, warn)))
     if wanted == "native":
         from spex import native
 
         reason = native.unavailable_reason()
         if reason is None:
-            return native.NativeEngine(plan)
+            return engine_for(plan, native.NativeEngine)
         warn(f"running on the slow Python engine: {reason}")
     from spex.network import PythonEngine
 
-    return PythonEngine(plan)
+    return engine_for(plan, PythonEngine)
+
+
+def engine_for(plan: Plan, load: Callable[[Plan], Engine]) -> Engine:
+    """What `load` makes of the plan's network. For a sequence, its rows are turned into items."""
+    if sequence := getattr(plan, "sequence", None):
+        from spex.driver.items import ItemEngine
+
+        return cast("Engine", ItemEngine(sequence, load))
+    return load(plan)
 
 
 class Job(Generic[Item]):

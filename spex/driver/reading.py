@@ -14,6 +14,7 @@ from spex.system import usable_cores
 
 if TYPE_CHECKING:
     from spex.driver.job import Job
+    from spex.source.cut import Cut
     from spex.source.listing import Input
 
 SMALLEST_SPLIT_BYTES = 32 << 20
@@ -38,6 +39,14 @@ def whole_part(job: Job[Any], name: str | None, folder: str | None = None) -> Pa
 
         return SievedPart(job, name, folder)
     return Part(job, name, folder)
+
+
+def read_from_cut(job: Job[Any], rest: Document, cut: Cut, expanded: int) -> Events:
+    """`rest` has the bytes after the cut. `expanded` is as for `Part.enter`."""
+    yield Opened(rest.name)
+    part = Part(job, rest.name, rest.folder)
+    part.enter(cut, expanded)
+    yield from part.whole(part.feed(rest.take_chunks()), part.close())
 
 
 def read_document(job: Job[Any], document: Document) -> Events:

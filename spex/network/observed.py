@@ -8,20 +8,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from spex.network import PythonEngine
+from spex.network.ahead import Gatherer
 from spex.network.base import Focus, Transducer
 from spex.network.futures import Annotation, Future, Runtime
 from spex.network.out import Candidate, Out
 from spex.network.stream import Stream
 from spex.network.tokens import Tag
 from spex.output.markup import attribute_xml, leaf_xml
-from spex.plan.transducers import ALWAYS
+from spex.plan.sums import ExactSum
+from spex.plan.transducers import ALWAYS, Gather
 
 if TYPE_CHECKING:
-    from spex.engine import Plan
+    from spex.engine import Plan, Total
     from spex.options import Delivery, Reading
+    from spex.plan.network import Network
 
 _CALLS = (
     *("start", "end", "text", "annotate", "annotate_place"),
@@ -73,6 +76,16 @@ class ObservedRuntime(Runtime):
         self._observer.settled(future)
 
 
+def folds_to_resume(network: Network) -> list[int]:
+    """The folds over the document that a `Total` of its nodes tells."""
+    return [
+        index
+        for index, each in enumerate(network.transducers)
+        if isinstance(each, Gather) and not each.step
+        if each.fold.name in ("count", "sum", "min", "max")
+    ]
+
+
 class ObservedEngine(PythonEngine):
     def __init__(self, compiled: Plan, observer: Observer) -> None:
         super().__init__(compiled)
@@ -99,6 +112,19 @@ class ObservedStream(Stream):
 
     def token_number(self) -> int:
         return self._token.number
+
+    def count_on_from(self, tokens: int, total: Total) -> None:
+        """After the preamble of a cut. `total` is of the nodes before it, for a query of that."""
+        self.tokenizer.tokens = tokens
+        totals = {
+            "count": float(total.nodes),
+            "sum": ExactSum(total.units, total.special),
+            "min": total.least,
+            "max": total.greatest,
+        }
+        for index in folds_to_resume(self.network) if total.nodes else ():
+            (_, fold), *_ = cast(Gatherer, self.transducers[index]).stack
+            fold.total = totals[fold.spec.name]
 
     def stop(self) -> None:
         self.stopped = True

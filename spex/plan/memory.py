@@ -102,11 +102,13 @@ class MemoryClass(NamedTuple):
         return f" If the root is not meant, this form is cheaper: {self.cheaper}"
 
 
-def classify(plan: Operator, forward: syntax.Expr) -> MemoryClass:
+def classify(plan: Operator, forward: syntax.Expr, *, are_results: bool = True) -> MemoryClass:
+    """`are_results` says whether the nodes of `plan` are given out whole."""
     costs = [cost for operator in _walk(plan, set()) for cost in _state_costs(operator)]
     if isinstance(plan, Nodes):
         costs += _candidate_costs(plan, counted=False)
-        if (results := _result_cost(plan)) and all(c.growth < results.growth for c in costs):
+        results = _result_cost(plan) if are_results else None
+        if results and all(c.growth < results.growth for c in costs):
             costs.append(results)
     else:
         for fold in _walk(plan, set()):

@@ -11,6 +11,11 @@ HOSTILE = (
     "//a[. = '</script><!--<img src=x onerror=alert(1)>\\N\"]]>&lt;&x;\x01'"
     ' or @k = "\'; b -> c [label=<"]'
 )
+SEQUENCES = [  # of XPath 3.1
+    "for $b in //book[price < 10] return $b/title || '!'",
+    "//book ! (count(author), string(@n))",
+    "distinct-values(//author)",
+]
 QUERIES = [
     CHEAP,
     JOIN,

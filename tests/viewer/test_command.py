@@ -1,6 +1,7 @@
 """`spex view` and its server, without a browser."""
 
 import json
+import os
 import re
 import webbrowser
 from http.client import HTTPConnection
@@ -13,7 +14,8 @@ from spex.plan import compile_query
 from spex_viewer.page import sample_document
 from spex_viewer.playground import Playground
 from spex_viewer.server import LoopbackServer
-from tests.cli.helpers import BOOKS, spex
+from spex_viewer.window import Window
+from tests.cli.helpers import BOOKS, ROOT, read_until, spawned, spex
 
 
 def run_in(html):
@@ -77,9 +79,29 @@ def test_the_input_is_never_overwritten(tmp_path):
     assert path.read_text() == "<a/>"
 
 
+@pytest.mark.posix
+@pytest.mark.thorough
+@pytest.mark.parametrize("command", ["view", "run"])
+def test_no_link_in_a_terminal_has_the_token(command, tmp_path):
+    """A terminal would put it on the command line of a browser."""
+    script = ROOT / "examples" / "hourly.sql"
+    words = {"view": ["--serve", "--no-open"], "run": [script, "--input=trades=-", "--monitor"]}
+    screen, terminal = pytest.importorskip("pty").openpty()
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with spawned(command, *words[command], stdout=terminal, stderr=terminal, env=environment):
+        printed = read_until(screen, b"with the token ").decode()
+    os.close(screen)
+    os.close(terminal)
+    (file,) = tmp_path.glob("spex-*.html")
+    address, token = re.search(r'href="(.*?)\?token=(.*?)"', file.read_text("utf-8")).groups()
+    assert re.findall(r"\S+://\S+", printed) == [file.as_uri(), address]
+    assert f"with the token {token}" in printed
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.fixture(scope="module")
 def ask():
-    playground = Playground("//a", compile_query, sample_document(), Settings(), range(1, 99))
+    playground = Playground("//a", compile_query, sample_document(), Settings(), Window(1, 98))
     with LoopbackServer(playground.routes()) as server:
 
         def send(path="/view", headers=(), token=server.token, **fields):

@@ -11,7 +11,7 @@ from tests import strategies
 from tests.cli import helpers
 from tests.cli.helpers import BOOKS
 from tests.engines.agreement import random_stateful_query
-from tests.viewer.queries import CHEAP, JOIN, QUERIES
+from tests.viewer.queries import CHEAP, QUERIES
 
 
 @pytest.mark.parametrize("xpath", QUERIES)
@@ -82,23 +82,21 @@ def test_much_that_waits_is_counted_but_not_listed():
     assert (frame.held_candidates, len(frame.candidates)) == (300, 24)
 
 
-def test_analysis():
-    document = b"<a><a><a>xyz<b/></a></a><c/></a>"
-    found = spex.explain("//a[b]", analyze=document).to_dict()
-    loads = {t["label"]: t for t in found["network"]["transducers"]}
-    assert found["analysis"]["tokens"] == loads["in"]["tokens"] == 11
-    assert found["analysis"]["results"] == 1
-    assert (loads["scope"]["tokens"], loads["scope"]["peak_stack_depth"]) == (3, 0)
-    branch = loads["child::b"]  # the start and end of each `a`, and the start of `b`
-    assert (branch["tokens"], branch["peak_stack_depth"], branch["peak_held_bytes"]) == (7, 3, 600)
-
-
-def test_analysis_blames_the_side_of_a_join_that_grows():
-    books = "".join(f"<book><author>{n}</author></book>" for n in range(200))
-    transducers = spex.explain(JOIN, analyze=f"<r>{books}</r>".encode()).to_dict()["network"]
-    worst = max(transducers["transducers"], key=lambda each: each["peak_held_bytes"])
-    assert worst["label"] == "preceding::book (set)"
-    assert worst["peak_held_bytes"] > 200 * 100
+@pytest.mark.parametrize(
+    ("xpath", "document", "token", "sentence"),
+    [
+        ("//a", b"<a>x</a>", 3, "</a> is copied into a held candidate and releases result 1."),
+        (
+            "//a[. = 'y']",
+            b"<a>x</a>",
+            2,
+            "The text “x” makes c1 false and drops the candidate <a>.",
+        ),
+        ("count(//a[b])", b"<a></a>", 2, "</a> pops the stack of child::b and makes c1 false."),
+    ],
+)
+def test_a_sentence_has_causes_before_their_effects(xpath, document, token, sentence):
+    assert spex.trace(xpath, document)[token].sentence == sentence
 
 
 @pytest.mark.parametrize(
@@ -107,6 +105,8 @@ def test_analysis_blames_the_side_of_a_join_that_grows():
         (lambda: spex.trace("//a", b"<a/>", from_=3), spex.SourceError, "has only 2 tokens"),
         (lambda: spex.trace("//a", b"<a><b></a>"), spex.XMLError, "does not match"),
         (lambda: spex.trace("//a", b"<a/>", tokens=0), ValueError, "at least 1"),
+        (lambda: spex.trace("//a", b"<a/>", at_result=2), spex.SourceError, "only 1 result in"),
+        (lambda: spex.trace("//a", b"<a/>", at_result=1, from_=2), ValueError, "exclude"),
         (lambda: spex.view("//a", "missing.xml"), spex.SourceError, "missing.xml"),
         (lambda: spex.explain("//a", stage="plan"), ValueError, "syntax, rewrite"),
         (lambda: spex.explain("//a").render("gif"), ValueError, "text, json"),

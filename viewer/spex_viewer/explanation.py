@@ -10,7 +10,7 @@ from spex_viewer.drawing import Drawing
 from spex_viewer.network_drawing import draw_network
 from spex_viewer.rendering import Renderable
 from spex_viewer.stage_drawings import draw_logical, draw_rewrite, draw_syntax
-from spex_viewer.text import as_text, sections, set_sections
+from spex_viewer.text import as_text, reverse_axis_methods, sections, set_sections
 from spex_viewer.topology import Topology
 from spex_viewer.trees import TreeNode, logical_tree, syntax_tree
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from spex.matching.plan import SetPlan
     from spex_viewer.analysis import Analysis
 
+_RANKED_HOLDERS = 3
 _SECTIONS = {
     "syntax": ("syntax",),
     "rewrite": ("rewriting", "forward form", "reverse axes"),
@@ -55,12 +56,15 @@ class Explanation(Renderable):
                 for title, words in self._sections().items()
                 if title not in (*whole, "rewriting", "forward form", "logical plan")
             }
+            if isinstance(plan, Compiled):
+                whole["reverse_axes"] = ", ".join(reverse_axis_methods(plan))
             whole["memory_class"] = plan.memory.name
         if analysis := self._analysis:
             whole["analysis"] = {
                 "tokens": analysis.loads[0].tokens,
                 "results": analysis.results,
                 "peak_held_bytes": analysis.peak_held_bytes,
+                "engine": analysis.engine,
             }
         return whole
 
@@ -106,6 +110,9 @@ class Explanation(Renderable):
             f"{row['peak_stack_depth']:>10,}  {row['peak_held_bytes']:>15,}"
             for row in rows
         )
+        holders = sorted(rows, key=lambda row: -row["peak_held_bytes"])[:_RANKED_HOLDERS]
+        ranked = [f"{row['id']} {row['label']}" for row in holders if row["peak_held_bytes"]]
+        lines += [f"holding most: {'; '.join(ranked)}"] * bool(ranked)
         return "\n".join([*lines, str(self._analysis)])
 
     def _sections(self) -> dict[str, str]:

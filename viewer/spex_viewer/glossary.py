@@ -1,10 +1,16 @@
-"""What each kind of transducer does, for a reader who points at one."""
+"""What each kind of transducer does, and what the ways to handle a reverse axis mean."""
 
 from __future__ import annotations
 
 from spex.plan import transducers as t
 from spex.plan.transducers import Transducer
 
+METHODS = {  # from the cheapest to the dearest
+    "symmetry": "rules turn the step around, as b has the parent a exactly if a has the child b",
+    "identity join": "the step runs the other way, and is joined on being the very same node",
+    "registers": "a short summary of earlier nodes, such as a count, is kept in their place",
+    "holding": "the values or places of earlier nodes are kept, and their number can grow",
+}
 _STEPS = {
     "parent": "Selects a node if its parent is selected. Its stack has the open selected nodes.",
     "ancestor": "Selects a node if an ancestor is selected. Each entry of its stack includes the "

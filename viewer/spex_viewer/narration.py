@@ -29,7 +29,7 @@ class Events:
     read_by: dict[str, None] = field(default_factory=dict)
     is_copied: bool = False
     gives_items: bool = False
-    has_woken: bool = False
+    active: set[int] = field(default_factory=set)  # by index
     annotations: dict[Carried, None] = field(default_factory=dict)
     candidates: dict[int, Candidate] = field(default_factory=dict)
     results: list[Match | Scalar] = field(default_factory=list)
@@ -43,21 +43,23 @@ def narrate(
     results_so_far: int,
 ) -> str:
     done = {condition.name for condition in settled}
-    news = [
+    own, others = _verdicts(token, list(events.candidates.values()))
+    causes = [
         *_listed("matches", list(events.matched)),
         *_openings([condition for condition in opened if condition.name not in done]),
-        *_settlements(settled),
-        *_verdicts(token, list(events.candidates.values())),
-        *_releases(events, results_so_far),
     ]
+    settlements, effects = _settlements(settled), others + _releases(events, results_so_far)
     routine = [
         *_listed("is read by", list(events.read_by)),
         *["is copied into a held candidate"] * events.is_copied,
         *_listed("pops the stack of", list(events.popped)),
         *_listed("updates the memory of", list(events.updated)),
     ]
-    clauses = news[-_MOST_CLAUSES:] + routine[: max(2 - len(news), 0)]
-    quiet = "changes nothing" if events.has_woken else "passes by, since no transducer watches it"
+    # Routine is told only beside a single piece of news: after a cause, and before an effect.
+    routine = routine[: max(2 - len(causes + settlements + own + effects), 0)]
+    middle = [*settlements, *own, *routine] if own else [*routine, *settlements]
+    clauses = [*causes, *middle, *effects][-_MOST_CLAUSES:]
+    quiet = "changes nothing" if events.active else "passes by, since no transducer watches it"
     return f"{_subject(token)} {_joined(clauses or [_QUIET_ENDS.get(token.kind, quiet)])}."
 
 
@@ -106,19 +108,20 @@ def _being(outcome: str) -> str:
     return outcome if outcome in ("true", "false") else f"= {outcome}"
 
 
-def _verdicts(token: Token, candidates: Sequence[Candidate]) -> list[str]:
-    clauses = []
+def _verdicts(token: Token, candidates: Sequence[Candidate]) -> tuple[list[str], list[str]]:
+    """On the token's own node, and on earlier ones."""
+    own, clauses = [], []
     for each in [each for each in candidates if each.token == token.number][:1]:
         article = "is" if each.node[0] != "@" else f"has {each.node},"
         how = {"waiting": f"that {each.note}", "accepted": "accepted at once"}
         if each.is_held or each.state == "dropped":
-            clauses.append(f"{article} a candidate {how.get(each.state, 'dropped at once')}")
+            own.append(f"{article} a candidate {how.get(each.state, 'dropped at once')}")
     for state, verb in (("dropped", "drops"), ("accepted", "accepts")):
         nodes = [c.node for c in candidates if c.state == state and c.token != token.number]
         if nodes:
             many = f"{len(nodes):,} candidates"
             clauses.append(f"{verb} {many if nodes[1:] else 'the candidate ' + nodes[0]}")
-    return clauses
+    return own, clauses
 
 
 def _releases(events: Events, last: int) -> list[str]:

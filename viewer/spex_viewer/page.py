@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import os
 from html import escape
+from itertools import accumulate
 from typing import Any
 
 from spex.match import Match
 from spex.output.files import write_whole
 from spex.plan.values import Scalar, to_string
 from spex.source.document import Document, Origin
-from spex_rewriter import syntax
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Frame
-from spex_viewer.glossary import role_of
+from spex_viewer.glossary import METHODS, role_of
+from spex_viewer.lights import fates, links
 from spex_viewer.network_drawing import StackRoom, draw_network, draw_network_for_run
 from spex_viewer.pages import build_page, static
 from spex_viewer.pieces import as_written, changes, spelt_out
-from spex_viewer.provenance import Places, operators_by_transducer
 from spex_viewer.stage_drawings import NOTHING_TO_REWRITE, draw_logical, draw_syntax
-from spex_viewer.text import sections
-from spex_viewer.tracing import Trace
-from spex_viewer.trees import logical_tree, syntax_tree
+from spex_viewer.text import reverse_axis_methods
+from spex_viewer.trace import Trace
 
 SAMPLE_QUERY = "//book[price < 10]/title"
 SAMPLE_NOTICE = "No document was given, so this is a run on a small sample."
 
-_SCRIPTS = ("stages.js", "network.js", "document.js", "panels.js", "player.js", "editor.js")
+_SCRIPTS = (
+    *("focus.js", "stages.js", "network.js", "document.js", "panels.js", "tip.js"),
+    *("player.js", "places.js", "editor.js", "controls.js"),
+)
 _SMALL_NETWORK = 10  # transducers; it leaves room for deeper stacks
 _LONGEST_RESULT = 400
 _RESULTS_OF_ONE_TOKEN = 1000
@@ -53,7 +55,7 @@ class Page:
 
     def _repr_html_(self) -> str:
         style = "width:100%;height:720px;border:1px solid #8884;border-radius:8px"
-        frame = f'title="spex" sandbox="allow-scripts" style="{style}"'
+        frame = f'title="spex" sandbox="allow-scripts allow-forms" style="{style}"'
         return f'<div><iframe {frame} srcdoc="{escape(self.html)}"></iframe></div>'
 
 
@@ -67,44 +69,26 @@ def page_of(trace: Trace, notice: str = "") -> Page:
 
 def view_data(trace: Trace, notice: str = "") -> dict[str, Any]:
     compiled = trace._compiled
-    rewrite, words = compiled.rewrite, sections(compiled)
+    rewrite, rules = compiled.rewrite, changes(compiled.rewrite)
+    keys = links(compiled, rules)
     return {
         "query": as_written(compiled.xpath, rewrite.original),
         "speltOut": spelt_out(rewrite.original),
-        "rules": changes(rewrite),
+        "rules": rules,
         "noRules": NOTHING_TO_REWRITE,
-        "reverseAxes": words["reverse axes"],
-        "memory": words["memory"],
+        "reverseAxes": [(each, METHODS[each]) for each in reverse_axis_methods(compiled)],
+        "memory": str(compiled.memory),
         "drawings": {
             "syntax": draw_syntax(rewrite.original).themed_svg(),
             "logical": draw_logical(compiled.logical).themed_svg(),
             "network": draw_network(compiled.network).themed_svg(),
         },
-        "links": _links(trace),
+        "links": keys,
+        "fates": fates(compiled, rules, keys),
         "transducers": [(each.label, role_of(each)) for each in compiled.network.transducers],
         "selectsNodes": compiled.result_type == "node-set",
         "run": _run(trace, notice),
     }
-
-
-def _links(trace: Trace) -> dict[str, list[str]]:
-    """For each node of a drawing, the keys that it shares with what it stands for elsewhere."""
-    compiled = trace._compiled
-    places = Places(compiled)
-    links = {
-        f"s{number}": [f"p{node.subject.at}"]
-        for number, node in enumerate(syntax_tree(compiled.rewrite.original))
-        if isinstance(node.subject, syntax.Step)
-    }
-    keys: dict[object, list[str]] = {}
-    for number, node in enumerate(logical_tree(compiled.logical)):
-        own = [f"p{place}" for place in places.of(node.subject)] or [f"o{number}"]
-        links[f"o{number}"] = keys.setdefault(node.subject, own)
-    origins = operators_by_transducer(compiled)
-    for index in range(len(compiled.network.transducers)):
-        shared = {key for operator in origins.get(index, ()) for key in keys.get(operator, ())}
-        links[f"t{index}"] = sorted(shared) or [f"t{index}"]
-    return links
 
 
 def _run(trace: Trace, notice: str) -> dict[str, Any]:
@@ -114,7 +98,10 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
     def pooled(items: tuple[object, ...]) -> list[int]:
         return [pool.setdefault(item, len(pool)) for item in items]
 
-    def frame_data(frame: Frame) -> dict[str, Any]:
+    def frame_data(frame: Frame, earlier_results: int) -> dict[str, Any]:
+        wanted = (trace._window.result or 0) - earlier_results
+        skipped = max(wanted - _RESULTS_OF_ONE_TOKEN // 2, 0) * (frame.token.number == trace.goal)
+        results = frame.results[skipped : skipped + _RESULTS_OF_ONE_TOKEN]
         return {
             **frame.token._asdict(),
             "sentence": frame.sentence,
@@ -124,11 +111,14 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
             "conditions": pooled(frame.conditions),
             "candidates": pooled(frame.candidates),
             "counts": (frame.open_conditions, frame.held_candidates, len(frame.results)),
-            "results": list(map(_result_text, frame.results[:_RESULTS_OF_ONE_TOKEN])),
+            "results": list(map(_result_text, results)),
+            "earlierResults": earlier_results,
+            "firstListed": earlier_results + skipped + 1,
             "held": frame.held_bytes,
             "heldBy": pooled(frame.held_by),
         }
 
+    earlier = accumulate((len(frame.results) for frame in trace), initial=trace.earlier_results)
     return {
         "name": os.path.basename(trace.name or ""),
         "notice": " ".join(filter(None, (notice, _window_notice(trace)))),
@@ -136,8 +126,12 @@ def _run(trace: Trace, notice: str) -> dict[str, Any]:
         "drawing": draw_network_for_run(trace._compiled.network, rooms).themed_svg(),
         "stackRows": {index: room.rows for index, room in rooms.items()},
         "ancestors": trace.ancestors,
-        "earlierResults": trace.earlier_results,
-        "frames": list(map(frame_data, trace)),
+        "hasMore": trace.has_more,
+        "totalResults": trace.total_results,
+        "goal": trace.goal,
+        "goalResult": trace._window.result,
+        "isAtPeak": trace._window.is_at_peak,
+        "frames": list(map(frame_data, trace, earlier)),
         "pool": list(pool),
     }
 
@@ -160,7 +154,7 @@ def _window_notice(trace: Trace) -> str:
     end = last.number - (last.kind == "end-of-document")
     return (
         f"Only a window of the document is traced: tokens {max(first.number, 1):,} to {end:,}"
-        f"{', and more follow' if trace.has_more else ''}. --from and --tokens choose another."
+        f"{', and more follow' if trace.has_more else ''}."
     )
 
 

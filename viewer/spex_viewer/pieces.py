@@ -6,12 +6,12 @@ A step goes by its *place*: where it starts in the query as it was written. Rule
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spex_rewriter import Expr, Rewrite, deep_recursion, walk
+from spex_rewriter import Application, Expr, Rewrite, deep_recursion, walk
 from spex_rewriter.printer import Printer
-from spex_rewriter.syntax import Step
+from spex_rewriter.syntax import Path, Step
 
 _NAME = r"""(?:[^\s/\[\]()|=!<>,+*@:$'"]+|\*)"""
 _WRITTEN_STEP = re.compile(
@@ -20,12 +20,15 @@ _WRITTEN_STEP = re.compile(
 # No query can hold a lone surrogate.
 _MARKED_STEP = re.compile("\ud800(-?\\d+) (.*?)\ud801", re.DOTALL)
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|[\w.-]+|.""", re.DOTALL)
+# What these rules take out of a path lives on in its last step.
+_MERGING_RULES = ("fuse_double_slash", "merge_self_step", "absorb_self_test")
 
 
 class Piece(NamedTuple):
     text: str
     place: int | None = None
     is_changed: bool = False
+    absorbed: tuple[int, ...] = ()  # the places of the steps that rules have merged into this one
 
 
 class Change(NamedTuple):
@@ -37,7 +40,7 @@ class Change(NamedTuple):
 
 def as_written(xpath: str, query: Expr) -> list[Piece]:
     pieces, done = [], 0
-    for place in sorted({each.at for each in walk(query) if isinstance(each, Step)}):
+    for place in sorted(_places(query)):
         if place >= done and (step := _WRITTEN_STEP.match(xpath, place)):
             pieces += [Piece(xpath[done:place]), Piece(step[0], place)]
             done = step.end()
@@ -72,11 +75,35 @@ def changes(rewrite: Rewrite) -> list[Change]:
     'self::a[child::b]'
     """
     found = []
+    absorbed: dict[int | None, tuple[int, ...]] = {}
+
+    def pieces(query: Expr) -> list[Piece]:
+        return [each._replace(absorbed=absorbed.get(each.place, ())) for each in spelt_out(query)]
+
     for application in rewrite.trace:
-        before, after = spelt_out(application.before), spelt_out(application.after)
+        before = pieces(application.before)
+        _note_merger(application, absorbed)
+        after = pieces(application.after)
         if [piece.text for piece in before] != [piece.text for piece in after]:
             found.append(Change(application.rule, application.why, *_marked(before, after)))
     return found
+
+
+def _note_merger(application: Application, absorbed: dict[int | None, tuple[int, ...]]) -> None:
+    if application.rule in _MERGING_RULES and isinstance(new := application.new, Path):
+        lost, heir = _places(application.old) - _places(new), new.steps[-1].at
+        earlier = [place for each in (heir, *lost) for place in absorbed.get(each, ())]
+        if heir >= 0:
+            absorbed[heir] = tuple(sorted({*lost, *earlier}))
+
+
+def _places(query: Expr) -> set[int]:
+    return {each.at for each in walk(query) if isinstance(each, Step) and each.at >= 0}
+
+
+def places_shown(pieces: Sequence[Piece]) -> set[int]:
+    """Of the steps that these pieces are, or have absorbed."""
+    return {n for each in pieces if each.place is not None for n in (each.place, *each.absorbed)}
 
 
 def _marked(before: list[Piece], after: list[Piece]) -> tuple[list[Piece], list[Piece]]:

@@ -9,13 +9,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from typing import TYPE_CHECKING
 
 from spex.plan.builder import Builder, Rest
 from spex.plan.logical import Nodes, Operator, Step, Value
 from spex.plan.patterns import ROOT
 from spex.plan.selections import Selection
-from spex.plan.transducers import FoldSpec, Transducer
+from spex.plan.transducers import ALWAYS, FoldSpec, Transducer
+from spex.plan.transducers.tables import Records
 from spex_rewriter import deep_recursion, syntax, walk
 
 if TYPE_CHECKING:
@@ -52,18 +54,27 @@ class _WatchedBuilder(Builder):
             return super().branch(nodes, spec, rest, at)
 
 
+def _build(builder: Builder, compiled: Compiled) -> Iterator[tuple[int, int]]:
+    """Each transducer that ends a part of the plan, with its twin in the query's network."""
+    plan, network = compiled.logical, compiled.network
+    if compiled.sequence:
+        tables = [each for each in network.transducers if isinstance(each, Records)]
+        for feed, table in zip(compiled.sequence.logical.feeds, tables, strict=True):
+            selection, reach, _ = builder.select(feed.nodes)
+            built = (selection, builder.value(feed.answers, reach))
+            yield from zip([each for each in built if each != ALWAYS], table.edges(), strict=False)
+    elif isinstance(plan, Value):
+        yield from product([builder.value(plan, ROOT)], network.heads)
+    else:
+        assert isinstance(plan, Nodes)
+        yield from product([builder.select(plan).transducer], network.heads)
+
+
 def operators_by_transducer(compiled: Compiled) -> dict[int, set[Operator]]:
-    builder, plan, network = _WatchedBuilder(), compiled.logical, compiled.network
+    builder, network = _WatchedBuilder(), compiled.network
     with deep_recursion():
-        if compiled.sequence:
-            return {}
-        if isinstance(plan, Value):
-            head = builder.value(plan, ROOT)
-        else:
-            assert isinstance(plan, Nodes)
-            head = builder.select(plan).transducer
+        pairs = list(_build(builder, compiled))
     found: dict[int, set[Operator]] = {}
-    pairs = [(head, index) for index in network.heads]
     for built, index in pairs:
         twin, transducer = builder.transducers[built], network.transducers[index]
         if index not in found and type(twin) is type(transducer):
@@ -84,5 +95,6 @@ class Places:
     def of(self, operator: object) -> list[int]:
         if not isinstance(operator, Step) or not operator.places:
             return []
-        is_written = any(test in operator.label for test in self._tests[operator.places[-1]])
+        last = operator.places[-1]
+        is_written = last < 0 or any(test in operator.label for test in self._tests[last])
         return [place for place in operator.places if place >= 0 and is_written]

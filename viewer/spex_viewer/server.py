@@ -24,7 +24,7 @@ from spex_viewer.pages import static
 
 MAX_REQUEST_BYTES = 4 << 20
 _NAMES = ("127.0.0.1", "localhost")
-_NO_TOKEN = "this needs the token of the address that spex printed when it started"
+_NO_TOKEN = "this needs the token that spex printed when it started"
 
 
 class Request(NamedTuple):

@@ -9,6 +9,7 @@ from spex.plan import transducers as t
 from spex.plan.schema.assumptions import assumptions
 from spex.plan.shortcuts import Shortcuts
 from spex_rewriter import deep_recursion, unparse
+from spex_viewer.glossary import METHODS
 
 if TYPE_CHECKING:
     from spex.engine import Plan
@@ -32,7 +33,9 @@ def sections(compiled: Compiled) -> dict[str, str]:
             "syntax": unparse(rewrite.original),
             "rewriting": "\n".join(rules),
             "forward form": unparse(rewrite.forward),
-            "reverse axes": ", ".join(_methods(compiled)),
+            "reverse axes": "\n".join(
+                f"{each}: {METHODS[each]}" for each in reverse_axis_methods(compiled)
+            ),
             "logical plan": str(compiled.logical),
             "network": str(compiled.network),
             "shortcuts": "\n".join(Shortcuts(compiled.network).lines()),
@@ -77,7 +80,7 @@ def _threads(compiled: Plan) -> str:
     )
 
 
-def _methods(compiled: Compiled) -> list[str]:
+def reverse_axis_methods(compiled: Compiled) -> list[str]:
     """How the query's reverse axes are handled, from the cheapest way to the dearest."""
     methods = dict.fromkeys(compiled.rewrite.methods)
     for transducer in compiled.network.transducers:
@@ -90,5 +93,4 @@ def _methods(compiled: Compiled) -> list[str]:
             methods["holding" if holds else "registers"] = None
         elif isinstance(transducer, t.Step) and transducer.relation not in (*_REGISTERS, "self"):
             methods["identity join"] = None
-    order = ("symmetry", "identity join", "registers", "holding")
-    return [method for method in order if method in methods]
+    return [method for method in METHODS if method in methods]

@@ -5,133 +5,106 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from html import escape
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from spex.driver.events import Pause
 from spex.driver.items import AsTables, ItemPass
 from spex.driver.job import Job
-from spex.driver.loop import Driver, Listener
+from spex.driver.loop import Driver
+from spex.driver.reading import read_from_cut
 from spex.driver.sink import Sink, Warn
-from spex.errors import SourceError, SpexError
+from spex.errors import SpexError
 from spex.match import Match
 from spex.network import out
 from spex.network.base import Focus, Node
 from spex.network.futures import Annotation, Future
-from spex.network.observed import ObservedEngine, Token
+from spex.network.observed import ObservedEngine, Observer, Token
 from spex.plan import transducers as t
 from spex.plan.nodes import ELEMENT
 from spex.plan.values import Scalar
-from spex_viewer.analysis import Meter
+from spex.source.plain_file import FILE_END
 from spex_viewer.drawing import shortened
 from spex_viewer.frames import Candidate, Carried, Frame, Stack
 from spex_viewer.naming import Names, both_ends, node_name
 from spex_viewer.narration import Events, narrate
 from spex_viewer.registers import stack_depth, stack_from_top
+from spex_viewer.rereading import Rereadable
+from spex_viewer.seeking import Route, Watch, Watching, beyond_the_end, find_route, in_strides
+from spex_viewer.trace import Trace
 
 if TYPE_CHECKING:
     from spex.driver.settings import Settings
+    from spex.engine import Pass
     from spex.plan import Compiled
     from spex.plan.sequences.query import SequencePlan
-    from spex.source.document import Document
     from spex.source.listing import Documents
+    from spex_viewer.window import Window
 
 _LONGEST_TOKEN = 200  # characters
 _STACK_ENTRIES = 8
 _ANNOTATIONS_PER_TRANSDUCER = 8
-_ROWS_IN_JUPYTER = 60
+_BYTES_BETWEEN_PAUSES = 8 << 10
+_NEVER = 1 << 62
 
 
-class Trace:
-    """A sequence of frames: the state of a run after each token of a window.
-
-    Attributes:
-        ancestors: The names of the elements that are open before the window.
-        earlier_results: How many results came before the window.
-        has_more: Whether the document goes on after the window.
-        error: What ended the run early, if anything did.
-    """
-
-    def __init__(self, compiled: Compiled, name: str | None) -> None:
-        self._compiled, self.name = compiled, name
-        self.frames: list[Frame] = []
-        self.ancestors: list[str] = []
-        self.earlier_results = 0
-        self.has_more = False
-        self.error: SpexError | None = None
-
-    @property
-    def results(self) -> list[Match | Scalar]:
-        return [result for frame in self.frames for result in frame.results]
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __getitem__(self, index: int) -> Frame:
-        return self.frames[index]
-
-    def __iter__(self) -> Iterator[Frame]:
-        return iter(self.frames)
-
-    def __str__(self) -> str:
-        return "\n".join(f"{frame.token.number:>3}  {frame.sentence}" for frame in self)
-
-    def __repr__(self) -> str:
-        first, last = self[0].token.number, self[-1].token.number
-        return f"<Trace of {self._compiled.xpath}, tokens {first:,} to {last:,}>"
-
-    def _repr_html_(self) -> str:
-        transducers = self._compiled.network.transducers
-        rows = [_row("th", "Token", "What it does", "Stacks, top first", "Bytes held")]
-        for frame in self.frames[:_ROWS_IN_JUPYTER]:
-            stacks = "\n".join(
-                f"{transducers[stack.transducer].label}: {', '.join(map(' '.join, stack.top))}"
-                for stack in frame.stacks
-            )
-            number, held = str(frame.token.number), f"{frame.held_bytes:,}"
-            rows.append(_row("td", number, frame.sentence, stacks, held))
-        if len(self) > _ROWS_IN_JUPYTER:
-            rows.append(_row("td", "…", f"{len(self) - _ROWS_IN_JUPYTER:,} more", "", ""))
-        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
-
-
-def _row(tag: str, *cells: str) -> str:
-    texts = (escape(cell).replace("\n", "<br>") for cell in cells)
-    return "<tr>" + "".join(f'<{tag} style="text-align:left">{t}</{tag}>' for t in texts) + "</tr>"
+def unwatched(activity: str, size: int, share: float | None) -> None:
+    pass
 
 
 def record_first(
-    compiled: Compiled, documents: Documents, settings: Settings, warn: Warn, window: range
+    compiled: Compiled,
+    documents: Documents,
+    settings: Settings,
+    warn: Warn,
+    window: Window,
+    watch: Watch = unwatched,
 ) -> Trace:
     with closing(documents):
-        trace = record(compiled, next(documents), settings, warn, window)
+        source = Rereadable(next(documents), may_grow=settings.follow)
+        trace = record(compiled, source, settings, warn, window, watch)
         if not settings.follow and next(documents, None):
             warn(f"the source has several documents, and only {trace.name} is traced")
     return trace
 
 
 def record(
-    compiled: Compiled, document: Document, settings: Settings, warn: Warn, window: range
+    compiled: Compiled,
+    source: Rereadable,
+    settings: Settings,
+    warn: Warn,
+    window: Window,
+    watch: Watch,
 ) -> Trace:
     """An error inside the window is kept in the trace. One before it is raised."""
-    trace = Trace(compiled, document.name)
-    tracer = _Tracer(trace, window)
+    if window.is_at_peak and settings.follow:
+        raise SpexError("a file that is followed has no end, and so no peak")
+    route = find_route(compiled, source, settings, window, watch)
+    trace = Trace(compiled, window, source.origin.name)
+    tracer = _Tracer(trace, window, route)
     plan = AsTables(compiled.sequence) if compiled.sequence else compiled
-    job: Job[None] = Job(compiled, ObservedEngine(plan, tracer), Sink(), settings)
+    job: Job[None] = Job(compiled, ObservedEngine(plan, tracer), _Resuming(tracer), settings)
+    chunks = in_strides(source.file.chunks(route.start.position, FILE_END), _BYTES_BETWEEN_PAUSES)
+    document = source.document(chunks)
+    driver = Driver(job, _UntilWindowEnds(trace, warn, watch, route))
     try:
         with suppress(_WindowPassed):
-            Driver(job, _UntilWindowEnds(trace, warn)).run_through(document)
+            if route.cut:
+                list(driver.deliver(read_from_cut(job, document, route.cut, route.start.expanded)))
+            else:
+                driver.run_through(document)
     except SpexError as error:
         if not (trace.frames and trace[-1].token.number):
             raise
         trace.error = error
-    tokens = tracer.stream.tokenizer.tokens
-    if tokens < window.start:
-        raise SourceError(
-            f"{document.name or 'the document'} has only {tokens:,} tokens, "
-            f"so the window cannot start at token {window.start:,}"
-        )
+    if (tokens := tracer.stream.tokenizer.tokens) < window.first:
+        raise beyond_the_end(source, window, tokens, tracer.results)
+    is_whole = not (trace.has_more or trace.error)
+    trace.total_results = tracer.results if is_whole else route.total_results
+    if trace.goal is not None:
+        trace._narrow(window.around(trace.goal))
+    if route.failure and not trace.error:
+        warn(f"the search for the total and the peak ended early: {route.failure}")
     return trace
 
 
@@ -139,32 +112,56 @@ class _WindowPassed(Exception):
     pass
 
 
-class _UntilWindowEnds(Listener):
-    def __init__(self, trace: Trace, warn: Warn) -> None:
-        super().__init__(warn)
+class _UntilWindowEnds(Watching):
+    def __init__(self, trace: Trace, warn: Warn, watch: Watch, route: Route) -> None:
+        activity = "Tracing" if route.cut else "Running from the start"
+        super().__init__(warn, watch, activity, route.after.position - route.start.position)
         self._trace = trace
 
     def pause(self, pause: Pause) -> None:
         if self._trace.has_more:
             raise _WindowPassed
+        super().pause(pause)
 
     def fail(self, error: SpexError) -> None:
         if not self._trace.has_more:
             raise error
 
 
-class _Tracer(Meter):
-    def __init__(self, trace: Trace, window: range) -> None:
+class _Resuming(Sink[None]):
+    def __init__(self, tracer: _Tracer) -> None:
+        self._tracer = tracer
+
+    def entered(self, engine_pass: Pass) -> Sink[None]:
+        self._tracer.resume()
+        return self
+
+
+class _Tracer(Observer):
+    """Where the window lies around a goal, it records all that the window may turn out to be."""
+
+    def __init__(self, trace: Trace, window: Window, route: Route) -> None:
         network = trace._compiled.network
-        super().__init__(len(network.transducers))
-        self._trace, self._window, self._specs = trace, window, network.transducers
-        self._first = window.start if window.start > 1 else 0
+        self._trace, self._window, self._route = trace, window, route
+        self._specs = network.transducers
+        first, self._stop = window.first, window.first + window.tokens
+        if window.has_goal:
+            first = window.around(route.before.tokens).start
+            self._stop = window.around(route.after.tokens + 1).stop if window.is_at_peak else _NEVER
+        self._first = first if first > 1 else 0
         self._names = Names(network)
         self._events = Events()
         self._token = Token(0, "document")
         self._candidate_tokens: dict[int, int] = {}  # by ordinal
-        self._results = 0
         self._items: ItemPass | None = None
+        self._most_held = -1
+        self.results = 0
+
+    def resume(self) -> None:
+        """After the preamble of the route's cut."""
+        start = self._route.start
+        self.stream.count_on_from(start.tokens, start.total)
+        self.results = start.results
 
     def _current(self) -> Events:
         """The events so far. They go on through the pieces of one text."""
@@ -175,7 +172,6 @@ class _Tracer(Meter):
         return self._events
 
     def called(self, index: int, method: str) -> None:
-        super().called(index, method)
         events, spec = self._current(), self._specs[index]
         if method == "start" and isinstance(spec, t.Gather | t.Rank) and spec.step:
             events.matched[spec.step] = None
@@ -187,10 +183,12 @@ class _Tracer(Meter):
             events.read_by[spec.label] = None
         elif method.startswith("record"):
             events.is_copied = True
-        events.has_woken = True
+        events.active.add(index)
 
     def carried(self, source: int, reader: int, focus: Focus, annotation: Annotation) -> None:
         events, spec = self._current(), self._specs[source]
+        if self._names.token < self._first and isinstance(annotation, bool | float | str):
+            return  # It has no name that a later frame could need.
         value = self._names.show(annotation, source, focus)
         events.annotations[Carried(source, reader, node_name(focus), value)] = None
         if isinstance(spec, t.Step | t.Choose) and spec.step and annotation is not False:
@@ -226,11 +224,10 @@ class _Tracer(Meter):
 
     def token_done(self, token: Token) -> None:
         trace, stream, events = self._trace, self.stream, self._current()
-        if token.number >= self._window.stop and token.kind != "end-of-document":
+        if token.number >= self._stop and token.kind != "end-of-document":
             trace.has_more = True
             stream.stop()
             return
-        super().token_done(token)
         if token.kind == "text" and token.number == self._token.number:
             token = token._replace(text=self._token.text + token.text)
             del trace.frames[-1:]
@@ -238,10 +235,23 @@ class _Tracer(Meter):
         released = self._take_results(events)
         if token.number >= self._first:
             trace.frames.append(self._frame(token, events, released))
+            self._look_for_goal(trace.frames[-1])
             return
-        trace.earlier_results = self._results
+        trace.earlier_results = self.results
         if token.number == self._first - 1:
             trace.ancestors = [lv.node.name for lv in stream.levels if lv.node.kind == ELEMENT]
+            self._frame(
+                token, events, released
+            )  # It names what the next token must not seem to open.
+
+    def _look_for_goal(self, frame: Frame) -> None:
+        trace, window, route, number = self._trace, self._window, self._route, frame.token.number
+        if window.is_at_peak:
+            is_near = route.before.tokens <= number <= route.after.tokens + 1
+            if is_near and frame.held_bytes > self._most_held:
+                trace.goal, self._most_held = number, frame.held_bytes
+        elif window.result and trace.goal is None and self.results >= window.result:
+            trace.goal, self._stop = number, window.around(number).stop
 
     def _take_results(self, events: Events) -> list[Candidate]:
         output, released = self.stream.output, []
@@ -250,14 +260,14 @@ class _Tracer(Meter):
             return []
         assert isinstance(output, out.Out)
         for candidate in output.ready:
-            self._results += 1
-            released.append(self._gone(candidate.node, "accepted", f"result {self._results:,}"))
+            self.results += 1
+            released.append(self._gone(candidate.node, "accepted", f"result {self.results:,}"))
             if candidate.node.ordinal in events.candidates:
                 events.candidates[candidate.node.ordinal] = released[-1]
         while matches := output.take_matches():
             events.results += matches
-        if not self._results and (value := output.value()) is not None:
-            self._results = 1
+        if not self.results and (value := output.value()) is not None:
+            self.results = 1
             events.results.append(value)
         return released
 
@@ -266,7 +276,7 @@ class _Tracer(Meter):
         events.gives_items = sequence.result_type == "sequence"
         items.catch_up(has_ended=self._token.kind == "end-of-document")
         for item in (*items.take_matches(), *[items.value()] * (items.value() is not None)):
-            self._results += 1
+            self.results += 1
             events.results.append(item if isinstance(item, Match | Scalar) else str(item))
 
     def _frame(self, token: Token, events: Events, released: list[Candidate]) -> Frame:
@@ -278,11 +288,12 @@ class _Tracer(Meter):
         changed += both_ends(events.candidates.values()) + both_ends(released)
         candidates = {each.ordinal: each for each in (*changed, *held)}
         stacks, conditions = tuple(self._stacks()), names.conditions()
-        sizes = ((index, stream.held_bytes(index)) for index in range(len(self._specs)))
+        sizes = [stream.held_bytes(index) for index in range(len(self._specs))]
+        sizes[-1] += self._items.peak_item_bytes if self._items else 0
         return Frame(
             token,
-            narrate(token, events, names.opened, names.settled, self._results),
-            tuple(sorted(self.active)),
+            narrate(token, events, names.opened, names.settled, self.results),
+            tuple(sorted({0, *events.active})),
             tuple(islice(events.annotations, _ANNOTATIONS_PER_TRANSDUCER * len(self._specs))),
             stacks,
             conditions,
@@ -290,8 +301,8 @@ class _Tracer(Meter):
             tuple(sorted(candidates.values())),
             len(waiting),
             tuple(events.results),
-            stream.runtime.held_bytes + stream.output.held_bytes,
-            tuple((index, size) for index, size in sizes if size),
+            sum(sizes),
+            tuple((index, size) for index, size in enumerate(sizes) if size),
         )
 
     def _stacks(self) -> Iterator[Stack]:

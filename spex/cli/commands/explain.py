@@ -31,6 +31,13 @@ EXPLAINING = Group(
             "run the query on this file, and report what each transducer saw and held",
             values=("FILE",),
         ),
+        Option(
+            "engine",
+            "the one that --analyze measures",
+            values=("NAME",),
+            choices=("native", "python"),
+            default="native",
+        ),
         NO_SHARE,
     ),
 )

@@ -30,6 +30,13 @@ VIEWING = Group(
             convert=parse_positive,
             default=TRACED_TOKENS,
         ),
+        Option(
+            "at-result",
+            "trace the tokens around this result, and count all results",
+            values=("N",),
+            convert=parse_positive,
+        ),
+        Option("at-peak", "trace the tokens around the peak of held memory"),
         Option("serve", "serve the page on loopback, with the query and the document editable"),
         PORT,
         Option("no-open", "do not open a browser"),
@@ -43,6 +50,7 @@ COMMAND = Command(
     (
         ("spex view '//book[price < 10]/title' books.xml -o page.html", "a page to keep"),
         ("spex view //title/.. books.xml --from 20 --tokens 50 -o page.html", "a window"),
+        ("spex view //title books.xml --at-result 5 -o page.html", "where a result comes from"),
     ),
     operand=None,
     takes_files=True,

@@ -8,6 +8,12 @@ namespace {
 constexpr size_t kBlockBytes = 8192;
 constexpr size_t kLargeHeader = 16;
 constexpr int kDeepestRecursion = 32;
+
+int64_t size_of_large(const Object& object) {
+  size_t size;
+  std::memcpy(&size, reinterpret_cast<const char*>(&object) - kLargeHeader, sizeof size);
+  return size;
+}
 }  // namespace
 
 Runtime::~Runtime() { abandon(); }
@@ -29,6 +35,12 @@ void* Runtime::allocate_large(size_t size) {
   return memory + kLargeHeader;
 }
 
+void Runtime::transfer(Object& object, Account keeper) {
+  const int64_t size = object.size_class ? object.size_class * kGrain : size_of_large(object);
+  hold(std::exchange(object.account, keeper), -size);
+  hold(keeper, size);
+}
+
 // A chain of futures can be as long as the document, so it must not be freed by recursion alone.
 void Runtime::destroy(Object* object) {
   if (destructors_running_ == kDeepestRecursion) return to_destroy_.push_back(object);
@@ -36,13 +48,13 @@ void Runtime::destroy(Object* object) {
   for (;;) {
     const uint8_t size_class = object->size_class;
     const Account owner = object->account;
+    const int64_t large_size = size_class ? 0 : size_of_large(*object);
     object->~Object();
     if (size_class) {
       deallocate(object, size_class, owner);
     } else {
-      char* const memory = reinterpret_cast<char*>(object) - kLargeHeader;
-      hold(owner, -int64_t(*reinterpret_cast<size_t*>(memory)));
-      ::operator delete(memory);
+      hold(owner, -large_size);
+      ::operator delete(reinterpret_cast<char*>(object) - kLargeHeader);
     }
     if (to_destroy_.empty() || destructors_running_ > 1) break;
     object = to_destroy_.back();

@@ -53,7 +53,7 @@ class Object {
   uint32_t references = 0;
   const Type type;
   uint8_t size_class = 0;
-  const Account account;  // of the transducer that made it
+  Account account;  // of the transducer that made it, or that keeps it
 };
 
 template <class T>
@@ -200,6 +200,8 @@ class Runtime {
     free_[size_class] = memory;
   }
   void destroy(Object* object);
+  // For an object that owns no memory but its own.
+  void transfer(Object& object, Account keeper);
 
   void announce(Future* future, bool settled);
   void spread_news() {

@@ -17,7 +17,7 @@ class Copier final : public Transducer, Recorder {
 
   void end(uint32_t) override {
     Frame& frame = *frames_[--open_];
-    runtime.held_bytes -= std::exchange(frame.held_bytes, 0);
+    runtime.hold(account, -int64_t(std::exchange(frame.held_bytes, 0)));
     std::exchange(frame.answer, nullptr)->settle(runtime.string(frame.copy.finish()));
     if (!open_) stream.stop_recording(this);
   }
@@ -45,7 +45,7 @@ class Copier final : public Transducer, Recorder {
       Frame& frame = *frames_[index];
       if (!frame.answer->is_wanted()) continue;
       change(frame.copy);
-      runtime.held_bytes += frame.copy.size() - std::exchange(frame.held_bytes, frame.copy.size());
+      runtime.hold(account, frame.copy.size() - std::exchange(frame.held_bytes, frame.copy.size()));
     }
   }
   void record_start_tag(StartTag& tag) override {

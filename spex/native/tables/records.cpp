@@ -125,7 +125,7 @@ void Records::stop_waiting(Row& row) {
 
 void Records::recycle(Row& row) {
   const bool is_large = row.held_bytes > kLongText || rows_.size() > 2 * kFewRows;
-  runtime.held_bytes -= std::exchange(row.held_bytes, 0);
+  runtime.hold(account, -int64_t(std::exchange(row.held_bytes, 0)));
   row.condition = {};
   row.is_written = false;
   for (Slot& slot : row.slots) {

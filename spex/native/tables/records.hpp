@@ -66,7 +66,7 @@ class Records final : public Transducer, public TapeSink {
   }
   void hold(Row& row, size_t size) {
     row.held_bytes += size;
-    runtime.held_bytes += size;
+    runtime.hold(account, size);
   }
 
   // Returns whether it must be called again, even if no cell is filled in between.

@@ -118,9 +118,11 @@ class SequencePlan:
             costs.append(Cost(Growth.ONE_NODE, "what it needs of one node at a time", cause))
         with rewriter.deep_recursion():
             for part in (each for feed in self.logical.feeds for each in feed.operands()):
-                costs += classify(part, syntax.Root()).costs
+                costs += classify(part, syntax.Root(), are_results=False).costs
         ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
-        worth_saying = [cost for cost in ranked if cost.growth >= min(ranked[0].growth, 2)]
+        worth_saying = [
+            cost for cost in ranked if cost.growth >= min(ranked[0].growth, Growth.ONE_PARENT)
+        ]
         return MemoryClass(tuple(worth_saying) or (Cost(Growth.DEPTH, "depth only"),), None)
 
     @property

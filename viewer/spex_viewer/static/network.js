@@ -2,7 +2,6 @@
 
 const STACK_ROW = 17; // network_drawing.py leaves room for rows of this height
 const CHARACTER_WIDTH = 7.4;
-const SMALLEST_SCALE = 0.66;
 const LARGEST_SCALE = 1.35;
 
 function toneOf(value) {
@@ -48,6 +47,7 @@ class NetworkView {
     this.pane = byId("run-drawing");
     this.drawing = linkedDrawing(view.run.drawing, view.links);
     this.pane.replaceChildren(this.drawing);
+    makeReachable(this.pane);
     this.parts = new Map(
       [...this.drawing.querySelectorAll("[data-name]")].map((part) => [part.dataset.name, part]),
     );
@@ -63,7 +63,8 @@ class NetworkView {
   fit() {
     const { width, height } = this.drawing.viewBox.baseVal;
     const board = byId("board");
-    const unit = parseFloat(getComputedStyle(document.documentElement).fontSize) / 14;
+    const style = getComputedStyle(document.documentElement);
+    const unit = parseFloat(style.fontSize) / 14;
     const isWide = width * unit * 0.88 > board.clientWidth * 0.74;
     board.classList.toggle("wide", isWide);
     const across = (board.clientWidth * (isWide ? 1 : 0.74) - 24 * unit) / width;
@@ -73,7 +74,7 @@ class NetworkView {
     board.style.setProperty("--network-share", `${share / (1 - share)}fr`);
     const down = (byId("run-network").clientHeight - frame + 4 * unit) / height;
     this.wholeScale = Math.min(across, down, LARGEST_SCALE * unit);
-    this.zoom(Math.max(this.wholeScale, SMALLEST_SCALE * unit));
+    this.zoom(Math.max(this.wholeScale, style.getPropertyValue("--smallest-scale") * unit));
   }
 
   zoom(scale) {

@@ -1,4 +1,4 @@
-// The lists of the run, the chart of held memory, and the tip on a transducer.
+// The lists of the run, and the chart of held memory.
 
 const PAST_CANDIDATES = 30;
 const SHOWN_RESULTS = 200;
@@ -14,9 +14,13 @@ function withChips(text) {
 }
 
 function tokenLink(number) {
-  if (number < player.frames[0].number)
+  if (number < player.frames[0].number && !DATA.editor)
     return element("a", { title: "Before this window" }, `#${number}`);
-  return element("a", { href: `#token=${number}`, title: "Go to this token" }, `#${number}`);
+  return element(
+    "a",
+    { href: linkTo(number), "data-goes-to": number, title: "Go to this token" },
+    `#${number}`,
+  );
 }
 
 function omitted(number) {
@@ -91,24 +95,44 @@ function showCandidates(frame, position, candidates) {
   byId("candidates-count").textContent = `${count(frame.counts[1])} held`;
 }
 
-function showResults(run, frames, position) {
-  const results = [];
-  let total = run.earlierResults;
-  for (let index = 0; index <= position; index++) {
-    frames[index].results.forEach((text, nth) => results.push([total + nth + 1, text, index]));
-    total += frames[index].counts[2];
-  }
+// `wanted` is the number of a result to mark and to show, if this token releases it.
+function showResults(run, frames, position, wanted) {
+  const results = frames
+    .slice(0, position + 1)
+    .flatMap((frame, index) =>
+      frame.results.map((text, n) => [frame.firstListed + n, text, index]),
+    );
+  const chosen = results.findIndex(([value, , index]) => value === wanted && index === position);
+  const end = chosen < 0 ? results.length : chosen + SHOWN_RESULTS / 2;
   const list = byId("results");
   list.replaceChildren(
-    ...results
-      .slice(-SHOWN_RESULTS)
-      .map(([value, text, index]) =>
-        element("li", { value, class: index === position ? "new" : null }, text),
-      ),
+    ...results.slice(Math.max(end - SHOWN_RESULTS, 0), end).map(([value, text, index]) => {
+      const marks = index !== position ? null : value === wanted ? "new wanted" : "new";
+      return element("li", { value, class: marks }, text);
+    }),
   );
   list.scrollTop = list.scrollHeight;
-  const before = run.earlierResults ? `, ${count(run.earlierResults)} before this window` : "";
-  byId("results-count").textContent = `${count(total)}${before}`;
+  if (chosen >= 0) reveal(list, list.querySelector(".wanted"), 0);
+  const total = run.totalResults === null ? "" : ` of ${count(run.totalResults)}`;
+  byId("results-count").textContent = `${count(resultsAfter(frames[position]))}${total}`;
+}
+
+const resultsAfter = (frame) => frame.earlierResults + frame.counts[2];
+
+function showHolders(view, frame) {
+  const ranked = frame.heldBy.toSorted(([, one], [, other]) => other - one);
+  byId("holders").replaceChildren(
+    ...ranked.map(([index, bytes]) => {
+      const share = `--share: ${(100 * bytes) / frame.held}%`;
+      return element(
+        "li",
+        { "data-keys": view.links[`t${index}`].join(" "), "data-name": `t${index}`, style: share },
+        element("span", {}, `${view.transducers[index][0]} `),
+        element("b", {}, formatBytes(bytes)),
+      );
+    }),
+  );
+  makeReachable(byId("holders"));
 }
 
 function drawChart(frames) {
@@ -127,29 +151,4 @@ function drawChart(frames) {
     element("span", { style: "color:var(--green)" }, "●"),
     " a result",
   );
-}
-
-function showTip(part, [label, role], frame) {
-  const index = Number(part.dataset.name.slice(1));
-  const lines = [role];
-  if (frame) {
-    const [, depth, top] = frame.stacks.find((stack) => stack[0] === index) ?? [index, 0, []];
-    const said = frame.annotations.filter(([source]) => source === index);
-    const bytes = frame.heldBy.find(([holder]) => holder === index)?.[1] ?? 0;
-    lines.push(
-      ...new Set(said.map(([, , node, value]) => `Says of ${node}: ${value}`)),
-      depth ? `Stack of ${count(depth)}: ${top.map((entry) => entry.join(" ")).join(", ")}` : "",
-      `Holds ${formatBytes(bytes)}.`,
-    );
-  }
-  const tip = byId("tip");
-  tip.replaceChildren(
-    element("b", {}, label),
-    ...lines.filter(Boolean).map((line) => element("p", {}, line)),
-  );
-  tip.hidden = false;
-  const box = part.getBoundingClientRect();
-  const fitsBelow = box.bottom + tip.offsetHeight + 16 < innerHeight;
-  tip.style.left = `${Math.max(Math.min(box.left, innerWidth - 26 * 14), 8)}px`;
-  tip.style.top = `${fitsBelow ? box.bottom + 8 : box.top - tip.offsetHeight - 8}px`;
 }

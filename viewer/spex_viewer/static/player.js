@@ -1,7 +1,6 @@
 // Moves through the frames of a run.
 
 const POOLED = ["annotations", "stacks", "conditions", "candidates", "heldBy"];
-const STAGES = ["query", "rewriting", "logical", "network", "run"];
 const IDLE_SPEEDUP = 5;
 
 let player = null;
@@ -19,7 +18,12 @@ class Player {
     });
     this.last = this.frames.length - 1;
     this.timer = null;
-    byId("notice").textContent = run.notice;
+    this.wantedResult = null;
+    this.isWhole = this.frames[0].number === 0 && !run.hasMore;
+    const advice = DATA.editor
+      ? "Stepping on, or Go, moves it."
+      : "--from, --at-result and --at-peak choose another.";
+    byId("notice").textContent = this.isWhole ? run.notice : `${run.notice} ${advice}`;
     byId("error").textContent = run.error ? `The run ends early: ${run.error}` : "";
     byId("slider").max = this.last;
     byId("candidates").dataset.empty = view.selectsNodes
@@ -30,25 +34,38 @@ class Player {
     this.document = new DocumentView(run, this.frames, (position) => this.jump(position));
   }
 
+  get frame() {
+    return this.frames[this.position];
+  }
+
   show(position) {
     this.position = position = Math.min(Math.max(position, 0), this.last);
     const frame = this.frames[position];
+    const focused = document.activeElement;
     const candidates = candidatesUntil(this.frames, position);
     this.network.show(frame);
     this.document.show(position, candidates);
     showConditions(frame);
     showCandidates(frame, position, candidates);
-    showResults(this.view.run, this.frames, position);
+    showResults(this.view.run, this.frames, position, this.wantedResult);
+    showHolders(this.view, frame);
     byId("sentence").replaceChildren(...withChips(frame.sentence));
-    byId("position").textContent =
-      `Token ${count(frame.number)} of ${count(this.frames[this.last].number)}`;
-    byId("position").href = `#token=${frame.number}`;
+    const { hasMore, totalResults } = this.view.run;
+    const all = hasMore ? "" : ` of ${count(this.frames[this.last].number)}`;
+    byId("position").textContent = `Token ${count(frame.number)}${all}`;
+    byId("position").href = linkTo(frame.number);
+    byId("position").dataset.goesTo = frame.number;
     byId("held").textContent = formatBytes(frame.held);
     byId("slider").value = position;
-    byId("first").disabled = byId("back").disabled = position === 0;
-    byId("forward").disabled = position === this.last;
-    byId("next-result").disabled = this.find(1, hasResult) === position;
+    byId("slider").setAttribute("aria-valuetext", `Token ${frame.number}`);
+    const goesOn = Boolean(DATA.editor) && hasMore;
+    const mayHaveResult = goesOn && resultsAfter(frame) !== totalResults;
+    setUsable("first", position > 0);
+    setUsable("back", position > 0 || (Boolean(DATA.editor) && frame.number > 0));
+    setUsable("forward", position < this.last || goesOn);
+    setUsable("next-result", this.find(1, hasResult) !== position || mayHaveResult);
     byId("tip").hidden = true;
+    if (!focused.isConnected) byId("position").focus({ preventScroll: true });
   }
 
   find(direction, isWanted) {
@@ -59,13 +76,9 @@ class Player {
   }
 
   jump(position) {
+    byId("message").textContent = "";
     this.show(position);
     this.pause();
-  }
-
-  goToToken(number) {
-    this.jump(number - this.frames[0].number);
-    goToStage("run");
   }
 
   play() {
@@ -83,8 +96,7 @@ class Player {
     clearTimeout(this.timer);
     this.timer = null;
     byId("play").textContent = "Play";
-    // A page inside a notebook has no address of its own.
-    if (location.protocol !== "about:") history.replaceState(null, "", byId("position").hash);
+    keepAddress();
   }
 
   toggle() {
@@ -93,83 +105,13 @@ class Player {
   }
 }
 
+// It opens at the token that the view was made for.
 function showView(view) {
-  player?.pause();
+  clearTimeout(player?.timer);
+  byId("play").textContent = "Play";
   showStages(view);
   player = new Player(view);
-  player.show(0);
+  const { goal, goalResult } = view.run;
+  player.wantedResult = goalResult;
+  player.show(goal === null ? 0 : goal - player.frames[0].number);
 }
-
-function followLink(hash) {
-  const [, number] = hash.match(/^#(?:token|step)=(\d+)$/) ?? [];
-  if (number) player.goToToken(Number(number));
-  else if (STAGES.includes(hash.slice(1))) goToStage(hash.slice(1));
-}
-
-const BUTTONS = {
-  first: () => player.jump(0),
-  back: () => player.jump(player.position - 1),
-  play: () => player.toggle(),
-  forward: () => player.jump(player.position + 1),
-  "next-result": () => player.jump(player.find(1, hasResult)),
-  "zoom-out": () => player.network.zoom(player.network.scale / 1.2),
-  "zoom-fit": () => player.network.zoom(player.network.wholeScale),
-  "zoom-in": () => player.network.zoom(player.network.scale * 1.2),
-};
-const RUN_KEYS = {
-  ArrowRight: BUTTONS.forward,
-  ArrowLeft: BUTTONS.back,
-  ShiftArrowRight: () => player.jump(player.find(1, isBusy)),
-  ShiftArrowLeft: () => player.jump(player.find(-1, isBusy)),
-  Home: BUTTONS.first,
-  End: () => player.jump(player.last),
-  " ": BUTTONS.play,
-  n: BUTTONS["next-result"],
-  p: () => player.jump(player.find(-1, hasResult)),
-};
-
-for (const [id, action] of Object.entries(BUTTONS)) byId(id).addEventListener("click", action);
-byId("slider").addEventListener("input", ({ target }) => player.jump(Number(target.value)));
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form, select"))
-    return;
-  const key =
-    event.key.length === 1
-      ? event.key.toLowerCase()
-      : `${event.shiftKey ? "Shift" : ""}${event.key}`;
-  if (key in RUN_KEYS) {
-    event.preventDefault();
-    RUN_KEYS[key]();
-    goToStage("run");
-  } else if (key === "t") toggleTheme();
-  else if (key === "?") byId("keys").togglePopover();
-  else if (STAGES[key - 1]) goToStage(STAGES[key - 1]);
-});
-
-// Firefox would click the focused button as well.
-document.addEventListener("keyup", (event) => {
-  if (event.key === " " && !event.target.closest("form, select")) event.preventDefault();
-});
-
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='#']");
-  if (!link) return;
-  event.preventDefault();
-  followLink(link.getAttribute("href"));
-});
-
-document.addEventListener("pointerover", ({ target }) => {
-  const part = target.closest(".node[data-name^='t']");
-  byId("tip").hidden = true;
-  if (!part) return;
-  const frame = part.closest("#run") ? player.frames[player.position] : null;
-  showTip(part, player.view.transducers[part.dataset.name.slice(1)], frame);
-});
-
-addEventListener("hashchange", () => followLink(location.hash));
-addEventListener("resize", () => player.network.fit());
-
-history.scrollRestoration = "manual";
-showView(DATA.view);
-followLink(location.protocol === "about:" ? "#run" : location.hash);
