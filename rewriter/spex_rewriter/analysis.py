@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .language import (
     ALL_FUNCTIONS,
     ARITHMETIC,
@@ -33,6 +35,7 @@ from .tree import operands, walk
 
 SCALAR_TYPES = ("string", "number", "boolean")
 _NODE_TYPES = ("node-set", "any")
+_MARKS = ("_later", "_no_path"), ("_later_at_root", "_no_path_at_root")
 _OF_OPERATOR = {
     **dict.fromkeys(SET_OPERATORS, "node-set"),
     **dict.fromkeys((*ARITHMETIC, "idiv"), "number"),
@@ -76,16 +79,22 @@ def is_plain(expr: Expr, *, at_root: bool = False, with_formulas: bool = False) 
 
     With `with_formulas`, its predicates may be any expression that needs no outer variable.
     """
-    pending = [(expr, at_root)]
+    pending: list[Any] = [(expr, at_root, None)]
     while pending:
-        node, is_at_root = pending.pop()
-        if not _is_plain_itself(node, is_at_root):
-            return False
-        for operand, shares_context in operands(node):
+        node, is_at_root, _ = link = pending.pop()
+        fits = _MARKS[is_at_root][with_formulas] not in vars(node)
+        fits = fits and _is_plain_itself(node, is_at_root)
+        for operand, shares_context in operands(node) if fits else ():
             if shares_context or not with_formulas:
-                pending.append((operand, is_at_root and shares_context))
+                pending.append((operand, is_at_root and shares_context, link))
             elif free_locals(operand):
-                return False
+                fits = False
+        if not fits:
+            # Callers go on to ask of the parts, which would be quadratic without these marks.
+            while link:
+                node, is_at_root, link = link
+                vars(node)[_MARKS[is_at_root][with_formulas]] = True
+            return False
     return True
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -110,7 +110,9 @@ class Sorter:
         columns = dict(
             zip(places, zip(*(each.constants for each in members), strict=True), strict=True)
         )
-        slots = probed_slots(template) & variety.keys()
+        uses = Counter(n.name for n in rewriter.walk(template) if isinstance(n, syntax.Variable))
+        # A rule may have copied a slot to where no look-up can take its place.
+        slots = {slot for slot in probed_slots(template) & variety.keys() if uses[slot] == 1}
         while slots:
             query = _bound_except(slots, template, {**planned._keywords["variables"], **values})
             lowering = SlotLowering(planned, columns)

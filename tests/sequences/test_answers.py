@@ -142,3 +142,8 @@ def test_so_it_is_in_a_predicate(engine):
 
 def test_a_long_chain_of_choices_compiles():
     assert len(spex.evaluate("//a[" + "if (z) then c else " * 90 + "b]", DOCUMENT)) == 3
+
+
+def test_a_long_chain_of_operators_runs_in_a_predicate():
+    chain = "xs:integer(@k)" + " + 1" * 1200
+    assert shown(spex.evaluate(f"//a[{chain} = 1202]", DOCUMENT)) == ["a2"]

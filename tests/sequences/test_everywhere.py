@@ -94,6 +94,12 @@ def test_sets(engine):
     }
 
 
+def test_a_set_whose_constant_is_used_twice():
+    form = "let $k := '{}' return //a[@k = $k][b = concat($k, '')]/@k"
+    found = spex.QuerySet({k: form.format(k) for k in "123"}).select(DOCUMENT)
+    assert [(name, each.value) for name, each in found] == [("1", "1")]
+
+
 def test_in_a_set_a_sequence_is_one_string_and_holds_if_it_has_items():
     queries = spex.QuerySet({"t": "//a/tokenize(@t)", "z": "//a/tokenize(@z)"})
     assert list(queries.filter(DOCUMENT)) == [["t"]]

@@ -81,7 +81,11 @@ def _compiled(use: str, text: str, *marks: str) -> tuple[Shape, Callable[[str], 
     def formula(cell: str) -> Scalar:
         slots = blank.copy()
         slots[ROOT] = read(cell)
-        return result(run(slots))
+        try:
+            return result(run(slots))
+        except RecursionError:  # Making room for every call would double the time of most.
+            with deep_recursion():
+                return result(run(slots))
 
     return compiler.root, formula
 
