@@ -7,6 +7,7 @@ from typing import Any, Literal
 from spex.tuples import NamedTuple
 
 CLEANUP_INTERVAL = 30  # seconds
+CHECKPOINT_INTERVAL = 10  # seconds, at least
 MAX_PARTIAL_MATCHES = 2000
 MAX_QUERY_DEPTH = 200
 PLAN_FORMATS = ("text", "json", "dot", "svg", "png", "pdf")

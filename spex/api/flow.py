@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from typing import Any, Literal, Self, TypeAlias, Unpack
 
 from spex.api.functions import split_options
@@ -51,6 +52,8 @@ class Flow:
         scheduling: "fifo", or "chain" to keep queues short in a burst.
         max_wait: The seconds that "chain" lets an operator wait.
         history: The directory for what streams keep. By default that ends with the flow.
+        checkpoint: The directory in which the flow is committed, so that the next one goes on.
+        checkpoint_every: The seconds between two commits; by default 10, or more for a large state.
         on_error: What a value that does not convert leads to: "error", "null" or "skip".
         cleanup_interval: The seconds that a busy join that has spilled may put off results.
         max_partial_matches: How many a pattern may have in one partition.
@@ -66,6 +69,8 @@ class Flow:
         scheduling: Literal["fifo", "chain"] = "fifo",
         max_wait: Length = MAX_WAIT,
         history: str | os.PathLike[str] | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_every: Length | None = None,
         on_error: Literal["error", "null", "skip"] = "error",
         cleanup_interval: Length = CLEANUP_INTERVAL,
         max_partial_matches: int = MAX_PARTIAL_MATCHES,
@@ -75,6 +80,10 @@ class Flow:
     ) -> None:
         if max_partial_matches < 1:
             raise ValueError(f"max_partial_matches must be at least 1, not {max_partial_matches}")
+        if checkpoint is not None and history is not None:
+            raise ValueError("checkpoint and history exclude each other")
+        if checkpoint is None and checkpoint_every is not None:
+            raise ValueError("checkpoint_every needs a checkpoint")
         language, engine, settings = split_options(options)
         seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
         interval = (
@@ -88,6 +97,16 @@ class Flow:
             ReadOptions(warn_in_python, settings, language, engine, checked_on_error(on_error)),
             None if history is None else os.fspath(history),
         )
+        if checkpoint is not None:
+            from spex.flow.checkpoints.committing import Checkpoints
+
+            graph, every = self._program.graph, None
+            if checkpoint_every is not None:
+                every = (
+                    builder.length_of("checkpoint_every", checkpoint_every, may_be_zero=True)
+                    / SECOND
+                )
+            graph.keeper = Checkpoints(graph, os.fspath(checkpoint), every)
         self._program.shedder.may_drop = shedding
         if replay is not None:
             self._program.replay = Replay(replay, context.clock)
@@ -226,7 +245,8 @@ class Flow:
         graph.stop()
         if not graph.is_calling_back:
             self.wait()
-            graph.close()
+            with closing(graph), graph.changing():
+                graph.keeper.stop()
 
     def explain(self) -> FlowExplanation:
         """The operators, queues and synopses as they are now, with their measures."""

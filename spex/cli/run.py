@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from glob import escape, glob
 
-from spex.cli import console
+from spex.cli import console, run_restarts
 from spex.cli.compiling import language_keywords
 from spex.cli.explaining import plan_output, refuse_plan_format
 from spex.cli.parser import Arguments, UsageError
@@ -16,15 +14,16 @@ from spex.cli.run_outputs import Destinations
 from spex.cli.run_route import PlainRoute, RoutedLines, plain_route
 from spex.cli.session import Session
 from spex.driver.settings import Settings
-from spex.errors import PlacedError, SourceError
+from spex.errors import PlacedError, SourceError, SpexError
 from spex.figures import add_statistics
 from spex.flow.clock import Clock
 from spex.flow.graph import Graph
 from spex.flow.operator import Context
+from spex.flow.operators.timeline import Timeline
 from spex.flow.program import Program
-from spex.flow.reading.feed import STANDARD_INPUT
 from spex.flow.reading.layout import ReadOptions
 from spex.flow.reading.replay import Replay
+from spex.flow.reading.sources import STANDARD_INPUT
 from spex.flow.schedulers import scheduler_named
 from spex.options import TABLE_FORMATS
 from spex.output import signals
@@ -36,11 +35,15 @@ def run(arguments: Arguments) -> int:
     if arguments.port is not None and not arguments.monitor:
         raise UsageError("--port is for --monitor")
     refuse_plan_format(arguments, ", ".join(TABLE_FORMATS))
+    run_restarts.check_options(arguments)
     script, settings = _read_script(arguments.script), settings_of(arguments)
     settings = settings.delivering(max_count=None)  # -m counts results, not the tuples read.
     program = _program(arguments, settings)
     if route := plain_route(script, arguments):
         return _run_route(route, arguments, settings, program)
+    checkpoints = (
+        run_restarts.keep_checkpoints(program, arguments) if arguments.checkpoint else None
+    )
     queries = program.execute(script, arguments.script)
     with _blaming("--output"):
         destinations = Destinations(arguments, program, queries)
@@ -55,14 +58,21 @@ def run(arguments: Arguments) -> int:
     if arguments.replay and not any(feed.is_live for feed in program.feeds):
         raise UsageError("--replay needs a stream that CREATE STREAM reads from a source")
     destinations.check()
-    _warn_of_temporary_history(program)
+    if checkpoints:
+        checkpoints.identity = run_restarts.identity(arguments, script, destinations.all)
+        checkpoints.outputs = destinations.all
+    elif arguments.history:
+        from spex.flow.restarting import refuse_gaps
+
+        refuse_gaps(program.graph.wiring.boxes)
+    else:
+        _warn_of_temporary_history(program)
     return _run_graph(program, script, destinations, arguments)
 
 
 def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empty: Program) -> int:
     for warning in route.query.warnings:
         console.report(warning)
-    _refuse_history(route.path, arguments.history)
     with Session(
         arguments,
         settings,
@@ -77,17 +87,22 @@ def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empt
 def _run_graph(
     program: Program, script: str, destinations: Destinations, arguments: Arguments
 ) -> int:
-    paths = [each.path for each in destinations.all]
-    for path in paths:
-        _refuse_history(path, arguments.history)
+    def report(error: SpexError) -> None:
+        if not destinations.have_enough:
+            session.report_failure(error)
+
+    for each in destinations.all:
+        run_restarts.refuse_stored(each.path, arguments)
     session = Session(
         arguments,
         program.options.settings,
-        paths=paths,
+        paths=[each.path for each in destinations.all if not each.is_in_parts],
         files=[feed.source for feed in program.feeds],
-        other_inputs=[arguments.script, *_history_files(arguments.history)],
+        other_inputs=[arguments.script, *run_restarts.stored_files(arguments)],
         holds_results=True,
     )
+    if arguments.history or arguments.checkpoint:
+        run_restarts.choose_files(arguments, destinations.all, session.outputs)
     with ExitStack() as stack, session:
         if arguments.monitor:
             from spex.cli.run_monitor import open_monitor
@@ -103,12 +118,20 @@ def _run_graph(
             )
         for each in destinations.all:
             each.open(session.outputs, arguments.raw_cells)
+        if arguments.history:
+            run_restarts.continue_files(destinations.all, session.outputs)
+        program.graph.on_failure = report
         program.graph.watchers.append(lambda: _watch(program, destinations, session))
         try:
             program.graph.run()
-        except (PlacedError, SourceError) as error:  # in the last document of a source
-            if not destinations.have_enough:
-                session.report_failure(error)
+        except (PlacedError, SourceError) as error:
+            report(error)
+        else:
+            for each in destinations.all:
+                each.close()
+            for box in program.graph.wiring.boxes:
+                if isinstance(box.operator, Timeline) and (verdict := box.operator.verdict()):
+                    report(SourceError(verdict))
     figures = _statistics(program) if arguments.stats else {}
     return session.finish(sum(each.results for each in destinations.all), figures, is_search=False)
 
@@ -119,6 +142,8 @@ def _watch(program: Program, destinations: Destinations, session: Session) -> No
         signals.check()
     except signals.Interrupted:
         program.graph.flush()  # so that every output has what one of them has
+        session.outputs.hold_signals()
+        program.graph.keeper.stop()
         raise
     watches = [feed.watch for feed in program.feeds]
     if all(each.is_open for each in watches):
@@ -130,17 +155,6 @@ def _watch(program: Program, destinations: Destinations, session: Session) -> No
         session.progress.update(slowest.name, size, slowest.fraction)
     if destinations.have_enough:
         program.graph.stop()
-
-
-def _history_files(history: str | None) -> list[str]:
-    return glob(os.path.join(escape(history), "*.sqlite*")) if history else []
-
-
-def _refuse_history(path: str, history: str | None) -> None:
-    """SQLite makes and removes files beside each database as it goes."""
-    folder, name = os.path.split(os.path.realpath(path))
-    if history and folder == os.path.realpath(history) and ".sqlite" in name.lower():
-        raise UsageError(f"--output {path} would overwrite the history in {history}")
 
 
 def _program(arguments: Arguments, settings: Settings) -> Program:
@@ -192,7 +206,7 @@ def _bind_the_rest(program: Program) -> None:
 
 def _warn_of_temporary_history(program: Program) -> None:
     for each in program.inputs_in_use():
-        if each.timing and each.timing.keep and not program.catalog.history:
+        if each.timing and each.timing.keep:
             console.report(
                 f"the history of {each.inlet.name} ends with this run; "
                 "--history DIRECTORY stores it for the next"

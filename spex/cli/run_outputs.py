@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spex import system
 from spex.cli import console
 from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
+from spex.flow.box import Box
 from spex.flow.columns import TABLE_TYPES, Type
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
-from spex.output.files import STANDARD_OUTPUT
+from spex.output.files import STANDARD_OUTPUT, is_replaced
 from spex.output.markup import as_lines
 from spex.output.outputs import Outputs, place_of
 from spex.output.rows import value_text
-from spex.output.writers import format_of
+from spex.output.writers import Writer, format_of
+
+if TYPE_CHECKING:
+    from spex.flow.checkpoints.committing import Output
+    from spex.output.committed import ParquetParts
 
 
 class Destination:
     """The results of one query. A routed stream has the format "xml"."""
 
+    sink: Box
+    is_in_parts = False  # whether it is a folder of Parquet
+
     def __init__(self, name: str, plan: Plan, path: str, format: str, most: int | None) -> None:
         self.name, self.plan, self.path, self.format = name, plan, path, format
         self._most = most
         self.results = 0
+        self._parts: ParquetParts | None = None
+        self._writer: Writer | ParquetParts
 
     @property
     def has_enough(self) -> bool:
@@ -39,7 +50,35 @@ class Destination:
             names = [column.name for column in columns] + ["_time", "_op"][:extra]
             types = [column.table_type for column in columns]
             types += [TABLE_TYPES[Type.TIMESTAMP], TABLE_TYPES[Type.TEXT]][:extra]
-            self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
+            if self.is_in_parts:
+                from spex.output.committed import ParquetParts
+
+                self._writer = self._parts = ParquetParts(self.path, names, types)
+            else:
+                self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
+
+    def close(self) -> None:
+        """Of a run that has ended well. `Outputs` ends all but a folder."""
+        if self._parts:
+            self._parts.close()
+
+    def commit_point(self) -> dict[str, Any]:
+        self._outputs.flush()
+        committed = self._committed()
+        return {"results": self.results, "file": committed and committed.commit_point()}
+
+    def resume(self, point: dict[str, Any]) -> None:
+        self.results = point["results"]
+        if (committed := self._committed()) and point["file"]:
+            committed.resume(point["file"])
+
+    def _committed(self) -> Output | None:
+        """None for a pipe, which takes nothing back."""
+        from spex.output.committed import CommittedFile
+
+        if self._parts:
+            return self._parts
+        return file if isinstance(file := self._outputs.file(self.path), CommittedFile) else None
 
     def deliver(self, batch: Batch) -> None:
         if self._most is not None:
@@ -122,5 +161,9 @@ class Destinations:
     def _add(self, name: str, relation: Relation, path: str, is_xml: bool = False) -> None:
         format = "xml" if is_xml else self._arguments.format or format_of(path) or "jsonl"
         plan = relation.to_stream("CHANGES")
-        self.all.append(Destination(name, plan, path, format, self._arguments.max_count))
-        self._program.subscribe(name, plan, self.all[-1].deliver)
+        self.all.append(new := Destination(name, plan, path, format, self._arguments.max_count))
+        new.sink = self._program.subscribe(name, plan, new.deliver)
+        if self._arguments.checkpoint and format == "parquet":
+            new.is_in_parts = is_replaced(path) or os.path.isdir(path)
+            if not new.is_in_parts:
+                raise UsageError(f"with --checkpoint, Parquet needs a folder: --output {name}=PATH")

@@ -42,6 +42,8 @@ def plain_route(script: str, arguments: Arguments) -> PlainRoute | None:
         arguments.explain
         or arguments.replay
         or arguments.monitor
+        or arguments.checkpoint
+        or arguments.history
         or arguments.max_count is not None
     ):
         return None

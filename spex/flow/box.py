@@ -53,6 +53,17 @@ class Box:
             for box in (queue.consumer for queue in self.outputs)
         )
 
+    @property
+    def has_ended(self) -> bool:
+        return min(self._frontiers) == END
+
+    def times(self) -> list[list[int]]:
+        """How far its inputs and its outputs have come, for a checkpoint."""
+        return [self._frontiers, self._horizons, self.promised, [self.operator.horizon]]
+
+    def set_times(self, times: list[list[int]]) -> None:
+        self._frontiers[:], self._horizons, self.promised, (self.operator.horizon,) = times
+
     def oldest(self) -> Queue | None:
         """The input whose first message came into the graph first."""
         filled = [queue for queue in self.inputs if queue.messages]
@@ -88,7 +99,7 @@ class Box:
 
     def _process(self, port: int, batch: Batch) -> Iterator[Batch | tuple[int, Batch]]:
         yield from self.operator.process(port, batch)
-        if min(self._frontiers) == END:
+        if self.has_ended:
             yield from self.operator.finish()
 
     def _resume(self, taken: int) -> None:
@@ -132,4 +143,14 @@ def upstream(boxes: Iterable[Box]) -> set[Box]:
         producers = {queue.producer for queue in stack.pop().inputs} - found
         found |= producers
         stack += producers
+    return found
+
+
+def downstream(box: Box) -> set[Box]:
+    """All that read it, however indirectly."""
+    stack, found = [box], set[Box]()
+    while stack:
+        consumers = {queue.consumer for queue in stack.pop().outputs} - found
+        found |= consumers
+        stack += consumers
     return found

@@ -6,17 +6,19 @@ import heapq
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import repeat
 
-from spex.errors import SpexError
+from spex.errors import PlacedError, SourceError, SpexError
 from spex.flow.batch import BATCH_ROWS, EMPTY
-from spex.flow.box import Box
+from spex.flow.box import Box, downstream
 from spex.flow.description import Description, describe
+from spex.flow.failing import is_stranded
 from spex.flow.inlet import Inlet
 from spex.flow.intake import TICK_SECONDS, Intake
+from spex.flow.keeper import Keeper
 from spex.flow.operator import Context, Operator
-from spex.flow.operators.sources import Source
+from spex.flow.operators.sources import Sink, Source
 from spex.flow.plan import Plan
 from spex.flow.queues import Message, Queue, capacity_for
 from spex.flow.schedulers import Fifo, GuestsLast, Scheduler
@@ -41,6 +43,9 @@ class Graph:
         # Told of an operator that has failed. If it says True, the run goes on without that one.
         self.rescue: Callable[[Box, Exception], bool] = lambda box, error: False
         self.check_guests: Callable[[], None] = lambda: None  # removes those too far behind
+        # Told of a source that has failed. With it, the queries on other sources go on.
+        self.on_failure: Callable[[SpexError], None] | None = None
+        self.keeper = Keeper()
         self.wiring = Wiring(context, capacity)
         self.intake = Intake(context.clock, capacity, min(batch_size, capacity))
         self._scheduler = GuestsLast(scheduler or Fifo())
@@ -50,7 +55,9 @@ class Graph:
         self._holder: int | None = None
         self._in_operator = self._is_prepared = False
         self._deferred: deque[Callable[[], object]] = deque()
-        self._has_new_boxes = False
+        self._has_new_boxes = self._has_begun = False
+        self._stranded: set[Box] = set()  # by sources that have failed
+        self._failures: list[BaseException] = []
         self.is_running = self.is_stopped = False
         self.lingers = False  # whether `run` waits for new sources when all have ended
 
@@ -127,6 +134,8 @@ class Graph:
                     if not self.intake.sources and not self.lingers:
                         self.stop()
                 self.context.clock.wait(self._wake, TICK_SECONDS)
+            with self.changing():
+                self.keeper.stop()
         finally:
             self.close()
 
@@ -150,9 +159,9 @@ class Graph:
                 watcher()
             self.check_guests()
             if failure := self.intake.failure():
-                self._settle()
-                self.abandon()
-                raise failure
+                self._lose_source(failure)
+            if self._stranded:
+                self._abandon_stranded()
             admitted = self.intake.admit(self.wiring.boxes)
             return self._run_one(self.wiring.boxes) or admitted or self._use_idle_time()
 
@@ -173,7 +182,36 @@ class Graph:
     def close(self) -> None:
         with self.changing():
             self.stop()
-            _close(self.wiring.boxes)
+            with closing(self.keeper):
+                _close(self.wiring.boxes)
+
+    def _lose_source(self, failure: BaseException) -> None:
+        self.settle()
+        may_go_on = self.keeper.survives_failure()
+        if not (may_go_on and self.on_failure and isinstance(failure, (PlacedError, SourceError))):
+            self.abandon()
+            raise failure
+        self._stranded.update(self.intake.take_failed(failure))
+        if failure not in self._failures:
+            self._failures.append(failure)
+            self._abandon_stranded()
+            self.on_failure(failure)
+
+    def _abandon_stranded(self) -> None:
+        """Takes out the queries that have answered all they can, and stops with the last."""
+        self.flush()
+        for box in self.wiring.boxes:
+            if not (box.is_guest or box in self._stranded) and is_stranded(box, self._stranded):
+                self._stranded.add(box)
+                box.perform(box.operator.abandon())
+                self.flush()
+        sinks = [b for b in self.wiring.boxes if isinstance(b.operator, Sink) and not b.is_guest]
+        if sinks and all(box.has_ended or box in self._stranded for box in sinks):
+            self._run_briefly(self.wiring.guests)
+            self.stop()
+        else:
+            for box in self._stranded.intersection(sinks):
+                _close(self.wiring.prune(box))
 
     def _run_one(self, boxes: Sequence[Box]) -> bool:
         ready = [box for box in boxes if box.is_open and box.can_run()]
@@ -213,10 +251,10 @@ class Graph:
             if self._has_new_boxes and self.is_running:
                 self._open_new_boxes()
             if not self._has_new_boxes:
-                self._settle()
+                self.settle()
             self._is_prepared = True
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
         """Answer what has arrived so far, so that it is the past for a query that comes now."""
         for box, inlet in list(self.intake.sources.items()):
             goal = box.measures.tuples_in + inlet.length
@@ -243,11 +281,16 @@ class Graph:
         for box in new:
             box.operator.is_order_needed = box.is_order_needed
             box.operator.is_cut_at_horizon = box.is_cut_at_horizon
+            if box.operator.permanent:
+                slides = (each.operator.slide for each in downstream(box) if not each.is_guest)
+                box.operator.shortest_slide = min(slides, default=END)
             box.operator.open()
             box.is_open = True
-        self._catch_up([queue for box in new for queue in box.inputs])
+        is_first, self._has_begun = not self._has_begun, True
+        if not (is_first and self.keeper.begin(new)):
+            self._catch_up([queue for box in new for queue in box.inputs])
         for box in new:
-            if isinstance(source := box.operator, Source):
+            if isinstance(source := box.operator, Source) and not box.has_ended:
                 self.intake.sources[box] = source.inlet
                 source.inlet.origin.start()
 

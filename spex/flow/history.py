@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from decimal import Decimal
+from typing import Any
 
 from spex import system
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Columns, Row, Type
-from spex.flow.times import BEGINNING
+from spex.flow.times import BEGINNING, END
 
-VERSION = 1
+VERSION = 2
 _APPLICATION = int.from_bytes(b"spex")
 _SCHEMA = f"""
     BEGIN;
@@ -24,12 +25,26 @@ _SCHEMA = f"""
     CREATE INDEX tuples_by_time ON tuples (time);
     CREATE TABLE held (time INTEGER NOT NULL, row TEXT NOT NULL);
     PRAGMA application_id = {_APPLICATION};
-    PRAGMA user_version = {VERSION};
+    PRAGMA user_version = 1;
+"""
+_FROM_1_TO_2 = """
+    BEGIN;
+    CREATE TABLE leap (time INTEGER NOT NULL, row TEXT NOT NULL);
+    CREATE TABLE forgotten (time INTEGER NOT NULL);
+    CREATE TABLE documents (name TEXT PRIMARY KEY, progress TEXT NOT NULL);
+    PRAGMA user_version = 2;
 """
 
 
 class History:
-    """`held` has the tuples that wait in the slack. With no path, the database is temporary."""
+    """With no path, the database is temporary.
+
+    `held` has the tuples that wait in the slack, `leap` the one that waits for the next, and
+    `documents` how far each file has been read.
+
+    Attributes:
+        forgotten: The time of the last tuple that is not replayed.
+    """
 
     def __init__(self, path: str | None, columns: Columns, keep: int) -> None:
         self._name = path or "the temporary history"
@@ -47,29 +62,69 @@ class History:
                 self._database.close()
                 raise
             latest, self.size = self._one("SELECT max(time), count(*) FROM tuples")
-        self.latest: int = BEGINNING if latest is None else latest
+            self.latest: int = BEGINNING if latest is None else latest
+            self.forgotten: int = max(self._one("SELECT time FROM forgotten")[0], self._expired())
 
-    def append(self, released: Batch, held: Batch) -> None:
+    def append(
+        self, released: Batch, held: Batch, leap: Batch, documents: Mapping[str, Any]
+    ) -> None:
         with self._explained(), self._database as database:
-            database.execute("DELETE FROM held")
-            database.executemany("INSERT INTO held VALUES (?, ?)", _encoded(held))
+            for table, batch in (("held", held), ("leap", leap)):
+                database.execute(f"DELETE FROM {table}")
+                database.executemany(f"INSERT INTO {table} VALUES (?, ?)", _encoded(batch))
+            rows = (tuple(map(json.dumps, each)) for each in documents.items())
+            database.executemany("REPLACE INTO documents VALUES (?, ?)", rows)
             if released:
                 database.executemany("INSERT INTO tuples VALUES (?, ?)", _encoded(released))
                 self.latest = released.times[-1]
+                self.forgotten = max(self.forgotten, self._expired())
+                database.execute("UPDATE forgotten SET time = ?", (self.forgotten,))
                 old = database.execute("DELETE FROM tuples WHERE time <= ?", self._limit())
                 self.size += len(released) - old.rowcount
 
-    def replay(self) -> Iterator[Batch]:
-        return self._read("SELECT * FROM tuples WHERE time > ? ORDER BY time, rowid", self._limit())
+    def replay(self, latest: int = BEGINNING) -> Iterator[Batch]:
+        """`latest` is the time of the stream, where that has gone beyond the history."""
+        query = "SELECT * FROM tuples WHERE time > ? ORDER BY time, rowid"
+        return self._read(query, self._limit(latest))
 
     def held(self) -> Batch:
         return Batch.joined(self._read("SELECT * FROM held ORDER BY rowid", ()))
 
+    def leap(self) -> Batch:
+        return Batch.joined(self._read("SELECT * FROM leap", ()))
+
+    def recent(self) -> Batch:
+        """The tuples that would not be late if they came again."""
+        last = self._read("SELECT * FROM tuples WHERE time = ?", (self.latest,))
+        return Batch.joined([*last, self.held(), self.leap()])
+
+    def has(self, time: int, row: Row) -> bool:
+        query = "SELECT 1 FROM tuples WHERE time = ? AND row = ?"
+        with self._explained():
+            found = self._database.execute(query, next(_encoded(Batch([time], [row]))))
+            return found.fetchone() is not None
+
+    def oldest(self) -> int:
+        """The time of the first tuple that is replayed or held, or `END`."""
+        with self._explained():
+            (first,) = self._one("SELECT min(time) FROM tuples")
+        return min([END if first is None else first, *self.held().times])
+
+    def documents(self) -> dict[str, Any]:
+        with self._explained():
+            rows = self._database.execute("SELECT * FROM documents").fetchall()
+        return {json.loads(name): json.loads(progress) for name, progress in rows}
+
     def close(self) -> None:
         self._database.close()
 
-    def _limit(self) -> tuple[int]:
-        return (max(self.latest - self._keep, BEGINNING),)
+    def _limit(self, latest: int = BEGINNING) -> tuple[int]:
+        return (max(max(self.latest, latest) - self._keep, BEGINNING),)
+
+    def _expired(self) -> int:
+        query = "SELECT max(time) FROM tuples WHERE time <= ?"
+        (time,) = self._database.execute(query, self._limit()).fetchone()
+        return BEGINNING if time is None else int(time)
 
     def _read(self, query: str, parameters: tuple[int, ...]) -> Iterator[Batch]:
         with self._explained():
@@ -93,7 +148,7 @@ class History:
             database.commit()
         if self._one("PRAGMA application_id") != (_APPLICATION,):
             raise SourceError(f"{self._name}: this database is no history of spex")
-        if (version := self._one("PRAGMA user_version")[0]) != VERSION:
+        if (version := self._one("PRAGMA user_version")[0]) not in (1, VERSION):
             raise SourceError(
                 f"{self._name}: this history has format {version}, but spex reads format {VERSION}"
             )
@@ -103,6 +158,16 @@ class History:
                 "move it away to start a new one"
             )
         database.execute("PRAGMA synchronous = NORMAL")  # enough to outlive the process
+        if version == 1:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Format 1 does not say what it has deleted, so all that KEEP would have counts as such."""
+        oldest, latest = self._one("SELECT min(time), max(time) FROM tuples")
+        forgotten = BEGINNING if latest is None else min(oldest - 1, latest - self._keep)
+        with self._database as database:
+            database.executescript(_FROM_1_TO_2)
+            database.execute("INSERT INTO forgotten VALUES (?)", (max(forgotten, BEGINNING),))
 
     def _one(self, query: str) -> Row:
         row: Row = self._database.execute(query).fetchone()

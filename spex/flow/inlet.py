@@ -15,6 +15,11 @@ _CAPACITY = 4 * BATCH_ROWS
 class Origin:
     """What fills some inlets, of which none can run ahead alone. This one waits for pushes."""
 
+    @property
+    def is_catching_up(self) -> bool:
+        """Whether it is silent only because it passes over what an earlier run has read."""
+        return False
+
     def start(self) -> None:
         """Called for each of its inlets."""
 
@@ -28,7 +33,7 @@ class Inlet:
     def __init__(self, name: str, capacity: int = _CAPACITY, detail: str = "") -> None:
         self.name, self.detail, self._capacity = name, detail, capacity
         self.origin = Origin()
-        self.length = 0
+        self.length = self.taken = 0
         self.is_closed = False
         self.failure: BaseException | None = None
         self._batches: deque[tuple[Batch, float]] = deque()
@@ -41,6 +46,11 @@ class Inlet:
         """When the tuple that has waited longest arrived."""
         with self._room:
             return self._batches[0][1] if self._batches else inf
+
+    @property
+    def is_drained(self) -> bool:
+        """Whether it has ended well, and all its tuples have been taken."""
+        return self.is_closed and not (self.length or self.failure)
 
     def connect(self, clock: Clock, wake: threading.Event) -> None:
         self._clock, self._wake = clock, wake
@@ -79,5 +89,6 @@ class Inlet:
                 parts.append(batch[:most])
                 count += len(parts[-1])
             self.length -= count
+            self.taken += count
             self._room.notify_all()
         return Batch.joined(parts), arrival

@@ -51,6 +51,8 @@ class Operator(Stateful):
     needs_order = True  # if not, a join before it need not sort what it gives late
     memory_share: ClassVar[int] = 0  # its claim on `max_memory`, if it can spill
     outputs = 1
+    awaits_all_inputs: ClassVar[bool] = True  # it answers nothing beyond its slowest input
+    slide = END  # the step between its instants, if it makes any of its own
 
     # The graph keeps these up to date.
     context: Context
@@ -58,9 +60,17 @@ class Operator(Stateful):
     read_outputs: Collection[int] = ()  # those that have a queue
     allowance = 0  # its part of `max_memory`
     is_order_needed = True  # by any operator after it
+    is_saved = False  # whether `save` may be called
     is_cut_at_horizon = False  # whether all operators after it ignore what it gives beyond that
+    shortest_slide = END  # of the operators after it; known to a permanent one
     horizon = END  # known when all inputs have ended
     arrival = 0.0  # when the batch in hand, or what caused it, came in, by the clock
+
+    @classmethod
+    def can_be_saved(cls) -> bool:
+        """Whether the class has said what its state is, if only that it has none."""
+        bases = cls.__mro__[: cls.__mro__.index(Operator)]
+        return cls.stateless or any({"saved", "save"} & vars(each).keys() for each in bases)
 
     def label(self) -> str:
         """The kind in one word, then the parameters."""

@@ -29,6 +29,10 @@ class Program:
         self.catalog = Catalog(options, history)
         self.feeds: list[Feed] = []
         self.shedder = Shedder(graph)
+        if history is not None:
+            from spex.flow.restarting import Histories
+
+            graph.keeper = Histories(self.feeds)
         self.replay: Replay | None = None  # for the sources that are bound from now on
 
     def execute(self, text: str, name: str | None = None) -> list[Relation]:
@@ -79,6 +83,7 @@ class Program:
         plan = on_one_clock(plan)
         with self.graph.changing():
             sink = self.graph.add(plan.then(Sink, name, deliver, object()))
+            sink.operator.needs_order = self.graph.keeper.needs_order
             if plan.kind is Gauge:
                 self.shedder.watch(name, plan, sink)
             return sink

@@ -8,14 +8,17 @@ from operator import sub
 
 from spex.flow.batch import EMPTY, Batch
 from spex.flow.kernels import is_sorted
+from spex.flow.state import Stateful
 from spex.flow.times import BEGINNING
 
 
-class Slack:
+class Slack(Stateful):
     """Holds `size` tuples, and gives up the oldest when another comes.
 
     So a tuple is late if more than `size` later ones came before it.
     """
+
+    saved = ("held", "floor")
 
     def __init__(self, size: int) -> None:
         self.size = size

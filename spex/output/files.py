@@ -6,7 +6,7 @@ Nothing is buffered. Results arrive in batches, so a buffer could only delay the
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from spex import system
@@ -27,7 +27,10 @@ class File:
 
     Attributes:
         is_wanted: False once its reader has left, as `head` does.
+        has_header: Whether it goes on from an earlier run that has written one.
     """
+
+    has_header = False
 
     def __init__(
         self, descriptor: int = 1, path: str = STANDARD_OUTPUT, compression: str | None = None
@@ -96,6 +99,8 @@ class File:
 class GrowingFile(File):
     """For input that may never end. The old content stays until the inputs are open."""
 
+    _kept = 0  # bytes of the old content that stay for good
+
     def __init__(self, path: str) -> None:
         self._is_new, self._has_begun = not os.path.exists(path), False
         super().__init__(system.open_descriptor(path, os.O_WRONLY | os.O_CREAT, 0o666), path)
@@ -106,9 +111,13 @@ class GrowingFile(File):
 
     def begin(self) -> None:
         if not self._has_begun:
-            with _explained(self.path):
-                os.ftruncate(self.descriptor, 0)
+            self._cut_back()
             self._has_begun = True
+
+    def _cut_back(self) -> None:
+        with explained(self.path):
+            os.ftruncate(self.descriptor, self._kept)
+            os.lseek(self.descriptor, self._kept, os.SEEK_SET)
 
     def write(self, data: bytes) -> None:
         self.begin()
@@ -158,7 +167,7 @@ class WholeFile(File):
         if self.descriptor != _RESTING:
             super().flush()
             descriptor, self.descriptor = self.descriptor, _RESTING
-            with _explained(self.path):
+            with explained(self.path):
                 os.close(descriptor)
 
     def ignores_case(self) -> bool:
@@ -168,17 +177,17 @@ class WholeFile(File):
 
     def wake(self) -> None:
         if self.descriptor == _RESTING:
-            with _explained(self.path):
+            with explained(self.path):
                 self.descriptor = system.open_descriptor(self.draft, os.O_WRONLY | os.O_APPEND)
 
     def complete(self) -> None:
         super().flush()
         if self._replaces:  # A crash must not leave an empty file in the place of a good one.
-            with _explained(self.path):
+            with explained(self.path):
                 system.sync(self.descriptor)
 
     def commit(self) -> None:
-        with _explained(self.path):
+        with explained(self.path):
             system.replace(self.draft, self._target)
         with suppress(OSError):
             os.unlink(partial_path(self.path))
@@ -216,7 +225,13 @@ def is_replaced(path: str) -> bool:
     return os.path.isfile(path) or not os.path.exists(path)
 
 
-def open_file(path: str, *, grows: bool, compression: str | None = None) -> File:
+def open_file(
+    path: str,
+    *,
+    grows: bool,
+    compression: str | None = None,
+    growing: Callable[[str], File] = GrowingFile,
+) -> File:
     """`compression` is that of a whole file whose name does not decide it."""
     if path == STANDARD_OUTPUT:
         return File()
@@ -224,10 +239,10 @@ def open_file(path: str, *, grows: bool, compression: str | None = None) -> File
         raise OutputError(f"an output needs the name of a file, not {path!r}")
     if path.lower().endswith(_ARCHIVES):
         raise OutputError(f"cannot write the archive {path}; use .gz, .bz2, .xz or .zst")
-    with _explained(path):
+    with explained(path):
         if not is_replaced(path):
             return File(system.open_descriptor(path, os.O_WRONLY | os.O_APPEND), path)
-        return GrowingFile(path) if grows else WholeFile(path, compression)
+        return growing(path) if grows else WholeFile(path, compression)
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
@@ -241,7 +256,7 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -35,6 +35,7 @@ class Outputs:
     Attributes:
         has_failed: Set it after an error that the run has survived.
         guarded_elsewhere: The cells that writers of other files have guarded.
+        growing: For a path, the kind of file that it is, whether or not the input ends.
         notes: What the user should know of files that were not written.
     """
 
@@ -49,6 +50,7 @@ class Outputs:
         self.has_failed = False
         self.guarded_elsewhere = 0
         self.notes: list[str] = []
+        self.growing: dict[str, Callable[[str], File]] = {}
 
     def __enter__(self) -> Self:
         self._signals = Signals(are_fatal=not self._needs_ending)
@@ -56,12 +58,20 @@ class Outputs:
             by_place: dict[str, File] = {}
             for path in self._paths:
                 if (place := place_of(path)) not in by_place:
-                    by_place[place] = open_file(path, grows=self._grows)
+                    by_place[place] = self._open(path)
                 self._files[path] = by_place[place]
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
         return self
+
+    def _open(self, path: str) -> File:
+        if path in self.growing:
+            return open_file(path, grows=True, growing=self.growing[path])
+        return open_file(path, grows=self._grows)
+
+    def file(self, path: str) -> File:
+        return self._files[path]
 
     def identities(self) -> frozenset[tuple[int, int]]:
         """The device and the inode of each regular file that the run writes, or replaces."""
@@ -93,10 +103,17 @@ class Outputs:
         from spex.output.writers import open_writer
 
         width = system.terminal_width(1) if path == STANDARD_OUTPUT else None
+        file = self._files[path]
         writer = open_writer(
-            format, names, types, lambda data: self.write(path, data), raw_cells=raw, width=width
+            format,
+            names,
+            types,
+            lambda data: self.write(path, data),
+            raw_cells=raw,
+            width=width,
+            has_header=lambda: file.has_header,
         )
-        self._writers.append((writer, self._files[path]))
+        self._writers.append((writer, file))
         return writer
 
     @property

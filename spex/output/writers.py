@@ -51,6 +51,7 @@ def open_writer(
     *,
     raw_cells: bool = False,
     width: int | None = None,
+    has_header: Callable[[], bool] = lambda: False,
 ) -> Writer:
     """`width` is that of the terminal, which the format "table" then keeps to."""
     if format == "parquet":
@@ -61,7 +62,7 @@ def open_writer(
         return _AlignedWriter(names, types, write, width)
     if format not in TABLE_FORMATS:
         raise ValueError(f"format must be one of {', '.join(TABLE_FORMATS)}, not {format!r}")
-    return _LineWriter(format, names, types, write, guard=not raw_cells)
+    return _LineWriter(format, names, types, write, not raw_cells, has_header)
 
 
 def _spelled(columns: Columns, types: Sequence[ColumnType | None]) -> Columns:
@@ -81,9 +82,10 @@ class _LineWriter:
         types: Sequence[ColumnType | None],
         write: Write,
         guard: bool,
+        has_header: Callable[[], bool],
     ) -> None:
         self._format, self._names, self._types = format, names, types
-        self._write, self._guard = write, guard
+        self._write, self._guard, self._has_header = write, guard, has_header
         self._needs_header = format != "jsonl" and bool(names)
         self.rows = self.guarded = 0
 
@@ -100,7 +102,7 @@ class _LineWriter:
         self._put(*batch.text(self._format, self._guard))
 
     def _put(self, lines: bytes, guarded: int) -> None:
-        if self._needs_header:
+        if self._needs_header and not self._has_header():
             self._needs_header = False
             self._put(
                 *format_rows([self._names], self._names, self._types, self._format, self._guard)

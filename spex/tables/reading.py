@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from spex.driver.job import Job, load_engine
 from spex.driver.loop import Driver, Listener, Workers
+from spex.driver.part import is_at_rest
 from spex.driver.settings import Settings
 from spex.driver.sink import Sink, Warn
 from spex.engine import Batch, Converted, Fault, FirstNumber, Pass, Unconverted
@@ -201,6 +202,11 @@ class TableRun:
 
     def feed(self, chunk: Chunk) -> Batches:
         return self._reader.checked(self._intake.feed(chunk))
+
+    def is_at_rest(self) -> bool:
+        """Between two top-level elements: whether a new pass would do as well from here on."""
+        is_free = not self._reader.driver.job.obstacle_to_splitting
+        return is_free and is_at_rest(self._intake.engine_pass)
 
     def close(self) -> Batches:
         return self._reader.checked(self._intake.close())

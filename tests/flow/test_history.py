@@ -1,10 +1,10 @@
-"""KEEP: late queries, later runs, and the stored format."""
+"""KEEP: late queries, and the stored format."""
 
 import json
 import signal
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import chdir, closing
 
 import pytest
 
@@ -60,10 +60,32 @@ def test_format_1_is_read(tmp_path):
     assert run.warnings[-1] == "s: 1 tuple came late"
 
 
+def test_format_1_becomes_format_2_with_all_its_tuples(tmp_path):
+    _store(tmp_path)
+    for pushed in ([], [("a", 5, 5)], []):
+        run = Simulation(SCRIPT, history=str(tmp_path))
+        run.push("s", *pushed)
+        run.end()
+    assert run.results == [[(1, 1), (2, 2), (4, 4), (5, 5)]]
+    with closing(sqlite3.connect(tmp_path / "s.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+def test_format_2_is_read(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "s.sqlite")) as database:
+        database.executescript(stored_text("history-2.sql"))
+    (tmp_path / "script").write_text(SCRIPT)
+    (tmp_path / "in.csv").write_text("k,v,ts\na,0,-20\na,1,1\n,2,2\na,4,4\na,9,2052-01-01\na,5,5\n")
+    with chdir(tmp_path):
+        outcome = command("run", "script", "--history", ".", "--input", "s=in.csv")
+    assert [json.loads(line)["v"] for line in outcome.out.splitlines()] == [1, 2, 4, 5]
+    assert outcome.err.endswith("s: 1 tuple leapt far ahead of the next, and did not count\n")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 2", "has format 2, but spex reads format 1"),
+        ("PRAGMA user_version = 3", "has format 3, but spex reads format 2"),
         ("PRAGMA application_id = 0", "no history of spex"),
         ("UPDATE layout SET columns = 'k TEXT'", r"has the columns \(k TEXT\)"),
     ],

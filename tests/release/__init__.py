@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+STORED = Path(__file__).with_name("stored")
+
 
 def stored_text(name):
-    return (Path(__file__).with_name("stored") / name).read_text()
+    return (STORED / name).read_text()

@@ -19,7 +19,13 @@ from spex.cli.options import (
     named_output,
     parse_positive,
 )
-from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES, PLAN_FORMATS, TABLE_FORMATS
+from spex.options import (
+    CHECKPOINT_INTERVAL,
+    CLEANUP_INTERVAL,
+    MAX_PARTIAL_MATCHES,
+    PLAN_FORMATS,
+    TABLE_FORMATS,
+)
 
 
 def _named(text: str) -> tuple[str, str]:
@@ -54,6 +60,17 @@ STREAMS = Group(
         RAW_CELLS,
         ON_ERROR,
         Option("history", "store what streams KEEP here, for later runs", values=("DIRECTORY",)),
+        Option(
+            "checkpoint",
+            "commit the run here, so that the same command goes on after a crash",
+            values=("DIRECTORY",),
+        ),
+        Option(
+            "checkpoint-every",
+            f"how often; by default {CHECKPOINT_INTERVAL}, or more if the state is large",
+            values=("SECONDS",),
+            convert=_seconds,
+        ),
         Option(
             "scheduling",
             "which operator runs next; chain keeps queues short in a burst",

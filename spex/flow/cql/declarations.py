@@ -136,6 +136,7 @@ def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timin
         raise text.error(name, f"{entry.column.name} is {entry.column.type}, not a TIMESTAMP")
     unit = 1 if entry.column.type in TIMES else SECOND
     timing = timing._replace(column=entry.position, unit=unit)
+    timing = timing._replace(takes_late="late" in options)
     if "slack" in options:
         timing = timing._replace(slack=count_of(text, options["slack"].children[0], 0))
     if "heartbeat" in options:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from spex.flow.batch import Batch
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.state import Pieces, restore_run, save_run
 from spex.flow.times import BEGINNING, END
 
 NEWEST_RESULTS = 20
@@ -17,6 +18,7 @@ class Source(Operator):
     """The tuples of an inlet, at their times of arrival."""
 
     permanent = True
+    saved = ()
 
     def __init__(self, inlet: Inlet) -> None:
         self.inlet = inlet
@@ -26,6 +28,9 @@ class Source(Operator):
 
     def process(self, port: int, batch: Batch) -> Results:
         return (batch,)
+
+    def right_from(self, start: int) -> int:
+        return start
 
     def close(self) -> None:
         self.inlet.close()
@@ -60,6 +65,13 @@ class Table(Operator):
     def backlog(self) -> Sequence[Batch]:
         return self._batches
 
+    def save(self) -> Pieces:
+        return save_run(self._batches)
+
+    def restore(self, pieces: Pieces) -> None:
+        self._batches = list(restore_run(pieces))
+        self._size = sum(map(len, self._batches))
+
     def synopses(self) -> Sequence[Synopsis]:
         return (Synopsis("the rows of the table", self._size),)
 
@@ -68,6 +80,8 @@ class Sink(Operator):
     """The end of a query. `identity` keeps it apart from an equal one."""
 
     needs_order = False
+    saved = ()
+    not_before = BEGINNING  # Earlier results lack tuples that a history has forgotten.
 
     def __init__(self, name: str, deliver: Callable[[Batch], None], identity: object) -> None:
         self.name = name
@@ -78,7 +92,12 @@ class Sink(Operator):
         return f"output {self.name}"
 
     def process(self, port: int, batch: Batch) -> Results:
+        if batch and self.not_before > BEGINNING and min(batch.times) < self.not_before:
+            batch = batch.where([time >= self.not_before for time in batch.times])
         if batch:
             self._deliver(batch)
             self.newest.append(batch[-NEWEST_RESULTS:])
         return ()
+
+    def right_from(self, start: int) -> int:
+        return start

@@ -2,32 +2,47 @@
 
 from __future__ import annotations
 
-import io
-import os
-import stat
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from spex.driver.events import Events
 from spex.driver.near_names import missing_names
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Column
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.reading.layout import Layout, ReadOptions
+from spex.flow.reading.recognition import (
+    RECORDS,
+    Fate,
+    checksum_of,
+    fates_of_documents,
+    fates_of_records,
+)
 from spex.flow.reading.skipping import Skipping
+from spex.flow.reading.sources import (
+    for_lister,
+    is_followed,
+    is_opened,
+    is_plain,
+    is_record,
+    is_stored,
+    is_url,
+    looked_ahead,
+    rotations,
+)
+from spex.flow.reading.trail import Entry, Trail
 from spex.flow.reading.watch import Unwanted, Watch
 from spex.source.chunks import STALL_SECONDS
 from spex.source.document import Document
-from spex.source.listing import STANDARD_INPUT as STANDARD_INPUT_SOURCE
 from spex.source.listing import Documents
 from spex.tables.plan import compile_tables
 from spex.tables.reading import TableReader, table_job
 
-STANDARD_INPUT = "-"
 _Batches = Generator[tuple[int, Batch], None, None]  # each with the number of its inlet
 
 
@@ -51,6 +66,7 @@ class Feed(Origin):
         self._layouts: list[Layout] = []
         self.options = options
         self.watch = Watch(options, self.inlets)
+        self.trail = Trail(self.inlets)
         self._thread: threading.Thread | None = None
 
     @property
@@ -60,21 +76,27 @@ class Feed(Origin):
     @property
     def is_live(self) -> bool:
         """Whether it goes on while it is not read, as a file or a list does not."""
-        source = self.source
-        if isinstance(source, (bytes, bytearray, memoryview, list, tuple)):
+        if isinstance(self.source, (bytes, bytearray, memoryview, list, tuple)):
             return False
-        if self.options.settings.follow or (isinstance(source, str) and "://" in source[:12]):
-            return True
-        try:
-            file = source.fileno() if hasattr(source, "fileno") else source
-            mode = os.stat(0 if source == STANDARD_INPUT else file).st_mode
-        except (OSError, TypeError, ValueError):
-            return not isinstance(source, (str, os.PathLike, io.BytesIO, io.StringIO))
-        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+        return self.options.settings.follow or is_url(self.source) or not is_stored(self.source)
 
     @property
     def can_skip(self) -> bool:
-        return not isinstance(self.source, Iterable) or _is_opened(self.source)
+        """Not where a later run finds its place by counting tuples."""
+        is_read = not isinstance(self.source, Iterable) or is_opened(self.source)
+        return is_read and not self.trail.is_kept
+
+    @property
+    def is_catching_up(self) -> bool:
+        return self.trail.is_catching_up
+
+    def fates(self, earlier: Sequence[Mapping[str, Entry]]) -> dict[str, list[Fate | None]]:
+        """Of the documents that a stored source has now, by each account of earlier runs."""
+        source = self.source
+        if isinstance(source, (list, tuple)) and (not source or is_record(source[0])):
+            return fates_of_records(source, earlier)
+        with looked_ahead(source, self.options.settings) as documents:
+            return fates_of_documents(documents, earlier)
 
     def skip(self, number: int, share: float) -> None:
         """Leave out that share of an inlet's records, before their columns are built."""
@@ -115,6 +137,7 @@ class Feed(Origin):
         try:
             with suppress(Unwanted), closing(self._read()) as batches:
                 for number, batch in batches:
+                    batch = self.trail.fresh(number, batch)
                     read, _, seconds = self.tallies[number]
                     before, used = used, time.thread_time()
                     seconds += used - (used if before is None else before)
@@ -128,13 +151,13 @@ class Feed(Origin):
 
     def _read(self) -> _Batches:
         source = self.source
-        if isinstance(source, Iterable) and not _is_opened(source):
+        if isinstance(source, Iterable) and not is_opened(source):
             items = iter(source)
             if (first := next(items, None)) is None:
                 return
             size = BATCH_ROWS if isinstance(source, (list, tuple)) else 1  # others may stall
             source = chain([first], items)
-            if isinstance(first, (Mapping, tuple, list)):
+            if is_record(first):
                 self.watch.is_open = True
                 yield from self._values(source, size)
                 return
@@ -142,10 +165,8 @@ class Feed(Origin):
         if any(is_xml) and not all(is_xml):
             names = " and ".join(inlet.name for inlet in self.inlets)
             raise SourceError(f"{names} have one source, but only some of them read XML")
-        is_xml_source = all(is_xml) and not _is_plain(source)
-        if isinstance(source, str) and source == STANDARD_INPUT:
-            source = STANDARD_INPUT_SOURCE
-        yield from (self._xml if is_xml_source else self._plain)(self.paced(source))
+        is_xml_source = all(is_xml) and not is_plain(source)
+        yield from (self._xml if is_xml_source else self._plain)(for_lister(source))
         self.watch.finish()
 
     def _xml(self, source: Any) -> _Batches:
@@ -154,21 +175,27 @@ class Feed(Origin):
         for warning in plan.warnings:
             options.warn(warning)
         settings = options.settings._replace(collects_names=True)
-        if not options.workers:
+        if options.workers:
+            source = self.paced(source)
+        else:
             # Opening can block past the end of the run, and no native object may be left here then.
-            source = _after_opening(settings.lister(options.warn).documents(source))
+            source = _after_opening(self._documents(source, by_rotation=self.trail.is_kept))
         job = table_job(plan, options.engine, settings, options.on_error, options.warn)
         self.xml = reader = TableReader(job, self.watch, options.workers)
-        has_records = False
+        driver, has_records = reader.driver, False
+        if self.trail.is_kept:
+            records = driver.deliver(self._with_cuts(source, reader))
+        else:
+            records = driver.run(source)
         try:
-            with closing(reader.checked(reader.driver.run(source))) as batches:
+            with closing(reader.checked(records)) as batches:
                 for batch in batches:
                     has_records, own = True, self._layouts[batch.table].columns
                     columns = list(map(Column.held, own, batch.columns(raw_time=True)))
                     yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
             reader.finish()
-        if self.watch.has_failed:
+        if self.watch.has_failed or self.trail.earlier:
             return
         is_routed = any(inlet.detail for inlet in self.inlets)  # A route may well pick nothing.
         if not (has_records or is_routed or any(reader.unconverted + reader.shed_records)):
@@ -180,15 +207,30 @@ class Feed(Origin):
             ):
                 options.warn(f"{self.inlets[0].name}: {typo}")
 
+    def _with_cuts(self, documents: Documents, reader: TableReader) -> Events:
+        from spex.flow.reading.cuts import read_marking
+
+        is_rotated = is_followed(self.source, self.options.settings)
+        with closing(documents):
+            visits = self.trail.through(documents, self.watch, is_rotated)
+            yield from read_marking(visits, self.trail.earlier.values(), reader)
+
+    def _documents(self, source: Any, by_rotation: bool) -> Documents:
+        settings, warn = self.options.settings, self.options.warn
+        if by_rotation and is_followed(source, settings):
+            source = rotations(source, settings, warn)
+        return settings.lister(warn).documents(self.paced(source))
+
     def _plain(self, source: Any) -> _Batches:
         from spex.flow.reading.plain import read_plain
 
         options = self.options
-        with closing(options.settings.lister(options.warn).documents(source)) as documents:
-            for document in documents:
+        is_rotated = is_followed(source, options.settings)
+        with closing(self._documents(source, by_rotation=True)) as documents:
+            for document, visit in self.trail.through(documents, self.watch, is_rotated):
                 self.watch.follow(document)
                 try:
-                    yield from read_plain(document, self._layouts, options, self._skippings)
+                    yield from read_plain(document, visit, self._layouts, options, self._skippings)
                 except SourceError as error:
                     self.watch.fail(error)
 
@@ -199,7 +241,11 @@ class Feed(Origin):
             ValueReader(inlet.name, layout, self.options)
             for inlet, layout in zip(self.inlets, self._layouts, strict=True)
         ]
+        visit, length, checksum = self.trail.visit(RECORDS), 0, 0
         while some := list(islice(items, size)):
+            if self.trail.is_kept:
+                length, checksum = length + len(some), checksum_of(some, checksum)
+                visit.read = max(visit.read, (length, checksum))
             for number, reader in enumerate(readers):
                 yield from ((number, batch) for batch in reader.read_objects(some))
         for reader in readers:
@@ -213,16 +259,3 @@ def _after_opening(documents: Documents) -> Documents:
             yield from documents
 
     return all_from(next(documents))
-
-
-def _is_opened(source: object) -> bool:
-    return isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(source, "read")
-
-
-def _is_plain(source: object) -> bool:
-    """Whether its name says so. Then one script serves for XML and for an export of it."""
-    if not isinstance(source, (str, os.PathLike)):
-        return False
-    return not {"csv", "tsv", "jsonl", "ndjson"}.isdisjoint(
-        os.path.basename(source).lower().split(".")[1:][-2:]
-    ) and not os.fspath(source).lower().endswith(".xml")

@@ -12,9 +12,12 @@ from spex.flow.columns import TIMES, Column, Row, Type
 from spex.flow.reading.conversion import Conversion, spelled
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.skipping import Skipping
+from spex.output.column_types import ColumnType
 from spex.output.faults import why_not
 
 _SHOWN_CHARACTERS = 80
+
+Batches = Iterator[tuple[int, Batch]]  # each with the number of its inlet
 
 
 class ValueReader:
@@ -25,11 +28,21 @@ class ValueReader:
     ) -> None:
         self._skipping = skipping
         self._source, self._layout, self._options = source, layout, options
-        self._conversions = list(map(Conversion, layout.types))
+        self._conversions = list(map(self._conversion_of, layout.types))
         self._records = self._faults = 0
         self._first_fault = ""
         self._never_seen = set(range(len(layout.columns)))
         self._fields: dict[tuple[str, ...], list[str | None]] = {}
+
+    @property
+    def formats(self) -> list[str]:
+        """Of the columns, as their first plain numbers have decided."""
+        return [each.decided.format for each in self._conversions]
+
+    @formats.setter
+    def formats(self, formats: Sequence[str]) -> None:
+        for conversion, format in zip(self._conversions, formats, strict=True):
+            conversion.decided = conversion.decided.with_format(format)
 
     def fields_among(self, names: Sequence[str]) -> list[str | None]:
         """For each column, the name that it reads: its path or its own name, in any case."""
@@ -79,6 +92,9 @@ class ValueReader:
     def _names(self) -> list[str]:
         return [column.name for column in self._layout.columns]
 
+    def _conversion_of(self, type_: ColumnType) -> Conversion:
+        return Conversion(type_)
+
     def _picked(self, item: Any) -> Sequence[Any]:
         if isinstance(item, (dict, Mapping)):
             if (fields := self._fields.get(names := tuple(item))) is None:
@@ -121,13 +137,16 @@ class ValueReader:
     def _error(
         self, column: Column, conversion: Conversion, value: Any, line: int | None
     ) -> ConversionError:
-        reason = f"{_shown(value)} is no {column.type}"
-        if column.type in (*TIMES, Type.DECIMAL):
-            reason = why_not(spelled(value), conversion.declared, conversion.decided)
+        reason = self._reason(column, conversion, value)
         record = "" if line else f"record {self._records}, "
         error = ConversionError(f"{record}column {column.name}: {reason}", line)
         error.source = self._source
         return error
+
+    def _reason(self, column: Column, conversion: Conversion, value: Any) -> str:
+        if column.type in (*TIMES, Type.DECIMAL):
+            return why_not(spelled(value), conversion.declared, conversion.decided)
+        return f"{_shown(value)} is no {column.type}"
 
 
 def _shown(value: object) -> str:

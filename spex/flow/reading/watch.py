@@ -20,9 +20,10 @@ class Unwanted(Exception):
 
 
 class Watch(Listener):
-    """A bad last document ends the flow, which then closes no window: the rest of it is missing.
+    """A bad last document fails its source, whose windows stay open: the rest is missing.
 
     Attributes:
+        failure: Of the document in hand. It is reported once another follows.
         size: How many bytes were read.
         fraction: Of the document in hand, which has that `name`.
     """
@@ -30,15 +31,19 @@ class Watch(Listener):
     def __init__(self, options: ReadOptions, inlets: Sequence[Inlet]) -> None:
         super().__init__(lambda message: options.warn(message.partition(_ADVICE_ON_LISTS)[0]))
         self._on_failure, self._inlets = options.on_failure, inlets
-        self._failure: SpexError | None = None
+        self.failure: SpexError | None = None
         self.is_open = self.has_failed = False
         self.name: str | None = None
         self.size = 0
         self.fraction: float | None = None
 
     def open(self, name: str | None) -> None:
-        self.name, failure, self._failure = name, self._failure, None
-        if failure and self._on_failure:
+        self.name, failure, self.failure = name, self.failure, None
+        if failure:
+            self.report(failure)
+
+    def report(self, failure: SpexError) -> None:
+        if self._on_failure:
             self._on_failure(failure)
 
     def pause(self, pause: Pause) -> None:
@@ -48,10 +53,10 @@ class Watch(Listener):
     def fail(self, error: SpexError) -> None:
         if self._on_failure is None:
             raise error
-        self._failure, self.has_failed = error, True
+        self.failure, self.has_failed = error, True
 
     def finish(self) -> None:
-        failure, self._failure = self._failure, None
+        failure, self.failure = self.failure, None
         if failure:
             raise failure
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 from spex import engine
 from spex.driver.loop import Listener
@@ -10,7 +11,10 @@ from spex.driver.settings import Settings
 from spex.flow.batch import Batch
 from spex.flow.columns import Column, Columns
 from spex.flow.operator import Operator, Results
+from spex.flow.reading.cuts import decide_formats, formats_of
 from spex.flow.reading.layout import ReadOptions
+from spex.flow.spilling.spool import Spool
+from spex.flow.state import Pieces, restore_run, save_run
 from spex.flow.times import BEGINNING, END, SECOND
 from spex.options import OUR_OWN_XML, Delivery
 from spex.tables.plan import Table, compile_tables
@@ -21,6 +25,7 @@ class Number(Operator):
     """Gives each tuple its place in the stream as its time."""
 
     _next_time = 0
+    saved = ("_next_time",)
 
     def label(self) -> str:
         return "number"
@@ -43,9 +48,13 @@ class Merge(Number):
     """Passes on what any input gives, at once. Its times are those of arrival here."""
 
     _next_time = BEGINNING
+    awaits_all_inputs = False
 
     def label(self) -> str:
         return "merge by arrival"
+
+    def right_from(self, start: int) -> int:
+        return start
 
     def _stamped(self, batch: Batch) -> Batch:
         self._next_time = max(self._next_time, round(self.context.clock.now() * SECOND))
@@ -63,13 +72,18 @@ class Rereading:
 
 
 class Reread(Merge):
-    """Parses the elements of a routed stream again. Each table is an output."""
+    """Parses the elements of a routed stream again. Each table is an output.
+
+    A pass cannot be saved. So it keeps the elements since its pass was last at rest, and a later
+    run parses those again. Only a path from one element to another makes them more than none.
+    """
 
     def __init__(self, rereading: Rereading) -> None:
         rereading.is_in_use = True
         self._rereading = rereading
         self.outputs = len(rereading.tables)
         self._run: TableRun | None = None
+        self._since_rest: Spool[str] | None = None
 
     def label(self) -> str:
         records = ", ".join(table.record for table in self._rereading.tables)
@@ -86,8 +100,32 @@ class Reread(Merge):
     def process(self, port: int, batch: Batch) -> Results:
         if not batch:
             return (self._stamped(batch),)
-        self._run = self._run or self._reader.start()
-        return self._results(self._run.feed("".join(batch.column(0)).encode()))
+        return self._results(self._parse("".join(batch.column(0))))
+
+    def save(self) -> Pieces:
+        yield from super().save()
+        yield formats_of(self._reader)
+        yield from save_run(self._since_rest or ())
+
+    def restore(self, pieces: Pieces) -> None:
+        super().restore(pieces)
+        decide_formats(self._reader, next(pieces))
+        for elements in restore_run(pieces):
+            deque(self._parse(elements), maxlen=0)  # The earlier run has given these rows.
+
+    def close(self) -> None:
+        if self._since_rest:
+            self._since_rest.close()
+        self._since_rest = None
+
+    def _parse(self, elements: str) -> Iterator[engine.Batch]:
+        self._run = run = self._run or self._reader.start()
+        yield from run.feed(elements.encode())
+        if self.is_saved and run.is_at_rest():
+            self.close()
+        elif self.is_saved:
+            self._since_rest = self._since_rest or Spool()
+            self._since_rest.append(elements)
 
     def finish(self) -> Results:
         yield from self._results(self._run.close() if self._run else ())

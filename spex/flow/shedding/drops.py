@@ -23,6 +23,7 @@ Witness = Callable[[int, int, int], None]
 
 class Drop(Operator):
     kind: ClassVar[str]
+    saved = ()  # The shedder of a later run puts in its own.
 
     def __init__(self, witness: Witness) -> None:
         self.share = 0.0

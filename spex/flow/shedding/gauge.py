@@ -42,6 +42,8 @@ def rated(relation: Relation, quality: Quality) -> Relation:
 class Gauge(Operator):
     """Adds up what results are worth, and marks or withholds those that a drop has changed."""
 
+    saved = ("worth", "approximate", "withheld", "_spoiled")
+
     def __init__(self, quality: Quality, windows: Windows | None, marks: bool) -> None:
         self.quality, self.windows, self._marks = quality, windows, marks
         self.needs_order = marks or quality.whole_windows
@@ -84,6 +86,9 @@ class Gauge(Operator):
         self.approximate += sum(flags)
         rows = [(*row, flag) for row, flag in zip(batch.rows, flags, strict=True)]
         return Batch(batch.times, rows, batch.signs)
+
+    def right_from(self, start: int) -> int:
+        return start
 
     def close(self) -> None:
         self.on_close()

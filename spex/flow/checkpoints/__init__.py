@@ -1,0 +1,1 @@
+"""Committing a whole graph, so that a later run goes on exactly where it was."""

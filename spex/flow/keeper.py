@@ -1,0 +1,27 @@
+"""What carries a graph from one run to the next. This one carries nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from spex.flow.box import Box
+
+
+class Keeper:
+    """Each is called by the thread that drives the graph, between two steps."""
+
+    needs_order = False  # whether results must come in the same order in each run
+
+    def begin(self, boxes: Sequence[Box]) -> bool:
+        """The first boxes are open, and no source is. True if it has put them where they were."""
+        return False
+
+    def survives_failure(self) -> bool:
+        """A source has failed. Whether the queries on other sources may go on."""
+        return True
+
+    def stop(self) -> None:
+        """The run is over or interrupted, and no operator has failed."""
+
+    def close(self) -> None:
+        """However the run has ended."""

@@ -1,0 +1,66 @@
+"""A time that lies far ahead may be a typing error, which would make all later tuples late."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import sub
+
+from spex.flow.batch import EMPTY, Batch
+from spex.flow.state import Stateful
+from spex.flow.times import BEGINNING, UNITS
+
+YEAR = 366 * UNITS["DAY"]
+MOST_WINDOWS = 10_000
+
+
+class Leaps(Stateful):
+    """A tuple that leaps more than `limit` waits, and the next one tells whether it counts."""
+
+    saved = ("waiting", "highest")
+
+    def __init__(self) -> None:
+        self.limit = YEAR
+        self.waiting = EMPTY
+        self.highest = BEGINNING  # of the times that count
+
+    def judge(self, batch: Batch) -> Iterator[tuple[Batch, bool]]:
+        """Runs of tuples that count, and single ones that do not."""
+        if not batch:
+            return
+        times, start = batch.times, 0
+        if self.highest == BEGINNING:
+            self.highest = times[0]
+        if not self.waiting and self._has_no_leap(batch):
+            yield batch, True
+            return
+        for index, time in enumerate(times):
+            if self.waiting:
+                ahead = time - self.highest
+                if ahead <= self.limit and ahead < self.waiting.times[0] - time:
+                    stray, self.waiting = self.waiting, EMPTY
+                    yield stray, False
+                else:
+                    yield self.release(), True
+            if time - self.highest > self.limit:
+                yield batch[start:index], True
+                self.waiting, start = batch[index : index + 1], index + 1
+            else:
+                self.highest = max(self.highest, time)
+        yield batch[start:], True
+
+    def release(self) -> Batch:
+        """The tuple that waits, if there is one, now counts."""
+        leap, self.waiting = self.waiting, EMPTY
+        self.highest = max([self.highest, *leap.times])
+        return leap
+
+    def _has_no_leap(self, batch: Batch) -> bool:
+        """If so, `highest` moves on."""
+        times = batch.times
+        highest = max(times)
+        if highest - self.highest > self.limit:
+            steps = map(sub, times, [self.highest, *times])
+            if max(steps) > self.limit:
+                return False
+        self.highest = max(self.highest, highest)
+        return True

@@ -1,0 +1,14 @@
+PRAGMA application_id = 1936745848; PRAGMA user_version = 2;
+CREATE TABLE layout (columns TEXT NOT NULL);
+CREATE TABLE tuples (time INTEGER NOT NULL, row TEXT NOT NULL);
+CREATE INDEX tuples_by_time ON tuples (time);
+CREATE TABLE held (time INTEGER NOT NULL, row TEXT NOT NULL);
+INSERT INTO layout VALUES ('k TEXT, v INTEGER, ts TIMESTAMP');
+INSERT INTO tuples VALUES (1000000, '["a", 1, 1000000]'), (2000000, '[null, 2, 2000000]');
+INSERT INTO held VALUES (4000000, '["a", 4, 4000000]');
+CREATE TABLE leap (time INTEGER NOT NULL, row TEXT NOT NULL);
+CREATE TABLE forgotten (time INTEGER NOT NULL);
+CREATE TABLE documents (name TEXT PRIMARY KEY, progress TEXT NOT NULL);
+INSERT INTO leap VALUES (2587680000000000, '["a", 9, 2587680000000000]');
+INSERT INTO forgotten VALUES (-20000000);
+INSERT INTO documents VALUES ('"in.csv"', '{"stamp": null, "length": 47, "checksum": 2494549268, "taken": 5, "is_finished": false}');
