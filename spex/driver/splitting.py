@@ -165,7 +165,7 @@ class Splitting:
         return cut and cut._replace(place=Place(*lead.engine_pass.place()))
 
     def _known_from_lead(self) -> Stride | None:
-        """Without skimming, if the lead is still in the known root and its offsets are positions."""
+        """Without skimming, if the lead is in the known root and its offsets are positions."""
         lead, known = self._lead, self._known
         offsets, kept = lead.engine_pass.open_elements(), lead.kept_ancestors()
         if not kept or len(offsets) > MOST_ANCESTORS:
