@@ -1,6 +1,7 @@
 """Replays, and drops at the source. Where the clock is real, no test depends on being quick."""
 
 import json
+import re
 import time
 import warnings
 from collections import Counter
@@ -155,4 +156,5 @@ def test_the_command_counts_its_drops(tmp_path):
     assert 0 < shedding["dropped"] == 20_000 - len(out.splitlines())
     assert [drop["place"] for drop in shedding["drops"]] == ["at source s"]
     assert messages[0] == "spex: overload: starting a random drop at source s"
-    assert f"tuples dropped: {shedding['dropped']:,} by" in messages[-1]
+    reported = re.findall(r"tuples dropped: ([\d,]+) by", err)  # once for each overload
+    assert sum(int(count.replace(",", "")) for count in reported) == shedding["dropped"]
