@@ -59,6 +59,9 @@ class Batch(Protocol):
 
     def columns(self, raw_time: bool = False) -> list[list[Any]]: ...
 
+    def compact_columns(self) -> Sequence[Sequence[Any]]:
+        """With raw times. A column of numbers may be an `array`."""
+
     def dicts(self) -> list[dict[str, Any]]: ...
 
     def offsets(self) -> list[int]:

@@ -51,8 +51,12 @@ def _dispatch(words: Sequence[str] | None) -> int:
     if words is None:
         gc.freeze()
         gc.enable()
+        if command.name == "run":  # Its state is millions of rows, which are never in a cycle.
+            gc.set_threshold(100_000, 100, 100)
     arguments.owns_process = words is None
     status: int = module.run(arguments)
-    if words is None and command.name == "query" and arguments.scheduler is None:
-        os._exit(status)  # Nothing is buffered or open, and taking Python down takes 3 ms.
+    is_local_query = command.name == "query" and arguments.scheduler is None
+    if words is None and (is_local_query or command.name == "run"):
+        # Nothing is buffered or open. Taking Python down takes 3 ms, and frees a flow row by row.
+        os._exit(status)
     return status

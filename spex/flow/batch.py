@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
 from itertools import compress, islice, repeat
-from operator import itemgetter
+from operator import iadd, itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.columns import Row
+from spex.flow.kernels import weights
 
 Change: TypeAlias = tuple[int, Row, int]  # a time, a row, and +1 or -1
 BATCH_ROWS = 4096  # about where an operator that can give many more should cut
+BATCH_BYTES = 2 << 20  # likewise, for wide rows
+_SAMPLED_ROWS = 16
 
 
 class Batch:
     """Rows in time order. Each enters a stream or a relation, or with the sign -1 leaves it.
 
-    Readers give whole columns, and rows are made only when an operator asks for them. So ordering,
-    picking columns and aggregating cost no Python code per tuple. Several queues may hold one
-    batch: never change it, nor a list that it gives out.
+    Readers give whole columns, of numbers as arrays, and rows are made only when an operator asks
+    for them. So ordering, picking columns and aggregating cost no Python code per tuple. Several
+    queues may hold one batch: never change it, nor a list that it gives out.
     """
 
-    __slots__ = ("_columns", "_rows", "signs", "times")
+    __slots__ = ("_columns", "_rows", "_weight", "signs", "times")
 
     def __init__(
         self,
@@ -35,6 +41,7 @@ class Batch:
         self.signs = signs  # None if all are +1
         self._rows = rows
         self._columns = columns
+        self._weight: int | None = None
 
     @staticmethod
     def of(changes: Sequence[Change]) -> Batch:
@@ -75,6 +82,13 @@ class Batch:
             self._rows = list(zip(*columns, strict=True)) if columns else [()] * len(self)
         return self._rows
 
+    def weight(self) -> int:
+        """About the bytes of its rows, from a sample."""
+        if self._weight is None:
+            sample = self[:: len(self) // _SAMPLED_ROWS | 1]
+            self._weight = sum(weights(sample.rows)) * len(self) // max(len(sample), 1)
+        return self._weight
+
     def column(self, index: int) -> Sequence[Any]:
         if self._columns:
             return self._columns[index]
@@ -109,8 +123,9 @@ def in_batches(changes: Iterable[Change]) -> Iterator[Batch]:
         yield Batch.of(some)
 
 
-def _concatenate(parts: Iterable[Sequence[Any]]) -> list[Any]:
-    whole: list[Any] = []
-    for part in parts:
-        whole += part
-    return whole
+def _concatenate(columns: Iterable[Sequence[Any]]) -> Sequence[Any]:
+    parts = list(columns)
+    if isinstance(last := parts[-1], array):
+        with suppress(TypeError, OverflowError):  # such as for a null
+            return reduce(iadd, (array(last.typecode, part) for part in parts))
+    return reduce(iadd, parts, [])

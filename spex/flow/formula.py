@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import compress
 from operator import not_
 from typing import Any
@@ -34,6 +35,22 @@ class Formula:
     def index(self) -> int | None:
         """Its column, if that is all that it is."""
         return None
+
+    def fields(self) -> set[Formula]:
+        """The columns that it reads."""
+        return (
+            {self} if isinstance(self, Field) else set().union(*(o.fields() for o in self._parts))
+        )
+
+    def replaced(self, parts: Mapping[Formula, Formula]) -> Formula:
+        if self in parts:
+            return replace(parts[self], text=self.text)
+        changes: Any = {"operands": tuple(each.replaced(parts) for each in self._parts)}
+        return replace(self, **changes) if self._parts else self
+
+    @property
+    def _parts(self) -> tuple[Formula, ...]:
+        return getattr(self, "operands", ())
 
     def of(self, row: Row) -> Any:
         raise NotImplementedError
@@ -127,7 +144,11 @@ class Connective(Formula):
 class Case(Formula):
     """A test and its value see only the rows that reach them."""
 
-    whens: tuple[tuple[Formula, Formula], ...]
+    operands: tuple[Formula, ...]  # tests and values, in turns
+
+    @cached_property
+    def whens(self) -> list[tuple[Formula, Formula]]:
+        return list(zip(self.operands[::2], self.operands[1::2], strict=True))
 
     def of(self, row: Row) -> Any:
         return next((value.of(row) for test, value in self.whens if test.of(row)), None)

@@ -6,8 +6,9 @@ import threading
 from collections import deque
 from math import inf
 
-from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
+from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, EMPTY, Batch
 from spex.flow.clock import Clock
+from spex.flow.queues import excess_of
 
 _CAPACITY = 4 * BATCH_ROWS
 
@@ -52,6 +53,13 @@ class Inlet:
         """Whether it has ended well, and all its tuples have been taken."""
         return self.is_closed and not (self.length or self.failure)
 
+    @property
+    def _is_full(self) -> bool:
+        """The latest batch tells how wide rows are."""
+        latest = self._batches[-1][0] if self._batches else EMPTY
+        is_heavy = excess_of(latest) * self.length > BATCH_BYTES * len(latest)
+        return is_heavy or self.length >= self._capacity
+
     def connect(self, clock: Clock, wake: threading.Event) -> None:
         self._clock, self._wake = clock, wake
 
@@ -59,7 +67,7 @@ class Inlet:
         """False if it is closed. Latency counts from `arrival`, which is now by default."""
         arrival = self._clock.now() if arrival is None else arrival
         with self._room:
-            while wait and self.length >= self._capacity and not self.is_closed:
+            while wait and self._is_full and not self.is_closed:
                 self._room.wait()
             if self.is_closed:
                 return False

@@ -6,9 +6,9 @@ spex/native/bind/columns.cpp has their twins.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import fsum
-from operator import le
+from operator import sub
 from typing import Any, TypeVar
 
 from spex import native
@@ -36,12 +36,18 @@ def without_nan(values: Sequence[Any]) -> Sequence[Any]:
 
 
 @_kernel
+def steps(times: Sequence[int]) -> tuple[int, int]:
+    """The least and the greatest of 0 and the differences from each time to the next."""
+    differences = [0, *map(sub, times[1:], times)]
+    return min(differences), max(differences)
+
+
 def is_sorted(times: Sequence[int]) -> bool:
-    return all(map(le, times, times[1:]))
+    return steps(times)[0] == 0
 
 
 @_kernel
-def grouped(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, list[Any]]:
+def grouped(keys: Sequence[Any], values: Sequence[Any]) -> Mapping[Any, Sequence[Any]]:
     """Each key, in the order of first appearance, with those of its values that are not null."""
     groups: dict[Any, list[Any]] = defaultdict(list)
     for key, value in zip(keys, values, strict=True):

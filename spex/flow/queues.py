@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
 
-from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, Batch
 
 if TYPE_CHECKING:
     from spex.flow.box import Box
 
 CAPACITY = 32_768
+_NARROW_ROW = 1024  # in bytes
 _BYTES_FOR_A_TUPLE = 8192  # there are several queues, and they are not all that needs memory
 
 
 def capacity_for(max_memory: int) -> int:
     return min(max(max_memory // _BYTES_FOR_A_TUPLE, BATCH_ROWS), CAPACITY)
+
+
+def excess_of(batch: Batch) -> int:
+    """The bytes by which wide rows exceed what a capacity in tuples allows for."""
+    return max(batch.weight() - _NARROW_ROW * len(batch), 0) if batch else 0
 
 
 class Message(NamedTuple):
@@ -42,10 +48,11 @@ class Queue:
         self.messages: deque[Message] = deque()
         self.length = self.peak = self.passed = 0  # in tuples
         self._load = load
+        self._excess = 0
 
     @property
     def is_full(self) -> bool:
-        return self.length >= self.capacity
+        return self.length >= self.capacity or self._excess >= BATCH_BYTES
 
     def put(self, message: Message) -> None:
         if not message.batch and self.messages:
@@ -54,6 +61,7 @@ class Queue:
             return
         self.messages.append(message)
         self.length += len(message.batch)
+        self._excess += excess_of(message.batch)
         self.peak = max(self.peak, self.length)
         self._load.now += len(message.batch)
         self._load.peak = max(self._load.peak, self._load.now)
@@ -61,6 +69,7 @@ class Queue:
     def take(self) -> Message:
         message = self.messages.popleft()
         self.length -= len(message.batch)
+        self._excess -= excess_of(message.batch)
         self.passed += len(message.batch)
         self._load.now -= len(message.batch)
         return message

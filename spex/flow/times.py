@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from array import array
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
 from spex.output.values import EPOCH, MICROSECOND
 
@@ -41,6 +44,14 @@ def from_date(day: date) -> int:
 def is_printable(time: float) -> bool:
     """Whether it lies in the years 1 to 9999."""
     return -62_135_596_800 * SECOND <= time < 253_402_300_800 * SECOND
+
+
+def scaled(numbers: Sequence[Any], unit: int) -> Sequence[Any]:
+    """Numbers as times, or None where they are none."""
+    is_whole = isinstance(numbers, array) and numbers.typecode == "q"
+    if is_whole and is_printable(min(numbers) * unit) and is_printable(max(numbers) * unit):
+        return list(map(unit.__mul__, numbers))
+    return [None if n is None or not is_printable(n * unit) else round(n * unit) for n in numbers]
 
 
 def duration(length: timedelta | float) -> int:

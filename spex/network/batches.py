@@ -54,6 +54,9 @@ class PythonBatch:
         rows = self.tuples(raw_time)
         return [[row[index] for row in rows] for index in range(len(self._names))]
 
+    def compact_columns(self) -> list[list[Any]]:
+        return self.columns(raw_time=True)
+
     def dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self._names, row, strict=True)) for row in self.tuples()]
 

@@ -23,7 +23,8 @@ Row = Sequence[Any]
 _FORMULA = re.compile(r"[\t\r]|[ \t\r\n]*[-+=@]")
 _HARMLESS = re.compile(r"[ \n]*[-+]((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?[ \t\r\n]*", re.ASCII)
 _SECOND = 1_000_000  # in microseconds
-_MINUTE = 60 * _SECOND
+_DAY = 86_400 * _SECOND
+_DIGITS = [f"{number:02}" for number in range(60)]
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
@@ -132,16 +133,16 @@ def _any_as_json(value: object) -> str:
     return value_text(value) if _is_decimal(value) else _to_json(value)
 
 
-@lru_cache(64)
-def _minute_text(minute: int) -> str:
-    return timestamp_text(minute * _MINUTE).removesuffix("00Z")
+@lru_cache(1024)
+def _day_text(day: int) -> str:
+    return timestamp_text(day * _DAY).removesuffix("00:00:00Z")
 
 
 def time_text(time: int) -> str:
     """As `timestamp_text`, but faster for times that lie close together."""
-    digits = str(100 * _SECOND + time % _MINUTE)
-    fraction = f".{digits[3:]}" if time % _SECOND else ""
-    return f"{_minute_text(time // _MINUTE)}{digits[1:3]}{fraction}Z"
+    second, fraction = time % _DAY // _SECOND, time % _SECOND
+    day, hour, minute = _day_text(time // _DAY), _DIGITS[second // 3600], _DIGITS[second // 60 % 60]
+    return f"{day}{hour}:{minute}:{_DIGITS[second % 60]}{f'.{fraction:06}' if fraction else ''}Z"
 
 
 _ENCODERS: dict[str | None, Callable[[Any], str]] = {

@@ -1,5 +1,6 @@
 """The native loops over columns beside their twins in Python."""
 
+from array import array
 from fractions import Fraction
 from math import isfinite
 
@@ -18,13 +19,17 @@ def test_twins_agree(rows):
     for name, *arguments in [
         ("has_null", values),
         ("without_nan", values),
-        ("is_sorted", times),
-        ("is_sorted", range(len(rows))),
+        ("steps", times),
+        ("steps", array("q", times)),
+        ("steps", range(len(rows))),
         ("weights", rows),
     ]:
         assert getattr(kernels, name)(*arguments) == IN_PYTHON[name](*arguments)
-    native, twin = (each(keys, values) for each in (kernels.grouped, IN_PYTHON["grouped"]))
-    assert list(native.items()) == list(twin.items())
+    floats = array("d", [each if isinstance(each, float) else 0 for each in values])
+    assert list(kernels.without_nan(floats)) == IN_PYTHON["without_nan"](floats)
+    for column in (values, floats, array("q", times)):
+        native, twin = (each(keys, column) for each in (kernels.grouped, IN_PYTHON["grouped"]))
+        assert repr([(key, list(group)) for key, group in native.items()]) == repr([*twin.items()])
 
 
 @given(st.lists(st.floats() | st.floats(0, 1) | st.integers()))
@@ -34,4 +39,5 @@ def test_condensed_terms_have_the_same_sum(terms):
         return special, sum(map(Fraction, filter(isfinite, numbers)))
 
     for condensed in (kernels.condensed, IN_PYTHON["condensed"]):
-        assert exactly(condensed(terms)) == exactly(terms)
+        for column in (terms, array("d", terms)):
+            assert exactly(condensed(column)) == exactly(column)

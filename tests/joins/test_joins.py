@@ -176,6 +176,17 @@ def test_a_value_between_bounds_meets_only_what_is_near():
     assert counters(run)["memory_to_memory"] <= 4 * 500
 
 
+def test_a_join_keeps_no_text_that_its_query_does_not_need():
+    query = """SELECT LENGTH(r.k), r.v + s.v, CASE WHEN t.v > r.v THEN t.k END
+        FROM r, s, t WHERE r.v = s.v AND t.v = s.v + 1 AND t.k <> 'x'"""
+    run = started(query, max_memory=1 << 20)
+    for name in "rs":
+        run.offer(name, *(("long" * 5000, n, n) for n in range(100)))
+    run.offer("t", ("x", 3, 200), ("y", 4, 200))
+    run.end()
+    assert (run.results, counters(run)["spills"]) == ([[(200, 20_000, 6, "y")]], 0)
+
+
 def test_a_wide_join_gives_its_results_in_pieces():
     run = started("SELECT r.v FROM r, s")
     for name in "rs":

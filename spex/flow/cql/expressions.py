@@ -6,6 +6,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 
 from lark import Token
 
@@ -185,8 +186,8 @@ class Compiler:
         ]
         values = [self.compile(when.children[1]) for when in whens]
         values = functions.alike([*values, self.compile(otherwise) if otherwise else NULL])
-        pairs = tuple(zip((*tests, TRUE), values, strict=True))
-        return Case(values[0].type, pairs, scale=values[0].scale)
+        operands = tuple(chain.from_iterable(zip((*tests, TRUE), values, strict=True)))
+        return Case(values[0].type, operands, scale=values[0].scale)
 
     def _on_call(self, node: Node) -> Formula:
         word, distinct, listed = node.children
@@ -209,7 +210,7 @@ class Compiler:
                 self.compile(arguments[0]),
                 self._compared(arguments[0], "=", arguments[1]),
             )
-            return Case(value.type, ((test, NULL), (TRUE, value)), scale=value.scale)
+            return Case(value.type, (test, NULL, TRUE, value), scale=value.scale)
         if (scalar := SCALARS.get(name)) and 0 <= len(scalar.takes) - count <= scalar.optional:
             first, *rest = map(self.typed, arguments, scalar.takes)
             scale, places = first.scale, rest[0] if rest else functions.whole(0)

@@ -129,9 +129,10 @@ def alike(formulas: Sequence[Formula]) -> list[Formula]:
     scale = max(each.scale for each in formulas) * (type is Type.DECIMAL)
 
     def widened(formula: Formula) -> Formula:
-        is_same = (formula.type, formula.scale) == (type, scale)
-        if is_same or (formula.type is Type.ANY and type is not Type.DECIMAL):
-            return replace(formula, type=type)
+        if (formula.type, formula.scale) == (type, scale):
+            return formula
+        if formula.type is Type.ANY and type is not Type.DECIMAL:
+            return Apply(type, scalars.first_known, (formula,), True, text=formula.text)
         return replace(cast(formula, type, MAX_PREC, scale), text=formula.text)
 
     return list(map(widened, formulas))

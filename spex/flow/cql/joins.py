@@ -16,10 +16,10 @@ from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.functions import applied, comparable
 from spex.flow.cql.inputs import FromEntry
 from spex.flow.cql.scope import Entry, Scope
-from spex.flow.cql.selection import projected
 from spex.flow.cql.syntax import Node, Text
 from spex.flow.formula import Constant, Formula, fields_of
 from spex.flow.joining.join import Keys, join
+from spex.flow.narrowing import projected
 from spex.flow.operators.sets import Difference
 from spex.flow.operators.stateless import Filter, Union
 from spex.flow.plan import Plan

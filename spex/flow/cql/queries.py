@@ -12,9 +12,10 @@ from spex.flow.cql.joins import JoinPlanner
 from spex.flow.cql.patterns import plan_pattern
 from spex.flow.cql.ranking import plan_ranking, sort_expressions
 from spex.flow.cql.script import Script
-from spex.flow.cql.selection import plan_selection, projected
+from spex.flow.cql.selection import plan_selection
 from spex.flow.cql.syntax import Node, name_of
 from spex.flow.formula import fields_of
+from spex.flow.narrowing import projected
 from spex.flow.operators.sets import Difference
 from spex.flow.operators.stateless import Union
 from spex.flow.plan import Plan
@@ -63,7 +64,8 @@ def _select(script: Script, node: Node, ranking: Node | None) -> Relation:
     conditions += where.children if where else []
     relation, scope = JoinPlanner(script.text, entries, conditions).plan()
     sorted_by = [] if distinct else sort_expressions(ranking)
-    relation = plan_selection(relation, scope, items, group_by, having, sorted_by)
+    plans = [entry.relation.plan for entry in entries]
+    relation = plan_selection(relation, scope, items, group_by, having, sorted_by, plans)
     return relation.with_plan(_distinct(relation.plan)) if distinct else relation
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from spex.flow.cql.literals import count_of
-from spex.flow.cql.selection import column_named, projected
+from spex.flow.cql.selection import column_named
 from spex.flow.cql.syntax import Node, Text
 from spex.flow.formula import fields_of
+from spex.flow.narrowing import projected
 from spex.flow.operators.top import SortKey, Top
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation

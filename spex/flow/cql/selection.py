@@ -14,8 +14,9 @@ from spex.flow.cql.grouped import GroupedCompiler, has_aggregate
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of
 from spex.flow.formula import Formula
+from spex.flow.narrowing import narrowed, projected
 from spex.flow.operators.aggregate import Aggregate
-from spex.flow.operators.stateless import Filter, Map
+from spex.flow.operators.stateless import Filter
 from spex.flow.operators.window_aggregate import SlideAggregate
 from spex.flow.operators.windows import SlideWindow
 from spex.flow.plan import Plan
@@ -31,11 +32,13 @@ def plan_selection(
     group_by: Node | None,
     having: Node | None,
     sorted_by: Sequence[Node],
+    sources: Sequence[Plan],
 ) -> Relation:
     """What the result is `sorted_by` but does not have follows its columns, with no name."""
     if not (group_by or having or any(map(has_aggregate, (items, *sorted_by)))):
-        outputs = _outputs(Compiler(scope), items, sorted_by)
-        return relation.with_plan(projected(relation.plan, *outputs))
+        names, formulas = _outputs(Compiler(scope), items, sorted_by)
+        plan, formulas = narrowed(relation.plan, formulas, sources)
+        return relation.with_plan(projected(plan, names, formulas))
     written = (
         [_key(scope, items, node) for node in group_by.children[0].children] if group_by else []
     )
@@ -43,16 +46,13 @@ def plan_selection(
     compiler = GroupedCompiler(scope, keys)
     outputs = _outputs(compiler, items, sorted_by)
     condition = having and compiler.condition(_without_aliases(scope, items, having.children[0]))
-    plan = _aggregated(relation.plan, keys, tuple(compiler.calls))
+    plan, read = narrowed(
+        relation.plan, [*keys, *(call.argument for call in compiler.calls)], sources
+    )
+    calls = (replace(call, argument=read[at]) for at, call in enumerate(compiler.calls, len(keys)))
+    plan = _aggregated(plan, tuple(read[: len(keys)]), tuple(calls))
     plan = projected(plan.then(Filter, condition) if condition else plan, *outputs)
     return Relation(plan, relation.instants, relation.is_preloaded or not keys)
-
-
-def projected(plan: Plan, names: Sequence[str], formulas: Sequence[Formula]) -> Plan:
-    columns = tuple(each.as_column(name) for name, each in zip(names, formulas, strict=True))
-    if [formula.index for formula in formulas] != list(range(len(plan.columns))):
-        plan = plan.then(Map, *formulas)
-    return replace(plan, columns=columns)
 
 
 def _outputs(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice, repeat
+from itertools import repeat
 from math import inf
 from operator import attrgetter, itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.aligned import Aligned
-from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
+from spex.flow.batch import BATCH_BYTES, Batch
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.joining.partition import NO_DEBT, Found, Partition
@@ -176,10 +176,9 @@ class Join(Aligned):
             self._results[phase] += len(results)
             if must_sort:
                 self._sorter.extend(results, self._room(8))
-            yield EMPTY if must_sort else _as_batch(results)
-        due = self._sorter.take_before(self._state.debt[0])
-        while must_sort and (results := list(islice(due, BATCH_ROWS))):
-            yield _as_batch(results)
+            yield from _in_batches([] if must_sort else results)
+        for results in self._sorter.take_before(self._state.debt[0]) if must_sort else ():
+            yield from _in_batches(results)
 
     def synopses(self) -> Sequence[Synopsis]:
         state = self._state
@@ -198,6 +197,9 @@ class Join(Aligned):
         return None
 
 
-def _as_batch(results: Sequence[Stamped]) -> Batch:
+def _in_batches(results: Sequence[Stamped]) -> Results:
+    """At least one, so that the join can be paused. Rows share their text until it is written."""
     times, rows, signs = (list(map(itemgetter(at), results)) for at in (2, 3, 4))
-    return Batch(times, rows, signs if -1 in signs else None)
+    whole = Batch(times, rows, signs if -1 in signs else None)
+    size = len(whole) // (whole.weight() // (2 * BATCH_BYTES) + 1) + 1
+    return (whole[start : start + size] for start in range(0, len(whole) or 1, size))

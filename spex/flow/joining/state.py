@@ -78,7 +78,7 @@ class JoinState(Stateful):
             elif is_probed[port]:
                 partition.weight += sign * weight
             self.probes += is_pair
-            if key in tables.stores[1 - port].by_key if is_pair else self._probe(tables, port, key):
+            if is_pair or self._probe(tables, port, key):
                 for stamps, joined in tables.meetings(port, key, row):
                     found.append((stamp, stamps, time, joined, sign))
                     if len(found) == BATCH_ROWS:

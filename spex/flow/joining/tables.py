@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from spex.flow.columns import Row
 from spex.flow.store import Entry, Store
 
+Meetings = Iterable[tuple[tuple[int, ...], Row]]
 _MEMORY = 0.95  # the weight of the past in a selectivity
 
 
@@ -34,16 +35,14 @@ class Tables:
     def stamp_of(self, place: Any) -> Any:
         return place
 
-    def partners(self, port: int, key: Any, row: Row) -> Sequence[Entry]:
-        """The stamps and rows of that input that a row meets, in order."""
-        return self.stores[port].by_key.get(key, ())
-
-    def meetings(self, port: int, key: Any, row: Row) -> Iterable[tuple[tuple[int, ...], Row]]:
+    def meetings(self, port: int, key: Any, row: Row) -> Meetings:
         """The results of a row, each with the stamps of its partners, in the order of those."""
         if len(self.stores) == 2:
-            if not (found := self.partners(1 - port, key, row)):
-                return ()
-            return (((at,), other + row if port else row + other) for at, other in found)
+            found = self.stores[1 - port].by_key.get(key, ())
+            if len(found) == 1:  # as for most keys, where a generator would double the cost
+                ((at, other),) = found
+                return (((at,), other + row if port else row + other),)
+            return _paired(found, port, row) if found else ()
         choices = [store.by_key.get(key, ()) for store in self.stores]
         choices[port] = [(inf, row)]
         parts = (zip(*choice, strict=True) for choice in product(*choices))
@@ -65,8 +64,8 @@ class SpanTables(Tables):
     def stamp_of(self, place: Any) -> Any:
         return place[-1]
 
-    def partners(self, port: int, key: Any, row: Row) -> Sequence[Entry]:
-        store, (low, high), at = self.stores[port], row[-2:], 0
+    def meetings(self, port: int, key: Any, row: Row) -> Meetings:
+        store, (low, high), at = self.stores[1 - port], row[-2:], 0
         entries, found = store.by_key.get(key, []), list[Entry]()
         while at < len(entries):
             reach = entries[at][0][0]
@@ -74,7 +73,11 @@ class SpanTables(Tables):
             near = store.between(key, first, (reach, high, inf))
             found += ((place[-1], other) for place, other in near if other[-1] >= low)
             at = bisect_left(entries, ((reach, inf, inf),), at)
-        return sorted(found)
+        return _paired(sorted(found), port, row)
+
+
+def _paired(found: Sequence[Entry], port: int, row: Row) -> Meetings:
+    return (((at,), other + row if port else row + other) for at, other in found)
 
 
 class ProbeOrder:

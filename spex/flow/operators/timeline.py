@@ -16,7 +16,7 @@ from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.repeats import Repeats
 from spex.flow.slack import Slack
 from spex.flow.state import Pieces, restore_run, save_run
-from spex.flow.times import BEGINNING, END, format_duration, is_printable
+from spex.flow.times import BEGINNING, END, format_duration, scaled
 from spex.output.values import timestamp_text
 
 if TYPE_CHECKING:
@@ -189,9 +189,7 @@ class Timeline(Operator):
             return [(batch.at([max(t, floor) for t in batch.times]) if ahead else batch, True)]
         times = batch.column(column)
         if unit != 1:
-            times = [
-                None if t is None or not is_printable(t * unit) else round(t * unit) for t in times
-            ]
+            times = scaled(times, unit)
         batch = batch.at(times)
         if not has_null(times):
             return [(batch, True)]

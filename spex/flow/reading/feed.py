@@ -191,7 +191,7 @@ class Feed(Origin):
             with closing(reader.checked(records)) as batches:
                 for batch in batches:
                     has_records, own = True, self._layouts[batch.table].columns
-                    columns = list(map(Column.held, own, batch.columns(raw_time=True)))
+                    columns = list(map(Column.held, own, batch.compact_columns()))
                     yield batch.table, Batch(range(len(batch)), columns=columns)
         finally:
             reader.finish()

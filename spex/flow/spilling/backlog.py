@@ -6,12 +6,10 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, Batch
 from spex.flow.kernels import weights
 from spex.flow.spilling.spool import BLOCK_BYTES, Spool
 from spex.flow.state import Pieces, Stateful, restore_run, save_run
-
-_TURN_BYTES = 32 * BLOCK_BYTES
 
 
 class Backlog(Stateful):
@@ -55,13 +53,13 @@ class Backlog(Stateful):
         count = taken = 0
         for batch, weight in self._head:
             count, taken = count + len(batch), taken + weight
-            if count >= BATCH_ROWS or taken >= _TURN_BYTES:
+            if count >= BATCH_ROWS or taken >= BATCH_BYTES:
                 break
         return batch.times[-1]
 
     def take_until(self, latest: int) -> Batch:
         """It stops at about the size of a batch."""
-        head, taken, count, least = self._head, [], 0, self._head_weight - _TURN_BYTES
+        head, taken, count, least = self._head, [], 0, self._head_weight - BATCH_BYTES
         while self.is_due(latest) and count < BATCH_ROWS and self._head_weight > least:
             batch, weight = head.popleft()
             if (cut := bisect_right(batch.times, latest)) < len(batch):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile
 from typing import Any, TypeAlias
 
+from spex.flow.batch import BATCH_BYTES
 from spex.flow.columns import Row
 from spex.flow.kernels import weights
 from spex.flow.spilling.spool import Spool, in_blocks
@@ -62,16 +63,18 @@ class Sorter(Stateful):
             if self._weight > allowance:
                 self._spill()
 
-    def take_before(self, limit: int) -> Iterator[Stamped]:
+    def take_before(self, limit: int) -> Iterator[list[Stamped]]:
+        """In batches."""
         if limit <= self._least:
             return
         held, self._least = self._held, limit
         self._held = [each for each in held if each[0][0] >= limit]
         self._weight = sum(weight for _, weight in self._held)
         due = sorted(each for each in held if each[0][0] < limit)
-        for result, _ in heapq.merge(*(run.take_before(limit) for run in self._runs), due):
-            self.size -= 1
-            yield result
+        merged = heapq.merge(*(run.take_before(limit) for run in self._runs), due)
+        for block in in_blocks(merged, 1, BATCH_BYTES):
+            self.size -= len(block)
+            yield [result for result, _ in block]
         self._runs = [run for run in self._runs if run.next]
 
     def close(self) -> None:

@@ -16,13 +16,13 @@ _HEADER = 8
 _T = TypeVar("_T")
 
 
-def in_blocks(items: Iterable[_T], weight_at: int) -> Iterator[list[_T]]:
+def in_blocks(items: Iterable[_T], weight_at: int, most: int = BLOCK_BYTES) -> Iterator[list[_T]]:
     """Each item is a tuple that has its own weight at that place."""
     block, weight = [], 0
     for item in items:
         block.append(item)
         weight += item[weight_at]  # type: ignore[index]
-        if weight >= BLOCK_BYTES:
+        if weight >= most:
             yield block
             block, weight = [], 0
     if block:

@@ -3,6 +3,9 @@
 
 #include <datetime.h>
 
+#include <array>
+
+#include "bind/columns.hpp"
 #include "bind/engine.hpp"
 #include "bind/module.hpp"
 #include "bind/network.hpp"
@@ -157,6 +160,43 @@ nb::object columns(const BatchHandle& handle, bool raw_time) {
   });
 }
 
+// Short texts such as keys repeat, and one object for them all is made and hashed once.
+nb::object shared_texts(const ColumnData& column) {
+  constexpr size_t kLongest = 32;
+  struct Known {
+    std::string_view text;
+    nb::handle object;  // which the list owns
+  };
+  std::array<Known, 256> cache;
+  return make_list(column.size, [&](size_t row) -> nb::object {
+    const std::string_view text = column.string(row);
+    if (text.size() > kLongest) return to_python_text(text);
+    uint32_t hash = 0;
+    for (const char letter : text) hash = (hash + uint8_t(letter)) * 0x9E3779B1;
+    Known& known = cache[hash >> 24];
+    if (known.object && known.text == text) return nb::borrow(known.object);
+    nb::object made = to_python_text(text);
+    known = {text, made};
+    return made;
+  });
+}
+
+nb::object compact_columns(const BatchHandle& handle) {
+  const Batch& batch = *handle.batch;
+  return make_list(batch.columns.size(), [&](size_t index) {
+    const ColumnData& column = batch.columns[index];
+    const ColumnType::Kind kind = (*batch.schema)[index].type.kind;
+    if (!column.null_count) {
+      if (kind == ColumnType::kString) return shared_texts(column);
+      if (kind == ColumnType::kFloat) return as_array(column.floats);
+      if (kind == ColumnType::kInt || kind == ColumnType::kTimestamp) {
+        return as_array(column.integers);
+      }
+    }
+    return make_list(batch.size(), [&](size_t row) { return value_at(batch, row, index, true); });
+  });
+}
+
 nb::object dicts(const BatchHandle& handle) {
   const Batch& batch = *handle.batch;
   std::vector<nb::object> keys;
@@ -203,6 +243,7 @@ void bind_batches(nb::module_& module) {
            })
       .def("tuples", tuples, "raw_time"_a = false)
       .def("columns", columns, "raw_time"_a = false)
+      .def("compact_columns", compact_columns)
       .def("dicts", dicts)
       .def("offsets", offsets)
       .def("text", text, "format"_a, "guard"_a)

@@ -1,7 +1,11 @@
 // Loops over the columns of a flow's batches. The readable twin is spex/flow/kernels.py.
+#include "bind/columns.hpp"
+
 #include <algorithm>
-#include <climits>
 #include <cmath>
+#include <optional>
+#include <span>
+#include <type_traits>
 
 #include "bind/module.hpp"
 #include "futures/exact_sum.hpp"
@@ -33,11 +37,37 @@ class Values {
   nb::object owner_;
 };
 
+nb::handle array_type() {
+  static nb::handle type;  // Importing can release the GIL, so no guard of a static may span it.
+  if (!type) type = nb::object(nb::module_::import_("array").attr("array")).release();
+  return type;
+}
+
+template <class Number>
+constexpr char kTypeCode = std::is_same_v<Number, double> ? 'd' : 'q';
+
+template <class Number>
+nb::object to_array(const std::vector<Number>& numbers) {
+  const nb::bytes bytes(static_cast<const void*>(numbers.data()), numbers.size() * sizeof(Number));
+  return array_type()(nb::str(&kTypeCode<Number>, 1), bytes);
+}
+
+// Those of a column that is such an array, for as long as the column lives.
+template <class Number>
+std::optional<std::span<const Number>> numbers_of(nb::handle column) {
+  if (!column.type().is(array_type())) return {};
+  Py_buffer view;
+  if (PyObject_GetBuffer(column.ptr(), &view, PyBUF_FORMAT | PyBUF_ND)) throw nb::python_error();
+  const std::span numbers(static_cast<const Number*>(view.buf), view.len / sizeof(Number));
+  const bool is_such = *view.format == kTypeCode<Number>;
+  PyBuffer_Release(&view);
+  return is_such ? std::optional(numbers) : std::nullopt;
+}
+
 bool has_null(nb::handle column) {
-  for (PyObject* value : Values(column)) {
-    if (value == Py_None) return true;
-  }
-  return false;
+  if (column.type().is(array_type())) return false;
+  const Values values(column);
+  return std::find(values.begin(), values.end(), Py_None) != values.end();
 }
 
 bool is_nan(PyObject* value) {
@@ -45,6 +75,10 @@ bool is_nan(PyObject* value) {
 }
 
 nb::object without_nan(nb::handle column) {
+  const auto numbers = numbers_of<double>(column);
+  if (numbers && std::ranges::all_of(*numbers, [](double each) { return each == each; })) {
+    return nb::borrow(column);
+  }
   const Values values(column);
   if (std::none_of(values.begin(), values.end(), is_nan)) return nb::borrow(column);
   nb::list result;
@@ -52,28 +86,56 @@ nb::object without_nan(nb::handle column) {
   return result;
 }
 
-bool is_sorted(nb::handle times) {
-  long long last = LLONG_MIN;
-  for (PyObject* value : Values(times)) {
-    const long long time = PyLong_AsLongLong(value);
-    if (time == -1 && PyErr_Occurred()) throw nb::python_error();
-    if (time < last) return false;
-    last = time;
+nb::tuple steps(nb::handle column) {
+  std::vector<int64_t> copy;
+  auto times = numbers_of<int64_t>(column);
+  if (!times) {
+    for (PyObject* time : Values(column)) copy.push_back(nb::cast<int64_t>(nb::handle(time)));
+    times = copy;
   }
-  return true;
+  int64_t least = 0, greatest = 0;
+  for (size_t index = 1; index < times->size(); ++index) {
+    const int64_t step = uint64_t((*times)[index]) - uint64_t((*times)[index - 1]);
+    least = std::min(least, step);
+    greatest = std::max(greatest, step);
+  }
+  return nb::make_tuple(least, greatest);
 }
 
-nb::dict grouped(nb::handle key_column, nb::handle value_column) {
-  const Values keys(key_column), values(value_column);
-  if (keys.size() != values.size()) throw nb::value_error("the columns differ in length");
+// The value of a key, which `make` gives if it is new.
+template <class Make>
+PyObject* entry(const nb::dict& groups, PyObject* key, Make make) {
+  if (PyObject* known = PyDict_GetItemWithError(groups.ptr(), key)) return known;
+  if (PyErr_Occurred()) throw nb::python_error();
+  const nb::object made = make();
+  if (PyDict_SetItem(groups.ptr(), key, made.ptr())) throw nb::python_error();
+  return made.ptr();
+}
+
+template <class Number>
+nb::dict grouped_numbers(const Values& keys, std::span<const Number> numbers) {
+  nb::dict places, groups;
+  std::vector<std::vector<Number>> parts;
+  for (size_t index = 0; index < keys.size(); ++index) {
+    PyObject* place = entry(places, keys[index], [&] {
+      parts.emplace_back();
+      return nb::int_(parts.size() - 1);
+    });
+    parts[PyLong_AsSize_t(place)].push_back(numbers[index]);
+  }
+  for (const auto [key, place] : places) groups[key] = as_array(parts[nb::cast<size_t>(place)]);
+  return groups;
+}
+
+nb::dict grouped(nb::handle key_column, nb::handle column) {
+  const Values keys(key_column);
+  if (keys.size() != nb::len(column)) throw nb::value_error("the columns differ in length");
+  if (const auto numbers = numbers_of<double>(column)) return grouped_numbers(keys, *numbers);
+  if (const auto numbers = numbers_of<int64_t>(column)) return grouped_numbers(keys, *numbers);
+  const Values values(column);
   nb::dict groups;
   for (size_t index = 0; index < keys.size(); ++index) {
-    PyObject* group = PyDict_GetItemWithError(groups.ptr(), keys[index]);
-    if (!group) {
-      if (PyErr_Occurred()) throw nb::python_error();
-      const nb::list first;
-      if (PyDict_SetItem(groups.ptr(), keys[index], group = first.ptr())) throw nb::python_error();
-    }
+    PyObject* group = entry(groups, keys[index], [] { return nb::list(); });
     if (values[index] != Py_None && PyList_Append(group, values[index])) throw nb::python_error();
   }
   return groups;
@@ -82,15 +144,23 @@ nb::dict grouped(nb::handle key_column, nb::handle value_column) {
 // As in ExactSum, two doubles take all the terms that they can hold without rounding.
 nb::list condensed(nb::handle terms) {
   double high = 0, low = 0;
-  nb::list parts;
-  for (PyObject* value : Values(terms)) {
-    const double term = PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : NAN;
+  const auto takes = [&](double term) {
     const double sum = high + term, error = rounding_error(high, term, sum);
-    if (rounding_error(low, error, low + error) != 0) {
-      parts.append(nb::handle(value));
-    } else {
-      high = sum;
-      low += error;
+    if (rounding_error(low, error, low + error) != 0) return false;
+    high = sum;
+    low += error;
+    return true;
+  };
+  nb::list parts;
+  if (const auto numbers = numbers_of<double>(terms)) {
+    for (const double term : *numbers) {
+      if (!takes(term)) parts.append(term);
+    }
+  } else {
+    for (PyObject* term : Values(terms)) {
+      if (!PyFloat_CheckExact(term) || !takes(PyFloat_AS_DOUBLE(term))) {
+        parts.append(nb::handle(term));
+      }
     }
   }
   parts.append(high);
@@ -121,7 +191,7 @@ nb::list weights(nb::handle rows) {
 void bind_columns(nb::module_& module) {
   module.def("has_null", has_null);
   module.def("without_nan", without_nan);
-  module.def("is_sorted", is_sorted);
+  module.def("steps", steps);
   module.def("grouped", grouped);
   module.def("condensed", condensed);
   module.def("weights", weights);
@@ -130,5 +200,8 @@ void bind_columns(nb::module_& module) {
 const ModulePart kColumns(bind_columns);
 
 }  // namespace
+
+nb::object as_array(const std::vector<int64_t>& numbers) { return to_array(numbers); }
+nb::object as_array(const std::vector<double>& numbers) { return to_array(numbers); }
 
 }  // namespace spex
