@@ -1,4 +1,4 @@
-"""Standing queries: an hourly average over trades."""
+"""Standing queries: an hourly average over trades, and how time grows with a window."""
 
 import json
 import os
@@ -6,17 +6,25 @@ import pickle
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import spex
-from benchmarks import tables, tools
+from benchmarks import tables, targets, tools
 from benchmarks.bench import Bench
 from benchmarks.process import Command, Measurement
-from benchmarks.suites.report import Report
+from benchmarks.suites.report import Report, side_by_side
 from spex.flow.times import from_datetime
 
 HOURLY = Path(__file__).parents[2] / "examples/hourly.sql"
 _COLUMNS = {"sym": "@sym", "price:float": "price", "ts:timestamp": "@ts"}
+_GROWING = {
+    "APPROX_TOP_K": "SELECT RSTREAM(APPROX_TOP_K(v, 3)) FROM s [RANGE 1 WEEK]",
+    "RESERVOIR_SAMPLE": "SELECT RSTREAM(RESERVOIR_SAMPLE(v, 3)) FROM s [RANGE 1 WEEK]",
+    "a join between bounds": "SELECT a.v, b.v FROM s a, s b WHERE a.v > b.v AND a.v < b.v + 3",
+}
 
 
 def _trades(bench: Bench, share: float = 1) -> Path:
@@ -46,7 +54,7 @@ def hourly(bench: Bench) -> Report:
     text = tables.comparison(rows)
     if isinstance(whole := rows[-1].outcomes["spex"], Measurement):
         text += f"\n{_from_memory(bench, rows[-1].label, whole.seconds)}"
-    return Report(rows, text)
+    return Report(rows, text, [targets.speedup("hourly.sql", rows[-1:], "iterparse", 12)])
 
 
 def _from_memory(bench: Bench, label: str, seconds_from_xml: float) -> str:
@@ -80,4 +88,30 @@ def _from_memory(bench: Bench, label: str, seconds_from_xml: float) -> str:
     return tables.markdown([label, "Million tuples a second"], lines)
 
 
-SUITES = {"hourly": hourly}
+def window_growth(bench: Bench) -> Report:
+    """Queries that hold all their tuples, on 8,000 of them and on ten times as many."""
+    rows, reached = [], []
+    for name, query in _GROWING.items():
+        script = bench.datasets.folder / "growth.sql"
+        script.write_text(f"CREATE STREAM s (v INT, ts INT) ORDER BY ts; {query}", encoding="utf-8")
+        for count in (8000, 80_000):
+            path = bench.datasets.cached(f"growth-{count}.csv", partial(_numbers, count))
+            command = Command([bench.spex, "run", script, f"--input=s={path}"])
+            rows.append(bench.compare(f"{count:,} rows", tools.Job(query, path), {"spex": command}))
+        small, large = (row.outcomes["spex"] for row in rows[-2:])
+        ratio = None
+        if isinstance(small, Measurement) and isinstance(large, Measurement):
+            ratio = large.seconds / small.seconds
+        reached.append(
+            targets.Target(f"{name}, ten times the rows", 12, ratio, is_upper_bound=True)
+        )
+    return side_by_side(rows, *reached)
+
+
+def _numbers(count: int) -> Iterator[bytes]:
+    random = Random(0)
+    yield b"v,ts\n"
+    yield from (b"%d,%d\n" % (random.randrange(count), second) for second in range(count))
+
+
+SUITES = {"hourly": hourly, "window-growth": window_growth}
