@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from operator import sub
 
 from spex.flow.batch import EMPTY, Batch
+from spex.flow.kernels import steps
 from spex.flow.state import Stateful
 from spex.flow.times import BEGINNING, UNITS
 
@@ -57,10 +57,9 @@ class Leaps(Stateful):
     def _has_no_leap(self, batch: Batch) -> bool:
         """If so, `highest` moves on."""
         times = batch.times
-        highest = max(times)
-        if highest - self.highest > self.limit:
-            steps = map(sub, times, [self.highest, *times])
-            if max(steps) > self.limit:
-                return False
+        least, greatest = steps(times)
+        highest = max(times) if least < 0 else times[-1]
+        if min(highest - self.highest, max(times[0] - self.highest, greatest)) > self.limit:
+            return False
         self.highest = max(self.highest, highest)
         return True

@@ -156,6 +156,16 @@ def test_a_stream_beside_a_table_is_not_stored():
     assert (run.results[0][0], run.state()) == ((0, 7), 2)
 
 
+def test_a_table_spills_and_a_later_query_gets_it_all(open_files):
+    run = started("CREATE TABLE n (k TEXT); SELECT k FROM n", max_memory=10_000, batch_size=50)
+    names = [(str(number),) for number in range(500)]
+    run.push("n", *names)
+    assert open_files()
+    (later,) = run.add("SELECT k FROM n")
+    run.end()
+    assert [row[1:] for row in later] == names
+
+
 def test_a_left_join_with_a_table_is_a_stream_that_keeps_nothing():
     run = started("CREATE TABLE n (k TEXT, x INT); SELECT v, x FROM r LEFT JOIN n ON r.k = n.k")
     run.offer("n", ("1", 10), ("1", 11))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from spex.flow.batch import Batch
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.spilling.backlog import Backlog
 from spex.flow.state import Pieces, restore_run, save_run
 from spex.flow.times import BEGINNING, END
 
@@ -41,20 +42,20 @@ class Table(Operator):
     """A stored relation: all of it is there before the first instant."""
 
     permanent = True
+    memory_share = 1
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._batches: list[Batch] = []
-        self._size = 0
+        self._rows = Backlog()  # for later queries
 
     def label(self) -> str:
         return f"table {self._name}"
 
     def process(self, port: int, batch: Batch) -> Results:
         if batch:
-            self._batches.append(batch.at([BEGINNING] * len(batch)))
-            self._size += len(batch)
-            yield self._batches[-1]
+            batch = Batch([BEGINNING] * len(batch), batch.rows)
+            self._rows.append(batch, self.allowance)
+            yield batch
 
     def frontier(self) -> int:
         return END if self.frontiers[0] == END else BEGINNING
@@ -62,18 +63,21 @@ class Table(Operator):
     def last_instant(self, horizon: int) -> int:
         return BEGINNING
 
-    def backlog(self) -> Sequence[Batch]:
-        return self._batches
+    def backlog(self) -> Iterable[Batch]:
+        return self._rows
+
+    def close(self) -> None:
+        self._rows.close()
 
     def save(self) -> Pieces:
-        return save_run(self._batches)
+        return save_run(self._rows)
 
     def restore(self, pieces: Pieces) -> None:
-        self._batches = list(restore_run(pieces))
-        self._size = sum(map(len, self._batches))
+        for batch in restore_run(pieces):
+            self._rows.append(batch, self.allowance)
 
     def synopses(self) -> Sequence[Synopsis]:
-        return (Synopsis("the rows of the table", self._size),)
+        return (Synopsis("the rows of the table", len(self._rows)),)
 
 
 class Sink(Operator):

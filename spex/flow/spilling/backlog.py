@@ -26,8 +26,8 @@ class Backlog(Stateful):
         return self._length
 
     def __iter__(self) -> Iterator[Batch]:
-        yield from (batch for batch, _ in self._head)
-        for number, file in enumerate(self._files):
+        yield from (batch for batch, _ in list(self._head))
+        for number, file in enumerate(list(self._files)):
             yield from (batch for batch, _ in file.blocks_from(0 if number else self._offset))
         yield from self._tail
 
