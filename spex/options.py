@@ -29,12 +29,20 @@ class Reading(NamedTuple):
     max_attributes: int = 100_000
     max_token_bytes: int = 256 << 20
     max_expansion: int = 100
+    is_own_xml: bool = False  # results, which may refer to the control characters of XML 1.1
+    external_entities: bool = False
+    xinclude: bool = False
+    outputs: frozenset[tuple[int, int]] = frozenset()  # as in a `Choice`; no document may name them
     known_dtds: dict[Any, Any] | None = None  # The passes of one run share what they have parsed.
 
 
 # What one network reads from another has passed the limits once, and may have grown since.
 OUR_OWN_XML = Reading(
-    max_depth=1 << 62, max_name_bytes=1 << 62, max_attributes=1 << 62, max_token_bytes=1 << 62
+    max_depth=1 << 62,
+    max_name_bytes=1 << 62,
+    max_attributes=1 << 62,
+    max_token_bytes=1 << 62,
+    is_own_xml=True,
 )
 
 

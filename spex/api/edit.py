@@ -59,7 +59,8 @@ def edit(
         set_to, rename, append, before, after: For each XPath, an expression, a name or XML.
         set_attribute: For each XPath, values by name.
 
-    The other keywords are those of `compile`, but for `follow`, `schema` and those that repair.
+    The other keywords are those of `compile`, but for `follow`, `schema` and those that repair
+    or include.
     """
     rest = dict(options)
     requests = [
@@ -67,7 +68,15 @@ def edit(
         for verb in OPERATIONS
         for words in _words(verb, rest.pop(verb.replace("-", "_"), None))
     ]
-    for name in ("recover", "skip_broken", "rejects", "follow", "schema"):
+    for name in (
+        "recover",
+        "skip_broken",
+        "rejects",
+        "follow",
+        "schema",
+        "external_entities",
+        "xinclude",
+    ):
         if rest.get(name):
             raise ValueError(f"an edit cannot have {name}")
     language, wanted, settings = split_options(cast(Options, rest))

@@ -31,6 +31,8 @@ def compile(xpath: str, **options: Unpack[Options]) -> Query:
     These may also be given to each run:
         encoding: Overrides the encoding that the input declares.
         dtd: The path of a DTD that replaces the one that the document names.
+        external_entities: Read the files that entities stand for, in the document's folder.
+        xinclude: Replace each `xi:include` by its file, in the document's folder.
         recover: Repair common damage, and count the repairs in a warning.
         skip_broken: Leave out the records that are not well-formed, and count them in a warning.
         rejects: A function that is given a `Reject` for each of those. It implies `skip_broken`.

@@ -14,6 +14,7 @@ from spex.driver.settings import Settings
 from spex.output.markup import leaf_xml
 from spex.output.writers import shortened, visible
 from spex.source.listing import Source
+from spex.source.urls import without_secrets
 from spex.tables.outline import OutlinePlan, Outlines, Path, Survey
 from spex.tables.proposal import declarations, likeliest_table, rows_command
 
@@ -104,6 +105,9 @@ def outline_text(outline: Outline, width: int | None) -> str:
 
 def _input_words(files: Sequence[str], settings: Settings) -> list[str]:
     words = [f"./{file}" if file.startswith("-") and file != "-" else file for file in files]
+    words = list(map(without_secrets, words))
+    words += ["--external-entities"] * settings.reading.external_entities
+    words += ["--xinclude"] * settings.reading.xinclude
     if settings.encoding:
         words += "--encoding", settings.encoding
     if settings.reading.dtd:

@@ -10,6 +10,7 @@ from spex.output.files import File
 
 FOUND, NOTHING_FOUND, ERROR = 0, 1, 2
 STDOUT, STDERR = 1, 2
+_CONTROLS = (*range(9), *range(11, 32), *range(127, 160))
 
 last_words: list[str] = []  # They follow the message of the error that ends the command.
 
@@ -37,7 +38,9 @@ def write_diagnostic(text: str) -> None:
 
 
 def report(message: str) -> None:
-    write_diagnostic(f"spex: {message}\n")
+    """The name of a file or a member may hold what a terminal would obey."""
+    shown = message.translate({code: f"\\x{code:02x}" for code in _CONTROLS})
+    write_diagnostic(f"spex: {shown}\n")
 
 
 def say_last_words() -> None:

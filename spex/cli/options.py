@@ -144,6 +144,10 @@ INPUT = Group(
             convert=parse_encoding,
         ),
         Option("dtd", "use this DTD, not the one that the document names", values=("FILE",)),
+        Option(
+            "external-entities", "read the files that entities stand for, in the document's folder"
+        ),
+        Option("xinclude", "replace each xi:include by its file, in the document's folder"),
         Option("recover", "repair common damage, and count the repairs"),
         Option("follow", "keep reading a file as it grows, like tail -F", short="F"),
         Option(
@@ -169,7 +173,11 @@ BROKEN = Group(
 # For the commands that copy their input, which must be well-formed and must end.
 UNREPAIRED_INPUT = Group(
     "Original",
-    tuple(option for option in INPUT.options if option.name not in ("recover", "follow")),
+    tuple(
+        option
+        for option in INPUT.options
+        if option.name not in ("recover", "follow", "external-entities", "xinclude")
+    ),
 )
 
 LIMITS = Group(

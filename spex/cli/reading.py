@@ -25,6 +25,7 @@ def refuse_together(arguments: Arguments, one: str, *others: str) -> None:
 def settings_of(arguments: Arguments) -> Settings:
     """From whichever of the shared options the subcommand has."""
     refuse_together(arguments, "strict", "recover")
+    refuse_together(arguments, "xinclude", "skip_broken", "rejects")
     given = vars(arguments)
     if given.get("follow") and len(arguments.files) > 1:
         raise UsageError("--follow takes one file, not several")

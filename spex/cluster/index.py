@@ -19,6 +19,7 @@ from spex.source.cut import Cut, Excerpt, Place
 from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX
 from spex.source.plain_file import FILE_END
+from spex.source.urls import without_secrets
 from spex.system import with_slashes
 
 VERSION = 1
@@ -67,7 +68,8 @@ def read_index(file: InputFile, codec: str, folder: str | None, warn: Warn) -> l
         problem = f"cannot be read ({error})"
     except (ValueError, LookupError, TypeError):
         problem = "is damaged"
-    warn(f"the index {location} {problem}; scanning instead, until spex.spark.index renews it")
+    shown = without_secrets(location)
+    warn(f"the index {shown} {problem}; scanning instead, until spex.spark.index renews it")
     return None
 
 

@@ -16,12 +16,13 @@ from spex.driver.skimming import can_be_cut
 from spex.errors import SourceError
 from spex.options import SPLIT_BYTES
 from spex.source.census import Note
+from spex.source.charsets import to_the_letter
 from spex.source.cut import Cut, Excerpt
 from spex.source.files import InputFile
 
 FindCuts = Callable[[InputFile, str], Generator[Cut, None, None]]  # given the file's codec
 
-_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tgz")
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z", ".tgz")
 _MOST_GROUPED = 1000
 
 
@@ -99,6 +100,7 @@ class Planner:
         ):
             return
         job = self._job.without_schema
+        codec = to_the_letter(codec) if job.settings.reading.strict else codec
         obstacle = job.obstacle_to_splitting
         if obstacle or not can_be_cut(codec):
             self.explain(file, obstacle or f"reading cannot start in the middle of {codec}")

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from spex.driver.skimming import Stride, can_be_cut, guess_tag_end, lenient_transcoder, skim
 from spex.errors import XMLError
 from spex.source import formats
+from spex.source.charsets import to_the_letter
 from spex.source.cut import Cut, Excerpt
 from spex.source.declarations import MAX_DECLARATION_BYTES
 from spex.source.files import InputFile
@@ -46,7 +47,8 @@ class Stretch(NamedTuple):
             skimmer = skim(file, start, self.stop, self.codec)
         declarations = skimmer.declarations()
         if declarations is None or any(
-            _codec_after(each, self.encoding) != self.codec for each in declarations
+            to_the_letter(_codec_after(each, self.encoding)) != to_the_letter(self.codec)
+            for each in declarations
         ):
             return Summary(start, None, None)
         to_cut = skimmer.to_cut()

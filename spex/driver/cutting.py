@@ -41,7 +41,7 @@ def read_with_cuts(
     if start or not (job.obstacle_to_splitting or job.without_schema is not job):
         part: Part = _CuttingPart(job, document, start, reached)
     else:
-        part = whole_part(job, document.name, document.folder)
+        part = whole_part(job, document.name, document.folder, document.charset)
     yield from part.whole(part.feed(chunks, document.fraction_read), part.close())
 
 
@@ -49,7 +49,7 @@ class _CuttingPart(Part):
     def __init__(
         self, job: Job[Any], document: Document, start: tuple[Cut, int] | None, reached: Reached
     ) -> None:
-        super().__init__(job, document.name, document.folder)
+        super().__init__(job, document.name, document.folder, document.charset)
         self._reached = reached
         self._position = self._start = 0
         self._due = self._distance = CUT_BYTES

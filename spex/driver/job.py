@@ -98,6 +98,8 @@ class Job(Generic[Item]):
             return "a repair can change where markup ends"
         if self.settings.skip_broken:
             return "a broken record can change where markup ends"
+        if self.settings.reading.xinclude:
+            return "an include changes the places after it"
         if self.delivery.max_count is not None:
             return "only its first results are wanted"
         return self.sink.obstacle_to_merging or self.of_parts.plan.obstacle_to_splitting
@@ -108,7 +110,8 @@ class Job(Generic[Item]):
             type(source) is bytes
             and len(source) <= CHUNK_BYTES
             and self.settings.encoding is None
-            and not self.settings.skip_broken
+            and not (self.settings.skip_broken or self.settings.reading.xinclude)
+            and not (self.settings.reading.recover and b"\n#" in source)  # as chunk framing has
             and is_plain_utf8(source)
         )
 

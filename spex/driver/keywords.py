@@ -14,6 +14,8 @@ class RunOptions(TypedDict, total=False):
 
     encoding: str | None
     dtd: str | os.PathLike[str] | None
+    external_entities: bool
+    xinclude: bool
     recover: bool
     skip_broken: bool
     rejects: Callable[[Reject], object] | None

@@ -32,9 +32,13 @@ def is_at_rest(engine_pass: Pass) -> bool:
 
 
 class Part:
-    def __init__(self, job: Job[Any], name: str | None, folder: str | None = None) -> None:
+    def __init__(
+        self, job: Job[Any], name: str | None, folder: str | None = None, charset: str | None = None
+    ) -> None:
         settings, self._name = job.settings, name
         reading = settings.reading._replace(folder=folder) if folder else settings.reading
+        if reading.external_entities or reading.xinclude:
+            reading = reading._replace(outputs=settings.choice.outputs)
         self._warnings: deque[str] = deque()  # The transcoder may run in another thread.
         warn, delivery = self._warnings.append, job.delivery_for(name)
         self._transcoder = Transcoder(
@@ -44,7 +48,13 @@ class Part:
             warn=warn,
             search=fastest_search(),
             recode=_native_recoding(),
+            charset=charset,
         )
+        self._guard = None
+        if reading.recover or settings.skip_broken:
+            from spex.source.framing import FramingGuard
+
+            self._guard = FramingGuard(fastest_search().find)
         self.engine_pass = job.engine.start(reading, delivery, warn)
         self._sink = job.sink.attached(self.engine_pass, delivery, warn)
         self._tap = self._sink.tap(reading)
@@ -130,6 +140,9 @@ class Part:
     def _transcoded(self, chunk: Chunk) -> Iterator[Chunk]:
         if self._tap:
             self._tap.add_raw(chunk)
+        if self._guard:
+            checked = self._guard.checked(chunk)
+            return (piece for each in checked for piece in self._transcoder.feed(each))
         return self._transcoder.feed(chunk)
 
     def _feed(self, piece: Chunk) -> Iterable[Any]:

@@ -32,19 +32,25 @@ def read_here(job: Job[Any], inputs: Iterable[Input]) -> Events:
                 yield each
 
 
-def whole_part(job: Job[Any], name: str | None, folder: str | None = None) -> Part:
+def whole_part(
+    job: Job[Any], name: str | None, folder: str | None = None, charset: str | None = None
+) -> Part:
     """The part for a document that is not cut."""
     if job.settings.skip_broken:
         from spex.driver.broken.part import SievedPart
 
-        return SievedPart(job, name, folder)
-    return Part(job, name, folder)
+        return SievedPart(job, name, folder, charset)
+    if job.settings.reading.xinclude:
+        from spex.driver.including import IncludingPart
+
+        return IncludingPart(job, name, folder, charset)
+    return Part(job, name, folder, charset)
 
 
 def read_from_cut(job: Job[Any], rest: Document, cut: Cut, expanded: int) -> Events:
     """`rest` has the bytes after the cut. `expanded` is as for `Part.enter`."""
     yield Opened(rest.name)
-    part = Part(job, rest.name, rest.folder)
+    part = Part(job, rest.name, rest.folder, rest.charset)
     part.enter(cut, expanded)
     yield from part.whole(part.feed(rest.take_chunks()), part.close())
 
@@ -61,7 +67,7 @@ def read_document(job: Job[Any], document: Document) -> Events:
 
         yield from Splitting(job.of_parts, document, threads).events()
         return
-    part = whole_part(job, document.name, document.folder)
+    part = whole_part(job, document.name, document.folder, document.charset)
     may_read_ahead = threads > 1 and document.is_threadable
     steps = part.feed(chunks, document.fraction_read, may_read_ahead=may_read_ahead)
     yield from part.whole(steps, part.close())

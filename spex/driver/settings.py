@@ -23,6 +23,8 @@ RUN_KEYS = (
     "max_memory",
     "encoding",
     "dtd",
+    "external_entities",
+    "xinclude",
     "recover",
     "skip_broken",
     "rejects",
@@ -62,7 +64,7 @@ class Settings(NamedTuple):
         for name, value in options.items():
             if name in _LIMITS:
                 reading[name] = positive(name, value)
-            elif name == "recover":
+            elif name in ("recover", "external_entities", "xinclude"):
                 reading[name] = bool(value)
             elif name == "dtd":
                 reading[name] = None if value is None else _existing_dtd(value)
@@ -92,6 +94,9 @@ class Settings(NamedTuple):
             own["skip_broken"] = True
         if self.reading.strict and reading.get("recover"):
             raise ValueError("strict and recover exclude each other")
+        includes = reading.get("xinclude", self.reading.xinclude)
+        if includes and own.get("skip_broken", self.skip_broken):
+            raise ValueError("xinclude and skip_broken exclude each other")
         return self._replace(
             reading=self.reading._replace(**reading),
             delivery=self.delivery._replace(**delivery),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Protocol
 
-from spex.errors import ConversionError, EvaluationError, SchemaError
+from spex.errors import ConversionError, EvaluationError, OneOfMany, SchemaError
 from spex.network.tokenizer import markup
 from spex.network.tokenizer.buffer import Buffer
 from spex.network.tokenizer.elements import Attribute, OpenElements, Tag
@@ -14,7 +14,7 @@ from spex.options import Reading
 from spex.source.dtd.doctypes import Doctypes
 from spex.source.dtd.model import Dtd
 from spex.source.dtd.references import HIGH_SURROGATE, REFERENCE, SURROGATE_BYTES, References
-from spex.source.problems import Problem, error_for, repair_report
+from spex.source.problems import XINCLUDE, Problem, error_for, include_warning, repair_report
 
 __all__ = ["Attribute", "Handler", "Tag", "Tokenizer"]
 
@@ -66,6 +66,7 @@ class Tokenizer:
         self._reader: markup.MarkupReader | None = None  # None between top-level nodes
         self._parsed_entities: dict[bytes, list[markup.Event]] = {}
         self._root = ""
+        self._includes = 0
         self._in_text = False
         self._is_stopped = False
 
@@ -259,6 +260,8 @@ class Tokenizer:
                 if not self._elements.names:
                     self._enter_top_level_element(event)
                 tag = self._elements.open(event, offset_of, in_entity)
+                if tag.uri == XINCLUDE and tag.name.rpartition(":")[2] == "include":
+                    self._note_include(tag)
                 self._count_markup()
                 self._handler.start_element(tag)
             case markup.End():
@@ -281,12 +284,18 @@ class Tokenizer:
                 raise event
 
     def _enter_top_level_element(self, start: markup.Start) -> None:
-        self._root = start.name
+        self._root, self._references.is_xml_1_1 = start.name, self._prolog.is_xml_1_1
         try:
             self._references.dtd = self._prolog.enter_element()
         except Problem as problem:
             problem.at = start.at
             raise
+
+    def _note_include(self, tag: Tag) -> None:
+        self._includes += 1
+        if self._includes <= OneOfMany.MOST and not self._reading.is_own_xml:
+            href = next((each.value for each in tag.attributes if each.name == "href"), "")
+            self._warn(include_warning(href, self._reading))
 
     def _check_size(self, text: str, what: str, at: int) -> None:
         if len(text.encode()) > self._reading.max_token_bytes:

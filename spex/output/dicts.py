@@ -15,9 +15,6 @@ _ESCAPES = (
     ("&lt;", "<"),
     ("&gt;", ">"),
     ("&quot;", '"'),
-    ("&#9;", "\t"),
-    ("&#10;", "\n"),
-    ("&#13;", "\r"),
     ("&amp;", "&"),  # last, or "&amp;lt;" would be unescaped twice
 )
 
@@ -67,6 +64,8 @@ def _add(fields: dict[str, Any], key: str, value: object, force_list: Container[
 
 def _unescape(value: str) -> str:
     if "&" in value:
+        if "&#" in value:
+            value = re.sub(r"&#(\d+);", lambda control: chr(int(control[1])), value)
         for escape, character in _ESCAPES:
             value = value.replace(escape, character)
     return value

@@ -1,6 +1,7 @@
 """The one spelling of XML that results have, whatever the input's was."""
 
-_TEXT = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
+_CONTROLS = {code: f"&#{code};" for code in range(1, 32) if chr(code) not in "\t\n"}
+_TEXT = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", **_CONTROLS}
 _ATTRIBUTE = _TEXT | {ord('"'): "&quot;", ord("\t"): "&#9;", ord("\n"): "&#10;"}
 
 

@@ -4,42 +4,97 @@ from __future__ import annotations
 
 import copy
 import os
+import posixpath
+import stat
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
-from typing import IO, Any, cast
+from contextlib import ExitStack, suppress
+from typing import IO, Any, NamedTuple, cast
 
 from spex.errors import CorruptError, SourceError
 from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream, as_source_error
-from spex.source.compression import decompress
-from spex.source.formats import DTD_SUFFIXES
+from spex.source.compression import PADDING, decompress
+from spex.source.formats import DTD_SUFFIXES, is_tar_header
 
-Members = Generator[tuple[str, Stream], None, None]
 
+class Member(NamedTuple):
+    name: str
+    content: Stream
+    size: int
+    link: str | None = None  # the target of a link that cannot be followed, which has no content
+
+
+Members = Generator[Member, None, None]
+
+LONGEST_LINK = 4096
+_MOST_LINKS = 8  # in a chain
 _MAX_DTD_BYTES = 64 << 20
 # zipfile expands bzip2 without bound, and lacks zstd and xz.
 _OWN_METHODS = {zipfile.ZIP_BZIP2: "bzip2", 93: "zstd", 95: "xz"}
-_ENCRYPTED = 0x1
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ZIP_END, _LONGEST_ZIP_END = b"PK\x05\x06", 22 + 0xFFFF
+
+
+def nothing() -> Stream:
+    yield from ()
+
+
+def seekable(stream: Stream, file: IO[bytes] | None, stack: ExitStack) -> IO[bytes]:
+    """For an archive whose index is at its end. A stream that is no `file` is copied to one."""
+    if file is None:
+        file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        for chunk in stream:
+            file.write(chunk)
+        file.flush()
+    return file
 
 
 def zip_members(stream: Stream, file: IO[bytes] | None) -> Members:
-    """A zip's index is at its end, so a stream that is no seekable `file` is copied to one."""
     with ExitStack() as stack:
-        if file is None:
-            file = stack.enter_context(tempfile.TemporaryFile())
-            for chunk in stream:
-                file.write(chunk)
+        file = seekable(stream, file, stack)
         try:
             archive = stack.enter_context(zipfile.ZipFile(file))
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise CorruptError(f"the zip archive is truncated or corrupt ({error})") from error
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        members.sort(key=lambda member: not member.filename.lower().endswith(DTD_SUFFIXES))
-        for member in members:
-            yield member.filename, _read_zip_member(archive, member)
+        if start := min((each.header_offset for each in archive.infolist()), default=0):
+            file.seek(max(start - _LONGEST_ZIP_END, 0))
+            if _ZIP_END in file.read(min(start, _LONGEST_ZIP_END)):  # zipfile sees only the last
+                raise SourceError(f"zips are joined at byte {start:,}; give each as a file")
+        members = [(_zip_name(each), each) for each in archive.infolist() if not each.is_dir()]
+        members.sort(key=lambda member: not member[0].lower().endswith(DTD_SUFFIXES))
+        by_name = dict(members)
+        for name, member in members:
+            yield _followed(archive, by_name, name, member)
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 without the flag. A name of DOS is hardly ever valid UTF-8."""
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def _followed(
+    archive: zipfile.ZipFile,
+    by_name: dict[str, zipfile.ZipInfo],
+    name: str,
+    member: zipfile.ZipInfo,
+) -> Member:
+    """A symbolic link has the content of its target."""
+    path = name
+    for _ in range(_MOST_LINKS):
+        if not stat.S_ISLNK(member.external_attr >> 16) or member.file_size > LONGEST_LINK:
+            return Member(name, _read_zip_member(archive, member), member.file_size)
+        target = b"".join(_read_zip_member(archive, member)).decode(errors="replace")
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+        if path not in by_name:
+            break
+        member = by_name[path]
+    return Member(name, nothing(), 0, target)
 
 
 def _read_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Stream:
@@ -72,25 +127,41 @@ def _read_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Strea
 
 
 def tar_members(stream: Stream) -> Members:
-    """tarfile reads the headers. Contents bypass it, since it would wait for full blocks."""
+    """Of any number of tars in a row."""
     tape = _Tape(stream)
+    while True:
+        start = tape.tell()
+        yield from _members_of_one(tape)
+        if tape.failed_in_member:
+            return
+        # tarfile takes any bad header for the end, which is really a block of zeros.
+        if tape.last_read != bytes(tarfile.BLOCKSIZE):
+            raise CorruptError(f"the tar archive is truncated or corrupt at byte {tape.tell():,}")
+        # Some writers leave rubbish in their last record. The checksum of a compression comes last.
+        record_end = tape.tell() + tarfile.RECORDSIZE - (tape.tell() - start) % tarfile.RECORDSIZE
+        while (block := tape.read(tarfile.BLOCKSIZE)) and not is_tar_header(block):
+            if tape.tell() > record_end and block.strip(PADDING):
+                raise CorruptError(f"what follows the tar archive at byte {record_end:,} is no tar")
+        if not block:
+            return
+        tape.unread(block)
+
+
+def _members_of_one(tape: _Tape) -> Members:
+    """tarfile reads the headers. Contents bypass it, since it would wait for full blocks."""
     try:
         with tarfile.open(fileobj=cast(Any, tape), mode="r:") as archive:
             while not tape.failed_in_member and (member := archive.next()):
                 cast(Any, archive).members.clear()  # or it remembers every one
+                name = member.name.removeprefix("./")
                 if member.issparse():
-                    raise SourceError(f"the tar member {member.name} is sparse; unpack it first")
+                    raise SourceError(f"the tar member {name} is sparse; unpack it first")
                 if member.isfile():
-                    yield member.name.removeprefix("./"), tape.member(member.size)
+                    yield Member(name, tape.member(member.size), member.size)
+                elif member.islnk() or member.issym():
+                    yield Member(name, nothing(), 0, member.linkname)
     except tarfile.TarError as error:
         raise CorruptError(f"the tar archive is truncated or corrupt ({error})") from error
-    if tape.failed_in_member:
-        return
-    # tarfile takes any bad header for the end, which is really a block of zeros.
-    if tape.last_read != bytes(tarfile.BLOCKSIZE):
-        raise CorruptError(f"the tar archive is truncated or corrupt at byte {tape.tell():,}")
-    for _ in stream:  # the checksum of the compression around it comes last
-        pass
 
 
 class _Tape:
@@ -116,6 +187,10 @@ class _Tape:
     def read(self, size: int) -> bytes:
         self.last_read = b"".join(bytes(chunk) for chunk in self._take(size))
         return self.last_read
+
+    def unread(self, data: bytes) -> None:
+        self._rest = memoryview(data + self._rest)
+        self._position -= len(data)
 
     def seek(self, position: int) -> None:
         for _ in self._take(position - self._position):

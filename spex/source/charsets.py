@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from functools import lru_cache
+from typing import Any
 
 UTF8 = "utf-8"
 
@@ -33,6 +34,10 @@ _SUPERSETS = {
     "gbk": "gb18030",
     "big5": "cp950",
 }
+
+# Under these names, browsers read the bytes 0x80 to 0x9F as those of a Windows code page.
+_WINDOWS_PAGES = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "iso8859-11": "cp874"}
+_WINDOWS = "-windows"
 
 # The error handlers leave a lone surrogate for each undecodable byte: U+DC00 plus the byte.
 MARK = "spex-mark"
@@ -84,6 +89,39 @@ def extends_ascii(codec: str) -> bool:
     return b"<?xml".decode(codec, "replace") == "<?xml"
 
 
+def as_labelled(codec: str) -> str:
+    """What to read if an input has this label."""
+    return codec + _WINDOWS if codec in _WINDOWS_PAGES else codec
+
+
+def to_the_letter(codec: str) -> str:
+    """It undoes `as_labelled`."""
+    return codec.removesuffix(_WINDOWS)
+
+
+def _labelled_codec(name: str) -> codecs.CodecInfo | None:
+    """It writes only the characters on which the standard and Windows agree."""
+    name = name.replace("_", "-")
+    if not name.endswith(_WINDOWS) or not (page := _WINDOWS_PAGES.get(to_the_letter(name))):
+        return None
+    standard = [bytes([byte]).decode(to_the_letter(name), "ignore") for byte in range(256)]
+    read = [bytes([byte]).decode(page, "ignore") or standard[byte] for byte in range(256)]
+    table: Any = "".join(each or "\ufffe" for each in read)
+    codes = {ord(each): byte for byte, each in enumerate(read) if each and each == standard[byte]}
+
+    def encode(text: str, errors: str = "strict") -> tuple[bytes, int]:
+        return codecs.charmap_encode(text, errors, codes)
+
+    def decode(data: Any, errors: str = "strict") -> tuple[str, int]:
+        return codecs.charmap_decode(data, errors, table)
+
+    class Decoder(codecs.IncrementalDecoder):
+        def decode(self, input: Any, final: bool = False) -> str:
+            return decode(input, self.errors)[0]
+
+    return codecs.CodecInfo(encode, decode, incrementaldecoder=Decoder, name=name)
+
+
 def marked_byte(mark: str) -> int:
     return ord(mark) & 0xFF
 
@@ -110,5 +148,6 @@ def _superset_or_mark(error: UnicodeError) -> tuple[str, int]:
     return _mark(error)
 
 
+codecs.register(_labelled_codec)
 codecs.register_error(MARK, _mark)
 codecs.register_error(SUPERSET_OR_MARK, _superset_or_mark)

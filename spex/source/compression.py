@@ -13,6 +13,7 @@ from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
 PADDING = b"\0\r\n "  # what tapes, xz and careless scripts leave after a member
 _SLICE_BYTES = 64 << 10  # the end of a member copies the rest of its slice
 _CHECKSUM_BYTES = 8
+_LONGEST_GZIP_HEADER = 1 << 20
 _UNCHECKED_CHUNKS = 16  # a bzip2 block expands to about 900 KB, unless it is mostly runs of a byte
 
 
@@ -100,6 +101,42 @@ class _ZlibMember:
         return piece
 
 
+class _IsalMember:
+    """ISA-L forgets a header that it gets in pieces, so that waits until it is whole."""
+
+    def __init__(self, isal: _Member) -> None:
+        self._isal = isal
+        self._header: bytes | None = b""
+
+    @property
+    def eof(self) -> bool:
+        return self._isal.eof
+
+    @property
+    def unused_data(self) -> bytes:
+        return self._isal.unused_data
+
+    def decompress(self, data: Chunk, max_length: int, /) -> bytes:
+        if self._header is not None:
+            data = self._header = self._header + data
+            if len(data) < _LONGEST_GZIP_HEADER and _is_partial_gzip_header(data):
+                return b""
+            self._header = None
+        return self._isal.decompress(data, max_length)
+
+
+def _is_partial_gzip_header(data: bytes) -> bool:
+    """RFC 1952, section 2.3."""
+    if len(data) < 10 or not data.startswith(b"\x1f\x8b"):
+        return b"\x1f\x8b".startswith(data[:2])
+    has_checksum, has_extra, has_name, has_comment = (data[3] >> bit & 1 for bit in range(1, 5))
+    end = 12 + int.from_bytes(data[10:12], "little") if has_extra else 10
+    for _ in range(has_name + has_comment):
+        if not (end := data.find(b"\0", end) + 1):
+            return True
+    return len(data) < end + 2 * has_checksum
+
+
 class _Bzip2Member:
     """libbz2 checks a block only after it has expanded it, so its output waits until then."""
 
@@ -138,7 +175,9 @@ def _gzip() -> _Library:
         import zlib
 
         return _ZlibMember, zlib.error
-    return lambda: IgzipDecompressor(flag=DECOMP_GZIP), cast(type[Exception], IsalError)
+    return lambda: _IsalMember(IgzipDecompressor(flag=DECOMP_GZIP)), cast(
+        type[Exception], IsalError
+    )
 
 
 def _bzip2() -> _Library:

@@ -11,6 +11,14 @@ from spex.source.chunks import Chunk, refuse_fork
 from spex.tuples import NamedTuple
 
 
+class Tally:
+    """What one packed input has given so far."""
+
+    def __init__(self, size: int) -> None:
+        self.bytes = size  # its own
+        self.inner_members = 0  # of the archives inside its archive
+
+
 class Origin(NamedTuple):
     """What is known about a stream before it is read."""
 
@@ -23,6 +31,9 @@ class Origin(NamedTuple):
     threadable: bool = False  # whether another thread may read it
     below: str = ""  # its path from the folder or the archive that the user named
     member: str = ""  # the path of the one member or folder that the user named inside it
+    charset: str | None = None  # as its server names it
+    tally: Tally | None = None  # of the outermost layer
+    is_in_archive: bool = False
 
 
 class Document:
@@ -36,7 +47,7 @@ class Document:
 
     def __init__(self, origin: Origin, chunks: Iterator[Chunk]) -> None:
         self.name = origin.name
-        self.folder = origin.folder
+        self.folder, self.charset = origin.folder, origin.charset
         self._file, self.file_size = origin.file, origin.size
         self._process = os.getpid()
         is_plain = origin.file and not origin.layers and isinstance(origin.file.name, str)

@@ -78,6 +78,22 @@ def detect(head: bytes) -> tuple[str | None, bool]:
     return None, False
 
 
+def codec_of_whole(data: bytes | bytearray, *, strict: bool) -> str | None:
+    """For a DTD or an external entity. None if it declares an encoding that is unknown."""
+    head = bytes(data[:MAX_DECLARATION_BYTES])
+    codec = detect(head)[0]
+    if codec and codec != _EBCDIC:
+        return codec
+    declared = charsets.find_codec(_declared_in(head, codec or "ascii") or codec or UTF8)
+    return declared if codec or strict or declared is None else _meant_by(declared)
+
+
+def _meant_by(label: str) -> str:
+    """The codec of bytes that start like ASCII and have this label."""
+    is_credible = label != "ascii" and charsets.extends_ascii(label)
+    return charsets.as_labelled(label) if is_credible else UTF8
+
+
 class Transcoder:
     passes_damage = False  # An undecodable byte becomes invalid UTF-8, for a tokenizer to refuse.
 
@@ -90,12 +106,14 @@ class Transcoder:
         warn: Callable[[str], None],
         search: Search = PLAIN_SEARCH,
         recode: Callable[[Chunk, bytes], bytes | None] | None = None,
+        charset: str | None = None,
     ) -> None:
         """`encoding` is the name of a codec that overrides whatever the input says.
 
-        `recode` is the native engine's `single_bytes_as_utf8`.
+        `recode` is the native engine's `single_bytes_as_utf8`. `charset` is the server's word,
+        which yields only to a byte order mark (RFC 7303, section 3.2).
         """
-        self._recode = recode
+        self._recode, self._charset = recode, charset
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
         self._head: bytes | None = b""  # None once the first bytes have been judged
         self._finder: DeclarationFinder | None = None
@@ -165,6 +183,8 @@ class Transcoder:
             if self._strict:
                 _check_wide(codec, has_bom, _declared_in(head, codec))
             self._use(codec)
+        elif self._charset and not has_bom and charsets.find_codec(self._charset):
+            self._use(self._codec_for(self._charset), self._charset)
         else:
             self._finder, self._has_bom = DeclarationFinder(self._search), has_bom
             self._use(UTF8)
@@ -210,7 +230,7 @@ class Transcoder:
             return UTF8
         codec = _known_codec(name)
         if not self._strict:
-            return codec if codec != "ascii" and charsets.extends_ascii(codec) else UTF8
+            return _meant_by(codec)
         if has_bom and codec != UTF8:
             raise EncodingError(f"the encoding is declared as {name} after a UTF-8 byte order mark")
         if not charsets.extends_ascii(codec):

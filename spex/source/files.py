@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from spex.source.document import Origin
+from spex.source.urls import is_read_whole, without_secrets
 from spex.tuples import NamedTuple
 
 # Each file system has its own words for the version of a file.
@@ -23,7 +24,7 @@ class InputFile(NamedTuple):
     @classmethod
     def at(cls, name: str, *, is_url: bool, named: bool = True) -> InputFile:
         if is_url:
-            return cls(Origin(name, named=named), name, is_url=True).measured()
+            return cls(Origin(without_secrets(name), named=named), name, is_url=True).measured()
         location = os.path.abspath(name)
         return cls(Origin(name, os.path.dirname(location), named=named), location).measured()
 
@@ -33,13 +34,13 @@ class InputFile(NamedTuple):
         return self.origin.name or self.location
 
     def measured(self) -> InputFile:
-        """With its size and version now. The web gives none, since it need not serve ranges."""
+        """With its size and version now. A URL that is only read whole gives none."""
         if not self.is_url:
             status = os.stat(self.location)
             return self._replace(size=status.st_size, version=str(status.st_mtime_ns))
         from spex.source import remote
 
-        if remote.is_web_address(self.location):
+        if is_read_whole(self.location):
             return self
         with remote.opened_system(self.location) as (system, path):
             info = system.info(path)

@@ -6,13 +6,13 @@ import re
 from spex.errors import SourceError
 
 HEAD_BYTES = 512  # always enough to tell
-ARCHIVES = ("zip", "tar")
+ARCHIVES = ("zip", "tar", "7z")
 PLAIN = "plain"
 DTD_SUFFIXES = (".dtd", ".ent", ".mod")
 INDEX_SUFFIX = ".spex-index"
 PARTIAL_SUFFIX = ".partial"  # of an output that is not complete
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}
-ARCHIVE_SUFFIX = r"(?i)\.(?:zip|jar|epub|kmz|od[tspg]|(?:doc|xls|ppt)x|tgz|tar(?:\.\w+)?)"
+ARCHIVE_SUFFIX = r"(?i)\.(?:zip|7z|jar|epub|kmz|od[tspg]|(?:doc|xls|ppt)x|tgz|tar(?:\.\w+)?)"
 
 _MAX_LAYERS = 8
 _SIGNATURES = (
@@ -20,14 +20,15 @@ _SIGNATURES = (
     *((b"BZh%d" % level, "bzip2") for level in range(1, 10)),
     (b"\xfd7zXZ\0", "xz"),
     (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"\x50\x2a\x4d\x18", "zstd"),  # pzstd opens with a skippable frame
+    *((b"%c\x2a\x4d\x18" % first, "zstd") for first in range(0x50, 0x60)),  # skippable frames
+    (b"7z\xbc\xaf\x27\x1c", "7z"),
     (b"PK\x03\x04", "zip"),
     (b"PK\x05\x06", "zip"),  # with no members
 )
 _TAR_NAME_BYTES = 100
 _TAR_SIGNATURE_OFFSET = 257
 _TAR_SIGNATURES = (b"ustar\0", b"ustar  \0")
-_TAR_SIGNATURE_END = 265
+_TAR_CHECKSUM = slice(148, 156)
 
 
 def recognise(head: bytes, *, complete: bool) -> str | None:
@@ -41,9 +42,18 @@ def recognise(head: bytes, *, complete: bool) -> str | None:
             return name
     # A tar opens with a file name, and those hold neither markup nor line ends.
     name_field = head[:_TAR_NAME_BYTES]
-    if complete or len(head) >= _TAR_SIGNATURE_END or b"<" in name_field or b"\n" in name_field:
+    if b"<" in name_field or b"\n" in name_field:
         return PLAIN
-    return None
+    if len(head) >= HEAD_BYTES:
+        return "tar" if is_tar_header(head) else PLAIN
+    return PLAIN if complete else None
+
+
+def is_tar_header(block: bytes) -> bool:
+    """By its checksum, since old tars have no signature."""
+    field = block[_TAR_CHECKSUM]
+    checksum = sum(block[:HEAD_BYTES]) - sum(field) + ord(" ") * len(field)
+    return len(block) >= HEAD_BYTES and field.strip(b" \0").lstrip(b"0") == b"%o" % checksum
 
 
 def compression_of(name: str) -> str | None:

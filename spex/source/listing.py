@@ -21,14 +21,13 @@ from spex.source.document import Document, Origin, unreadable
 from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX, PARTIAL_SUFFIX, looks_like_archive
 from spex.source.opener import Contents, Opener
+from spex.source.urls import FILE_SCHEMES, archive_and_member, without_secrets
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | Chunk | IO[bytes] | Iterable[Chunk] | Iterable[Path] | Document
 Documents: TypeAlias = Generator[Document, None, None]
 Input: TypeAlias = InputFile | Document | Note | Contents  # the last of a stream, yet unopened
 Inputs: TypeAlias = Generator[Input, None, None]
-
-_FILE_SCHEMES = ("file://", "local://")
 
 
 class StandardInput(os.PathLike[str]):
@@ -60,7 +59,9 @@ class Lister:
         if isinstance(source, (str, os.PathLike)):
             path = os.fsdecode(source)
             is_url = isinstance(source, str) and "://" in path and re.match(r"[\w+.:-]+://", path)
-            return _with_end(path, self._url(path) if is_url else self._path(path))
+            if is_url:
+                return _with_end(without_secrets(path), self._url(path))
+            return _with_end(path, self._path(path))
         if isinstance(source, (bytes, bytearray, memoryview)):
             return self._items((source,))
         if isinstance(source, io.TextIOBase):
@@ -99,7 +100,10 @@ class Lister:
         """The first item tells chunks of one input from several inputs."""
         items = iter(source)
         try:
-            first = next(items, b"")
+            first = next(items)
+        except StopIteration:
+            yield _refusal(None, "the source has no paths and no chunks; did a glob match nothing?")
+            return
         except (OSError, EOFError) as error:
             yield unreadable(Origin(None), chunks.as_source_error(error))
             return
@@ -194,13 +198,14 @@ class Lister:
 
     def _leads_to_output(self, url: str) -> bool:
         """A cache in front of a local folder lists its files as URLs."""
+        url = url.rpartition("::")[2]
         try:
-            return url.startswith(_FILE_SCHEMES) and self._is_output(os.stat(local_path(url)))
+            return url.startswith(FILE_SCHEMES) and self._is_output(os.stat(local_path(url)))
         except OSError:
             return False
 
     def _url(self, url: str) -> Inputs:
-        if url.startswith(_FILE_SCHEMES):
+        if url.startswith(FILE_SCHEMES):
             yield from self._path(local_path(url), url[: url.index("//") + 2])
             return
         from spex.source import remote
@@ -208,21 +213,41 @@ class Lister:
         try:
             if self._follow:
                 raise SourceError("--follow takes a local file, not a URL")
-            urls = remote.expand_url(url) or [url] * bool(remote.archive_and_member(url))
+            found = remote.expand_url(url) or [(url, None)] * bool(archive_and_member(url))
         except SourceError as error:
-            yield unreadable(Origin(url), error)
+            yield unreadable(Origin(without_secrets(url)), error)
             return
-        for each in urls:
-            below = each.removeprefix(url.rstrip("/") + "/")
-            origin = Origin(each, named=each == url, below="" if each == url else below)
-            is_ours = each.endswith((INDEX_SUFFIX, PARTIAL_SUFFIX)) or self._leads_to_output(each)
-            if origin.named or not (is_ours or self._choice.verdict(origin) is False):
+        # As in a shell, a pattern takes hidden files only if it spells out their dot.
+        asks_for_hidden = re.search(r"/\.[^/]*[*?[]|[*?[].*/\.", url)
+        choice = self._choice._replace(hidden=True) if asks_for_hidden else self._choice
+        for each, below in found:
+            origin = Origin(without_secrets(each), named=below is None, below=below or "")
+            if below is None or not (
+                any(map(choice.leaves_out, below.split("/")))
+                or below.endswith(INDEX_SUFFIX)
+                or self._leads_to_output(each)
+                or choice.verdict(origin) is False
+            ):
                 yield InputFile(origin, each, is_url=True)
 
 
 def local_path(url: str) -> str:
-    """What fsspec would open for a URL of a local file. Anything else stays as it is."""
-    return os.path.expanduser(url.partition("://")[2]) if url.startswith(_FILE_SCHEMES) else url
+    """The path in a URL of a local file. Anything else stays as it is."""
+    if not url.startswith(FILE_SCHEMES):
+        return url
+    from urllib.parse import unquote
+
+    path = os.path.expanduser(re.sub("^localhost/", "/", url.partition("://")[2]))
+    if os.name == "nt":
+        path = re.sub("^/(?=[A-Za-z]:)", "", path)
+    decoded = unquote(path, errors="surrogateescape")
+    # The names that spex prints are not quoted, and they must open too.
+    is_literal = decoded != path and not _names_files(decoded) and _names_files(path)
+    return path if is_literal else decoded
+
+
+def _names_files(path: str) -> bool:
+    return os.path.lexists(path) or bool(_expanded(path))
 
 
 def _with_end(name: str | None, inputs: Iterable[Input]) -> Inputs:

@@ -6,21 +6,29 @@ import os
 import stat
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from spex.errors import CorruptError, SourceError
 from spex.source import chunks, formats
 from spex.source.census import Note, Skipped
 from spex.source.choice import Choice
 from spex.source.chunks import Chunk, Stream
-from spex.source.document import Document, Origin, unreadable
+from spex.source.document import Document, Origin, Tally, unreadable
 from spex.source.encoding import detect
 from spex.source.files import InputFile
 from spex.system import open_to_read, usable_cores
 
+if TYPE_CHECKING:
+    from spex.source.archives import Members
+
 Contents: TypeAlias = Generator[Document | Note, None, None]
 
 _OTHER_MARKUP = (".html", ".htm", ".md", ".php", ".vue")  # may start with "<", yet is no XML
+_FREE_INNER_MEMBERS = 10_000
+
+
+class _TooManyMembers(Exception):
+    """It ends all the archives around it, where a SourceError would end only one member."""
 
 
 class Opener:
@@ -59,6 +67,9 @@ class Opener:
             try:
                 formats.check_layers(origin.layers)
                 format, head, whole = _peek(stream, 0 if origin.named else formats.HEAD_BYTES)
+                if format != formats.PLAIN and origin.tally is None:
+                    origin = origin._replace(tally=(tally := Tally(origin.size)))
+                    whole = whole if origin.file else _counted(whole, tally)
                 if format in formats.ARCHIVES:
                     yield from self._archive(origin, format, whole)
                 elif format != formats.PLAIN:
@@ -68,6 +79,10 @@ class Opener:
                     yield _missing(origin, f"{origin.name} is no archive")
                 elif self.choice.verdict(origin):
                     yield from _document(origin, head, whole)
+            except _TooManyMembers as error:
+                if origin.layers:
+                    raise
+                yield unreadable(origin, SourceError(str(error)))
             except SourceError as error:
                 yield from self._failure(origin, error)
             except OSError as error:
@@ -80,16 +95,26 @@ class Opener:
 
     def _url(self, file: InputFile) -> Contents:
         """A URL cannot be looked into first, so it names a member only if it names no file."""
-        from spex.source import remote
+        from spex.source.urls import archive_and_member, without_secrets
 
-        with closing(self.stream(file.origin, remote.read_url(file.location))) as contents:
+        with closing(self._download(file.origin, file.location)) as contents:
             for number, each in enumerate(contents):
                 is_missing = isinstance(each, Document) and each.failure and each.name == file.name
-                if is_missing and not number and (parts := remote.archive_and_member(file.name)):
-                    origin = Origin(parts[0], member=parts[1])
-                    yield from self.stream(origin, remote.read_url(parts[0]))
+                if is_missing and not number and (parts := archive_and_member(file.location)):
+                    origin = Origin(without_secrets(parts[0]), member=parts[1])
+                    yield from self._download(origin, parts[0])
                 else:
                     yield each
+
+    def _download(self, origin: Origin, url: str) -> Contents:
+        from spex.source import remote
+
+        try:
+            stream, charset = remote.open_url(url)
+        except SourceError as error:
+            yield from self._failure(origin, error)
+        else:
+            yield from self.stream(origin._replace(charset=charset), stream)
 
     def _decompress(self, origin: Origin, format: str, stream: Stream) -> Stream:
         from spex.source.compression import decompress
@@ -108,22 +133,82 @@ class Opener:
     def _archive(self, origin: Origin, format: str, stream: Stream) -> Contents:
         from spex.source import archives
 
-        if format == "tar":
-            members = archives.tar_members(stream)
-        else:
-            members = archives.zip_members(stream, None if origin.layers else origin.file)
         has_member = False
+        links: list[tuple[Origin, str]] = []
+        suffixes = {".xml"}  # of the documents, by which a link is taken for one
+        members = _members(origin, format, stream)
         with closing(members), closing(archives.DtdShelf()) as shelf:
-            for name, content in members:
-                if name.lower().endswith(formats.DTD_SUFFIXES):
+            for name, content, size, link in members:
+                _count_member(origin)
+                if name.lower().endswith(formats.DTD_SUFFIXES) and link is None:
                     shelf.keep(name, content)
                 elif member := _member(origin, name):
                     has_member = True
-                    if self.choice.verdict(member) is not False:
+                    if (verdict := self.choice.verdict(member)) is False:
+                        continue
+                    if link is not None:
+                        links += [(member, link)] * bool(
+                            verdict or formats.looks_like_archive(name)
+                        )
+                    elif not (size or member.named):  # OpenDocument files have an empty .xml.
+                        yield from [Skipped(member.name)] * bool(verdict)
+                    else:
                         folder = shelf.folder_of(name) or origin.folder
-                        yield from self.stream(member._replace(folder=folder), content)
+                        with closing(
+                            self.stream(member._replace(folder=folder), content)
+                        ) as inside:
+                            for each in inside:
+                                if isinstance(each, Document):
+                                    suffixes.add(_suffix(name))
+                                yield each
+        for member, link in links:
+            yield _unfollowed(member, link, suffixes)
         if origin.member and not has_member:
             yield _missing(origin, "the archive has no such member")
+
+
+def _members(origin: Origin, format: str, stream: Stream) -> Members:
+    from spex.source import archives
+
+    file = None if origin.layers else origin.file
+    if format == "7z":
+        from spex.source.sevenzip import sevenzip_members
+
+        return sevenzip_members(stream, file)
+    return archives.tar_members(stream) if format == "tar" else archives.zip_members(stream, file)
+
+
+def _counted(stream: Stream, tally: Tally) -> Stream:
+    for chunk in stream:
+        tally.bytes += len(chunk)
+        yield chunk
+
+
+def _count_member(archive: Origin) -> None:
+    """A few kilobytes of nested zips can hold millions of documents."""
+    if archive.is_in_archive and (tally := archive.tally):
+        tally.inner_members += 1
+        if tally.inner_members > max(_FREE_INNER_MEMBERS, tally.bytes):
+            raise _TooManyMembers(
+                f"its inner archives pass the limit of {_FREE_INNER_MEMBERS:,} members, or one for"
+                " each byte of the input; unpack it first"
+            )
+
+
+def _suffix(name: str) -> str:
+    return os.path.splitext(formats.without_compression(name).lower())[1]
+
+
+def _unfollowed(link: Origin, target: str, suffixes: set[str]) -> Document | Note:
+    """An error if the link seems to stand for documents."""
+    names = (link.name or "", target)
+    has_documents = (
+        _suffix(each) in suffixes or formats.looks_like_archive(each) for each in names
+    )
+    if not (link.named or any(has_documents)):
+        return Skipped(link.name)
+    reason = f"this is a link to {target}, which cannot be followed in one pass"
+    return unreadable(link, SourceError(f"{reason}; unpack the archive, or leave it out with -g"))
 
 
 def _member(archive: Origin, name: str) -> Origin | None:
@@ -139,6 +224,8 @@ def _member(archive: Origin, name: str) -> Origin | None:
         file=archive.file,
         size=archive.size,
         layers=archive.layers + 1,
+        tally=archive.tally,
+        is_in_archive=True,
         named=is_on_the_way,
         below=f"{archive.below}/{name}" if archive.below else name,
         member=wanted[len(name) + 1 :] if is_on_the_way else "",
@@ -191,10 +278,7 @@ def _prepend(first: Chunk, rest: Iterator[Chunk]) -> Stream:
 
 def _looks_like_xml(name: str, head: bytes) -> bool:
     """A name that promises XML is believed, so that a broken file is reported."""
-    suffix = name[-4:]
-    if suffix != ".xml":
-        suffix = os.path.splitext(formats.without_compression(name).lower())[1]
-    if suffix == ".xml":
+    if name.endswith(".xml") or (suffix := _suffix(name)) == ".xml":
         return True
     text = head.decode(detect(head)[0] or "ascii", "replace").lstrip("\ufeff \t\r\n")
     return text.startswith("<?xml" if suffix in _OTHER_MARKUP else "<")

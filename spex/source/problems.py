@@ -1,8 +1,12 @@
 """The words for bad input. Both tokenizers report a code and details, and this module says it."""
 
+import re
 from collections.abc import Mapping
 
-from spex.errors import LimitError, XMLError
+from spex.errors import LimitError, OneOfMany, XMLError
+from spex.options import Reading
+
+XINCLUDE = "http://www.w3.org/2001/XInclude"
 
 _LIMITS = {
     "depth": "elements are nested deeper than the limit of {0}; raise it with --max-depth",
@@ -28,8 +32,10 @@ _REASONS = {
     "and keeps others as they are written",
     "missing-dtd": "the entity &{0}; is not declared, and the DTD {1!r} was not read because {2}; "
     "name a local copy with --dtd, or go on without it with --recover",
-    "external-entity": "the entity &{0}; stands for the file {1!r}, "
-    "and external entities are never read",
+    "external-entity": "the entity &{0}; stands for the file {1!r}; "
+    "read it with --external-entities",
+    "unread-entity": "the entity &{0}; stands for the file {1!r}, which is not read because {2}",
+    "external-in-attribute": "an attribute value cannot refer to an external entity",
     "unparsed-entity": "the entity &{0}; is unparsed data, to which text cannot refer",
     "recursive-entity": "the entity &{0}; leads to an entity that contains itself",
     "standalone-entity": "the entity &{0}; is declared outside a document that says "
@@ -75,6 +81,18 @@ _TYPICAL_OF_HTML = {
     "duplicate-attribute",
 }
 
+# For these, the advice of --recover would mislead. Each is known by how the input starts.
+_FOREIGN_OPENINGS = {
+    r"bplist": "a binary property list, not XML; convert it with `plutil -convert xml1`",
+    r"OFXHEADER": "OFX 1, which is SGML, not XML; convert it to OFX 2",
+    r"<(SEC-|IMS-DOC|SUBMISSION>\s*<ACC|DOCUMENT>\s*<TYP)|-----BEGIN PRIVA": "an SGML envelope, "
+    "not XML; take out what stands between <XML> and </XML>",
+    r"HTTP/[12]|(POST|PUT) /": "a message of HTTP, whose body may have chunk framing; "
+    "save only the decoded body, as curl does",
+    r"[0-9a-fA-F]+(\r?\n\s*<|;\S+=)": "a body with HTTP's chunk framing; remove that first",
+}
+NETCONF_FRAMING = "NETCONF's chunk framing"
+
 # In the order of `Repair` in the native scanner.
 REPAIRS = {
     "encoding": "stray byte{s} read as Windows-1252",
@@ -117,10 +135,18 @@ def error_for(
     reason = _reason(code, details)
     if code in _LIMITS:
         return LimitError(reason, *place)
-    if code == "encoding" and not root and not opening.startswith("<"):
-        reason = f"the input looks like a binary file, not XML: {reason}"
+    foreign = (words for start, words in _FOREIGN_OPENINGS.items() if re.match(start, opening))
+    if code == "outside-text" and re.fullmatch(r"#\d+|##", details[0]):
+        reason = f"{details[0]!r} looks like {NETCONF_FRAMING}; remove that first"
+    elif code == "outside-text" and details[0].startswith("]]>]]>"):
+        reason = "']]>]]>' is NETCONF's framing; --recover skips it, but stops at chunk framing"
+    elif (not root or opening.startswith("<")) and (words := next(foreign, None)):
+        reason = f"the input looks like {words}"
+    elif code == "encoding" and not root and not opening.startswith("<"):
+        reason = f"the input looks like a binary file, not XML: {reason.partition(', or')[0]}"
     elif kind := _other_format(code, root, opening):
-        cause = "" if code in ("outside-text", "no-element") else f": {reason}"
+        fault = reason if kind == "HTML" else reason.partition("; --recover")[0]
+        cause = "" if code in ("outside-text", "no-element") else f": {fault}"
         reason = f"the input looks like {kind}, not XML{cause}"
     elif code == "outside-text" and not root and not opening.startswith("<"):
         reason = f"the input looks like plain text, not XML: {reason}"
@@ -139,6 +165,13 @@ def _other_format(code: str, root: str, opening: str) -> str | None:
     first_item = opening.lstrip("[ \t\r\n").split(",")[0].rstrip("] \t\r\n")
     is_json_item = first_item[:1] in '{"' or first_item.lstrip("-").replace(".", "").isdigit()
     return "JSON" if opening[:1] == "{" or (opening[:1] == "[" and is_json_item) else None
+
+
+def include_warning(href: str, reading: Reading) -> OneOfMany:
+    advice = "queries read that file with --xinclude"
+    if reading.xinclude:
+        advice = "--xinclude does not look into entities"
+    return OneOfMany(f"the XInclude of {href[:200]!r} is left as it is; {advice}")
 
 
 def repair_report(counts: Mapping[str, int]) -> str:

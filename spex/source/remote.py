@@ -1,72 +1,113 @@
-"""URLs that the user names, through fsspec."""
+"""URLs that the user names. All but those of the web go through fsspec."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from spex.errors import SourceError, SpexError
-from spex.source.chunks import Stream, read_file
-from spex.source.formats import ARCHIVE_SUFFIX
+from spex.source.chunks import CHUNK_BYTES, Stream, read_file
+from spex.source.urls import is_web_address, without_secrets
 
-_WEB = ("http://", "https://")
 _INSTALL = 'pip install "fsspec[http]"'
+_WILDCARD = re.compile(r"[*?\[]")
+_IN_CHAINS = {"encoded": True, "client_kwargs": {"trust_env": True}}  # as `web` behaves
 
 
-def is_web_address(url: str) -> bool:
-    return url.lower().startswith(_WEB)
+def expand_url(url: str) -> list[tuple[str, str | None]]:
+    """The files that a pattern or a folder stands for, each with its path below the folder.
 
-
-def expand_url(url: str) -> list[str]:
-    """The URLs that a pattern or a folder stands for. In a web address, `?` is no wildcard."""
+    A file of exactly that name wins, and has no such path. In a web address, `?` is no wildcard.
+    """
     if is_web_address(url):
-        return [url]
+        return [(url, None)]
     with opened_system(url) as (system, path):
-        if any(wildcard in path for wildcard in "*?["):
-            paths = [name for name in system.glob(path) if not system.isdir(name)]
-        elif system.isdir(path):
-            paths = system.find(path)
+        wildcard = _WILDCARD.search(path)
+        if system.isdir(path):
+            folder, names = path, system.find(path)
+        elif not wildcard or system.isfile(path):
+            return [(url, None)]
         else:
-            return [url]
-        # In a chain like zip://*::s3://bucket/a.zip, each match needs the links behind it.
-        _, link, outer = url.partition("://")[2].partition("::")
-        return [system.unstrip_protocol(name) + link + outer for name in sorted(paths)]
+            folder, names = path[: wildcard.start()].rpartition("/")[0], _matching(system, path)
+        # An object store marks a folder by an empty object.
+        files = sorted(name for name in names if not name.endswith("/"))
+        return [
+            (_respelt(url, path, name), name.removeprefix(folder).lstrip("/")) for name in files
+        ]
 
 
-def archive_and_member(url: str) -> tuple[str, str] | None:
+def _matching(system: Any, pattern: str) -> Iterator[str]:
+    for name, details in system.glob(pattern, detail=True).items():
+        if details["type"] != "directory":
+            yield name
+        elif "**" not in pattern:  # which matches the files below each folder as well
+            yield from system.find(name)
+
+
+def _respelt(url: str, path: str, name: str) -> str:
+    """The URL of `name`, with the host and the further links of the URL of `path`.
+
+    >>> _respelt("ftp://me@host:21/d/*.xml", "/d/*.xml", "/d/a.xml")
+    'ftp://me@host:21/d/a.xml'
+    >>> _respelt("zip://*::s3://bucket/a.zip", "*", "a.xml")
+    'zip://a.xml::s3://bucket/a.zip'
     """
-    >>> archive_and_member("s3://bucket/t.tar.gz/d/a.xml")
-    ('s3://bucket/t.tar.gz', 'd/a.xml')
-    """
-    found = re.compile(ARCHIVE_SUFFIX + "/(?=.)").search(url, url.find("/", url.find("://") + 3))
-    return (url[: found.end() - 1], url[found.end() :]) if found else None
+    scheme, _, rest = url.partition("://")
+    own, link, outer = rest.partition("::")
+    own, path = own.rstrip("/") or own[:1], path.rstrip("/")
+    while path and own.endswith(path[-1]):
+        own, path = own[:-1], path[:-1]
+    return f"{scheme}://{own}{name.removeprefix(path)}{link}{outer}"
 
 
-def read_url(url: str) -> Stream:
-    with opened_system(url) as (system, path):
-        # With no block size, one request streams the body. The default timeout would cut it off.
-        streaming = {"block_size": 0, "timeout": None} if is_web_address(url) else {}
-        with system.open(path, "rb", **streaming) as file:
-            yield from read_file(file)
+def open_url(url: str) -> tuple[Stream, str | None]:
+    """Its bytes, and their charset if the server names one."""
+    if is_web_address(url):
+        from spex.source.web import Download
+
+        download = Download(url)
+        return download.chunks(), download.charset
+    return (_read_ftp if url.startswith("ftp://") and "::" not in url else _read)(url), None
+
+
+def _read(url: str) -> Stream:
+    with opened_system(url) as (system, path), system.open(path, "rb") as file:
+        yield from read_file(file)
+
+
+def _read_ftp(url: str) -> Stream:
+    """In one transfer, and on a connection of its own, which an early end would leave unusable."""
+    with opened_system(url, skip_instance_cache=True) as (system, path), closing(system.ftp) as ftp:
+        ftp.voidcmd("TYPE I")
+        with ftp.transfercmd(f"RETR {path}") as connection:
+            while chunk := connection.recv(CHUNK_BYTES):
+                yield chunk
+        ftp.voidresp()  # which tells whether that was all
 
 
 @contextmanager
-def opened_system(url: str) -> Iterator[tuple[Any, str]]:
+def opened_system(url: str, **options: Any) -> Iterator[tuple[Any, str]]:
     """Its file system and its path there. Failures inside the block become ours."""
+    options |= {scheme: _IN_CHAINS for scheme in ("http", "https") if f"::{scheme}://" in url}
     try:
         import fsspec
 
-        yield fsspec.url_to_fs(url)
+        system, path = fsspec.url_to_fs(url, **options)
+        system.invalidate_cache()  # A listing from before would hide new and changed files.
+        if url.startswith(("ftp://", "sftp://")):  # fsspec cuts their paths off at a question mark
+            path = path.partition("#")[0] + re.sub("^[^?#]*", "", url.partition("::")[0])
+        yield system, path
     except SpexError:
         raise
     except ImportError as error:
         if error.name == "fsspec" or "aiohttp" in str(error):
-            raise SourceError(f"reading a URL needs fsspec: {_INSTALL}") from error
+            raise SourceError(f"reading this URL needs fsspec: {_INSTALL}") from error
         raise SourceError(f"this kind of URL needs a package from pip: {error}") from error
-    except FileNotFoundError as error:
-        # fsspec reports every failed request in this way, with the reason as the cause.
-        raise SourceError(str(error.__cause__ or "No such file or directory")) from error
     except Exception as error:  # each file system has exceptions of its own
-        raise SourceError(str(error) or type(error).__name__) from error
+        reason = str(error) or type(error).__name__
+        if isinstance(error, FileNotFoundError):
+            # fsspec reports every failed request in this way, with the reason as the cause.
+            reason = str(error.__cause__ or "No such file or directory")
+        raise SourceError(without_secrets(reason)) from None  # A traceback would show the URL.

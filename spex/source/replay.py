@@ -15,6 +15,7 @@ from spex.source.document import Document, Origin, unreadable
 from spex.source.files import InputFile
 from spex.source.listing import Inputs, Lister, Source
 from spex.source.opener import Opener
+from spex.source.urls import archive_and_member
 
 _MOST_IN_MEMORY = 1 << 20
 
@@ -130,15 +131,15 @@ class Replay:
                         yield each
                     elif isinstance(each, Document) and not each.failure:
                         chunks = (chunk for chunk in each.take_chunks())
-                        yield from opener.stream(Origin(each.name, each.folder), chunks)
+                        yield from opener.stream(
+                            Origin(each.name, each.folder, charset=each.charset), chunks
+                        )
                     else:
                         yield from opener.contents([each])
 
     def _is_worth_keeping(self, file: InputFile) -> bool:
         if not (file.is_url and self._keeps_urls):
             return False
-        from spex.source.remote import archive_and_member
-
         return not archive_and_member(file.location)  # Only opening it tells what it names.
 
     def _opened(self, entry: Any, *, keeps: bool) -> Inputs:

@@ -12,6 +12,7 @@ from spex.source import remote
 from spex.source.census import Note
 from spex.source.document import Document
 from spex.source.files import InputFile
+from spex.source.urls import is_web_address, without_secrets
 
 
 def listed_files(paths: Iterable[str], settings: Settings) -> Iterator[InputFile]:
@@ -26,7 +27,7 @@ def listed_files(paths: Iterable[str], settings: Settings) -> Iterator[InputFile
             elif not isinstance(each, Note):
                 raise SourceError(f"{path}: Spark's workers can read only regular files")
         if not has_files:
-            raise SourceError(f"{path}: no XML document is in it")
+            raise SourceError(f"{without_secrets(path)}: no XML document is in it")
 
 
 def files_so_far(path: str, settings: Settings) -> list[str]:
@@ -41,7 +42,9 @@ def files_so_far(path: str, settings: Settings) -> list[str]:
             found += [each.location] * bool(settings.choice.verdict(each.origin))
         elif isinstance(each, Document) and (is_url or os.path.isdir(each.name or "")):
             raise SourceError(f"{each.name}: {each.failure}")  # Its files must not seem gone.
-    if is_url and found == [path]:  # An object store has no empty folders.
+    if (
+        is_url and found == [path] and not is_web_address(path)
+    ):  # An object store has no empty folders.
         with remote.opened_system(path) as (system, name):
             found *= system.isfile(name)
     # Hadoop's tools give such names to what is no data, or is still being written.

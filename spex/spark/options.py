@@ -12,6 +12,7 @@ from spex.cluster.planning import checked_split_bytes
 from spex.driver.job import Job
 from spex.driver.keywords import Options
 from spex.driver.settings import positive, suggestion
+from spex.source.listing import local_path
 from spex.tables.fields import Layout
 from spex.tables.reading import Records
 
@@ -73,7 +74,7 @@ def without_file_scheme(path: str) -> str:
     >>> without_file_scheme("file:/data/a.xml"), without_file_scheme("file:///data/a.xml")
     ('/data/a.xml', '/data/a.xml')
     """
-    return re.sub("^file:(//)?(?=/)", "", path)
+    return local_path(re.sub("^file:(//)?(?=/)", "file://", path))
 
 
 def _text(name: str, text: str) -> str:
@@ -103,7 +104,9 @@ def _json(name: str, text: str) -> Any:
 _CONVERTERS: dict[str, Callable[[str, str], Any]] = {
     **dict.fromkeys(("paths", "columns", "namespaces", "variables"), _json),
     **dict.fromkeys(("strict", "trim", "recover", "hidden", "with_filename", "line_number"), _flag),
-    **dict.fromkeys(("nested", "infer_types", "skip_broken"), _flag),
+    **dict.fromkeys(
+        ("nested", "infer_types", "skip_broken", "external_entities", "xinclude"), _flag
+    ),
     "glob": lambda name, text: _json(name, text) if text.startswith('["') else text,
     "split_bytes": _number,
 }

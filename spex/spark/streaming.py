@@ -15,6 +15,7 @@ from pyspark.sql.datasource import DataSourceStreamReader
 from spex.errors import SourceError
 from spex.source.chunks import as_source_error
 from spex.source.files import InputFile
+from spex.source.urls import without_secrets
 from spex.spark.files import files_so_far
 from spex.spark.options import Request
 from spex.spark.reading import Partitions
@@ -82,5 +83,5 @@ def _reopened(name: str) -> InputFile:
     try:
         return InputFile.at(name, is_url="://" in name, named=False)
     except (OSError, SourceError) as error:
-        reason = as_source_error(error)
-        raise SourceError(f"{name}: {reason}; keep a file until its batch is committed") from None
+        failure = f"{without_secrets(name)}: {as_source_error(error)}"
+        raise SourceError(f"{failure}; keep a file until its batch is committed") from None

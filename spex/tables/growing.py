@@ -16,6 +16,7 @@ from spex.driver.settings import Settings
 from spex.errors import ConversionError
 from spex.options import OUR_OWN_XML
 from spex.output.column_types import INT, XML, ColumnType
+from spex.output.markup import escape_text
 from spex.output.places import LINE
 from spex.plan.nodes import ELEMENT
 from spex.tables.columns import Column
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 HELD_RECORDS = 1000
 _MOST_HELD_BYTES = 64 << 20
-_ESCAPES = str.maketrans({each: f"&#{ord(each)};" for each in "&<>\r"})
 _ELEMENTS = (Column("element", ".", XML),)
 _ANY_NODES = (
     Column("element", "self::*", XML),
@@ -180,7 +180,7 @@ class GrowingTable:
 
 
 def _as_element(element: str | None, value: str | None, children: list[str]) -> str:
-    return element or f"<_>{''.join(children) or (value or '').translate(_ESCAPES)}</_>"
+    return element or f"<_>{''.join(children) or escape_text(value or '')}</_>"
 
 
 def _ignore(warning: str) -> None:

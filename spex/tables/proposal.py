@@ -100,4 +100,21 @@ def rows_command(table: Table, words: Sequence[str]) -> str:
     line = ["spex", "rows", table.record, *words]
     for heading, xpath in declarations(table.columns):
         line += "-f", f"{heading}={xpath}"
-    return shlex.join(line)
+    return " ".join(map(_shell_word, line))
+
+
+def _shell_word(word: str) -> str:
+    r"""With nothing that a terminal would obey.
+
+    >>> print(_shell_word("it's\x1b.xml"))
+    $'it\x27s\x1b.xml'
+    """
+    if word.isprintable():
+        return shlex.quote(word)
+    spelt = (
+        c
+        if c.isprintable() and c not in "'\\"
+        else "".join(f"\\x{b:02x}" for b in c.encode(errors="surrogateescape"))
+        for c in word
+    )
+    return f"$'{''.join(spelt)}'"

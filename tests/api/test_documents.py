@@ -49,7 +49,7 @@ def test_ten_warnings_for_a_document(path, way):
     skipped = [
         f"{path}: skipped the entity &e{n};, which the DTD does not declare" for n in range(10)
     ]
-    assert outcome(path, **way) == (500, skipped)
+    assert outcome(path, strict=True, **way) == (500, skipped)
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import sys
+from decimal import Decimal
 
 import pytest
 
@@ -141,3 +142,32 @@ def test_types_and_the_first_number_reach_every_task(spark, tmp_path):
     rows = spex.spark.rows("/a", "xml", {"at:timestamp": "."}, on_error="null")
     found = messages.select(functions.inline(rows)).toArrow()["at"].to_pylist()
     assert found == [datetime.datetime.fromtimestamp(1700000000, datetime.UTC), None]
+
+
+def test_every_type_arrives_also_nested(spark, tmp_path):
+    at = datetime.datetime(2024, 1, 2, 3, 4, 5, tzinfo=datetime.UTC)
+    samples = {
+        "string": ("x", "x"),
+        "int": ("7", 7),
+        "float": ("0.5", 0.5),
+        "bool": ("true", True),
+        "decimal(20,2)": ("0.10", Decimal("0.10")),
+        "date": ("2024-01-02", at.date()),
+        "timestamp": ("2024-01-02T04:04:05+01:00", at),
+        "timestamp(ms)": ("1704164645000", at),
+        "xml": ("x", "<v8>x</v8>"),
+    }
+    columns, expected, cells = {"s:rows": "."}, {"s": [{}]}, ""
+    for n, (kind, (text, value)) in enumerate(samples.items()):
+        cells += f"<v{n}>{text}</v{n}>"
+        columns |= dict.fromkeys((f"v{n}:{kind}", f"l{n}:list({kind})", f"s.v{n}:{kind}"), f"v{n}")
+        columns |= {f"m{n}:map": f"v{n}", f"m{n}.key": "name()", f"m{n}.value:{kind}": "."}
+        expected |= {f"v{n}": value, f"l{n}": [value], f"m{n}": [(f"v{n}", value)]}
+        expected["s"][0][f"v{n}"] = value
+    (path := tmp_path / "a b.xml").write_text(xml := f"<bib><article>{cells}</article></bib>")
+    messages = spark.createDataFrame([(xml,)], "xml string")
+    for frame in (
+        configured(spark.read, columns).load(path.as_uri()),
+        messages.select(functions.inline(spex.spark.rows("//article", "xml", columns))),
+    ):
+        assert frame.toArrow().to_pylist() == [expected]

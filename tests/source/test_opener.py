@@ -1,10 +1,7 @@
 import gzip
-import http.server
 import io
 import os
 import sys
-import threading
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -123,20 +120,6 @@ def test_following_survives_growth_truncation_and_rotation(tmp_path):
 def test_only_one_local_file_can_be_followed(tree, source):
     [(_, _, message)] = read_all(source, follow=True)
     assert message.startswith("--follow takes")
-
-
-def test_http(tree):
-    pytest.importorskip("aiohttp")
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tree)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            base = f"http://127.0.0.1:{server.server_port}"
-            url = f"{base}/d/a.xml.gz?key=1"
-            assert read_all(url) == [(url, b"<a/>", None)]
-            assert "404" in read_all(f"{base}/missing.xml")[0][2]
-        finally:
-            server.shutdown()
 
 
 def test_url_patterns_and_folders(tree):

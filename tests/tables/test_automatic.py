@@ -93,8 +93,8 @@ def test_a_url_is_fetched_once(monkeypatch):
     from spex.source import remote
 
     fetched = []
-    monkeypatch.setattr(remote, "expand_url", lambda url: [url])
-    monkeypatch.setattr(remote, "read_url", lambda url: fetched.append(url) or piped(LATE))
+    monkeypatch.setattr(remote, "expand_url", lambda url: [(url, None)])
+    monkeypatch.setattr(remote, "open_url", lambda url: fetched.append(url) or (piped(LATE), None))
     assert list(spex.rows("/r/a", "memory://late.xml")) == list(spex.rows("/r/a", LATE))
     assert len(fetched) == 1
 

@@ -51,14 +51,16 @@ def case_of(test, folder):
     return Case(test.get("ID"), test.get("TYPE"), entities, folder / test.get("URI"), output)
 
 
-def read(tokenizer, case, size=1 << 20):
+def read(tokenizer, case, size=1 << 20, **options):
     """None if the document is refused before it reaches the tokenizer."""
     transcoder = Transcoder(None, strict=True, recover=False, warn=print)
     try:
         document = b"".join([*transcoder.feed(case.path.read_bytes()), *transcoder.close()])
     except XMLError:
         return None
-    return run(tokenizer, pieces(document, size), strict=True, folder=str(case.path.parent))
+    return run(
+        tokenizer, pieces(document, size), strict=True, folder=str(case.path.parent), **options
+    )
 
 
 def canonical(tokens):
@@ -151,3 +153,13 @@ def test_external_dtds_of_well_formed_cases_are_read(cases):
     assert len(with_dtd) > 100
     # That one's DTD is in "../valid/", where a document may not reach.
     assert mistakes(KERNELS[0], with_dtd).keys() == {"not-sa02"}
+
+
+@pytest.mark.parametrize("tokenizer", [KERNELS[0], "python"])
+def test_external_entities_of_well_formed_cases_are_read(cases, tokenizer):
+    chosen = [each for each in cases if each.entities in ("general", "both")]
+    chosen = [case for case in chosen if case.kind != "not-wf"]
+    assert len(chosen) > 50
+    found = {c.name: mistake(read(tokenizer, c, external_entities=True), c) for c in chosen}
+    # That one's files are in "../invalid/", where a document may not reach.
+    assert {name for name, why in found.items() if why} == {"ext02"}, found

@@ -66,7 +66,7 @@ def test_places_ids_and_namespaces_from_the_dtd():
         ("<!ENTITY e '<b>'>", "<a>&e;</b></a>", "boundary of the entity &e;"),
         ("<!ENTITY e '</a><a>'>", "<a>&e;</a>", "boundary of the entity &e;"),
         ("<!ENTITY e '<b/>'>", "<a k='&e;'/>", "'<' is not allowed"),
-        ("<!ENTITY e SYSTEM 'e.ent'>", "<a>&e;</a>", "external entities are never read"),
+        ("<!ENTITY e SYSTEM 'e.ent'>", "<a>&e;</a>", "read it with --external-entities"),
         ("<!ENTITY e SYSTEM 'e.gif' NDATA gif>", "<a>&e;</a>", "unparsed"),
         ("", "<a>&e;</a>", "&e; is not declared"),
     ],
@@ -132,8 +132,11 @@ def test_dtd_named_by_the_user(read, tmp_path, doctype):
         read(f"{doctype}<a/>", dtd=str(tmp_path / "absent.dtd"))
 
 
-def test_entity_that_a_whole_dtd_lacks_is_skipped_with_one_warning(read):
-    outcome = read("<!DOCTYPE a SYSTEM 'a.dtd'><a>1&e;2&e;</a>", {"a.dtd": ""})
+def test_entity_that_a_whole_dtd_lacks_is_skipped_only_by_strict_reading(read):
+    document = "<!DOCTYPE a SYSTEM 'a.dtd'><a>1&e;2&e;</a>"
+    assert "&e; is not declared; --recover" in str(read(document, {"a.dtd": ""}).error)
+    assert read(document, {"a.dtd": ""}, recover=True).xml == "<a>1&e;2&e;</>"
+    outcome = read(document, {"a.dtd": ""}, strict=True)
     assert outcome.xml == "<a>12</>"
     assert outcome.warnings == ["skipped the entity &e;, which the DTD does not declare"]
 

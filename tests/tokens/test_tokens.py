@@ -110,7 +110,7 @@ def test_exception_of_a_callback_passes_through(tokenizer):
         raise KeyError(message)
 
     with pytest.raises(KeyError, match="skipped the entity"):
-        recorder(tokenizer, warn).feed(b"<!DOCTYPE a [<!ENTITY % p ''>%p;]><a>&e;</a>")
+        recorder(tokenizer, warn, strict=True).feed(b"<!DOCTYPE a [<!ENTITY % p ''>%p;]><a>&e;</a>")
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

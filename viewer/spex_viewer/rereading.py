@@ -19,7 +19,7 @@ class Rereadable:
     """
 
     def __init__(self, document: Document, *, may_grow: bool = False) -> None:
-        self.origin = Origin(document.name, document.folder)
+        self.origin = Origin(document.name, document.folder, charset=document.charset)
         plain = None if may_grow else document.plain_file
         self.size = document.file_size if plain else None
         self.file: PlainFile

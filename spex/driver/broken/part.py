@@ -28,8 +28,10 @@ _MARKED_BYTE = re.compile(rb"\xed[\xb0-\xb3].")  # as `passes_damage` spells an 
 
 
 class SievedPart(Part):
-    def __init__(self, job: Job[Any], name: str | None, folder: str | None = None) -> None:
-        super().__init__(job, name, folder)
+    def __init__(
+        self, job: Job[Any], name: str | None, folder: str | None, charset: str | None
+    ) -> None:
+        super().__init__(job, name, folder, charset)
         if self._tap or job.engine.name == "live":  # Both find their way in the input by offsets.
             raise ValueError(
                 "skip_broken serves neither editing nor a set of queries that can change"

@@ -20,6 +20,7 @@ enum ReadingField {
   kMaxAttributes,
   kMaxTokenBytes,
   kMaxExpansion,
+  kIsOwnXml,
 };
 
 nb::module_ problems() { return nb::module_::import_("spex.source.problems"); }
@@ -96,6 +97,7 @@ class PythonDtd final : public Dtd {
       Entity entity{{text.c_str(), text.size()},
                     nb::cast<uint64_t>(found.attr("size")),
                     nb::cast<bool>(found.attr("needs_parsing"))};
+      entity.is_external = nb::cast<bool>(found.attr("is_external"));
       const std::string repair = from_python(found.attr("repair"));
       if (repair == "html-entity") entity.repair = Repair::kHtmlEntity;
       if (repair == "unknown-entity") entity.repair = Repair::kUnknownEntity;
@@ -132,7 +134,15 @@ class PythonHost final : public ScanHost {
     (*warn_)(problems().attr("repair_report")(counts));
   }
 
+  void note_include(std::string_view href) override {
+    if (++includes_ > kMostWarnings) return;
+    nb::gil_scoped_acquire gil;
+    (*warn_)(problems().attr("include_warning")(to_python(href), *reading_));
+  }
+
  private:
+  static constexpr uint64_t kMostWarnings = 10;  // OneOfMany.MOST
+
   // Imported on demand, because most documents have no DOCTYPE.
   nb::handle doctypes() {
     if (!(*doctypes_).is_valid()) {
@@ -149,6 +159,7 @@ class PythonHost final : public ScanHost {
 
   SharedObject reading_, warn_, doctypes_;
   std::shared_ptr<PythonDtd> last_dtd_;
+  uint64_t includes_ = 0;
 };
 
 void raise_in_python(const ScanError& error) {
@@ -176,7 +187,7 @@ const Kernel& chosen_kernel() {
 
 ScanOptions scan_options(nb::handle reading, nb::handle warn) {
   const auto fields = nb::cast<nb::tuple>(reading);
-  if (fields.size() <= kMaxExpansion) throw nb::type_error("expected a spex.options.Reading");
+  if (fields.size() <= kIsOwnXml) throw nb::type_error("expected a spex.options.Reading");
   const auto field = [&](size_t index) { return nb::handle(fields[index]); };
   // A limit too large for 64 bits is no limit, and a negative one allows nothing.
   const auto limit = [&](ReadingField index) -> uint64_t {
@@ -187,6 +198,7 @@ ScanOptions scan_options(nb::handle reading, nb::handle warn) {
   return {.strict = static_cast<bool>(nb::bool_(field(kStrict))),
           .recover = static_cast<bool>(nb::bool_(field(kRecover))),
           .has_own_dtd = !field(kDtd).is_none(),
+          .is_own_xml = static_cast<bool>(nb::bool_(field(kIsOwnXml))),
           .max_depth = limit(kMaxDepth),
           .max_name_bytes = limit(kMaxNameBytes),
           .max_attributes = limit(kMaxAttributes),

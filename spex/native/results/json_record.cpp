@@ -25,10 +25,11 @@ size_t find_first(std::string_view text, size_t at, Test is_wanted) {
   return at;
 }
 
-// The space that Python's `str.strip` takes away, as far as XML allows it.
+// The space that Python's `str.strip` takes away.
 bool is_space(std::string_view character) {
   const auto byte = [&](size_t index) { return uint8_t(character[index]); };
-  if (character.size() == 1) return byte(0) <= ' ';
+  if (character.size() == 1)
+    return (byte(0) >= '\t' && byte(0) <= '\r') || (byte(0) >= 0x1C && byte(0) <= ' ');
   if (character.size() == 2) return byte(0) == 0xC2 && (byte(1) == 0x85 || byte(1) == 0xA0);
   if (character.size() != 3) return false;
   const unsigned code = (byte(0) & 15) << 12 | (byte(1) & 63) << 6 | (byte(2) & 63);
@@ -67,7 +68,8 @@ char referred_to(std::string_view reference) {
     case 'q':
       return '"';
     default:
-      return reference[2] == '9' ? '\t' : reference[3] == '0' ? '\n' : '\r';
+      if (reference[3] == ';') return reference[2] - '0';
+      return 10 * (reference[2] - '0') + (reference[3] - '0');
   }
 }
 

@@ -42,21 +42,19 @@ void append_reference(Buffer& out, char c) {
       return out.append("&gt;");
     case '"':
       return out.append("&quot;");
-    case '\t':
-      return out.append("&#9;");
-    case '\n':
-      return out.append("&#10;");
-    case '\r':
-      return out.append("&#13;");
     default:
-      return out.append(c);
+      if (uint8_t(c) >= ' ') return out.append(c);
+      out.append("&#");
+      if (c >= 10) out.append(char('0' + c / 10));
+      out.append(char('0' + c % 10));
+      out.append(';');
   }
 }
 
 void append_quoted(Buffer& out, std::string_view value) {
   out.append("=\"");
   append_escaped(
-      out, value, [](auto c) { return ((c | 2) == '>') | ((c | 4) == '&') | ((c & ~15) == 0); },
+      out, value, [](auto c) { return ((c | 2) == '>') | ((c | 4) == '&') | ((c & ~31) == 0); },
       [&](char c) { append_reference(out, c); });
   out.append('"');
 }
@@ -89,7 +87,10 @@ std::vector<const Binding*> in_effect(std::vector<const Binding*> all, size_t le
 
 void append_escaped_text(Buffer& out, std::string_view text) {
   append_escaped(
-      out, text, [](auto c) { return ((c | 2) == '>') | (c == '&') | (c == '\r'); },
+      out, text,
+      [](auto c) {
+        return ((c | 2) == '>') | (c == '&') | (((c & ~31) == 0) & (c != '\n') & (c != '\t'));
+      },
       [&](char c) { append_reference(out, c); });
 }
 
@@ -159,10 +160,15 @@ void TextExtractor::feed(std::string_view xml, Buffer& out) {
     } else if (state_ == kMarkupStart) {
       state_ = xml[at] == '!' ? kComment : xml[at] == '?' ? kInstruction : kTag;
     } else if (state_ == kReference) {
-      if (length_++ == 0) recent_[0] = xml[at];
+      if (length_++ == 0) {
+        recent_[0] = xml[at];
+        recent_[1] = 0;
+      } else if (xml[at] >= '0' && xml[at] <= '9') {
+        recent_[1] = 10 * recent_[1] + (xml[at] - '0');
+      }
       if (xml[at] != ';') continue;
       const char first = recent_[0];
-      out.append(first == 'a' ? '&' : first == 'l' ? '<' : first == 'g' ? '>' : '\r');
+      out.append(first == 'a' ? '&' : first == 'l' ? '<' : first == 'g' ? '>' : recent_[1]);
       state_ = kText;
     } else {
       // The dashes that open a comment do not close it.

@@ -10,7 +10,11 @@ namespace {
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 constexpr std::string_view kXmlnsUri = "http://www.w3.org/2000/xmlns/";
 constexpr std::string_view kUndeclaredUri = "urn:spex:undeclared:";
+constexpr std::string_view kXIncludeUri = "http://www.w3.org/2001/XInclude", kInclude = "include";
 constexpr size_t kUsualDepth = 64, kFewAttributes = 32, kUsualUriBytes = 256;
+
+// Names that XInclude may claim have these, so that the fast path needs no test of its own.
+const ElementRules kEmptyRules;
 
 // The further normalisation of an attribute whose type is not CDATA (section 3.3.3).
 void collapse_spaces(std::string& value) {
@@ -76,7 +80,9 @@ void Elements::reset() {
 
 void Elements::use(const std::shared_ptr<Dtd>& dtd) {
   if (dtd == dtd_) return;
-  for (auto& [element, rules] : rules_) element->rules = nullptr;
+  for (auto& [element, rules] : rules_) {
+    element->rules = element->local == kInclude ? &kEmptyRules : nullptr;
+  }
   rules_.clear();
   dtd_ = dtd;
   if (!dtd) return;
@@ -166,6 +172,24 @@ void Elements::complete_tag() {
     prefixed_.push_back(&attribute);
   }
   if (prefixed_.size() > 1) check_expanded_names();
+  if (tag_.name->local == kInclude) note_include();
+}
+
+bool Elements::is_xinclude(const NameEntry& name) const {
+  const int32_t binding = name.scope->binding;
+  return name.local == kInclude && binding != kNoNamespace &&
+         bindings_[binding]->uri == kXIncludeUri;
+}
+
+void Elements::note_include() {
+  if (!tag_.name->rules) tag_.name->rules = &kEmptyRules;
+  if (options_.is_own_xml || !is_xinclude(*tag_.name)) return;
+  std::string_view href;
+  for (const Attribute& each : std::span(tag_.attributes.data(), tag_.attribute_count)) {
+    if (each.name->text != "href") continue;
+    href = each.is_decoded ? each.value : decode_value(each.value, decoded_uri_);
+  }
+  options_.host->note_include(href);
 }
 
 bool Elements::complete_in_place(const NameEntry& name, std::span<TapeAttribute> attributes,
@@ -173,6 +197,7 @@ bool Elements::complete_in_place(const NameEntry& name, std::span<TapeAttribute>
   if (name.scope->binding == kUnbound) return false;
   const ElementRules* const rules = name.rules;
   if (rules) {
+    if (is_xinclude(name)) return false;
     for (const ElementRules::Rule& rule : rules->defaults) {
       if (attributes.empty() || rule.name->last_tag != tag_number_) return false;
     }

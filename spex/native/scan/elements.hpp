@@ -124,6 +124,8 @@ class Elements {
   void bind(NameEntry& prefix, std::string_view uri);
   void require_binding(const NameEntry& name, const char* at);
   void check_expanded_names();
+  bool is_xinclude(const NameEntry& name) const;
+  void note_include();
   void end_scopes();
   void point_into_stack(size_t depth);
   std::string& value_storage(size_t index);

@@ -52,6 +52,7 @@ struct Entity {
   uint64_t size = 0;  // with every nested reference expanded
   bool needs_parsing = false;
   std::optional<Repair> repair = {};  // what each use counts as
+  bool is_external = false;
 };
 
 struct AttributeRule {
@@ -85,6 +86,8 @@ class ScanHost {
   // The DTD of a document without a DOCTYPE.
   virtual std::shared_ptr<Dtd> implied_dtd() = 0;
   virtual void report(const RepairCounts& repairs) = 0;
+  // Hears of an element of XInclude that is read as any other.
+  virtual void note_include(std::string_view /*href*/) {}
 };
 
 struct Kernel;
@@ -94,6 +97,7 @@ struct ScanOptions {
   bool strict = false;
   bool recover = false;
   bool has_own_dtd = false;  // the user named one, so it applies without a DOCTYPE too
+  bool is_own_xml = false;
   uint64_t max_depth = 100'000;
   uint64_t max_name_bytes = 64 << 10;
   uint64_t max_attributes = 100'000;

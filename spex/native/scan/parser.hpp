@@ -128,6 +128,7 @@ class Parser {
   Token doctype();
   Token stray_text();
   Token skip_stray_text();
+  Token take_stray_text(const char* end);
 
   ScanOptions options_;
   RepairCounts repairs_;
@@ -149,6 +150,7 @@ class Parser {
     bool awaits_element = false;  // a declaration or a DOCTYPE has begun a document
     bool standalone = false;
     bool in_stray_text = false;
+    std::string stray_tail;           // the last bytes that were skipped
     uint64_t declaration_offset = 0;  // the only place where strict reading allows it
     size_t doctype_compared = 0;      // with the last one
     size_t doctype_fed = 0;           // to the host

@@ -1,4 +1,5 @@
 // What lies outside the elements: blanks, XML declarations, DOCTYPEs and stray text.
+#include <algorithm>
 #include <utility>
 
 #include "scan/parser.hpp"
@@ -7,7 +8,7 @@ namespace spex {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr size_t kExcerptBytes = 40;
+constexpr size_t kExcerptBytes = 40, kStrayTailBytes = 16, kLongestAddress = 256;
 
 bool is_letter(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; }
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
@@ -16,6 +17,24 @@ bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 bool continues_markup(char byte) {
   return is_letter(byte) || (byte & 0x80) || byte == '_' || byte == ':' || byte == '?' ||
          byte == '!';
+}
+
+// Whether the '<' after `tail` opens the identifier of a MIME part, which may look like a tag.
+bool announces_identifier(std::string tail) {
+  while (tail.ends_with(' ')) tail.pop_back();
+  for (char& byte : tail) byte |= is_letter(byte) ? 0x20 : 0;
+  return tail.ends_with("content-id:") || tail.ends_with("start=\"");
+}
+
+// Whether a '<' in stray text starts markup, and no address such as <a@b>. Null needs more input.
+std::optional<bool> starts_markup(std::string_view text, bool is_final) {
+  if (text.size() == 1) return is_final ? std::optional(false) : std::nullopt;
+  if (!is_letter(text[1])) return continues_markup(text[1]);
+  text = text.substr(1, kLongestAddress);
+  const size_t end = text.find_first_of(" \t\r\n<>");
+  if (end == text.npos && text.size() < kLongestAddress && !is_final) return {};
+  text = text.substr(0, end);
+  return text.find('@') == text.npos && text.find("://") == text.npos;
 }
 
 std::string_view without_leading_blanks(std::string_view text) {
@@ -105,6 +124,7 @@ Token Parser::declaration() {
       (standalone != "yes" && standalone != "no") || without_leading_blanks(text) != "?") {
     throw Problem{"declaration", at_};
   }
+  references_.set_version(version);
   prolog_.dtd.reset();
   prolog_.awaits_element = true;
   prolog_.standalone = standalone == "yes";
@@ -156,7 +176,8 @@ Token Parser::stray_text() {
   if (options_.recover) {
     repairs_.add(Repair::kOutsideText);
     prolog_.in_stray_text = true;
-    return take(Token::kNothing, at_ + announced_length(*at_));
+    prolog_.stray_tail.clear();
+    return take_stray_text(at_ + announced_length(*at_));
   }
   const std::string_view ahead = rest().substr(0, kExcerptBytes);
   std::string_view excerpt = ahead.substr(0, ahead.find('\n'));
@@ -167,13 +188,19 @@ Token Parser::stray_text() {
 }
 
 Token Parser::skip_stray_text() {
-  const char* at = at_;
-  while (at != end_ &&
-         !(*at == '<' && (continues_markup(at[1]) || (at + 1 == end_ && !is_final_)))) {
-    ++at;
-  }
-  prolog_.in_stray_text = end_ - at < 2;
-  return at == at_ && prolog_.in_stray_text ? Token{} : take(Token::kNothing, at);
+  if (*at_ != '<') return take_stray_text(std::find(at_, end_, '<'));
+  const std::optional<bool> is_markup = starts_markup(rest(), is_final_);
+  if (!is_markup) return {};
+  if (!*is_markup || announces_identifier(prolog_.stray_tail)) return take_stray_text(at_ + 1);
+  prolog_.in_stray_text = false;
+  return take(Token::kNothing, at_);
+}
+
+Token Parser::take_stray_text(const char* end) {
+  std::string& tail = prolog_.stray_tail;
+  tail.append(end - std::min<size_t>(end - at_, kStrayTailBytes), end);
+  tail.erase(0, tail.size() - std::min(tail.size(), kStrayTailBytes));
+  return take(Token::kNothing, end);
 }
 
 }  // namespace spex

@@ -25,6 +25,7 @@ void append_with_blanks_as_spaces(std::string_view text, std::string& out) {
 
 void References::reset() {
   dtd_.reset();
+  is_xml_1_1_ = false;
   forget_entities();
   resume(0);
 }
@@ -82,7 +83,8 @@ std::optional<std::string_view> References::character(std::string_view reference
     if (digit_value(digit, base) == base) return {};
     code = std::min<char32_t>(code * base + digit_value(digit, base), 0x110000);
   }
-  if (!is_character(code)) {
+  const bool is_allowed_control = code > 0 && code < ' ' && (is_xml_1_1_ || options_.is_own_xml);
+  if (!is_character(code) && !is_allowed_control) {
     if (!options_.recover) {
       throw Problem{
           "character-reference", reference.data(), {std::string(reference), hexadecimal(code, 4)}};
@@ -176,6 +178,7 @@ void References::expand_in_attribute(std::string_view reference, bool in_entity,
       out.append(meaning.text);
       continue;
     }
+    if (meaning.entity->is_external) throw Problem{"external-in-attribute"};
     // The size of the outermost entity includes the nested ones.
     if (!in_entity && waiting_.size() == 1) charge(meaning.entity->size, reference.data());
     if (meaning.entity->needs_parsing) {

@@ -23,6 +23,9 @@ class References {
   // Null stands for the host's implied DTD, which is only fetched for an entity.
   void use(const std::shared_ptr<Dtd>& dtd);
 
+  // XML 1.1 allows references to all control characters but NUL.
+  void set_version(std::string_view version) { is_xml_1_1_ = version == "1.1"; }
+
   // The end of as much as may be meant as a reference. The text must end in a zero byte.
   const char* reference_end(const char* ampersand) const;
 
@@ -75,6 +78,7 @@ class References {
   size_t remembered_bytes_ = 0;
   uint64_t expanded_ = 0, headroom_ = kNoLimit;
   char character_[4];
+  bool is_xml_1_1_ = false;
   std::vector<std::string_view> waiting_;  // the rest of each entity that a value is in
 };
 

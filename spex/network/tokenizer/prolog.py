@@ -14,13 +14,18 @@ _BLANKS = re.compile(rb"[ \t\r\n]+")
 _DECLARATION_START = re.compile(rb"<\?xml[ \t\r\n?]")
 # [23] XMLDecl
 _DECLARATION = re.compile(
-    rb"""<\?xml \s+ version \s*=\s* (["']) 1\.[0-9]+ \1
-    (?: \s+ encoding \s*=\s* (["']) [A-Za-z][\w.\-]* \2 )?
-    (?: \s+ standalone \s*=\s* (["']) (?P<standalone>yes|no) \3 )? \s* \?>""",
+    rb"""<\?xml \s+ version \s*=\s* (["']) (?P<version>1\.[0-9]+) \1
+    (?: \s+ encoding \s*=\s* (["']) [A-Za-z][\w.\-]* \3 )?
+    (?: \s+ standalone \s*=\s* (["']) (?P<standalone>yes|no) \4 )? \s* \?>""",
     re.VERBOSE,
 )
 _MARKUP_START = re.compile(rb"<(?:[A-Za-z_:?!\x80-\xff]|\Z)")
 _EXCERPT_BYTES = 40
+_STRAY_TAIL_BYTES = 16
+_LONGEST_ADDRESS = 256
+_WORD = re.compile(rb"<([A-Za-z][^ \t\r\n<>]{,%d})" % (_LONGEST_ADDRESS - 1))
+# After these comes the identifier of a MIME part, which may look like a tag.
+_BEFORE_IDENTIFIER = (b"content-id:", b'start="')
 
 
 class Prolog:
@@ -41,6 +46,8 @@ class Prolog:
         self._declaration_at = 0  # the only place where --strict allows it
         self._doctype_fed = 0  # how much of an unfinished DOCTYPE `_doctypes` has
         self.in_stray_text = False
+        self._stray_tail = b""  # the last bytes that were skipped
+        self.is_xml_1_1 = False
 
     def find_markup(self, final: bool) -> bool:
         """Moves to the next element, comment or instruction, or else as far as the input allows."""
@@ -63,11 +70,9 @@ class Prolog:
         """How many bytes to skip: 0 at markup, None if that needs more input."""
         strict = self._reading.strict
         if self.in_stray_text:
-            markup = _MARKUP_START.search(data, index)
-            if not markup or markup.start() > index:
-                return (markup.start() if markup else len(data)) - index
-            if markup[0] == b"<":
-                return 1 if final else None
+            length = self._stray_length(data, index, final)
+            if length != 0:
+                return length and self._take_stray_text(data, index, length)
             self.in_stray_text = False
         if blanks := _BLANKS.match(data, index):
             return len(blanks[0])
@@ -101,7 +106,7 @@ class Prolog:
         if not declaration:
             raise Problem("declaration", at=self.position)
         self._dtd, self._standalone = None, declaration["standalone"] == b"yes"
-        self.awaits_element = True
+        self.awaits_element, self.is_xml_1_1 = True, declaration["version"] == b"1.1"
         return end + 1 - index
 
     def _doctype(self, data: bytearray, index: int, final: bool) -> int | None:
@@ -120,11 +125,29 @@ class Prolog:
         self._repairs["dtd"] += self._dtd.is_repaired
         return length
 
+    def _stray_length(self, data: bytearray, index: int, final: bool) -> int | None:
+        """As `_skip`. An address such as <a@b> is no markup."""
+        if (bracket := data.find(b"<", index)) != index:
+            return (bracket if bracket >= 0 else len(data)) - index
+        if index + 1 == len(data):
+            return 1 if final else None
+        if word := _WORD.match(data, index):
+            if word.end() == len(data) and len(word[1]) < _LONGEST_ADDRESS and not final:
+                return None
+            if b"@" in word[1] or b"://" in word[1]:
+                return 1
+        is_identifier = self._stray_tail.rstrip(b" ").lower().endswith(_BEFORE_IDENTIFIER)
+        return int(is_identifier or not _MARKUP_START.match(data, index))
+
+    def _take_stray_text(self, data: bytearray, index: int, length: int) -> int:
+        self._stray_tail = (self._stray_tail + data[index : index + length])[-_STRAY_TAIL_BYTES:]
+        return length
+
     def _stray_text(self, data: bytearray, index: int, final: bool) -> int | None:
         if self._reading.recover:
             self._repairs["outside-text"] += 1
-            self.in_stray_text = True
-            return 1
+            self.in_stray_text, self._stray_tail = True, b""
+            return self._take_stray_text(data, index, 1)
         excerpt, newline, _ = data[index : index + _EXCERPT_BYTES].partition(b"\n")
         if not (newline or final or len(excerpt) == _EXCERPT_BYTES):
             return None  # a forbidden character may yet show that this is a binary file

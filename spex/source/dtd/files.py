@@ -1,33 +1,30 @@
-"""The only files that a document can make spex read: a DTD in its folder, and that DTD's parts."""
+"""The only files that a document can make spex read: those in its folder or below."""
 
-import codecs
 import os
 import re
 from typing import NamedTuple
 
 from spex.errors import SourceError
-from spex.source.characters import normalize_line_ends
+from spex.options import Reading
+from spex.source import charsets
+from spex.source.characters import FORBIDDEN, normalize_line_ends
+from spex.source.encoding import codec_of_whole
+from spex.source.formats import DTD_SUFFIXES
 from spex.source.problems import Problem
+from spex.system import with_slashes
 
-_SUFFIXES = (".dtd", ".ent", ".mod")
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.\-]+:")
 _ABSOLUTE_PATH = re.compile(r"[/\\]|[A-Za-z]:|file:")
-_DECLARED_ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.\-]+)["']""")
 # [77] TextDecl, and what is meant as one.
 _TEXT_DECLARATION = re.compile(r"\A<\?xml\s[^>]*\?>")
-_SIGNATURES = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (b"<\0", "utf-16-le"),
-    (b"\0<", "utf-16-be"),
-)
 
 
 class Unreadable(Exception):
     """A file is not there, or may not be read. The argument completes "because ..."."""
+
+
+class Missing(Unreadable):
+    """The name is allowed, but no file has it."""
 
 
 class Location(NamedTuple):
@@ -46,64 +43,103 @@ class DtdFile(NamedTuple):
 def open_named_by_user(path: str, max_bytes: int) -> DtdFile:
     folder = os.path.dirname(os.path.abspath(path))
     try:
-        return DtdFile(path, _read(path, max_bytes), Location(folder, folder))
+        return DtdFile(path, _read_dtd(path, max_bytes), Location(folder, folder))
     except OSError as error:
         raise SourceError(f"cannot read the DTD {path}: {error.strerror}") from None
 
 
-def open_named_by_document(system: str, location: Location | None, max_bytes: int) -> DtdFile:
-    if _ABSOLUTE_PATH.match(system):
-        raise Unreadable("an absolute path is never followed")
-    if _ADDRESS.match(system):
-        raise Unreadable("an address is never fetched")
-    if location is None:
-        raise Unreadable("this input has no folder to look in")
+def open_named_by_document(system: str, location: Location | None, reading: Reading) -> DtdFile:
+    path, own = _resolve(system, location)
+    if not (reading.external_entities or path.lower().endswith(DTD_SUFFIXES)):
+        raise Unreadable("its name does not end in .dtd, .ent or .mod")
+    _require_file(path, reading)
+    try:
+        return DtdFile(system, _read_dtd(path, reading.max_token_bytes), own)
+    except OSError as error:
+        raise Unreadable(f"opening it failed ({error.strerror})") from None
+
+
+def find_content(system: str, location: Location | None, reading: Reading) -> tuple[str, Location]:
+    """The path of an external entity or an included file, and the location of the names in it."""
+    path, own = _resolve(system, location)
+    _require_file(path, reading)
+    return path, own
+
+
+def read_entity(name: str, system: str, location: Location | None, reading: Reading) -> bytes:
+    """[78] extParsedEnt, as a replacement text."""
+    try:
+        path, _ = find_content(system, location, reading)
+        data = _read(path, reading.max_token_bytes, f"the entity &{name};")
+        text = _text(data, strict=reading.strict)
+    except OSError as error:
+        raise Problem(
+            "unread-entity", name, system, f"opening it failed ({error.strerror})"
+        ) from None
+    except Unreadable as why:
+        raise Problem("unread-entity", name, system, why) from None
+    if bad := FORBIDDEN.search(text):
+        line = text.count("\n", 0, bad.start()) + 1
+        fault = f"its line {line} has a forbidden character or an undecodable byte"
+        raise Problem("unread-entity", name, system, fault)
+    return text.encode()
+
+
+def text_of(data: bytes | bytearray, name: str) -> str:
+    """The declarations in the bytes of a DTD file."""
+    try:
+        return _text(data, strict=False)
+    except Unreadable as why:
+        raise Problem("dtd", f"{name} cannot be decoded: {why}") from None
+
+
+def _resolve(system: str, location: Location | None) -> tuple[str, Location]:
     relative = system
     if "%" in system:
         from urllib.parse import unquote
 
         relative = unquote(system).replace("\0", "")
+    if _ABSOLUTE_PATH.match(relative):  # On Windows, even `realpath` could contact a host.
+        raise Unreadable("an absolute path is never followed")
+    if _ADDRESS.match(system):
+        raise Unreadable("an address is never fetched")
+    if location is None:
+        raise Unreadable("this input has no folder to look in")
     boundary = os.path.realpath(location.boundary)
     path = os.path.realpath(os.path.join(location.folder, relative))
-    # Only a module in a subfolder has a reason to go up.
-    goes_up = ".." in relative.split("/") and os.path.realpath(location.folder) == boundary
-    if goes_up or os.path.isabs(relative) or os.path.commonpath([boundary, path]) != boundary:
+    # Only a file in a subfolder has a reason to go up.
+    is_at_top = os.path.realpath(location.folder) == boundary
+    goes_up = is_at_top and ".." in with_slashes(relative).split("/")
+    if goes_up or not os.path.join(path, "").startswith(os.path.join(boundary, "")):
         raise Unreadable("its path leaves the folder")
-    if not path.lower().endswith(_SUFFIXES):
-        raise Unreadable("its name does not end in .dtd, .ent or .mod")
+    return path, Location(os.path.dirname(path), boundary)
+
+
+def _require_file(path: str, reading: Reading) -> None:
     if not os.path.isfile(path):
-        raise Unreadable("there is no such file")
-    try:
-        return DtdFile(system, _read(path, max_bytes), Location(os.path.dirname(path), boundary))
-    except OSError as error:
-        raise Unreadable(f"opening it failed ({error.strerror})") from None
+        raise Missing("there is no such file")
+    if ((status := os.stat(path)).st_dev, status.st_ino) in reading.outputs:
+        raise Unreadable("it is also the output")
 
 
-def _read(path: str, max_bytes: int) -> str:
+def _read_dtd(path: str, max_bytes: int) -> str:
+    name = os.path.basename(path)
+    return text_of(_read(path, max_bytes, f"the DTD {name}"), name)
+
+
+def _read(path: str, max_bytes: int, what: str) -> bytearray:
     data = bytearray()
     with open(path, "rb") as file:
         while piece := file.read(1 << 20):
             data += piece
             if len(data) > max_bytes:
-                raise Problem("token-bytes", max_bytes, f"the DTD {os.path.basename(path)}")
-    return text_of(data, os.path.basename(path))
+                raise Problem("token-bytes", max_bytes, what)
+    return data
 
 
-def text_of(data: bytes | bytearray, name: str) -> str:
-    """The declarations in the bytes of a DTD file."""
-    text = normalize_line_ends(_decode(data, name))
-    return _TEXT_DECLARATION.sub("", text)
-
-
-def _decode(data: bytes | bytearray, name: str) -> str:
-    """Undecodable bytes become surrogates, which matter only outside comments."""
-    encoding = next((codec for start, codec in _SIGNATURES if data.startswith(start)), None)
-    if encoding is None:
-        declared = _DECLARED_ENCODING.match(data)
-        encoding = declared[1].decode() if declared else "utf-8"
-        if encoding.lower().startswith(("utf-16", "utf-32")):  # but the bytes were ASCII
-            encoding = "utf-8"
-    try:
-        return data.decode(encoding, "surrogateescape")
-    except (LookupError, UnicodeError):
-        raise Problem("dtd", f"{name} cannot be decoded as {encoding}") from None
+def _text(data: bytes | bytearray, *, strict: bool) -> str:
+    """Undecodable bytes become surrogates, which in a DTD matter only outside comments."""
+    if (codec := codec_of_whole(data, strict=strict)) is None:
+        raise Unreadable("its encoding is unknown")
+    text = data.decode(codec, charsets.SUPERSET_OR_MARK).removeprefix("\ufeff")
+    return _TEXT_DECLARATION.sub("", normalize_line_ends(text))

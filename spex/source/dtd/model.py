@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable
 from copy import copy
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spex.errors import OneOfMany
 from spex.options import Reading
 from spex.source.problems import Problem
+
+if TYPE_CHECKING:
+    from spex.source.dtd.files import Location
 
 PREDEFINED = {"lt": b"<", "gt": b">", "amp": b"&", "quot": b'"', "apos": b"'"}
 
@@ -25,6 +28,7 @@ class Entity(NamedTuple):
     size: int = 0  # with every nested reference expanded
     needs_parsing: bool = False
     repair: str = ""  # the kind of repair that each use counts as
+    is_external: bool = False
 
 
 class EntityDeclaration(NamedTuple):
@@ -32,6 +36,7 @@ class EntityDeclaration(NamedTuple):
     system: str = ""
     is_unparsed: bool = False
     is_declared_outside: bool = False  # in the external subset or a parameter entity
+    location: "Location | None" = None  # of `system`
 
 
 class AttributeRule(NamedTuple):
@@ -84,14 +89,23 @@ class Dtd:
             return self._undeclared(name)
         if declaration.is_unparsed:
             raise Problem("unparsed-entity", name)
-        if declaration.text is None:
-            raise Problem("external-entity", name, declaration.system)
         if declaration.is_declared_outside and self.standalone and self._reading.strict:
             raise Problem("standalone-entity", name)
-        text = declaration.text
-        if b"<" in text or b"&" in text or b"]]>" in text:
-            return Entity(text, self._expanded_size(name), needs_parsing=True)
+        text, is_external = self._text(name), declaration.text is None
+        if is_external or b"<" in text or b"&" in text or b"]]>" in text:
+            size = self._expanded_size(name)
+            return Entity(text, size, needs_parsing=True, is_external=is_external)
         return Entity(text, len(text))
+
+    def _text(self, name: str) -> bytes:
+        declaration = self.entities[name]
+        if declaration.text is not None or declaration.is_unparsed:
+            return declaration.text or b""
+        if not self._reading.external_entities:
+            raise Problem("external-entity", name, declaration.system)
+        from spex.source.dtd.files import read_entity
+
+        return read_entity(name, declaration.system, declaration.location, self._reading)
 
     def _undeclared(self, name: str) -> Entity:
         if self._reading.recover:
@@ -102,8 +116,8 @@ class Dtd:
             return Entity(f"&{name};".encode(), repair="unknown-entity")
         if self.unread:
             raise Problem("missing-dtd", name, *self.unread)
-        # The constraint "Entity Declared" of section 4.1 is then one of well-formedness.
-        if self.standalone or not self.has_outside_parts:
+        # With outside parts, section 4.1 makes it a matter of validity, but text would be lost.
+        if self.standalone or not (self.has_outside_parts and self._reading.strict):
             raise Problem("undeclared-entity", name)
         if name not in self._skipped and len(self._skipped) < OneOfMany.MOST:
             self._skipped.add(name)
@@ -114,19 +128,22 @@ class Dtd:
         """Measures without expanding, so that a bomb is refused before it costs anything."""
         sizes = self._sizes
         waiting = [name]
-        entered: dict[str, list[str]] = {}
+        entered: dict[str, tuple[int, list[str]]] = {}  # its own size, and the nested ones
         while waiting:
             current = waiting[-1]
-            text = self.entities[current].text or b""
             if current in sizes:
                 waiting.pop()
             elif current in entered:
-                total = len(text) + sum(sizes[nested] for nested in entered.pop(current))
-                sizes[current] = min(total, _BEYOND_ANY_LIMIT)
+                size, nested = entered.pop(current)
+                sizes[current] = min(size + sum(sizes[each] for each in nested), _BEYOND_ANY_LIMIT)
             else:
+                size = len(text := self._text(current))
+                if self.entities[current].text is None:  # A file is input, too.
+                    size = size // self._reading.max_expansion + 1
                 names = map(bytes.decode, _NESTED_REFERENCE.findall(text))
-                entered[current] = [nested for nested in names if nested in self.entities]
-                if any(nested in entered for nested in entered[current]):
+                nested = [each for each in names if each in self.entities]
+                entered[current] = size, nested
+                if any(each in entered for each in nested):
                     raise Problem("recursive-entity", name)
-                waiting += entered[current]
+                waiting += nested
         return sizes[name]

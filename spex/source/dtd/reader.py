@@ -121,7 +121,7 @@ class DtdReader:
         dtd.has_outside_parts = True
         try:
             if reading.dtd is None:
-                file = files.open_named_by_document(system, location, reading.max_token_bytes)
+                file = files.open_named_by_document(system, location, reading)
             else:
                 file = files.open_named_by_user(reading.dtd, reading.max_token_bytes)
         except files.Unreadable as why:

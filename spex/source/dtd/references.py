@@ -34,6 +34,7 @@ class References:
 
     def __init__(self, reading: Reading, dtd: Dtd, repairs: Counter[str]) -> None:
         self.dtd = dtd
+        self.is_xml_1_1 = False  # which allows references to all control characters but NUL
         self._reading = reading
         self._repairs = repairs
         self.resume(0)
@@ -71,7 +72,7 @@ class References:
     def _character(self, digits: re.Match[bytes], low_half: re.Match[bytes] | None) -> bytes:
         """[66] CharRef."""
         code = _code(digits)
-        if is_character(code):
+        if is_character(code) or (0 < code < 32 and (self.is_xml_1_1 or self._reading.is_own_xml)):
             return chr(code).encode()
         self._repair("character", Problem("character-reference", digits[0].decode(), f"{code:04X}"))
         if low_half:
@@ -114,6 +115,8 @@ class References:
                 value += part.translate(_BLANKS_TO_SPACES)
             elif isinstance(meaning := self.resolve(part), bytes):
                 value += meaning
+            elif meaning.is_external:
+                raise Problem("external-in-attribute")
             else:
                 if input_size is not None:
                     self.charge(meaning.size, input_size)

@@ -228,7 +228,10 @@ class SubsetReader:
             encoded = None if text is None else text.encode()
             is_outside = self._texts.depth > 1 or self._texts.top.is_external
             self._dtd.declare_entity(
-                name, EntityDeclaration(encoded, system, is_unparsed, is_outside)
+                name,
+                EntityDeclaration(
+                    encoded, system, is_unparsed, is_outside, self._texts.top.location
+                ),
             )
 
     def _entity_value(self, literal: str, at: int) -> str:

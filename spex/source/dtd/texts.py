@@ -111,9 +111,8 @@ class Texts:
     def _text_of(self, parameter: Parameter) -> Text | None:
         if parameter.text is not None:
             return Text(parameter.text, self.top.location, None, self.top.is_external)
-        limit = self._reading.max_token_bytes
         try:
-            file = open_named_by_document(parameter.system, parameter.location, limit)
+            file = open_named_by_document(parameter.system, parameter.location, self._reading)
         except Unreadable as why:
             self._dtd.unread = self._dtd.unread or (parameter.system, str(why))
             return None
