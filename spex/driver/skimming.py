@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.source.charsets import UTF8
@@ -66,7 +67,8 @@ def skim(file: PlainFile, start: int, stop: int, codec: str = UTF8, end: int = F
     from spex.native._core import Skimmer
 
     skimmer, unused = Skimmer(start, stop, _utf8_widths(codec)), b""
-    for chunk in file.chunks(start, end):
+    middle = min(max(start, stop), end)  # Remote requests grow, and little is needed after it.
+    for chunk in chain(file.chunks(start, middle), file.chunks(middle, end)):
         data = unused + chunk if unused else chunk
         unused = bytes(data[skimmer.feed(data) :])
         if skimmer.is_done() or len(unused) > _LONGEST_TAG:

@@ -120,7 +120,7 @@ def test_an_object_is_split_and_fetched_about_twice(s3):
             "count(//article)", "s3://bucket/bib.xml", executor=pool, split_bytes=size
         )
     assert (count, sum(tasks)) == (60_000, 4)
-    assert 2 * len(content) <= sum(sent) < 3.5 * len(content)
+    assert 2 * len(content) <= sum(sent) < 2.5 * len(content)
 
 
 @pytest.mark.thorough
