@@ -54,6 +54,7 @@ def test_classes_are_those_of_xpath(text, pattern, flags, expected):
         (r"\p{IsAtlantis}", "no block"),
         (r"(a\1)", "before the end"),
         ("(a", "not closed"),
+        ("(a{1000}){1000}", "counts ask for more"),
         ("(" * 100_000, "nests too deeply"),
     ],
     ids=lambda text: text[:20],

@@ -84,8 +84,8 @@ def _of_times(operator: str, left: Item, right: Item) -> Item:
 
 def _moved(moment: Moment, nanoseconds: int) -> Moment:
     moved = type(moment)(moment.local + nanoseconds, moment.zone)
-    if abs(moved.calendar()[0]) >= 10**18:
-        raise fail("FODT0001", "the year has more than 18 digits")
+    if abs(moved.calendar()[0]) >= 10**9:
+        raise fail("FODT0001", "the year has more than nine digits")
     return moved
 
 

@@ -86,10 +86,24 @@ def cast_item(item: Item, target: str) -> Item:
 def cast(items: Items, target: str) -> Items:
     """`target` is as the query spells it: `xs:date`, or `xs:date?` if there may be no item."""
     if len(items) == 1:
-        return (cast_item(atomized(items[0]), target.removeprefix("xs:").removesuffix("?")),)
+        return (cast_item(atomized(items[0]), target[3:].rstrip("?")),)
     if items or not target.endswith("?"):
-        raise fail("XPTY0004", f"a cast to {target} takes one value, not {len(items)}")
+        raise fail("XPTY0004", f"a cast to {target.rstrip('?')} takes one value, not {len(items)}")
     return ()
+
+
+def constructor(name: str) -> Callable[[Item | Items], Items]:
+    """`xs:date(A)` casts the first item of A."""
+    parse = _FROM_TEXT.get(name.removeprefix("xs:"))
+
+    def construct(argument: Item | Items) -> Items:
+        items = argument[:1] if type(argument) is tuple else (argument,)
+        is_text = items and isinstance(items[0], str)
+        if parse and is_text and (value := parse(items[0].strip(SPACE))) is not None:
+            return (value,)
+        return cast(items, f"{name}?")
+
+    return construct
 
 
 def cast_plain_numerals(texts: list[str], target: str) -> list[Item] | None:

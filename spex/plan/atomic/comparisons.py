@@ -36,7 +36,7 @@ def family(item: Item) -> type:
 
 def comparable(left: Item, right: Item) -> tuple[Any, Any]:
     """Two values that Python compares as `eq` and `lt` compare these."""
-    if family(left) is not family(right):
+    if type(left) is not type(right) and family(left) is not family(right):
         raise fail("XPTY0004", f"{described(left)} cannot be compared with {described(right)}")
     if isinstance(left, Temporal):
         return left.instant, right.instant
@@ -48,8 +48,8 @@ def comparable(left: Item, right: Item) -> tuple[Any, Any]:
 def compare_values(operator: str, left: Items, right: Items) -> bool | tuple[()]:
     if not left or not right:
         return ()
-    if (most := max(len(left), len(right))) > 1:
-        symbol = VALUE_COMPARISONS[operator]
+    if len(left) > 1 or len(right) > 1:
+        most, symbol = max(len(left), len(right)), VALUE_COMPARISONS[operator]
         reason = f"'{operator}' compares single values, not {most}; '{symbol}' takes sequences"
         raise fail("XPTY0004", reason)
     pair = comparable(atomized(left[0]), atomized(right[0]))
@@ -60,12 +60,16 @@ def compare_general(operator: str, left: Items, right: Items) -> bool:
     """As in compatibility mode, where `<` makes numbers of its operands. But it compares dates as
     dates, and a string that is no number as text."""
     holds = COMPARISONS[operator]
-    if any(len(side) == 1 and type(side[0]) is bool for side in (left, right)):
+    if (len(left) == 1 and type(left[0]) is bool) or (len(right) == 1 and type(right[0]) is bool):
         return holds(truth(left), truth(right))
-    orders, others = operator not in ("=", "!="), [*map(atomized, right)]
-    return any(
-        holds(*_general_pair(one, other, orders)) for one in map(atomized, left) for other in others
-    )
+    orders = operator not in ("=", "!=")
+    if len(left) == len(right) == 1:
+        return holds(*_general_pair(atomized(left[0]), atomized(right[0]), orders))
+    ones, others = [*map(atomized, left)], [*map(atomized, right)]
+    kinds = {*map(type, ones), *map(type, others)}
+    if operator == "=" and (kinds <= {str, Untyped} or (len(kinds) == 1 and float not in kinds)):
+        return not set(ones).isdisjoint(others)
+    return any(holds(*_general_pair(one, other, orders)) for one in ones for other in others)
 
 
 def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:

@@ -53,6 +53,8 @@ def text(item: Item) -> str:
     ('1.5', '1000000000000000000000', '1000000000000000000000')
     """
     kind = type(item)
+    if kind is str or kind is Untyped:
+        return str(item)
     if kind is float or kind is bool:
         return to_string(item)
     if kind is Decimal or kind is int:

@@ -7,7 +7,7 @@ and else one item. It may give a tuple or one item.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -29,7 +29,7 @@ from spex.plan.atomic.items import (
 from spex.plan.atomic.times import MINUTE, Duration, Moment
 from spex.plan.functions import COMPARISONS
 from spex.plan.functions import FUNCTIONS as OF_SCALARS
-from spex_rewriter.functions import ATOMIC_TYPES, FUNCTIONS, LATER_FUNCTIONS
+from spex_rewriter.functions import FUNCTIONS, LATER_FUNCTIONS
 
 Code = Callable[..., Any]
 
@@ -62,7 +62,6 @@ def _parts(parts: Callable[[Any], Items], names: str, *types: str) -> dict[str, 
 
 # These give nothing if an argument is empty.
 _OF_ITEMS: dict[str, Code] = {
-    **{f"xs:{name}": partial(casts.cast_item, target=name) for name in ATOMIC_TYPES},
     "abs": arithmetic.absolute,
     "floor": arithmetic.floor,
     "ceiling": arithmetic.ceiling,
@@ -145,6 +144,8 @@ def call(name: str, *arguments: Item | Items) -> Items:
 @cache
 def function(name: str) -> Callable[..., Items]:
     """A function or an operator. It takes items or tuples of them, and gives a tuple."""
+    if name.startswith("xs:"):
+        return casts.constructor(name)
     if name in _OPERATORS:
         types, code = _OPERATORS[name]
         parameters, user = types.split(), f"'{name}'"
@@ -156,8 +157,14 @@ def function(name: str) -> Callable[..., Items]:
     last = len(converters) - 1  # concat() repeats it
 
     def run(*arguments: Item | Items) -> Items:
-        values = [converters[min(place, last)](each) for place, each in enumerate(arguments)]
-        if needs_items and any(value is None for value in values):
+        values: Sequence[Any]
+        if len(arguments) == 2:  # This and the next are for speed.
+            values = converters[0](arguments[0]), converters[1](arguments[1])
+        elif len(arguments) == 1:
+            values = (converters[0](arguments[0]),)
+        else:
+            values = [converters[min(place, last)](each) for place, each in enumerate(arguments)]
+        if needs_items and (values[0] is None or values[-1] is None):
             return ()
         result = code(*values)
         return result if type(result) is tuple else (result,)
@@ -172,9 +179,11 @@ def _converter(user: str, parameter: str, no_string: str | None) -> Callable[[An
 
     def every(argument: Item | Items) -> Items:
         items = argument if type(argument) is tuple else (argument,)
+        if wanted == "item":
+            return items
         if wanted == "string":  # Only a single string is made of a value of another type.
             return tuple(_typed(user, wanted, item) for item in items)
-        return items if wanted == "item" else tuple(map(convert, items))
+        return tuple(map(convert, items))
 
     def first(argument: Item | Items) -> Item:
         if type(argument) is not tuple:

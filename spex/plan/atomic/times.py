@@ -1,17 +1,18 @@
-"""xs:date, xs:dateTime and xs:dayTimeDuration, in nanoseconds and for any year."""
+"""xs:date, xs:dateTime and xs:dayTimeDuration, in nanoseconds. A year has up to nine digits."""
 
 from __future__ import annotations
 
 import re
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import ClassVar, Self
 
 SECOND = 10**9
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
 _DAYS_IN_400_YEARS = 146097  # after which the calendar repeats
 
-_DATE = r"(-?(?:[1-9][0-9]{3,17}|0[0-9]{3}))-([0-9]{2})-([0-9]{2})"
+_DATE = r"(-?(?:[1-9][0-9]{3,8}|0[0-9]{3})-[0-9]{2}-[0-9]{2})"
 _TIME = r"T([0-9]{2}):([0-5][0-9]):([0-5][0-9])(?:\.([0-9]+))?"
 _ZONE = r"(Z|[-+](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 _COUNT = "([0-9]{1,30})"
@@ -85,18 +86,15 @@ class Moment(Temporal):
     def parse(cls, text: str) -> Self | None:
         if not (found := cls._FORM.fullmatch(text)):
             return None
-        year, month, day, *time, zone = found.groups("")
-        cycles, year_in_cycle = divmod(int(year) - 1, 400)
-        try:
-            days = date(year_in_cycle + 1, int(month), int(day)).toordinal() - 1
-        except ValueError:
+        day, *time, zone = found.groups("")
+        if (midnight := _midnight(day)) is None:
             return None
         clock = 0
         if time:
             clock = int(time[0]) * HOUR + int(time[1]) * MINUTE + int(time[2]) * SECOND
             if (clock := clock + _nanoseconds(time[3])) > DAY:
                 return None
-        return cls((cycles * _DAYS_IN_400_YEARS + days) * DAY + clock, _zone_minutes(zone))
+        return cls(midnight + clock, _zone_minutes(zone) if zone else None)
 
     def calendar(self) -> tuple[int, int, int]:
         cycles, days = divmod(self.local // DAY, _DAYS_IN_400_YEARS)
@@ -143,6 +141,16 @@ class DateTime(Moment):
         return f"{self._date_text()}T{time}{self._zone_text()}"
 
 
+@lru_cache(maxsize=8192)
+def _midnight(text: str) -> int | None:
+    cycles, year = divmod(int(text[:-6]) - 1, 400)
+    try:
+        days = date(year + 1, int(text[-5:-3]), int(text[-2:])).toordinal() - 1
+    except ValueError:
+        return None
+    return (cycles * _DAYS_IN_400_YEARS + days) * DAY
+
+
 def _nanoseconds(fraction: str) -> int:
     return int(fraction[:9].ljust(9, "0")) if fraction else 0
 
@@ -152,7 +160,5 @@ def _seconds(nanoseconds: int) -> Decimal:
     return Decimal(f"{'-' * (nanoseconds < 0)}{whole}.{f'{fraction:09}'.rstrip('0')}")
 
 
-def _zone_minutes(zone: str) -> int | None:
-    if len(zone) < 2:
-        return 0 if zone else None
-    return int(zone[:3]) * 60 + int(zone[0] + zone[4:])
+def _zone_minutes(zone: str) -> int:
+    return 0 if zone == "Z" else int(zone[:3]) * 60 + int(zone[0] + zone[4:])

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def matches(text: str, pattern: str, flags: str = "") -> bool:
-    matcher = _compile(pattern, flags)
+    # With one string as its argument, a cache is at its fastest.
+    matcher = _compile(pattern, flags) if flags else _compile(pattern)
     if len(text) <= matcher.longest_plain and (matcher.takes_any_text or text.isascii()):
         return matcher.plain.search(text) is not None
     return matcher.occurs_in(text)
@@ -51,7 +52,7 @@ class Template:
 
 
 @lru_cache(maxsize=256)
-def _compile(pattern: str, flags: str) -> Matcher:
+def _compile(pattern: str, flags: str = "") -> Matcher:
     from spex.plan.regex.matcher import Matcher
 
     return Matcher(pattern, flags)

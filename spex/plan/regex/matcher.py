@@ -120,7 +120,7 @@ class Matcher:
 
 def _longest_safe(ways: Ways) -> int:
     """A search also tries each start, so it takes up to `factor * C(n, degree + 1)` steps."""
-    if ways.factor > _MOST_STEPS or ways.degree > 8:
+    if max(ways.factor, ways.size) > _MOST_STEPS or ways.degree > 8:
         return -1
     if not ways.degree:
         return sys.maxsize

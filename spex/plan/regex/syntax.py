@@ -11,11 +11,12 @@ from spex.plan.values import SPACE
 
 _CATEGORY = "L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|Z[slp]?|S[mcko]?|C[cfon]?"
 _PROPERTY = re.compile(rf"\{{(?:({_CATEGORY})|Is([-a-zA-Z0-9]+))\}}")
-_COUNTS = re.compile(r"\{([0-9]{1,9})(,)?((?<=,)[0-9]{1,9})?\}")
+_COUNTS = re.compile(r"\{([0-9]{1,20})(,)?((?<=,)[0-9]{1,20})?\}")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _BOUNDS = {"?": (0, 1), "*": (0, math.inf), "+": (1, math.inf)}
 _HINTS = {"b": r"write (^|\W) before a word and (\W|$) after it", "A": "write ^", "Z": "write $"}
 _END_OF_TEXT = r"\Z"
+_LARGEST = 100_000  # The library `regex` writes counts out.
 
 
 class BadPattern(Exception):
@@ -27,15 +28,18 @@ class Ways(NamedTuple):
 
     factor: float = 1
     degree: float = 0
+    size: float = 1  # of the pattern, with its least counts written out
 
     def repeated(self, fewest: int, most: float) -> Ways:
-        if self == Ways():
-            return Ways(most - fewest + 1, 0) if most - fewest < 4 else Ways(1, 1)
+        if (size := self.size * max(fewest, 1)) > _LARGEST:
+            raise BadPattern(f"its counts ask for more than {_LARGEST:,} characters")
+        if (self.factor, self.degree) == (1, 0):
+            return Ways(most - fewest + 1, 0, size) if most - fewest < 4 else Ways(1, 1, size)
         if most > 16:
-            return Ways(1, math.inf)
+            return Ways(1, math.inf, size)
         factor = min(self.factor, 1e6)
         total = sum(factor**count for count in range(fewest, int(most) + 1))
-        return Ways(total, self.degree * most if most else 0)
+        return Ways(total, self.degree * most if most else 0, size)
 
 
 class Pattern:
@@ -92,20 +96,28 @@ class Pattern:
         while self._takes("|"):
             self._pieces.append("|")
             other = self._branch()
-            ways = Ways(ways.factor + other.factor, max(ways.degree, other.degree))
+            ways = Ways(
+                ways.factor + other.factor, max(ways.degree, other.degree), ways.size + other.size
+            )
         return ways
 
     def _branch(self) -> Ways:
-        ways = Ways()
+        ways = Ways(size=0)
         while self._peek() not in ("", "|", ")"):
             piece = self._quantified(self._atom())
-            ways = Ways(min(ways.factor * piece.factor, 1e100), ways.degree + piece.degree)
+            ways = Ways(
+                min(ways.factor * piece.factor, 1e100),
+                ways.degree + piece.degree,
+                ways.size + piece.size,
+            )
         return ways
 
     def _quantified(self, atom: Ways) -> Ways:
         if counts := _COUNTS.match(self._text, self._at):
             fewest = int(counts[1])
             most = int(counts[3]) if counts[3] else math.inf if counts[2] else fewest
+            if most < math.inf and most > max(fewest, 1 << 30):
+                most = math.inf  # No text is that long, and the libraries refuse such a count.
             if most < fewest:
                 raise BadPattern(f"{counts[0]} has its counts in the wrong order")
             spelling = f"{{{fewest},{'' if most == math.inf else most}}}"
