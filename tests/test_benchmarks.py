@@ -99,6 +99,11 @@ def test_records_agree_with_xmltodict(data):
     assert any("spex.records" in row and "| equal |" in row for row in rows)
 
 
+@needs_real_files
+def test_xpath_3_agrees_with_its_old_spelling_and_with_saxon(data):
+    assert run_benchmarks(data, "language", "--only", "2008|Title|Initials").count("| equal |") == 3
+
+
 def test_targets_end_the_report(data):
     *_, speed, memory = run_benchmarks(data, "rows").strip().splitlines()
     assert re.fullmatch(r".*`iterparse` loop \| at least 28x \| [\d.]+x \| MISSED \|", speed)

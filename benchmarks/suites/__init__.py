@@ -23,6 +23,7 @@ WITH_TARGETS = (
     "startup",
     "commands",
     "editing",
+    "language",
     "viewing",
 )
 
