@@ -10,6 +10,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from operator import itemgetter
 from random import Random
 from typing import IO, Any
 
@@ -19,9 +20,28 @@ from spex.errors import ConversionError
 from spex.flow.batch import Batch
 from spex.flow.state import Pieces
 
+_FEW_ROWS = 16
+
+
+class _Columns(list[Any]):
+    """A list of tuples of one length, turned on its side, which spares a call for each tuple."""
+
+
+def _turned(value: Any) -> Any:
+    """Of a piece, or of a column within it."""
+    if type(value) is tuple and len(value) < _FEW_ROWS:
+        return tuple(map(_turned, value))
+    if type(value) is not list or len(value) < _FEW_ROWS or set(map(type, value)) != {tuple}:
+        return value
+    width, *others = set(map(len, value))
+    if others or not width:
+        return value
+    return _Columns(_turned(list(map(itemgetter(index), value))) for index in range(width))
+
 
 def _of_batch(batch: Batch) -> list[Any]:
-    columns = map(list, zip(*batch.rows, strict=True))
+    width = len(batch[:1].rows[0]) if batch else 0
+    columns = (list(batch.column(index)) for index in range(width))
     return [list(batch.times), list(batch.signs or ()), *columns]
 
 
@@ -52,13 +72,14 @@ _KINDS: dict[int, _Kind] = {
     11: (Random, Random.getstate, _to_random),
     12: (Batch, _of_batch, _to_batch),
     13: (range, lambda steps: [steps.start, steps.stop, steps.step], lambda parts: range(*parts)),
+    14: (_Columns, iter, lambda parts: list(zip(*parts, strict=True))),
 }
 _TAGS = {kind: (msgpack.ExtType(tag, b""), parts) for tag, (kind, parts, _) in _KINDS.items()}
 
 
 def packer() -> Callable[[Any], bytes]:
     own = msgpack.Packer(default=_tagged, strict_types=True, unicode_errors="surrogatepass")
-    return own.pack  # type: ignore[no-any-return]
+    return lambda piece: own.pack(_turned(piece))
 
 
 def unpacked(file: IO[bytes]) -> Pieces:

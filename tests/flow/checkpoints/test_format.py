@@ -35,6 +35,8 @@ def test_pieces_keep_their_types_and_their_order():
         None: [date(2025, 1, 6), datetime(2025, 1, 6, tzinfo=UTC), timedelta(-1, 2, 3)],
     }
     assert repr(again(piece)) == repr(piece)
+    rows = [(n, (n, [n]), (n,) * (n % 2), ()) for n in range(20)]
+    assert again((1, rows, [*rows, None])) == (1, rows, [*rows, None])
     assert again(random.Random(5)).random() == random.Random(5).random()
     for batch in (Batch([1, 2], [(1, (2,)), (None, ())], [1, -1]), Batch(range(2)), Batch((), ())):
         assert list(again(batch)) == list(batch)
