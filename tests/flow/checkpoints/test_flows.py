@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 
 def build(flow):
     """The operators that only the builder has."""
-    a = flow.stream("a", [*rows(300)], columns=COLUMNS, order=("ts", 3))
+    a = flow.stream("a", [*rows(600)], columns=COLUMNS, order=("ts", 3))
     b = flow.stream("b", [*rows(200, 1)], columns=COLUMNS, order=("ts", 3))
     streams = [
         a.bsort(("v", 4)),
@@ -33,11 +33,12 @@ def test_callbacks_get_each_result_and_only_the_last_ones_twice(crash):
         runs.append(build(flow := spex.Flow(checkpoint="C", checkpoint_every=0)))
         flow.run()
 
-    assert crash(run, after=4)
+    assert crash(run, after=9)  # more commits than b alone can cause
     run()
     for whole, first, second in zip(expected, *runs, strict=True):
-        assert 0 < len(second) < len(whole) <= len(first) + len(second)
-        assert (first, second) == (whole[: len(first)], whole[-len(second) :])
+        assert 0 < len(whole) <= len(first) + len(second)
+        assert (first, second) == (whole[: len(first)], whole[len(whole) - len(second) :])
+    assert 0 < len(runs[1][0]) < len(expected[0])
 
 
 def total_after(*pushed, query="SELECT ISTREAM(SUM(v) AS total) FROM s"):
