@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from spex.flow.checkpoints.committing import Checkpoints
     from spex.flow.program import Program
 
-_DECISIVE = ("engine", "raw_cells", "max_count", "encoding", "dtd", "recover", "glob", "hidden")
+_DECISIVE = ("engine", "raw_cells", "max_count", "encoding", "recover", "glob", "hidden")
+_OF_ENTITIES = ("dtd", "external_entities", "xinclude")
 _SECONDS = len("2000-01-01T00:00:00")
 
 
@@ -95,7 +96,8 @@ def keep_checkpoints(program: Program, arguments: Arguments) -> Checkpoints:
 
 def identity(arguments: Arguments, script: str, destinations: list[Destination]) -> dict[str, str]:
     """What decides the results."""
-    options = {name: getattr(arguments, name) for name in _DECISIVE} | language_keywords(arguments)
+    options = {name: getattr(arguments, name) for name in (*_DECISIVE, *_OF_ENTITIES)}
+    options |= language_keywords(arguments)
     options.pop("max_query_depth", None)
     return {
         "the script": script.strip(),
