@@ -100,4 +100,4 @@ def page(browser, request):
     tab.on("pageerror", lambda error: problems.append(str(error)))
     yield tab
     context.close()
-    assert problems == []
+    assert not problems, problems

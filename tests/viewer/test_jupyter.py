@@ -47,8 +47,10 @@ def notebook_url(tmp_path):
 
 
 def test_the_page_works_in_a_cell_and_keeps_its_keys(notebook_url, page):
+    choice = page.get_by_role("button", name="Select Kernel")  # which it may ask for
+    page.add_locator_handler(choice, lambda: choice.click())
     page.goto(notebook_url)
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+    expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
     page.locator(".jp-Notebook .cm-content").click()
     page.keyboard.press("Control+Enter")
     cell = page.frame_locator(".jp-OutputArea iframe")
@@ -65,3 +67,5 @@ def test_the_page_works_in_a_cell_and_keeps_its_keys(notebook_url, page):
     expect(cell.locator(".cursor")).to_have_attribute("data-token", "3")
     expect(page.locator(".jp-CodeCell")).to_have_count(1)
     page.goto("about:blank")
+    # Only JupyterLab loads anything, and it probes for files that need not be there.
+    page.problems[:] = [each for each in page.problems if "Failed to load resource" not in each]

@@ -123,8 +123,10 @@ def test_the_run_fits_the_screen(page, visit, xpath, token):
 def test_text_stays_text_also_in_a_notebook_cell(page):
     markup = "</script><img src=x onerror=alert(1)>"
     document = f'<a k="\'; b -> c [label=&lt;"><![CDATA[{markup}]]><!--<img src=x>--></a>'
-    page.set_content(spex.view(HOSTILE, document.encode())._repr_html_())
+    page.set_content(f"<main hidden>{spex.view(HOSTILE, document.encode())._repr_html_()}")
+    page.evaluate("document.querySelector('main').hidden = false")
     cell = page.frame_locator("iframe")
+    expect(cell.locator("#play")).to_be_in_viewport()
     cell.locator(".token.text").click()
     expect(cell.locator(".cursor")).to_have_text(markup)
     cell.locator("#next-result").click()

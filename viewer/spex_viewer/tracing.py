@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from spex import native
 from spex.driver.events import Pause
 from spex.driver.items import AsTables, ItemPass
 from spex.driver.job import Job
@@ -30,7 +31,15 @@ from spex_viewer.naming import Names, both_ends, node_name
 from spex_viewer.narration import Events, narrate
 from spex_viewer.registers import stack_depth, stack_from_top
 from spex_viewer.rereading import Rereadable
-from spex_viewer.seeking import Route, Watch, Watching, beyond_the_end, find_route, in_strides
+from spex_viewer.seeking import (
+    NEAR_TOKENS,
+    Route,
+    Watch,
+    Watching,
+    beyond_the_end,
+    find_route,
+    in_strides,
+)
 from spex_viewer.trace import Trace
 
 if TYPE_CHECKING:
@@ -79,6 +88,8 @@ def record(
     """An error inside the window is kept in the trace. One before it is raised."""
     if window.is_at_peak and settings.follow:
         raise SpexError("a file that is followed has no end, and so no peak")
+    if (window.has_goal or window.first > NEAR_TOKENS) and (reason := native.unavailable_reason()):
+        warn(f"the way to the window is run on the slow Python engine: {reason}")
     route = find_route(compiled, source, settings, window, watch)
     trace = Trace(compiled, window, source.origin.name)
     tracer = _Tracer(trace, window, route)

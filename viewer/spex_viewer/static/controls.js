@@ -45,9 +45,9 @@ byId("slider").addEventListener("input", ({ target }) => player.jump(Number(targ
 
 byId("go").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const number = byId("go-number").value.replace(/[,\s_]/g, "");
-  if (!/^\d{1,15}$/.test(number)) return say("Type a whole number, such as 17 or 27,000,000.");
-  await (byId("go-kind").value === "result" ? goToResult : goToToken)(Number(number));
+  const number = typedNumber(byId("go-number").value);
+  if (Number.isNaN(number)) return say("Type a whole number, such as 17 or 27,000,000.");
+  await (byId("go-kind").value === "result" ? goToResult : goToToken)(number);
   // From there the keys step on.
   if (!byId("message").textContent) byId("position").focus({ preventScroll: true });
 });
@@ -84,12 +84,24 @@ addEventListener("hashchange", () => {
   addressTimer = null;
   followLink(location.hash);
 });
-addEventListener("resize", () => {
+
+function start() {
+  history.scrollRestoration = "manual";
+  if (DATA.editor) setUpEditor();
+  showView(DATA.view);
+  const opensAtRun = !HAS_ADDRESS || (!location.hash && DATA.view.run.goal !== null);
+  followLink(opensAtRun ? "#run" : location.hash);
+}
+
+// A notebook loads a cell's page before it has a size, and may hide it again. Nothing can be
+// measured or scrolled to then.
+function layOut() {
+  if (!document.body.offsetWidth) return;
+  if (!player) return start();
   player.network.fit();
   player.show(player.position);
-});
+}
 
-history.scrollRestoration = "manual";
-if (DATA.editor) setUpEditor();
-showView(DATA.view);
-followLink(HAS_ADDRESS && (location.hash || DATA.view.run.goal === null) ? location.hash : "#run");
+addEventListener("resize", layOut);
+new ResizeObserver(() => player || setTimeout(layOut)).observe(document.body);
+layOut();

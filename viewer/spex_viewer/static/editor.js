@@ -136,10 +136,20 @@ class Playground {
   async run() {
     const [xpath, text, from, tokens] = Object.values(FIELDS).map((id) => byId(id).value);
     const document = text === this.original ? null : text;
-    const error = await this.load({ xpath, document, from: Number(from), tokens: Number(tokens) });
+    const error = await this.load({
+      xpath,
+      document,
+      from: typedNumber(from),
+      tokens: typedNumber(tokens),
+    });
     const problem = error ?? player.view.run.error;
     byId("editor-error").hidden = !problem;
     byId("editor-error").textContent = problem ?? "";
+    if (!error) {
+      // They now stand for what is shown, in which a number may be spelt otherwise.
+      for (const field of ["from", "tokens"]) delete this.draft[field];
+      this.fill();
+    }
     this.keepDraft();
     if (!error) player.jump(0);
   }

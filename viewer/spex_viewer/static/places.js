@@ -8,6 +8,12 @@ const HAS_ADDRESS = location.protocol !== "about:"; // A notebook's cell has non
 let playground = null;
 let addressTimer = null;
 
+// NaN for anything but a whole number, whose digits may be in groups.
+function typedNumber(text) {
+  const digits = text.replace(/[,\s_]/g, "");
+  return /^\d{1,15}$/.test(digits) ? Number(digits) : NaN;
+}
+
 function linkTo(token) {
   return `#${new URLSearchParams({ ...playground?.inLink(), token })}`;
 }
