@@ -39,9 +39,12 @@ unset CI # Most extras are not installed here, so their tests may skip.
 trap 'rm spex/native/_core.pyd; wineserver --kill || true' EXIT
 cp "$work/cmake/_core.pyd" spex/native/
 
+# Wine is slow to start processes and threads, so these are the quick tests of each part.
 (($#)) || set -- --numprocesses 2 --dist worksteal tests/test_systems.py \
-  tests/engines/test_{cases,memory}.py tests/cli/test_{query,folders}.py \
-  tests/source/test_{opener,archives}.py tests/editing/test_commands.py
+  tests/engines/test_{cases,memory,results,places,totals}.py tests/cli/test_{query,folders,match}.py \
+  tests/source/test_{opener,archives,compression,text}.py tests/editing/test_commands.py \
+  tests/api/test_splitting.py::test_{plain_records_are_really_split,the_command_line_prints_the_same} \
+  tests/flow/test_command.py::test_spellings_of_plain_tuples
 # Python under Wine needs its three streams to be pipes.
 : | wine "$work/python/python.exe" -m pytest --quiet -p no:cacheprovider --native-only \
   -m 'not heavy and not thorough' "$@" 2>&1 | cat

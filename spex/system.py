@@ -287,7 +287,9 @@ def enlarge_pipe(descriptor: int) -> None:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def with_slashes(path: str) -> str:
