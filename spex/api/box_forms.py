@@ -27,12 +27,12 @@ class Form(NamedTuple):
     fields: tuple[Field, ...] = ()
 
 
-_ORDER = Field("order", "order", "Order")
+_ORDER = Field("order", "order", "Order", "the time of the stream")
 _BAND = Field("band", "number", "Band", "seconds, or units of the order")
 _BANDED = (
     Field("on", "columns", "Equal columns", offers="common"),
     _ORDER,
-    Field("other_order", "order", "Order of input 2", offers="second"),
+    Field("other_order", "order", "Order of input 2", "the same", offers="second"),
 )
 _AGGREGATES = Field("functions", "named", "Aggregates", "AVG(price)", missing="give an aggregate")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
@@ -12,6 +13,7 @@ from spex.flow.queues import Message, Queue
 from spex.flow.times import BEGINNING, END
 
 _GUEST_STEP_SECONDS = 0.02
+_FIRST_SLICE = 32  # tuples
 
 
 class Box:
@@ -78,9 +80,18 @@ class Box:
         if self._work is None and self.operator.is_overdue():
             self.perform(self.operator.idle() or ())
         elif self._work is None and (queue := self.oldest()):
+            if self.is_guest:
+                queue.split_first(self._affordable())
             self.accept(self.inputs.index(queue), queue.take())
         else:
             self._resume(0)
+
+    def _affordable(self) -> int:
+        """The tuples for one step of a guest: no more than have been measured so far."""
+        cost, measured = self.measures.cost, self.measures.tuples_in
+        return max(
+            int(min(_GUEST_STEP_SECONDS / cost if cost else inf, _FIRST_SLICE + measured)), 1
+        )
 
     def accept(self, port: int, message: Message) -> None:
         operator = self.operator

@@ -66,6 +66,14 @@ class Queue:
         self._load.now += len(message.batch)
         self._load.peak = max(self._load.peak, self._load.now)
 
+    def split_first(self, most: int) -> None:
+        """Make the first message one of at most so many tuples."""
+        first = self.messages[0]
+        if len(first.batch) > most:
+            head = first.batch[:most]
+            self.messages[0] = first._replace(batch=first.batch[most:])
+            self.messages.appendleft(first._replace(batch=head, frontier=head.times[-1]))
+
     def take(self) -> Message:
         message = self.messages.popleft()
         self.length -= len(message.batch)

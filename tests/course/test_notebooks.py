@@ -86,10 +86,11 @@ def test_the_course_starts_on_loopback_with_a_token_whatever_the_user_has_set(tm
                         connection.connect()
                 connection.request("GET", path)
                 with connection.getresponse() as response:
-                    return response.status, json.load(response)
+                    return response.status, response.headers["Location"] or json.load(response)
 
             assert get("/api/contents/notebooks")[0] == 403
             assert get(f"/api/contents/notebooks/{NOTEBOOKS[0].name}?token={token}")[0] == 200
+            assert NOTEBOOKS[0].name in get(f"/?token={token}")[1]
             assert "python3" in get(f"/api/kernelspecs?token={token}")[1]["kernelspecs"]
         finally:
             server.kill()

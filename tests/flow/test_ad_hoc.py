@@ -1,13 +1,23 @@
 """Ad-hoc queries give way to the script's, and the measures that the live view shows of them."""
 
+from itertools import pairwise
+from unittest import mock
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from spex.flow.ad_hoc import AdHocQueries
 from spex.flow.backlog_meter import BacklogMeter
 from spex.flow.batch import EMPTY
+from spex.flow.box import Box
 from spex.flow.measures import Rate
 from spex.flow.operator import Operator
 from spex.flow.relation import Relation
+from spex.flow.shedding.gauge import rated
+from spex.flow.shedding.quality import Quality, latency_curve
+from spex.flow.times import SECOND
+from tests.flow import scripts
 from tests.flow.running import STREAM, Simulation
 from tests.flow.shedding.overload import BOUND, Overload, p99
 
@@ -24,8 +34,9 @@ class Slow(Operator):
         return "slow"
 
     def process(self, port, batch):
-        for _ in range(10 * len(batch)):
-            self.context.clock.advance(self._seconds / 10)
+        pieces = max(10, round(50 * self._seconds))
+        for _ in range(pieces * len(batch)):
+            self.context.clock.advance(self._seconds / pieces)
             yield EMPTY
         yield batch
 
@@ -56,6 +67,48 @@ def test_the_script_is_neither_late_nor_thinned_beside_a_hopeless_query(quality)
     assert len(run.results) >= len(run.sent["s"]) - 10
     assert p99(run.results) < 0.15
     assert run.drops() == {}
+
+
+@pytest.mark.parametrize("seconds", [0.02, 1])
+def test_a_query_with_a_quality_loses_its_own_tuples_and_none_of_the_scripts(seconds):
+    run = beside_a_script(0, latency=BOUND)
+    slow = Relation.of_stream(run.flow._program.find("s").plan.then(Slow, seconds))
+    run.ad_hoc.add_relation("rated", rated(slow, Quality(latency_curve([(0.01, 1), (1, 0)]))))
+    run.play(10, 100)
+    assert len(run.results) >= len(run.sent["s"]) - 10
+    assert [place for (place, _), drop in run.drops().items() if drop["dropped"]] == [
+        "before operator 7 (slow)"
+    ]
+
+
+def test_a_query_that_cannot_pause_takes_a_large_batch_in_slices():
+    run = Overload()
+    run.collect(run.flow["s"])
+    costly = run.costly(run.flow["s"], 0.001)._relation
+    query = AdHocQueries(run.flow._program).add_relation("costly", costly)
+    run.play(0.02, 200_000)
+    times = [run.clock.now()]
+    while run.graph.step():
+        times.append(run.clock.now())
+    assert max(later - earlier for earlier, later in pairwise(times)) < 0.1
+    assert query.sink.measures.tuples_in == 4000
+
+
+@settings(max_examples=40)
+@given(st.data(), scripts.records(), scripts.records(), st.lists(scripts.ROWS, max_size=4))
+def test_slices_change_no_result(data, r, s, table):
+    views = []
+    query, _ = data.draw(scripts.queries(1, views))
+    declared = S + STREAM.format("r", "") + "CREATE TABLE t (k TEXT, v INTEGER);"
+    runs = [Simulation("\n".join([declared, *views, query])) for _ in range(2)]
+    runs[1].graph.wiring.make_guest(runs[1].boxes[0])
+    with mock.patch.object(Box, "_affordable", lambda box: 1):
+        for run in runs:
+            run.offer("t", *table)
+            for name, records in (("r", r), ("s", s)):
+                run.offer(name, *((*row, time / SECOND) for time, row in records))
+            run.end()
+    assert runs[0].results == runs[1].results
 
 
 def test_a_query_leaves_at_once_with_its_backlog_and_holds_up_no_other():

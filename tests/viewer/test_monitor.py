@@ -1,6 +1,9 @@
 """The server of the live view."""
 
+import re
 import stat
+import subprocess
+import sys
 import threading
 from urllib.parse import urlsplit
 
@@ -13,7 +16,7 @@ from spex_viewer.live_ending import Ending
 from spex_viewer.pages import static
 from tests.cli.helpers import ROOT, spex
 from tests.flow.shedding.overload import BOUND, Overload
-from tests.viewer.live import ask, monitor_of
+from tests.viewer.live import ask, monitor_of, monitored
 
 
 @pytest.fixture
@@ -88,6 +91,22 @@ def test_a_port_that_is_taken_overwrites_no_output(run, tmp_path, monkeypatch):
     assert (status, output.read_text()) == (2, "kept")
     assert f"cannot listen on port {port}" in message
     assert "--port is for --monitor" in spex("run", script, "--port", port).err
+
+
+def test_the_copied_python_has_the_options_that_change_results(tmp_path):
+    script = tmp_path / "s.sql"
+    script.write_text("CREATE STREAM s FROM '/p:r' (v INT PATH '@v'); SELECT v FROM s")
+    boxes = [
+        {"number": 1, "kind": "input", "inputs": [], "values": {"name": "s"}},
+        {"number": 2, "kind": "output", "inputs": [[1, 0]], "values": {}},
+    ]
+    options = "--on-error=skip", "-Np=urn:p", "--history", tmp_path / "history"
+    with monitored(script, *options) as process:
+        python = ask(process.url, "/check", boxes=boxes)[1]["python"]
+    assert "history" not in python
+    document = b'<r xmlns="urn:p" v="x"/><r xmlns="urn:p" v="7"/>'
+    ran = subprocess.run([sys.executable, "-c", python], input=document, capture_output=True)
+    assert re.findall(rb"'v': (\w+)", ran.stdout) == [b"7"], ran.stderr
 
 
 def test_it_offers_the_streams_and_views_that_the_run_reads(run):

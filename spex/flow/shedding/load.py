@@ -59,15 +59,17 @@ class LoadModel:
         rates = {source.box: source.rate for source in self.sources}
         for box in self._boxes:
             taken = box.measures.tuples_in
-            if not box.is_paused:  # or it has taken a batch for which it has not paid yet
+            # A paused box has not paid for its last batch yet, but a slow guest is always paused.
+            is_measured = not box.is_paused or box.is_guest
+            if is_measured:
                 self._costs[box].update(box.measures.seconds, taken, kept)
             rate = rates.get(box, 0) + sum(self._flows[queue] for queue in self._inputs[box])
             for queue in self._outputs[box]:
-                if not box.is_paused:
+                if is_measured:
                     self._selectivities[queue].update(queue.passed + queue.length, taken, kept)
                 self._flows[queue] = rate * self._selectivities[queue].value
 
-    def costs(self, keeps: Keeps) -> Amounts:
+    def costs(self, keeps: Keeps, *, with_guests: bool = True) -> Amounts:
         """The seconds of work that one tuple at each spot will cause, under these drops."""
         passing = _on_edges(keeps)
         unskipped: Amounts = {}
@@ -77,6 +79,7 @@ class LoadModel:
         costs: Amounts = {}
         for box in reversed(self._boxes):
             cost = self._costs[box].value * unskipped.get(box, 1)
+            cost *= with_guests or not box.is_guest
             for queue in self._outputs[box]:
                 costs[queue] = passing.get(queue, 1) * costs[self._consumers[queue]]
                 cost += self._selectivities[queue].value * costs[queue]

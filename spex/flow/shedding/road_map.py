@@ -37,7 +37,14 @@ class RoadMap:
         self._model, self._outputs, self._demand = model, outputs, demand
         self._worth = {place: _worth_kept(place) for place in places}
         self._whole = work(demand, model.costs({})) or 1.0
+        self._with_guests = True
         self.entries = [self._entry(None, {})]
+        if any(output.sink.is_guest for output in outputs):
+            # Guests lose first. What they still cost then is no reason for the others to lose.
+            own = [each for each in places if all(q.consumer.is_guest for q in each.queues)]
+            self._extend(own)
+            places, self._with_guests = [each for each in places if each not in own], False
+            self.entries.append(self._entry(None, self.entries[-1].keeps))
         self._extend(places)
 
     def look_up(self, demand: Amounts, capacity: float) -> Keeps:
@@ -56,7 +63,7 @@ class RoadMap:
 
     def _extend(self, places: Sequence[Place]) -> None:
         """A step seldom makes another one better, so only the best of the rest is weighed anew."""
-        least_gain = _WORTHWHILE / len(self._outputs) * (1 - _LEVELS[1])
+        least_gain = _WORTHWHILE / len(self._outputs) * (1 - _LEVELS[1]) * self.entries[-1].load
         steps = [(0.0, number) for number in range(len(places))]
         while steps:
             _, number = heappop(steps)
@@ -74,7 +81,7 @@ class RoadMap:
             heappush(steps, (ratio, number))
 
     def _entry(self, place: Place | None, keeps: Keeps) -> Entry:
-        costs = self._model.costs(keeps)
+        costs = self._model.costs(keeps, with_guests=self._with_guests)
         shares = self._model.shares({each: self._worth[each](keep) for each, keep in keeps.items()})
         utility = sum(each.quality.utility_of(shares[each.sink]) for each in self._outputs)
         return Entry(place, keeps, costs, work(self._demand, costs) / self._whole, utility)

@@ -111,7 +111,8 @@ class Shedder:
         self._placement.clear()
         boxes = self._graph.wiring.boxes
         self.outputs = [output for output in self.outputs if output.sink in boxes]
-        self._bound = min((output.quality.bound for output in self.outputs), default=inf)
+        binding = [output for output in self.outputs if not output.sink.is_guest] or self.outputs
+        self._bound = min((output.quality.bound for output in binding), default=inf)
         is_first = not self._sources
         for box in boxes:
             if isinstance(box.operator, Source) and box not in self._sources:

@@ -103,7 +103,7 @@ function fieldControl(field, values, columns, context) {
         textControl(name, value[n], 1, hint, "expression"),
       ]);
     case "order": {
-      const column = choiceControl(label, value, 0, names, field.missing ? "none" : "the time of the stream");
+      const column = choiceControl(label, value, 0, names, field.missing ? "none" : hint);
       const slack = textControl(`${label} slack`, value, 1, "slack", "name");
       const groups = ["within each", columnsControl(`${label} within each`, value[2], names)];
       const more = element("div", { class: "row muted" }, groups);
