@@ -309,3 +309,7 @@ def test_boxes_by_keyboard(page, expect):
         run.play(2.5, 50)
         expect("#results tr:first-child td:nth-child(2)").to_have_text("100")
         tab_to("#copy-python")
+        page.goto("about:blank")
+        audience = monitor._audience  # The end of the run must not wait for a page that has gone.
+        with audience._changed:
+            assert audience._changed.wait_for(lambda: not audience._last_seen, 60)

@@ -137,7 +137,6 @@ def test_each_ending_has_its_word(error, survived, ending):
 
 
 def test_the_server_stays_until_an_open_page_has_heard_of_the_end(monkeypatch):
-    monkeypatch.setattr("spex_viewer.live_ending._FAREWELL_SECONDS", 600)
     monkeypatch.setattr("spex_viewer.live_ending._FORGOTTEN_SECONDS", 600)
     monitor = monitor_of(Overload().flow).__enter__()
     state = ask(monitor.url, "/state", page="a")[1]

@@ -10,8 +10,7 @@ from spex.errors import SpexError
 from spex.output.outputs import NoReader
 
 _POLL_SECONDS = 0.5
-_FORGOTTEN_SECONDS = 3.0  # A page that has not asked for so long is closed.
-_FAREWELL_SECONDS = 3.0
+_FORGOTTEN_SECONDS = 10.0  # for a page that went without a word, as when its browser is killed
 
 
 class Ending(NamedTuple):
@@ -50,8 +49,9 @@ class Audience:
 
     def announce(self, ending: Ending) -> None:
         with self._changed:
-            self.ending, since = ending, time.monotonic() - _FORGOTTEN_SECONDS
+            self.ending, ended = ending, time.monotonic()
             self._changed.notify_all()
-            self._changed.wait_for(
-                lambda: all(at < since for at in self._last_seen.values()), _FAREWELL_SECONDS
-            )
+            while self._last_seen:
+                patience = min(max(self._last_seen.values()), ended) + _FORGOTTEN_SECONDS
+                if not self._changed.wait(patience - time.monotonic()):
+                    break
