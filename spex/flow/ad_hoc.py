@@ -11,6 +11,7 @@ from itertools import count
 from math import inf
 
 from spex.errors import ScriptError
+from spex.flow.batch import BATCH_BYTES
 from spex.flow.box import Box, upstream
 from spex.flow.cql.statements import plan_script
 from spex.flow.cql.syntax import Text
@@ -92,12 +93,13 @@ class AdHocQueries:
         return [getattr(inlet, "name", "") for inlet in inlets if inlet not in running]
 
     def _stop_stragglers(self) -> None:
+        most_bytes = max(self._graph.context.max_memory // 4, _MOST_BEHIND * BATCH_BYTES)
         for box in self._graph.wiring.guests:
             for port, queue in enumerate(box.inputs):
-                backlog = box.operator.waiting(port)
+                backlog, excess = box.operator.waiting(port), 0
                 if not queue.producer.is_guest and not isinstance(queue.producer.operator, Table):
-                    backlog += queue.length
-                if backlog > _MOST_BEHIND * queue.capacity:
+                    backlog, excess = backlog + queue.length, queue.excess
+                if backlog > _MOST_BEHIND * queue.capacity or excess > most_bytes:
                     self._stop(box, f"it fell {backlog:,} tuples behind")
             if not box.holds_back and min(box.operator.frontiers) < END and self._is_overtime():
                 self._stop(box, "the run ended before it had caught up")

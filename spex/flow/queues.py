@@ -48,11 +48,11 @@ class Queue:
         self.messages: deque[Message] = deque()
         self.length = self.peak = self.passed = 0  # in tuples
         self._load = load
-        self._excess = 0
+        self.excess = 0  # in bytes
 
     @property
     def is_full(self) -> bool:
-        return self.length >= self.capacity or self._excess >= BATCH_BYTES
+        return self.length >= self.capacity or self.excess >= BATCH_BYTES
 
     def put(self, message: Message) -> None:
         if not message.batch and self.messages:
@@ -61,7 +61,7 @@ class Queue:
             return
         self.messages.append(message)
         self.length += len(message.batch)
-        self._excess += excess_of(message.batch)
+        self.excess += excess_of(message.batch)
         self.peak = max(self.peak, self.length)
         self._load.now += len(message.batch)
         self._load.peak = max(self._load.peak, self._load.now)
@@ -70,14 +70,15 @@ class Queue:
         """Make the first message one of at most so many tuples."""
         first = self.messages[0]
         if len(first.batch) > most:
-            head = first.batch[:most]
-            self.messages[0] = first._replace(batch=first.batch[most:])
+            head, rest = first.batch[:most], first.batch[most:]
+            self.excess += excess_of(head) + excess_of(rest) - excess_of(first.batch)
+            self.messages[0] = first._replace(batch=rest)
             self.messages.appendleft(first._replace(batch=head, frontier=head.times[-1]))
 
     def take(self) -> Message:
         message = self.messages.popleft()
         self.length -= len(message.batch)
-        self._excess -= excess_of(message.batch)
+        self.excess -= excess_of(message.batch)
         self.passed += len(message.batch)
         self._load.now -= len(message.batch)
         return message

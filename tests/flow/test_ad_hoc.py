@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from spex.flow.ad_hoc import AdHocQueries
 from spex.flow.backlog_meter import BacklogMeter
-from spex.flow.batch import EMPTY
+from spex.flow.batch import BATCH_BYTES, EMPTY
 from spex.flow.box import Box
 from spex.flow.measures import Rate
 from spex.flow.operator import Operator
@@ -162,6 +162,18 @@ def test_a_query_that_falls_far_behind_is_stopped_unless_nobody_would_wait(scrip
     assert [len(each) for each in run.results] == [200] * is_stopped
     assert query.failure == ("it fell 90 tuples behind" if is_stopped else None)
     assert is_stopped or query.sink.measures.tuples_in == 200
+
+
+def test_wide_rows_count_by_their_bytes():
+    run = Simulation(S + "SELECT v FROM s", max_memory=1)
+    ad_hoc = AdHocQueries(run.program)
+    quick = ad_hoc.add("SELECT k FROM s")
+    run.push("s", *[("a" * (9000 if n < 50 else 1), n, n) for n in range(400)])
+    assert [queue.excess for box in run.graph.wiring.boxes for queue in box.inputs] == [0] * 5
+    assert ad_hoc.remove(quick.sink.number)
+    slow, wide = add_slow(ad_hoc, run.program, 1), "a" * (BATCH_BYTES // 4)
+    run.push("s", *[(wide, n, n) for n in range(400, 500)])
+    assert ("tuples behind" in slow.failure, len(run.results[0])) == (True, 500)
 
 
 def test_a_query_on_two_streams_holds_neither_back():
