@@ -27,7 +27,7 @@ def test_what_a_branch_sees_and_holds(engine):
 
 
 def test_the_side_of_a_join_that_grows_is_blamed(engine):
-    books = "".join(f"<book><author>{n}</author></book>" for n in range(200))
+    books = "".join(f"<book><author>{n}</author><author>x</author></book>" for n in range(200))
     explained = spex.explain(JOIN, analyze=f"<r>{books}</r>".encode(), engine=engine)
     transducers = explained.to_dict()["network"]["transducers"]
     worst = max(transducers, key=lambda each: each["peak_held_bytes"])

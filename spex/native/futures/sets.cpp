@@ -51,7 +51,13 @@ void Table::insert(const Value& member, uint64_t stamp) {
   }
   if (rows_.empty()) rows_.reserve(4);
   rows_.push_back({member, stamp});
-  if (runtime.meter && member.is_string()) runtime.transfer(member.as<String>(), account);
+  if (runtime.meter) [[unlikely]] {
+    // A shared table counts for the transducer that makes it grow.
+    hold(-int64_t(counted_bytes_));
+    runtime.transfer(*this, runtime.account);
+    hold(counted_bytes_);
+    if (member.is_string()) runtime.transfer(member.as<String>(), account);
+  }
   if (size() > kLargestUnhashed) {
     const bool grows = 2 * size() > slots_.size();
     if (grows) slots_.assign(std::bit_ceil(4 * size() - 4), 0);

@@ -28,7 +28,7 @@ class Player {
     byId("slider").max = this.last;
     byId("candidates").dataset.empty = view.selectsNodes
       ? "A node that reaches out is held here until it is decided."
-      : "This query gives one value, so it holds no nodes.";
+      : "This query computes values, so it has no candidates.";
     drawChart(this.frames);
     this.network = new NetworkView(view, this.frames);
     this.document = new DocumentView(run, this.frames, (position) => this.jump(position));
