@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from time import time as seconds_now
 
 from spex.flow.batch import EMPTY, Batch
 from spex.flow.kernels import steps
 from spex.flow.state import Stateful
-from spex.flow.times import BEGINNING, UNITS
+from spex.flow.times import BEGINNING, SECOND, UNITS
 
 YEAR = 366 * UNITS["DAY"]
 MOST_WINDOWS = 10_000
 
 
 class Leaps(Stateful):
-    """A tuple that leaps more than `limit` waits, and the next one tells whether it counts."""
+    """A tuple that leaps more than `limit` waits, and the next one tells whether it counts.
+
+    The first has nothing before it, so it leaps if it lies more than a year ahead of today.
+    """
 
     saved = ("waiting", "highest")
 
@@ -28,20 +32,20 @@ class Leaps(Stateful):
         if not batch:
             return
         times, start = batch.times, 0
-        if self.highest == BEGINNING:
+        if self.highest == BEGINNING and not (self.waiting or self._leaps(times[0])):
             self.highest = times[0]
-        if not self.waiting and self._has_no_leap(batch):
+        if not self.waiting and self.highest > BEGINNING and self._has_no_leap(batch):
             yield batch, True
             return
         for index, time in enumerate(times):
             if self.waiting:
-                ahead = time - self.highest
-                if ahead <= self.limit and ahead < self.waiting.times[0] - time:
+                ahead = time - self.highest if self.highest > BEGINNING else YEAR
+                if not self._leaps(time) and ahead < self.waiting.times[0] - time:
                     stray, self.waiting = self.waiting, EMPTY
                     yield stray, False
                 else:
                     yield self.release(), True
-            if time - self.highest > self.limit:
+            if self._leaps(time):
                 yield batch[start:index], True
                 self.waiting, start = batch[index : index + 1], index + 1
             else:
@@ -53,6 +57,11 @@ class Leaps(Stateful):
         leap, self.waiting = self.waiting, EMPTY
         self.highest = max([self.highest, *leap.times])
         return leap
+
+    def _leaps(self, time: int) -> bool:
+        if self.highest == BEGINNING:
+            return time - seconds_now() * SECOND > YEAR
+        return time - self.highest > self.limit
 
     def _has_no_leap(self, batch: Batch) -> bool:
         """If so, `highest` moves on."""

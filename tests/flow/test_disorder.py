@@ -8,6 +8,7 @@ from tests.cli.helpers import spex
 from tests.flow.running import STREAM, Simulation
 
 HOUR, DAY = 3600, 86400
+FUTURE = 300_000 * DAY
 HOURLY = "SELECT RSTREAM(COUNT(*)) FROM s [RANGE 1 HOUR SLIDE 1 HOUR];"
 
 
@@ -30,6 +31,9 @@ def at(*times):
         ((1, 400 * DAY, 800 * DAY, 1200 * DAY), [0, 1, 2, 3], []),
         ((1, 400 * DAY, 9000 * DAY, 401 * DAY), [0, 1, 3], [2]),
         ((1, 400 * DAY, None, 2), [0, 3], [2, 1]),
+        ((FUTURE, 1, 400 * DAY, 2), [1, 3], [0, 2]),
+        ((FUTURE, FUTURE + 1), [0, 1], []),
+        ((FUTURE,), [0], []),
     ],
 )
 def test_a_leap_waits_for_the_next_tuple(times, counted, aside, batch_size):
@@ -56,8 +60,9 @@ def test_a_heartbeat_lets_a_leap_count():
     assert run.results == [[(1, 0), (400 * DAY, 1)]]
 
 
-def test_a_last_leap_spoils_no_later_run():
-    for times in ((1, 400 * DAY), (2, 3)):
+@pytest.mark.parametrize("runs", [((1, 400 * DAY), (2, 3)), ((FUTURE,), (1, 2, 3))])
+def test_a_last_leap_spoils_no_later_run(runs):
+    for times in runs:
         run = Simulation(STREAM.format("s", "KEEP 1 HOUR") + "SELECT v FROM s", history="H")
         run.push("s", *at(*times))
         run.end()
