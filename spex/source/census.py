@@ -6,8 +6,14 @@ from collections.abc import Callable
 
 from spex.errors import SourceError
 from spex.source.document import Document, Origin, unreadable
+from spex.source.formats import PLAIN_SUFFIXES
 
 _SKIPPED_NAMES_SHOWN = 3
+_OF_XML = "no XML document is in it", "not XML"
+_OF_PLAIN = (
+    "no CSV or JSON Lines is in it, and XML needs a FROM",
+    f"not named {', '.join(PLAIN_SUFFIXES)}",
+)
 
 
 class Note:
@@ -32,8 +38,9 @@ class SourceEnd(Note):
 
 
 class Census:
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str], None], is_plain: bool = False) -> None:
         self._warn = warn
+        self._absence, self._lack = _OF_PLAIN if is_plain else _OF_XML
         self._skipped = 0
         self._names: list[str] = []
         self.has_document = False
@@ -47,7 +54,7 @@ class Census:
         skipped, has_document = self._skipped_text(), self.has_document
         self._skipped, self._names, self.has_document = 0, [], False
         if not (has_document or note.may_be_empty):
-            reason = "no XML document is in it" + (f"; {skipped}" if skipped else "")
+            reason = self._absence + (f"; {skipped}" if skipped else "")
             return unreadable(Origin(note.name), SourceError(reason))
         if skipped:
             self._warn(skipped)
@@ -58,4 +65,4 @@ class Census:
             return ""
         more = ", ..." * (self._skipped > len(self._names))
         files = "1 file that is" if self._skipped == 1 else f"{self._skipped:,} files that are"
-        return f"skipped {files} not XML: {', '.join(self._names)}{more}"
+        return f"skipped {files} {self._lack}: {', '.join(self._names)}{more}"

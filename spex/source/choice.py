@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from spex.source.document import Origin
-from spex.source.formats import DTD_SUFFIXES, PARTIAL_SUFFIX
+from spex.source.formats import DTD_SUFFIXES, PARTIAL_SUFFIX, PLAIN_SUFFIXES, without_compression
 from spex.tuples import NamedTuple
 
 
@@ -14,11 +14,17 @@ class Choice(NamedTuple):
     globs: tuple[str, ...] = ()  # as the lines of a .gitignore, but a match chooses
     hidden: bool = False
     outputs: frozenset[tuple[int, int]] = frozenset()  # the run's own, by device and inode
+    is_plain: bool = False  # whether the documents are CSV and JSON Lines, in the place of XML
 
     def leaves_out(self, name: str) -> bool:
         """Whether an entry of a folder is passed over without a word, whatever the globs say."""
         is_hidden = name.startswith(".") or name == "__MACOSX"
         return (is_hidden and not self.hidden) or name.lower().endswith(_NO_DOCUMENTS)
+
+    def takes_as_plain(self, name: str) -> bool:
+        """Of a file that `verdict` lets pass. No content tells CSV from other text."""
+        has_suffix = without_compression(name).lower().endswith(PLAIN_SUFFIXES)
+        return has_suffix or not all(glob.startswith("!") for glob in self.globs)
 
     def verdict(self, origin: Origin, *, is_folder: bool = False) -> bool | None:
         """True to read it, and False to leave it out with all inside it.

@@ -9,6 +9,7 @@ HEAD_BYTES = 512  # always enough to tell
 ARCHIVES = ("zip", "tar", "7z")
 PLAIN = "plain"
 DTD_SUFFIXES = (".dtd", ".ent", ".mod")
+PLAIN_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 INDEX_SUFFIX = ".spex-index"
 PARTIAL_SUFFIX = ".partial"  # of an output that is not complete
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd"}

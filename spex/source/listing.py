@@ -87,7 +87,7 @@ class Lister:
         return self._opened(self.inputs(source))
 
     def _opened(self, inputs: Inputs) -> Documents:
-        census = Census(self._warn)
+        census = Census(self._warn, self._choice.is_plain)
         with closing(inputs), closing(self.opener.contents(inputs)) as contents:
             for each in contents:
                 if isinstance(each, Document):

@@ -78,7 +78,7 @@ class Opener:
                 elif origin.member:
                     yield _missing(origin, f"{origin.name} is no archive")
                 elif self.choice.verdict(origin):
-                    yield from _document(origin, head, whole)
+                    yield from _document(origin, head, whole, self.choice)
             except _TooManyMembers as error:
                 if origin.layers:
                     raise
@@ -236,8 +236,12 @@ def _missing(origin: Origin, reason: str) -> Document:
     return unreadable(Origin(f"{origin.name}/{origin.member}"), SourceError(reason))
 
 
-def _document(origin: Origin, head: bytes, stream: Stream) -> Contents:
-    if not (origin.named or _looks_like_xml(origin.name or "", head)):
+def _document(origin: Origin, head: bytes, stream: Stream, choice: Choice) -> Contents:
+    name = origin.name or ""
+    if not (
+        origin.named
+        or (choice.takes_as_plain(name) if choice.is_plain else _looks_like_xml(name, head))
+    ):
         yield Skipped(origin.name)
         return
     document = Document(origin, stream)

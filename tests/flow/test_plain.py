@@ -1,5 +1,6 @@
 """CSV, TSV and JSON Lines as people write them."""
 
+import gzip
 import warnings
 
 import pytest
@@ -77,3 +78,25 @@ def test_the_apostrophe_of_an_export_is_reported(tmp_path):
     assert "--raw-cells" in round_trip().err
     assert round_trip("--raw-cells").err == ""
     assert command("run", script, stdin=b"name,n\n'tis,1\n").err == ""
+
+
+def test_a_folder_gives_its_plain_files(tmp_path):
+    folder, script = tmp_path / "in", tmp_path / "script"
+    folder.mkdir()
+    script.write_text("CREATE STREAM s (n INTEGER) ORDER BY n; SELECT n FROM s")
+
+    def run(*words):
+        outcome = command("run", str(script), f"--input=s={folder}", "--format=csv", *words)
+        return [line[0] for line in outcome.out.splitlines()[1:]], outcome.err
+
+    (folder / "0.xml").write_text("<a/>")
+    assert "XML needs a FROM" in run()[1]
+    (folder / "1.CSV").write_text("n\n1\n")
+    (folder / "1.csv.bak").write_text("n\n1\n")
+    (folder / "2.jsonl.gz").write_bytes(gzip.compress(b'{"n": 2}'))
+    kept = f"--checkpoint={tmp_path / 'state'}"
+    found, warning = run(kept)
+    assert found == ["1", "2"] and "skipped 2 files that are not named .csv" in warning
+    (folder / "3.tsv").write_text("n\n3\n")
+    assert run(kept)[0] == ["3"]
+    assert run("--glob=*.bak") == (["1"], "")

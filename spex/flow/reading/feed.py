@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from spex.driver.events import Events
 from spex.driver.near_names import missing_names
+from spex.driver.settings import Settings
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Column
@@ -90,12 +91,19 @@ class Feed(Origin):
     def is_catching_up(self) -> bool:
         return self.trail.is_catching_up
 
+    @property
+    def settings(self) -> Settings:
+        """They know which kind of files to take from a folder."""
+        settings = self.options.settings
+        plain = is_plain(self.source) or any(each.record is None for each in self._layouts)
+        return settings._replace(choice=settings.choice._replace(is_plain=plain))
+
     def fates(self, earlier: Sequence[Mapping[str, Entry]]) -> dict[str, list[Fate | None]]:
         """Of the documents that a stored source has now, by each account of earlier runs."""
         source = self.source
         if isinstance(source, (list, tuple)) and (not source or is_record(source[0])):
             return fates_of_records(source, earlier)
-        with looked_ahead(source, self.options.settings) as documents:
+        with looked_ahead(source, self.settings) as documents:
             return fates_of_documents(documents, earlier)
 
     def skip(self, number: int, share: float) -> None:
@@ -165,8 +173,7 @@ class Feed(Origin):
         if any(is_xml) and not all(is_xml):
             names = " and ".join(inlet.name for inlet in self.inlets)
             raise SourceError(f"{names} have one source, but only some of them read XML")
-        is_xml_source = all(is_xml) and not is_plain(source)
-        yield from (self._xml if is_xml_source else self._plain)(for_lister(source))
+        yield from (self._plain if self.settings.choice.is_plain else self._xml)(for_lister(source))
         self.watch.finish()
 
     def _xml(self, source: Any) -> _Batches:
@@ -216,7 +223,7 @@ class Feed(Origin):
             yield from read_marking(visits, self.trail.earlier.values(), reader)
 
     def _documents(self, source: Any, by_rotation: bool) -> Documents:
-        settings, warn = self.options.settings, self.options.warn
+        settings, warn = self.settings, self.options.warn
         if by_rotation and is_followed(source, settings):
             source = rotations(source, settings, warn)
         return settings.lister(warn).documents(self.paced(source))

@@ -129,9 +129,7 @@ class ReplayedFeed(Feed):
         return self._sliced(source) if self._time_columns else source
 
     def _sliced(self, source: Any) -> Iterator[Document]:
-        with closing(
-            self.options.settings.lister(self.options.warn).documents(source)
-        ) as documents:
+        with closing(self.settings.lister(self.options.warn).documents(source)) as documents:
             for document in documents:
                 document.recut(self._slices)
                 yield document

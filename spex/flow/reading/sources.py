@@ -12,6 +12,7 @@ from typing import Any
 from spex.driver.settings import Settings
 from spex.source.chunks import Stream
 from spex.source.document import Document, Origin
+from spex.source.formats import PLAIN_SUFFIXES
 from spex.source.listing import STANDARD_INPUT as STANDARD_INPUT_SOURCE
 from spex.source.listing import Documents
 
@@ -39,9 +40,8 @@ def is_plain(source: object) -> bool:
     """Whether its name says so. Then one script serves for XML and for an export of it."""
     if not isinstance(source, (str, os.PathLike)):
         return False
-    return not {"csv", "tsv", "jsonl", "ndjson"}.isdisjoint(
-        os.path.basename(source).lower().split(".")[1:][-2:]
-    ) and not os.fspath(source).lower().endswith(".xml")
+    suffixes = os.path.basename(source).lower().split(".")[1:][-2:]
+    return any(f".{each}" in PLAIN_SUFFIXES for each in suffixes) and suffixes[-1] != "xml"
 
 
 def is_stored(source: Any) -> bool:
