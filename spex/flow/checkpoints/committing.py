@@ -17,6 +17,7 @@ from typing import Any, Protocol
 
 from spex.errors import QueryError, SourceError
 from spex.flow.box import Box
+from spex.flow.checkpoints.plans import stored_name, stored_plan
 from spex.flow.checkpoints.store import Store
 from spex.flow.graph import Graph
 from spex.flow.inlet import Inlet, Origin
@@ -63,7 +64,7 @@ class Checkpoints(Keeper):
     def begin(self, boxes: Sequence[Box]) -> bool:
         self._boxes = [box for box in boxes if not box.is_guest]
         for box in self._boxes:
-            if not box.operator.can_be_saved():
+            if not stored_name(box.operator):
                 raise QueryError(f"a checkpoint cannot hold the state of {box.operator.label()}")
             box.operator.is_saved = True
             if isinstance(source := box.operator, Source):
@@ -149,7 +150,7 @@ class Checkpoints(Keeper):
         yield {
             "identity": self._identity(),
             "on_error": self._on_error(),
-            "operators": self._kinds(),
+            "plan": stored_plan(self._boxes),
             "inputs": {name: feed.trail.entries() for name, feed in self._stored_feeds().items()},
             "outputs": [each.commit_point() for each in self.outputs],
             "times": [box.times() for box in self._boxes],
@@ -158,7 +159,7 @@ class Checkpoints(Keeper):
         }
         for box in () if is_over else self._boxes:
             yield from box.operator.save()
-            yield type(box.operator).__name__
+            yield stored_name(box.operator)
 
     def _restore(self, pieces: Pieces) -> None:
         head = next(pieces)
@@ -168,8 +169,11 @@ class Checkpoints(Keeper):
                 raise self._refusal(f"{name} has changed since this checkpoint; change it back")
         if head["on_error"] not in ("error", self._on_error()):  # That one has met no bad value.
             raise self._refusal(f"on-error was {head['on_error']}; change it back")
-        if head["operators"] != self._kinds():
-            raise self._refusal("this spex plans the script in another way; finish it with the old")
+        if head["plan"] != stored_plan(self._boxes):
+            raise self._refusal(
+                "the queries have another plan than in this checkpoint; "
+                "run them as they were, with the spex that made it"
+            )
         for box, times in zip(self._boxes, head["times"], strict=True):
             box.set_times(times)
         self._graph.intake.next_time = head["next_arrival"]
@@ -179,7 +183,7 @@ class Checkpoints(Keeper):
         for box in () if head["is_over"] else self._boxes:
             with self._reading(box):
                 box.operator.restore(pieces)
-                if next(pieces) != type(box.operator).__name__:
+                if next(pieces) != stored_name(box.operator):
                     raise ValueError
         self._committed = self._progress()
 
@@ -224,7 +228,7 @@ class Checkpoints(Keeper):
     def _reading(self, box: Box) -> Iterator[None]:
         try:
             yield
-        except (ValueError, TypeError, LookupError, StopIteration) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, StopIteration) as error:
             reason = f"this spex cannot read the state of {box.operator.label()}; use the old one"
             raise self._refusal(reason) from error
 
@@ -234,19 +238,13 @@ class Checkpoints(Keeper):
     def _identity(self) -> dict[str, str]:
         if self.identity is not None:
             return dict(self.identity)
-        places = {box: place for place, box in enumerate(self._boxes)}
         return {
-            f"the flow, at its operator {place},": f"{box.operator.label()} "
-            + " ".join(f"{column.name} {column.type}" for column in box.columns)
-            + str([(places[each], output) for each, output in _planned_inputs(box, places)])
-            for box, place in places.items()
+            f"the flow, at its operator {place},": box.operator.label()
+            for place, box in enumerate(self._boxes)
         }
 
     def _on_error(self) -> str:
         return next((each.options.on_error for each in self._stored_feeds().values()), "error")
-
-    def _kinds(self) -> list[str]:
-        return [type(box.operator).__name__ for box in self._boxes]
 
     def _stored_feeds(self) -> dict[str, Feed]:
         return {
@@ -274,11 +272,3 @@ class Checkpoints(Keeper):
 
 def _name_of(inlets: Mapping[Inlet, Box]) -> str:
     return " and ".join(dict.fromkeys(each.name for each in inlets))
-
-
-def _planned_inputs(box: Box, planned: Mapping[Box, int]) -> Iterator[tuple[Box, int]]:
-    """Past what a shedder has put in."""
-    for queue in box.inputs:
-        while queue.producer not in planned:
-            (queue,) = queue.producer.inputs
-        yield queue.producer, queue.output

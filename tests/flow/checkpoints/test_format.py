@@ -11,14 +11,20 @@ from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 import spex
 from spex.flow.batch import Batch
-from spex.flow.box import Box
+from spex.flow.box import Box, upstream
 from spex.flow.checkpoints.codec import packer, unpacked
+from spex.flow.checkpoints.plans import STORED_NAMES
 from spex.flow.operator import Operator
+from spex.flow.operators.sets import Difference
 from spex.flow.shedding.drops import Drop
+from spex.flow.wiring import Wiring
 from tests.cli.helpers import spex as command
 from tests.flow.checkpoints.cases import CASES
+from tests.flow.checkpoints.stored import flow_of_records
 from tests.flow.checkpoints.test_flows import build
 from tests.release import STORED
 
@@ -42,18 +48,57 @@ def test_pieces_keep_their_types_and_their_order():
         assert list(again(batch)) == list(batch)
 
 
-def test_format_1_is_read():
+def stored(name):
     """It was committed in the middle of its input, and its outputs have more than it counts on."""
-    shutil.copytree(STORED / "checkpoint-1", ".", dirs_exist_ok=True)
-    words = ["run", "script.sql", "--input=s=s.xml", "--input=t=t.csv"]
-    names = ["q1.csv", "q2.csv", "q3.csv", "q4.csv"]
-    words += (f"--output={name[:2]}={name}" for name in names)
-    printed = command(*words, "--output=s=-", "--checkpoint=state")
-    resumed = [Path(name).read_bytes() for name in names]
+    shutil.copytree(STORED / "checkpoint-1" / name, ".", dirs_exist_ok=True)
+    return Path("command").read_text().split() if name != "flow" else []
+
+
+def files():
+    return {each: each.read_bytes() for each in Path().glob("*.*")}
+
+
+@pytest.mark.parametrize("name", ["queries", "routes"])
+def test_format_1_is_read(name):
+    words = stored(name)
+    printed, resumed = command(*words, "--checkpoint=state"), files()
     assert printed.status == 0
-    unbroken = command(*words, "--output=s=-")
-    assert resumed == [Path(name).read_bytes() for name in names]
+    shutil.rmtree("state")
+    unbroken = command(*words, "--checkpoint=state")
+    assert resumed == files()
     assert unbroken.out.endswith(printed.out) and 0 < len(printed.out) < len(unbroken.out) / 2
+
+
+@pytest.mark.filterwarnings("ignore::spex.SpexWarning")
+def test_format_1_of_a_flow_is_read():
+    stored("flow")
+    for rest, whole in zip(flow_of_records(checkpoint="state"), flow_of_records(), strict=True):
+        assert 0 < len(rest) < len(whole) and rest == whole[-len(rest) :]
+
+
+def test_the_stored_checkpoints_have_every_operator():
+    """So a change to what any of them saves, or to their plans, is noticed."""
+    names = set()
+    for path in STORED.glob("checkpoint-*/*/state/checkpoint"):
+        head = next(unpacked(io.BytesIO(path.read_bytes().partition(b"\n")[2])))
+        names.update(name for name, _, _ in head["plan"])
+    assert sorted(names) == sorted(STORED_NAMES.values())
+
+
+def test_the_same_operators_are_refused_if_they_are_wired_in_another_way(monkeypatch):
+    words, build = stored("queries"), Wiring.build
+
+    def with_sides_swapped(wiring, plan):
+        end = build(wiring, plan)
+        for box in upstream([end]):
+            if isinstance(box.operator, Difference):
+                box.inputs.reverse()
+        return end
+
+    monkeypatch.setattr(Wiring, "build", with_sides_swapped)
+    before, outcome = files(), command(*words, "--checkpoint=state")
+    assert outcome.status == 2 and "have another plan than in this checkpoint" in outcome.err
+    assert files() == before
 
 
 def all_operators():
@@ -79,6 +124,8 @@ def test_every_operator_says_what_its_state_is():
 
     assert not Forgetful.can_be_saved()
     assert [each for each in all_operators() if not each.can_be_saved()] == []
+    planned = (each for each in all_operators() if not issubclass(each, Drop))
+    assert sorted(each.__name__ for each in planned) == sorted(STORED_NAMES)
 
 
 def test_the_cases_have_every_operator(monkeypatch):
