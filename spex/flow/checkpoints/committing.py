@@ -59,7 +59,7 @@ class Checkpoints(Keeper):
         self._inlets: dict[Origin, dict[Inlet, Box]] = {}
         self._is_active = False
         self._due = 0.0
-        self._committed = 0  # the tuples that operators had taken by then
+        self._committed = 0  # the progress at the last commit
 
     def begin(self, boxes: Sequence[Box]) -> bool:
         self._boxes = [box for box in boxes if not box.is_guest]
@@ -137,7 +137,8 @@ class Checkpoints(Keeper):
         self._committed = self._progress()
 
     def _progress(self) -> int:
-        return sum(box.measures.tuples_in + box.has_ended for box in self._boxes)
+        documents = sum(feed.trail.finished_visits for feed in self._stored_feeds().values())
+        return documents + sum(box.measures.tuples_in + box.has_ended for box in self._boxes)
 
     def _pause(self, cost: float) -> float:
         if self._interval is None:

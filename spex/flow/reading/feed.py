@@ -152,6 +152,7 @@ class Feed(Origin):
                     self.tallies[number] = Tally(read + len(batch), self.skipped(number), seconds)
                     self.deliver(self.inlets[number], batch)
                     self.watch.check_wanted()
+                self.trail.finish()
         except BaseException as error:
             failure = error
         for inlet in self.inlets:

@@ -26,7 +26,7 @@ def read_plain(
 ) -> Batches:
     """The batches of each layout, with its number. They are empty while the input stalls."""
     name, readers = document.name or "the input", list[ValueReader]()
-    chunks = read_lines(document, options.settings.encoding)
+    chunks = _whole_lines(read_lines(document, options.settings.encoding), visit)
     try:
         skipped = 0
         for lines in chunks:
@@ -54,6 +54,21 @@ def read_plain(
     finally:
         for reader in readers:
             reader.finish()
+
+
+def _whole_lines(chunks: Iterator[list[str]], visit: Visit) -> Iterator[list[str]]:
+    """An earlier run may have come to the end of a file in the middle of a line."""
+    count, (number, length) = 0, visit.unended or (0, 0)
+    for lines in chunks:
+        if 0 < number - count <= len(lines) and lines[number - count - 1][length:].strip("\r\n"):
+            raise SourceError(
+                f"line {number} has grown since an earlier run counted it; start anew, "
+                "and read a file that is being written with --follow"
+            )
+        count += len(lines)
+        if lines and not lines[-1].endswith(("\n", "\r")):
+            visit.note_unended(count, len(lines[-1]))
+        yield lines
 
 
 def _marking(steps: Iterator[Batches | int], visit: Visit, readers: list[ValueReader]) -> Batches:

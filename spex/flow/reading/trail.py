@@ -52,6 +52,7 @@ class Visit:
         start: The place of the mark from which its reader starts, or None.
         notes: Plain data that its reader has decided for good, such as the format of a column.
         read: The number of its bytes so far, and their checksum.
+        unended: The number and the length of a last line that was read without a line end.
     """
 
     def __init__(self, key: str, earlier: Entry, trail: Trail) -> None:
@@ -60,6 +61,8 @@ class Visit:
         self.read: tuple[int, int] = earlier.get("length", 0), earlier.get("checksum", 0)
         self.notes: dict[str, Any] = dict(earlier.get("notes", {}))
         self.start = earlier.get("place")
+        self.unended: list[int] | None = earlier.get("unended")
+        self._before_unended = [-1] * len(trail.inlets)  # the counts of tuples
         self.is_finished = False
         self.failure: str | None = None
         none = [0] * len(trail.inlets)
@@ -85,6 +88,12 @@ class Visit:
                 while len(marks) > 1 and all(map(le, marks[1][0], taken)):
                     marks.popleft()
 
+    def note_unended(self, number: int, length: int) -> None:
+        """Before its tuples are given. A later run hears of it only if one of them was taken."""
+        if self.unended != [number, length]:
+            with self._trail.lock:
+                self.unended, self._before_unended = [number, length], list(self._counts)
+
     def entry(self, totals: Sequence[int]) -> Entry:
         """When the graph has taken so many tuples from each inlet in this run."""
         is_finished, taken = self.is_finished, self._taken(totals)
@@ -97,6 +106,7 @@ class Visit:
             "place": place,
             "before_place": counts,
             "notes": dict(self.notes),
+            "unended": None if all(map(le, taken, self._before_unended)) else self.unended,
             "is_finished": is_finished and all(map(le, self._counts, taken)),
             "failure": self.failure,
         }
@@ -109,6 +119,7 @@ class Visit:
             **dict(zip(("length", "checksum"), self.read, strict=True)),
             "taken": taken,
             "is_finished": is_finished and not self.failure and self._counts[number] <= taken,
+            "unended": self.unended if taken > self._before_unended[number] else None,
             "is_past": is_finished and self._counts[number] <= taken,
         }
 
@@ -183,6 +194,15 @@ class Trail:
                 last.stamp = stamp_of(document)
                 document.recut(last.measured)
             yield document, last
+
+    def finish(self) -> None:
+        """The source has been read to its end, and all its tuples have been given."""
+        for visit in self._visits[-1:]:
+            visit.is_finished = True
+
+    @property
+    def finished_visits(self) -> int:
+        return sum(each.is_finished for each in self._visits)
 
     def fresh(self, number: int, batch: Batch) -> Batch:
         if self.is_kept and (batch := self._visits[-1].fresh(number, batch)):

@@ -116,12 +116,31 @@ def test_input_that_has_grown_is_read_on(run):
     assert outputs() == expected
 
 
+@pytest.mark.parametrize("kept", ["--checkpoint=C", "--history=H"])
+def test_a_line_that_was_counted_must_not_grow(kept):
+    Path("script").write_text(
+        f"CREATE STREAM s (ts INTEGER, v INTEGER) ORDER BY ts KEEP 1 HOUR; {TOTALS}"
+    )
+
+    def after(more):
+        with open("s.csv", "a") as file:
+            file.write(more)
+        outcome = spex("run", "script", "--input=s=s.csv", "--format=csv", "-o-", kept)
+        return outcome.out.splitlines()[-1].partition(",")[0] if not outcome.status else outcome.err
+
+    assert "line 3 has 1 fields" in after("ts,v\n1,1\n2")
+    assert [after(more) for more in (",10", "", "\n3,10")] == ["11", "11", "21"]
+    assert after("") == "21"
+    assert "s.csv: line 4 has grown since an earlier run counted it" in after("0\n")
+
+
 def test_a_folder_may_lose_what_was_read_and_gain_more(run):
     words = CASES["patterns"].prepare()
     expected = unbroken(words)
     os.rename("in/3.xml", "3.xml")
     run(words)
     os.remove("in/1.xml")
+    os.remove("in/2.xml.gz")
     os.rename("3.xml", "in/3.xml")
     assert (run(words).status, outputs()) == (0, expected)
 
