@@ -15,6 +15,7 @@ from spex.driver.sink import Warn
 from spex.errors import SourceError
 from spex.output.files import write_whole
 from spex.source import remote
+from spex.source.charsets import to_the_letter
 from spex.source.cut import Cut, Excerpt, Place
 from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX
@@ -59,7 +60,7 @@ def read_index(file: InputFile, codec: str, folder: str | None, warn: Warn) -> l
         index = json.loads(data)
         if index["format"] != _FORMAT or index["version"] != VERSION:
             problem = f"has version {index['version']}, but this spex reads version {VERSION}"
-        elif index["file"] != _identity(file, codec):
+        elif not _describes(index["file"], file, codec):
             problem = f"is stale: {file.name} has changed, or is read in another encoding"
         else:
             excerpt = cache(partial(read_excerpt, file))
@@ -81,6 +82,12 @@ def _content(location: str) -> bytes | None:
         return None
     with open(location, "rb") as file:
         return file.read()
+
+
+def _describes(identity: Any, file: InputFile, codec: str) -> bool:
+    """Both readings of an ISO label have the same cuts. Only the offsets in errors may differ."""
+    stored = str(identity["codec"])
+    return to_the_letter(stored) == to_the_letter(codec) and identity == _identity(file, stored)
 
 
 def _identity(file: InputFile, codec: str) -> dict[str, object]:

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
 from spex.cluster.summaries import Stretch, chain_summaries, stretches
-from spex.driver.events import Events, Opened
+from spex.driver.events import Events, Opened, Pause
 from spex.driver.job import Job
 from spex.driver.part import Part, is_at_rest
 from spex.driver.reading import read_here
@@ -68,13 +68,17 @@ def _read_split(part: Part, split: Split) -> Events:
             part.enter(start, expanded)
         fraction = end.position / file.size if end and file.size else 1.0
         chunks = plain.chunks(start.position if start else 0, end.position if end else FILE_END)
-        yield from part.feed(chunks, lambda: fraction)
+        offset = start.place.offset if start else 0  # Those of an index may not add up.
+        with closing(part.feed(chunks, lambda: fraction)) as events:
+            for event in events:
+                offset += event.size if isinstance(event, Pause) else 0
+                yield event
     engine_pass = part.engine_pass
     if end is None:
         yield from part.close()
     elif not (
         is_at_rest(engine_pass)
-        and engine_pass.place()[0] == end.place.offset
+        and engine_pass.place()[0] == offset
         and len(engine_pass.open_elements()) == len(end.ancestors)
     ):
         raise UnsoundCutError(

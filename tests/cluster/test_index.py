@@ -100,6 +100,21 @@ def test_a_schema_picks_and_casts(tmp_path):
     assert [row for batch in batches for row in batch.to_pylist()] == [{"n": n} for n in (1, 2, 3)]
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_index_that_counts_latin_1_to_the_letter_is_used(tmp_path):
+    """Its offsets have two bytes for a character that is now read as the three of a euro sign."""
+    content = b"<?xml version='1.0' encoding='ISO-8859-1'?><r>" + b"<a>\x80\xe9</a>" * 20 + b"</r>"
+    file = stored(tmp_path / "r.xml", content)
+    summaries = ((s, s.summarise()) for s in stretches(file, "iso8859-1", None, 80))
+    write_index(file, "iso8859-1", chain_summaries(summaries), None)
+    data_source = source(file.location, columns='{"a": "."}', split_bytes="20")
+    reader = data_source.reader(data_source.schema())
+    partitions = reader.partitions()
+    batches = [batch for each in partitions for batch in reader.read(each)]
+    assert [row for batch in batches for row in batch.to_pylist()] == [{"a": "€é"}] * 20
+    assert len(partitions) == 3
+
+
 def test_automatic_columns_cover_all_partitions(tmp_path):
     (tmp_path / "r.xml").write_text("<r>" + "<a k='1'/>" * 1100 + "<a><b n='2'/><b/></a></r>")
     options = {"record": "/r/a", "nested": "true", "infer_types": "true", "split_bytes": "4000"}
