@@ -38,7 +38,11 @@ def write_diagnostic(text: str) -> None:
 
 
 def report(message: str) -> None:
-    """The name of a file or a member may hold what a terminal would obey."""
+    """A name may hold what a terminal would obey, and a misplaced URL a password."""
+    if "://" in message:
+        from spex.source.urls import without_secrets
+
+        message = without_secrets(message)
     shown = message.translate({code: f"\\x{code:02x}" for code in _CONTROLS})
     write_diagnostic(f"spex: {shown}\n")
 

@@ -6,7 +6,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from spex.source.charsets import SUPERSET_OR_MARK
+from spex.source.charsets import SUPERSET_OR_MARK, to_the_letter
 from spex.source.spool import Spool
 
 _BLOCK_CHARACTERS = 256
@@ -39,7 +39,9 @@ class WayBack:
 
     def bytes_of(self, utf8: bytes) -> bytes:
         text = self._utf8.decode(utf8)
-        if not self._confirms(text):
+        if self._codec.startswith("iso8859-"):  # One byte each, also where it cannot be written.
+            self._at += len(text)
+        elif not self._confirms(text):
             for start in range(0, len(text), _BLOCK_CHARACTERS):
                 if not self._confirms(block := text[start : start + _BLOCK_CHARACTERS]):
                     for character in block:
@@ -72,7 +74,7 @@ class WayBack:
 def spell_name(name: str, codec: str) -> bytes:
     """Also for any other text in which references do not count."""
     if (spelled := _exactly(name, codec)) is None:
-        raise Unspellable(f"{name} cannot be written in {codec}")
+        raise Unspellable(f"{name} cannot be written in {to_the_letter(codec)}")
     return spelled
 
 

@@ -16,6 +16,7 @@ from spex.tuples import NamedTuple
 # XML 1.0, productions 23 and 80. The tokenizer checks the rest.
 DECLARATION = re.compile(rb"<\?xml\s[^<>]*\?>")
 _ENCODING = re.compile(rb"""encoding\s*=\s*["']([^"']*)["']""")
+_VERSION_1_1 = re.compile(rb"""version\s*=\s*["']1\.1["']""")
 
 OPENING = b"<?xml"
 MAX_DECLARATION_BYTES = 4096
@@ -50,6 +51,7 @@ class DeclarationFinder:
         self._find, self._find_last, self._find_rare_markup = search
         self._carry = b""  # the end of the last chunk, where something may have begun
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
+        self.has_found_xml_1_1 = False
 
     def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None]]:
         """For each declaration that ends in this chunk: where, and the encoding that it names."""
@@ -68,6 +70,7 @@ class DeclarationFinder:
                 seen = declaration.end()
                 if not self._quote:
                     found.append((seen - carried, declared_encoding(declaration[0])))
+                    self.has_found_xml_1_1 |= bool(_VERSION_1_1.search(declaration[0]))
             elif len(data) - start < MAX_DECLARATION_BYTES and data.find(b">", start) < 0:
                 carry_from = min(carry_from, start)
             start = self._find(data, OPENING, start + 1)

@@ -19,6 +19,10 @@ class Tally:
         self.inner_members = 0  # of the archives inside its archive
 
 
+class DtdFolder(str):
+    """Where a member of an archive finds its DTD. It lacks the member's other files."""
+
+
 class Origin(NamedTuple):
     """What is known about a stream before it is read."""
 

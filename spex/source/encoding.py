@@ -116,11 +116,11 @@ class Transcoder:
         self._recode, self._charset = recode, charset
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
         self._head: bytes | None = b""  # None once the first bytes have been judged
-        self._finder: DeclarationFinder | None = None
+        self._finder, self._follows_declarations = DeclarationFinder(search), False
+        self._last_bytes: bytes | None = b""  # of XML 1.1, until its line ends have been warned of
         self._has_bom = False  # until the first declaration has been compared with it
         self._held = b""  # what may be the byte order mark and declaration of the next document
         self._repairs = 0
-        self._search = search
         self._codec = self._name = UTF8
         self._decoder: codecs.IncrementalDecoder | None = None  # None passes bytes untouched
         self._ascii_is_itself = self._may_be_mislabelled = False
@@ -134,10 +134,17 @@ class Transcoder:
                 self._head = head
                 return
             chunk = chunk[self._begin(head) :]
-        if self._finder:
-            yield from self._follow_declarations(self._finder, chunk)
+        finder = self._finder
+        if self._follows_declarations:
+            pieces = self._follow_declarations(finder, chunk)
         else:
-            yield from self._convert(chunk)
+            pieces = self._convert(chunk)
+        for piece in pieces:
+            if not self._follows_declarations:
+                finder.feed(_searchable(piece))
+            if finder.has_found_xml_1_1:
+                self._check_line_ends(piece)
+            yield piece
 
     def close(self) -> Iterator[Chunk]:
         if head := self._head:
@@ -186,7 +193,7 @@ class Transcoder:
         elif self._charset and not has_bom and charsets.find_codec(self._charset):
             self._use(self._codec_for(self._charset), self._charset)
         else:
-            self._finder, self._has_bom = DeclarationFinder(self._search), has_bom
+            self._follows_declarations, self._has_bom = True, has_bom
             self._use(UTF8)
         return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
 
@@ -273,6 +280,18 @@ class Transcoder:
             self._repairs += repairs
             utf8 = text.encode()
         yield utf8
+
+    def _check_line_ends(self, piece: Chunk) -> None:
+        """To replace those of XML 1.1 would shift the offsets that cuts and edits rely on."""
+        if self._last_bytes is None:
+            return
+        data = self._last_bytes + piece
+        self._last_bytes = data[-2:]
+        if "\x85".encode() in data or "\u2028".encode() in data:
+            self._last_bytes = None
+            self._warn(
+                "U+0085 and U+2028 are kept as they are, though XML 1.1 makes them line ends"
+            )
 
     def _check_label(self, data: bytes) -> None:
         """Any bytes are valid Latin-1, but real Latin-1 is hardly ever valid UTF-8."""

@@ -38,6 +38,7 @@ class StandardInput(os.PathLike[str]):
 
 
 STANDARD_INPUT = StandardInput()
+_DEVICES = ("/dev", "/dev/fd")  # A file that is given as /dev/stdin does not lie there.
 
 
 class Lister:
@@ -148,7 +149,8 @@ class Lister:
         except (OSError, ValueError) as error:
             yield unreadable(Origin(scheme + path), chunks.as_source_error(error))
             return
-        origin = Origin(scheme + path, os.path.dirname(location), member=member)
+        folder = os.path.dirname(location)
+        origin = Origin(scheme + path, None if folder in _DEVICES else folder, member=member)
         if stat.S_ISDIR(status.st_mode):
             if self._follow:
                 yield _refusal(origin.name, "--follow takes one file, not a directory")

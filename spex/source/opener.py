@@ -13,7 +13,7 @@ from spex.source import chunks, formats
 from spex.source.census import Note, Skipped
 from spex.source.choice import Choice
 from spex.source.chunks import Chunk, Stream
-from spex.source.document import Document, Origin, Tally, unreadable
+from spex.source.document import Document, DtdFolder, Origin, Tally, unreadable
 from spex.source.encoding import detect
 from spex.source.files import InputFile
 from spex.system import open_to_read, usable_cores
@@ -154,6 +154,7 @@ class Opener:
                         yield from [Skipped(member.name)] * bool(verdict)
                     else:
                         folder = shelf.folder_of(name) or origin.folder
+                        folder = folder and DtdFolder(folder)
                         with closing(
                             self.stream(member._replace(folder=folder), content)
                         ) as inside:

@@ -13,6 +13,7 @@ from spex.source.urls import is_web_address, without_secrets
 
 _INSTALL = 'pip install "fsspec[http]"'
 _WILDCARD = re.compile(r"[*?\[]")
+_WEB_SCHEMES = ("http", "https")
 _IN_CHAINS = {"encoded": True, "client_kwargs": {"trust_env": True}}  # as `web` behaves
 
 
@@ -21,7 +22,7 @@ def expand_url(url: str) -> list[tuple[str, str | None]]:
 
     A file of exactly that name wins, and has no such path. In a web address, `?` is no wildcard.
     """
-    if is_web_address(url):
+    if url.partition("://")[0].lower().rpartition("::")[2] in _WEB_SCHEMES:  # also behind a cache
         return [(url, None)]
     with opened_system(url) as (system, path):
         wildcard = _WILDCARD.search(path)
@@ -90,7 +91,7 @@ def _read_ftp(url: str) -> Stream:
 @contextmanager
 def opened_system(url: str, **options: Any) -> Iterator[tuple[Any, str]]:
     """Its file system and its path there. Failures inside the block become ours."""
-    options |= {scheme: _IN_CHAINS for scheme in ("http", "https") if f"::{scheme}://" in url}
+    options |= {scheme: _IN_CHAINS for scheme in _WEB_SCHEMES if f"::{scheme}://" in url}
     try:
         import fsspec
 
@@ -109,5 +110,6 @@ def opened_system(url: str, **options: Any) -> Iterator[tuple[Any, str]]:
         reason = str(error) or type(error).__name__
         if isinstance(error, FileNotFoundError):
             # fsspec reports every failed request in this way, with the reason as the cause.
-            reason = str(error.__cause__ or "No such file or directory")
+            cause = None if isinstance(error.__cause__, FileNotFoundError) else error.__cause__
+            reason = str(cause or "No such file or directory")
         raise SourceError(without_secrets(reason)) from None  # A traceback would show the URL.

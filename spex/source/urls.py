@@ -9,11 +9,13 @@ from spex.source.formats import ARCHIVE_SUFFIX
 FILE_SCHEMES = ("file://", "local://")
 
 _WEB = ("http://", "https://")
-_PASSWORD = r"(://[^/\s:\[]*:)(?:[^/\s]*|(?!\d+/|:)[^\s@]*)(?=@)"  # also with an unquoted slash
+# It may hold an @, or else slashes and spaces, unless it starts like a port.
+_PASSWORD = r"(://(?!\[)[^/\s:]*:)(?:[^/\s]*|(?!\d+(?:[/\s]|: )|[:\s])[^\n@]*)(?=@)"
 _LONE_TOKEN = r"(?i)(https?://)[^/\s:?@]+(?=@)"
 _SECRET_PARAMETER = (
     r"(?i)([?&;](?:[\w.-]*(?:sig|signature|token|secret|password|credential|hmac|jwt)_*"
-    r"|(?:[\w.-]*(?:[-_]|api|access))?(?:key(?:_?id)?|auth|pass|pwd|passwd))=)[^&#\s]*"
+    r"|(?:[\w.-]*(?:[-_]|api|access))?(?:key(?:_?id)?|auth|pass|pwd|passwd))=)"
+    r"(?!\*\*\*)[^&#\s]*"
 )
 
 
@@ -42,6 +44,9 @@ def archive_and_member(url: str) -> tuple[str, str] | None:
     """
     >>> archive_and_member("s3://bucket/t.tar.gz/d/a.xml")
     ('s3://bucket/t.tar.gz', 'd/a.xml')
+    >>> archive_and_member("https://host/t.zip/a.xml?sig=0f")
+    ('https://host/t.zip?sig=0f', 'a.xml')
     """
+    url, mark, query = url.partition("?") if is_web_address(url) else (url, "", "")
     found = re.compile(ARCHIVE_SUFFIX + "/(?=.)").search(url, url.find("/", url.find("://") + 3))
-    return (url[: found.end() - 1], url[found.end() :]) if found else None
+    return (url[: found.end() - 1] + mark + query, url[found.end() :]) if found else None

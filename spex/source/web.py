@@ -12,7 +12,7 @@ from http.client import HTTPException, HTTPResponse, InvalidURL
 from typing import cast
 from urllib import request
 from urllib.error import URLError
-from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urljoin
 
 from spex.errors import CorruptError, SourceError
 from spex.source.chunks import CHUNK_BYTES, Stream
@@ -33,15 +33,18 @@ class Download:
     """It has the head of the reply once it is made."""
 
     def __init__(self, url: str) -> None:
-        self._url, self._timeout = url, _timeout()
+        scheme, login, host, target = _parts(url)
+        self._url, self._timeout = f"{scheme}://{host}{target}", _timeout()
+        self._logins = {(scheme, host.lower()): login}  # A redirect takes none to another origin.
         self._reply = self._get({})
         headers = self._reply.headers
         if (encoding := headers.get("Content-Encoding", "").lower()) in _UNREADABLE_ENCODINGS:
             self._reply.close()
             raise SourceError(f"the server sends the Content-Encoding {encoding}, not gzip")
-        kind = headers.get_content_type()
-        is_text = kind.startswith("text/") or kind.endswith(("/xml", "+xml"))
-        self.charset = headers.get_content_charset() if is_text else None
+        kind, charset = headers.get_content_type(), headers.get_content_charset()
+        # Some servers call every file UTF-8 text, which must not overrule its declaration.
+        is_text = kind.startswith("text/") and charset != "utf-8"
+        self.charset = charset if is_text or kind.endswith(("/xml", "+xml")) else None
 
     def chunks(self) -> Stream:
         received = tries = 0
@@ -104,17 +107,15 @@ class Download:
             tries += 1
 
     def _send(self, url: str, headers: dict[str, str]) -> HTTPResponse:
-        scheme, _, rest = url.partition("://")
-        authority = urlsplit(url).netloc
-        user, _, host = authority.rpartition("@")
+        scheme, login, host, target = _parts(url)
         headers = {"User-Agent": "spex", "Accept": "*/*", "Accept-Encoding": "gzip", **headers}
-        if user:
+        if user := login or self._logins.get((scheme, host.lower())):
             secret = unquote_to_bytes(user if ":" in user else f"{user}:")
             headers["Authorization"] = f"Basic {b64encode(secret).decode()}"
         host = host if host.isascii() else host.encode("idna").decode()
-        target = _sendable(rest[len(authority) :].encode(errors="surrogateescape"))
+        target = _sendable(target.encode(errors="surrogateescape"))
         target = target if target.startswith("/") else f"/{target}"
-        get = request.Request(f"{scheme.lower()}://{host}{target}", headers=headers)
+        get = request.Request(f"{scheme}://{host}{target}", headers=headers)
         return cast(HTTPResponse, _opener().open(get, timeout=self._timeout))
 
     def _cause(self, error: Exception) -> str:
@@ -138,8 +139,15 @@ def _opener() -> request.OpenerDirector:
     return opener
 
 
+def _parts(url: str) -> tuple[str, str, str, str]:
+    """The scheme, the login, the host and the rest. `urlsplit` refuses and quotes some logins."""
+    scheme, _, rest = url.partition("://")
+    authority = re.split("[/?#]", rest)[0]
+    login, _, host = authority.rpartition("@")
+    return scheme.lower(), login, host, rest[len(authority) :]
+
+
 def _redirected(url: str, location: str) -> str:
-    """A password goes along only with a relative address, which stays on the host."""
     location = _sendable(location.encode("latin-1"))  # as http.client has decoded it
     target = location if is_web_address(location) else urljoin(url, location)
     if not is_web_address(target):

@@ -43,6 +43,21 @@ def test_control_characters_reach_every_kind_of_result(engine):
     assert list(json.loads(out("rows", "//a", "--format", "jsonl")).values()) == [CONTROLS, text]
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("character", ["\x85", "\u2028"])
+def test_the_line_ends_of_xml_1_1_are_not_kept_in_silence(codec, character):
+    document = f"<?xml version='1.1'?><a>{character}<b/>{character}</a>"
+    for chunks in cuts(document.replace(character, "", 1).encode(codec)):
+        with pytest.warns(spex.SpexWarning, match="XML 1.1 makes them line ends"):
+            assert spex.evaluate("string(/a)", chunks) == character
+    for text, warnings in (
+        (document, 1),
+        (document.replace("1.1", "1.0"), 0),
+        (document.replace(character, f"&#{ord(character)};"), 0),
+    ):
+        assert helpers.spex("/a", stdin=text.encode(codec)).err.count("line ends") == warnings
+
+
 def labelled(label, content):
     return b"<?xml version='1.0' encoding='%b'?><a>%b</a>" % (label, content)
 

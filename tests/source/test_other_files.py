@@ -7,7 +7,7 @@ from lxml import etree
 
 import spex
 from tests.cli import helpers
-from tests.source.helpers import cuts
+from tests.source.helpers import cuts, zipped
 
 XI = 'xmlns:xi="http://www.w3.org/2001/XInclude"'
 
@@ -92,6 +92,48 @@ def test_files_that_are_not_read(tmp_path, flag, name, words):
     write({"out.xml": "<kept/>"})
     status, _, err = run("native", "/a", flag, "-o", "out.xml")
     assert (status, Path("out.xml").read_text()) == (2, "<kept/>") and words in err
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("name", ["link.xml", "up/secret.xml"])
+def test_links_do_not_lead_out(name):
+    Path("link.xml").symlink_to("../secret.xml")
+    Path("up").symlink_to("..")
+    for flag in ("--xinclude", "--external-entities"):
+        with_include(f"href='{name}'") if flag == "--xinclude" else with_entity(name)
+        assert "leaves the folder" in run("native", "/a", flag).err
+
+
+@pytest.mark.parametrize("packed", [{}, {"unused.dtd": b""}])
+@pytest.mark.parametrize(
+    "member",
+    [
+        f"<a {XI}><xi:include href='b.xml'><xi:fallback/></xi:include></a>",
+        "<!DOCTYPE a [<!ENTITY e SYSTEM 'b.xml'>]><a>&e;</a>",
+        "<!DOCTYPE a SYSTEM 'sub/a.dtd'><a>&e;</a>",
+        "<!DOCTYPE a SYSTEM 'a.txt'><a>&e;</a>",
+    ],
+)
+def test_a_member_takes_no_file_from_beside_its_archive(packed, member):
+    write({"sub/a.dtd": "<!ENTITY e SYSTEM '../b.xml'>", "a.txt": "<!ENTITY e 'beside'>"})
+    members = packed | {"a.xml": member.encode(), "b.xml": b"<b>packed</b>"}
+    write({"a.xml": member, "b.xml": "<b>beside</b>", "t.zip": zipped(members)})
+    flags = ("--xinclude", "--external-entities", "--threads", "1")
+    status, out, err = helpers.spex("-Ht", "/a", *flags, "a.xml", "t.zip")
+    assert (status, out) == (2, "a.xml:beside\n") and "t.zip/a.xml" in err
+
+
+def test_a_member_finds_an_entity_that_is_named_like_a_dtd():
+    member = b"<!DOCTYPE a [<!ENTITY e SYSTEM 'b.ent'>]><a>&e;</a>"
+    archive = zipped({"a.xml": member, "b.ent": b"packed"})
+    assert spex.evaluate("string(/a)", archive, external_entities=True) == "packed"
+
+
+@pytest.mark.posix
+def test_a_file_that_is_given_as_a_device_has_no_folder():
+    with_include("href='b.xml'")
+    with open("a.xml") as file, pytest.raises(spex.XMLError, match="no folder"):
+        spex.evaluate("count(/a)", f"/dev/fd/{file.fileno()}", xinclude=True)
 
 
 BOOK = {

@@ -2,12 +2,17 @@
 
 import gzip
 import os
+import shutil
+import ssl
+import subprocess
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import spex
+from spex.source.remote import expand_url
 from spex.source.urls import without_secrets
 from tests.cli import helpers
 from tests.source.helpers import read_all, records, zipped
@@ -25,16 +30,26 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def web(monkeypatch):
-    """It gives its replies in turn."""
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
+    with serving() as server:
+        yield server
+
+
+@contextmanager
+def serving(tls=None):
+    """It gives its replies in turn."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.requests, server.replies, server.lingers = [], [], False
         server.host = f"127.0.0.1:{server.server_port}"
-        server.url = f"http://{server.host}"
+        server.url = f"{'https' if tls else 'http'}://{server.host}"
         threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def reply(body=b"", status="200 OK", **headers):
@@ -73,12 +88,45 @@ def test_redirects_end_and_never_lead_to_a_file(web, tmp_path):
     assert "more than 20 redirects" in outcome(web.url)
 
 
-def test_a_password_goes_only_to_its_host(web):
-    web.replies += [reply(status="302 Found", Location=to) for to in ("/b", f"{web.url}/c")]
+@pytest.mark.parametrize("scheme", ["http:", ""])
+def test_a_password_goes_only_to_its_origin(web, scheme):
+    with serving() as other:
+        places = ("/b", f"{web.url}/c", f"{scheme}//{other.host}/d")
+        web.replies += [reply(status="302 Found", Location=to) for to in places]
+        other.replies.append(reply(BODY))
+        assert outcome(f"http://me:p%40@{web.host}/a?sig=1") == BODY
+    assert [headers["Authorization"] for _, headers in web.requests] == ["Basic bWU6cEA="] * 3
+    [(target, headers)] = other.requests
+    assert (target, headers["Authorization"], headers["Referer"]) == ("/d", None, None)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_https_needs_a_trusted_certificate(web, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    words = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=a"
+    words += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*words.split(), "-keyout", key, "-out", certificate], check=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with serving(tls) as secure:
+        web.replies += [reply(status="302 Found", Location=secure.url)] * 2
+        secure.replies.append(reply(BODY, Content_Length=len(BODY)))
+        assert "certificate verify failed" in outcome(web.url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert outcome(web.url) == BODY
+
+
+@pytest.mark.parametrize("password", ["hush hush", "[hush]", "hush\u2100"])
+def test_unusual_passwords_are_sent_and_not_shown(web, password):
     web.replies.append(reply(BODY))
-    assert outcome(f"http://me:p%40@{web.host}/a") == BODY
-    sent = [headers["Authorization"] for _, headers in web.requests]
-    assert sent == ["Basic bWU6cEA=", "Basic bWU6cEA=", None]
+    assert read_all(f"http://me:{password}@{web.host}") == [
+        (f"http://me:***@{web.host}", BODY, None)
+    ]
+
+
+@pytest.mark.parametrize("words", [[], ["//a", "--dtd"], ["//a", "--schema"]])
+def test_a_misplaced_url_keeps_its_secrets(web, words):
+    status, _, err = helpers.spex(*words, f"http://me:hush@{web.host}/a?sig=hush")
+    assert status == 2 and "me:***@" in err and "hush" not in err
 
 
 @pytest.mark.parametrize("words", [["-H", "//a"], ["paths"], ["rows", "//a", "-H"]])
@@ -121,6 +169,8 @@ def test_the_proxy_variables(web, monkeypatch, variable):
         ("text/xml; charset=ISO-8859-1", "<r><a>é€</a></r>".encode("cp1252")),
         ('a/b+xml; charset="utf-8"', "<?xml version='1.0' encoding='koi8-r'?><a>é€</a>".encode()),
         ("text/xml; charset=koi8-r", "<a>é€</a>".encode("utf-8-sig")),
+        ("text/plain; charset=UTF-8", b"<?xml version='1.0' encoding='cp1252'?><a>\xe9\x80</a>"),
+        ("text/plain; charset=cp1252", b"<a>\xe9\x80</a>"),
         ("text/xml; charset=none", "<a>é€</a>".encode()),
         ("application/gzip; charset=koi8-r", gzip.compress("<a>é€</a>".encode())),
     ],
@@ -176,6 +226,12 @@ def test_a_silent_server(web, monkeypatch, answer):
     assert "nothing came for 0.05 seconds" in outcome(web.url)
 
 
+def test_a_cache_in_front_makes_no_folder_of_an_address(web):
+    url = f"simplecache::{web.url}/a?b"
+    assert (expand_url(url), web.requests) == ([(url, None)], [])
+
+
 def test_a_member_of_an_archive(web):
     web.replies += [reply(status="404 No"), reply(zipped({"a.xml": b"<a/>", "b.xml": b"<b/>"}))]
-    assert outcome(f"{web.url}/t.zip/b.xml") == b"<b/>"
+    [(name, content, _)] = read_all(f"{web.url}/t.zip/b.xml?sig=hush")
+    assert (content, targets(web)[1]) == (b"<b/>", "/t.zip?sig=hush") and "hush" not in name

@@ -58,7 +58,8 @@ class Doctypes:
 
     def _read(self, doctype: bytes, standalone: bool) -> Dtd:
         """Each part of a file and each file of a folder would parse the same DTD again."""
-        known, key = self._reading.known_dtds, (doctype, standalone, self._reading.folder)
+        known, folder = self._reading.known_dtds, self._reading.folder
+        key = (doctype, standalone, folder, type(folder))  # A `DtdFolder` allows less.
         if known and (shared := known.get(key)):
             return cast(Dtd, shared).for_another_pass(self._warn)
         dtd = self._reader.read(doctype, standalone)

@@ -8,6 +8,7 @@ from spex.errors import SourceError
 from spex.options import Reading
 from spex.source import charsets
 from spex.source.characters import FORBIDDEN, normalize_line_ends
+from spex.source.document import DtdFolder
 from spex.source.encoding import codec_of_whole
 from spex.source.formats import DTD_SUFFIXES
 from spex.source.problems import Problem
@@ -50,7 +51,8 @@ def open_named_by_user(path: str, max_bytes: int) -> DtdFile:
 
 def open_named_by_document(system: str, location: Location | None, reading: Reading) -> DtdFile:
     path, own = _resolve(system, location)
-    if not (reading.external_entities or path.lower().endswith(DTD_SUFFIXES)):
+    takes_any_name = reading.external_entities and not isinstance(own.boundary, DtdFolder)
+    if not (takes_any_name or path.lower().endswith(DTD_SUFFIXES)):
         raise Unreadable("its name does not end in .dtd, .ent or .mod")
     _require_file(path, reading)
     try:
@@ -59,9 +61,14 @@ def open_named_by_document(system: str, location: Location | None, reading: Read
         raise Unreadable(f"opening it failed ({error.strerror})") from None
 
 
-def find_content(system: str, location: Location | None, reading: Reading) -> tuple[str, Location]:
+def find_content(
+    system: str, location: Location | None, reading: Reading, *, is_entity: bool = False
+) -> tuple[str, Location]:
     """The path of an external entity or an included file, and the location of the names in it."""
     path, own = _resolve(system, location)
+    is_part_of_dtd = is_entity and path.lower().endswith(DTD_SUFFIXES)
+    if isinstance(own.boundary, DtdFolder) and not is_part_of_dtd:
+        raise Unreadable("a member of an archive finds only its DTD; unpack the archive")
     _require_file(path, reading)
     return path, own
 
@@ -69,7 +76,7 @@ def find_content(system: str, location: Location | None, reading: Reading) -> tu
 def read_entity(name: str, system: str, location: Location | None, reading: Reading) -> bytes:
     """[78] extParsedEnt, as a replacement text."""
     try:
-        path, _ = find_content(system, location, reading)
+        path, _ = find_content(system, location, reading, is_entity=True)
         data = _read(path, reading.max_token_bytes, f"the entity &{name};")
         text = _text(data, strict=reading.strict)
     except OSError as error:
@@ -112,7 +119,7 @@ def _resolve(system: str, location: Location | None) -> tuple[str, Location]:
     goes_up = is_at_top and ".." in with_slashes(relative).split("/")
     if goes_up or not os.path.join(path, "").startswith(os.path.join(boundary, "")):
         raise Unreadable("its path leaves the folder")
-    return path, Location(os.path.dirname(path), boundary)
+    return path, Location(os.path.dirname(path), location.boundary)
 
 
 def _require_file(path: str, reading: Reading) -> None:
