@@ -2,6 +2,7 @@
 module, or its conftest. A test runs in Chromium, and with `@in_both_browsers` in Firefox too."""
 
 import os
+import re
 import shutil
 import socket
 from contextlib import ExitStack
@@ -10,6 +11,8 @@ import pytest
 
 in_both_browsers = pytest.mark.parametrize("page", ["chromium", "firefox"], indirect=True)
 
+# A pattern, since a function would hold up every request while the test is outside Playwright.
+_OUTSIDE = re.compile(r"^(?!file:|data:|blob:|about:|http://127\.0\.0\.1:)")
 _FIREFOX_SERVICES = (
     "app.normandy.enabled",
     "app.update.auto",
@@ -86,16 +89,13 @@ def page(browser, request):
     tab = context.new_page()
     tab.problems = problems = []
 
-    def is_outside(url):
-        return not url.startswith(("file:", "data:", "blob:", "about:", "http://127.0.0.1:"))
-
     def note(request):
-        if is_outside(request.url):
+        if _OUTSIDE.match(request.url):
             problems.append(f"outside request: {request.url}")
 
     context.on("request", note)
     if name == "chromium":  # Firefox has its proxy.
-        context.route(is_outside, lambda route: route.abort())
+        context.route(_OUTSIDE, lambda route: route.abort())
     tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
     tab.on("pageerror", lambda error: problems.append(str(error)))
     yield tab

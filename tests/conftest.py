@@ -93,3 +93,9 @@ def _parts_keep_their_size():
 def _no_desktop_browser():
     """`spex view` opens its page where there is a display."""
     os.environ["BROWSER"] = "true"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_state_in_the_home_folder(tmp_path_factory):
+    """`spex run --monitor --port` keeps a key there."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))

@@ -31,9 +31,7 @@ def expect(page):
 
 
 @pytest.fixture
-def script(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-
+def script(tmp_path):
     def write(text):
         (tmp_path / "s.sql").write_text(STREAM + text)
         return tmp_path / "s.sql"
@@ -46,6 +44,12 @@ def add_query(page, expect, text, name="ad hoc 1"):
     page.fill("#query", text)
     page.press("#query", "Control+Enter")
     expect("#tabs .primary").to_have_text(name)
+
+
+def feed(process, last):
+    """It does not wait for the end, since Playwright may hold the page up while a test blocks."""
+    process.stdin.write(last)
+    process.stdin.close()
 
 
 def is_in_view(page, selector, frame):
@@ -140,8 +144,8 @@ def test_a_wide_join_holds_up_neither_the_script_nor_its_own_removal(page, expec
                 expect("#graph .node", has_text="join").to_have_count(0)
                 expect("#status").to_have_text("running")
         run.send_signal(signal.SIGINT)
-        assert run.wait(60) in (130, -signal.SIGINT)
         expect("#status").to_have_text("interrupted")
+        assert run.wait(60) in (130, -signal.SIGINT)
 
 
 @pytest.mark.posix
@@ -162,13 +166,13 @@ def test_the_page_tells_how_each_run_goes_and_finds_the_next(page, expect, scrip
     with monitored(*words) as second:
         expect("#status").to_have_text("running")
         assert page.url == second.url != first.url
-        second.communicate(f"{HEADER}a,1,1\nb,2,2\n".encode())
+        feed(second, f"{HEADER}a,1,1\nb,2,2\n".encode())
         expect("#status").to_have_text("finished")
         expect("#about").to_have_text("2 so far")
         expect("#results td:first-child").to_have_text(["2", "1"])
     with monitored(*words) as third:
         expect("#status").to_have_text("running")
-        third.communicate(f"{HEADER}a,3,1\nb,{HOSTILE},2\n".encode())
+        feed(third, f"{HEADER}a,3,1\nb,{HOSTILE},2\n".encode())
         expect("#status").to_have_text("failed")
         expect("#notice").to_contain_text(HOSTILE)
         expect("#results td:first-child").to_have_text(["3"])
@@ -256,7 +260,7 @@ def test_boxes_by_mouse_give_what_their_python_gives(page, expect, script):
         python = page.text_content("#python")
         page.click("#run-boxes")
         expect("#about").to_contain_text("input → filter → join → output")
-        run.communicate(tuples)
+        feed(run, tuples)
         expect("#status").to_have_text("finished")
         pairs = [["a", "40", "1"], [HOSTILE, "20", "3"]]
         expect("#results td:is(:nth-child(1), :nth-child(2), :nth-child(5))").to_have_text(
