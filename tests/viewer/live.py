@@ -13,8 +13,8 @@ from tests.cli.helpers import read_until, spawned
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
-def monitor_of(flow, title="test"):
-    return Monitor(flow._program, title, Diagrams(flow._program, "", {}))
+def monitor_of(flow, title="test", **options):
+    return Monitor(flow._program, title, Diagrams(flow._program, "", {}), **options)
 
 
 def ask(url, path, parameters=None, **body):

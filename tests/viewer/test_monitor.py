@@ -1,6 +1,7 @@
 """The server of the live view."""
 
 import re
+import socket
 import stat
 import subprocess
 import sys
@@ -9,10 +10,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from spex.errors import SourceError
+from spex.errors import SourceError, SpexError
 from spex.output.outputs import NoReader
-from spex_viewer.live_access import lasting_key
-from spex_viewer.live_ending import Ending
+from spex_viewer.live_access import lasting_key, refuse_shared_port
+from spex_viewer.live_ending import Audience, Ending
 from spex_viewer.pages import static
 from tests.cli.helpers import ROOT, spex
 from tests.flow.shedding.overload import BOUND, Overload
@@ -83,14 +84,28 @@ def test_an_ad_hoc_query_that_fails_does_not_end_the_run(run):
         run.play(1, 100)
 
 
-def test_a_port_that_is_taken_overwrites_no_output(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+def test_a_port_that_is_taken_overwrites_no_output(run, tmp_path):
     (output := tmp_path / "out.jsonl").write_text("kept")
     script, port = ROOT / "examples" / "hourly.sql", urlsplit(run.url).port
     status, _, message = spex("run", script, f"--output=q1={output}", "--monitor", "--port", port)
     assert (status, output.read_text()) == (2, "kept")
     assert f"cannot listen on port {port}" in message
     assert "--port is for --monitor" in spex("run", script, "--port", port).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists its connections")
+def test_a_port_on_which_another_program_has_kept_a_connection_is_refused():
+    with socket.create_server(("127.0.0.1", 0)) as earlier:
+        port = earlier.getsockname()[1]
+        browser = socket.create_connection(("127.0.0.1", port))
+        refuse_shared_port(port)  # An open page may be quicker than the server's first accept.
+        kept, _ = earlier.accept()
+    flow = Overload().flow
+    with browser:
+        with kept, pytest.raises(SpexError, match="another program has a connection"):
+            monitor_of(flow, port=port)
+        with monitor_of(flow, port=port) as monitor:
+            assert ask(monitor.url, "/state")[0] == 200
 
 
 def test_the_copied_python_has_the_options_that_change_results(tmp_path):
@@ -147,6 +162,17 @@ def test_the_server_stays_until_an_open_page_has_heard_of_the_end(monkeypatch):
     ask(monitor.url, "/leave", page="a")
     closing.join(60)
     assert not closing.is_alive()
+
+
+def test_the_end_does_not_wait_for_a_page_whose_farewell_overtook_its_poll(monkeypatch):
+    monkeypatch.setattr("spex_viewer.live_ending._FORGOTTEN_SECONDS", 600)
+    audience = Audience()
+    audience.leave("a")
+    audience.attend("a", waits=False)
+    ending = threading.Thread(target=audience.announce, args=[Ending("finished")], daemon=True)
+    ending.start()
+    ending.join(60)
+    assert not ending.is_alive()
 
 
 @pytest.mark.posix

@@ -33,18 +33,20 @@ class Audience:
     def __init__(self) -> None:
         self.ending: Ending | None = None
         self._last_seen: dict[str, float] = {}
+        self._gone: set[str] = set()  # A page's farewell can overtake its last poll.
         self._changed = threading.Condition()
 
     def attend(self, page: str, *, waits: bool) -> None:
         with self._changed:
             now = time.monotonic()
             recent = {p: at for p, at in self._last_seen.items() if now - at < _FORGOTTEN_SECONDS}
-            self._last_seen = recent | {page: now}
+            self._last_seen = recent if page in self._gone else recent | {page: now}
             self._changed.wait_for(lambda: self.ending, _POLL_SECONDS * waits)
 
     def leave(self, page: str) -> None:
         with self._changed:
             self._last_seen.pop(page, None)
+            self._gone.add(page)
             self._changed.notify_all()
 
     def announce(self, ending: Ending) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import Any, Protocol, Self
 
+from spex.errors import SpexError
 from spex.flow.ad_hoc import AdHocQueries
 from spex.flow.backlog_meter import BacklogMeter, Pressure
 from spex.flow.operators.sources import Sink
 from spex.flow.program import Program
 from spex.flow.relation import Relation
 from spex_viewer.flow_drawing import draw_live_flow
-from spex_viewer.live_access import token_of
+from spex_viewer.live_access import refuse_shared_port, token_of
 from spex_viewer.live_ending import Audience, Ending
 from spex_viewer.live_outputs import output_state
 from spex_viewer.pages import build_page
@@ -75,6 +76,12 @@ class Monitor:
         token, headers = token_of(self._key, self._run), {"Spex-Run": self._run}
         self._server = LoopbackServer(routes, port, token=token, headers=headers)
         self.url = self._server.url
+        try:
+            if port:
+                refuse_shared_port(port)
+        except SpexError:
+            self._server.server_close()
+            raise
 
     def __enter__(self) -> Self:
         self._server.__enter__()

@@ -1,7 +1,7 @@
 // Follows the run: polls its state, notices when it does not answer, and finds the next one.
 
 const MILLISECONDS = { silence: 3000, retry: 1000, giveUp: 30000 };
-const PAGE = crypto.randomUUID();
+let pageName = crypto.randomUUID();
 const known = { run: "", shape: "" }; // what the page has, and need not be sent again
 
 // The answer, or `{error}`.
@@ -27,7 +27,7 @@ async function takeTokenOf(run) {
 // True if the next request can follow at once. The server makes that one wait.
 async function pollOnce({ onState, onRefusal }) {
   const signal = AbortSignal.timeout(MILLISECONDS.giveUp);
-  const response = await askServer("/state", {}, { ...known, page: PAGE }, { signal });
+  const response = await askServer("/state", {}, { ...known, page: pageName }, { signal });
   const state = await response.json();
   if (!response.ok) {
     const run = response.status === 403 && response.headers.get("Spex-Run");
@@ -37,7 +37,7 @@ async function pollOnce({ onState, onRefusal }) {
   }
   Object.assign(known, { run: state.run, shape: state.shape });
   onState(state);
-  if (state.ending) await post("/leave", { page: PAGE });
+  if (state.ending) await post("/leave", { page: pageName });
   return !state.ending;
 }
 
@@ -54,7 +54,11 @@ async function follow(listeners) {
   }
 }
 
+// A run does not wait for a page that has left, so one that Back restores needs a new name.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) pageName = crypto.randomUUID();
+});
 addEventListener("pagehide", () => {
-  const farewell = new Blob([JSON.stringify({ page: PAGE })], { type: "application/json" });
+  const farewell = new Blob([JSON.stringify({ page: pageName })], { type: "application/json" });
   navigator.sendBeacon(`/leave${location.search}`, farewell);
 });
