@@ -1,6 +1,7 @@
 """XPath's regular expressions, on each of the libraries that run them."""
 
 import random
+import re
 
 import pytest
 
@@ -36,9 +37,18 @@ from spex.plan.regex import matcher
         ("a b", "a [ ] b", "x", True),
         ("a.", "a.", "q", True),
         ("a/-", r"^[\w-.\/]+$", "", True),
+        ("a cat.", r"\bcat\b", "", True),
+        ("a_cat", r"\bcat", "", False),
+        ("a\nb", r"\Ab|a\Z", "m", False),
+        ("É\n", "(?is)é.", "", True),
+        ("aB", "(?i:A)b", "", False),
+        ("Ab", r"a(?-i:[B\d])", "i", False),
+        ("{a}]", "^{a}]$", "", True),
+        ("aa", "^a{,2}$", "", True),
+        ("A\xa0", r"\x41[\u00a0]", "", True),
     ],
 )
-def test_classes_are_those_of_xpath(text, pattern, flags, expected):
+def test_classes_are_those_of_xpath_with_some_syntax_of_python(text, pattern, flags, expected):
     assert regex.matches(text, pattern, flags) is expected
     linear = matcher.Matcher(pattern, flags)._linear_test
     assert (linear.search(text.encode()) is not None) is expected
@@ -47,7 +57,11 @@ def test_classes_are_those_of_xpath(text, pattern, flags, expected):
 @pytest.mark.parametrize(
     ("pattern", "words"),
     [
-        (r"\bx", r"has no \b; write"),
+        (r"\hx", r"no \h here"),
+        (r"[\b]", r"no \b here"),
+        (r"\ud800", "no character"),
+        ("a(?i)b", "must come first"),
+        ("{2}", "nothing to repeat"),
         ("a(?=b)", "no look-around"),
         ("a**", "nothing to repeat"),
         ("[z-a]", "range"),
@@ -66,7 +80,7 @@ def test_a_bad_pattern_fails_before_any_input(pattern, words):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"^(\w+ ?)+$", r"^(a|a)*$", r"a*a*a*a*a*b", r"(a?){30}a{30}b", r"\w+\d"]
+    "pattern", [r"^(\w+ ?)+$", r"^(a|a)*$", r"a*a*a*a*a*b", r"(a?){30}a{30}b", r"\b\w+\d"]
 )
 def test_no_pattern_backtracks_through_a_long_text(pattern, engine):
     """By backtracking, each of these would take from hours to for ever."""
@@ -81,6 +95,22 @@ def test_back_references_have_a_limit(engine, monkeypatch):
     monkeypatch.setattr(matcher, "MOST_SECONDS", 0.02)
     with pytest.raises(spex.LimitError, match="back-reference"):
         spex.evaluate(r"matches(/a, '^(a|aa)+\1$')", b"<a>%s.</a>" % (b"a" * 200), engine=engine)
+
+
+def test_the_limit_counts_only_the_search():
+    def search(text, timeout):
+        if timeout < 4 * matcher.MOST_SECONDS:
+            raise TimeoutError  # at once, as if others had used the time
+        return text
+
+    assert matcher.Matcher(r"(a)\1", "")._within_limit(search, "found") == "found"
+
+
+@pytest.mark.parametrize("pattern", [r"\b", r"\b|a", r"\b(a|é|_)+\b", r"\B(a|b)+", r"\b\p{Ll}"])
+@pytest.mark.parametrize("text", ["ab a_ 1a.", "éa aé a\u0301 a"])
+def test_word_boundaries_are_those_of_python(pattern, text):
+    expected = re.sub(pattern.replace(r"\p{Ll}", "[a-zé]"), r"<\g<0>>", text * 300)
+    assert regex.replace(text * 300, pattern, "<$0>") == expected
 
 
 def test_the_libraries_agree():

@@ -3,7 +3,8 @@
 RE2 takes time linear in the text, but a call costs more than a short search. So a text goes to a
 library that backtracks if it is so short that the pattern cannot take more than `_MOST_STEPS` for
 each character: to `re`, or to `regex` where `re` lacks a class. What RE2 cannot run, which is
-back-references and counts above 1,000, backtracks in `regex` for at most `MOST_SECONDS`.
+back-references, counts above 1,000 and word boundaries beyond ASCII, backtracks in `regex` for at
+most `MOST_SECONDS`.
 """
 
 from __future__ import annotations
@@ -11,16 +12,19 @@ from __future__ import annotations
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, AnyStr
+from typing import Any, AnyStr, TypeVar
 
 from spex.errors import EvaluationError, LimitError
 from spex.plan.regex.syntax import BadPattern, Pattern, Ways
 
-MOST_SECONDS = 2.0  # for one text
+MOST_SECONDS = 2.0  # of CPU time, for one text
 _MOST_STEPS = 1000
 _RE2_BYTES = 64 << 20
+
+Found = TypeVar("Found")
 
 
 class Matcher:
@@ -31,7 +35,7 @@ class Matcher:
         self._text = text
         try:
             self._pattern = pattern = Pattern(text, flags)
-            self.groups = pattern.groups
+            self.groups, self._has_boundary = pattern.groups, pattern.has_boundary()
             self._longest_short = -1 if pattern.has_back_reference else _longest_safe(pattern.ways)
             # `plain` takes the texts up to `longest_plain`: those in ASCII, or any.
             escapes = pattern.escapes()
@@ -50,37 +54,56 @@ class Matcher:
     def occurs_in(self, text: str) -> bool:
         if len(text) <= self._longest_short:
             return self._full.search(text) is not None
-        if self._linear_test:
+        if (not self._has_boundary or text.isascii()) and self._linear_test:
             return self._linear_test.search(text.encode()) is not None
-        try:
-            return self._full.search(text, timeout=MOST_SECONDS) is not None
-        except TimeoutError:
-            raise self._too_slow(text) from None
+        return self._within_limit(self._full.search, text) is not None
 
     def substitute(self, text: str, pieces: Sequence[str | int]) -> str:
-        if len(text) > self._longest_short and self._linear:
+        if (found := self._found_by_re2(text)) is not None:
             encoded = [each.encode() if isinstance(each, str) else each for each in pieces]
-            data = text.encode()
-            return b"".join(_replaced(data, self._linear.finditer(data), encoded)).decode()
+            return b"".join(_replaced(text.encode(), found, encoded)).decode()
         return "".join(_replaced(text, self._backtracked(text), pieces))
 
     def split(self, text: str) -> list[str]:
         if len(text) <= self.longest_plain and (self.takes_any_text or text.isascii()):
             return self.plain.split(text)[:: self.groups + 1]
-        if len(text) > self._longest_short and self._linear:
-            data = text.encode()
-            return [each.decode() for each in _replaced(data, self._linear.finditer(data), ())]
+        if (found := self._found_by_re2(text)) is not None:
+            return [each.decode() for each in _replaced(text.encode(), found, ())]
         return _replaced(text, self._backtracked(text), ())
 
-    def _backtracked(self, text: str) -> list[Any]:
-        limit = None if len(text) <= self._longest_short else MOST_SECONDS
-        try:
-            return list(self._full.finditer(text, timeout=limit))
-        except TimeoutError:
-            raise self._too_slow(text) from None
+    def _found_by_re2(self, text: str) -> Iterable[Any] | None:
+        """None if the text is for another library."""
+        if len(text) <= self._longest_short or not self._linear:
+            return None
+        if not self._has_boundary:
+            return self._linear.finditer(text.encode())  # type: ignore[no-any-return]
+        if not text.isascii():
+            return None
+        # Only a boundary can give an empty match here, and RE2 goes on differently after one.
+        found = list(self._linear.finditer(text.encode()))
+        return found if all(each[0] for each in found) else None
+
+    def _backtracked(self, text: str) -> Iterable[Any]:
+        if len(text) <= self._longest_short:
+            return self._full.finditer(text)  # type: ignore[no-any-return]
+        return self._within_limit(lambda text, **limit: [*self._full.finditer(text, **limit)], text)
+
+    def _within_limit(self, search: Callable[..., Found], text: str) -> Found:
+        """The clock of `regex` also counts other threads, and on Windows other programs. So the
+        search starts again, with more time, until this thread has had its own."""
+        timeout = MOST_SECONDS * 1.25
+        while True:
+            start = time.thread_time()
+            try:
+                return search(text, timeout=timeout)
+            except TimeoutError:
+                if time.thread_time() - start >= MOST_SECONDS:
+                    raise self._too_slow(text) from None
+                timeout *= 2
 
     def _too_slow(self, text: str) -> LimitError:
-        cause = "a back-reference" if self._pattern.has_back_reference else "such high counts"
+        cause = r"\b and \B" if self._has_boundary else "such high counts"
+        cause = "a back-reference" if self._pattern.has_back_reference else cause
         return LimitError(
             f"the pattern {self._text!r} passed the limit of {MOST_SECONDS:g} seconds on the text"
             f" {text[:60]!r}; without {cause}, it would take linear time"

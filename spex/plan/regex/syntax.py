@@ -1,4 +1,8 @@
-"""Reads a regular expression of XPath (Functions and Operators 3.1, section 5.6.1)."""
+"""Reads a regular expression of XPath (Functions and Operators 3.1, section 5.6.1).
+
+It also takes what people know from Python, where XPath would give an error and the search stays
+linear: \\b, \\A, \\Z, codes such as \\u00a0, flags such as (?i), and braces that are no counts.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +15,22 @@ from spex.plan.values import SPACE
 
 _CATEGORY = "L[ultmo]?|M[nce]?|N[dlo]?|P[cdseifo]?|Z[slp]?|S[mcko]?|C[cfon]?"
 _PROPERTY = re.compile(rf"\{{(?:({_CATEGORY})|Is([-a-zA-Z0-9]+))\}}")
-_COUNTS = re.compile(r"\{([0-9]{1,20})(,)?((?<=,)[0-9]{1,20})?\}")
+_COUNTS = re.compile(r"\{(?!\})([0-9]*)(,)?([0-9]*)\}")
+_CODE = re.compile("x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}")
+_FLAGS = re.compile(r"\?([ism]*)(?:-([ism]+))?:")
+_LEADING_FLAGS = re.compile(r"\(\?([ism]+)\)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _BOUNDS = {"?": (0, 1), "*": (0, math.inf), "+": (1, math.inf)}
-_HINTS = {"b": r"write (^|\W) before a word and (\W|$) after it", "A": "write ^", "Z": "write $"}
 _END_OF_TEXT = r"\Z"
+_BOUNDARIES = (r"\b", r"\B")
+_ANCHORS = {"A": "^", "Z": _END_OF_TEXT, "b": r"\b", "B": r"\B"}
+_WORD = r"(?-i:[\p{L}\p{N}_])"  # as for \b in `re`; `regex` would add marks
+_BOUNDARY = f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))"
+_RESPELT: dict[Dialect, dict[str, str]] = {
+    "re": {r"\B": r"(?!\b)"},  # Before Python 3.14, \B fails on the empty string.
+    "regex": {r"\b": _BOUNDARY, r"\B": f"(?!{_BOUNDARY})"},
+    "re2": {_END_OF_TEXT: "$"},
+}
 _LARGEST = 100_000  # The library `regex` writes counts out.
 
 
@@ -53,28 +68,31 @@ class Pattern:
         self.has_back_reference = False
         self._text, self._flags, self._at = text, flags, 0
         self._closed: set[int] = set()
-        self._pieces: list[str | CharacterClass] = []
+        self._pieces: list[str | tuple[CharacterClass, bool]] = []  # a class with the flag i
         self.ways = Ways()
         if "q" in flags:
             self._pieces += map(spell_character, map(ord, text))
             return
         if "x" in flags:
             self._text = _without_space(text)
+        while leading := _LEADING_FLAGS.match(self._text, self._at):
+            self._flags, self._at = self._flags + leading[1], leading.end()
         self.ways = self._alternatives()
         if self._peek():
             raise BadPattern("a ) closes no group; write \\) for the character")
 
+    def has_boundary(self) -> bool:
+        return any(each in self._pieces for each in _BOUNDARIES)
+
     def escapes(self) -> set[str]:
-        classes = (each for each in self._pieces if isinstance(each, CharacterClass))
+        classes = (each[0] for each in self._pieces if not isinstance(each, str))
         return {escape for each in classes for escape in each.all_escapes()}
 
     def spelling(self, dialect: Dialect) -> str:
-        ignores_case = "i" in self._flags
-        end = "$" if dialect == "re2" else _END_OF_TEXT
-        pieces = (end if each == _END_OF_TEXT else each for each in self._pieces)
-        return "(?i)" * ignores_case + "".join(
-            each if isinstance(each, str) else each.spelling(dialect, ignores_case)
-            for each in pieces
+        respelt = _RESPELT[dialect]
+        return "(?i)" * ("i" in self._flags) + "".join(
+            respelt.get(each, each) if isinstance(each, str) else each[0].spelling(dialect, each[1])
+            for each in self._pieces
         )
 
     def _peek(self, ahead: int = 0) -> str:
@@ -114,7 +132,9 @@ class Pattern:
 
     def _quantified(self, atom: Ways) -> Ways:
         if counts := _COUNTS.match(self._text, self._at):
-            fewest = int(counts[1])
+            if len(counts[0]) > 50:
+                raise BadPattern("its counts are too high")
+            fewest = int(counts[1] or 0)
             most = int(counts[3]) if counts[3] else math.inf if counts[2] else fewest
             if most < math.inf and most > max(fewest, 1 << 30):
                 most = math.inf  # No text is that long, and the libraries refuse such a count.
@@ -126,7 +146,7 @@ class Pattern:
             fewest, most = _BOUNDS[self._next("")]
         else:
             return atom
-        if self._pieces[-1] in ("^", _END_OF_TEXT):
+        if self._pieces[-1] in _ANCHORS.values():
             self._pieces[-1:] = ["(?:", self._pieces[-1], ")"]
         self._pieces.append(spelling + "?" * self._takes("?"))
         return atom.repeated(fewest, most)
@@ -136,10 +156,8 @@ class Pattern:
         piece: str | CharacterClass
         if character == "(":
             return self._group()
-        if character in "?*+":
+        if character in "?*+" or _COUNTS.match(self._text, self._at - 1):
             raise BadPattern(f"{character} has nothing to repeat; write \\{character} for itself")
-        if character in "{}]":
-            raise BadPattern(f"write \\{character} for a {character}")
         if character in "^$" and "m" in self._flags:
             piece = f"(?m:{character})"
         elif character in "^$":
@@ -150,23 +168,36 @@ class Pattern:
             piece = self._class()
         elif character != "\\":
             piece = spell_character(ord(character))
+        elif self._peek() in _ANCHORS:
+            piece = _ANCHORS[self._next("")]
         elif "1" <= self._peek() <= "9":
             piece = self._back_reference()
         elif isinstance(escape := self._escape(), int):
             piece = spell_character(escape)
         else:
             piece = CharacterClass(escapes=(escape,))
-        self._pieces.append(piece)
+        self._pieces.append(piece if isinstance(piece, str) else (piece, "i" in self._flags))
         return Ways()
 
     def _group(self) -> Ways:
-        captures = not self._takes("?:")
-        if captures and self._peek() == "?":
-            raise BadPattern("XPath has (?: but no look-around; flags such as i are an argument")
-        self.groups += captures
-        number = self.groups if captures else 0
-        self._pieces.append("(" if captures else "(?:")
+        outer, number = self._flags, 0
+        if found := _FLAGS.match(self._text, self._at):
+            self._flags = "".join({*outer, *found[1]} - {*(found[2] or "")})
+            self._at, ignores_case = found.end(), "i" in self._flags
+            is_same = ignores_case == ("i" in outer)
+            self._pieces.append("(?:" if is_same else "(?i:" if ignores_case else "(?-i:")
+        elif self._text.startswith(("?=", "?!", "?<=", "?<!"), self._at):
+            raise BadPattern(
+                "there is no look-around; test twice, as in matches(., 'a') and"
+                " not(matches(., 'b')), or put a group back with $1 in replace()"
+            )
+        elif self._peek() == "?":
+            raise BadPattern("(? takes a colon, or the flags i, s and m; (?i) must come first")
+        else:
+            number = self.groups = self.groups + 1
+            self._pieces.append("(")
         ways = self._alternatives()
+        self._flags = outer
         self._pieces.append(self._next("a ( is not closed"))
         self._closed.add(number)
         return ways
@@ -182,6 +213,11 @@ class Pattern:
 
     def _escape(self) -> int | str:
         """After a backslash: the code of one character, or the name of a class."""
+        if found := _CODE.match(self._text, self._at):
+            self._at, code = found.end(), int(found[0][1:], 16)
+            if 0xD800 <= code < 0xE000 or code > 0x10FFFF:
+                raise BadPattern(f"\\{found[0]} is no character")
+            return code
         letter = self._next("it ends with a \\")
         if letter in "sSiIcCdDwW":
             return letter
@@ -191,8 +227,7 @@ class Pattern:
             self._at = found.end()
             return f"{letter}{{{found[1] or f'Block={found[2]}'}}}"
         if letter.isalnum() and letter not in _CONTROLS:
-            hint = f"; {_HINTS[letter]}" if letter in _HINTS else ""
-            raise BadPattern(f"XPath has no \\{letter}{hint}")
+            raise BadPattern(f"there is no \\{letter} here; write a code as in \\u00a0")
         return ord(_CONTROLS.get(letter, letter))
 
     def _class(self) -> CharacterClass:
