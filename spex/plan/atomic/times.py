@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
-from typing import ClassVar, Self
+from functools import cache, lru_cache
+from typing import Self
 
 SECOND = 10**9
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
 _DAYS_IN_400_YEARS = 146097  # after which the calendar repeats
 
 _DATE = r"(-?(?:[1-9][0-9]{3,8}|0[0-9]{3})-[0-9]{2}-[0-9]{2})"
-_TIME = r"T([0-9]{2}):([0-5][0-9]):([0-5][0-9])(?:\.([0-9]+))?"
+_TIME = r"T([0-9]{2}:[0-5][0-9]):([0-5][0-9])(?:\.([0-9]{1,9})[0-9]*)?"
 _ZONE = r"(Z|[-+](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))?"
 _COUNT = "([0-9]{1,30})"
 _DURATION = re.compile(
@@ -76,25 +76,10 @@ class Moment(Temporal):
     """`local` counts from the start of the year 1. `zone` is in minutes; None is taken for UTC."""
 
     __slots__ = ("local", "zone")
-    _FORM: ClassVar[re.Pattern[str]]
 
     def __init__(self, local: int, zone: int | None) -> None:
         self.local, self.zone = local, zone
         self.instant = local - zone * MINUTE if zone else local
-
-    @classmethod
-    def parse(cls, text: str) -> Self | None:
-        if not (found := cls._FORM.fullmatch(text)):
-            return None
-        day, *time, zone = found.groups("")
-        if (midnight := _midnight(day)) is None:
-            return None
-        clock = 0
-        if time:
-            clock = int(time[0]) * HOUR + int(time[1]) * MINUTE + int(time[2]) * SECOND
-            if (clock := clock + _nanoseconds(time[3])) > DAY:
-                return None
-        return cls(midnight + clock, _zone_minutes(zone) if zone else None)
 
     def calendar(self) -> tuple[int, int, int]:
         cycles, days = divmod(self.local // DAY, _DAYS_IN_400_YEARS)
@@ -122,6 +107,12 @@ class Date(Moment):
     def __init__(self, local: int, zone: int | None) -> None:
         super().__init__(local - local % DAY, zone)
 
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        if not (found := cls._FORM.fullmatch(text)) or (midnight := _midnight(found[1])) is None:
+            return None
+        return cls(midnight, _zone_minutes(found[2]) if found[2] else None)
+
     def __str__(self) -> str:
         return self._date_text() + self._zone_text()
 
@@ -134,6 +125,16 @@ class DateTime(Moment):
 
     __slots__ = ()
     _FORM = re.compile(_DATE + _TIME + _ZONE)
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        if not (found := cls._FORM.fullmatch(text)):
+            return None
+        day, minute, seconds, fraction, zone = found.groups("")
+        clock = _minute(minute) + int(seconds + fraction.ljust(9, "0"))
+        if clock > DAY or (midnight := _midnight(day)) is None:
+            return None
+        return cls(midnight + clock, _zone_minutes(zone) if zone else None)
 
     def __str__(self) -> str:
         hours, minutes, seconds = self.clock()
@@ -151,6 +152,11 @@ def _midnight(text: str) -> int | None:
     return (cycles * _DAYS_IN_400_YEARS + days) * DAY
 
 
+@cache
+def _minute(text: str) -> int:
+    return int(text[:2]) * HOUR + int(text[3:]) * MINUTE
+
+
 def _nanoseconds(fraction: str) -> int:
     return int(fraction[:9].ljust(9, "0")) if fraction else 0
 
@@ -160,5 +166,6 @@ def _seconds(nanoseconds: int) -> Decimal:
     return Decimal(f"{'-' * (nanoseconds < 0)}{whole}.{f'{fraction:09}'.rstrip('0')}")
 
 
+@cache
 def _zone_minutes(zone: str) -> int:
     return 0 if zone == "Z" else int(zone[:3]) * 60 + int(zone[0] + zone[4:])
