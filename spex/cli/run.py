@@ -72,7 +72,7 @@ def run(arguments: Arguments) -> int:
 
 def _run_route(route: PlainRoute, arguments: Arguments, settings: Settings, empty: Program) -> int:
     for warning in route.query.warnings:
-        console.report(warning)
+        console.report(f"warning: {warning}")
     with Session(
         arguments,
         settings,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, cast
 
 from spex.driver.sink import Item, Sink, Warn
 from spex.errors import SpexError
+from spex.plan.values import WARN
 from spex.source.chunks import CHUNK_BYTES
 from spex.source.encoding import is_plain_utf8
 
@@ -115,15 +116,19 @@ class Job(Generic[Item]):
             and is_plain_utf8(source)
         )
 
+    def _start(self, warn: Warn) -> Pass:
+        WARN.set(warn)
+        return self.engine.start(self.settings.reading, self.delivery, warn)
+
     def read_message(self, message: bytes, warn: Warn) -> Pass:
-        engine_pass = self.engine.start(self.settings.reading, self.delivery, warn)
+        engine_pass = self._start(warn)
         engine_pass.feed(message)
         engine_pass.close()
         return engine_pass
 
     def items_of_message(self, message: bytes, warn: Warn) -> Generator[Item, None, None]:
         """For a sink that keeps no state. What was decided before an error comes first."""
-        engine_pass = self.engine.start(self.settings.reading, self.delivery, warn)
+        engine_pass = self._start(warn)
         try:
             engine_pass.feed(message)
             engine_pass.close()

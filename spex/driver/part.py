@@ -13,6 +13,7 @@ from spex.driver.events import Closed, Events, PartEnded, Pause, Warned
 from spex.errors import LimitError, PlacedError, SourceError, SpexError, XMLError
 from spex.figures import PEAK
 from spex.output import signals
+from spex.plan.values import WARN
 from spex.source.declarations import PLAIN_SEARCH, Search
 from spex.source.encoding import EncodingError, Transcoder
 
@@ -92,6 +93,7 @@ class Part:
             for group in groups:
                 size = 0
                 for piece in group:
+                    WARN.set(self._warnings.append)
                     yield from self._feed(piece)
                     size += len(piece)
                 pause = Pause(size, fraction())
@@ -104,6 +106,7 @@ class Part:
     def close(self) -> Events:
         """At the end of the input."""
         if not self._has_enough():
+            WARN.set(self._warnings.append)
             yield from self._feed_end()
             yield from self._sink.close(self.engine_pass)
 

@@ -17,7 +17,7 @@ from spex.network.tokens import Tag, Tokenizer
 from spex.output.markup import attribute_xml, escape_text, leaf_xml
 from spex.plan import nodes as kind
 from spex.plan.functions import FUNCTIONS, READS_NUMBER
-from spex.plan.values import lookalike_warning, looks_like_number
+from spex.plan.values import lookalike_warning, misleads
 from spex_rewriter import deep_recursion
 
 if TYPE_CHECKING:
@@ -84,8 +84,7 @@ class Stream:
 
     def call(self, function: str, text: str, *others: str) -> Annotation:
         result = FUNCTIONS[function](text, *others)
-        is_no_number = result != result and function in READS_NUMBER
-        if is_no_number and not self._has_met_lookalike and looks_like_number(text):
+        if function in READS_NUMBER and not self._has_met_lookalike and misleads(text, result):
             self._has_met_lookalike = True
             self.warn(lookalike_warning(text))
         return result

@@ -9,8 +9,8 @@ from spex.plan import transducers as specs
 from spex.plan.values import SPACE
 
 XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
-# Of numbers, and of what looks like one.
-_NUMERIC = frozenset("0123456789+-.eEINF \t\r\n,'%$€£\xa0\u202f")
+# Of numbers, of what looks like one, and of dates.
+_NUMERIC = frozenset("0123456789+-.eEINF:TZ \t\r\n,'%$€£\xa0\u202f")
 _WITH_LITERAL = ("equals", "contains", "starts-with", "text-rank", "number-rank")
 _LONGEST_PLAIN_NUMBER = 4096
 

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable
+from contextvars import ContextVar
 
 from spex.errors import OncePerRun
 
@@ -17,7 +19,12 @@ _LOOKALIKE = (
     rf"[-+]?(?:[$€£]{_GAP}?)?[0-9]+(?:(?:[,.']|{_GAP})[0-9]{{3}}(?![0-9]))*(?:[,.][0-9]+)?"
     rf"(?:{_GAP}?[%$€£])?"
 )
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}(?![0-9])[-+0-9:.TZ ]*"
+_WHOLE = "[-+]?[0-9]+"
 _LONGEST_LOOKALIKE = 40  # bytes
+
+# How the run on this thread warns. The functions of XPath 3.1 get no run as an argument.
+WARN: ContextVar[Callable[[str], None] | None] = ContextVar("warn", default=None)
 
 
 def to_boolean(value: Scalar) -> bool:
@@ -36,21 +43,41 @@ def to_number(value: Scalar, strict: bool = False) -> float:
     return float(text) if is_number else math.nan
 
 
-def looks_like_number(text: str) -> bool:
-    """Whether people would read as a number a text that is none.
+def misleads(text: str, number: float) -> bool:
+    """Whether people would not expect the number that a text has become.
 
-    >>> [looks_like_number(each) for each in ("1500,75", "1'000.5", "$3", "5 %", "1.2.3", "n/a")]
-    [True, True, True, True, False, False]
+    >>> [misleads(each, to_number(each)) for each in ("1500,75", "2024-01-01", "9" * 19, "n/a")]
+    [True, True, True, False]
     """
-    text = text.strip(SPACE)
-    return len(text.encode()) <= _LONGEST_LOOKALIKE and bool(re.fullmatch(_LOOKALIKE, text))
+    if (
+        abs(number) < WHOLE_DOUBLES
+        or len((text := text.strip(SPACE)).encode()) > _LONGEST_LOOKALIKE
+    ):
+        return False
+    return bool(re.fullmatch(_WHOLE if number == number else f"{_LOOKALIKE}|{_DATE}", text))
 
 
 def lookalike_warning(text: str) -> str:
-    return OncePerRun(
-        f"{text.strip(SPACE)!r} looks like a number but is none, so it counts as NaN and compares"
-        " as false; translate() can mend it, as in translate(., ',', '.')"
-    )
+    """For a text that misleads."""
+    if re.fullmatch(_WHOLE, text := text.strip(SPACE)):
+        reason = "is too long for a double to tell from its neighbours; xs:integer() keeps it exact"
+    elif re.fullmatch(_DATE, text):
+        reason = (
+            "is used as a number, so it counts as NaN and compares as false; compare it with a"
+            " whole date in quotes, or as text with lt and gt, or cast it, as in xs:date(@day)"
+        )
+    else:
+        reason = (
+            "looks like a number but is none, so it counts as NaN and compares as false;"
+            " translate() can mend it, as in translate(., ',', '.')"
+        )
+    return OncePerRun(f"{text!r} {reason}")
+
+
+def warn_if_misleading(text: str, number: float) -> None:
+    if (warn := WARN.get()) and misleads(text, number):
+        WARN.set(None)
+        warn(lookalike_warning(text))
 
 
 def to_string(value: Scalar) -> str:

@@ -187,3 +187,14 @@ def test_a_condition_on_two_streams_compares_text_and_long_numbers(route, condit
     u = "<r>" + "".join(f"<b><v>{each}</v></b>" for each in endings) + "</r>"
     _, found = route(script, s=b'<r><a k="900719925474099"/></r>', u=u.encode())
     assert found == ["<v>3x</v>" if "x" in condition else "<v>3</v>"]
+
+
+@pytest.mark.parametrize(
+    ("predicate", "said"),
+    [("v[$n]", "number($n)"), ("@on = true()", "warning: "), ("v > 1", "'1,5' looks like")],
+)
+@pytest.mark.parametrize("form", ["//a[{}] << s", "//a as $a << s where $a/{}"])
+def test_a_route_names_the_pitfalls_of_its_paths(route, form, predicate, said):
+    script, document = f"return //v >> t from {form.format(predicate)}", b"<a on=''><v>1,5</v></a>"
+    outcome, _ = route(script, "t", "--arg", "n", "2", s=b"<r>%s</r>" % document)
+    assert said in outcome.err

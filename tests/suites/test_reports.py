@@ -7,6 +7,7 @@ import pytest
 from tests.cli.helpers import spex
 
 NAMES = """
+compare-with-true date-range-predicate decimal-comma
 decimal-amounts epoch-milliseconds event-log-named-data external-entity-chapters
 mime-headers-before-xml odf-empty-member optional-child-shifts-list presence-flag-element
 row-position-column rss-zone-cet same-namespace-other-prefix sevenzip-dump sms-surrogate-pairs

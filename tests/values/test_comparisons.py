@@ -7,10 +7,13 @@ import pytest
 
 import spex
 from spex.matching.plan import SetPlan
+from spex.plan.sequences import formulas
 
 from ..cli.helpers import spex as command
 from ..engines.running import finish, start
 from ..oracle import Document, evaluate
+
+pytestmark = pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 
 BIG = 1234567890123456789
 TEXTS = [
@@ -79,7 +82,19 @@ def test_a_set_of_queries_stays_indexed(engine):
 
 
 LOOKALIKES = ["1500,75", " 1,234.5 ", "1\xa0234,5\u202f€", "-$3", "£ 3", "5%", "1'000", "1.234.567"]
-OTHERS = ["n/a", "2024-01-01", "1.2.3", "1 2", "1,", "1,2345,678", "$", "5 %%", "1," + "0" * 40]
+LOOKALIKES += ["2024-01-01", "2024-01-01T09:00:00.5Z"]
+OTHERS = [
+    "n/a",
+    "2024-01-011",
+    "2024-01-01 x",
+    "1.2.3",
+    "1 2",
+    "1,",
+    "1,2345,678",
+    "$",
+    "5 %%",
+    "1," + "0" * 40,
+]
 
 
 @pytest.mark.parametrize("text", LOOKALIKES + OTHERS)
@@ -93,6 +108,32 @@ def test_one_warning_quotes_what_only_looks_like_a_number(engine, query, text):
         said = [str(each.message) for each in caught]
         assert len(said) == (text in LOOKALIKES)
         assert all(repr(text.strip()) in each for each in said)
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("//a[@from < @to]", "'2024-01-01' is used as a number"),
+        ("//a[@from >= '2024']", "'2024-01-01' is used as a number"),
+        ("max(//@from)", "'2024-01-01' is used as a number"),
+        ("//a[@id < @ref]", f"'{BIG}' is too long"),
+        ("max(//@id)", f"'{BIG}' is too long"),
+        ("for $n in (1, 2) return //a[@sum > $n]", "'1,5' looks like"),
+        ("//a[@sum > xs:integer(@id)]", "'1,5' looks like"),
+        ("//a[@from lt @to][xs:date(@from) < @to][xs:integer(@id) < @ref]", None),
+        (f"//a[@id != @ref][@id = {BIG}][@below = -{BIG}][@from >= '2024-01']", None),
+    ],
+)
+def test_doubles_are_not_silent_where_they_fail(engine, query, said):
+    row = f"from='2024-01-01' to='2024-02-01' id='{BIG}' ref='{BIG + 1}' below='-{BIG}' sum='1,5'"
+    document = f"<r><a {row}/></r>".encode()
+    for source in (document, (bytes([byte]) for byte in document)):
+        formulas._remembered.cache_clear()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            answer = spex.evaluate(query, source, engine=engine)
+        assert len(caught) == bool(said)
+        assert said in str(caught[0].message) if said else len(answer) == 1
 
 
 def test_threads_and_files_share_that_warning(tmp_path):
@@ -122,8 +163,8 @@ def test_a_comparison_with_true_gets_a_warning(use):
         use("//user[@active = true()]")
 
 
-@pytest.mark.filterwarnings("error")
 def test_strict_queries_get_no_warnings(engine):
+    warnings.simplefilter("error")
     options = {"engine": engine, "strict": True, "variables": {"n": "2"}}
     assert spex.evaluate("count(//user[@active = true()][$n])", USERS, **options) == 2
     assert spex.evaluate("/a > 1", b"<a>1,5</a>", **options) is False

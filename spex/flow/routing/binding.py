@@ -14,6 +14,7 @@ from spex.flow.routing.statement import Mistake, Statement, XPath
 from spex.plan import compile_query
 from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE
+from spex.plan.pitfalls import refuse_text_as_position
 from spex_rewriter import Expr, XPathError, bind, is_plain, is_positional, type_of, unparse
 from spex_rewriter.sugar import spell_plainly
 from spex_rewriter.syntax import Binary, Call, KindTest, NameTest, Step, Variable
@@ -55,6 +56,8 @@ class Binder:
     def bound(self, xpath: XPath) -> Expr:
         """With the values of `--arg`. Only variables of `from` clauses remain, as paths."""
         with blaming(xpath):
+            if not self._language.get("strict"):
+                refuse_text_as_position(xpath.expr, self._language.get("variables") or {})
             expr = substituted(xpath.expr, self._value_of)
             refuse_variables_in_predicates(expr)
             if not is_plain(expr) and not variables_in(expr):

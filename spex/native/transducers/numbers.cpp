@@ -44,6 +44,17 @@ bool looks_like_number(std::string_view text) {
   return skip_one_of(text, {"%", "$", kEuro, kPound}) && text.empty();
 }
 
+bool looks_like_date(std::string_view text) {
+  return skip_digits(text) == 4 && skip_one_of(text, {"-"}) && skip_digits(text) == 2 &&
+         skip_one_of(text, {"-"}) && skip_digits(text) == 2 &&
+         text.find_first_not_of("0123456789-+:.TZ ") == text.npos;
+}
+
+bool is_whole(std::string_view text) {
+  skip_one_of(text, {"-", "+"});
+  return skip_digits(text) && text.empty();
+}
+
 // `order(entry)` is negative, zero or positive as the value is less, the same or greater.
 template <class Order>
 double rank_in(std::string_view table, Order order) {
@@ -74,15 +85,16 @@ int order_of_neighbours(std::string_view left, std::string_view right) {
 
 }  // namespace
 
-void note_no_number(Runtime& runtime, std::string_view text) {
+void note_if_misleading(Runtime& runtime, std::string_view text, double number) {
   text = without_outer_space(text);
-  if (text.size() <= kLongestLookalike && runtime.lookalike.empty() && looks_like_number(text)) {
+  if (text.size() > kLongestLookalike || !runtime.lookalike.empty()) return;
+  if (std::isnan(number) ? looks_like_number(text) || looks_like_date(text) : is_whole(text)) {
     runtime.lookalike = text;
   }
 }
 
 bool may_be_numeric(std::string_view text) {
-  constexpr std::string_view kOthers = ".-+eEINF,'%$\xC2\xA0\xA3\xE2\x80\xAF\x82\xAC";
+  constexpr std::string_view kOthers = ".-+eEINF:TZ,'%$\xC2\xA0\xA3\xE2\x80\xAF\x82\xAC";
   return std::ranges::all_of(text, [&](char c) {
     return is_digit(c) || is_xpath_space(c) || kOthers.find(c) != kOthers.npos;
   });
@@ -99,8 +111,11 @@ double number_rank(Runtime& runtime, std::string_view text, std::string_view tab
       return text.size() < entry.size() ? -1 : text.compare(entry);
     });
   }
-  const double number = read_number(runtime, text, false);
-  if (std::isnan(number)) return number;
+  const double number = parse_number(text, false);
+  if (std::isnan(number)) {
+    note_if_misleading(runtime, text, number);
+    return number;
+  }
   return rank_in(table, [&](std::string_view entry) {
     const double other = parse_number(entry, false);
     return number < other ? -1 : number > other ? 1 : order_of_neighbours(text, entry);

@@ -5,16 +5,18 @@
 
 namespace spex {
 
-// Keeps the run's first text that looks like a number, for a warning.
-void note_no_number(Runtime& runtime, std::string_view text);
+constexpr double kWholeDoubles = 0x1p53;  // From here on, doubles skip whole numbers.
+
+// Keeps the run's first text that misleads as a number, for a warning.
+void note_if_misleading(Runtime& runtime, std::string_view text, double number);
 
 inline double read_number(Runtime& runtime, std::string_view text, bool strict) {
   const double number = parse_number(text, strict);
-  if (std::isnan(number) && !strict) note_no_number(runtime, text);
+  if (!(std::abs(number) < kWholeDoubles) && !strict) note_if_misleading(runtime, text, number);
   return number;
 }
 
-// Whether the text can be a part of a number, or of what looks like one.
+// Whether the text can be a part of a number, or of what looks like one, or of a date.
 bool may_be_numeric(std::string_view text);
 
 // A table is sorted constants with NUL between them.

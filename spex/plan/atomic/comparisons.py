@@ -46,14 +46,14 @@ def comparable(left: Item, right: Item) -> tuple[Any, Any]:
 
 
 def compare_values(operator: str, left: Items, right: Items) -> bool | tuple[()]:
+    holds = COMPARISONS[VALUE_COMPARISONS[operator]]
+    if len(left) == len(right) == 1:
+        return holds(*comparable(atomized(left[0]), atomized(right[0])))
     if not left or not right:
         return ()
-    if len(left) > 1 or len(right) > 1:
-        most, symbol = max(len(left), len(right)), VALUE_COMPARISONS[operator]
-        reason = f"'{operator}' compares single values, not {most}; '{symbol}' takes sequences"
-        raise fail("XPTY0004", reason)
-    pair = comparable(atomized(left[0]), atomized(right[0]))
-    return COMPARISONS[VALUE_COMPARISONS[operator]](*pair)
+    most, symbol = max(len(left), len(right)), VALUE_COMPARISONS[operator]
+    reason = f"'{operator}' compares single values, not {most}; '{symbol}' takes sequences"
+    raise fail("XPTY0004", reason)
 
 
 def compare_general(operator: str, left: Items, right: Items) -> bool:
@@ -91,9 +91,10 @@ def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:
 
 def _as_numbers(left: Item, right: Item) -> tuple[Any, Any]:
     """Doubles, unless those would lose the difference between two exact values."""
-    one, other = number(left), number(right)
     kinds = {type(left), type(right)}
-    if one != other or not kinds <= {int, Decimal, str, Untyped} or kinds == {Untyped}:
+    is_exact = kinds <= {int, Decimal, str, Untyped} and kinds != {Untyped}
+    one, other = number(left, is_exact), number(right, is_exact)
+    if one != other or not is_exact:
         return one, other
     if kinds <= NUMBERS:
         return left, right

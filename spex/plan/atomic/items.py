@@ -9,7 +9,7 @@ from typing import Any
 
 from spex.errors import EvaluationError
 from spex.plan.atomic.times import Date, DateTime, Duration, Moment
-from spex.plan.values import to_number, to_string
+from spex.plan.values import to_number, to_string, warn_if_misleading
 
 Item = Any  # a value of a type in TYPE_NAMES, or else a node, which has a `string_value`
 Items = tuple[Item, ...]
@@ -62,11 +62,16 @@ def text(item: Item) -> str:
     return str(atomized(item))
 
 
-def number(item: Item) -> float:
-    """What `number()` gives."""
+def number(item: Item, may_round: bool = False) -> float:
+    """What `number()` gives. With `may_round`, the caller sees to long whole numbers."""
     if type(item) is int:
         return float(Decimal(item))  # which overflows to infinity, and not with an error
-    return float(item) if isinstance(item, float | Decimal | bool) else to_number(text(item))
+    if isinstance(item, float | Decimal | bool):
+        return float(item)
+    found = to_number(spelling := text(item))
+    if not may_round or found != found:
+        warn_if_misleading(spelling, found)
+    return found
 
 
 def truth(items: Items) -> bool:
