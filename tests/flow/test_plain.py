@@ -80,6 +80,11 @@ def test_the_apostrophe_of_an_export_is_reported(tmp_path):
     assert command("run", script, stdin=b"name,n\n'tis,1\n").err == ""
 
 
+def test_a_comment_above_json_is_not_taken_for_a_header():
+    with pytest.raises(spex.SourceError, match="line 1 is not JSON"):
+        read('// exported\n{"name": "a", "n": 1}\n')
+
+
 def test_a_folder_gives_its_plain_files(tmp_path):
     folder, script = tmp_path / "in", tmp_path / "script"
     folder.mkdir()

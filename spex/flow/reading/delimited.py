@@ -147,6 +147,10 @@ class Delimited:
     def _no_header(self, best: _Header, lines: list[str]) -> SourceError:
         if lines[0].lstrip().startswith("["):
             return SourceError("this is a JSON array; JSON Lines has one object on each line")
+        if not best.fit[0] and any(line.startswith('{"') for line in lines):
+            return SourceError(
+                f"line {self._count + 1} is not JSON; JSON Lines has one object on each line"
+            )
         name = next(
             column.name
             for reader, layout in zip(self._readers, self._layouts, strict=True)
