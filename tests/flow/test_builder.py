@@ -111,6 +111,17 @@ def test_aggregate(pairs, slack, grouped, size, advance):
     assert _values(late, "k", "v") == dropped
 
 
+def test_a_function_gets_the_tuples_of_overlapping_windows_in_order_of_arrival():
+    flow, values = spex.Flow(), [1, 6, 2, 11, 7, 3]
+    stream = _stream(flow, [("a", v) for v in values])
+    results = stream.aggregate(
+        size=10, advance=5, order=("v", 9), seen=lambda tuples: [each["v"] for each in tuples]
+    ).collect()
+    flow.run()
+    expected = [(n, [v for v in values if n <= v < n + 10]) for n in (-5, 0, 5, 10)]
+    assert _values(results, "start", "seen") == expected
+
+
 def test_a_timeout_closes_a_window_and_what_misses_it_is_late():
     flow = spex.Flow()
     sums = _stream(flow, [("a", 1), ("a", 2), ("a", 3), ("a", 11)]).aggregate(

@@ -275,7 +275,7 @@ class Commonest(Accumulator):
 
 @dataclass(frozen=True)
 class Collected(Accumulator):
-    """A user's function of the list of all values."""
+    """A user's function of the list of all values, in the order of their arrival."""
 
     function: Callable[[list[Any]], Any]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from spex.flow.accumulators.calls import Call
+from spex.flow.accumulators.exact import Collected
 from spex.flow.batch import Batch
 from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed, rows_over
@@ -18,6 +19,7 @@ class Grouping:
     def __init__(self, keys: tuple[Formula, ...], calls: tuple[Call, ...], deletes: bool) -> None:
         self.keys, self._calls, self._deletes = keys, calls, deletes
         self._accumulators = [call.accumulator(deletes) for call in calls]
+        self.sees_order = any(isinstance(each, Collected) for each in self._accumulators)
         self._arguments = list(dict.fromkeys(call.argument for call in calls))
         self._places = [self._arguments.index(call.argument) for call in calls]
 

@@ -130,16 +130,24 @@ class WindowAggregate(Holding):
             if not floors.admit(group, value):
                 late.append(arrival)
                 continue
-            groups = self._open(group, pane := self._pane_of(value), time)
-            if (totals := groups.get(key)) is None:
-                totals = groups[key] = grouping.new((pane, key))
-                self._totals += pane[0] <= pane[1]
-            grouping.change(totals, values, 1)
+            for part in self._parts_of(pane := self._pane_of(value)):
+                if (totals := (groups := self._open(group, part, time)).get(key)) is None:
+                    totals = groups[key] = grouping.new((part, key))
+                    self._totals += 1
+                grouping.change(totals, values, 1)
             if self._timeout is not None and self._misses(group, pane):
                 floors.late += 1
                 late.append(arrival)
             if (first := self._pane_of(floors.of(group))[0]) > passed:
                 yield from self._close_below(group, first, time)
+
+    def _parts_of(self, pane: _Pane) -> list[_Pane]:
+        """With a slack, tuples arrive to and fro among panes. Merging those would change their
+        order, so where a call sees that order, each window is a pane of its own."""
+        first, last = pane
+        if self._ordering.slack and self._grouping.sees_order:
+            return [(number, number) for number in range(first, last + 1)]
+        return [pane] if first <= last else []
 
     def _start(self, number: int) -> Any:
         return number * self._advance + self._offset
