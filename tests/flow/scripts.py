@@ -86,8 +86,8 @@ def _selects(draw, depth, views, modes):
     names = "xyz"[: draw(st.sampled_from([1, 1, 2, 2, 3]))]
     texts, inputs = zip(*(draw(_inputs(depth, views, name != "x")) for name in names), strict=True)
 
-    def some(templates):
-        x, y = (draw(st.sampled_from(names)) for _ in "xy")
+    def some(templates, among=names):
+        x, y = (draw(st.sampled_from(among)) for _ in "xy")
         return draw(st.sampled_from(templates)).format(x=x, y=y)
 
     conditions = [f"{name}.k = x.k" for name in names[1:] if draw(st.booleans())]
@@ -100,11 +100,19 @@ def _selects(draw, depth, views, modes):
         key, rest = (key, f"{rest} GROUP BY {key}") if grouping == "by key" else ("'a'", rest)
         rest += some(["", "", " HAVING COUNT(*) > 1", " HAVING MIN({x}.v) < 2"])
     items = f"{'DISTINCT ' * draw(st.booleans())}{key} AS k, {value} AS v"
-    sources = " FROM " + ", ".join(f"{{}} {name}" for name in names)
+    sources, only_grows, inner = " FROM {} x", grouping == "none", [inputs[0].source]
+    for at, name in enumerate(names[1:], 1):
+        if draw(st.booleans()):
+            on = some([f"{name}.k = x.k", f"{name}.k = x.k AND {name}.v > 0", *_CONDITIONS], names[: at + 1])
+            sources += f" LEFT JOIN {{}} {name} ON {on}"
+            only_grows &= inputs[at].source == "t"
+        else:
+            sources += f", {{}} {name}"
+            inner.append(inputs[at].source)
     mode = draw(modes)
     text = f"SELECT {f'{mode}({items})' if mode else items}{sources.format(*texts)}{rest}"
-    is_preloaded = grouping == "all" or all(_is_preloaded(source) for source, _ in inputs)
-    query = Query(f"SELECT {items}{sources}{rest}", inputs, grouping == "none", is_preloaded, mode)
+    is_preloaded = grouping == "all" or all(map(_is_preloaded, inner))
+    query = Query(f"SELECT {items}{sources}{rest}", inputs, only_grows, is_preloaded, mode)
     return text, query
 
 
