@@ -29,6 +29,24 @@ def test_sketches(slide):
     assert sum(v < 5000 for v in sample) / 400 == pytest.approx(0.5, abs=0.15)
 
 
+@pytest.mark.parametrize("window", ["[RANGE 1 SLIDE 1]", "[RANGE 1 SLIDE 0.125]"])
+@pytest.mark.parametrize("arranged", [list, sorted])
+def test_quantiles_keep_their_bound_and_go_on_from_a_saved_state(window, arranged):
+    numbers = arranged(2**62 + n for n in Random(1).sample(range(7001), 7001))
+    tuples = [("k", v, at / 7001) for at, v in enumerate(numbers)]
+    shares = [0, 0.01, 0.25, 0.5, 0.99, 1]
+    items = ", ".join(f"APPROX_QUANTILE(v, {share})" for share in shares)
+    query = f"SELECT RSTREAM({items}) FROM s {window}"
+    run = Simulation(STREAM.format("s", "") + query)
+    for start in range(0, len(tuples), 1500):
+        run.offer("s", *tuples[start : start + 1500])
+        run.reload()
+    run.end()
+    assert run.results == [answers(query, s=tuples)]
+    (found,) = [row for time, *row in run.results[0] if time == 1]
+    assert [(v - 2**62) / 7001 for v in found] == pytest.approx(shares, abs=0.0133)
+
+
 def test_where_the_window_holds_the_tuples_answers_are_exact():
     tuples = [("x", 9, 0), ("a", 1, 1), ("b", 2, 2), ("a", 3, 3)]
     *exact, sample = answers(f"SELECT RSTREAM({ALL}) FROM s [ROWS 3]", s=tuples)[-1]

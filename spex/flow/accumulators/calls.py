@@ -61,7 +61,7 @@ FUNCTIONS = {
         error=sketches.DISTINCT_ERROR,
     ),
     "APPROX_QUANTILE": Function(
-        lambda c: sketches.QuantileSketch(c.parameter, c.argument.type, c.argument.scale),
+        lambda call: sketches.QuantileSketch(call.parameter),
         lambda call: exact.Ranked(call.parameter),
         takes=(*NUMBERS, *TIMES),
         parameter="share",

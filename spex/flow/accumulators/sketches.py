@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from bisect import insort
+from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass
-from decimal import Decimal
 from heapq import nsmallest
+from itertools import zip_longest
 from operator import itemgetter, neg
 from typing import Any
 
 from spex.extras import require
 from spex.flow.accumulators.exact import Accumulator, recount, sorted_list
-from spex.flow.columns import Type
-from spex.flow.scalars import rescaled
 
 _HLL_BITS = 12
-_KLL_SIZE = 200
+_LEVEL_SIZE = 512
 _COUNTERS = 384
 _WORD = (1 << 64) - 1
 
@@ -26,7 +24,7 @@ SAMPLE_ERROR = "a share that is read from k values has a standard error of at mo
 
 
 def library() -> Any:
-    return require("datasketches", "sketches", "an approximate aggregate")
+    return require("datasketches", "sketches", "APPROX_COUNT_DISTINCT")
 
 
 class DistinctSketch(Accumulator):
@@ -57,34 +55,52 @@ class DistinctSketch(Accumulator):
 
 @dataclass(frozen=True)
 class QuantileSketch(Accumulator):
-    """KLL."""
+    """Karnin, Lang and Liberty's compactors, all of one size. A total is the state of its own
+    generator, and sorted levels in which a value stands for 1, 2, 4 and so on.
+
+    A full level hands up its odd or its even values, as a coin falls. By Hoeffding's bound, that
+    moves a rank by less than 4.7 / `_LEVEL_SIZE` of all values with 99% confidence, and one value
+    stands for at most 2 / `_LEVEL_SIZE`. DataSketches has the same, but its coin cannot be seeded
+    or saved, and it rounds values to doubles.
+    """
 
     share: float
-    type: Type
-    scale: int
 
     def start(self, name: object) -> Any:
-        return library().kll_doubles_sketch(_KLL_SIZE)
+        return _seed(name), [[]]
 
     def add(self, total: Any, value: Any) -> Any:
-        total.update(float(value))
-        return total
+        if value == value:  # A Python function can give NaN, which has no rank.
+            insort(total[1][0], value)
+        return total if len(total[1][0]) < _LEVEL_SIZE else self._compacted(*total)
 
     def merge(self, total: Any, other: Any) -> Any:
-        total.merge(other)
-        return total
+        pairs = zip_longest(total[1], other[1], fillvalue=())
+        return self._compacted(total[0], [sorted((*ours, *theirs)) for ours, theirs in pairs])
+
+    def _compacted(self, seed: int, levels: list[list[Any]]) -> Any:
+        for height, level in enumerate(levels):
+            if len(level) >= _LEVEL_SIZE:
+                if level is levels[-1]:
+                    levels.append([])
+                seed, number = _draw(seed)
+                unpaired = len(level) % 2
+                levels[height + 1] = sorted(levels[height + 1] + level[unpaired + number % 2 :: 2])
+                del level[unpaired:]
+        return seed, levels
 
     def result(self, total: Any) -> Any:
-        value = None if total.is_empty() else total.get_quantile(self.share, True)
-        if value is None or self.type in (Type.DOUBLE, Type.ANY):
-            return value
-        return rescaled(Decimal(value), self.scale) if self.type is Type.DECIMAL else int(value)
+        levels = list(enumerate(total[1]))
 
-    def dump(self, total: Any) -> Any:
-        return total.serialize()
+        def rank(value: Any) -> int:
+            return sum(bisect_right(level, value) << height for height, level in levels)
 
-    def load(self, dumped: Any) -> Any:
-        return library().kll_doubles_sketch.deserialize(dumped)
+        wanted, least = self.share * sum(len(level) << height for height, level in levels), None
+        for _, level in reversed(levels):
+            end = len(level) if least is None else bisect_left(level, least)
+            if end and rank(level[end - 1]) >= wanted:
+                least = level[bisect_left(level, wanted, hi=end - 1, key=rank)]
+        return least
 
 
 @dataclass(frozen=True)
@@ -131,9 +147,7 @@ class Reservoir(Accumulator):
     size: int
 
     def start(self, name: object) -> Any:
-        from hashlib import blake2b
-
-        return int.from_bytes(blake2b(ascii(name).encode(), digest_size=8).digest()), []
+        return _seed(name), []
 
     def add(self, total: Any, value: Any) -> Any:
         (seed, number), drawn = _draw(total[0]), total[1]
@@ -153,7 +167,7 @@ class ChangingReservoir(Reservoir):
     """It keeps all that was drawn, and also the numbers of each value."""
 
     def start(self, name: object) -> Any:
-        return super().start(name)[0], sorted_list(), {}
+        return _seed(name), sorted_list(), {}
 
     def add(self, total: Any, value: Any) -> Any:
         (seed, number), (_, drawn, numbers) = _draw(total[0]), total
@@ -173,6 +187,12 @@ class ChangingReservoir(Reservoir):
 
     def load(self, dumped: Any) -> Any:
         return dumped[0], sorted_list(dumped[1]), dumped[2]
+
+
+def _seed(name: object) -> int:
+    from hashlib import blake2b
+
+    return int.from_bytes(blake2b(ascii(name).encode(), digest_size=8).digest())
 
 
 def _draw(seed: int) -> tuple[int, int]:

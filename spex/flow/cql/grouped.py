@@ -62,7 +62,7 @@ def aggregate_call(compiler: Compiler, node: Node) -> Call:
     if len(arguments) != 1 + bool(function.parameter):
         more = f" and a {function.parameter}" if function.parameter else ", and no more"
         raise text.error(node, f"{name} takes an expression{more}")
-    if name in ("APPROX_COUNT_DISTINCT", "APPROX_QUANTILE"):
+    if name == "APPROX_COUNT_DISTINCT":
         try:
             sketches.library()
         except MissingExtraError as error:

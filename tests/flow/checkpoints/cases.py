@@ -86,6 +86,8 @@ CASES = {
             " UNION ALL SELECT k FROM s SAMPLE (20 PERCENT)",
             "random.csv": "SELECT RSTREAM(RESERVOIR_SAMPLE(v, 3), APPROX_COUNT_DISTINCT(v))"
             " FROM s [RANGE 1 MINUTE SLIDE 30 SECONDS]",
+            "ranks.csv": "SELECT RSTREAM(APPROX_QUANTILE(a.x + b.x / 99 + a.v, 0.5))"
+            " FROM s a, s b WHERE a.k = b.k AND a.v = b.v",
             "both.csv": "SELECT RSTREAM(a.v) FROM s [RANGE 2 SECONDS SLIDE 9 SECONDS] a,"
             " s [RANGE 2 SECONDS] b WHERE a.k = b.k",
             "top.csv": "SELECT RSTREAM(k, v, APPROX_TOP_K(x, 2)) FROM s [RANGE 5 SECONDS]"
