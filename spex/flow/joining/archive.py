@@ -12,7 +12,7 @@ from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
 # A change that has come in: its arrival stamp, time, input, key, row, sign and weight.
 Record: TypeAlias = tuple[int, int, int, Any, Row, int, int]
-Block: TypeAlias = tuple[int, int, list[Record]]  # see `partition` for the two stamps
+Block: TypeAlias = tuple[int, int, Iterable[Record]]  # see `partition` for the two stamps
 
 _MOST_PARTS = 16
 _FEW_RECORDS = 4  # these are not split, however little memory there is
@@ -24,12 +24,12 @@ class Archive(Stateful):
     def __init__(self, ports: int) -> None:
         self.insertions, self.deletions, self.weights = [0] * ports, [0] * ports, [0] * ports
         self.size = 0
-        self._file: Spool[Block] | None = None
+        self._file: Spool[tuple[int, int, list[Any]]] | None = None  # by columns: fewer objects
 
     def write(self, departed: int, probed: int, records: Iterable[Record]) -> None:
         for block in in_blocks(records, 6):
             self._file = self._file or Spool()
-            self._file.append((departed, probed, block))
+            self._file.append((departed, probed, list(zip(*block, strict=True))))
             self.size += len(block)
             for _, _, port, _, _, sign, weight in block:
                 if sign > 0:
@@ -39,7 +39,7 @@ class Archive(Stateful):
                     self.deletions[port] += 1
 
     def __iter__(self) -> Iterator[Block]:
-        return iter(self._file or ())
+        return ((a, b, zip(*columns, strict=True)) for a, b, columns in self._file or ())
 
     def close(self) -> None:
         if self._file:
@@ -47,7 +47,7 @@ class Archive(Stateful):
         self._file = None
 
     def save(self) -> Pieces:
-        return save_run(self)
+        return save_run((departed, probed, list(records)) for departed, probed, records in self)
 
     def restore(self, pieces: Pieces) -> None:
         for block in restore_run(pieces):

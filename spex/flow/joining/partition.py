@@ -128,10 +128,12 @@ class Partition(Stateful):
                 first = max(paid, probed) if departed else END
                 for stamp, time, port, key, row, sign, _ in records:
                     if sign > 0:
-                        tables.add(port, key, stamp, row)
+                        tables.add[port](key, stamp, row)
                     else:
                         tables.stores[port].remove(key, row)
-                    for stamps, joined in tables.meetings(port, key, row) if stamp > first else ():
+                    if stamp <= first or key not in tables.other_keys[port]:
+                        continue
+                    for stamps, joined in tables.meetings(port, key, row):
                         if min(stamps) < departed:
                             found.append((stamp, stamps, time, joined, sign))
                         if not (work := (work + 1) % BATCH_ROWS):
@@ -145,7 +147,7 @@ class Partition(Stateful):
         for _, _, records in blocks:
             for stamp, _, port, key, row, sign, _ in records:
                 if sign > 0:
-                    tables.add(port, key, stamp, row)
+                    tables.add[port](key, stamp, row)
                 else:
                     tables.stores[port].remove(key, row)
         return tables

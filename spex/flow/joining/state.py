@@ -67,7 +67,7 @@ class JoinState(Stateful):
             if is_probed[port]:
                 sizes[port] += sign
                 if sign > 0:
-                    tables.add(port, key, stamp, row)
+                    tables.add[port](key, stamp, row)
                 else:
                     tables.stores[port].remove(key, row)
             if owes or (is_probed[port] and partition.archive.size):
@@ -78,7 +78,7 @@ class JoinState(Stateful):
             elif is_probed[port]:
                 partition.weight += sign * weight
             self.probes += is_pair
-            if is_pair or self._probe(tables, port, key):
+            if key in tables.other_keys[port] if is_pair else self._probe(tables, port, key):
                 for stamps, joined in tables.meetings(port, key, row):
                     found.append((stamp, stamps, time, joined, sign))
                     if len(found) == BATCH_ROWS:

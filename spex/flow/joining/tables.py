@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import product
 from math import frexp, inf
 from typing import Any, NamedTuple
@@ -28,9 +29,9 @@ class Tables:
 
     def __init__(self, deletes: Sequence[bool]) -> None:
         self.stores = [Store(deletes=each) for each in deletes]
-
-    def add(self, port: int, key: Any, stamp: int, row: Row) -> None:
-        self.stores[port].add(key, stamp, row)
+        # For each input: what takes a key, a stamp and a row; and the keys of one other input.
+        self.add: list[Callable[[Any, int, Row], None]] = [store.add for store in self.stores]
+        self.other_keys = [self.stores[port - 1].by_key for port in range(len(deletes))]
 
     def stamp_of(self, place: Any) -> Any:
         return place
@@ -56,10 +57,9 @@ class SpanTables(Tables):
     of like width, those that can overlap a given one lie side by side.
     """
 
-    def add(self, port: int, key: Any, stamp: int, row: Row) -> None:
-        width = row[-1] - row[-2]
-        reach = width and (2.0 ** frexp(width)[1] if width < 1e300 else inf)
-        self.stores[port].add(key, (reach, row[-2], stamp), row)
+    def __init__(self, deletes: Sequence[bool]) -> None:
+        super().__init__(deletes)
+        self.add = [partial(_add_span, store) for store in self.stores]
 
     def stamp_of(self, place: Any) -> Any:
         return place[-1]
@@ -74,6 +74,12 @@ class SpanTables(Tables):
             found += ((place[-1], other) for place, other in near if other[-1] >= low)
             at = bisect_left(entries, ((reach, inf, inf),), at)
         return _paired(sorted(found), port, row)
+
+
+def _add_span(store: Store, key: Any, stamp: int, row: Row) -> None:
+    width = row[-1] - row[-2]
+    reach = width and (2.0 ** frexp(width)[1] if width < 1e300 else inf)
+    store.add(key, (reach, row[-2], stamp), row)
 
 
 def _paired(found: Sequence[Entry], port: int, row: Row) -> Meetings:
