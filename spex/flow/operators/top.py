@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple
 
-from spex.flow.accumulators.exact import recount, sorted_list
+from spex.flow.accumulators.exact import sorted_list
 from spex.flow.batch import Batch, Change, in_batches
 from spex.flow.columns import Row
 from spex.flow.operator import Operator, Results, Synopsis
@@ -31,19 +32,22 @@ class _Reversed(tuple[Any]):
 
 
 class Top(Operator):
-    """The first rows of a relation. When an instant has changed it, they all leave and come again,
-    so that an RSTREAM after it has them in order. Of rows that tie, the older is first."""
+    """The first rows of a relation. When an instant has changed them, they all leave and come
+    again, so that an RSTREAM after it has them in order.
 
-    saved = ("_counts", "_shown", "_instant", "_has_changed")
+    Of rows that tie, the older is first, and of equal rows the oldest leaves first.
+    """
+
+    saved = ("_shown", "_instant", "_has_changed")
 
     def __init__(
-        self, caption: str, keys: tuple[SortKey, ...], limit: int | None, deletes: bool, grows: bool
+        self, caption: str, keys: tuple[SortKey, ...], limit: int | None, width: int, deletes: bool, grows: bool
     ) -> None:
         self._caption, self._keys, self._limit, self._grows = caption, keys, limit, grows
+        self._width, self._deletes = width, deletes
         self._most = END if deletes or limit is None else limit  # others can never be shown
-        self._counts: dict[Row, int] = {}
-        self._ranks: dict[Row, tuple[Any, ...]] = {}  # each ends with a number and its row
-        self._ranking = sorted_list()
+        self._ranking = sorted_list()  # each rank ends with a number of arrival and its row
+        self._ranks: dict[Row, list[tuple[Any, ...]]] = {}  # if it deletes
         self._shown: list[Row] = []
         self._instant, self._has_changed, self._ranked = BEGINNING, False, 0
 
@@ -58,44 +62,48 @@ class Top(Operator):
             if time != self._instant:
                 yield from self._show()
             self._instant, self._has_changed = time, True
-            if not recount(self._counts, row, sign):
-                self._ranking.remove(self._ranks.pop(row))
-            elif row not in self._ranks:
-                self._rank(row)
-                if len(self._ranks) > self._most:
-                    last = self._ranking.pop()[-1]
-                    del self._ranks[last], self._counts[last]
+            (self._add if sign > 0 else self._remove)(row)
         if self.frontiers[0] > self._instant:
             yield from self._show()
 
-    def _rank(self, row: Row) -> None:
+    def _add(self, row: Row) -> None:
         self._ranked += 1
-        self._ranks[row] = (
-            *chain.from_iterable(k.rank(row) for k in self._keys),
-            self._ranked,
-            row,
-        )
-        self._ranking.add(self._ranks[row])
+        rank = (*chain.from_iterable(key.rank(row) for key in self._keys), self._ranked, row)
+        self._ranking.add(rank)
+        if self._deletes:
+            self._ranks.setdefault(row, []).append(rank)
+        elif len(self._ranking) > self._most:
+            self._ranking.pop()
+
+    def _remove(self, row: Row) -> None:
+        self._ranking.remove(self._ranks[row].pop(0))
+        if not self._ranks[row]:
+            del self._ranks[row]
 
     def _show(self) -> Iterator[Change]:
         if self._has_changed:
-            copies = (repeat(rank[-1], self._counts[rank[-1]]) for rank in self._ranking)
-            rows = list(islice(chain.from_iterable(copies), self._limit))
+            rows = [rank[-1] for rank in islice(self._ranking, self._limit)]
             old, self._shown, self._has_changed = self._shown, rows, False
             if old != rows:
                 yield from ((self._instant, row, -1) for row in old)
                 yield from ((self._instant, row, 1) for row in rows)
 
+    def save(self) -> Pieces:
+        """The count of each run of equal rows. A number after the row tells such runs apart."""
+        runs = enumerate(groupby(rank[-1] for rank in self._ranking))
+        yield {(*row, number): len(list(copies)) for number, (row, copies) in runs}
+        yield from super().save()
+
     def restore(self, pieces: Pieces) -> None:
+        for row in Counter(next(pieces)).elements():
+            self._add(row[: self._width])
         super().restore(pieces)
-        for row in self._counts:
-            self._rank(row)
 
     def right_from(self, start: int) -> int:
         return END if self._grows else start
 
     def synopses(self) -> Sequence[Synopsis]:
-        return (Synopsis("the rows in order", len(self._counts)),)
+        return (Synopsis("the rows in order", len(self._ranking)),)
 
     def caveat(self) -> str | None:
         is_kept = self._grows and self._most == END
