@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from decimal import Decimal
 from functools import cached_property
 from itertools import compress
 from operator import not_
@@ -23,6 +22,8 @@ class Formula:
     _: KW_ONLY
     scale: int = 0
     text: str = field(default="", compare=False)  # as the user wrote it
+    # What stands for a DOUBLE beside a DECIMAL, if only literals such as 0.1 make it a DOUBLE.
+    as_decimal: Formula | None = field(default=None, compare=False)
 
     @staticmethod
     def of_column(index: int, column: Column) -> Formula:
@@ -78,7 +79,6 @@ class Field(Formula):
 @dataclass(frozen=True)
 class Constant(Formula):
     value: Any
-    digits: Decimal | None = None  # of a DOUBLE that is written as a DECIMAL could be
 
     def of(self, row: Row) -> Any:
         return self.value

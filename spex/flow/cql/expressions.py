@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain
+from functools import partial
 
 from lark import Token
 
@@ -15,7 +15,7 @@ from spex.flow import scalars
 from spex.flow.accumulators.calls import FUNCTIONS
 from spex.flow.columns import NUMBERS, TIMES, Column, Type
 from spex.flow.cql import functions
-from spex.flow.cql.functions import SCALARS, SYNONYMS, applied
+from spex.flow.cql.functions import SCALARS, SYNONYMS, applied, combined
 from spex.flow.cql.literals import type_of, unit_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
@@ -157,8 +157,7 @@ class Compiler:
         if operand.data == "number":
             return _number(sign + operand.children[0])
         formula = self.typed(operand, NUMBERS)
-        negative = applied(formula.type, operator.neg, formula, scale=formula.scale)
-        return negative if sign == "-" else formula
+        return combined(functions.negative, formula) if sign == "-" else formula
 
     def _on_arithmetic(self, node: Node) -> Formula:
         first, symbol, second = node.children
@@ -171,7 +170,7 @@ class Compiler:
         is_timed = symbol in "+-" and left.type in TIMES
         self._checked(first, left, TIMES if is_timed else NUMBERS)
         self._checked(second, right, NUMBERS + TIMES * (is_timed and symbol == "-"))
-        return functions.arithmetic(left, symbol, right)
+        return combined(lambda a, b: functions.arithmetic(a, symbol, b), left, right)
 
     def _on_cast(self, node: Node) -> Formula:
         formula, wanted = self.compile(node.children[0]), type_of(self.text, node.children[1])
@@ -185,9 +184,8 @@ class Compiler:
             for test, _ in (when.children for when in whens)
         ]
         values = [self.compile(when.children[1]) for when in whens]
-        values = functions.alike([*values, self.compile(otherwise) if otherwise else NULL])
-        operands = tuple(chain.from_iterable(zip((*tests, TRUE), values, strict=True)))
-        return Case(values[0].type, operands, scale=values[0].scale)
+        values.append(self.compile(otherwise) if otherwise else NULL)
+        return combined(partial(functions.chosen, tests), *values)
 
     def _on_call(self, node: Node) -> Formula:
         word, distinct, listed = node.children
@@ -203,8 +201,7 @@ class Compiler:
         arguments = listed.children if listed else []
         count = len(arguments)
         if name == "COALESCE" and arguments:
-            first, *rest = functions.alike(list(map(self.compile, arguments)))
-            return Apply(first.type, scalars.first_known, (first, *rest), True, scale=first.scale)
+            return combined(functions.first_known, *map(self.compile, arguments))
         if name == "NULLIF" and count == 2:
             value, test = (
                 self.compile(arguments[0]),
@@ -249,8 +246,10 @@ def connected(decisive: bool, operands: Sequence[Formula]) -> Formula:
 def _number(written: str) -> Formula:
     if written.lstrip("+-").isdigit() and len(written) < 100:
         return functions.whole(int(written))
-    digits = None if "e" in written.lower() else Decimal(written)
-    return Constant(Type.DOUBLE, float(written), digits)
+    if "e" in written.lower():
+        return Constant(Type.DOUBLE, float(written))
+    exact = Constant(Type.DECIMAL, Decimal(written), scale=len(written.partition(".")[2]))
+    return Constant(Type.DOUBLE, float(written), as_decimal=exact)
 
 
 def _negated(formula: Formula, negation: object) -> Formula:

@@ -7,11 +7,12 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import MAX_PREC
+from itertools import chain
 from typing import Any, NamedTuple
 
 from spex.flow import scalars
 from spex.flow.columns import NUMBERS, TIMES, Type
-from spex.flow.formula import Apply, Constant, Formula
+from spex.flow.formula import NULL, TRUE, Apply, Case, Constant, Formula
 from spex.flow.scalars import EXACT, or_null
 from spex.flow.times import DAY, SECOND, to_date
 from spex.output import values
@@ -176,7 +177,29 @@ def _beside_decimals(formulas: Sequence[Formula]) -> list[Formula]:
 
 
 def _as_decimal(formula: Formula) -> Formula:
-    if isinstance(formula, Constant) and formula.digits is not None:
-        scale = -int(formula.digits.as_tuple().exponent)
-        return Constant(Type.DECIMAL, formula.digits, scale=scale, text=formula.text)
+    return replace(formula.as_decimal, text=formula.text) if formula.as_decimal else formula
+
+
+def combined(make: Callable[..., Formula], *operands: Formula) -> Formula:
+    """What `make` gives, such that `1 + 0.19` is as exact beside a DECIMAL as `1.19` is."""
+    formula = make(*operands)
+    if formula.type is Type.DOUBLE and all(o.type is not Type.ANY or o == NULL for o in operands):
+        exact = make(*map(_as_decimal, operands))
+        return replace(formula, as_decimal=exact) if exact.type is Type.DECIMAL else formula
     return formula
+
+
+def negative(formula: Formula) -> Formula:
+    return applied(formula.type, operator.neg, formula, scale=formula.scale)
+
+
+def first_known(*formulas: Formula) -> Formula:
+    first, *rest = alike(formulas)
+    return Apply(first.type, scalars.first_known, (first, *rest), True, scale=first.scale)
+
+
+def chosen(tests: Sequence[Formula], *formulas: Formula) -> Formula:
+    """The first whose test holds, or else the last."""
+    choices = alike(formulas)
+    operands = tuple(chain.from_iterable(zip((*tests, TRUE), choices, strict=True)))
+    return Case(choices[0].type, operands, scale=choices[0].scale)
