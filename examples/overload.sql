@@ -1,4 +1,4 @@
--- The price band of each trade. That is costly, since each is compared with every band.
+-- The price band of each trade.
 -- burst.py writes the inputs.
 CREATE STREAM trades FROM '/feed/trade' COLUMNS (
   id INTEGER PATH '@id', price DOUBLE PATH 'price', ts TIMESTAMP PATH '@ts'

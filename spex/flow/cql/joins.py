@@ -190,11 +190,16 @@ class JoinPlanner:
 
 def _with_span(plan: Plan, span: tuple[Formula, Formula]) -> Plan:
     """Its rows with both ends as doubles. Those with a null or an empty span meet nothing."""
-    ends = [replace(applied(Type.DOUBLE, nearest_double, each), text=each.text) for each in span]
-    formulas = [*fields_of(plan.columns), *ends]
-    plan = projected(plan, [each.text for each in formulas], formulas)
+    low, high = (each.text for each in span)
+    ends = [
+        replace(applied(Type.DOUBLE, nearest_double, each), text=f"span {end} {each.text}")
+        for end, each in zip(("from", "to"), span, strict=True)
+    ]
+    fields = fields_of(plan.columns)
+    plan = projected(plan, [*(each.text for each in fields), low, high], [*fields, *ends])
     is_span = applied(Type.BOOLEAN, le, *fields_of(plan.columns)[-2:])
-    return plan.then(Filter, replace(is_span, text=f"{span[0].text} <= {span[1].text}"))
+    text = f"{low} IS NOT NULL" if low == high else f"{low} <= {high}"
+    return plan.then(Filter, replace(is_span, text=text))
 
 
 def _orders(condition: Node) -> list[Sequence[Node]]:
