@@ -295,10 +295,7 @@ class Stream:
         orderings = self._ordering(order), other._ordering(other_order or order)
         if len({(builder.is_timed(o), not o.attribute, len(o.groups)) for o in orderings}) > 1:
             raise ValueError(f"the orders by {orderings[0]} and by {orderings[1]} do not compare")
-        left, right = (
-            Side(ordering, tuple(builder.column_of(plan.columns, n) for n in builder.names_of(on)))
-            for ordering, plan in zip(orderings, plans, strict=True)
-        )
+        left, right = map(Side, orderings, builder.keys_of(plans, on))
         timed = builder.is_timed(orderings[0])
         return (left, right, builder.length_of("band", band, timed=timed, may_be_zero=True)), plans
 

@@ -16,7 +16,7 @@ from spex.flow.cql.grouped import aggregate_call, is_aggregate
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Text
 from spex.flow.formula import Formula, PythonFormula
-from spex.flow.joining.join import join
+from spex.flow.joining.join import Keys, join
 from spex.flow.operators.windows import RangeWindow
 from spex.flow.ordering import Ordering
 from spex.flow.plan import Plan
@@ -133,16 +133,19 @@ def _name_of(function: object) -> str:
     return f"{getattr(function, '__name__', 'function')}()"
 
 
+def keys_of(streams: Sequence[Plan], on: Names) -> Keys:
+    parts = [comparable([column_of(plan.columns, name) for plan in streams]) for name in names_of(on)]
+    return tuple(tuple(part[port] for part in parts) for port in range(len(streams)))
+
+
 def equality_join(streams: Sequence[Plan], on: Names, window: Length | None) -> Plan:
     """With a window, it is the ISTREAM of the join of their RANGE windows."""
-    keys = tuple(tuple(column_of(plan.columns, name) for name in names_of(on)) for plan in streams)
+    keys = keys_of(streams, on)
     if not keys[0] and window is None:
         raise TypeError("a join needs on=, band= or window=")
     for parts in zip(*keys, strict=True):
         if common_type(types := [part.type for part in parts]) is None:
             raise ValueError(f"{parts[0].text} differs in type: {', '.join(types)}")
-    parts_alike = list(map(comparable, zip(*keys, strict=True)))
-    keys = tuple(tuple(part[port] for part in parts_alike) for port in range(len(streams)))
     if window is None:
         return join(streams, keys)
     length = int(length_of("window", window))

@@ -135,3 +135,15 @@ def test_decimals_and_dates_from_python():
     results = stream.map("d", twice="2 * p").collect()
     flow.run()
     assert [(each["d"].day, str(each["twice"])) for each in results] == [(31, "3.00"), (1, "4.00")]
+
+
+@pytest.mark.parametrize("reach", [{}, {"band": 1}])
+def test_a_decimal_key_meets_a_double(reach):
+    flow = spex.Flow()
+    left, right = (
+        flow.stream(name, [("1.1", 0)], columns=[f"p:{type}", "t:timestamp"], order="t")
+        for name, type in (("a", "decimal(4,2)"), ("b", "float"))
+    )
+    results = left.join(right, on="p", **reach).collect()
+    flow.run()
+    assert [(each["p"], each["other_p"]) for each in results] == [(Decimal("1.1"), 1.1)]
