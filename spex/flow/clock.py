@@ -17,20 +17,3 @@ class Clock:
     def wait(self, event: Event, seconds: float) -> None:
         """Return when the event is set or the time has passed."""
         event.wait(seconds)
-
-
-class SimulatedClock(Clock):
-    """Moves only when it is told to, or waited on."""
-
-    def __init__(self, start: float = 0.0) -> None:
-        self._now = start
-
-    def now(self) -> float:
-        return self._now
-
-    def wait(self, event: Event, seconds: float) -> None:
-        if not event.is_set():
-            self.advance(seconds)
-
-    def advance(self, seconds: float) -> None:
-        self._now += seconds

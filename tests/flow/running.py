@@ -3,7 +3,7 @@
 import pickle
 
 from spex.flow.batch import Batch
-from spex.flow.clock import SimulatedClock
+from spex.flow.clock import Clock
 from spex.flow.graph import Graph
 from spex.flow.operator import Context, Operator
 from spex.flow.program import Program
@@ -14,6 +14,23 @@ from spex.flow.times import SECOND
 
 STREAM = "CREATE STREAM {} (k TEXT, v INTEGER, ts TIMESTAMP) ORDER BY ts {};"
 _SET_BY_THE_GRAPH = {"context", *vars(Operator)}
+
+
+class SimulatedClock(Clock):
+    """Moves only when it is told to, or waited on."""
+
+    def __init__(self, start=0.0):
+        self._now = start
+
+    def now(self):
+        return self._now
+
+    def wait(self, event, seconds):
+        if not event.is_set():
+            self.advance(seconds)
+
+    def advance(self, seconds):
+        self._now += seconds
 
 
 class Arbitrary(Scheduler):

@@ -9,7 +9,6 @@ from typing import Any
 from spex.flow.cql.functions import alike, common_type
 from spex.flow.cql.inputs import FromEntry, plan_entry
 from spex.flow.cql.joins import JoinPlanner
-from spex.flow.cql.patterns import plan_pattern
 from spex.flow.cql.ranking import plan_ranking, sort_expressions
 from spex.flow.cql.script import Script
 from spex.flow.cql.selection import plan_selection
@@ -33,6 +32,8 @@ def _named(script: Script, node: Node) -> Relation:
 
 
 def _recognize(script: Script, node: Node) -> Relation:
+    from spex.flow.cql.patterns import plan_pattern
+
     return plan_pattern(script.text, node, plan_query(script, node.children[0]))
 
 

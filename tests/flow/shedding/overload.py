@@ -6,7 +6,7 @@ from unittest import mock
 
 import spex
 from spex.flow.batch import Batch
-from spex.flow.clock import SimulatedClock
+from tests.flow.running import SimulatedClock
 from spex.flow.shedding import drops
 from spex.flow.times import SECOND
 

@@ -10,7 +10,7 @@ import pytest
 
 import spex
 from spex.flow.batch import Batch
-from spex.flow.clock import SimulatedClock
+from tests.flow.running import SimulatedClock
 from spex.flow.reading.replay import Replay
 from spex.flow.shedding.drops import RandomDrop
 from spex.flow.times import SECOND
