@@ -134,7 +134,9 @@ def _name_of(function: object) -> str:
 
 
 def keys_of(streams: Sequence[Plan], on: Names) -> Keys:
-    parts = [comparable([column_of(plan.columns, name) for plan in streams]) for name in names_of(on)]
+    parts = [
+        comparable([column_of(plan.columns, name) for plan in streams]) for name in names_of(on)
+    ]
     return tuple(tuple(part[port] for part in parts) for port in range(len(streams)))
 
 

@@ -103,7 +103,10 @@ def _selects(draw, depth, views, modes):
     sources, only_grows, inner = " FROM {} x", grouping == "none", [inputs[0].source]
     for at, name in enumerate(names[1:], 1):
         if draw(st.booleans()):
-            on = some([f"{name}.k = x.k", f"{name}.k = x.k AND {name}.v > 0", *_CONDITIONS], names[: at + 1])
+            on = some(
+                [f"{name}.k = x.k", f"{name}.k = x.k AND {name}.v > 0", *_CONDITIONS],
+                names[: at + 1],
+            )
             sources += f" LEFT JOIN {{}} {name} ON {on}"
             only_grows &= inputs[at].source == "t"
         else:

@@ -36,7 +36,14 @@ def plan_ranking(text: Text, relation: Relation, ranking: Node, lists: bool) -> 
         descends = bool(direction) and direction.type == "DESC"
         keys.append(SortKey(column, descends, bool(nulls) and nulls.upper().endswith("FIRST")))
     limit = next((count_of(text, n.children[0], 0) for n in ranking.find_data("limit")), None)
-    arguments = (text.of(ranking), tuple(keys), limit, len(plan.columns), plan.deletes, plan.is_unbounded)
+    arguments = (
+        text.of(ranking),
+        tuple(keys),
+        limit,
+        len(plan.columns),
+        plan.deletes,
+        plan.is_unbounded,
+    )
     bounded = limit is not None or not plan.is_unbounded
     top = Plan(Top, arguments, (plan,), plan.columns, bool(relation.instants), bounded=bounded)
     fields = fields_of(plan.columns[: len(names)])

@@ -41,7 +41,13 @@ class Top(Operator):
     saved = ("_shown", "_instant", "_has_changed")
 
     def __init__(
-        self, caption: str, keys: tuple[SortKey, ...], limit: int | None, width: int, deletes: bool, grows: bool
+        self,
+        caption: str,
+        keys: tuple[SortKey, ...],
+        limit: int | None,
+        width: int,
+        deletes: bool,
+        grows: bool,
     ) -> None:
         self._caption, self._keys, self._limit, self._grows = caption, keys, limit, grows
         self._width, self._deletes = width, deletes

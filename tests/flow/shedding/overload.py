@@ -6,9 +6,9 @@ from unittest import mock
 
 import spex
 from spex.flow.batch import Batch
-from tests.flow.running import SimulatedClock
 from spex.flow.shedding import drops
 from spex.flow.times import SECOND
+from tests.flow.running import SimulatedClock
 
 TICK = 0.02
 BOUND = {1: 1, 2: 0}

@@ -10,12 +10,11 @@ import pytest
 
 import spex
 from spex.flow.batch import Batch
-from tests.flow.running import SimulatedClock
 from spex.flow.reading.replay import Replay
 from spex.flow.shedding.drops import RandomDrop
 from spex.flow.times import SECOND
 from tests.cli import helpers
-from tests.flow.running import STREAM, Simulation
+from tests.flow.running import STREAM, SimulatedClock, Simulation
 
 COUNT = 3000  # in a third of a second; each costs a millisecond
 TIGHT = {0.1: 1, 1: 0}
