@@ -179,6 +179,24 @@ def test_the_page_tells_how_each_run_goes_and_finds_the_next(page, expect, scrip
     expect("#query").to_have_value("half a query")
 
 
+def test_the_longest_figures_of_two_queues_side_by_side_have_room(page, expect):
+    run = Overload()
+    run.collect(run.flow.execute("SELECT a.v FROM s [ROWS 9] a, s [ROWS 9] b")[0])
+    with monitor_of(run.flow) as monitor:
+        page.goto(monitor.url)
+        expect("#status").to_have_text("running")
+        page.click("#pause")
+        boxes = page.locator("#graph .edge .figures").evaluate_all(
+            """texts => texts.map((text) => {
+                text.closest(".edge").classList.add("waiting");
+                text.textContent = "88.8k queued";
+                return text.getBoundingClientRect().toJSON();
+            })"""
+        )
+        pairs = [(a, b) for a in boxes for b in boxes if a["y"] == b["y"] and a["x"] < b["x"]]
+        assert pairs and all(a["right"] <= b["left"] for a, b in pairs)
+
+
 def test_a_large_graph_is_readable_and_the_chosen_query_is_in_view(page, expect):
     run = Overload()
     run.flow.execute((ROOT / "examples" / "nexmark.sql").read_text(encoding="utf-8"))
