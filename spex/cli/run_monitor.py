@@ -35,7 +35,8 @@ def open_monitor(program: Program, script: str, session: Session, stack: ExitSta
         failure=lambda: session.last_failure,
     )
     stack.enter_context(monitor)
-    console.report(f"live view: {Address(monitor.url, stack).printed_on(console.STDERR)}")
+    address = Address(monitor.url, stack).printed_on(console.STDERR)
+    console.write_diagnostic(f"spex: live view: {address}\n")  # `report` would hide the token.
 
 
 def _flow_options(arguments: Arguments) -> dict[str, Any]:
