@@ -67,6 +67,7 @@ class Records(Transducer):
         self.hold(row, _ROW_BYTES + _CELL_BYTES * len(self.modes))
         if row.is_shed:
             return
+        row.has_open_cells = True  # If a column below fails, the row is never written.
         for column in self.spec.columns:
             is_cell = column.mode in ("cell", "attribute")
             row.values.append(None if is_cell else self.read(column.value, node))

@@ -64,14 +64,15 @@ void Records::start(const Node& node) {
   row.depth = node.depth;
   row.condition = std::move(condition);
   row.is_shed = shed_share > 0 && chance_() < shed_share * chance_.modulus;
-  row.has_open_cells = has_cells_ && !row.is_shed;
+  row.has_open_cells = !row.is_shed;  // If a column below fails, the row is never written.
   row.settled = row.is_shed ? branches_.size() : 0;
-  if (!row.has_open_cells) output_->is_pending = true;
+  if (row.is_shed || !has_cells_) output_->is_pending = true;
   if (row.is_shed) return;
   for (const size_t column : branches_) row.slots[column].value = input(1 + column, node);
   for (size_t index = 0; index < watches_.size(); ++index) {
     row.counts[index] = input(1 + modes_.size() + index, node);
   }
+  row.has_open_cells = has_cells_;
   row.is_open = true;
   open_.push_back(&row);
   stream.notify_at_end(this, node.depth);
