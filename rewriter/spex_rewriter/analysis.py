@@ -98,6 +98,21 @@ def is_plain(expr: Expr, *, at_root: bool = False, with_formulas: bool = False) 
     return True
 
 
+def is_plain_nearby(expr: Expr, *, at_root: bool = False) -> bool:
+    """Whether `expr` is plain but for the predicates of paths that need no context.
+
+    A network decides those once. Inside a formula, each context would go through all their nodes.
+    """
+    if is_plain(expr, at_root=at_root):
+        return True
+    return is_plain(expr, at_root=at_root, with_formulas=True) and all(
+        is_plain_nearby(operand)
+        for node in in_own_context(expr)
+        for operand, shares_context in operands(node)
+        if not shares_context and uses_context(node)
+    )
+
+
 def _is_plain_itself(expr: Expr, at_root: bool) -> bool:
     if isinstance(expr, Path):
         return expr.start is None or type_of(expr.start) in _NODE_TYPES

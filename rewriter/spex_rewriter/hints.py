@@ -24,6 +24,15 @@ _SLIPS = {
     "DIV": "div",
     "MOD": "mod",
 }
+# By the word that was due, and the one that came.
+_CLAUSES = {
+    ("'return'", "where"): "'where' is XQuery; write a predicate, as in for $a in A[B] return C",
+    ("'return'", "order"): "'order by' is XQuery; sort() orders values",
+    ("'return'", "let"): "a 'let' cannot follow directly; write 'return' before it",
+    ("'return'", "for"): "a 'for' cannot follow directly; write 'return' before it",
+    ("'in'", "at"): "'at' is XQuery; in A ! B, position() numbers the items of A",
+    ("'else'", ""): "expected 'else', which every 'if' needs; write 'else ()' for no item",
+}
 _CURLY_QUOTES = frozenset("\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb\u00b4`")
 
 _REFUSED_CALLS = {
@@ -84,6 +93,8 @@ def missing_operand(token: Token, previous: Token | None, wanted: str) -> XPathE
         return XPathError("a predicate needs a step before it, as in '*[...]'", token.at)
     if token.text == "[" and (previous is None or previous.text in ("(", ",", ":=", "in")):
         return refused("an array", token.at)
+    if clause := _CLAUSES.get((wanted, token.text)):
+        return XPathError(clause, token.at)
     after = f" after {_describe(previous)}" if previous else ""
     return _stray(token) or XPathError(
         f"expected {wanted}{after}, found {_describe(token)}", token.at
@@ -118,6 +129,8 @@ def missing_operator(token: Token, previous: Token, opener: Token | None) -> XPa
         reason += "; write (/) for the document node as an operand"
     elif previous.text == "not":
         reason += "; write not(...)"
+    elif token.text == "in":
+        reason += "; write A = ('x', 'y') to test for one of several values"
     elif token.text == "@":
         reason += "; write '/@name' to select an attribute, or '[@name]' to test for one"
     elif token.text in ALL_FUNCTIONS:

@@ -11,6 +11,7 @@ from .errors import NestingError, XPathError
 from .language import (
     ALL_FUNCTIONS,
     AXES,
+    COMPARISONS,
     CORE_FUNCTIONS,
     LATER_NODE_TYPES,
     LATER_OPERATORS,
@@ -104,7 +105,7 @@ class _Parser:
         self.allow_later("'if'")
         self.descend()
         opener = self.descend()
-        condition = self.expression()
+        condition = _checked_condition(self.expression())
         self.ascend(opener, ")")
         self.expect("then")
         one = self.single()
@@ -306,7 +307,7 @@ class _Parser:
         predicates = []
         while self.token.text == "[":
             opener = self.descend()
-            predicates.append(self.expression())
+            predicates.append(_checked_condition(self.expression()))
             self.ascend(opener, "]")
         return tuple(predicates)
 
@@ -420,6 +421,22 @@ class _Parser:
 def _may_follow_slash(token: Token) -> bool:
     """A number may not, since `a/2` is far more often a slip than a step."""
     return token.kind in ("name", "variable", "literal") or token.text in (".", "..", "@", "(")
+
+
+def _checked_condition(condition: Expr) -> Expr:
+    """Refuses a `||` that stands for `or`: as it joins strings, the answer would be nonsense."""
+    pending = [(condition, 0)]
+    for expr, comparisons in pending:
+        match expr:
+            case Binary("||", left, right):
+                if comparisons > 1 or "boolean" in (type_of(left), type_of(right)):
+                    raise XPathError("'||' joins strings; between conditions, write 'or'", expr.at)
+            case Binary(operator, left, right) if operator in (*COMPARISONS, "and", "or"):
+                inner = comparisons + 1 if operator in COMPARISONS else 0
+                pending += (left, inner), (right, inner)
+            case Call("not", (operand,)):
+                pending.append((operand, 0))
+    return condition
 
 
 def _require_nodes(expr: Expr, user: str, at: int, hint: str = "") -> None:

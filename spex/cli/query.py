@@ -33,9 +33,9 @@ def run(arguments: Arguments) -> int:
     refuse_together(arguments, "files_with_matches", "count", "json")
     plan, settings = compile_arguments(arguments), settings_of(arguments)
     if arguments.count and plan.result_type not in ("node-set", "sequence"):
-        raise UsageError(f"--count counts nodes, but this query gives a {plan.result_type}")
-    if arguments.to_json and plan.result_type != "node-set":
-        raise UsageError(f"--to-json converts nodes, but this query gives a {plan.result_type}")
+        raise UsageError(f"--count counts nodes, but this query gives {plan.result_words}")
+    if arguments.to_json and not _gives_only_nodes(plan):
+        raise UsageError(f"--to-json converts nodes, but this query gives {plan.result_words}")
     format = "json" if arguments.json else "text" if arguments.text else "plain"
     wants_hint = console.is_watched() and not arguments.quiet
     force_list = tuple(map(console.as_utf8, arguments.force_list))
@@ -53,6 +53,10 @@ def run(arguments: Arguments) -> int:
     return session.finish()
 
 
+def _gives_only_nodes(plan: Compiled) -> bool:
+    return not plan.sequence.has_values if plan.sequence else plan.result_type == "node-set"
+
+
 def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
     at_terminal = arguments.output in (None, "-") and system.is_terminal(console.STDOUT)
     color = console.wants_color(arguments.color, at_terminal) and not arguments.json
@@ -64,15 +68,17 @@ def _sink(arguments: Arguments, plan: Compiled, format: Any) -> Sink[bytes]:
         return _Count(format, color)
     if arguments.to_json:
         return JsonRecords()
-    if plan.sequence:
+    if not _gives_only_nodes(plan):
         return Lines()
     if arguments.pretty:
         from spex.cli.pretty import pretty_sink
         from spex.native import unavailable_reason
+        from spex.plan.nodes import ANY_KIND
 
         engine = "python" if arguments.engine == "python" or unavailable_reason() else "native"
         terminator = b"\0" if arguments.null else b"\n"
-        return pretty_sink(plan.network.result_kinds, engine, color, terminator)
+        kinds = ANY_KIND if plan.sequence else plan.network.result_kinds
+        return pretty_sink(kinds, engine, color, terminator)
     return _Colored(format) if color else Lines()
 
 

@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 def kinds_of(xpath: str, language: Mapping[str, Any]) -> int:
     compiled = compile_query(xpath, **language)
     if compiled.result_type != "node-set":
-        raise QueryError(f"{xpath} must choose nodes, but it gives a {compiled.result_type}")
+        raise QueryError(f"{xpath} must choose nodes, but it gives {compiled.result_words}")
     return compiled.network.result_kinds
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from spex.engine import Column, Converted, Fault, FirstNumber
 from spex.output.column_types import INT, ColumnType
 from spex.output.packing import (
+    FAILED,
     ITEM_NUMBER,
     LIST_END,
     NIL,
@@ -186,9 +187,9 @@ class _CellReader:
         return items
 
     def _scalar(self, type: ColumnType, piece: str, way: Way) -> Any:
-        if piece == SEVERAL:
+        if is_fault := piece == SEVERAL or piece.startswith(FAILED):
             self.bad.append((self._column, piece, way))
-        if piece in (NIL, SEVERAL):
+        if is_fault or piece == NIL:
             return None
         if not type.can_fail:
             return piece.strip(SPACE) if self._trim else piece

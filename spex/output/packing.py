@@ -20,6 +20,7 @@ _MISSING = 0xFFFFFFFF
 # The marks start with characters that XML cannot hold.
 NIL = "\uffff"  # null, as for an element with xsi:nil
 SEVERAL = "\ufffe"  # Several nodes match where one may.
+FAILED = "\ufffe!"  # The reason follows why an expression has no value.
 LIST_END = "\ufffe]"
 ITEM_NUMBER = "\ufffe#"  # stands for the number of the innermost item
 NO_KEY = "\ufffe?"  # only in a fault: an entry of a map has none

@@ -51,6 +51,10 @@ class Planned(rewriter.Record, eq=False):
     _keywords: dict[str, Any]
 
     @property
+    def result_words(self) -> str:
+        return "an atomic value" if self.result_type == "atomic" else f"a {self.result_type}"
+
+    @property
     def pitfalls(self) -> list[str]:
         is_strict = self._keywords["strict"]
         return [] if is_strict else pitfalls.comparisons_with_truth(self.rewrite.original)

@@ -25,8 +25,8 @@ from spex.plan.logical import (
 )
 from spex.plan.operators import apply, exists, first, junction, negation
 from spex.plan.paths import LANGUAGE, Focus, PathLowering
-from spex_rewriter import XPathError, is_plain, parse, syntax, type_of
-from spex_rewriter.analysis import may_be_number
+from spex_rewriter import XPathError, parse, syntax, type_of
+from spex_rewriter.analysis import is_plain_nearby, may_be_number
 from spex_rewriter.language import ARITHMETIC, TAKES_A_NUMBER
 
 
@@ -86,7 +86,7 @@ class Lowering(PathLowering):
 
     def condition(self, expr: syntax.Expr, focus: Focus) -> Value:
         """The truth of any expression."""
-        if is_plain(expr, at_root=focus is Focus.DOCUMENT):
+        if is_plain_nearby(expr, at_root=focus is Focus.DOCUMENT):
             return self.boolean(expr, focus)
         if isinstance(expr, syntax.Binary) and expr.operator == "and":
             return junction("and", *(self.condition(s, focus) for s in (expr.left, expr.right)))
@@ -95,7 +95,7 @@ class Lowering(PathLowering):
     def predicate(self, expr: syntax.Expr, focus: Focus) -> Value:
         if not may_be_number(expr):
             return self.condition(expr, focus)
-        if not is_plain(expr):
+        if not is_plain_nearby(expr):
             return self.formula(expr, "predicate", focus)
         if type_of(expr) != "number":
             return self.boolean(expr, focus)

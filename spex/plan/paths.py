@@ -74,6 +74,9 @@ class PathLowering:
     def string(self, expr: syntax.Expr, focus: Focus) -> Value:
         raise NotImplementedError
 
+    def formula(self, expr: syntax.Expr, use: str, focus: Focus, *marks: str) -> Value:
+        raise NotImplementedError
+
     def by_id(self, argument: syntax.Expr, focus: Focus) -> Nodes:
         raise NotImplementedError
 
@@ -116,7 +119,7 @@ class PathLowering:
             conditions = (self.predicate(each, Focus.SINGLE) for each in step.predicates)
             is_identity = axis == "self" and step.test == _ANY_NODE
             return _where(source if is_identity else bare, junction("and", *conditions))
-        ranking, after = self.ranking(step.predicates)
+        ranking, after = self.ranking(step.predicates, bare)
         if ranking is None:
             return _where(bare, after)
         if axis in _BEYOND and len(ranking.stages) == 1 and is_last(ranking.stages[0]):
@@ -132,7 +135,7 @@ class PathLowering:
         return _where(bare.replace(ranking=ranking), after)
 
     def filter(self, source: Nodes, predicates: Sequence[syntax.Expr]) -> Nodes:
-        ranking, after = self.ranking(predicates)
+        ranking, after = self.ranking(predicates, source)
         if ranking is None:
             return _where(source, after)
         while isinstance(source, Where):
@@ -143,7 +146,9 @@ class PathLowering:
                 return _where(source.replace(ranking=ranking), after)
         return _where(Ranked(source, ranking), after)
 
-    def ranking(self, predicates: Sequence[syntax.Expr]) -> tuple[Ranking | None, Value]:
+    def ranking(
+        self, predicates: Sequence[syntax.Expr], subjects: Nodes
+    ) -> tuple[Ranking | None, Value]:
         """Splits predicates into those up to the last positional one, and the rest."""
         groups: list[Value] = []
         pending: Value = TRUE
@@ -154,7 +159,8 @@ class PathLowering:
                 pending = TRUE
             else:
                 pending = junction("and", pending, self.predicate(predicate, Focus.SINGLE))
-        return (Ranking(guarded(groups[0], HERE), tuple(groups[1:])) if groups else None), pending
+        groups = [guarded(group, subjects) for group in groups]
+        return (Ranking(groups[0], tuple(groups[1:])) if groups else None), pending
 
     def test(self, step: syntax.Step) -> Test:
         test = step.test

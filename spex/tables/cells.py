@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 
 import spex_rewriter as rewriter
 from spex.errors import LimitError, QueryError
-from spex.output.packing import ITEM_NUMBER, LIST_END, NIL, SEVERAL
+from spex.output.packing import FAILED, ITEM_NUMBER, LIST_END, NIL, SEVERAL
 from spex.plan import _reporting
 from spex.plan.logical import HERE, Apply, Constant, Fold, Member, Nodes, Own, Value
 from spex.plan.lowering import Lowering
@@ -142,9 +142,9 @@ class CellPlanner:
             if column.fields or column.type.leaf.kind in ("xml", "own-text"):
                 raise QueryError(f"{column.type} needs a path, but {column.xpath} is a sequence")
             self.scalars.add(name)
-            if column.type.is_list:
-                return lowering.formula(expr, "list", Focus.SINGLE)
-            return lowering.formula(expr, "cell", Focus.SINGLE, NIL, SEVERAL)
+            use = "list" if column.type.is_list else "cell"
+            failed = "" if column.as_in_xpath else FAILED
+            return lowering.formula(expr, use, Focus.SINGLE, NIL, SEVERAL, failed)
         if (result := rewriter.type_of(expr)) == "node-set":
             return lowering.nodes(expr, Focus.SINGLE)
         _check_scalar(column, result)

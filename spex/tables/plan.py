@@ -131,7 +131,7 @@ class _TableBuilder(Builder):
 
     def add_table(self, record: Compiled, columns: tuple[Column, ...]) -> None:
         if not isinstance(record.logical, Nodes):
-            raise QueryError(f"records are nodes, but {record.xpath} gives a {record.result_type}")
+            raise QueryError(f"records are nodes, but {record.xpath} gives {record.result_words}")
         if not columns:
             raise QueryError("a table needs at least one column")
         nodes = self._with_schema(record.rewrite.original, record.logical)

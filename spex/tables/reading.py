@@ -13,7 +13,7 @@ from spex.driver.settings import Settings
 from spex.driver.sink import Sink, Warn
 from spex.engine import Batch, Converted, Fault, FirstNumber, Pass, Unconverted
 from spex.errors import ConversionError
-from spex.output.packing import SEVERAL
+from spex.output.packing import FAILED, SEVERAL
 from spex.output.places import with_places
 from spex.tables.columns import Column
 from spex.tables.plan import TablePlan
@@ -171,6 +171,8 @@ class TableReader:
         if fault.text == SEVERAL:
             plan = cast(TablePlan, self.driver.job.plan)
             reason = plan.several_nodes(table, fault.column, fault.way)
+        elif fault.text.startswith(FAILED):
+            reason = fault.text.removeprefix(FAILED)
         elif field.type.kind == "map":
             reason = bad_key(fault.text, name)
         else:

@@ -89,6 +89,18 @@ def test_fields_nest_in_the_schema(spark, tmp_path):
         assert [row.asDict(recursive=True) for row in frame.collect()] == expected
 
 
+def test_xpath_3_reaches_the_workers(spark, tmp_path):
+    xml = "<bib>" + "<article t='x y' n='1'/><article t='y' n='?'/><article/>" * 20 + "</bib>"
+    (path := tmp_path / "bib.xml").write_text(xml)
+    record = "/bib/article[tokenize(@t) = 'y']"
+    columns = {"words:list": "tokenize(@t)", "n:int": "xs:integer(@n) + 1"}
+    files = configured(spark.read, columns, record=record, on_error="null", split_bytes=600)
+    messages = spark.createDataFrame([(xml,)], "xml string")
+    rows = spex.spark.rows(record, "xml", columns, on_error="null")
+    for frame in files.load(str(path)), messages.select(functions.inline(rows)):
+        assert dicts(frame) == [{"words": ["x", "y"], "n": 2}, {"words": ["y"], "n": None}] * 20
+
+
 def test_a_folder_with_columns_that_nobody_named(spark, tmp_path):
     (tmp_path / "a.xml").write_bytes(bibliography(40))
     (tmp_path / "b.xml.gz").write_bytes(gzip.compress(bibliography(5, 40)))

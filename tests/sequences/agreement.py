@@ -34,6 +34,7 @@ _FORMS = {
         *("if ({c}) then {n} else {n}", "if ({c}) then {n} else ()", "reverse({n})", "head({n})"),
         *("tail({n})", "subsequence({n}, {i}, 2)", "remove({n}, 2)", "sort({n})", "root({n})"),
         *("for $ in {n} return {n}", "let $ := {n} return {n}", "for % in {q} return {n}"),
+        *("(//*)/({n}, {n})[{i}]", "for % in {q} return (//*)[@x = {s} and {c}]"),
     ),
     "q": (
         *("{n}", "{q}, {q}", "{n}/{s}", "{n}/{i}", "{n} ! {q}", "{s}", "{i}", "data({n})"),
@@ -49,6 +50,12 @@ _FORMS = {
         *("if ({c}) then {c} else {c}", "head({n}) is head({n})", "head({n}) << head({n})"),
         *("{s} castable as xs:integer", "position() = 2 to last()", "{n} = ({s}, {n})"),
         *("{n} = distinct-values({n})", "let $ := {n} return {c}", "contains({s}, {s})"),
+        *(
+            "{n} = //*/{s}",
+            "{s} = distinct-values(/*/*/{s})",
+            "{i} = max(//*/{i})",
+            "{n} = //*[{c}]",
+        ),
     ),
     "s": (
         *("{s} || {s}", "string({q})", "string-join({q}, '-')", "name({n})", "string({i})"),

@@ -43,6 +43,19 @@ def shown(answer):
         ("reverse(//a)/b", ["b3", "b1", "b1", "b0.1"]),
         ("(//b[1], //a[@k = 1])/string()", ["3", "1", "0.1", "31"]),
         ("//a/(b, c)[last()]", ["b1", "c0.1", "b0.1"]),
+        ("//a/(c//b, b)[1]", ["b3", "b0.1"]),
+        ("//*/(following::b, @k)[last()]", ["k1", "k2", "k3", "b0.1"]),
+        ("//*/(.//b)[last()]", ["b1", "b0.1"]),
+        ("for $k in ('1', '3', 'x') return count(//b[. = $k])", [2, 1, 0]),
+        ("for $k in ('1', '0.10', 0.10, 1) return count(//b[. = $k])", [2, 0, 1, 2]),
+        ("for $k in ('1.0', '3.0') return count(//b[number() = $k])", [2, 1]),
+        ("for $a in //a return //a[$a/b = (b, @k) and count(c) + 1]", ["a1", "a2", "a3"] * 2),
+        ("for $k in ('3', '1', '1') return (//a)[b = $k and position() = 2]", ["a2", "a2"]),
+        ("//a[not(@k = //b/normalize-space())]", ["a2"]),
+        ("//a ! (b/concat(., 'x') = distinct-values(//@k/concat(., 'x')))", [True, True, False]),
+        ("//a[xs:integer(@k) = max(//a/xs:integer(@k))]", ["a3"]),
+        ("//a[tokenize(@t) = //@t/tokenize(.)[2] or @d = //@d/xs:date(.)]", ["a1", "a2"]),
+        ("//a[if (@z) then @k = sum(//b/xs:integer(.)) else xs:integer(@k) = 1]", ["a1"]),
         ("sort(//b)", ["b0.1", "b1", "b1", "b3"]),
         ("'head', //a/(@k || ':' || count(b)), count(//b)", ["head", "1:2", "2:1", "3:1", 4]),
         ("for $a in //a, $b in //b[. = $a/@k] return $a/@k || $b", ["11", "11", "33"]),
@@ -52,6 +65,7 @@ def shown(answer):
         ("if (//z) then //b else //c", ["c0.1"]),
         ("//a[every $b in b satisfies $b < @k]", ["a2", "a3"]),
         ("some $b in //b satisfies xs:decimal($b) lt 1", True),
+        ("//a[@k || b = '21' or @k = b || 0]", ["a2"]),
         ("//a[tokenize(@t) = 'y']/@k", ["k1"]),
         ("//b[xs:integer(../@k) idiv 2 + 1]", ["b3"]),
         ("//a[@d][xs:date(@d) gt xs:date('2024-01-01')]/..", ["r"]),
@@ -104,6 +118,8 @@ def test_nodes_of_a_sequence_are_those_of_a_path(engine):
         ("(1, //a)/b", "XPTY0019"),
         ("(1, 2) ! b", "XPTY0020"),
         ("//a/(b, 1)", "XPTY0018"),
+        ("//a/(@t, 'none')[1]", "XPTY0018"),
+        ("//a[@k = sum(//b/xs:integer(.))]", "FORG0001"),
         ("//a is //b", "XPTY0004"),
     ],
 )
@@ -115,7 +131,17 @@ def test_errors(query, code, engine):
 
 @ENGINES
 @pytest.mark.parametrize(
-    "query", ["/r/g[ok]/v[xs:integer(@n) = 1]", "//v[../ok][xs:integer(@n) = 1]"]
+    "query",
+    [
+        "/r/g[ok]/v[xs:integer(@n) = 1]",
+        "//v[../ok][xs:integer(@n) = 1]",
+        "/r/g[ok]/v[xs:integer(@n) = 1][1]",
+        "/r/g[ok]/v[xs:integer(@n)]",
+        "/r/g[ok]/v[1][xs:integer(@n) = 1][last()]",
+        "//v[../ok][xs:integer(@n)]",
+        "//v[../ok][1][xs:integer(@n) = 1][1]",
+        "(/r/g[ok]/v)[xs:integer(@n) = 1][1]",
+    ],
 )
 def test_a_formula_does_not_fail_at_a_node_that_is_never_selected(query, engine):
     pieces = [b"<r><g><v n='x'/>", b"</g><g><v n='1'/>", b"<ok/></g></r>"]
@@ -138,6 +164,23 @@ def test_so_it_is_in_a_predicate(engine):
     with pytest.raises(EvaluationError, match=r"in xs:integer.*'0.1'") as caught:
         next(nodes)
     assert DOCUMENT.index(b"<b>0.1") < caught.value.offset <= DOCUMENT.index(b"</a></c>")
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("//a[@k = 1 || @k = 2]", "write 'or'"),
+        ("//a[b and not(@k = 1 || b > 2)]", "write 'or'"),
+        ("if (contains(., 'x') || b) then 1 else 2", "write 'or'"),
+        ("//a[@k in (1, 2)]", r"write A = \("),
+        ("for $a in //a where $a/b return $a", "write a predicate"),
+        ("let $a := 1 let $b := 2 return $a", "write 'return' before it"),
+        ("if (b) then c", r"else \(\)"),
+    ],
+)
+def test_slips_from_other_languages(query, words):
+    with pytest.raises(spex.QueryError, match=words):
+        spex.compile(query)
 
 
 def test_a_long_chain_of_choices_compiles():

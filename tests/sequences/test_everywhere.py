@@ -32,6 +32,10 @@ def run(*words):
         (["-q", "(//b)[1] eq '3'"], 0, ""),
         (["-q", "(//b)[1] eq '4'"], 1, ""),
         (["--arg", "n", "2", "(1 to xs:integer($n)) ! (. || $n)"], 0, "12\n22\n"),
+        (["--pretty", "reverse(//a)[1]"], 0, '<a k="2" d="2024-02-29">\n  <b>1</b>\n</a>\n'),
+        (["--to-json", "reverse(//b)"], 0, '"1"\n"1"\n"3"\n'),
+        (["--to-json", "//b, 1"], 2, ""),
+        (["--color=always", "reverse(//b)[1]"], 0, "\x1b[34m<b>\x1b[0m1\x1b[34m</b>\x1b[0m\n"),
         (["--strict", "//a/string()"], 2, ""),
     ],
 )
@@ -71,6 +75,30 @@ def test_a_column_is_not_computed_for_a_record_that_fails(engine):
     pieces = [b"<r><a n='x'>", b"</a><a n='1'>", b"<ok/></a></r>"]
     rows = spex.rows("//a[ok]", pieces, {"n": "xs:integer(@n)"}, engine=engine)
     assert list(rows) == [{"n": "1"}]
+
+
+def test_an_error_in_a_column_is_a_value_that_does_not_convert(engine):
+    document = b"<r><a n='1'/><a n='x'/><a n='2'/></r>"
+    columns = {"n": "xs:integer(@n)", "all:list": "xs:integer(@n), 0"}
+    rows = spex.rows("//a", document, columns, engine=engine)
+    assert next(rows) == {"n": "1", "all": ["1", "0"]}
+    with pytest.raises(ConversionError, match=r"record 2 .* column n: .*'x'.*FORG0001"):
+        next(rows)
+    with pytest.warns(spex.SpexWarning, match="FORG0001"):
+        rows = [*spex.rows("//a", document, columns, engine=engine, on_error="null")]
+    assert rows[1:] == [{"n": None, "all": [None]}, {"n": "2", "all": ["2", "0"]}]
+
+
+def test_a_record_whose_column_ends_the_run_gives_no_row(engine):
+    words = "rows", "//a", "-f", "n=count(self::*[xs:integer(@n)])", "--engine", engine
+    assert helpers.spex(*words, stdin=b"<r><a n='1'/><a n='x'/></r>")[:2] == (2, "n\n1\n")
+
+
+def test_an_edit_whose_value_fails_changes_nothing(engine, tmp_path):
+    (path := tmp_path / "r.xml").write_bytes(xml := b"<r><a>01</a><a>x</a></r>")
+    ran = helpers.spex("edit", "--set-to", "//a", "xs:integer(.)", "-i", path, "--engine", engine)
+    assert (ran.status, path.read_bytes()) == (2, xml)
+    assert "FORG0001" in ran.err
 
 
 def test_editing():

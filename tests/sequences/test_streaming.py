@@ -9,6 +9,7 @@ from spex.driver.job import load_engine
 from spex.errors import LimitError
 from spex.options import Delivery, Reading
 from spex.plan import compile_query
+from spex.plan.sequences import joins
 from spex_rewriter.sugar import SPELLINGS
 from tests.sequences import agreement
 
@@ -33,6 +34,8 @@ def peak(query, count, engine):
         "for $w in /osm/way[count(nd) > 1] return string-join($w/nd/@ref, ',')",
         "for $w in //way, $n in $w/nd[@ref != $w/@id] return ($w/@id || $n/@ref, $n)",
         "'id', //way/xs:integer(@id), count(//nd)",
+        "//way/(tag/@k, nd/@ref)[1]",
+        "//nd[.. intersect //way[xs:integer(@id) ge 0]]/@ref",
         "distinct-values(//nd/@ref)",
         "sum(//nd/xs:decimal(@ref)) div count(//way/tokenize(@id))",
         "subsequence(//way/string(@id), 3, 2)",
@@ -51,12 +54,48 @@ def test_memory_is_flat(query, engine):
         ("reverse(//way)", "every node until the input ends"),
         ("for $w in //way return //nd[@ref = $w/@id]", "every node until the input ends"),
         ("distinct-values(//way/@id)", "the distinct values"),
+        ("/osm/distinct-values(way/@id)", "until the root ends"),
     ],
 )
 def test_what_is_held_is_named_and_limited(query, words, engine):
     assert words in str(compile_query(query).memory)
     with pytest.raises(LimitError, match=f"{words}.*--max-memory"):
         spex.evaluate(query, ways(3000), max_memory=30_000, engine=engine)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "//way[nd/@ref = //way/string(@id)]/@id",
+        "//way[xs:integer(@id) = max(//way/xs:integer(@id))]/@id",
+        "//way[some $w in //way satisfies $w/@id lt @id]/@id",
+    ],
+)
+def test_candidates_share_what_they_ask_of_the_document(query):
+    assert peak(query, 400, "native") < 2.5 * peak(query, 200, "native")
+
+
+def test_a_formula_takes_what_needs_no_context_as_one_answer():
+    network = str(compile_query("//a[xs:integer(@k) = max(//b/xs:integer(.))]").logical)
+    assert "'items'" in network
+    assert "join" in str(compile_query("//a[@k = //b/lower-case(@k)]").logical)
+
+
+def test_nodes_that_wait_for_a_later_answer_are_named():
+    assert compile_query("//way/(@id || count(//nd))").memory.name == "whole document"
+
+
+def test_the_items_of_a_chunk_do_not_count_as_held():
+    document = b"".join(ways(10))
+    assert len(spex.evaluate("//way ! (1 to 500)", document, max_memory=100_000)) == 5000
+
+
+def test_a_join_in_a_loop_compares_each_item_once(monkeypatch):
+    compared = []
+    monkeypatch.setattr(joins, "_equals", lambda *sides: (compared.append(sides) or False,))
+    query = "for $id in distinct-values(//way/@id) return count(//way[@id = $id])"
+    assert spex.evaluate(query, ways(100))[1:] == [10] * 9
+    assert len(compared) == 100
 
 
 def test_a_product_of_sequences_is_limited():

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from ..syntax import Binary, Expr, Filter, Path, Root
+from ..analysis import SCALAR_TYPES, type_of
+from ..language import ALL_FUNCTIONS
+from ..syntax import Binary, Call, Each, Expr, Filter, Path, Root, Sequence
 
 _OWN_AXES = frozenset(("self", "attribute"))
 _LEVEL_AXES = _OWN_AXES | {"child"}
 _DOWNWARD_AXES = _LEVEL_AXES | {"descendant", "descendant-or-self"}
+_FORWARD_AXES = _DOWNWARD_AXES | {"following", "following-sibling"}
 
 
 def is_flat(nodes: Expr) -> bool:
@@ -34,6 +37,24 @@ def keeps_order(step: Expr, from_flat_nodes: bool) -> bool:
     if from_flat_nodes:
         return _stays_on(step, _DOWNWARD_AXES)
     return _stays_on(step, frozenset(("self",))) or _ends_at_attribute(step)
+
+
+def never_goes_back(step: Expr | None) -> bool:
+    """Whether no node that it gives lies before its context. It may give values too."""
+    match step:
+        case None:
+            return True
+        case Path(start, steps):
+            return all(each.axis in _FORWARD_AXES for each in steps) and never_goes_back(start)
+        case Filter(base) | Binary("except", base):
+            return never_goes_back(base)
+        case Binary("|" | "intersect", left, right) | Each(_, left, right):
+            return never_goes_back(left) and never_goes_back(right)
+        case Sequence(parts) | Call("if", (_, *parts)):
+            return all(map(never_goes_back, parts))
+        case Call(name, arguments) if ALL_FUNCTIONS[name].returns.startswith("item"):
+            return all(map(never_goes_back, arguments))
+    return type_of(step) in SCALAR_TYPES
 
 
 def _ends_at_attribute(step: Expr) -> bool:

@@ -18,6 +18,7 @@ MAX_MEMORY, ROOT = 0, 1
 Run = Callable[[Slots], Items]
 
 _ITEM_BYTES = 64  # at the least, with its place in a sequence
+_PASSING_ITEMS = 1 << 20  # Those of one chunk are a buffer, and not held.
 
 
 class Order(IntEnum):
@@ -119,11 +120,11 @@ def folded(code: Code, operands: Iterable[Code]) -> Code:
 
 
 def collect(
-    found: list[Any], items: Iterable[Any], slot: int, body: Run, slots: Slots, start: int = 1
+    found: list[Any], items: Iterable[Any], slot: int, body: Run, slots: Slots, start: int = 0
 ) -> None:
-    """Adds what `body` gives with each item in `slot`."""
-    most = slots[MAX_MEMORY] // _ITEM_BYTES
-    for slots[slot + 1], slots[slot] in enumerate(items, start):
+    """Adds what `body` gives with each item in `slot`. A batch of a stream has a `start`."""
+    most = slots[MAX_MEMORY] // _ITEM_BYTES + (_PASSING_ITEMS if start else 0)
+    for slots[slot + 1], slots[slot] in enumerate(items, start or 1):
         found += body(slots)
         if len(found) > most:
             raise LimitError(

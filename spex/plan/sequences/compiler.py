@@ -2,21 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
+from spex.errors import EvaluationError
 from spex.plan import atomic
 from spex.plan.atomic import Items
 from spex.plan.atomic.casts import cast_plain_numerals
 from spex.plan.atomic.items import truth
 from spex.plan.paths import LANGUAGE
-from spex.plan.sequences.code import Bulk, Code, Context, Order, Slots, any_of, each_with, folded
+from spex.plan.sequences.code import (
+    ROOT,
+    Bulk,
+    Code,
+    Context,
+    Order,
+    Slots,
+    any_of,
+    each_with,
+    folded,
+)
+from spex.plan.sequences.joins import as_shared_key
 from spex.plan.sequences.paths import PathCompiler, first_of, staged
-from spex.plan.sequences.shapes import PATH, STRING, key_of
+from spex.plan.sequences.shapes import (
+    HOISTED_END,
+    HOISTED_ERROR,
+    PATH,
+    STRING,
+    Hoisted,
+    Question,
+    key_of,
+)
 from spex.plan.sequences.streams import Count, Distinct, DistinctTexts, First, Loop, Total
 from spex_rewriter import XPathError, parse, syntax, type_of
-from spex_rewriter.analysis import free_locals, uses_context
+from spex_rewriter.analysis import free_locals, reads_input, uses_context
 from spex_rewriter.hints import refused
 from spex_rewriter.language import (
     ALL_FUNCTIONS,
@@ -34,9 +55,13 @@ _ATOMIZES_ITEMS = ("string", "data", "sort")  # although their parameters are of
 
 
 class Compiler(PathCompiler):
+    hoists = False  # What needs no context becomes a formula of its own, which runs once.
+
     def compile(self, expr: Expr, context: Context) -> Code:
-        if question := self.as_question(expr, context):
+        if question := self.as_question(expr, context) or self._hoisted(expr):
             return question
+        if self.is_on_asked_node(context) and (join := as_shared_key(expr)):
+            return self._answer(join, context, lambda answer: (answer == "true",))
         match expr:
             case Literal(text):
                 if not {*"\0\ufffe\uffff"}.isdisjoint(text):
@@ -70,6 +95,19 @@ class Compiler(PathCompiler):
                 return _choice(*(self.compile(each, context) for each in arguments))
         assert isinstance(expr, Call)
         return self._of_context(expr, context) or self._call(expr, context)
+
+    def _hoisted(self, expr: Expr) -> Code | None:
+        if not self.hoists or uses_context(expr) or free_locals(expr) or not reads_input(expr):
+            return None
+        if Compiler(has_streams=False).whole(expr).shapes:
+            return None
+        return self._answer(Hoisted(expr), self.context, _unpacked)
+
+    def _answer(self, question: Question, context: Context, read: Callable[[str], Items]) -> Code:
+        self.outer_reads += context.slot == ROOT
+        context.item.ask(question)
+        slot, key = context.slot, key_of(question)
+        return Code(lambda slots: read(slots[slot][key]))
 
     def _let(self, expr: Binding, context: Context) -> Code:
         value = self.compile(expr.value, context)
@@ -198,6 +236,13 @@ class Compiler(PathCompiler):
                 items, Count() if name == "count" else DistinctTexts() if are_texts else Distinct()
             )
         return Code(items.run, stream=items.stream)
+
+
+@lru_cache(4)
+def _unpacked(answer: str) -> Items:
+    if answer.startswith(HOISTED_ERROR):
+        raise EvaluationError(answer.removeprefix(HOISTED_ERROR))
+    return tuple(map(atomic.unpack, answer.split(HOISTED_END)[:-1]))
 
 
 def _is_text(expr: Expr) -> bool:

@@ -1,7 +1,8 @@
 """An expression as a function that a network calls, with all its answers as one argument.
 
 A *formula* goes by its text, so a network stays plain data. It gives what its `use` asks for:
-"predicate", "boolean", "string", "number", or for a column "cell" or "list".
+"predicate", "boolean", "string", "number", for a column "cell" or "list", and for another formula
+"items".
 """
 
 from __future__ import annotations
@@ -19,12 +20,11 @@ from spex.plan.functions import FUNCTIONS
 from spex.plan.logical import TRUE, Apply, Constant, Value
 from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code
 from spex.plan.sequences.compiler import Compiler
-from spex.plan.sequences.shapes import STRING, Shape
+from spex.plan.sequences.shapes import HOISTED_END, STRING, Shape, typed_text
 from spex.plan.values import Scalar
-from spex_rewriter import Expr, XPathError, deep_recursion, parse
+from spex_rewriter import Expr, XPathError, deep_recursion, parse, walk
 from spex_rewriter.analysis import may_be_number
-from spex_rewriter.printer import Printer
-from spex_rewriter.syntax import Call
+from spex_rewriter.syntax import Call, Root
 
 if TYPE_CHECKING:
     from spex.plan.paths import Focus, PathLowering
@@ -35,29 +35,33 @@ _SHORT_CELL, _REMEMBERED = 100, 4096
 
 
 def lower_formula(lowering: PathLowering, expr: Expr, use: str, focus: Focus, *marks: str) -> Value:
-    """The `marks` of a "cell" stand for no item and for several."""
+    """The last of the `marks` stands for an error, which without one ends the run. In a column,
+    those before it stand for no item and for several."""
     if use == "predicate" and not may_be_number(expr):
         use = "boolean"
-    text = Printer(abbreviate=True, keeps_types=True).expression(expr)
+    text = typed_text(expr)
     try:
-        shape, _ = _compiled(use, text, *marks)
+        shape, _ = _compiled(use, text, " ".join(marks))
     except XPathError:
         Compiler(has_streams=False).whole(expr)  # It fails again, at a place in the user's text.
         raise
-    cell, guard = shape.lowered(lowering, focus), Apply("guard", (TRUE,))
-    return Apply("formula", (Constant(use), Constant(text), guard, cell, *map(Constant, marks)))
+    head = Constant(use), Constant(text), Apply("guard", (TRUE,)), Constant(" ".join(marks))
+    return Apply("formula", (*head, *shape.pieces(lowering, focus)))
 
 
-def evaluate(use: str, text: str, is_selected: str, cell: str, *marks: str) -> Scalar:
+def evaluate(use: str, text: str, is_selected: str, marks: str, *pieces: str) -> Scalar:
     if is_selected != "true":
         return _UNSELECTED.get(use, "")
+    cell = "".join(pieces)
     return (_remembered if len(cell) <= _SHORT_CELL else _evaluated)(use, text, cell, marks)
 
 
-def _evaluated(use: str, text: str, cell: str, marks: tuple[str, ...]) -> Scalar:
+def _evaluated(use: str, text: str, cell: str, marks: str) -> Scalar:
     try:
-        return _compiled(use, text, *marks)[1](cell)
+        return _compiled(use, text, marks)[1](cell)
     except EvaluationError as error:
+        if failed := marks.rpartition(" ")[2]:
+            return failed + error.reason + "\0" * (use == "list")
         raise EvaluationError(f"in {text}: {error.reason}") from None
 
 
@@ -66,10 +70,12 @@ FUNCTIONS["formula"] = evaluate  # Whoever has a network with one has compiled i
 
 
 @lru_cache(1024)
-def _compiled(use: str, text: str, *marks: str) -> tuple[Shape, Callable[[str], Scalar]]:
+def _compiled(use: str, text: str, marks: str) -> tuple[Shape, Callable[[str], Scalar]]:
     compiler = Compiler(has_streams=False)
     with deep_recursion():
-        code = compiler.whole(parse(text, max_query_depth=len(text)))
+        expr = parse(text, max_query_depth=len(text))
+        compiler.hoists = use != "items" and Root() in walk(expr)
+        code = compiler.whole(expr)
         if use == "predicate":
             code = _as_predicate(code, compiler.whole(Call("position")))
         elif use != "boolean":
@@ -95,13 +101,15 @@ def _as_predicate(value: Code, position: Code) -> Code:
     return Code(lambda slots: selects(value.run(slots), position.run(slots)))
 
 
-def _result(use: str, marks: tuple[str, ...]) -> Callable[[Items], Scalar]:
+def _result(use: str, marks: str) -> Callable[[Items], Scalar]:
     if use in ("predicate", "boolean"):
         return atomic.items.truth
     if use == "list":
         return lambda items: "".join([f"{atomic.text(item)}\0" for item in items])
+    if use == "items":
+        return lambda items: "".join([atomic.pack(item) + HOISTED_END for item in items])
     if use == "cell":
-        none, several = marks
+        none, several, _ = marks.split(" ")
         return lambda items: several if items[1:] else _cell(items[0], none) if items else none
     convert = atomic.function(use)
     return lambda items: convert(items)[0]

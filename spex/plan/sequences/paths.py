@@ -25,11 +25,27 @@ from spex.plan.sequences.code import (
     collect,
     each_with,
 )
-from spex.plan.sequences.shapes import IDENTITY, NO_NODE, FirstValue, Node, Shape, key_of, place_of
-from spex.plan.sequences.streams import First, Loop
+from spex.plan.sequences.joins import Join, as_join, looked_up
+from spex.plan.sequences.shapes import (
+    IDENTITY,
+    NO_NODE,
+    STRING,
+    FirstValue,
+    Node,
+    Shape,
+    key_of,
+    place_of,
+)
+from spex.plan.sequences.streams import First, InOrder, Loop, mixed_step
 from spex_rewriter import REVERSE_AXES, is_plain, is_positional, syntax, type_of, uses_position
-from spex_rewriter.analysis import free_locals, may_be_number, reads_input, uses_context
-from spex_rewriter.sugar.order import is_flat, keeps_order
+from spex_rewriter.analysis import (
+    free_locals,
+    is_plain_nearby,
+    may_be_number,
+    reads_input,
+    uses_context,
+)
+from spex_rewriter.sugar.order import is_flat, keeps_order, never_goes_back
 from spex_rewriter.sugar.spelling import HERE
 from spex_rewriter.syntax import Call, Each, Expr, Filter, Path
 from spex_rewriter.tree import path
@@ -81,7 +97,7 @@ class PathCompiler:
         if not uses_context(expr):
             context = self.context
         at_root = context.slot == ROOT and self.streams is not None
-        if not reads_input(expr) or not is_plain(expr, at_root=at_root, with_formulas=at_root):
+        if not reads_input(expr) or not (at_root or is_plain_nearby(expr)):
             return None
         if context.slot != ROOT and uses_position(expr):
             return None
@@ -107,9 +123,13 @@ class PathCompiler:
             return Code(lambda slots: item(slots)[0][key], shapes, False, order)
         return Code(lambda slots: slots[slot][key], shapes, False, order)
 
+    def is_on_asked_node(self, context: Context) -> bool:
+        """Whether it is a node, and not the root of a whole query, whose paths are streams."""
+        return not context.item.has_values and (context.slot != ROOT or self.streams is None)
+
     def first_value(self, expr: Expr, context: Context) -> Code | None:
         """For a function that takes one value, if `expr` is a plain path from a node."""
-        if context.item.has_values or (context.slot == ROOT and self.streams is not None):
+        if not self.is_on_asked_node(context):
             return None
         if type_of(expr) != "node-set" or not is_plain(expr) or not uses_context(expr):
             return None
@@ -150,7 +170,7 @@ class PathCompiler:
     def each(self, expr: Each, context: Context) -> Code:
         source = self.compile(expr.source, context)
         if is_step := expr.operator == "/":
-            source = only_nodes(source, "XPTY0019", "'/'")
+            source = only_nodes(source, "XPTY0019", "'/', unlike '!',")
         inner, reads = self.focus(source, context), self.outer_reads
         body = self.compile(expr.body, inner)
         is_closed = reads == self.outer_reads and not free_locals(expr.body)
@@ -165,6 +185,10 @@ class PathCompiler:
         if is_closed and not uses_position(expr.body, ("last",)):
             words = f"for each: {key_of(expr.body)}"
             stage = Loop(words, inner.slot, body.run, uses_position(expr.body), body.bulk)
+            if needs_sorting and source.stream and source.order and never_goes_back(expr.body):
+                source.ask(IDENTITY)
+                stage = InOrder(words, inner.slot, body.ask(IDENTITY).run)
+                needs_sorting, order = False, Order.ANY if body.has_values else Order.SORTED
         found = self.loop(source, inner.slot, body, stage)._replace(order=order)
         return _sorted_if_nodes(found) if needs_sorting else found
 
@@ -191,6 +215,8 @@ class PathCompiler:
     def _filtered(self, source: Code, predicate: Expr, context: Context) -> Code:
         if predicate == syntax.Number(1.0):
             return first_of(source)
+        if join := as_join(predicate):
+            return self.filtered(self._joined(source, join, context), join.rest, context)
         inner, reads = self.focus(source, context), self.outer_reads
         test, slot = self.compile(predicate, inner).run, inner.slot
 
@@ -214,6 +240,13 @@ class PathCompiler:
             return any_of(_indexed(source.run, test), [source])._replace(order=source.order)
         body = inner.item._replace(run=passing)
         return self.loop(source, slot, body, stage)._replace(order=source.order)
+
+    def _joined(self, source: Code, join: Join, context: Context) -> Code:
+        inner = self.focus(source, context)
+        keys = self.compile(join.keys, inner).ask(STRING)
+        wanted = self.compile(join.wanted, context).ask(STRING)
+        run = looked_up(source.run, inner.slot, keys.run, wanted.run)
+        return any_of(run, [source])._replace(order=source.order)
 
     def combined(self, name: str, left: Code, right: Code) -> Code:
         """`|`, `intersect` or `except`."""
@@ -299,8 +332,7 @@ def _sorted_if_nodes(items: Code) -> Code:
         found = items.run(slots)
         nodes = {place_of(item): item for item in found if type(item) is Node}
         if nodes and any(type(item) is not Node for item in found):
-            reason = "a step cannot give both nodes and values; write '!' for its '/'"
-            raise EvaluationError.of("XPTY0018", reason)
+            raise mixed_step()
         return tuple([nodes[place] for place in sorted(nodes)]) if nodes else found
 
     return Code(

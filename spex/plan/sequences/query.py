@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import spex_rewriter as rewriter
 from spex.errors import LimitError
 from spex.plan.builder import Builder
-from spex.plan.logical import DOCUMENT_NODE, Nodes, Operator, Value, path_text
+from spex.plan.logical import DOCUMENT_NODE, Nodes, Operator, Value, Where, path_text
 from spex.plan.lowering import Lowering
 from spex.plan.paths import Focus
 from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code, Stream
@@ -66,10 +66,11 @@ class SequencePlan:
         self.before: list[Code] = []
         self.direct: Stream | None = None
         self.after: list[Code] = []
-        self.has_nodes = False
+        self.has_nodes = self.has_values = False
         for part in query.items if isinstance(query, syntax.Sequence) else (query,):
             code = compiler.whole(part).ask(IDENTITY, NAME, STRING, MARKUP)
             self.has_nodes |= bool(code.shapes)
+            self.has_values |= code.has_values
             if not compiler.outer_reads:
                 self.before.append(code)
             elif code.stream and not (self.direct or self.after):
@@ -117,7 +118,10 @@ class SequencePlan:
                 costs.append(Cost(Growth.VALUES, "grows with the distinct values", cause))
             costs.append(Cost(Growth.ONE_NODE, "what it needs of one node at a time", cause))
         with rewriter.deep_recursion():
-            for part in (each for feed in self.logical.feeds for each in feed.operands()):
+            for feed in self.logical.feeds:
+                # A node waits for its answers as a candidate does for its predicate.
+                waiting = Where(feed.nodes, feed.answers)
+                part = feed.answers if feed.nodes is DOCUMENT_NODE else waiting
                 costs += classify(part, syntax.Root(), are_results=False).costs
         ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
         worth_saying = [

@@ -8,10 +8,14 @@ from typing import Any
 
 from spex.plan.logical import HERE, Apply, Constant, Fold, Own, Value
 from spex.plan.logical import STRING as OWN_STRING
+from spex.plan.operators import apply, compare_keys
 from spex.plan.paths import Focus, PathLowering
 from spex_rewriter import Expr, Record, parse, unparse
+from spex_rewriter.printer import Printer
 
 NO_NODE = " \uffff"  # XML cannot hold it.
+HOISTED_END = "\ufffe"  # after each item
+HOISTED_ERROR = "!"  # before the reason, in the place of all items
 
 
 class FirstValue(Record):
@@ -20,7 +24,19 @@ class FirstValue(Record):
     path: Expr
 
 
-Question = Expr | Own | FirstValue
+class Hoisted(Record):
+    """The atomic values of an expression that needs no context, computed once and packed."""
+
+    expr: Expr
+
+
+class SharesKey(Record):
+    """Whether two sides have a string in common. Each is a path, and a string of each node."""
+
+    sides: tuple[tuple[Expr, Expr], ...]
+
+
+Question = Expr | Own | FirstValue | Hoisted | SharesKey
 
 STRING, NAME = parse("string()"), parse("name()")
 IDENTITY, MARKUP, PATH = Own("identity"), Own("markup"), Own("path")
@@ -33,9 +49,17 @@ _DEPTH = parse("count(ancestor::node())")
 _OWN_TEXT = parse("string(self::node()[not(self::* or self::document-node())])")
 
 
+def typed_text(expr: Expr) -> str:
+    return Printer(abbreviate=True, keeps_types=True).expression(expr)
+
+
 def key_of(question: Question) -> str:
     if isinstance(question, FirstValue):
         return f"first of {key_of(question.path)}"
+    if isinstance(question, Hoisted):
+        return f"items of {typed_text(question.expr)}"
+    if isinstance(question, SharesKey):
+        return " shares with ".join(" ! ".join(map(typed_text, side)) for side in question.sides)
     return question.name if isinstance(question, Own) else unparse(question, abbreviate=True)
 
 
@@ -108,6 +132,15 @@ class Shape:
         fields = self._fields(lowering, focus)
         return fields[0] if self.only_key else _struct(fields)
 
+    def pieces(self, lowering: PathLowering, focus: Focus) -> tuple[Value, ...]:
+        """Joined, they are `lowered`. An answer that all nodes share is not copied for each."""
+        fields = self._fields(lowering, focus)
+        if self.only_key:
+            return (fields[0],)
+        if not any(field.free for field in fields):
+            return (_struct(fields),)
+        return tuple(piece for field in fields for piece in (Constant("\0"), field))
+
     def _fields(self, lowering: PathLowering, focus: Focus) -> list[Value]:
         fields = [_answer(each, lowering, focus) for each in self.scalars.values()]
         for path, shape in self.paths.values():
@@ -143,6 +176,14 @@ def _answer(question: Question, lowering: PathLowering, focus: Focus) -> Value:
     if isinstance(question, FirstValue):
         nodes = lowering.nodes(question.path, focus)
         return OWN_STRING if nodes is HERE else Fold("first", nodes, OWN_STRING, NO_NODE)
+    if isinstance(question, Hoisted):
+        return lowering.formula(question.expr, "items", Focus.DOCUMENT, HOISTED_ERROR)
+    if isinstance(question, SharesKey):
+        left, right = (
+            (lowering.nodes(nodes, focus), lowering.string(key, Focus.SINGLE))
+            for nodes, key in question.sides
+        )
+        return apply("string", compare_keys("=", *left, *right))
     return question if isinstance(question, Own) else lowering.string(question, focus)
 
 

@@ -11,6 +11,7 @@ from spex.errors import EvaluationError
 from spex.plan import atomic
 from spex.plan.atomic import Items
 from spex.plan.sequences.code import Bulk, Run, Slots, Stage, Stream, collect
+from spex.plan.sequences.shapes import Node, place_of, size_of
 
 _KEY_BYTES = 60  # of a place in a set
 
@@ -23,6 +24,48 @@ class Loop(Stage):
     def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         collect(found, items, self.slot, self.body, slots, self._position)
         self._position += len(items)
+
+
+class InOrder(Loop):
+    """A step that never goes back. Its nodes are in order once a later context has come."""
+
+    def __init__(self, words: str, slot: int, body: Run) -> None:
+        super().__init__(f"{words}, in document order", slot, body, True)
+        self._waiting: dict[int, Node] = {}
+        self._are_nodes: set[bool] = set()
+
+    def started(self) -> Self:
+        stage = super().started()
+        stage._waiting, stage._are_nodes = {}, set()
+        return stage
+
+    def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
+        try:
+            collect(found, items, self.slot, self._values, slots, self._position)
+        finally:  # The nodes before an error are given too.
+            context = place_of(slots[self.slot]) if items else -1
+            found += map(self._waiting.pop, sorted(filter(context.__ge__, self._waiting)))
+        self._position += len(items)
+        self.held_bytes = sum(map(size_of, self._waiting.values()))
+
+    def _values(self, slots: Slots) -> Items:
+        """The nodes of the body go to wait."""
+        items = self.body(slots)
+        self._are_nodes.update([type(item) is Node for item in items])
+        if len(self._are_nodes) > 1:
+            raise mixed_step()
+        if False in self._are_nodes:
+            return items
+        self._waiting.update(zip(map(place_of, items), items, strict=True))
+        return ()
+
+    def finish(self) -> Items:
+        return tuple([self._waiting[place] for place in sorted(self._waiting)])
+
+
+def mixed_step() -> EvaluationError:
+    reason = "a step cannot give both nodes and values; write '!' for its '/'"
+    return EvaluationError.of("XPTY0018", reason)
 
 
 class First(Stage):
