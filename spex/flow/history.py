@@ -48,6 +48,7 @@ class History:
 
     def __init__(self, path: str | None, columns: Columns, keep: int) -> None:
         self._name = path or "the temporary history"
+        self.folder = os.path.dirname(os.path.realpath(path)) if path else None
         self._keep = keep
         self._decimals = [at for at, each in enumerate(columns) if each.type is Type.DECIMAL]
         with self._explained():

@@ -120,6 +120,9 @@ def _right_from(
 def _pass_over_what_was_read(feed: Feed, timelines: Sequence[Timeline | None]) -> None:
     """A document that has been replaced is a new one."""
     accounts = [each.history.documents() if each and each.history else {} for each in timelines]
+    feed.trail.home = next(
+        (each.history.folder for each in timelines if each and each.history), None
+    )
     fates = feed.fates(accounts) if any(accounts) else {}
     earlier: dict[str, Entry] = {}
     for key, own in fates.items():

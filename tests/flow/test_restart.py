@@ -119,6 +119,19 @@ def test_an_equal_tuple_at_the_newest_time_is_a_new_one():
     assert [totals(run(script, rows="5,1\n")) for _ in "ab"] == [[("01", 1)], [("01", 2)]]
 
 
+def test_a_file_counts_once_however_it_is_named(monkeypatch):
+    script = "CREATE STREAM s (ts TIMESTAMP, v INTEGER) KEEP 1 HOUR; SELECT v FROM s"
+    os.mkdir("first")
+    monkeypatch.chdir("first")
+    Path("in").write_text("ts,v\n5,1\n")
+    for name in ("in", os.path.abspath("in"), "../first/in"):
+        assert len(run(script, f"--input=s={name}").out.splitlines()) == 1
+    monkeypatch.chdir("..")
+    os.rename("first", "moved")
+    monkeypatch.chdir("moved")
+    assert len(run(script, "--input=s=in").out.splitlines()) == 1
+
+
 def test_a_folder_gains_a_file():
     script = "CREATE STREAM s FROM '//v' COLUMNS (v INTEGER PATH '.') KEEP 1 DAY; SELECT v FROM s"
     os.mkdir("in")

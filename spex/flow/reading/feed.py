@@ -104,7 +104,7 @@ class Feed(Origin):
         if isinstance(source, (list, tuple)) and (not source or is_record(source[0])):
             return fates_of_records(source, earlier)
         with looked_ahead(source, self.settings) as documents:
-            return fates_of_documents(documents, earlier)
+            return fates_of_documents(documents, earlier, self.trail.home)
 
     def skip(self, number: int, share: float) -> None:
         """Leave out that share of an inlet's records, before their columns are built."""

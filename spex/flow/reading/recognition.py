@@ -17,12 +17,12 @@ Fate = Enum("Fate", ["SAME", "GROWN", "REPLACED"])
 
 
 def fates_of_documents(
-    documents: Iterable[Document], earlier: Sequence[Mapping[str, Entry]]
+    documents: Iterable[Document], earlier: Sequence[Mapping[str, Entry]], home: str | None
 ) -> dict[str, list[Fate | None]]:
     """For each document that can be opened, by each account of it. None where that has none."""
     return {
         key: _fates(document, [each.get(key) for each in earlier])
-        for key, document in keyed(documents)
+        for key, document in keyed(documents, home)
         if not document.failure
     }
 

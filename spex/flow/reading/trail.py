@@ -13,6 +13,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from operator import le
 from typing import Any, TypeAlias
 
@@ -27,11 +28,15 @@ from spex.source.document import Document
 Entry: TypeAlias = dict[str, Any]  # what is stored of a document: see `Visit.entry`
 
 
-def keyed(documents: Iterable[Document]) -> Iterator[tuple[str, Document]]:
-    """A source may have several documents of one name."""
+def keyed(documents: Iterable[Document], home: str | None) -> Iterator[tuple[str, Document]]:
+    """A source may have several documents of one name. `home` is as in `Trail`."""
     seen = Counter[str]()
     for document in documents:
         name = os.path.normpath(document.name) if document.name else "the input"
+        if home and document.name:
+            name = os.path.realpath(name)
+            with suppress(ValueError):  # No relative path leads to another drive.
+                name = os.path.relpath(name, home)
         seen[name] += 1
         yield name + f" ({seen[name]})" * (seen[name] > 1), document
 
@@ -146,12 +151,14 @@ class Trail:
     Attributes:
         earlier: What earlier runs have read, of the documents that are still the same.
         is_catching_up: Whether the reader is passing over that, so that its silence is no pause.
+        home: If set, a file is known by its real path from this folder, however it was named.
     """
 
     def __init__(self, inlets: Sequence[Inlet]) -> None:
         self.inlets = inlets
         self.is_kept = self.is_catching_up = False
         self.earlier: dict[str, Entry] = {}
+        self.home: str | None = None
         self.offered: list[int] = []
         self.lock = threading.Lock()
         self._visits: list[Visit] = []
@@ -174,7 +181,7 @@ class Trail:
     ) -> Iterator[tuple[Document, Visit]]:
         """Those that may have something new. A followed file is a new one after each rotation."""
         last = None
-        for key, document in keyed(documents):
+        for key, document in keyed(documents, self.home):
             if last and is_followed:
                 key = last.key
                 # The new file takes the place of the old, which no later run could read again.
