@@ -119,7 +119,8 @@ def test_statistics_come_last_and_cover_all_files(spex, engine):
     assert (statistics["engine"], statistics["bytes"], statistics["results"]) == (engine, 38, 3)
     for key in ("tokens", "transducers", "transducer_steps", "seconds"):
         assert statistics[key] > 0
-    assert statistics["peak_held_bytes"] >= 0
+    held = json.loads(spex("--stats", "//a/..", "one.xml").err)["peak_held_bytes"]
+    assert held > statistics["peak_held_bytes"]
 
 
 @pytest.mark.parametrize(
