@@ -55,7 +55,7 @@ def draw_live_flow(description: Description) -> Drawing:
         )
     for index, queue in enumerate(description.queues):
         ends = str(queue.producer), str(queue.consumer)
-        graph.edge(*ends, label(text("0" * 13, bold=True)), id=f"queue-{index}")
+        graph.edge(*ends, label(text("0" * 15)), id=f"queue-{index}")
     return Drawing(graph)
 
 
