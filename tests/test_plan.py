@@ -57,16 +57,21 @@ def test_memory_class(xpath, words):
 CLASSES = {
     "depth only": [
         "count(//a[following::b])",
-        "//a[@k = 1]/@k",
+        *("//a[@k = 1]/@k", "string(//@k)", "string-length(/)", "contains(/, 'x')"),
         "//a[preceding-sibling::b[1]/c = 1]/@k",
         "//a[count(ancestor::b) = 2]/comment()",
     ],
     "one result": ["/r/a/title", "//a[@k = 1]", "/*//*", "//text()", "//a/following-sibling::*"],
-    "one record": ["//a[title]", "/*//*[title]", "/r/*[b]/title", "//* ! name()"],
+    "one record": [
+        *("//a[title]", "/*//*[title]", "/r/*[b]/title", "//* ! name()"),
+        *("string(//a)", "count(//a[normalize-space() = 't'])", "/r/* ! string()"),
+        "string((//a | //b)[2])",
+    ],
     "one parent": ["/r/a/*[following-sibling::b]", "/r/*[last()]"],
     "whole document": [
         *("/", "/r", "//*", "//node()", "//a | /*", "//title/..", "/descendant-or-self::*/../*"),
         *("/r[not(b)]/a", "/r/a[following-sibling::b]", "//a[following::b]"),
+        *("string(/)", "substring(/r, 2)", "count(//*[normalize-space() = 't'])", "//* ! string()"),
     ],
     "growing set": ["//a[@k = preceding::a/@k]"],
 }

@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 from spex.plan.logical import (
     DOCUMENT_NODE,
+    HERE,
     LAST,
+    STRING,
     Apply,
     ById,
     Fold,
@@ -114,11 +116,45 @@ def classify(plan: Operator, forward: syntax.Expr, *, are_results: bool = True) 
         for fold in _walk(plan, set()):
             if isinstance(fold, Fold) and fold.free and fold.name not in ("set", "list"):
                 costs += _candidate_costs(fold.nodes, counted=fold.name != "first")
-    ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
-    worth_saying = [c for c in ranked if c.growth >= min(ranked[0].growth, Growth.ONE_PARENT)]
+    for operator in _walk(plan, set()):
+        match operator:
+            case Fold(nodes=nodes, value=value) | Where(source=nodes, predicate=value):
+                text = text_cost(nodes, value)
+                if text and all(c.growth < text.growth for c in costs):
+                    costs.append(text)
     blames_root = any(cost.words in (_WAITS_FOR_ROOT, _BEHIND_ROOT) for cost in costs)
     cheaper = _without_root(forward) if isinstance(plan, Nodes) and blames_root else None
+    return class_of(costs, cheaper)
+
+
+def class_of(costs: list[Cost], cheaper: str | None = None) -> MemoryClass:
+    ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
+    worth_saying = [c for c in ranked if c.growth >= min(ranked[0].growth, Growth.ONE_PARENT)]
     return MemoryClass(tuple(worth_saying) or (Cost(Growth.DEPTH, "depth only"),), cheaper)
+
+
+def text_cost(nodes: Nodes, value: Value) -> Cost | None:
+    """What it takes to have `value` at each of `nodes`, if it needs their string values whole."""
+    while isinstance(nodes, Where | Ranked):
+        nodes = nodes.source
+    if isinstance(nodes, Union):
+        return max(filter(None, (text_cost(part, value) for part in nodes.parts)), default=None)
+    if nodes is HERE or not _keeps_text(value) or not _kinds(nodes) & PARENTS:
+        return None
+    if _is_root(nodes) or _may_be_root(nodes):
+        return Cost(Growth.CANDIDATES, "can hold all the text of the root", "its string value")
+    name = _name(nodes)
+    words = f"holds the text of one {f'`{name}`' if name else 'node'} at a time"
+    return Cost(Growth.ONE_NODE, words, "its string value")
+
+
+def _keeps_text(value: Value) -> bool:
+    match value:
+        case Apply(arguments=arguments):
+            return any(map(_keeps_text, arguments))
+        case Fold(nodes=nodes, value=inner):
+            return nodes is HERE and _keeps_text(inner)
+    return value == STRING
 
 
 def _walk(operator: Operator, seen: set[Operator]) -> Iterator[Operator]:

@@ -106,7 +106,7 @@ class SequencePlan:
 
     @cached_property
     def memory(self) -> MemoryClass:
-        from spex.plan.memory import Cost, Growth, MemoryClass, classify
+        from spex.plan.memory import Cost, Growth, class_of, classify, text_cost
 
         costs = []
         for stream, feed in zip(self.streams, self.logical.feeds, strict=False):
@@ -123,11 +123,9 @@ class SequencePlan:
                 waiting = Where(feed.nodes, feed.answers)
                 part = feed.answers if feed.nodes is DOCUMENT_NODE else waiting
                 costs += classify(part, syntax.Root(), are_results=False).costs
-        ranked = sorted(dict.fromkeys(costs), key=lambda cost: -cost.growth)
-        worth_saying = [
-            cost for cost in ranked if cost.growth >= min(ranked[0].growth, Growth.ONE_PARENT)
-        ]
-        return MemoryClass(tuple(worth_saying) or (Cost(Growth.DEPTH, "depth only"),), None)
+                if feed.nodes is DOCUMENT_NODE:
+                    costs += filter(None, [text_cost(feed.nodes, feed.answers)])
+        return class_of(costs)
 
     @property
     def obstacle_to_splitting(self) -> str | None:
