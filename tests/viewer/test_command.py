@@ -140,6 +140,13 @@ def test_the_document_is_given_only_for_the_token(ask, path):
         assert (answer[0], "book" in answer[1]) == (status, status == 200)
 
 
+@pytest.mark.parametrize("goal", [{"result": 1}, {"peak": True}])
+def test_a_goal_is_found_from_a_window_after_it(ask, goal):
+    document = f"<r><a>{'x' * 99}</a>{'<b/>' * 40_000}</r>"
+    answer = json.loads(ask(document=document, **goal, **{"from": 79_000})[1])
+    assert answer["view"]["run"]["goal"] in (3, 4)
+
+
 def test_a_request_reaches_no_file(ask, tmp_path):
     (tmp_path / "own.dtd").write_text('<!ENTITY e "from the disk">')
     (tmp_path / "own.xml").write_text("<a>from the disk</a>")

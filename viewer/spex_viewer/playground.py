@@ -106,7 +106,9 @@ class Playground:
         first, tokens, result = body.get("from", 1), body.get("tokens"), body.get("result", 1)
         if any(type(each) is not int or each < 1 for each in (first, tokens, result)):
             return {"error": "Tokens and results are counted in whole numbers, from 1."}
-        window = Window(first, body["tokens"], body.get("result"), body.get("peak") is True)
+        window = Window(1, body["tokens"], body.get("result"), body.get("peak") is True)
+        if not window.has_goal:  # A goal may lie before the window that the page shows.
+            window = window._replace(first=first)
         if window.tokens > _MOST_TOKENS:
             return {"error": f"A window can have at most {_MOST_TOKENS:,} tokens."}
         with self._replacing:

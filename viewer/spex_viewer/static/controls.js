@@ -79,10 +79,10 @@ document.addEventListener("click", (event) => {
   goToToken(Number(link.dataset.goesTo));
 });
 
-addEventListener("hashchange", () => {
+addEventListener("hashchange", ({ newURL }) => {
   clearTimeout(addressTimer);
   addressTimer = null;
-  followLink(location.hash);
+  followLink(new URL(newURL).hash); // The timer may have written the address since.
 });
 
 function start() {

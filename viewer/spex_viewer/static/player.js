@@ -29,6 +29,9 @@ class Player {
     byId("candidates").dataset.empty = view.selectsNodes
       ? "A node that reaches out is held here until it is decided."
       : "This query computes values, so it has no candidates.";
+    byId("results").dataset.empty = this.frames[0].earlierResults
+      ? "All so far came before this window."
+      : "None yet.";
     drawChart(this.frames);
     this.network = new NetworkView(view, this.frames);
     this.document = new DocumentView(run, this.frames, (position) => this.jump(position));
