@@ -93,11 +93,15 @@ def page(browser, request):
         if _OUTSIDE.match(request.url):
             problems.append(f"outside request: {request.url}")
 
+    def note_error(message):
+        if message.type == "error":
+            problems.append(f"{message.text} in {message.location['url']}")
+
     context.on("request", note)
     if name == "chromium":  # Firefox has its proxy.
         context.route(_OUTSIDE, lambda route: route.abort())
-    tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    tab.on("pageerror", lambda error: problems.append(str(error)))
+    tab.on("console", note_error)
+    tab.on("pageerror", lambda error: problems.append(f"{error}\n{error.stack}"))
     yield tab
     context.close()
     assert not problems, problems

@@ -66,6 +66,6 @@ def test_the_page_works_in_a_cell_and_keeps_its_keys(notebook_url, page):
     page.keyboard.press("Enter")
     expect(cell.locator(".cursor")).to_have_attribute("data-token", "3")
     expect(page.locator(".jp-CodeCell")).to_have_count(1)
-    page.goto("about:blank")
-    # Only JupyterLab loads anything, and it probes for files that need not be there.
-    page.problems[:] = [each for each in page.problems if "Failed to load resource" not in each]
+    page.close()
+    # JupyterLab logs errors of its own, which depend on timing.
+    page.problems[:] = filter(re.compile("outside request|about:srcdoc").search, page.problems)

@@ -176,9 +176,9 @@ def test_a_reload_loses_nothing_and_a_link_has_the_whole_step(page, serve):
         expect(tab.locator("#notice")).to_contain_text("tokens 3 to 6")
         expect(tab.locator("#position")).to_have_text("Token 5")
 
-    other.goto(link.replace("token=5", "token=8"))
+    other.goto(link.removesuffix("5") + "8")
     expect(other.locator("#results li")).to_have_text(["<x>2</x>"])
-    other.goto(link.replace("token=5", "token=99"))
+    other.goto(link.removesuffix("5") + "99")
     expect(other.locator("#message")).to_contain_text("only 9 tokens")
 
     large = f"<r><y>{'é' * 9000}</y></r>"
@@ -195,6 +195,8 @@ def test_a_reload_loses_nothing_and_a_link_has_the_whole_step(page, serve):
 def test_a_saved_page_never_shows_another_step_silently(page, visit):
     visit("//title", BOOKS, "#token=90", from_=10, tokens=30)
     expect(page.locator("#message")).to_contain_text("Token 90 is outside this window")
+    empty = page.locator("#results").get_attribute("data-empty")
+    assert empty == "All so far came before this window."
     go(page, "result", 5)
     expect(page.locator("#message")).to_contain_text("--at-result 5")
     go(page, "result", 2)
@@ -219,6 +221,8 @@ def test_going_far_with_progress_and_a_way_out(page, serve, tmp_path):
     expect(page.locator("#position")).to_have_text("Token 1,099,993")
     page.click("#to-peak")
     expect(page.locator("#document")).to_contain_text("<em>150001</em>")
+    go(page, "result", 3)
+    expect(page.locator("#results .wanted")).to_have_text("<title>3</title>")
 
     run_typed(page, query=JOIN, **{"from": "1"})
     go(page, "token", 2_000_000)  # A join must run from the start, which takes a minute.
@@ -334,6 +338,7 @@ def test_narrow_windows(page, serve):
         assert page.evaluate(UNUSABLE) == []
 
 
+@pytest.mark.posix
 def test_the_token_reaches_the_browser_by_a_private_file(page, tmp_path):
     desktop = {"DISPLAY": ":1", "BROWSER": "echo %s", "TMPDIR": str(tmp_path)}
     with spawned("view", "--serve", CHEAP, BOOKS, env=os.environ | desktop) as server:
