@@ -5,6 +5,8 @@ import random
 import signal
 import subprocess
 import sys
+import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -77,6 +79,7 @@ def test_patterns_are_expanded_without_a_shell(tmp_path):
         archive.writestr("in/c.xml", "<r>3</r>")
     sources = tmp_path / "**" / "*.xml", tmp_path / "*.zip" / "in" / "b.xml"
     assert [match.value for match in spex.select("/r", sources)] == ["1", "2"]
+    assert command("-t", "/r", tmp_path, "--glob", os.path.join("below", "*")).out == "1\n"
 
 
 def test_an_output_is_not_read_as_part_of_its_folder(tmp_path):
@@ -118,6 +121,37 @@ def test_a_signal_ends_a_blocked_run_in_python(name):
             print(error.number)"""
     output = subprocess.check_output([sys.executable, "-c", script], timeout=PATIENCE_SECONDS)
     assert int(output) == getattr(signal, name)
+
+
+@pytest.mark.parametrize("pushes", [1, 40], ids=["wait", "push"])
+def test_a_wait_for_a_flow_hears_ctrl_c(pushes):
+    """A signal that another thread gets wakes no lock, and on Windows none does."""
+    flow, heard, verdicts = spex.Flow(), threading.Event(), []
+
+    def interrupt_and_block(_):
+        if not verdicts:
+            time.sleep(0.2)  # so that the main thread has begun to wait
+            signal.raise_signal(signal.SIGINT)
+            verdicts.append(heard.wait(PATIENCE_SECONDS / 2))
+
+    flow.execute("CREATE STREAM s (n INTEGER); SELECT n FROM s")[0].to(interrupt_and_block)
+    usual = signal.signal(signal.SIGINT, lambda *_: heard.set())
+    try:
+        with flow.start():
+            for _ in range(pushes):
+                flow.push("s", [(1,)] * 1000)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert verdicts == [True]
+
+
+@pytest.mark.parametrize("words", [[], ["rows", "--column", "p=."], ["explain", "--analyze"]])
+def test_a_query_is_not_looked_for_as_a_share_on_the_network(words, monkeypatch):
+    asked, is_file = [], os.path.isfile
+    monkeypatch.setattr(os.path, "isfile", lambda path: asked.append(path) or is_file(path))
+    query = "//book/price[. < 9]"
+    assert command(*words[:1], query, *words[1:], BOOKS).status == 0
+    assert query not in asked
 
 
 def test_a_followed_file_can_be_rotated(tmp_path):

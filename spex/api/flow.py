@@ -29,6 +29,7 @@ from spex.flow.schedulers import MAX_WAIT, scheduler_named
 from spex.flow.times import SECOND
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
 from spex.source.listing import Source
+from spex.system import LONGEST_WAIT_SECONDS
 from spex.tables.reading import checked_on_error
 from spex_viewer.flow_explanation import FlowExplanation
 
@@ -234,7 +235,8 @@ class Flow:
         """Until all sources have ended. Raises the error that ended the flow, if any."""
         if self._thread:
             self._program.graph.lingers = False
-            self._thread.join()
+            while self._thread.is_alive():
+                self._thread.join(LONGEST_WAIT_SECONDS)
         failure, self._failure = self._failure, None
         if failure:
             raise failure

@@ -12,10 +12,15 @@ from spex.cli.parser import Arguments, UsageError
 from spex.plan import Compiled, compile_query
 
 
+def names_a_file(query: str) -> bool:
+    """Asked about `//book/price[. < 9]`, Windows would contact the host `book`."""
+    return bool(os.path.splitext(query)[1]) and not query.startswith("//") and os.path.isfile(query)
+
+
 def compile_arguments(arguments: Arguments) -> Compiled:
     xpath: str = arguments.xpath
     # `books.xml` is a valid query, which would find nothing or wait for standard input.
-    if os.path.splitext(xpath)[1] and os.path.isfile(xpath):
+    if names_a_file(xpath):
         raise UsageError(
             f"{xpath} is a file, but the query comes first: spex XPATH {xpath} "
             f"(if it is the query, write it in parentheses)"

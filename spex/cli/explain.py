@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
-from spex.cli.compiling import compile_arguments
+from spex.cli.compiling import compile_arguments, names_a_file
 from spex.cli.explaining import plan_output
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.progress import progress_shown
@@ -37,7 +36,7 @@ def run(arguments: Arguments) -> int:
 def _plan(arguments: Arguments) -> Compiled | SetPlan:
     """A file such as `queries.tsv` holds a set of queries. A document there is a mistake."""
     operand: str = arguments.xpath
-    if not (os.path.splitext(operand)[1] and os.path.isfile(operand)) or ".xml" in operand:
+    if not names_a_file(operand) or ".xml" in operand:
         return compile_arguments(arguments)
     if arguments.stage not in (None, "network"):
         raise UsageError("a file of queries has only the stage network")

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 
 from spex import system
 from spex.cli import console
-from spex.cli.compiling import language_keywords
+from spex.cli.compiling import language_keywords, names_a_file
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_together, settings_of
 from spex.cli.related import RelatedTarget, names_database
@@ -32,7 +32,7 @@ _PARQUET_BATCH_BYTES = 1 << 20
 
 def run(arguments: Arguments) -> int:
     record = arguments.xpath
-    if os.path.splitext(record)[1] and os.path.isfile(record):
+    if names_a_file(record):
         raise UsageError(
             f"{record} is a file, but the record comes first: spex rows XPATH {record}"
             f" (spex paths {record} suggests one)"

@@ -9,6 +9,7 @@ from math import inf
 from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, EMPTY, Batch
 from spex.flow.clock import Clock
 from spex.flow.queues import excess_of
+from spex.system import LONGEST_WAIT_SECONDS
 
 _CAPACITY = 4 * BATCH_ROWS
 
@@ -68,7 +69,7 @@ class Inlet:
         arrival = self._clock.now() if arrival is None else arrival
         with self._room:
             while wait and self._is_full and not self.is_closed:
-                self._room.wait()
+                self._room.wait(LONGEST_WAIT_SECONDS)
             if self.is_closed:
                 return False
             if batch:

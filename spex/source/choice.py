@@ -7,6 +7,7 @@ from typing import Any
 
 from spex.source.document import Origin
 from spex.source.formats import DTD_SUFFIXES, PARTIAL_SUFFIX, PLAIN_SUFFIXES, without_compression
+from spex.system import with_slashes
 from spex.tuples import NamedTuple
 
 
@@ -49,4 +50,4 @@ def matcher(globs: tuple[str, ...]) -> Any:
     """Raises ValueError for a glob that is none."""
     from pathspec import PathSpec
 
-    return PathSpec.from_lines("gitignore", globs)
+    return PathSpec.from_lines("gitignore", map(with_slashes, globs))
