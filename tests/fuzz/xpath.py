@@ -13,6 +13,7 @@ from types import FunctionType
 
 import atheris
 
+import spex
 from spex.errors import SpexError
 from spex.options import Delivery, Reading
 from spex.plan import compile_query
@@ -32,6 +33,14 @@ def answer(engine, document):
         return type(error)
 
 
+def items(engine, xpath, document):
+    """An engine alone gives only the rows that a sequence is made of."""
+    try:
+        return repr(spex.evaluate(xpath, document, engine=engine))
+    except SpexError as error:
+        return type(error)
+
+
 def check(data):
     text, has_document, document = data.partition(b"\0")
     xpath = text.decode(errors="surrogateescape")
@@ -40,13 +49,18 @@ def check(data):
     except SpexError:
         return
     with deep_recursion():
-        assert unparse(parse(unparse(parse(xpath)))) == unparse(parse(xpath))
+        printed = unparse(parse(xpath))  # which may nest deeper: `+1` is printed as `--1`
+        assert unparse(parse(printed, max_query_depth=10_000)) == printed
         assert parse(unparse(compiled.rewrite.forward), max_query_depth=10_000)
     assert "network" in explain(compiled)
     if not has_document or not document.isascii():
         document = DOCUMENT
-    native, python = (answer(make(compiled), document) for make in ENGINES.values())
-    assert same_value(native, python), (native, python)
+    if compiled.sequence:
+        native, python = (items(engine, xpath, document) for engine in ENGINES)
+        assert native == python, (native, python)
+    else:
+        native, python = (answer(make(compiled), document) for make in ENGINES.values())
+        assert same_value(native, python), (native, python)
 
 
 def write_seeds(folder):
@@ -59,7 +73,8 @@ def write_seeds(folder):
 
 def instrument_spex():
     """Atheris's import hook does not see through an editable install."""
-    check(b"//a/ancestor::b[matches(., 'x')]")  # Loads what is imported on demand.
+    for query in b"//a/ancestor::b[matches(., 'x')]", b"//a ! (b, 1)":
+        check(query)  # Loads what is imported on demand.
     for each in gc.get_objects():
         if isinstance(each, FunctionType) and str(each.__module__).startswith("spex"):
             atheris.instrument_func(each)
