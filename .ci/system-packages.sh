@@ -8,6 +8,7 @@ packages=(
   chromium firefox-esr                         # its pages
   mosquitto mosquitto-clients                  # a real broker
   default-jre-headless                         # Spark
+  openssl                                      # a certificate for HTTPS
   clang libclang-rt-dev                        # libFuzzer
   g++-aarch64-linux-gnu qemu-user              # the NEON kernel
   clang-16 libc++-16-dev libc++abi-16-dev      # the compiler and the library of macOS

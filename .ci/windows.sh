@@ -17,9 +17,13 @@ for each in tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"
     print(each.partition(";")[0])')
   "$host" -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
     --platform win_amd64 --target "$work/python/Lib/site-packages" --upgrade \
-    "${packages[@]}" pyarrow xmltodict pytest pytest-xdist colorama hypothesis
+    "${packages[@]}" pyarrow xmltodict pytest pytest-xdist colorama hypothesis elementpath
   touch "$work/installed"
 fi
+# spex runs from the checkout, and `--version` asks for what an install would have left.
+metadata=$work/python/Lib/site-packages/spex_xpath-0.dist-info
+mkdir -p "$metadata"
+printf 'Name: spex-xpath\nVersion: 0\n' >"$metadata/METADATA"
 
 # To come closer to MSVC, this build has its plain loops for vectors, and no extension of GCC.
 cmake -S . -B "$work/cmake" -G Ninja --log-level=WARNING -DCMAKE_SYSTEM_NAME=Windows \
@@ -41,7 +45,8 @@ cp "$work/cmake/_core.pyd" spex/native/
 
 # Wine is slow to start processes and threads, so these are the quick tests of each part.
 (($#)) || set -- --numprocesses 2 --dist worksteal tests/test_systems.py \
-  tests/engines/test_{cases,memory,results,places,totals}.py tests/cli/test_{query,folders,match}.py \
+  tests/engines/test_{cases,memory,results,places,totals}.py \
+  tests/cli/test_{query,folders,match,usage}.py tests/tables/test_types.py \
   tests/source/test_{opener,archives,compression,text}.py tests/editing/test_commands.py \
   tests/api/test_splitting.py::test_{plain_records_are_really_split,the_command_line_prints_the_same} \
   tests/flow/test_command.py::test_spellings_of_plain_tuples

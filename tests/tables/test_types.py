@@ -208,8 +208,8 @@ ROWS = [
 
 
 def test_libraries_get_exact_values(engine):
-    import duckdb
-    import polars
+    duckdb = pytest.importorskip("duckdb")
+    polars = pytest.importorskip("polars")
 
     rows = spex.rows("//a", BOOK, COLUMNS, engine=engine)
     assert [f"{name}:{type}".removesuffix(":string") for name, type in rows.columns.items()] == [
@@ -228,8 +228,8 @@ def test_batches_of_nested_types_can_be_pickled():
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "parquet", "table"])
 def test_each_format_is_read_back(format, engine, tmp_path):
-    import duckdb
-    import polars
+    duckdb = pytest.importorskip("duckdb")
+    polars = pytest.importorskip("polars")
 
     from tests.cli.helpers import spex as command
 
