@@ -18,7 +18,14 @@ from spex.driver.settings import positive
 from spex.driver.sink import Item, Sink
 from spex.engine import Engine
 from spex.match import Match
-from spex.matching.live import Change, LiveEngine, Loaded, NamedBatches, NamedResults, Subscription
+from spex.matching.live import (
+    LiveEngine,
+    Loaded,
+    NamedBatches,
+    NamedResults,
+    Revision,
+    Subscription,
+)
 from spex.matching.plan import SetPlan
 from spex.matching.sinks import Counts, Filter
 from spex.source.listing import Source
@@ -61,7 +68,7 @@ class QuerySet(Mapping[str, str]):
         self._record_depth = 0 if record_depth is None else positive("record_depth", record_depth)
         self._share = share
         self._lock = Lock()
-        self._changes = Change()
+        self._changes = Revision()
         self._loaded: dict[bool, Loaded] = {}
         self._warned: set[str] = set()
         self._current(documents=False)  # A mistake shows at once.
@@ -121,14 +128,14 @@ class QuerySet(Mapping[str, str]):
 
     def _change(self, name: str, subscription: Subscription | None) -> None:
         with self._lock:
-            change, self._changes = self._changes, Change()
+            change, self._changes = self._changes, Revision()
             change.removed, change.added = self._subscriptions.pop(name, None), subscription
             if subscription:
                 self._subscriptions[name] = subscription
             self._loaded.clear()
             change.next = self._changes  # last, since runs read the chain without the lock
 
-    def _current(self, documents: bool) -> tuple[Loaded, Change]:
+    def _current(self, documents: bool) -> tuple[Loaded, Revision]:
         """The queries as they are now, and the first change that will come after."""
         with self._lock:
             if documents not in self._loaded:

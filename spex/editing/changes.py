@@ -21,7 +21,7 @@ class Refused(Exception):
     """The message lacks only the place."""
 
 
-class Change:
+class NodeEdit:
     is_top = is_kept = is_deleted = False
     value: str | None = None
     name: str | None = None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.editing.backlog import Mark
-from spex.editing.changes import Change, Refused
+from spex.editing.changes import NodeEdit, Refused
 from spex.editing.copy import Copy
 from spex.editing.doctype import Doctype
 from spex.editing.marks import ELEMENT, OTHER, TEXT
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from spex.options import Reading
 
 _REST_OF_LINE = re.compile(rb"[ \t]*(\r\n|\n|\r)?")
-_NO_CHANGE = Change(())
+_NO_CHANGE = NodeEdit(())
 _MOST_KNOWN = 1000
 
 
@@ -41,7 +41,7 @@ class _Frame:
 
     __slots__ = ("change", "depth", "is_thinned")
 
-    def __init__(self, change: Change, is_thinned: bool) -> None:
+    def __init__(self, change: NodeEdit, is_thinned: bool) -> None:
         self.change = change
         self.is_thinned = is_thinned  # whether its children stay only for the sake of kept nodes
         self.depth = 1  # of the cursor below its parent
@@ -63,7 +63,7 @@ class Editor:
         self._shortcut = Shortcut(operations, original, self.copy) if is_native else None
         self._keeping = {n for n, each in enumerate(operations) if each.verb == "keep"}
         self._keeps: deque[Mark] = deque()  # the marks of those operations
-        self._known: dict[object, Change] = {}  # by the marks of a node, without their offset
+        self._known: dict[object, NodeEdit] = {}  # by the marks of a node, without their offset
         self._frames: list[_Frame] = []
         self._prolog: bytes | None = None
         self._doctype = Doctype(None, b"", reading)
@@ -197,7 +197,7 @@ class Editor:
             yield from self.copy.keep_long(end)
             self.copy.insert(change.after, spell_xml)
 
-    def _change_at(self, offset: int, kind: str) -> Change:
+    def _change_at(self, offset: int, kind: str) -> NodeEdit:
         marks, chosen, has_other = self._original.marks, [], False
         while marks and marks[0][0] == offset:
             _, number, cells = marks.popleft()
@@ -206,7 +206,7 @@ class Editor:
             else:
                 has_other = True
         if (change := self._known.get(key := tuple(chosen))) is None:
-            change = Change([(self._operations[number], cells) for number, cells in chosen])
+            change = NodeEdit([(self._operations[number], cells) for number, cells in chosen])
             is_pure = not any(self._operations[number].function for number, _ in chosen)
             if is_pure and len(self._known) < _MOST_KNOWN and len(change.value or "") < 100:
                 self._known[key] = change
@@ -214,7 +214,7 @@ class Editor:
             raise Refused(NO_BYTES)
         return change
 
-    def _begin(self, start: int, change: Change) -> None:
+    def _begin(self, start: int, change: NodeEdit) -> None:
         for each in change.additions:
             self._doctype.check_adding(each.elements, each.text)
         self.copy.keep(start)
@@ -303,7 +303,7 @@ class Editor:
         elif frames or is_thinned or change.name or change.appended or change.after:
             frames.append(_Frame(change, is_thinned and not change.is_kept))
 
-    def _end_empty(self, end: int, tag: bytes, change: Change) -> None:
+    def _end_empty(self, end: int, tag: bytes, change: NodeEdit) -> None:
         copy = self.copy
         if change.value or change.appended:
             copy.keep(end - 2)
@@ -315,7 +315,7 @@ class Editor:
         copy.keep(end)
         copy.insert(change.after, spell_xml)
 
-    def _end_tag(self, change: Change) -> Walk[None]:
+    def _end_tag(self, change: NodeEdit) -> Walk[None]:
         original, copy = self._original, self.copy
         self._at = start = original.cursor
         end = yield from original.markup_end(start)
@@ -336,7 +336,7 @@ class Editor:
             self.copy.drop(at)
             original.forget_marks(at)
 
-    def _remove(self, start: int, end: int, change: Change, has_content: bool) -> Walk[None]:
+    def _remove(self, start: int, end: int, change: NodeEdit, has_content: bool) -> Walk[None]:
         """With `has_content`, `end` is only that of the start tag."""
         original, copy = self._original, self.copy
         indent = original.blanks_before(start, b" \t")
@@ -382,7 +382,7 @@ class Editor:
         original.forget_marks(end)
         return end
 
-    def _list(self, change: Change, offset: int, markup: bytes) -> None:
+    def _list(self, change: NodeEdit, offset: int, markup: bytes) -> None:
         if self.listed is not None:
             for verb in change.verbs:
                 self._list_one(offset, verb, markup)

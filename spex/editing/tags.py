@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from spex.editing.changes import Change, Refused, agreed
+from spex.editing.changes import NodeEdit, Refused, agreed
 from spex.editing.spans import ATTRIBUTE, name_of
 from spex.output.markup import attribute_xml
 
@@ -21,7 +21,7 @@ class Splice(NamedTuple):
     text: str = ""
 
 
-def splices_of(tag: bytes, own: Change, by_offset: dict[int, Change]) -> list[Splice]:
+def splices_of(tag: bytes, own: NodeEdit, by_offset: dict[int, NodeEdit]) -> list[Splice]:
     """In order. `by_offset` has the changes of the attributes, by where their names start."""
     end = 1 + len(name_of(tag))
     splices = [Splice(1, end, own.name)] if own.name else []

@@ -10,7 +10,7 @@ import spex_rewriter as rewriter
 from spex.errors import SpexError
 from spex.matching.lifting import ALWAYS, Terms, lift
 from spex.matching.shapes import Constants, Shape, slot_name, split_constants
-from spex.matching.slots import Probe, SlotLowering, probed_slots
+from spex.matching.slots import KeyTest, SlotLowering, probed_slots
 from spex.plan import Planned, plan_query
 from spex.plan.logical import DOCUMENT_NODE, Nodes, Where
 from spex.plan.paths import Focus
@@ -28,7 +28,7 @@ class Family(NamedTuple):
     planned: Planned  # of its first member, on its own
     members: list[Member]
     candidates: Nodes | None = None  # None where the members are equal, and need no keys
-    keys: Sequence[tuple[int | None, Probe]] = ()  # each with the place of its constant
+    keys: Sequence[tuple[int | None, KeyTest]] = ()  # each with the place of its constant
     terms: Terms = ALWAYS
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from spex.matching.families import Family
-from spex.matching.slots import FLAG, ORDERINGS, Lookup, Probe
+from spex.matching.slots import FLAG, ORDERINGS, KeyTest, Lookup
 from spex.plan.builder import Builder
 from spex.plan.logical import STRING, Nodes, Value
 from spex.plan.network import Network
@@ -66,7 +66,7 @@ class LaneBuilder(Builder):
         self._lanes.append(self.add(lane))
         self.forget_plans()
 
-    def _column(self, family: Family, place: int | None, probe: Probe) -> list[float]:
+    def _column(self, family: Family, place: int | None, probe: KeyTest) -> list[float]:
         """Numbers to compare with, or the places of constants in their look-up (-1 for NaN)."""
         if place is None:
             return [0] * len(family.members)
@@ -107,6 +107,6 @@ class LaneBuilder(Builder):
         return self._planner.finish(network, self._assumed) if self._planner else network
 
 
-def _search_order(probe: Probe, constants: list[float]) -> tuple[bool, bool, int]:
+def _search_order(probe: KeyTest, constants: list[float]) -> tuple[bool, bool, int]:
     """Rows are searched key by key, so the keys that rule out most, and soonest, come first."""
     return probe.name in ORDERINGS, probe.key.free, -len(set(constants))

@@ -13,7 +13,7 @@ from itertools import chain, product
 from math import prod
 from typing import NamedTuple
 
-from spex.matching.slots import FLAG, ORDERINGS, Probe
+from spex.matching.slots import FLAG, ORDERINGS, KeyTest
 from spex.plan.logical import (
     HERE,
     TRUE,
@@ -35,7 +35,7 @@ _MOST_TERMS = 64  # that `and` may multiply out; each gets a search tree
 
 
 class Check(NamedTuple):
-    probe: Probe
+    probe: KeyTest
     negated: bool = False
 
 
@@ -48,7 +48,7 @@ class Lifted(NamedTuple):
     terms: Terms = ALWAYS
 
     @property
-    def keys(self) -> list[Probe]:
+    def keys(self) -> list[KeyTest]:
         return list(dict.fromkeys(check.probe for term in self.terms for check in term))
 
 
@@ -60,7 +60,7 @@ def lift(nodes: Nodes, variety: Mapping[str, int]) -> tuple[Lifted, set[str]]:
     lifter = _Lifter(variety)
     lifted = lifter.along_main_path(nodes)
     left = _all_operators(lifted.candidates, *(probe.key for probe in lifted.keys))
-    return lifted, lifter.refused | {each.slot for each in left if isinstance(each, Probe)}
+    return lifted, lifter.refused | {each.slot for each in left if isinstance(each, KeyTest)}
 
 
 def _all_operators(*roots: Operator) -> set[Operator]:
@@ -106,7 +106,7 @@ class _Lifter:
     def split(self, predicate: Value) -> tuple[Value, Terms]:
         """A predicate as the conjunction of a rest and some terms."""
         match predicate:
-            case Probe():
+            case KeyTest():
                 return TRUE, ((Check(predicate),),)
             case Apply(name="and" | "or" | "not" as name, arguments=arguments):
                 parts = [self.split(argument) for argument in arguments]
@@ -153,7 +153,7 @@ class _Lifter:
 
 def _flag(condition: Value) -> Check:
     """It is never negated; its condition is."""
-    return Check(Probe("", FLAG, condition))
+    return Check(KeyTest("", FLAG, condition))
 
 
 def _any_of(parts: Sequence[tuple[Value, Terms]]) -> Terms:
@@ -176,7 +176,7 @@ def _none_of(terms: Terms) -> Terms | None:
     if any(isinstance(each, Fold) and each.name == "count" for each in _all_operators(*keys)):
         return None
 
-    def opposite(probe: Probe, negated: bool) -> Check:
+    def opposite(probe: KeyTest, negated: bool) -> Check:
         return _flag(negation(probe.key)) if probe.name == FLAG else Check(probe, not negated)
 
     return _all_of([tuple((opposite(*check),) for check in term) for term in terms])
@@ -193,7 +193,7 @@ def _over_one(node: Nodes, terms: Terms) -> Terms:
     )
 
 
-def _folded(nodes: Nodes, probe: Probe) -> Probe:
+def _folded(nodes: Nodes, probe: KeyTest) -> KeyTest:
     if nodes is HERE:
         return probe
     if probe.name == FLAG:

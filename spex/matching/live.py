@@ -37,7 +37,7 @@ class Subscription:
         self.name, self.xpath = name, xpath
 
 
-class Change:
+class Revision:
     """A link in the chain of a set's changes. The last one is still empty."""
 
     __slots__ = ("added", "next", "removed")
@@ -45,7 +45,7 @@ class Change:
     def __init__(self) -> None:
         self.added: Subscription | None = None
         self.removed: Subscription | None = None
-        self.next: Change | None = None
+        self.next: Revision | None = None
 
 
 class Loaded(NamedTuple):
@@ -99,7 +99,7 @@ Load = Callable[[Sequence[Subscription]], Loaded]
 class LiveEngine(NamedTuple):
     """Each pass starts with the `current` queries. `load` compiles those that are added."""
 
-    current: Callable[[], tuple[Loaded, Change]]
+    current: Callable[[], tuple[Loaded, Revision]]
     load: Load
     name: str = "live"
     can_resume: bool = False
@@ -124,7 +124,7 @@ class LivePass:
     def __init__(
         self,
         first: Loaded,
-        changes: Change,
+        changes: Revision,
         load: Load,
         reading: Reading,
         delivery: Delivery,

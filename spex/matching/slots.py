@@ -30,7 +30,7 @@ class Lookup(Value):
         return (self.key,)
 
 
-class Probe(Value):
+class KeyTest(Value):
     """Whether a key satisfies a slot: a look-up finds it, or a number lies beyond it."""
 
     slot: str
@@ -87,15 +87,15 @@ class SlotLowering(Lowering):
             nodes, key = HERE, self.number(left, focus) if numeric else self.string(left, focus)
         if operator not in ORDERINGS:
             name = "number=" if numeric else "="
-            probe = Probe(right.name, name, _looked_up(name, key))
+            probe = KeyTest(right.name, name, _looked_up(name, key))
             return exists(nodes, probe if operator == "=" else negation(probe))
         if isinstance(key, Fold) and key.name == "count":
             key = key.replace(compared=True)
-        return exists(nodes, Probe(right.name, operator, key))
+        return exists(nodes, KeyTest(right.name, operator, key))
 
     def call(self, name: str, arguments: tuple[syntax.Expr, ...], focus: Focus) -> Value:
         if name in _SEARCHES and isinstance(slot := arguments[1], syntax.Variable):
-            return Probe(slot.name, name, _looked_up(name, self.string(arguments[0], focus)))
+            return KeyTest(slot.name, name, _looked_up(name, self.string(arguments[0], focus)))
         return super().call(name, arguments, focus)
 
 

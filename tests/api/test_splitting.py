@@ -9,7 +9,7 @@ from spex.driver import reading, splitting
 from spex.driver.loop import Driver
 from spex.errors import XMLError
 from tests.cli.helpers import spex as command
-from tests.cluster.test_agreement import documents
+from tests.cluster.test_splits_beside_one_pass import documents
 
 RECORDS = [
     "<a k='1'><b>one</b></a>",

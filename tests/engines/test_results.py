@@ -16,7 +16,7 @@ from spex.tables.columns import Column
 from spex.tables.plan import Table, compile_tables
 from spex.tables.survey import SURVEYED
 from tests.engines.running import ENGINES
-from tests.matching.test_agreement import sets
+from tests.matching.test_set_beside_single_queries import sets
 from tests.strategies import documents
 
 NUMBERS = b"<r><a k='1'/><a k='x'/><a k='3'/><a k='4'/><a k='y'/></r>"

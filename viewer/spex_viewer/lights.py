@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex_rewriter import syntax
-from spex_viewer.pieces import Change, as_written, places_shown
+from spex_viewer.pieces import RuleStep, as_written, places_shown
 from spex_viewer.provenance import Places, operators_by_transducer
 from spex_viewer.trees import logical_tree, syntax_tree
 
@@ -24,7 +24,7 @@ class Fate(NamedTuple):
     rule: int | None = None  # its number on the page
 
 
-def links(compiled: Compiled, changes: Sequence[Change]) -> dict[str, list[str]]:
+def links(compiled: Compiled, changes: Sequence[RuleStep]) -> dict[str, list[str]]:
     """The keys of each node of a drawing."""
     places = Places(compiled)
     absorbed = {piece.place: piece.absorbed for each in changes[-1:] for piece in each.after}
@@ -46,7 +46,7 @@ def links(compiled: Compiled, changes: Sequence[Change]) -> dict[str, list[str]]
 
 
 def fates(
-    compiled: Compiled, changes: Sequence[Change], links: dict[str, list[str]]
+    compiled: Compiled, changes: Sequence[RuleStep], links: dict[str, list[str]]
 ) -> dict[str, Fate]:
     """By the key of each step that has one."""
     found: dict[str, Fate] = {}

@@ -31,7 +31,7 @@ class Piece(NamedTuple):
     absorbed: tuple[int, ...] = ()  # the places of the steps that rules have merged into this one
 
 
-class Change(NamedTuple):
+class RuleStep(NamedTuple):
     rule: str
     why: str
     before: list[Piece]  # the whole query
@@ -66,7 +66,7 @@ def _words(text: str) -> Iterator[Piece]:
     return map(Piece, _WORD.findall(text))
 
 
-def changes(rewrite: Rewrite) -> list[Change]:
+def changes(rewrite: Rewrite) -> list[RuleStep]:
     """The applications of rules that show in the text.
 
     >>> from spex_rewriter import parse, rewrite
@@ -85,7 +85,7 @@ def changes(rewrite: Rewrite) -> list[Change]:
         _note_merger(application, absorbed)
         after = pieces(application.after)
         if [piece.text for piece in before] != [piece.text for piece in after]:
-            found.append(Change(application.rule, application.why, *_marked(before, after)))
+            found.append(RuleStep(application.rule, application.why, *_marked(before, after)))
     return found
 
 

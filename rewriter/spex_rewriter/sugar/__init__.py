@@ -11,7 +11,7 @@ from ..syntax import Expr
 from ..trace import Application, Rewrite
 from ..tree import operands
 from . import paths, values, variables
-from .spelling import Place, Spelling, Written, with_operand
+from .spelling import Nesting, Spelling, Written, with_operand
 
 SPELLINGS: tuple[Spelling, ...] = (
     variables.inline_let,
@@ -48,7 +48,7 @@ def spell_plainly(query: Expr, *, at_root: bool = True) -> Rewrite:
     """
     trace: list[Application] = []
 
-    def settle(expr: Expr, place: Place) -> Expr:
+    def settle(expr: Expr, place: Nesting) -> Expr:
         while not is_plain(expr, at_root=place.is_at_root):
             for index, (operand, shares_context) in enumerate(operands(expr)):
                 inner = place.inside(expr, index, operand, shares_context)
@@ -67,4 +67,4 @@ def spell_plainly(query: Expr, *, at_root: bool = True) -> Rewrite:
     with deep_recursion():
         if not reads_input(query):
             return Rewrite(query, query)
-        return Rewrite(query, settle(query, Place(at_root=at_root)), tuple(trace))
+        return Rewrite(query, settle(query, Nesting(at_root=at_root)), tuple(trace))

@@ -22,11 +22,11 @@ from ..syntax import (
 )
 from ..tree import path
 from .order import is_flat, keeps_order
-from .spelling import HERE, SELF, Place, can_copy, is_nodes, joined, negated, spelling, where
+from .spelling import HERE, SELF, Nesting, can_copy, is_nodes, joined, negated, spelling, where
 
 
 @spelling("Steps into nodes that do not contain each other find their nodes in document order.")
-def turn_map_into_step(expr: Expr, place: Place) -> Expr | None:
+def turn_map_into_step(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_map_into_step.show("/a/b ! c/@k")
     '/a/b/(c/@k)'
@@ -39,7 +39,7 @@ def turn_map_into_step(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A path in the place of a step goes on from the nodes before it.")
-def join_steps(expr: Expr, place: Place) -> Expr | None:
+def join_steps(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> join_steps.show("//a/(b/c)"), join_steps.show("//a/(b | c)[d]")
     ('//a/b/c', '(//a/(b | c))[d]')
@@ -58,7 +58,7 @@ def join_steps(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A step sorts its nodes and drops those that repeat, as a union does.")
-def unite_sequence_in_step(expr: Expr, place: Place) -> Expr | None:
+def unite_sequence_in_step(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> unite_sequence_in_step.show("//a/(c, b)")
     '//a/(c | b)'
@@ -73,7 +73,7 @@ def unite_sequence_in_step(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A union as a step is the union of the paths through each branch.")
-def distribute_step_over_union(expr: Expr, place: Place) -> Expr | None:
+def distribute_step_over_union(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> distribute_step_over_union.show("/osm/(way | relation)")
     '/osm/(way) | /osm/(relation)'
@@ -87,7 +87,7 @@ def distribute_step_over_union(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("Nodes for which nothing is given may as well be left out.")
-def turn_if_into_filter(expr: Expr, place: Place) -> Expr | None:
+def turn_if_into_filter(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_if_into_filter.show("//a ! (if (b) then name() else ())")
     '//a[b] ! name()'
@@ -104,7 +104,7 @@ def turn_if_into_filter(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("Each branch is a path that starts only if its condition holds.")
-def turn_if_into_union(expr: Expr, place: Place) -> Expr | None:
+def turn_if_into_union(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_if_into_union.show("//a/(if (@k) then b else c)")
     '//a/(self::node()[@k]/(b) | self::node()[not(@k)]/(c))'
@@ -125,7 +125,7 @@ def turn_if_into_union(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("Two steps along one axis differ only in their tests.")
-def exclude_by_test(expr: Expr, place: Place) -> Expr | None:
+def exclude_by_test(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> exclude_by_test.show("a[* except b[c]]"), exclude_by_test.show("a[@* except @id]")
     ('a[*[not(self::b[c])]]', "a[@*[not(name() = 'id')]]")
@@ -154,7 +154,7 @@ def _as_test(nodes: Expr, axis: str) -> Expr | None:
 
 
 @spelling("These functions choose items by their positions.")
-def pick_by_position(expr: Expr, place: Place) -> Expr | None:
+def pick_by_position(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> pick_by_position.show("subsequence(//a, 3, 2)")
     '(//a)[position() >= 3 and position() < 5]'
@@ -186,7 +186,7 @@ def _is_whole(expr: Expr) -> bool:
 
 
 @spelling("Every node lies in the document, and has children if the child axis finds any.")
-def spell_node_function(expr: Expr, place: Place) -> Expr | None:
+def spell_node_function(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> spell_node_function.show("a[has-children()]"), spell_node_function.show("a[root()/b]")
     ('a[boolean(node())]', 'a[/b]')

@@ -29,19 +29,19 @@ class Written(Term):
         return self.expr
 
 
-class Place(Site):
+class Nesting(Site):
     """By default, that of the whole query."""
 
     def __init__(
-        self, around: tuple[Place, Expr, int] | None = None, *, at_root: bool = True
+        self, around: tuple[Nesting, Expr, int] | None = None, *, at_root: bool = True
     ) -> None:
         self.around = around
         self.is_at_root = at_root
         self.is_on_node = True  # The rules take `.` for a node.
         self.is_tested = False
 
-    def inside(self, parent: Expr, index: int, operand: Expr, shares_context: bool) -> Place:
-        place = Place((self, parent, index))
+    def inside(self, parent: Expr, index: int, operand: Expr, shares_context: bool) -> Nesting:
+        place = Nesting((self, parent, index))
         place.is_at_root = self.is_at_root and shares_context
         match parent:
             case _ if shares_context:
@@ -65,19 +65,19 @@ class Place(Site):
         return Written(expr)
 
 
-Change = Callable[[Expr, Place], Expr | None]
+Respelling = Callable[[Expr, Nesting], Expr | None]
 
 
 class Spelling:
     """One equivalence. `why` says in a sentence why it holds."""
 
-    def __init__(self, change: Change, why: str) -> None:
+    def __init__(self, change: Respelling, why: str) -> None:
         self.change, self.why, self.name = change, why, change.__name__
         update_wrapper(self, change)  # type: ignore[arg-type]  # doctest then finds the examples
 
     def show(self, query: str) -> str | None:
         """The query after one application, at the outermost place that fits; None if none does."""
-        places = [(parse(query), Place())]
+        places = [(parse(query), Nesting())]
         for expr, place in places:
             if place.is_on_node and (new := self.change(expr, place)) is not None:
                 return unparse(place.whole_query(Written(new)).to_syntax(), abbreviate=True)
@@ -85,7 +85,7 @@ class Spelling:
         return None
 
 
-def spelling(why: str) -> Callable[[Change], Spelling]:
+def spelling(why: str) -> Callable[[Respelling], Spelling]:
     return lambda change: Spelling(change, why)
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from ..analysis import is_plain, type_of
 from ..language import COMPARISONS, VALUE_COMPARISONS
 from ..syntax import Binary, Call, Expr, Literal, NameTest, Number, Path, Sequence, Step
-from .spelling import HERE, Place, can_copy, is_nodes, joined, negated, spelling
+from .spelling import HERE, Nesting, can_copy, is_nodes, joined, negated, spelling
 
 
 @spelling("A choice is true if the branch that it takes is.")
-def turn_if_into_logic(expr: Expr, place: Place) -> Expr | None:
+def turn_if_into_logic(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_if_into_logic.show("a[if (@k) then b else c = 1]")
     'a[@k and b or not(@k) and c = 1]'
@@ -24,7 +24,7 @@ def turn_if_into_logic(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("The string of a choice is the string of the branch that it takes.")
-def convert_in_branches(expr: Expr, place: Place) -> Expr | None:
+def convert_in_branches(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> convert_in_branches.show("string(if (@k) then @k else 'none')")
     "string(if (@k) then string(@k) else 'none')"
@@ -50,7 +50,7 @@ def _as_string(expr: Expr) -> Expr:
 
 
 @spelling("A comparison with a sequence holds if it does with one of its items.")
-def compare_with_each_item(expr: Expr, place: Place) -> Expr | None:
+def compare_with_each_item(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> compare_with_each_item.show("a[@v = ('x', 'y')]")
     "a[@v = 'x' or @v = 'y']"
@@ -73,7 +73,7 @@ def _is_comparable(expr: Expr) -> bool:
 
 
 @spelling("A position is a whole number.")
-def bound_position_by_range(expr: Expr, place: Place) -> Expr | None:
+def bound_position_by_range(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> bound_position_by_range.show("a[position() = 2 to 4]")
     'a[position() >= 2 and position() <= 4]'
@@ -89,7 +89,7 @@ def bound_position_by_range(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A comparison reads the values of nodes anyway, and repeated ones change nothing.")
-def compare_nodes_directly(expr: Expr, place: Place) -> Expr | None:
+def compare_nodes_directly(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> compare_nodes_directly.show("a[@k = distinct-values(//b)]")
     'a[@k = //b]'
@@ -106,7 +106,7 @@ def compare_nodes_directly(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("On single values of one type, both kinds of comparison agree.")
-def generalize_comparison(expr: Expr, place: Place) -> Expr | None:
+def generalize_comparison(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> generalize_comparison.show("a[@k eq 'x']"), generalize_comparison.show("count(a) gt 2")
     ("a[@k = 'x']", 'count(a) > 2')
@@ -128,7 +128,7 @@ def _single_type(expr: Expr, may_be_missing: bool) -> str | None:
 
 
 @spelling("`||` is defined as concat().")
-def spell_concatenation(expr: Expr, place: Place) -> Expr | None:
+def spell_concatenation(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> spell_concatenation.show("concat(a, '-') || b")
     "concat(a, '-', b)"

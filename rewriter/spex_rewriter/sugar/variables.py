@@ -6,11 +6,11 @@ from ..analysis import free_locals, in_own_context, is_plain, reads_input, type_
 from ..language import COMPARISONS
 from ..syntax import Binary, Binding, Call, Each, Expr, Literal, Local, Number, Path, Sequence
 from ..tree import map_operands, path, walk
-from .spelling import HERE, Place, can_copy, is_nodes, joined, negated, spelling, where
+from .spelling import HERE, Nesting, can_copy, is_nodes, joined, negated, spelling, where
 
 
 @spelling("A variable stands for its value wherever the context is the same, or does not matter.")
-def inline_let(expr: Expr, place: Place) -> Expr | None:
+def inline_let(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> inline_let.show("a[let $n := count(b) return $n > 1 and $n < 5]")
     'a[count(b) > 1 and count(b) < 5]'
@@ -27,7 +27,7 @@ def inline_let(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A variable that is read only in the context of its `for` can be the context itself.")
-def turn_for_into_map(expr: Expr, place: Place) -> Expr | None:
+def turn_for_into_map(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_for_into_map.show("for $w in /osm/way return count($w/nd)")
     '/osm/way ! count(nd)'
@@ -39,7 +39,7 @@ def turn_for_into_map(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("Some node satisfies a condition if a predicate finds one, and all do if none fails it.")
-def turn_quantifier_into_predicate(expr: Expr, place: Place) -> Expr | None:
+def turn_quantifier_into_predicate(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_quantifier_into_predicate.show("every $b in b satisfies $b/@k")
     'not(b[not(@k)])'
@@ -56,7 +56,7 @@ def turn_quantifier_into_predicate(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A comparison of nodes already asks whether some of them satisfies it.")
-def turn_some_into_comparison(expr: Expr, place: Place) -> Expr | None:
+def turn_some_into_comparison(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> turn_some_into_comparison.show("a[some $b in b satisfies $b/@k = @k]")
     'a[b/@k = @k]'
@@ -74,7 +74,7 @@ def turn_some_into_comparison(expr: Expr, place: Place) -> Expr | None:
 
 
 @spelling("A quantifier over constants is an `or` or an `and` of its condition for each.")
-def unroll_quantifier(expr: Expr, place: Place) -> Expr | None:
+def unroll_quantifier(expr: Expr, place: Nesting) -> Expr | None:
     """
     >>> unroll_quantifier.show("a[some $w in ('x', 'y') satisfies contains(., $w)]")
     "a[contains(., 'x') or contains(., 'y')]"

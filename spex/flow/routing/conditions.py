@@ -31,7 +31,7 @@ _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Probe(NamedTuple):
+class Side(NamedTuple):
     port: int  # the number of its variable
     column: int
     type: str
@@ -48,7 +48,7 @@ class Test(NamedTuple):
 
     holds: Evaluate
     ports: frozenset[int]
-    equal: tuple[Probe, ...] = ()  # the two sides, if it asks for equal strings
+    equal: tuple[Side, ...] = ()  # the two sides, if it asks for equal strings
 
 
 def variables_in(expr: Expr) -> list[Variable]:
@@ -102,7 +102,7 @@ class Splitter:
         if not is_plain(expr, with_formulas=True) or any(len(self.ports(n)) > 1 for n in choices):
             reason = "a condition on several streams must be XPath 1.0 outside its predicates"
             raise XPathError(reason, variables_in(expr)[0].at)
-        equal: tuple[Probe, ...] = ()
+        equal: tuple[Side, ...] = ()
         if isinstance(expr, Binary) and expr.operator == "=":
             sides = expr.left, expr.right
             if all(len(self.ports(s)) == 1 and type_of(s) in ("node-set", "string") for s in sides):
@@ -112,10 +112,10 @@ class Splitter:
     def ports(self, expr: Expr) -> frozenset[int]:
         return frozenset(self._names.index(each.name) for each in variables_in(expr))
 
-    def _probe(self, expr: Expr) -> Probe:
+    def _probe(self, expr: Expr) -> Side:
         port = min(self.ports(expr), default=0)
         column = self._add_probe(port, at_own_node(expr, is_only_variable=False))
-        return Probe(port, column, type_of(expr))
+        return Side(port, column, type_of(expr))
 
     def _compiled(self, expr: Expr) -> Evaluate:
         if isinstance(expr, Literal | Number):

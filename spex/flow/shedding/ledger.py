@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from spex.flow.shedding.places import Place
+from spex.flow.shedding.places import DropPoint
 
 
 @dataclass(eq=False)
@@ -27,11 +27,11 @@ class Ledger:
         self._reported: dict[tuple[str, str], int] = {}
         self._announced: set[tuple[str, str]] = set()
 
-    def account(self, place: Place, name: str | None = None) -> Account:
+    def account(self, place: DropPoint, name: str | None = None) -> Account:
         key = name or place.name, place.kind
         return self._accounts.setdefault(key, Account(*key))
 
-    def announce(self, place: Place) -> None:
+    def announce(self, place: DropPoint) -> None:
         """Once in each overload."""
         if (key := (place.name, place.kind)) not in self._announced:
             self._announced.add(key)

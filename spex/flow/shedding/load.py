@@ -12,12 +12,12 @@ from spex.flow.operators.stateless import Union
 from spex.flow.queues import Queue
 from spex.flow.shedding.arrivals import Arrivals
 from spex.flow.shedding.effects import TIME_ONLY
-from spex.flow.shedding.places import Place, SourcePlace
+from spex.flow.shedding.places import DropPoint, SourcePlace
 
 # Where a tuple can be: yet to be read, on an edge ahead of its drops, or about to enter a box.
 Spot: TypeAlias = Arrivals | Queue | Box
 Amounts: TypeAlias = dict[Spot, float]
-Keeps: TypeAlias = Mapping[Place, float]  # the share that each place lets pass
+Keeps: TypeAlias = Mapping[DropPoint, float]  # the share that each place lets pass
 
 _REMEMBERED_SECONDS = 1.0
 

@@ -13,15 +13,15 @@ from spex.flow.shedding.arrivals import Arrivals
 from spex.flow.shedding.drops import Drop
 from spex.flow.shedding.ledger import Account, Ledger
 from spex.flow.shedding.load import Keeps
-from spex.flow.shedding.places import Place, SourcePlace
+from spex.flow.shedding.places import DropPoint, SourcePlace
 
 
 class Placement:
     def __init__(self, graph: Graph, ledger: Ledger) -> None:
         self._graph, self._ledger = graph, ledger
-        self.places: Sequence[Place] = ()
+        self.places: Sequence[DropPoint] = ()
         self.skipping: dict[SourcePlace, float] = {}  # the share that each reader is told to skip
-        self._boxes: dict[Place, list[Box]] = {}
+        self._boxes: dict[DropPoint, list[Box]] = {}
         self._has_skipped: dict[Arrivals, SourcePlace] = {}
 
     def apply(self, keeps: Keeps, keeps_unread: Keeps) -> None:
@@ -68,6 +68,6 @@ class Placement:
             account.dropped += skipped - account.skipped
             account.skipped = skipped
 
-    def _witness(self, place: Place, name: str, count: int, first: int, last: int) -> None:
+    def _witness(self, place: DropPoint, name: str, count: int, first: int, last: int) -> None:
         self._ledger.account(place, name).dropped += count
         place.spoil(first, last)

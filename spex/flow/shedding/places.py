@@ -21,7 +21,7 @@ _RECENT_VALUES = 512
 _Effects: TypeAlias = set[tuple[RatedOutput, Effect]]
 
 
-class Place:
+class DropPoint:
     """An edge, with the kind of drop that suits the outputs behind it."""
 
     def __init__(self, name: str, queues: Sequence[Queue], effects: _Effects) -> None:
@@ -57,7 +57,7 @@ class Place:
             gauge.spoil(first, last, reach)
 
 
-class SourcePlace(Place):
+class SourcePlace(DropPoint):
     """All edges that leave a stream, so that its reader can skip records."""
 
     def __init__(self, arrivals: Arrivals, head: Box, effects: _Effects) -> None:
@@ -92,7 +92,7 @@ class SourcePlace(Place):
 
 def find_places(
     boxes: Sequence[Box], outputs: Sequence[RatedOutput], sources: Mapping[Box, Arrivals]
-) -> list[Place]:
+) -> list[DropPoint]:
     """Each as early as sharing allows. `boxes` has inputs first, and no drops."""
     effects = _effects(outputs)
     may_lose = {output.sink for output in outputs}
@@ -105,14 +105,14 @@ def find_places(
         if any(queue.producer in live for queue in box.inputs):
             live.add(box)
     edges = {
-        queue: Place(_name_of(queue), [queue], effects[queue])
+        queue: DropPoint(_name_of(queue), [queue], effects[queue])
         for box in boxes
         for queue in box.inputs
         if queue in effects and box in may_lose and queue.producer in live
         if not _only_tells_time(queue)
     }
     edges = {queue: place for queue, place in edges.items() if len(place.windows) < 2}
-    places: list[Place] = list(_source_places(sources, edges, effects))
+    places: list[DropPoint] = list(_source_places(sources, edges, effects))
     covered = {each.queues[0] for each in places if len(each.queues) == 1}
     for queue, place in edges.items():
         earlier = _kinds_before(queue, edges) | ({RandomDrop.kind} if queue in covered else set())
@@ -121,7 +121,7 @@ def find_places(
     return places
 
 
-def _kinds_before(queue: Queue, edges: Mapping[Queue, Place]) -> set[str]:
+def _kinds_before(queue: Queue, edges: Mapping[Queue, DropPoint]) -> set[str]:
     """Of the nearest drops that could stand earlier, and would touch no other query."""
     kinds: set[str] = set()
     for earlier in queue.producer.inputs if len(queue.producer.outputs) == 1 else ():
@@ -130,7 +130,9 @@ def _kinds_before(queue: Queue, edges: Mapping[Queue, Place]) -> set[str]:
 
 
 def _source_places(
-    sources: Mapping[Box, Arrivals], edges: Mapping[Queue, Place], effects: Mapping[Queue, _Effects]
+    sources: Mapping[Box, Arrivals],
+    edges: Mapping[Queue, DropPoint],
+    effects: Mapping[Queue, _Effects],
 ) -> Iterator[SourcePlace]:
     for head, arrivals in sources.items():
         if len(head.outputs) == 1 and isinstance(head.outputs[0].consumer.operator, Timeline):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spex.flow.shedding.drops import SemanticDrop
 from spex.flow.shedding.load import Amounts, Keeps, LoadModel, work
 from spex.flow.shedding.outputs import RatedOutput
-from spex.flow.shedding.places import Place
+from spex.flow.shedding.places import DropPoint
 
 _LEVELS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03, 0.01, 0.001)  # of what is kept
 _NEXT_LEVEL = dict(pairwise(_LEVELS))
@@ -19,7 +19,7 @@ _WORTHWHILE = 0.02  # of an output's part of the load: a place that saves less o
 
 
 class Entry(NamedTuple):
-    place: Place | None  # where it drops more than the entry before
+    place: DropPoint | None  # where it drops more than the entry before
     keeps: Keeps
     costs: Amounts
     load: float  # as a share of that with no drops
@@ -30,7 +30,7 @@ class RoadMap:
     def __init__(
         self,
         model: LoadModel,
-        places: Sequence[Place],
+        places: Sequence[DropPoint],
         outputs: Sequence[RatedOutput],
         demand: Amounts,
     ) -> None:
@@ -61,7 +61,7 @@ class RoadMap:
             for place, keep in after.keeps.items()
         }
 
-    def _extend(self, places: Sequence[Place]) -> None:
+    def _extend(self, places: Sequence[DropPoint]) -> None:
         """A step seldom makes another one better, so only the best of the rest is weighed anew."""
         least_gain = _WORTHWHILE / len(self._outputs) * (1 - _LEVELS[1]) * self.entries[-1].load
         steps = [(0.0, number) for number in range(len(places))]
@@ -80,14 +80,14 @@ class RoadMap:
                     continue
             heappush(steps, (ratio, number))
 
-    def _entry(self, place: Place | None, keeps: Keeps) -> Entry:
+    def _entry(self, place: DropPoint | None, keeps: Keeps) -> Entry:
         costs = self._model.costs(keeps, with_guests=self._with_guests)
         shares = self._model.shares({each: self._worth[each](keep) for each, keep in keeps.items()})
         utility = sum(each.quality.utility_of(shares[each.sink]) for each in self._outputs)
         return Entry(place, keeps, costs, work(self._demand, costs) / self._whole, utility)
 
 
-def _worth_kept(place: Place) -> Callable[[float], float]:
+def _worth_kept(place: DropPoint) -> Callable[[float], float]:
     """From the share of the tuples that a place keeps to their share of the value."""
     if place.kind != SemanticDrop.kind:
         return lambda keep: keep

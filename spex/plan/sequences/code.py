@@ -60,7 +60,7 @@ class Stage:
         return ()
 
 
-class Stream:
+class NodeFeed:
     """The nodes of a path from the root. What leaves its last stage is given out at once, or else
     held in `slot` until the input ends."""
 
@@ -81,7 +81,7 @@ class Code(NamedTuple):
     shapes: tuple[Shape, ...] = ()  # of the nodes that it may give
     has_values: bool = True  # It may give atomic values.
     order: Order = Order.ANY
-    stream: Stream | None = None  # if it gives just what leaves that stream
+    stream: NodeFeed | None = None  # if it gives just what leaves that stream
     is_constant: bool = False
     bulk: Bulk | None = None
 

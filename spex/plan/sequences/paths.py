@@ -16,11 +16,11 @@ from spex.plan.sequences.code import (
     Bulk,
     Code,
     Context,
+    NodeFeed,
     Order,
     Run,
     Slots,
     Stage,
-    Stream,
     any_of,
     collect,
     each_with,
@@ -70,7 +70,7 @@ class PathCompiler:
 
     def __init__(self, has_streams: bool) -> None:
         self.root = Shape()
-        self.streams: list[Stream] | None = [] if has_streams else None
+        self.streams: list[NodeFeed] | None = [] if has_streams else None
         self.slot_count = ROOT
         self.outer_reads = 0  # So far. A stage can read nothing but its own item.
         self.context = self.focus(Code(tuple, (self.root,), False), Context(0, Code(tuple), {}))
@@ -115,7 +115,7 @@ class PathCompiler:
             return Code(lambda slots: (convert(slots[slot][key]),), order=Order.SINGLE, bulk=bulk)
         order = Order.FLAT if is_flat(question) else Order.SORTED
         if slot == ROOT and self.streams is not None:
-            self.streams.append(stream := Stream(question, self.focus(Code(tuple), context).slot))
+            self.streams.append(stream := NodeFeed(question, self.focus(Code(tuple), context).slot))
             return Code(stream.held, (stream.shape,), False, order, stream)
         shapes = tuple(shape.ask_for_nodes(question) for shape in context.item.shapes)
         if context.item.has_values:

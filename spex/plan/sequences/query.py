@@ -12,7 +12,7 @@ from spex.plan.builder import Builder
 from spex.plan.logical import DOCUMENT_NODE, Nodes, Operator, Value, Where, path_text
 from spex.plan.lowering import Lowering
 from spex.plan.paths import Focus
-from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code, Stream
+from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code, NodeFeed
 from spex.plan.sequences.compiler import Compiler
 from spex.plan.sequences.shapes import IDENTITY, MARKUP, NAME, STRING, Node, key_of, size_of
 from spex.plan.sequences.streams import Distinct, Flow, bulk_of
@@ -64,7 +64,7 @@ class SequencePlan:
     ) -> None:
         compiler = Compiler(has_streams=True)
         self.before: list[Code] = []
-        self.direct: Stream | None = None
+        self.direct: NodeFeed | None = None
         self.after: list[Code] = []
         self.has_nodes = self.has_values = False
         for part in query.items if isinstance(query, syntax.Sequence) else (query,):
@@ -90,7 +90,7 @@ class SequencePlan:
         self.logical = Evaluation(key_of(query), tuple(feeds))
         self.network = planner.finish(_network(feeds), assumed) if planner else _network(feeds)
 
-    def _feed(self, stream: Stream, lowering: Lowering) -> Feed:
+    def _feed(self, stream: NodeFeed, lowering: Lowering) -> Feed:
         nodes = lowering.nodes(rewriter.rewrite(stream.path).forward, Focus.DOCUMENT)
         end = "given out at once" if stream is self.direct else _KEPT
         words = "; ".join([*(stage.words for stage in stream.stages), end])

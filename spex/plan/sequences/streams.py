@@ -10,7 +10,7 @@ from typing import Any, Self
 from spex.errors import EvaluationError
 from spex.plan import atomic
 from spex.plan.atomic import Items
-from spex.plan.sequences.code import Bulk, Run, Slots, Stage, Stream, collect
+from spex.plan.sequences.code import Bulk, NodeFeed, Run, Slots, Stage, collect
 from spex.plan.sequences.shapes import Node, place_of, size_of
 
 _KEY_BYTES = 60  # of a place in a set
@@ -134,7 +134,7 @@ class Total(Stage):
         return self._total.result()
 
 
-def bulk_of(stream: Stream) -> Bulk | None:
+def bulk_of(stream: NodeFeed) -> Bulk | None:
     """What can stand in for the first stage, so that no node need be made."""
     match stream.stages:
         case [Loop(bulk=Bulk() as bulk), *_] if bulk.key == stream.shape.only_key:
@@ -149,7 +149,7 @@ class Flow:
         failure: What ended it. The items before that have left it.
     """
 
-    def __init__(self, stream: Stream, slots: Slots) -> None:
+    def __init__(self, stream: NodeFeed, slots: Slots) -> None:
         self._slots, self._read = slots, stream.shape.reader()
         self._stages = [stage.started() for stage in stream.stages]
         self._bulk = bulk_of(stream)
