@@ -215,7 +215,7 @@ class Runtime {
   void abandon();
 
   size_t held_bytes = 0;
-  std::string lookalike;  // the first text that looked like a number and was none
+  std::string lookalike;         // the first text that looked like a number and was none
   std::unique_ptr<Meter> meter;  // only in a metered run
   Account account = 0;           // in a metered run, the transducer on whose behalf work is done
 
