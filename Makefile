@@ -75,6 +75,7 @@ PURE_PYTHON := benchmarks corpora rewriter viewer tests/test_corpora.py tests/te
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
+# The runtime refuses the way in which Cryptodome, which py7zr imports, would load its libraries.
 sanitize: develop
 	$(BIN)/python -m venv --without-pip build/$(RUNTIME)/venv
 	$(BIN)/python $(SITE) >"$$($(SANITIZED) $(SITE))/borrowed.pth"
@@ -84,7 +85,7 @@ sanitize: develop
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:malloc_context_size=4 \
 	UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
-	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc \
+	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc PYCRYPTODOME_DISABLE_DEEPBIND=1 \
 	$(SANITIZED) $(PYTEST) --capture=sys --native-only -m 'not heavy and not thorough' \
 	  $(PURE_PYTHON:%=--ignore=%) $(ARGS)
 
