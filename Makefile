@@ -75,14 +75,14 @@ PURE_PYTHON := benchmarks corpora rewriter viewer tests/test_corpora.py tests/te
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.
-# The runtime refuses the way in which Cryptodome, which py7zr imports, would load its libraries.
+# The runtime cannot bear libcrypt being loaded late, as by pyftpdlib, nor deep binding, as by py7zr.
 sanitize: develop
 	$(BIN)/python -m venv --without-pip build/$(RUNTIME)/venv
 	$(BIN)/python $(SITE) >"$$($(SANITIZED) $(SITE))/borrowed.pth"
 	$(SANITIZED) -m pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps \
 	  -C install.strip=false -C build-dir=build/$(RUNTIME)/cmake -C cmake.build-type=None \
 	  -C cmake.define.SPEX_REQUIRE_NATIVE=ON -C cmake.define.SPEX_SANITIZE=$(SANITIZERS) --editable .
-	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	LD_PRELOAD="$(foreach each,$(RUNTIME) stdc++ crypt,$$($(CXX) -print-file-name=lib$(each).so))" \
 	ASAN_OPTIONS=abort_on_error=1:detect_leaks=0:malloc_context_size=4 \
 	UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 	TSAN_OPTIONS=abort_on_error=1:halt_on_error=1 PYTHONMALLOC=malloc PYCRYPTODOME_DISABLE_DEEPBIND=1 \
