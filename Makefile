@@ -71,7 +71,8 @@ RUNTIME := $(if $(findstring thread,$(SANITIZERS)),tsan,asan)
 SANITIZED := build/$(RUNTIME)/venv/bin/python
 SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 PURE_PYTHON := benchmarks corpora rewriter viewer tests/test_corpora.py tests/test_oracle.py \
-  $(addprefix tests/,course flow joins patterns rewriter viewer cli/test_manual.py)
+  $(addprefix tests/,course rewriter viewer cli/test_manual.py) \
+  $(filter-out %/routing,$(wildcard tests/flow/*))
 
 # Python itself is not instrumented, so the runtime is preloaded, and libstdc++ with it to let it
 # intercept exceptions. A finding aborts, because the usual exit code 1 means "no match" in spex.

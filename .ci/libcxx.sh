@@ -18,6 +18,6 @@ libraries=$(ldd "$($python -c 'from spex.native import _core; print(_core.__file
 [[ $libraries == *libc++.so* && $libraries != *libstdc++* ]]
 
 (($#)) || set -- --numprocesses 2 --dist worksteal \
-  tests/{engines,tokens,records,matching,creeks} tests/tables/test_{values,types,rows}.py \
-  tests/editing/test_edit.py tests/test_systems.py
+  tests/{engines,native,output,matching,creeks} tests/driver/test_broken.py \
+  tests/tables/test_{values,types,rows}.py tests/editing/test_edit.py tests/test_systems.py
 $python -m pytest --quiet --native-only -m 'not heavy and not thorough' "$@"

@@ -48,7 +48,7 @@ cp "$work/cmake/_core.pyd" spex/native/
   tests/engines/test_{cases,memory,results,places,totals}.py \
   tests/cli/test_{query,folders,match,usage}.py tests/tables/test_types.py \
   tests/source/test_{opener,archives,compression,text}.py tests/editing/test_commands.py \
-  tests/api/test_splitting.py::test_{plain_records_are_really_split,the_command_line_prints_the_same} \
+  tests/driver/test_splitting.py::test_{plain_records_are_really_split,the_command_line_prints_the_same} \
   tests/flow/test_command.py::test_spellings_of_plain_tuples
 # Python under Wine needs its three streams to be pipes.
 : | wine "$work/python/python.exe" -m pytest --quiet -p no:cacheprovider --native-only \

@@ -17,8 +17,8 @@ from spex.plan import compile_query
 from spex.tables.columns import Column
 from tests.engines.running import ENGINES, finish, start
 from tests.engines.test_results import lines_of, rows_of, set_pass, table_pass
-from tests.tokens.recording import TOKENIZERS, pieces
-from tests.tokens.recording import run as tokenize
+from tests.native.scan.recording import TOKENIZERS, pieces
+from tests.native.scan.recording import run as tokenize
 
 EVERY_NODE = "/ | //node() | //@*"
 LINE_ENDS = ["\n", "\r\n", "\r"]

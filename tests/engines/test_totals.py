@@ -14,7 +14,7 @@ from spex.options import Delivery, Reading
 from spex.plan import compile_query
 from tests.engines.running import ENGINES, finish, start
 from tests.oracle import OF_NUMBERS
-from tests.tokens.recording import pieces
+from tests.native.scan.recording import pieces
 
 LARGEST, SMALLEST = 1.7976931348623157e308, 5e-324
 CASES = [

@@ -11,7 +11,7 @@ from spex.options import Delivery, Reading
 from spex.plan import compile_query
 from spex.plan.sequences import joins
 from spex_rewriter.sugar import SPELLINGS
-from tests.sequences import agreement
+from tests.plan.sequences import agreement
 
 
 def ways(count):

@@ -9,9 +9,9 @@ import spex
 from spex.matching.plan import SetPlan
 from spex.plan.sequences import formulas
 
-from ..cli.helpers import spex as command
-from ..engines.running import finish, start
-from ..oracle import Document, evaluate
+from tests.cli.helpers import spex as command
+from tests.engines.running import finish, start
+from tests.oracle import Document, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from spex.errors import XMLError
-from tests.tokens.recording import KERNELS, TOKENIZERS, pieces, run, run_everywhere
+from tests.native.scan.recording import KERNELS, TOKENIZERS, pieces, run, run_everywhere
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from spex.errors import XMLError
 from spex.options import Reading
-from tests.tokens.recording import KERNELS, TOKENIZERS, recorder, run, run_everywhere
+from tests.native.scan.recording import KERNELS, TOKENIZERS, recorder, run, run_everywhere
 
 XML = "http://www.w3.org/XML/1998/namespace"
 

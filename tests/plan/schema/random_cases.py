@@ -1,6 +1,6 @@
 """Random schemas, documents that follow them or nearly do, and queries that can use them.
 
-For a long run from a seed: python -m tests.schema.random_cases 10000 1
+For a long run from a seed: python -m tests.plan.schema.random_cases 10000 1
 """
 
 import random

@@ -4,7 +4,7 @@ import pytest
 
 import spex
 from spex.driver import reading, splitting
-from tests.api.test_splitting import parts_used
+from tests.driver.test_splitting import parts_used
 from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, spawned
 from tests.cli.helpers import spex as command
 

@@ -1,6 +1,6 @@
 """Compares both engines with the naive evaluator, on random expressions of XPath 3.1.
 
-`python -m tests.sequences.agreement CASES [SEED]` does so for as many as are asked for.
+`python -m tests.plan.sequences.agreement CASES [SEED]` does so for as many as are asked for.
 """
 
 import random
@@ -13,7 +13,7 @@ from spex.plan import atomic
 from spex_rewriter import parse, unparse
 from tests import strategies
 from tests.oracle import Document, Node
-from tests.sequences.oracle import evaluate
+from tests.plan.sequences.oracle import evaluate
 
 # The forms of each sort: nodes, any sequence, a condition, a string and a number. `{x}` is a part
 # of that sort, `$` binds a variable to nodes, and `%` binds one to strings.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.schema.random_cases import Case
+from tests.plan.schema.random_cases import Case
 
 randoms = st.randoms(use_true_random=True)
 

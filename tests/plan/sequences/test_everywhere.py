@@ -6,7 +6,7 @@ import pytest
 
 import spex
 from spex.errors import ConversionError, EvaluationError, QueryError
-from tests.api.test_documents import Inline
+from tests.driver.test_documents import Inline
 from tests.cli import helpers
 
 DOCUMENT = b'<r><a k="1" t="x y"><b>3</b><b>1</b></a><a k="2" d="2024-02-29"><b>1</b></a></r>'

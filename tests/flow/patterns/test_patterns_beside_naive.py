@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from spex.errors import ScriptError
 from tests.flow.running import STREAM, Simulation
-from tests.patterns.naive import matches
+from tests.flow.patterns.naive import matches
 
 
 def less(one, other):

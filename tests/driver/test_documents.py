@@ -7,7 +7,7 @@ import warnings
 import pytest
 
 import spex
-from tests.api import test_splitting
+from tests.driver import test_splitting
 from tests.cluster.documents import Inline
 from tests.source.helpers import tarred, zipped
 

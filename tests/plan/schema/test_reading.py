@@ -8,7 +8,7 @@ from lxml import etree
 import spex
 from spex.plan import compile_query
 from spex.plan.schema.loading import load_schema
-from tests.schema.test_plans import statements
+from tests.plan.schema.test_plans import statements
 
 pytestmark = pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 

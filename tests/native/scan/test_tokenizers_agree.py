@@ -6,7 +6,7 @@ import random
 import pytest
 from lxml import etree
 
-from tests.tokens.recording import KERNELS, pieces, run
+from tests.native.scan.recording import KERNELS, pieces, run
 
 SMALL_FILES = [
     "camt.053.001.08.xsd",

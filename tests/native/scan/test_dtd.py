@@ -6,7 +6,7 @@ import pytest
 
 from spex.errors import SourceError
 from spex.source.dtd import files
-from tests.tokens.recording import TOKENIZERS, run, run_everywhere
+from tests.native.scan.recording import TOKENIZERS, run, run_everywhere
 
 
 def with_subset(subset, content):

@@ -8,7 +8,7 @@ import pytest
 
 from spex.errors import LimitError
 from spex.options import Reading
-from tests.tokens.recording import KERNELS, TOKENIZERS, pieces, recorder, run, run_everywhere
+from tests.native.scan.recording import KERNELS, TOKENIZERS, pieces, recorder, run, run_everywhere
 
 
 def attributes(count):
@@ -155,7 +155,7 @@ def test_names_survive_the_sweeps_of_the_name_table():
 
 
 GROWTH_OF_PEAK_MEMORY = """
-from tests.tokens.recording import KERNELS, recorder
+from tests.native.scan.recording import KERNELS, recorder
 
 def peak():  # getrusage would start from the peak of the test runner
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])

@@ -10,7 +10,7 @@ from lxml import etree
 
 from spex.errors import XMLError
 from spex.source.encoding import Transcoder
-from tests.tokens.recording import KERNELS, pieces, run
+from tests.native.scan.recording import KERNELS, pieces, run
 
 XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
