@@ -16,7 +16,7 @@ from spex.errors import SourceError
 from spex.output.files import write_whole
 from spex.source import remote
 from spex.source.charsets import to_the_letter
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 from spex.source.files import InputFile
 from spex.source.formats import INDEX_SUFFIX
 from spex.source.plain_file import FILE_END
@@ -108,7 +108,7 @@ def _stored(cut: Cut) -> tuple[object, ...]:
 def _cut(excerpt: Callable[[int, int], Excerpt], position: Any, place: Any, *spans: Any) -> Cut:
     offset, line, column = map(_count, place)
     prolog, ancestors = (tuple(excerpt(_count(a), _count(b)) for a, b in each) for each in spans)
-    return Cut(_count(position), Place(offset, line, column), prolog, ancestors)
+    return Cut(_count(position), InputPlace(offset, line, column), prolog, ancestors)
 
 
 def _count(value: object) -> int:

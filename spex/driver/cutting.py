@@ -14,7 +14,7 @@ from spex.driver.events import Events, Opened
 from spex.driver.part import Part, is_at_rest
 from spex.driver.reading import whole_part
 from spex.driver.skimming import MOST_ANCESTORS, Stride
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 
 if TYPE_CHECKING:
     from spex.driver.job import Job
@@ -153,7 +153,7 @@ class _CuttingPart(Part):
         engine_pass = self.engine_pass
         if not (self._can_cut and self._prolog is not None and is_at_rest(engine_pass)):
             return None
-        place, depth = Place(*engine_pass.place()), len(engine_pass.open_elements())
+        place, depth = InputPlace(*engine_pass.place()), len(engine_pass.open_elements())
         if depth != len(self._ancestors) or not self._root_end <= place.offset == self._position:
             return None
         if not depth and self._reading.strict:  # A new pass would take a second root.

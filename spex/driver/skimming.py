@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spex.source.charsets import UTF8
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 from spex.source.encoding import Transcoder
 from spex.source.plain_file import FILE_END, PlainFile
 
@@ -52,7 +52,7 @@ class Stride(NamedTuple):
         """Of a stride from the start of the file."""
         if not self.end or self.closed or len(self.opened) > MOST_ANCESTORS:
             return None
-        place = Place(self.utf8_bytes, self.newlines + 1, self.last_line_characters + 1)
+        place = InputPlace(self.utf8_bytes, self.newlines + 1, self.last_line_characters + 1)
         prolog = tuple(excerpt(*span) for span in (self.declaration, self.doctype) if span)
         return Cut(self.end, place, prolog, tuple(excerpt(*span) for span in self.opened))
 
@@ -87,13 +87,13 @@ def guess_tag_end(file: PlainFile, start: int, stop: int, beyond: int = _LOOK_AH
     return Stride(*skimmer.whole()).end if skimmer.is_done() else None
 
 
-def place_after(file: PlainFile, cut: Cut, end: int, codec: str) -> Place:
+def place_after(file: PlainFile, cut: Cut, end: int, codec: str) -> InputPlace:
     from spex.native._core import Ruler
 
     ruler = Ruler(_utf8_widths(codec), *cut.place)
     for chunk in file.chunks(cut.position, end):
         ruler.feed(chunk)
-    return Place(*ruler.place())
+    return InputPlace(*ruler.place())
 
 
 def lenient_transcoder(encoding: str | None) -> Transcoder:

@@ -29,7 +29,7 @@ from spex.driver.skimming import (
 )
 from spex.source.charsets import UTF8
 from spex.source.chunks import BATCH_BYTES
-from spex.source.cut import Cut, Place
+from spex.source.cut import Cut, InputPlace
 from spex.source.plain_file import FILE_END, PlainFile
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ class Splitting:
             return None
         lead.note_surroundings()
         cut = known.as_cut(self._file.excerpt)
-        return cut and cut._replace(place=Place(*lead.engine_pass.place()))
+        return cut and cut._replace(place=InputPlace(*lead.engine_pass.place()))
 
     def _known_from_lead(self) -> Stride | None:
         """Without skimming, if the lead is in the known root and its offsets are positions."""
@@ -207,7 +207,7 @@ class Splitting:
             if self._job.needs_places:
                 place = place_after(self._file, cut, end, codec)
             else:  # `_adopt` corrects it, and a part that meets an error is not adopted.
-                place = Place(cut.place.offset + end - cut.position)
+                place = InputPlace(cut.place.offset + end - cut.position)
             cut = cut._replace(position=end, place=place)
 
     def _fit_stride(self, held_bytes: int) -> None:
@@ -223,7 +223,7 @@ class Splitting:
 
     def _adopt(self, cut: Cut, part: _FilePart) -> None:
         before, after = self._lead.engine_pass, part.engine_pass
-        place = Place(*before.place()).moved(cut.place, Place(*after.place()))
+        place = InputPlace(*before.place()).moved(cut.place, InputPlace(*after.place()))
         after.resume(*place, before.expansion()[0] + after.expansion()[0])
         self._lead, self._known = part, self._known._replace(end=cut.position)
         self._adopted += 1

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from spex.driver.sink import Sink
 from spex.errors import XMLError
 from spex.match import Match
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 
 if TYPE_CHECKING:
     from spex.engine import Engine, Pass, Plan
@@ -225,7 +225,7 @@ class LivePass:
         self, subscriptions: list[Subscription], start: int, line: int, tags: bytes
     ) -> _Crew:
         prolog = Excerpt(0, self._prolog_before(start, is_top_level=not tags))
-        cut = Cut(start, Place(start, line), (prolog,), (Excerpt(start, tags),))
+        cut = Cut(start, InputPlace(start, line), (prolog,), (Excerpt(start, tags),))
         loaded = self._load(subscriptions)
         engine_pass = loaded.engine.start(self._reading, self._delivery, lambda message: None)
         engine_pass.feed(preamble := cut.preamble)

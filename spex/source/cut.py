@@ -5,16 +5,16 @@ from __future__ import annotations
 from spex.tuples import NamedTuple
 
 
-class Place(NamedTuple):
+class InputPlace(NamedTuple):
     offset: int = 0  # in bytes of UTF-8
     line: int = 1
     column: int = 1
 
-    def moved(self, start: Place, end: Place) -> Place:
+    def moved(self, start: InputPlace, end: InputPlace) -> InputPlace:
         """This place, after the text that leads from `start` to `end`."""
         lines = end.line - start.line
         column = end.column if lines else self.column + end.column - start.column
-        return Place(self.offset + end.offset - start.offset, self.line + lines, column)
+        return InputPlace(self.offset + end.offset - start.offset, self.line + lines, column)
 
 
 class Excerpt(NamedTuple):
@@ -30,7 +30,7 @@ class Cut(NamedTuple):
     """A place right after a tag, and all that a reader must know there."""
 
     position: int  # among the input's own bytes, whatever their encoding
-    place: Place
+    place: InputPlace
     prolog: tuple[Excerpt, ...]  # the XML declaration and the DOCTYPE in force
     ancestors: tuple[Excerpt, ...]  # the start tags of the open elements
 

@@ -9,12 +9,12 @@ import pytest
 from spex.cluster.index import read_index, write_index
 from spex.cluster.summaries import chain_summaries, stretches
 from spex.errors import SourceError
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 from spex.source.files import InputFile
 from tests.release import stored_text
 
 DOCUMENT = b"<?xml version='1.0'?>\n<r k='1'>\n<a>1</a>\n<a>2</a>\n<a>3</a></r>"
-CUTS = [Cut(49, Place(49, 4, 9), (Excerpt(0, DOCUMENT[:21]),), (Excerpt(22, b"<r k='1'>"),))]
+CUTS = [Cut(49, InputPlace(49, 4, 9), (Excerpt(0, DOCUMENT[:21]),), (Excerpt(22, b"<r k='1'>"),))]
 VERSION_1 = stored_text("index-1.json")
 
 

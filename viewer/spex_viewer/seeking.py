@@ -24,7 +24,7 @@ from spex.errors import SourceError, SpexError
 from spex.figures import PEAK
 from spex.network.observed import folds_to_resume
 from spex.source.chunks import Chunk
-from spex.source.cut import Cut, Place
+from spex.source.cut import Cut, InputPlace
 from spex.source.plain_file import FILE_END
 from spex_viewer.analysis import metered_engine
 
@@ -52,7 +52,7 @@ class Landmark(NamedTuple):
     results: int = 0
     peak_held_bytes: int = 0
     total: Total = Total()  # for a query that totals nodes
-    place: Place | None = None  # only where the pass is at rest
+    place: InputPlace | None = None  # only where the pass is at rest
     expanded: int = 0
     codec: str = ""
 
@@ -197,7 +197,7 @@ class _Landmarks(Sink[Landmark]):
         # After a NaN, a minimum or a maximum is decided, which no cut would tell.
         is_open = self._total.least == self._total.least or self._format != "total"
         if self.may_cut and is_open and can_be_cut(self._codec) and is_at_rest(engine_pass):
-            place, expanded = Place(*engine_pass.place()), engine_pass.expansion()[0]
+            place, expanded = InputPlace(*engine_pass.place()), engine_pass.expansion()[0]
             landmark = landmark._replace(place=place, expanded=expanded, codec=self._codec)
         yield landmark
 

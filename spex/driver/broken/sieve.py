@@ -28,7 +28,7 @@ from spex.driver.broken.extent import (
 from spex.driver.broken.held import Held
 from spex.driver.broken.scope import Scope, State
 from spex.errors import LimitError, PlacedError, XMLError
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 
 if TYPE_CHECKING:
     from spex.engine import Pass
@@ -50,11 +50,11 @@ class Gap(NamedTuple):
     """An engine reads `patch` in the place of what is left out, and goes on at `place`."""
 
     patch: bytes
-    place: Place
+    place: InputPlace
 
 
 class Damage(NamedTuple):
-    place: Place  # of the text
+    place: InputPlace  # of the text
     reason: str
     text: bytes
     is_last: bool  # whether the input ends in it
@@ -88,7 +88,7 @@ class Sieve:
         """`find_rare` is `Search.find_rare_markup`."""
         self._start_checker, self._scope, self._find_rare = start_checker, scope, find_rare
         self._held = Held(max_memory)
-        self._place = Place()  # up to which the input is dealt with; always outside markup
+        self._place = InputPlace()  # up to which the input is dealt with; always outside markup
         self._open: list[_Open] = []  # there
         self._sound_since = 0  # the end of the latest damage
         self._doctype = b""
@@ -257,7 +257,7 @@ class Sieve:
         line_start = max(line_end, text.rfind(b"\r", line_end + 1)) + 1
         last = text[line_start:]
         characters = len(last if last.isascii() else last.translate(None, _CONTINUATION_BYTES))
-        self._place = Place(end, line, (1 if line_start else column) + characters)
+        self._place = InputPlace(end, line, (1 if line_start else column) + characters)
         self._held.release(end)
         return text
 

@@ -9,7 +9,7 @@ from typing import Any
 from spex.driver.cutting import read_with_cuts
 from spex.driver.events import Events
 from spex.flow.reading.trail import Entry, Visit
-from spex.source.cut import Cut, Excerpt, Place
+from spex.source.cut import Cut, Excerpt, InputPlace
 from spex.source.document import Document
 from spex.tables.reading import TableReader
 
@@ -61,4 +61,4 @@ def _from_plain(plain: dict[str, Any]) -> tuple[Cut, int]:
     prolog, ancestors = (
         tuple(Excerpt(*each) for each in plain[key]) for key in ("prolog", "ancestors")
     )
-    return Cut(plain["position"], Place(*plain["place"]), prolog, ancestors), plain["expanded"]
+    return Cut(plain["position"], InputPlace(*plain["place"]), prolog, ancestors), plain["expanded"]
