@@ -60,12 +60,12 @@ class Batch(Protocol):
     def columns(self, raw_time: bool = False) -> list[list[Any]]: ...
 
     def compact_columns(self) -> Sequence[Sequence[Any]]:
-        """With raw times. A column of numbers may be an `array`."""
+        """The columns with raw times. One of numbers may be an `array`."""
 
     def dicts(self) -> list[dict[str, Any]]: ...
 
     def offsets(self) -> list[int]:
-        """Of the records, in bytes."""
+        """The byte offsets of the records."""
 
     def text(self, format: str, guard: bool) -> tuple[bytes, int]:
         """Lines of "csv", "tsv" or "jsonl", and how many cells were guarded against formulas."""
@@ -166,7 +166,7 @@ class Lanes(Protocol):
         """The query of each match of the batch that was just taken."""
 
     def take_answers(self) -> list[tuple[int, Scalar]]:
-        """Of the queries that give no nodes. In the format "json" they come as lines instead."""
+        """The answers of queries that give no nodes. In the format "json" they come as lines."""
 
     def take_documents(self) -> list[tuple[int, int, list[int]]]:
         """The offset and line of each finished top-level element, and the queries it satisfies."""
@@ -218,10 +218,10 @@ class Pass(Protocol):
         """
 
     def statistics(self) -> dict[str, int]:
-        """Those of `spex.figures`, so far. Creeks add `messages`, `written_tags`, `total_delay`."""
+        """The figures of `spex.figures`. Creeks add `messages`, `written_tags`, `total_delay`."""
 
     def names(self) -> list[str]:
-        """Of the elements and attributes so far, up to about MOST_NAMES."""
+        """The names of the elements and attributes so far, up to about MOST_NAMES."""
 
     def take_rows(self, at_least_bytes: int = 0) -> list[Converted] | Unconverted:
         """For tables with declared columns: an entry for each, or none while too little waits.
@@ -230,7 +230,7 @@ class Pass(Protocol):
         """
 
     def take_fields(self, at_least_bytes: int = 0) -> Fields | None:
-        """The same for a survey of records."""
+        """The next fields of a survey of records, or None while too little waits."""
 
     def shed(self, table: int, share: float) -> None:
         """Skips that share of a table's records at random, before their columns are built."""
@@ -242,7 +242,7 @@ class Pass(Protocol):
         """For creeks: the XML that has reached each outlet."""
 
     def take_total(self) -> Total:
-        """In the format "total": of the nodes decided and complete since the last call."""
+        """In the format "total": the fold of the nodes that are complete since the last call."""
 
     def lanes(self) -> Lanes:
         """For a set of queries."""
@@ -254,7 +254,7 @@ class Pass(Protocol):
         """The offset, line and column up to which the input is tokenized."""
 
     def open_elements(self) -> list[int]:
-        """The offsets of their start tags, outermost first."""
+        """The offsets of the open elements' start tags, outermost first."""
 
     def is_after_markup(self) -> bool:
         """Whether all input is tokenized, and none of it is text that may go on.

@@ -39,7 +39,7 @@ if sys.platform != "win32":
             return 0
 
     def replace(source: str, target: str) -> None:
-        """In one step. On Windows, nobody may have the target open."""
+        """Renames over `target` in one step. On Windows, nobody may have the target open."""
         os.replace(source, target)
 
     def sync(descriptor: int) -> None:
@@ -88,7 +88,7 @@ if sys.platform != "win32":
             os.chmod(target, stat.S_IMODE(old.st_mode) & 0o777)
 
     def status_of(entry: os.DirEntry[str]) -> os.stat_result:
-        """With its device and inode."""
+        """The status of a folder's entry, with its device and inode."""
         return entry.stat()
 
     def is_terminal(descriptor: int) -> bool:
@@ -109,13 +109,13 @@ if sys.platform != "win32":
         return any(ioctl(descriptor, FIONREAD, bytes(4)))
 
     def has_lost_reader(descriptor: int) -> bool:
-        """On Windows, only a write tells."""
+        """Whether the reader of a pipe has left. On Windows, only a write tells."""
         poll = select.poll()
         poll.register(descriptor, 0)
         return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
 
     def signal_self(number: int) -> None:
-        """From any thread, to the handler in the main one."""
+        """Sends a signal from any thread to the handler in the main one."""
         os.kill(os.getpid(), number)
 
 else:
@@ -246,14 +246,14 @@ else:
         return stat.S_ISFIFO(os.fstat(descriptor).st_mode)
 
     def _waiting_bytes(descriptor: int) -> int | None:
-        """None at the end of a pipe, and for what is no pipe."""
+        """How many bytes wait in a pipe. None at its end, and for what is no pipe."""
         try:
             return int(PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0])
         except OSError:
             return None
 
     def _write_to_console(descriptor: int, data: memoryview) -> int:
-        """As UTF-16, since a console takes bytes in a code page that is seldom UTF-8."""
+        """Writes as UTF-16, since a console takes bytes in a code page that is seldom UTF-8."""
         handle, number = _handle(descriptor), DWORD()
         if descriptor not in _console_decoders:
             _console_decoders[descriptor] = codecs.getincrementaldecoder("utf-8")("replace")
@@ -274,7 +274,7 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def terminal_width(descriptor: int) -> int | None:
-    """None for what is no terminal."""
+    """The columns of a terminal, or None for what is no terminal."""
     return (os.get_terminal_size(descriptor).columns or 80) if is_terminal(descriptor) else None
 
 

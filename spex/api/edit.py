@@ -125,7 +125,7 @@ def _words(verb: str, given: Any) -> Iterator[tuple[Any, ...]]:
 
 
 def _paths(source: Source) -> list[str]:
-    """None of them unless it is made of paths."""
+    """The paths that a source is made of. The list is empty if any part of it is no path."""
     several = source if isinstance(source, list | tuple) else [source]
     paths = [os.fspath(each) for each in several if isinstance(each, str | os.PathLike)]
     return paths if len(paths) == len(several) else []

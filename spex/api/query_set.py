@@ -165,7 +165,7 @@ class QuerySet(Mapping[str, str]):
         return plan
 
     def _load_midway(self, subscriptions: Sequence[Subscription]) -> Loaded:
-        """These see only a part of the document, of which the schema promises nothing."""
+        """Loads queries that join a run. A schema promises nothing of a part of a document."""
         return self._load(subscriptions, with_schema=False)
 
     def _load(

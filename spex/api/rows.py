@@ -156,7 +156,7 @@ class Rows:
         return cursor or chain.from_iterable(each.dicts() for each in self._batches(may_grow=True))
 
     async def __aiter__(self) -> AsyncIterator[dict[str, Any]]:
-        """For an async iterable of bytes, or a stream reader of asyncio or aiohttp."""
+        """The rows of an async iterable of bytes, or of a stream reader of asyncio or aiohttp."""
         if not self._is_async:
             raise TypeError("this source is not asynchronous; use a plain loop")
         if self._layout.infers_types:
@@ -296,7 +296,7 @@ class Rows:
 
 
 def _may_never_end(source: Source) -> bool:
-    """As a pipe, a socket or a generator may."""
+    """Whether the source is a stream, such as a pipe, a socket or a generator."""
     return not (_can_be_read_again(source) or getattr(source, "seekable", bool)())
 
 

@@ -28,7 +28,7 @@ def reserve_standard_streams() -> None:
 
 
 def write(data: bytes) -> None:
-    """For a command that prints once. A reader that has left is no error."""
+    """Prints the whole output of a command at once. A reader that has left is no error."""
     File().write(data)
 
 
@@ -53,7 +53,7 @@ def say_last_words() -> None:
 
 
 def width() -> int | None:
-    """Of the terminal, if standard output is one."""
+    """The width of the terminal, if standard output is one."""
     return system.terminal_width(STDOUT)
 
 

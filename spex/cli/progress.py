@@ -24,7 +24,7 @@ class Progress:
         self._shown = False
 
     def update(self, name: str | None, size: int, fraction: float | None) -> None:
-        """After `size` more bytes. `fraction` is of the file in hand."""
+        """Counts `size` more bytes. `fraction` says how much of the file in hand is read."""
         self.bytes += size
         if (now := time.monotonic()) < self._due:
             return

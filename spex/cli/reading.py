@@ -23,7 +23,7 @@ def refuse_together(arguments: Arguments, one: str, *others: str) -> None:
 
 
 def settings_of(arguments: Arguments) -> Settings:
-    """From whichever of the shared options the subcommand has."""
+    """The settings of a run, from whichever of the shared options the subcommand has."""
     refuse_together(arguments, "strict", "recover")
     refuse_together(arguments, "xinclude", "skip_broken", "rejects")
     given = vars(arguments)

@@ -91,7 +91,7 @@ def _layout(arguments: Arguments) -> Layout:
 
 
 def _growth(session: Session, format: str, layout: Layout) -> Growth | None:
-    """None where the rows can wait for the end of the input."""
+    """How automatic columns grow, or None if the rows can wait for the end of the input."""
     arguments = session.arguments
     is_to_file = arguments.output not in (None, "-") or format == "parquet"
     can_wait = is_to_file or layout.infers_types or arguments.max_count is not None

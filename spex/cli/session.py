@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Session(Listener):
-    """From the opening of the outputs to their end. A bad document does not stop the rest."""
+    """A run, from the opening of its outputs to their end. A bad document does not stop it."""
 
     survives_failures = True
 
@@ -42,7 +42,7 @@ class Session(Listener):
         holds_results: bool = False,
         may_grow: bool = True,
     ) -> None:
-        """By default, the `paths` of outputs and the `files` of documents are the usual ones."""
+        """By default, the output `paths` and the input `files` are those of the arguments."""
         super().__init__(self._warn)
         self.arguments, self.settings = arguments, settings
         self._files = (arguments.files or ["-"]) if files is None else files

@@ -52,7 +52,7 @@ def write_index(file: InputFile, codec: str, cuts: Iterable[Cut], folder: str | 
 
 
 def read_index(file: InputFile, codec: str, folder: str | None, warn: Warn) -> list[Cut] | None:
-    """None if there is no index that can be used."""
+    """The stored cuts of a file, or None if it has no index that can be used."""
     location = index_location(file, folder)
     try:
         if (data := _content(location)) is None:
@@ -100,7 +100,7 @@ def _identity(file: InputFile, codec: str) -> dict[str, object]:
 
 
 def _stored(cut: Cut) -> tuple[object, ...]:
-    """Its excerpts are stored as their spans in the file."""
+    """A cut as the index holds it, with each excerpt as its span in the file."""
     spans = ([each.span for each in excerpts] for excerpts in (cut.prolog, cut.ancestors))
     return cut.position, cut.place, *spans
 

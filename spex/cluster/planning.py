@@ -49,7 +49,7 @@ class Planner:
         self.uncut: InputFile | None = None  # set it to be given no more splits of that file
 
     def tasks(self, files: Iterable[InputFile | Note]) -> Generator[Task, None, None]:
-        """In the order of the files and of their bytes."""
+        """The tasks that read these files, in the order of the files and of their bytes."""
         group: list[Split | Note] = []
         grouped_bytes = 0
         for file in files:

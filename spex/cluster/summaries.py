@@ -28,7 +28,7 @@ class Summary(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """It reaches from the first tag at or after `start` to the first at or after `stop`."""
+    """A file from its first tag at or after `start` to the first at or after `stop`."""
 
     file: InputFile
     codec: str
@@ -37,7 +37,7 @@ class Stretch(NamedTuple):
     stop: int
 
     def summarise(self, true_start: int | None = None) -> Summary | None:
-        """None if it has no tag to start after."""
+        """The summary of this stretch, or None if it has no tag to start after."""
         with opened(self.file) as file:
             start = true_start
             if start is None:
@@ -80,7 +80,7 @@ def chain_summaries(summaries: Iterable[tuple[Stretch, Summary | None]]) -> Iter
 
 
 def plain_codec(file: InputFile, encoding: str | None) -> str | None:
-    """Its codec, or None if the file is compressed, an archive or no XML."""
+    """The codec of a file, or None if it is compressed, an archive or no XML."""
     head = read_excerpt(file, 0, MAX_DECLARATION_BYTES).content
     if formats.recognise(head[: formats.HEAD_BYTES], complete=True) != formats.PLAIN:
         return None

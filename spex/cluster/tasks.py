@@ -45,7 +45,7 @@ class UnsoundCutError(SpexError):
 
 
 def read_task(job: Job[Any], task: Task) -> Events:
-    """The same events each time. Each split is given as a document of its own."""
+    """The events of a task, which are the same in each try. A split is given as a document."""
     for each in task:
         if isinstance(each, Note):
             yield each

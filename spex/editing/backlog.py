@@ -25,7 +25,7 @@ class Backlog:
 
     @property
     def next_offset(self) -> int | None:
-        """Of the first mark behind the front."""
+        """The offset of the first mark behind the front."""
         return self._blocks[0][0] if self._blocks else self._tail[0][0] if self._tail else None
 
     def add(self, marks: Iterable[Mark]) -> None:

@@ -20,14 +20,14 @@ _BEFORE_DOCTYPE = rb"(?s)(?:[^<]|<!--.*?-->|<\?.*?\?>)*+(?=<!DOCTYPE)"
 
 
 class Doctype:
-    """It is read only if an edit needs it. The prolog is None for a later one of several roots."""
+    """A DTD that is read only if an edit needs it. A later one of several roots has no prolog."""
 
     def __init__(self, prolog: bytes | None, root_tag: bytes, reading: Reading) -> None:
         self._prolog, self._root_tag, self._reading = prolog, root_tag, reading
         self._plain = set(PREDEFINED)
 
     def check_text(self, text: bytes) -> None:
-        """That it stands for characters alone. It has no CDATA section."""
+        """Refuses a text, given without CDATA sections, if one of its entities holds markup."""
         waiting = [(name, name) for name in map(bytes.decode, REFERENCE.findall(text))]
         while waiting:
             name, outermost = waiting.pop()
@@ -50,7 +50,7 @@ class Doctype:
         return any(map(self._namespace_defaults, self._dtd.attributes))
 
     def check_adding(self, elements: Iterable[str], xml: str) -> None:
-        """That the prefixes of their defaults are declared: by them, in the XML or at the root."""
+        """Refuses added elements to which the DTD gives attributes with an undeclared prefix."""
         for element in elements:
             if not (defaults := self._namespace_defaults(element)):
                 continue

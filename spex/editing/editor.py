@@ -118,7 +118,7 @@ class Editor:
                 yield STARVING
 
     def _start_of(self, mark: Mark) -> int:
-        """Of its node, or of the tag that holds it."""
+        """Where the node of a mark starts, or for an attribute, the tag that holds it."""
         original, offset, kind = self._original, mark[0], mark[2][0]
         if kind == OTHER and original.peek(offset, offset + 1) != b"&":
             return original.last_opening(offset)
@@ -127,7 +127,7 @@ class Editor:
         return offset
 
     def _safe_end(self) -> int:
-        """No later change reaches back beyond it: not to its tag, and not to its indentation."""
+        """How far it is safe to copy: no later change to a tag or its indent reaches there."""
         original = self._original
         end = original.limit
         if original.is_complete:
@@ -249,7 +249,7 @@ class Editor:
             start += len(text)
 
     def _element(self, start: int, content: int) -> Walk[None]:
-        """`content` is where its start tag ends."""
+        """Edits the element whose start tag reaches from `start` to `content`."""
         original, copy, frames, marks = (
             self._original,
             self.copy,
@@ -329,7 +329,7 @@ class Editor:
         copy.insert(change.after, spell_xml)
 
     def _drop_content(self) -> Walk[None]:
-        """From the cursor to the end tag."""
+        """Drops all from the cursor to the end tag of the open element."""
         original, depth = self._original, 1
         while depth:
             at, depth = yield from original.skim(original.cursor, depth)
@@ -337,7 +337,7 @@ class Editor:
             original.forget_marks(at)
 
     def _remove(self, start: int, end: int, change: NodeEdit, has_content: bool) -> Walk[None]:
-        """With `has_content`, `end` is only that of the start tag."""
+        """Drops a node. With `has_content`, `end` is only the end of its start tag."""
         original, copy = self._original, self.copy
         indent = original.blanks_before(start, b" \t")
         if indent > original.cursor:
@@ -362,7 +362,7 @@ class Editor:
         copy.insert(change.after, spell_xml)
 
     def _line_end(self, at: int) -> Walk[int | None]:
-        """If only blanks follow on this line, and no operation changes them."""
+        """The end of this line, if only blanks follow on it and no operation changes them."""
         original = self._original
         while True:
             end = min(original.limit, at + LONGEST_INDENT)

@@ -22,7 +22,7 @@ _MOST_HELD_BYTES = 8 << 20  # so that a small file without a change needs no dra
 
 
 class InPlace(Listener):
-    """It stands between the driver and another listener, which also hears of failed writes."""
+    """Replaces files, between the driver and another listener, which hears of failed writes."""
 
     def __init__(self, job: Job[EditItem], listener: Listener) -> None:
         super().__init__(listener.warn)
@@ -30,7 +30,7 @@ class InPlace(Listener):
         self._drafts = Drafts()
         self._replaced: set[str] = set()  # A file that is reached twice is edited once.
         self._path: str | None = None  # None while the document in hand is passed over
-        self._due: str | None = None  # It waits for its input to be closed, as Windows needs.
+        self._due: str | None = None  # a draft that waits for its input to close, for Windows
 
     def run(self, sources: Iterable[Any]) -> None:
         with self._drafts, ExitStack() as stack:
@@ -104,7 +104,7 @@ def _version(path: str) -> tuple[int, ...] | None:
 
 
 def _compression(path: str) -> str:
-    """By its content, whatever its name says."""
+    """The compression of a file, by its content, whatever its name says."""
     from spex.source.compression import decompress
 
     try:

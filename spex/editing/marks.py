@@ -59,7 +59,7 @@ def _kind_question(possible: int) -> str:
 
 
 class MarkQueue:
-    """Each table gives its rows in order, but one may be ahead of another."""
+    """Merges the marks of all tables. Each gives its own in order, but one may be ahead."""
 
     def __init__(self, choices: int) -> None:
         self._tables = [Backlog() for _ in range(choices)]

@@ -150,7 +150,7 @@ def _parsed(xml: str) -> tuple[tuple[str, ...], bool]:
 
 
 def _choice(operation: Operation, language: Mapping[str, Any]) -> Choice:
-    """It asks for a value, or for the URI of each prefix and then all URIs that are in scope."""
+    """An operation's nodes, with their values, or its prefixes' URIs and all URIs in scope."""
     kinds = kinds_of(operation.xpath, language)
     if kinds and not kinds & OPERATIONS[operation.verb]:
         names = (name for bit, name in nodes.KIND_NAMES.items() if kinds & bit)

@@ -113,7 +113,7 @@ class Original:
         return self._utf8.read(start, end)
 
     def take(self, end: int) -> tuple[bytes, bytes]:
-        """From the cursor on, as UTF-8 and as it was written."""
+        """The bytes from the cursor to `end`, as UTF-8 and as they were written."""
         utf8 = self.peek(self.cursor, end)
         try:
             raw = self._way_back.bytes_of(utf8) if self._way_back else utf8
@@ -170,7 +170,7 @@ class Original:
         return self.cursor
 
     def blanks_before(self, offset: int, blanks: bytes = b" \t\r\n") -> int:
-        """Where they start."""
+        """Where the blanks before an offset start."""
         start = max(self.cursor, offset - LONGEST_INDENT)
         return start + len(self.peek(start, offset).rstrip(blanks))
 
@@ -185,7 +185,7 @@ class Original:
             yield STARVING
 
     def find(self, wanted: bytes, at: int, stop: int = NOWHERE) -> Walk[int]:
-        """The first place from `at` on at which it starts, or `stop` if that comes first."""
+        """Where `wanted` first starts from `at` on, or `stop` if that comes first."""
         while True:
             if self._base <= at < self._end:
                 end = min(stop, self._end) - self._base
@@ -199,7 +199,7 @@ class Original:
             yield from self._widen(at)
 
     def markup_end(self, at: int) -> Walk[int]:
-        """Of the tag, comment, instruction or CDATA section that starts there."""
+        """The end of the tag, comment, instruction or CDATA section that starts at `at`."""
         while True:
             if self._base <= at < self._end:
                 within = at - self._base, self._end - self._base
@@ -225,7 +225,7 @@ class Original:
         return end, depth + (opening not in (b"<!", b"<?") and self.peek(end - 2, end) != b"/>")
 
     def near_end(self, start: int, stop: int = NOWHERE) -> int | None:
-        """Of the element that starts there, if that is at hand and not after `stop`."""
+        """The end of the element at `start`, if that is at hand and not after `stop`."""
         if not (base := self._base) <= start < self._end:
             return None
         end = self._element_end(self._window, start - base, min(stop, self._end) - base)
@@ -234,7 +234,7 @@ class Original:
     def element_end(
         self, start: int, content: int, stops: deque[Mark] | None = None
     ) -> Walk[int | None]:
-        """Of the element with this start tag. None if the first of `stops` lies in it."""
+        """The end of the element with this start tag, or None if the first stop lies in it."""
         if stops and stops[0][0] < content:
             return None
         if end := self.near_end(start, stops[0][0] if stops else NOWHERE):

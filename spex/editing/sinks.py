@@ -85,7 +85,7 @@ class Copying(Sink[Item]):
         raise NotImplementedError
 
     def _note(self, marks: list[Mark]) -> None:
-        """Before the walk sees them."""
+        """A hook that sees new marks before the walk does."""
 
     def _ready(self) -> Iterator[Item]:
         raise NotImplementedError
@@ -98,7 +98,7 @@ class Piece(NamedTuple):
 
 
 class Edited(NamedTuple):
-    """After the pieces of a document that has ended well."""
+    """The item that follows the pieces of a document that has ended well."""
 
     matches: int
     is_changed: bool
@@ -115,7 +115,7 @@ def check_one_document(documents: int, path: str) -> None:
 
 class Editing(Copying[EditItem]):
     def __init__(self, edit: Edit, engine: str, *, is_dry: bool = False) -> None:
-        """A dry one gives the changes in the place of the pieces."""
+        """With `is_dry`, the items are the changes, and not the edited bytes."""
         super().__init__(len(edit.operations), engine)
         self._operations, self._is_dry = edit.operations, is_dry
 

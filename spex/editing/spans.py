@@ -48,7 +48,7 @@ def skim(data: bytes, at: int, end: int, depth: int) -> tuple[int, int]:
 
 
 def element_end(data: bytes, start: int, end: int) -> int:
-    """Of the element that starts there, or -1 if that lies beyond `end`."""
+    """The end of the element at `start`, or -1 if that lies beyond `end`."""
     tag = TAG.match(data, start, end)
     if tag and not tag[0].endswith(b"/>"):
         at, depth = skim(data, tag.end(), end, 1)

@@ -72,7 +72,7 @@ class WayBack:
 
 
 def spell_name(name: str, codec: str) -> bytes:
-    """Also for any other text in which references do not count."""
+    """The bytes of a name, or of any other text in which references do not count."""
     if (spelled := _exactly(name, codec)) is None:
         raise Unspellable(f"{name} cannot be written in {to_the_letter(codec)}")
     return spelled

@@ -139,7 +139,7 @@ class Splitter:
             yield FULL
 
     def _checked(self, offset: int) -> int:
-        """Of the first mark."""
+        """Returns the offset of the first mark, which must be an element with its own bytes."""
         original = self._original
         if original.marks[0][2][0] != ELEMENT:
             raise original.refusal("a split takes only elements", offset)

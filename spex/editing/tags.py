@@ -22,7 +22,7 @@ class Splice(NamedTuple):
 
 
 def splices_of(tag: bytes, own: NodeEdit, by_offset: dict[int, NodeEdit]) -> list[Splice]:
-    """In order. `by_offset` has the changes of the attributes, by where their names start."""
+    """The splices of a tag, in order. `by_offset` has each attribute's change, by its start."""
     end = 1 + len(name_of(tag))
     splices = [Splice(1, end, own.name)] if own.name else []
     if not (by_offset or own.attributes):

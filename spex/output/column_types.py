@@ -37,7 +37,7 @@ class ColumnType(NamedTuple):
 
     @classmethod
     def parse(cls, spelling: str) -> ColumnType:
-        """It raises ValueError, with a sentence for the user."""
+        """The type that a user has spelt. A ValueError has a sentence for the user."""
         kind, opening, rest = spelling.partition("(")
         argument = rest.removesuffix(")")
         if kind not in KINDS or (opening and argument == rest):
@@ -105,7 +105,7 @@ class ColumnType(NamedTuple):
         return self._replace(children=tuple(children))
 
     def decided(self, format: str) -> ColumnType:
-        """With that format wherever it `is_undecided`."""
+        """This type, with that format wherever it `is_undecided`."""
         if self == TIMESTAMP:
             return self._replace(format=format)
         return self._replace(children=tuple(child.decided(format) for child in self.children))

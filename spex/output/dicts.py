@@ -31,7 +31,7 @@ def names_in(force_list: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def value_of(xml: str, is_document: bool, inherited: int, force_list: Container[str]) -> Any:
-    """The first so many declarations are `inherited`, and left out."""
+    """xmltodict's value of a node. Its first `inherited` namespace declarations are left out."""
     document: dict[str, Any] = {}
     levels: list[tuple[dict[str, Any], list[str]]] = [(document, [])]  # fields and text so far
     for token in _TOKEN.finditer(xml):

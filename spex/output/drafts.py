@@ -45,7 +45,7 @@ class Drafts:
         self._finished[path] = None
 
     def finish_together(self, paths: Sequence[str]) -> None:
-        """If one cannot be finished, none is."""
+        """Finishes all of these files, or none if one fails."""
         try:
             for path in paths:
                 self.finish(path)
@@ -55,7 +55,7 @@ class Drafts:
             raise
 
     def commit(self, path: str) -> None:
-        """Of a finished one, before the end."""
+        """Puts a finished file into its place before the block ends."""
         del self._finished[path]
         try:
             self._files[path].commit()

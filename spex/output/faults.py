@@ -22,7 +22,7 @@ _AFTER_FIRST_NUMBER = {
 
 
 def why_not(text: str, declared: ColumnType, decided: ColumnType) -> str:
-    """`decided` is the type after the column's first plain number."""
+    """Why a text does not convert. `decided` is the type after the column's first number."""
     shown = repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
     type = declared.leaf
     if type.kind == "decimal":

@@ -73,10 +73,10 @@ class File:
         self.flush()
 
     def commit(self) -> None:
-        """After `complete`."""
+        """Puts the file into its place, once `complete` has succeeded."""
 
     def give_up(self) -> str | None:
-        """In the place of `commit`. Returns what the user should know."""
+        """Ends the file of a run that has failed. Returns what the user should know."""
         if self.is_in_use:
             with suppress(OutputError):
                 self.flush()
@@ -97,7 +97,7 @@ class File:
 
 
 class GrowingFile(File):
-    """For input that may never end. The old content stays until the inputs are open."""
+    """The output of an input that may never end. Its old content stays until that is open."""
 
     _kept = 0  # bytes of the old content that stay for good
 
@@ -137,9 +137,8 @@ class WholeFile(File):
         self._target = os.path.realpath(path)
         self._replaces = os.path.exists(path)
         if self._replaces:
-            os.close(
-                system.open_descriptor(path, os.O_WRONLY)
-            )  # A file that is write-protected stays.
+            # A file that is write-protected must stay, though a rename would replace it.
+            os.close(system.open_descriptor(path, os.O_WRONLY))
         self.draft = os.path.join(
             os.path.dirname(self._target), f".spex-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
         )

@@ -56,7 +56,7 @@ def format_scalar(kind: str, text: str, delivery: Delivery, *, color: bool = Fal
 
 
 def format_texts(texts: list[str], delivery: Delivery) -> bytes:
-    """Many scalars, in any format but "json"."""
+    """The lines of many scalars, in any format but "json"."""
     if not texts:
         return b""
     start, end = _prefix(delivery.label, color=False), delivery.terminator.decode()
@@ -64,7 +64,7 @@ def format_texts(texts: list[str], delivery: Delivery) -> bytes:
 
 
 def format_records(records: Iterable[tuple[dict[str, object], str]], delivery: Delivery) -> bytes:
-    """Each is given as an object and as text. With `line_numbers`, its key "line" goes in front."""
+    """The lines of records that come as object and text. `line_numbers` puts "line" in front."""
     if delivery.format == "json":
         return _lines((_json(record, delivery.label) for record, _ in records), delivery)
     prefix = _prefix(delivery.label, color=False)

@@ -30,7 +30,7 @@ class NoReader(Exception):
 
 
 class Outputs:
-    """They are open within a `with` block. Unless that ends well, no whole file is replaced.
+    """Files that are open in a `with` block. Unless that ends well, no whole file is replaced.
 
     Attributes:
         has_failed: Set it after an error that the run has survived.
@@ -184,5 +184,5 @@ class Outputs:
 
 
 def place_of(path: str) -> str:
-    """Equal for two names of one output."""
+    """A key that is equal for two names of one output."""
     return path if path == STANDARD_OUTPUT else os.path.realpath(path)

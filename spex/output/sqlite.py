@@ -30,7 +30,7 @@ class Database:
     def create(
         self, table: str, names: Sequence[str], types: Sequence[ColumnType], parent: str | None
     ) -> None:
-        """The first column is its key. With a `parent`, the second refers to the key of that."""
+        """Adds a table. Its first column is its key, and the second that of any `parent`."""
         columns = [
             f"{_quoted(name)} {_TYPES.get(type.kind, 'TEXT')}"
             for name, type in zip(names, types, strict=True)
@@ -46,7 +46,7 @@ class Database:
                 self._connection.execute(f"CREATE INDEX {index} ON {_quoted(table)} ({key})")
 
     def insert(self, table: str, columns: Sequence[Sequence[Any]]) -> None:
-        """As `Writer.write` takes them."""
+        """Adds rows, given as the columns that `Writer.write` takes."""
         spelled = (
             [None if value is None else spell(value) for value in column]
             if (spell := _SPELLINGS.get(type.kind))

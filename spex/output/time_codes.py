@@ -52,7 +52,7 @@ _CODES: dict[str, _Code] = {
 
 
 def basic_codes(format: str) -> str:
-    """Without shorthands, and with one blank for any space.
+    """The format without shorthands, and with one blank for any space.
 
     >>> basic_codes("%F  %R")
     '%Y-%m-%d %H:%M'
@@ -62,7 +62,7 @@ def basic_codes(format: str) -> str:
 
 
 def check_codes(format: str) -> None:
-    """It raises ValueError, with a sentence for the user."""
+    """Refuses a wrong format with a ValueError, which has a sentence for the user."""
     if not re.sub(times.SPACE, "", format).isprintable():
         raise ValueError(f"the format {format!r} has a character that cannot be printed")
     codes = [code for code in re.findall("%(.?)", basic_codes(format)) if code != "%"]

@@ -98,7 +98,7 @@ def format_after(number: str) -> str:
 
 
 def format_alone(text: str) -> str:
-    """For a value that has no column. A small number is seconds, so that a series of them is.
+    """The format of a number outside any column. A small one is seconds, so a series of them is.
 
     >>> format_alone("20240131"), format_alone("202401311200"), format_alone("45663")
     ('digits', 'refused', 's')
@@ -107,7 +107,7 @@ def format_alone(text: str) -> str:
 
 
 def likely_formats(text: str) -> list[str]:
-    """Those that would read a plain number, with the likeliest first."""
+    """The formats that would read a plain number, with the likeliest first."""
     digits = _digits(text)
     if digits == 12:
         return ["%Y%m%d%H%M"] * _reads(text + "00", DIGITS) + ["ms"]
@@ -119,7 +119,7 @@ def likely_formats(text: str) -> list[str]:
 
 
 def _digits(text: str) -> int:
-    """Before the point of a plain number; 0 for any other text."""
+    """How many digits a plain number has before its point; 0 for any other text."""
     number = re.fullmatch(_NUMBER, text)
     return len(number[2]) if number else 0
 
@@ -214,7 +214,7 @@ def month_of(name: str) -> int:
 
 
 def weekday_of(name: str) -> int:
-    """From 1, which is Monday."""
+    """The number of a weekday, from 1 for Monday."""
     return [each[:3] for each in _WEEKDAYS].index(name[:3].lower()) + 1
 
 

@@ -46,7 +46,7 @@ def to_bool(text: str) -> bool:
 
 
 def to_decimal(precision: int, scale: int, text: str) -> Decimal:
-    """No digit is ever rounded away.
+    """A decimal of this precision and scale. No digit is ever rounded away.
 
     >>> to_decimal(4, 2, "1.500"), to_decimal(4, 2, "-2e1")
     (Decimal('1.50'), Decimal('-20.00'))
@@ -65,7 +65,7 @@ def to_decimal(precision: int, scale: int, text: str) -> Decimal:
 
 @lru_cache(256)
 def converter(type: ColumnType) -> Callable[[str], Any]:
-    """For a type that `can_fail`, and is no list. If it `is_undecided`, see `UndecidedError`."""
+    """The converter of a type that `can_fail` and is no list. It may raise `UndecidedError`."""
     if type.kind == "decimal":
         return partial(to_decimal, type.precision, type.scale)
     if type.kind not in ("date", "timestamp"):

@@ -119,7 +119,7 @@ class _LineWriter:
 
 
 class _AlignedWriter:
-    """The first rows set the widths. Cells are cut only to fit a terminal."""
+    """Aligns rows. The first ones set the widths, and cells are cut only to fit a terminal."""
 
     rows = guarded = 0
 
@@ -177,7 +177,7 @@ class _AlignedWriter:
 
 
 def visible(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """The text on one line, and with nothing that a terminal would obey."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(text.split()))
@@ -193,7 +193,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def _cells(text: str) -> int:
-    """Its width on a terminal."""
+    """The width of a text on a terminal."""
     if text.isascii():
         return len(text)
     return sum(0 if combining(c) else 1 + (east_asian_width(c) in "WF") for c in text)

@@ -43,7 +43,7 @@ def nothing() -> Stream:
 
 
 def seekable(stream: Stream, file: IO[bytes] | None, stack: ExitStack) -> IO[bytes]:
-    """For an archive whose index is at its end. A stream that is no `file` is copied to one."""
+    """A file for an archive whose index is at its end: `file`, or else a copy of the stream."""
     if file is None:
         file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         for chunk in stream:
@@ -127,7 +127,7 @@ def _read_zip_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Strea
 
 
 def tar_members(stream: Stream) -> Members:
-    """Of any number of tars in a row."""
+    """The members of any number of tars in a row."""
     tape = _Tape(stream)
     while True:
         start = tape.tell()

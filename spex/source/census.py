@@ -17,7 +17,7 @@ _OF_PLAIN = (
 
 
 class Note:
-    """It travels among the documents, so that it keeps its place in any thread or worker."""
+    """An item among the documents, so that it keeps its place in any thread or worker."""
 
     def __init__(self, name: str | None) -> None:
         self.name = name

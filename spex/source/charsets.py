@@ -95,12 +95,12 @@ def as_labelled(codec: str) -> str:
 
 
 def to_the_letter(codec: str) -> str:
-    """It undoes `as_labelled`."""
+    """The standard codec behind one that `as_labelled` has given."""
     return codec.removesuffix(_WINDOWS)
 
 
 def _labelled_codec(name: str) -> codecs.CodecInfo | None:
-    """It writes only the characters on which the standard and Windows agree."""
+    """The codec of `as_labelled`. It writes only what the standard and Windows agree on."""
     name = name.replace("_", "-")
     if not name.endswith(_WINDOWS) or not (page := _WINDOWS_PAGES.get(to_the_letter(name))):
         return None

@@ -23,7 +23,7 @@ class Choice(NamedTuple):
         return (is_hidden and not self.hidden) or name.lower().endswith(_NO_DOCUMENTS)
 
     def takes_as_plain(self, name: str) -> bool:
-        """Of a file that `verdict` lets pass. No content tells CSV from other text."""
+        """Whether a file that `verdict` lets pass is read as rows. Only its name can tell."""
         has_suffix = without_compression(name).lower().endswith(PLAIN_SUFFIXES)
         return has_suffix or not all(glob.startswith("!") for glob in self.globs)
 

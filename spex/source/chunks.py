@@ -110,7 +110,7 @@ def refuse_fork(process: int) -> None:
 
 
 def in_batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
-    """Each ends once it has BATCH_BYTES, at a stall, or before an error."""
+    """Lists of chunks. Each ends once it has BATCH_BYTES, at a stall, or before an error."""
     batch: list[Chunk] = []
     size = 0
     try:

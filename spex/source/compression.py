@@ -30,7 +30,7 @@ class _Member(Protocol):
 
 
 class Decompressor:
-    """Any number of members of one format, one after the other."""
+    """Expands any number of members of one format, one after the other."""
 
     def __init__(self, format: str) -> None:
         self._format = format

@@ -79,7 +79,7 @@ def detect(head: bytes) -> tuple[str | None, bool]:
 
 
 def codec_of_whole(data: bytes | bytearray, *, strict: bool) -> str | None:
-    """For a DTD or an external entity. None if it declares an encoding that is unknown."""
+    """The codec of a DTD or an external entity, or None if it declares an unknown one."""
     head = bytes(data[:MAX_DECLARATION_BYTES])
     codec = detect(head)[0]
     if codec and codec != _EBCDIC:
@@ -294,7 +294,7 @@ class Transcoder:
             )
 
     def _check_label(self, data: bytes) -> None:
-        """Any bytes are valid Latin-1, but real Latin-1 is hardly ever valid UTF-8."""
+        """Warns of UTF-8 under another label. Real Latin-1 is hardly ever valid UTF-8."""
         self._may_be_mislabelled = False
         try:
             text, _ = codecs.utf_8_decode(data, "strict", False)

@@ -30,11 +30,11 @@ class InputFile(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As the user knows it."""
+        """The file's name as the user knows it."""
         return self.origin.name or self.location
 
     def measured(self) -> InputFile:
-        """With its size and version now. A URL that is only read whole gives none."""
+        """This file with its present size and version. A URL that is only read whole has none."""
         if not self.is_url:
             status = os.stat(self.location)
             return self._replace(size=status.st_size, version=str(status.st_mtime_ns))

@@ -18,7 +18,7 @@ def follow_file(path: str, warn: Callable[[str], None]) -> Stream:
 
 
 def until_rotated(path: str, warn: Callable[[str], None]) -> Stream:
-    """It ends when the file is truncated or replaced."""
+    """The bytes of a growing file, until it is truncated or replaced."""
     buffer = memoryview(bytearray(CHUNK_BYTES))
 
     def rest(file: io.FileIO) -> Stream:

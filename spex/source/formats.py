@@ -51,7 +51,7 @@ def recognise(head: bytes, *, complete: bool) -> str | None:
 
 
 def is_tar_header(block: bytes) -> bool:
-    """By its checksum, since old tars have no signature."""
+    """Judges by the block's checksum, since old tars have no signature."""
     field = block[_TAR_CHECKSUM]
     checksum = sum(block[:HEAD_BYTES]) - sum(field) + ord(" ") * len(field)
     return len(block) >= HEAD_BYTES and field.strip(b" \0").lstrip(b"0") == b"%o" % checksum
@@ -66,7 +66,7 @@ def without_compression(name: str) -> str:
 
 
 def looks_like_archive(name: str) -> bool:
-    """For where the bytes cannot tell."""
+    """Judges by the name, for an archive whose bytes are not at hand."""
     return bool(re.search(ARCHIVE_SUFFIX + "$", name))
 
 

@@ -35,7 +35,7 @@ class Include(NamedTuple):
 
 
 class IncludeFailure(NamedTuple):
-    """Of an include that has no fallback."""
+    """An include whose file is missing, and that has no fallback."""
 
     include: Include
     reason: str

@@ -42,7 +42,7 @@ _DEVICES = ("/dev", "/dev/fd")  # A file that is given as /dev/stdin does not li
 
 
 class Lister:
-    """It opens nothing but folders."""
+    """Turns sources into inputs, and opens nothing but folders."""
 
     def __init__(
         self, choice: Choice, *, follow: bool, threads: int | None, warn: Callable[[str], None]

@@ -28,7 +28,7 @@ _FREE_INNER_MEMBERS = 10_000
 
 
 class _TooManyMembers(Exception):
-    """It ends all the archives around it, where a SourceError would end only one member."""
+    """An error that ends all the archives around it. A SourceError would end only one member."""
 
 
 class Opener:
@@ -213,7 +213,7 @@ def _unfollowed(link: Origin, target: str, suffixes: set[str]) -> Document | Not
 
 
 def _member(archive: Origin, name: str) -> Origin | None:
-    """None for a member that is not wanted."""
+    """The origin of an archive's member, or None if that is not wanted."""
     wanted = archive.member
     is_on_the_way = f"{wanted}/".startswith(f"{name}/")  # the member itself, or an inner archive
     if not is_on_the_way:

@@ -17,7 +17,7 @@ _LARGEST_REQUEST = 16 << 20
 
 @contextmanager
 def opened(file: InputFile) -> Iterator[PlainFile]:
-    """If it is still the file that was listed."""
+    """Opens a file, which must not have changed since it was listed."""
     try:
         now = file.measured()
         local = None if file.is_url else open(file.location, "rb", buffering=0)  # noqa: SIM115
@@ -45,7 +45,7 @@ class PlainFile:
         self._descriptor, self._chunk_bytes = descriptor, chunk_bytes
 
     def chunks(self, start: int, end: int) -> Iterator[Chunk]:
-        """Up to `end` or to the end of the file, in one reused buffer."""
+        """The bytes up to `end` or to the end of the file, in one reused buffer."""
         buffer = memoryview(bytearray(min(self._chunk_bytes, max(end - start, 0))))
         try:
             while start < end and (

@@ -64,7 +64,7 @@ def _respelt(url: str, path: str, name: str) -> str:
 
 
 def open_url(url: str) -> tuple[Stream, str | None]:
-    """Its bytes, and their charset if the server names one."""
+    """The bytes of a URL, and their charset if the server names one."""
     if is_web_address(url):
         from spex.source.web import Download
 
@@ -79,7 +79,7 @@ def _read(url: str) -> Stream:
 
 
 def _read_ftp(url: str) -> Stream:
-    """In one transfer, and on a connection of its own, which an early end would leave unusable."""
+    """Reads in one transfer, on a connection of its own, since an early end spoils that."""
     with opened_system(url, skip_instance_cache=True) as (system, path), closing(system.ftp) as ftp:
         ftp.voidcmd("TYPE I")
         with ftp.transfercmd(f"RETR {path}") as connection:
@@ -90,7 +90,7 @@ def _read_ftp(url: str) -> Stream:
 
 @contextmanager
 def opened_system(url: str, **options: Any) -> Iterator[tuple[Any, str]]:
-    """Its file system and its path there. Failures inside the block become ours."""
+    """The file system of a URL, and its path there. Failures inside the block become ours."""
     options |= {scheme: _IN_CHAINS for scheme in _WEB_SCHEMES if f"::{scheme}://" in url}
     try:
         import fsspec

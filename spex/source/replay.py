@@ -99,7 +99,7 @@ class Replay:
             yield from self._opened(self._seen[number], keeps=not is_last)
 
     def changed_files(self) -> list[str]:
-        """Those that are not as they were when they were listed."""
+        """The local files that are not as they were when they were listed."""
         changed = []
         for each in self._seen:
             if isinstance(each, InputFile) and not each.is_url:

@@ -66,7 +66,7 @@ class _Block:
         self._decoder: Any = None
 
     def member(self, size: int, checksum: int | None) -> Stream:
-        """The next one."""
+        """The content of the block's next member."""
         self._listed += size
         return self._read(self._listed - size, self._listed, checksum)
 

@@ -31,13 +31,13 @@ class Spool:
         self.end += len(chunk)
 
     def chunk_at(self, offset: int) -> tuple[bytes, int]:
-        """Some bytes around it, and where they start. Those in memory are not copied."""
+        """Some bytes around an offset, and where they start. Those in memory are not copied."""
         if (index := bisect_right(self._starts, offset) - 1) >= 0:
             return self._chunks[index], self._starts[index]
         return self._read_file(offset, offset + CHUNK_BYTES), offset
 
     def read(self, start: int, end: int) -> bytes:
-        """Of what is not released."""
+        """The bytes of a stretch that is not yet released."""
         end, pieces = min(end, self.end), []
         while start < end:
             if start < self._starts[0]:

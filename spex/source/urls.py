@@ -29,7 +29,7 @@ def is_read_whole(url: str) -> bool:
 
 
 def without_secrets(text: str) -> str:
-    """Any text that may hold URLs, as it may be shown.
+    """A text that may hold URLs, with `***` for their passwords, tokens and signatures.
 
     >>> without_secrets("https://me:pw@host/a.xml?author=b&X-Amz-Signature=0f")
     'https://me:***@host/a.xml?author=b&X-Amz-Signature=***'

@@ -30,7 +30,7 @@ _FAILURES = (OSError, HTTPException, ValueError)
 
 
 class Download:
-    """It has the head of the reply once it is made."""
+    """The reply to a GET. Making one sends the request, and reads the reply's head."""
 
     def __init__(self, url: str) -> None:
         scheme, login, host, target = _parts(url)
@@ -69,7 +69,7 @@ class Download:
             self._reply.close()
 
     def _resume(self, position: int) -> bool:
-        """Only a strong ETag promises the same bytes."""
+        """Whether the download could go on. Only a strong ETag promises the same bytes."""
         self._reply.close()
         tag = self._reply.headers.get("ETag")
         if not tag or tag.startswith("W/"):
@@ -128,7 +128,7 @@ class Download:
 
 
 def _opener() -> request.OpenerDirector:
-    """It follows no redirect, and knows no scheme of local files."""
+    """An opener that follows no redirect, and knows no scheme of local files."""
     proxies = request.getproxies()
     if every := proxies.get("all"):
         proxies = {"http": every, "https": every} | proxies

@@ -42,9 +42,8 @@ def files_so_far(path: str, settings: Settings) -> list[str]:
             found += [each.location] * bool(settings.choice.verdict(each.origin))
         elif isinstance(each, Document) and (is_url or os.path.isdir(each.name or "")):
             raise SourceError(f"{each.name}: {each.failure}")  # Its files must not seem gone.
-    if (
-        is_url and found == [path] and not is_web_address(path)
-    ):  # An object store has no empty folders.
+    # An object store has no empty folders, so one is listed as if it were a file.
+    if is_url and found == [path] and not is_web_address(path):
         with remote.opened_system(path) as (system, name):
             found *= system.isfile(name)
     # Hadoop's tools give such names to what is no data, or is still being written.

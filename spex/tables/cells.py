@@ -64,7 +64,7 @@ class _ColumnLowering(Lowering):
 
 
 class CellPlanner:
-    """For the columns of one table.
+    """Plans the cells of one table's columns.
 
     Attributes:
         scalars: The names of the columns and fields so far whose XPath selects no nodes.
@@ -178,7 +178,7 @@ def _first(nodes: Nodes, each: Value, default: str | bool, is_only: bool) -> Val
 
 
 def _single_paths(plan: Nodes | Value) -> list[Nodes]:
-    """Those of which XPath would take the first node, if they can have several."""
+    """The paths of which XPath would take the first node, if they can have several."""
     match plan:
         case Nodes():
             return [] if shape(plan).single else [plan]

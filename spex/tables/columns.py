@@ -35,7 +35,7 @@ class Column(NamedTuple):
 
     @classmethod
     def declared(cls, heading: str, xpath: str) -> Column:
-        """From `NAME` or `NAME:TYPE`."""
+        """The column of a heading, which is `NAME` or `NAME:TYPE`."""
         found = re.fullmatch(f"(?s)(.*?):({TYPE_WITH_ARGUMENT}|[^:]*)", heading)
         if not found:
             return cls(heading, xpath)
@@ -135,5 +135,5 @@ def _check_level(level: int, name: str) -> None:
 
 
 def for_lone_task(columns: tuple[Column, ...]) -> tuple[Column, ...]:
-    """For a reader that cannot know a column's first number, and so must not decide by its own."""
+    """The columns for a reader that misses their first numbers, and must not decide by its own."""
     return tuple(each._replace(type=each.type.decided(CERTAIN)) for each in columns)

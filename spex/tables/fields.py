@@ -53,7 +53,7 @@ def column_names(paths: Sequence[str], reserved: Sequence[str] = ()) -> list[str
 def automatic_columns(
     fields: Fields, layout: Layout, job: Job[Any], given: Mapping[str, str] | None = None
 ) -> tuple[Column, ...]:
-    """For the table of this job. Without a record there are none.
+    """The columns for the table of this job. Without a record there are none.
 
     Args:
         given: The `flat_names` that earlier rows had.
@@ -160,7 +160,7 @@ class _Chooser:
         return tuple(columns)
 
     def _in_step(self, name: str, above: str, leaf: str) -> Column:
-        """It has one level of lists for each step that repeats, with a place for each node."""
+        """A leaf's column: a level of lists for each repeating step, with a place for each node."""
         group = next(self._repeating(above, leaf), None)
         if group is None:
             return Column(name, self._xpath(above, leaf), self._type(leaf))
@@ -186,7 +186,7 @@ class _Chooser:
         return "/".join(map(self._step, path[len(above) :].split("/")[1:])) or "."
 
     def _step(self, step: str) -> str:
-        """It matches the name as it is written, whatever the query's prefixes mean."""
+        """A step that matches the name as it is written, whatever the query's prefixes mean."""
         name = step.removeprefix("@")
         prefix, is_attribute = name.rpartition(":")[0], name != step
         is_by_uri = (self._is_strict or prefix in self._bound) and (prefix or not is_attribute)

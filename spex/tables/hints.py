@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class NameHints:
-    """It watches a driver whose settings collect names."""
+    """Warns of names near those of a table. The driver's settings must collect names."""
 
     def __init__(self, driver: Driver[Any], plan: TablePlan) -> None:
         """The `plan` has the names that the user wrote."""
@@ -42,7 +42,7 @@ class NameHints:
                 self._driver.listener.warn(each)
 
     def _check_prefixes(self, names: Collection[str]) -> None:
-        """Each document chooses its own."""
+        """Warns if a document spells a prefix otherwise than the query does."""
         for name, test in self._prefixed.items():
             if name in names or name in self._explained:
                 continue

@@ -50,7 +50,7 @@ class Branch:
     children: dict[str, Branch] = field(default_factory=dict)
 
     def paths(self) -> Iterator[Path]:
-        """Those below it, depth first, attributes before elements."""
+        """The paths below this one, depth first, attributes before elements."""
         for _, child in sorted(self.children.items(), key=lambda item: item[0][0] != "@"):
             is_optional, sample = child.parents < self.count, child.sample or None
             yield Path(child.path, child.count, child.repeats, is_optional, sample, child.unlisted)

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 12
 
 
 def likeliest_table(root: Branch) -> Table | None:
-    """Its record is the outermost repeating element that holds the most nodes."""
+    """A table whose record is the outermost repeating element that holds the most nodes."""
     if not root.children:
         return None
     record = _heaviest_repeating(root) or max(root.children.values(), key=_weight)

@@ -32,7 +32,7 @@ Records = list[Converted] | Unconverted  # some of each table
 
 
 class Tables(Sink[Records]):
-    """Any thread may set its attributes, which apply from the next chunk on.
+    """The sink of tables. Any thread may set its attributes, which apply from the next chunk on.
 
     Attributes:
         gather: Records from a file wait until they have about that many bytes.
@@ -112,7 +112,7 @@ class TableReader:
         return TableRun(self)
 
     def checked(self, records: Generator[Any, None, None], place: str = "") -> Batches:
-        """Those before an error come first. `place` says from where records are counted."""
+        """The batches up to the first error. `place` says from where records are counted."""
         with closing(records):
             for some in records:
                 converted = self._converted(some) if isinstance(some, Unconverted) else some
@@ -189,7 +189,7 @@ class TableReader:
 
 
 def with_place_columns(columns: tuple[Column, ...], job: Job[Any]) -> tuple[Column, ...]:
-    """As the batches have them."""
+    """The columns as the batches have them, with `_file` and `_line` if those are wanted."""
     places = with_places(columns, job.delivery_for(None))[: -len(columns)]
     return (*(Column(each.name, each.xpath, each.type) for each in places), *columns)
 

@@ -46,7 +46,7 @@ class RelatedTable:
         self.types: list[ColumnType] = [*[INT] * len(keys), *(type for _, type in plain)]
 
     def family(self) -> Iterator[RelatedTable]:
-        """It and all below it, parents first."""
+        """This table and all below it, parents first."""
         yield self
         for child in self._children:
             yield from child.family()

@@ -73,7 +73,7 @@ def replay_of(
 
 
 class TableScan:
-    """It reads nothing before `columns` or `batches` needs it. The caller closes the replay.
+    """A table that is read only once `columns` or `batches` needs it. The caller closes the replay.
 
     Attributes:
         reader: That of the rows, once `columns` is known.
@@ -119,7 +119,7 @@ class TableScan:
         return with_place_columns(self.own_columns, self._job)
 
     def survey(self) -> None:
-        """If it is interrupted, the columns are those of the records so far."""
+        """Finds the automatic columns. After an interruption, they are those found so far."""
         if self._is_surveyed or self._growth or not needs_survey(self._job):
             return
         self._is_surveyed = True
@@ -140,7 +140,7 @@ class TableScan:
             self._listener.warn(f"{name} changed while it was read, so columns may be missing")
 
     def hint(self, *, only_typos: bool) -> None:
-        """After the batches."""
+        """Warns of names that the input lacks. Call it after the batches."""
         self._hints.finish(only_typos)
 
     def close(self) -> None:

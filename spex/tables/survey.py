@@ -20,7 +20,7 @@ _PATH_BYTES = 200  # roughly, with its figures
 
 
 class Surveying(Tables):
-    """Its items are the `Fields` of some records."""
+    """The sink of a survey. Its items are the `Fields` of some records."""
 
     needs_places = False
 

@@ -42,7 +42,7 @@ class End(NamedTuple):
 
 
 def markup_from(held: Held, offset: int) -> Waiting[Markup]:
-    """The next. If it is broken, it ends before the next "<"."""
+    """The next markup from `offset` on. Broken markup ends before the next "<"."""
     start = yield from held.find(_LESS_THAN, offset)
     if start == held.end:
         return Markup("none", b"", start, start)
@@ -78,7 +78,7 @@ def end_of_record(
     is_named: Callable[[bytes], bool],
     since: int,
 ) -> Waiting[End]:
-    """At its end tag, or without one, where its first sibling or the next group seems to start.
+    """A record ends at its end tag, or else where a sibling or the next group seems to start.
 
     The input before it is well-formed `since` that offset.
     """
@@ -152,7 +152,7 @@ def has_spare_end_tag(held: Held, namesake: Markup) -> Waiting[bool]:
 
 
 class _Siblings:
-    """Tells them from the children of a record that is not closed.
+    """Tells the siblings of a record that is not closed from its children.
 
     A sibling has the record's name, one that the query asks for there, or one that is seen next
     to those. Or it is indented as the record is.

@@ -26,7 +26,7 @@ class Held(Spool):
         super().release(end - NEARBY_BYTES)
 
     def wait_for(self, start: int, end: int) -> Waiting[bytes]:
-        """It is shorter only at the end of the input."""
+        """The bytes of a stretch, once they have come. Only the input's end cuts it short."""
         while self.end < end and not self.is_complete:
             yield
         return self.read(start, end)

@@ -72,7 +72,7 @@ _Steps: TypeAlias = Generator[Sifted | None, None, T]  # None waits for more inp
 
 
 class Sieve:
-    """It raises an XMLError only for input that is broken before its first element.
+    """Leaves out damage. Only input that is broken before its first element is an XMLError.
 
     Attributes:
         has_element: Whether it has let one through.
@@ -89,7 +89,7 @@ class Sieve:
         self._start_checker, self._scope, self._find_rare = start_checker, scope, find_rare
         self._held = Held(max_memory)
         self._place = InputPlace()  # up to which the input is dealt with; always outside markup
-        self._open: list[_Open] = []  # there
+        self._open: list[_Open] = []  # the elements that are open at `_place`
         self._sound_since = 0  # the end of the latest damage
         self._doctype = b""
         self._prolog: list[Sifted] | None = None  # It waits for an element that is not broken.
@@ -123,7 +123,7 @@ class Sieve:
             yield from self._skip_record(tag, error)
 
     def _check(self) -> _Steps[tuple[PlacedError, list[int]] | None]:
-        """Up to the next error. With it come the offsets of the elements that are open there."""
+        """Checks up to the next error, and returns it with the offsets of the open elements."""
         held, fed, step, checker = self._held, self._place.offset, _FIRST_STEP, self._new_checker()
         while True:
             data = held.read(fed, fed + step)
@@ -163,7 +163,7 @@ class Sieve:
         return verdict
 
     def _size_to_check(self, data: bytes) -> int:
-        """Up to a ">". A declaration and a DOCTYPE each pass on their own, to be noted."""
+        """How much to check: up to a ">". A declaration or a DOCTYPE passes alone, to be noted."""
         at = self._place.offset
         if not self._open and _STARTS_WITH_PROLOG.match(self._held.read(at, at + _FIRST_STEP)):
             return data.find(b">") + 1
@@ -332,7 +332,7 @@ class Sieve:
         return first.kind == "end" or (first.kind != "none" and b">" in stray_text)
 
     def _is_in_leaf(self) -> bool:
-        """Then an end tag that matches nothing is taken to be a misspelling of its own."""
+        """Whether the open element has only text. A stray end tag there is its own, misspelt."""
         if not self._open:
             return False
         start = self._open[-1].tag.span[1]
@@ -355,7 +355,7 @@ class Sieve:
         return found
 
     def _skip(self, end: int, reason: str, closing: int = 0, opening: bytes = b"") -> _Steps[None]:
-        """It closes so many elements, or opens one of that name, to keep the rest in its place."""
+        """Leaves out all up to `end`. It closes or opens elements to keep the rest in place."""
         start = self._place
         is_last = self._has_ended = end == self._held.end and self._held.is_complete
         yield Damage(start, reason, self._advance(end), is_last)

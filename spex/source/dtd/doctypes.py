@@ -57,7 +57,7 @@ class Doctypes:
         return self._remembered[key]
 
     def _read(self, doctype: bytes, standalone: bool) -> Dtd:
-        """Each part of a file and each file of a folder would parse the same DTD again."""
+        """Reads a DTD once for a run, however many files and parts of files name it."""
         known, folder = self._reading.known_dtds, self._reading.folder
         key = (doctype, standalone, folder, type(folder))  # A `DtdFolder` allows less.
         if known and (shared := known.get(key)):

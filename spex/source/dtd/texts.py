@@ -62,7 +62,7 @@ class Texts:
 
     @property
     def position(self) -> int:
-        """In the outermost text."""
+        """The position in the outermost text."""
         return self._stack[0].position
 
     def file_and_line(self) -> str | None:
@@ -140,7 +140,7 @@ class Texts:
         self.top.position = found.start() if found else position
 
     def words(self, closers: tuple[str, ...]) -> Words:
-        """Up to a closer, a "<" or the end of the text, with parameter entities replaced."""
+        """The words up to a closer, a "<" or the text's end, with parameter entities replaced."""
         words = []
         depth = last_depth = self.depth
         follows_blank = False
