@@ -9,8 +9,10 @@ from hypothesis import HealthCheck, settings
 
 SHARED = Path(__file__).parents[2] / "shared"
 
-# A background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+# A background job ignores Ctrl-C, and nohup a hang-up. The processes that tests stop would too.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # The same examples on every run and machine. `--hypothesis-profile=explore` looks for new ones.
 settings.register_profile(
