@@ -10,31 +10,31 @@ namespace spex {
 template <class T>
 struct PlainSimd {
   static constexpr size_t kCount = 16 / sizeof(T);
-  T lanes[kCount];
+  T elements[kCount];
 
-  T operator[](size_t index) const { return lanes[index]; }
+  T operator[](size_t index) const { return elements[index]; }
 
-  // An operand is a vector, or a number that stands in every lane.
+  // An operand is a vector, or a number that stands in every element.
   template <class Operand>
-  static T lane(const Operand& operand, size_t index) {
+  static T element(const Operand& operand, size_t index) {
     if constexpr (std::is_integral_v<Operand>) {
       return T(operand);
     } else {
-      return T(operand.lanes[index]);
+      return T(operand.elements[index]);
     }
   }
 
-#define SPEX_LANEWISE(op, sign)                                      \
-  template <class Operand>                                           \
-  PlainSimd operator op(const Operand& other) const {                \
-    PlainSimd result;                                                \
-    for (size_t i = 0; i < kCount; ++i) {                            \
-      result.lanes[i] = T(sign int64_t(lanes[i] op lane(other, i))); \
-    }                                                                \
-    return result;                                                   \
+#define SPEX_ELEMENTWISE(op, sign)                                            \
+  template <class Operand>                                                    \
+  PlainSimd operator op(const Operand& other) const {                         \
+    PlainSimd result;                                                         \
+    for (size_t i = 0; i < kCount; ++i) {                                     \
+      result.elements[i] = T(sign int64_t(elements[i] op element(other, i))); \
+    }                                                                         \
+    return result;                                                            \
   }
 #define SPEX_ARITHMETIC(op)                           \
-  SPEX_LANEWISE(op, +)                                \
+  SPEX_ELEMENTWISE(op, +)                             \
   template <class Operand>                            \
   PlainSimd& operator op## = (const Operand& other) { \
     return *this = *this op other;                    \
@@ -45,12 +45,12 @@ struct PlainSimd {
   SPEX_ARITHMETIC(|)
   SPEX_ARITHMETIC(^)
   SPEX_ARITHMETIC(>>)
-  SPEX_LANEWISE(==, -)
-  SPEX_LANEWISE(!=, -)
-  SPEX_LANEWISE(<, -)
-  SPEX_LANEWISE(>, -)
+  SPEX_ELEMENTWISE(==, -)
+  SPEX_ELEMENTWISE(!=, -)
+  SPEX_ELEMENTWISE(<, -)
+  SPEX_ELEMENTWISE(>, -)
 #undef SPEX_ARITHMETIC
-#undef SPEX_LANEWISE
+#undef SPEX_ELEMENTWISE
 };
 
 }  // namespace spex

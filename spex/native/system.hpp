@@ -27,7 +27,7 @@
 
 namespace spex {
 
-// Sixteen bytes of T. Operators work on each lane, and a comparison sets all bits of a lane.
+// Sixteen bytes of T. Operators work on each element, and a comparison sets all bits of one.
 #if defined(SPEX_PLAIN_SIMD)
 template <class T>
 using Simd = PlainSimd<T>;

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from spex.network.automaton import Automaton
-from spex.network.stream import Stream
+from spex.network.machine import Machine
 
 if TYPE_CHECKING:
     from spex.engine import Batch, Column, Converted, FirstNumber, Plan, Unconverted
@@ -26,8 +26,8 @@ class PythonEngine:
         self._compiled = compiled
         self._automaton = Automaton(compiled.network)
 
-    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Stream:
-        return Stream(self._compiled, self._automaton, reading, delivery, warn)
+    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Machine:
+        return Machine(self._compiled, self._automaton, reading, delivery, warn)
 
     def convert_rows(
         self, rows: Unconverted, tables: Sequence[Sequence[Column]]

@@ -6,7 +6,7 @@ as a part, which keeps the cost per node constant however many contexts are open
 
 from __future__ import annotations
 
-from spex.network.base import Axis, Node, Stream
+from spex.network.base import Axis, Node, NodeStream
 from spex.network.folds import Fold
 from spex.network.futures import Annotation
 from spex.network.sets import Bag, Tail
@@ -15,7 +15,7 @@ from spex.plan.nodes import CHILDREN, ELEMENT, PARENTS
 
 
 class Gatherer(Axis):
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.stack: list[tuple[int, Fold]] = []  # an open context node's depth and fold
 
@@ -82,7 +82,7 @@ class Following(Gatherer):
     """A context's fold starts to fill at its end token. On the sibling axis, each level of the
     document has a current fold of its own; otherwise there is one, which counts as level 1."""
 
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.current: dict[int, Fold] = {}
 
@@ -128,7 +128,7 @@ class Following(Gatherer):
 class Timeline(Following):
     """A following axis on the hashed side of a join: all contexts share one set."""
 
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.tails: list[tuple[int, Tail]] = []
 

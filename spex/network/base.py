@@ -75,7 +75,7 @@ class Recorder(Protocol):
         """A piece of text, a comment or an instruction, and its share of the string value."""
 
 
-class Stream(Protocol):
+class NodeStream(Protocol):
     """What a transducer may ask of the engine."""
 
     compiled: Plan
@@ -107,7 +107,7 @@ class Transducer:
     """`start` sees the nodes that match `spec.watch`. `annotate` is called at most once for a
     node, after `start`, and only if another transducer reads the annotation."""
 
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         self.stream, self.spec = stream, spec
         self.runtime = stream.runtime
         self.empty = FOLDS[spec.fold.name].empty

@@ -6,7 +6,7 @@ parent is selected, a `descendant` if an ancestor is, and so on.
 
 from __future__ import annotations
 
-from spex.network.base import Axis, Node, Stream
+from spex.network.base import Axis, Node, NodeStream
 from spex.network.futures import Annotation, is_open
 from spex.network.sets import union_when_known
 from spex.plan import transducers as specs
@@ -14,7 +14,7 @@ from spex.plan.nodes import CHILDREN
 
 
 class Register(Axis):
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.stack: list[tuple[int, Annotation]] = []  # an open node's depth and annotation
 
@@ -64,7 +64,7 @@ class Ancestor(Register):
 class Preceding(Register):
     """One accumulator. A node joins it at its end token."""
 
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.ended = self.empty
 
@@ -81,7 +81,7 @@ class Preceding(Register):
 class PrecedingSibling(Register):
     """One accumulator for the children of each open element."""
 
-    def __init__(self, stream: Stream, spec: specs.Axis) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Axis) -> None:
         super().__init__(stream, spec)
         self.levels: dict[int, Annotation] = {}
 

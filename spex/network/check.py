@@ -10,7 +10,7 @@ from typing import cast
 
 from spex.errors import SchemaError
 from spex.network.ahead import Gatherer
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.kinds import KINDS
 from spex.network.positions import Forward, LastChild
 from spex.plan.transducers import checks
@@ -27,7 +27,7 @@ class Frame:
 class Check(Transducer):
     spec: checks.Check
 
-    def __init__(self, stream: Stream, spec: checks.Check) -> None:
+    def __init__(self, stream: NodeStream, spec: checks.Check) -> None:
         super().__init__(stream, spec)
         self.stack: list[Frame] = []
         self.see = {"placed": self._see_place, "required": self._see_child}.get(

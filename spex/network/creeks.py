@@ -18,10 +18,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from spex.network.base import Node, Stream
+from spex.network.base import Node, NodeStream
+from spex.network.confluence import Confluence
 from spex.network.futures import Annotation, is_open, resolve
 from spex.network.kinds import KINDS
-from spex.network.lanes import Lanes
 from spex.network.output import Output
 from spex.output.markup import attribute_xml
 from spex.plan import sums
@@ -69,7 +69,7 @@ class Operator:
 
 @dataclass(slots=True)
 class Outlet:
-    lanes: Lanes
+    confluence: Confluence
     operators: list[Operator] = field(default_factory=list)
     dropped_level: int = 0
     marked_level: int = 0
@@ -91,14 +91,15 @@ class Token(NamedTuple):
 class Creeks(Output):
     spec: creeks.Creeks
 
-    def __init__(self, stream: Stream, spec: creeks.Creeks) -> None:
+    def __init__(self, stream: NodeStream, spec: creeks.Creeks) -> None:
         super().__init__(stream, spec)
         self.top, self.sync_every = spec.top, spec.sync_every
-        lane_count = 0 if spec.sync_every == 1 else spec.lane_count + 1
+        creek_count = 0 if spec.sync_every == 1 else spec.lane_count + 1
         self.outlets = [
-            Outlet(Lanes(lane_count), list(map(Operator, operators))) for operators in spec.outlets
+            Outlet(Confluence(creek_count), list(map(Operator, operators)))
+            for operators in spec.outlets
         ]
-        self.level = self.tags = self.messages = self.lane_bytes = 0
+        self.level = self.tags = self.messages = self.creek_bytes = 0
         self.inputs: Inputs = []  # of the current start tag
         self.queue: deque[Token] = deque()
         self.may_skip = False  # whether the current token is a start tag that follows no queue
@@ -161,9 +162,9 @@ class Creeks(Output):
             del self.stream.recorders[self]
             self.stream.notify_at_end(self, self.top + self.level)
         self.inputs, self.may_skip = [], False
-        lane_bytes = sum(outlet.lanes.held_bytes for outlet in self.outlets)
-        self.runtime.held_bytes += lane_bytes - self.lane_bytes
-        self.lane_bytes = lane_bytes
+        creek_bytes = sum(outlet.confluence.held_bytes for outlet in self.outlets)
+        self.runtime.held_bytes += creek_bytes - self.creek_bytes
+        self.creek_bytes = creek_bytes
 
     def _open(self, xml: str, inherited: str) -> None:
         self.level += 1
@@ -220,7 +221,7 @@ class Creeks(Output):
                 outlet.marked_level = 0
                 xml += "\0"
             outlet.in_start_tag = False
-            outlet.lanes.put(self.level, 2 * self.tags, xml + "\n" * (self.level == 1))
+            outlet.confluence.put(self.level, 2 * self.tags, xml + "\n" * (self.level == 1))
             outlet.written_tags += 1
         self.level -= 1
         self._after_tag()
@@ -238,22 +239,24 @@ class Creeks(Output):
         del self.stream.recorders[self]
         self.messages += bool(self.tags % self.sync_every)
         for outlet in self.outlets:
-            outlet.lanes.merge(2 * self.tags)
+            outlet.confluence.merge(2 * self.tags)
             self._write_aggregates(outlet)
-            outlet.lanes.merge(2 * self.tags)
+            outlet.confluence.merge(2 * self.tags)
 
     def _passing(self) -> list[Outlet]:
         return [outlet for outlet in self.outlets if not outlet.dropped_level]
 
     def _put_content(self, outlet: Outlet, xml: str, is_tag: bool = True) -> None:
-        outlet.lanes.put(self.level, 2 * self.tags + (not is_tag), ">" * outlet.in_start_tag + xml)
+        outlet.confluence.put(
+            self.level, 2 * self.tags + (not is_tag), ">" * outlet.in_start_tag + xml
+        )
         outlet.in_start_tag = False
 
     def _after_tag(self) -> None:
         if self.tags % self.sync_every == 0:
             self.messages += 1
             for outlet in self.outlets:
-                outlet.lanes.merge(2 * self.tags + 1)
+                outlet.confluence.merge(2 * self.tags + 1)
 
     def is_decided(self) -> bool:
         return not self.queue
@@ -262,16 +265,16 @@ class Creeks(Output):
         return 0
 
     def take_outlets(self) -> list[bytes]:
-        batches = ["".join(outlet.lanes.merged).encode() for outlet in self.outlets]
+        batches = ["".join(outlet.confluence.merged).encode() for outlet in self.outlets]
         for outlet in self.outlets:
-            outlet.lanes.merged.clear()
+            outlet.confluence.merged.clear()
         return batches
 
     def figures(self) -> dict[str, int]:
         return {
             "messages": self.messages,
             "written_tags": sum(outlet.written_tags for outlet in self.outlets),
-            "total_delay": sum(outlet.lanes.total_delay for outlet in self.outlets),
+            "total_delay": sum(outlet.confluence.total_delay for outlet in self.outlets),
         }
 
 

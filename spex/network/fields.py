@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 
 from spex import engine
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.kinds import KINDS
 from spex.network.text import XSI_NIL, is_nil
@@ -79,7 +79,7 @@ class Record:
 
 
 class Fields(Transducer):
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.records: list[Record] = []
 

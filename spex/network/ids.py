@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spex.network.base import Focus, Node, Stream, Transducer
+from spex.network.base import Focus, Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.sets import Members, Spread, Table, members_of
 from spex.network.values import Pure
@@ -16,7 +16,7 @@ class Identifiers(Transducer):
 
     spec: specs.Identifiers
 
-    def __init__(self, stream: Stream, spec: specs.Identifiers) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Identifiers) -> None:
         super().__init__(stream, spec)
         self.wanted = None if spec.wanted is None else set(words(spec.wanted))
         self.seen = Table(self.runtime)
@@ -39,7 +39,7 @@ class ById(Pure):
 
     spec: specs.ById
 
-    def __init__(self, stream: Stream, spec: specs.ById) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.ById) -> None:
         super().__init__(stream, spec)
         self.parts: dict[str, Future] = {}
         self.complete = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 
 from spex.network import ahead, behind, ids, out, positions, text, values
-from spex.network.base import Axis, Stream, Transducer
+from spex.network.base import Axis, NodeStream, Transducer
 from spex.plan import transducers as specs
 
 _AXES: dict[str, type[Transducer]] = {
@@ -60,7 +60,7 @@ KINDS: dict[str, type[Transducer]] = {
 }
 
 
-def make_transducer(stream: Stream, spec: specs.Transducer) -> Transducer:
+def make_transducer(stream: NodeStream, spec: specs.Transducer) -> Transducer:
     if spec.kind in KINDS:
         return KINDS[spec.kind](stream, spec)
     if isinstance(spec, specs.Axis):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, cast
 
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.folds import Bounded
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.kinds import KINDS
@@ -41,7 +41,7 @@ class Claim(Listener):
 class Lane(Transducer):
     spec: sets.Lane
 
-    def __init__(self, stream: Stream, spec: sets.Lane) -> None:
+    def __init__(self, stream: NodeStream, spec: sets.Lane) -> None:
         super().__init__(stream, spec)
         self.rows = dict(zip(spec.queries, spec.constants, strict=True))
         self.retired: set[int] = set()

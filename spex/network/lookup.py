@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.conditions import when_known
 from spex.network.folds import Fold
 from spex.network.futures import Annotation
@@ -25,7 +25,7 @@ class Lookup(Transducer):
 
     spec: sets.Lookup
 
-    def __init__(self, stream: Stream, spec: sets.Lookup) -> None:
+    def __init__(self, stream: NodeStream, spec: sets.Lookup) -> None:
         super().__init__(stream, spec)
         self.places = {constant: str(place) for place, constant in enumerate(spec.constants)}
         self.sizes = sorted({len(each) for each in spec.constants if isinstance(each, str)})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.network.kinds import KINDS
 from spex.output.markup import leaf_xml
@@ -21,7 +21,7 @@ class Copy:
 
 
 class Markup(Transducer):
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.copies: list[Copy] = []
 

@@ -14,8 +14,8 @@ from spex.network import PythonEngine
 from spex.network.ahead import Gatherer
 from spex.network.base import Focus, Transducer
 from spex.network.futures import Annotation, Future, Runtime
+from spex.network.machine import Machine
 from spex.network.out import Candidate, Out
-from spex.network.stream import Stream
 from spex.network.tokens import Tag
 from spex.output.markup import attribute_xml, leaf_xml
 from spex.plan.sums import ExactSum
@@ -44,7 +44,7 @@ class Token(NamedTuple):
 class Observer:
     """Hears of everything in the order in which it happens. Transducers go by their indexes."""
 
-    stream: ObservedStream
+    stream: ObservedMachine
 
     def called(self, index: int, method: str) -> None:
         """A transducer has dealt with the current token."""
@@ -91,13 +91,13 @@ class ObservedEngine(PythonEngine):
         super().__init__(compiled)
         self._observer = observer
 
-    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Stream:
-        return ObservedStream(
+    def start(self, reading: Reading, delivery: Delivery, warn: Callable[[str], None]) -> Machine:
+        return ObservedMachine(
             self._observer, self._compiled, self._automaton, reading, delivery, warn
         )
 
 
-class ObservedStream(Stream):
+class ObservedMachine(Machine):
     runtime: ObservedRuntime
 
     def __init__(self, observer: Observer, *arguments: Any) -> None:

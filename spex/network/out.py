@@ -8,7 +8,7 @@ from typing import IO, cast
 
 from spex.errors import SourceError
 from spex.match import Match
-from spex.network.base import Node, Stream
+from spex.network.base import Node, NodeStream
 from spex.network.folds import Count
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.output import Output
@@ -43,7 +43,7 @@ class Candidate(Listener):
 
 
 class Out(Output):
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.delivery = stream.delivery
         self.answer: Annotation = None  # of a query that is no node-set

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from spex.engine import CountedPath
-from spex.network.base import Node, Stream
+from spex.network.base import Node, NodeStream
 from spex.network.kinds import KINDS
 from spex.network.output import Output
 from spex.plan.transducers import tables
@@ -34,7 +34,7 @@ class Path:
 class Outline(Output):
     spec: tables.Outline
 
-    def __init__(self, stream: Stream, spec: tables.Outline) -> None:
+    def __init__(self, stream: NodeStream, spec: tables.Outline) -> None:
         super().__init__(stream, spec)
         self.room = [spec.most_paths, spec.most_recursive_paths]  # by whether a path is recursive
         self.paths = [Path("", count=1)]

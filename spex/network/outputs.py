@@ -10,7 +10,7 @@ from itertools import count
 from typing import cast
 
 from spex.match import Match
-from spex.network.base import Node, Stream
+from spex.network.base import Node, NodeStream
 from spex.network.futures import resolve
 from spex.network.kinds import KINDS
 from spex.network.lane import Claim, Lane
@@ -24,7 +24,7 @@ from spex.plan.values import Scalar
 class Outputs(Out):
     spec: sets.Outputs
 
-    def __init__(self, stream: Stream, spec: sets.Outputs) -> None:
+    def __init__(self, stream: NodeStream, spec: sets.Outputs) -> None:
         super().__init__(stream, spec)
         self.separates_documents = spec.separates_documents
         self.to_review: dict[Lane, None] = {}

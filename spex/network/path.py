@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation
 from spex.network.kinds import KINDS
 from spex.network.values import split_name
@@ -15,7 +15,7 @@ _DEFAULT_NAMESPACE = '*[Q{http://www.w3.org/2005/xpath-functions}local-name()=""
 
 
 class Path(Transducer):
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.levels: list[tuple[str, Counter[str]]] = []  # a step, and the tests of its children
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Iterable
 
-from spex.network.base import Focus, Node, Stream, Transducer
+from spex.network.base import Focus, Node, NodeStream, Transducer
 from spex.network.conditions import either, when_known
 from spex.network.folds import Entry
 from spex.network.futures import Annotation, Future, resolve
@@ -25,7 +25,7 @@ Item = tuple[Annotation, Entry]  # a node, and whether it passes the filter
 class Ranker(Transducer):
     spec: specs.Choose | specs.Rank
 
-    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.choosing = isinstance(spec, specs.Choose)
         self.limit = spec.stages[0].limit
@@ -84,7 +84,7 @@ class Ranker(Transducer):
 class Forward(Ranker):
     """`levels` maps a depth to the rankings that run until the open node of that depth ends."""
 
-    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.levels: dict[int, list[Ranking]] = {}
 
@@ -141,7 +141,7 @@ class Descendants(Forward):
 
 
 class Followers(Forward):
-    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.siblings = spec.relation == "following-sibling"
         self.waiting: list[tuple[int, Ranking]] = []  # for their context nodes to end
@@ -177,7 +177,7 @@ class Followers(Forward):
 
 
 class Reverse(Ranker):
-    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.stack: list[tuple[int, Item]] = []  # the open nodes
 
@@ -205,7 +205,7 @@ class Reverse(Ranker):
 class Predecessors(Reverse):
     """`ended` maps the depth of a parent (or 0, for `preceding`) to nodes in document order."""
 
-    def __init__(self, stream: Stream, spec: specs.Choose | specs.Rank) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Choose | specs.Rank) -> None:
         super().__init__(stream, spec)
         self.siblings = spec.relation == "preceding-sibling"
         self.from_far_end = spec.stages[0].from_far_end
@@ -241,7 +241,7 @@ class Predecessors(Reverse):
 
 
 class LastChild(Transducer):
-    def __init__(self, stream: Stream, spec: specs.LastChild) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.LastChild) -> None:
         super().__init__(stream, spec)
         self.latest: dict[int, Future] = {}  # by the depth of its parent
 

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from spex.engine import Converted, Fields, FirstNumber, Unconverted
 from spex.errors import ConversionError
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.batches import convert_packed, has_fault
 from spex.network.fields import count_fields
 from spex.network.folds import Entry
@@ -44,7 +44,7 @@ class Records(Transducer):
 
     spec: tables.Records
 
-    def __init__(self, stream: Stream, spec: tables.Records) -> None:
+    def __init__(self, stream: NodeStream, spec: tables.Records) -> None:
         super().__init__(stream, spec)
         self.modes = [column.mode for column in spec.columns]
         self.waiting: OrderedDict[Row, None] = OrderedDict()
@@ -157,7 +157,7 @@ class Cell(Transducer):
 
     spec: tables.Cell
 
-    def __init__(self, stream: Stream, spec: tables.Cell) -> None:
+    def __init__(self, stream: NodeStream, spec: tables.Cell) -> None:
         super().__init__(stream, spec)
         self.column = spec.column
         self.reading: list[tuple[Row, list[str]]] = []
@@ -199,7 +199,7 @@ class Cell(Transducer):
 
 
 class Rows(Output):
-    def __init__(self, stream: Stream, spec: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Transducer) -> None:
         super().__init__(stream, spec)
         self.delivery = stream.delivery
         self.columns = [table.columns for table in cast(Any, stream.compiled).tables]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.output.packing import NIL
 from spex.plan import transducers as specs
@@ -29,7 +29,7 @@ class Reader(Transducer):
 
     spec: specs.Read
 
-    def __init__(self, stream: Stream, spec: specs.Read) -> None:
+    def __init__(self, stream: NodeStream, spec: specs.Read) -> None:
         super().__init__(stream, spec)
         self.literal = spec.literal
         self.stack: list[tuple[int, int, Future]] = []  # depth, start in the text, answer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, cast
 
 from spex.engine import Total
-from spex.network.base import Node, Stream, Transducer
+from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Edge, Future, Listener, resolve
 from spex.network.text import Reader
 from spex.plan import transducers as specs
@@ -34,7 +34,7 @@ class Tally(Listener):
 
 
 class Totals(Transducer):
-    def __init__(self, stream: Stream, out: specs.Transducer) -> None:
+    def __init__(self, stream: NodeStream, out: specs.Transducer) -> None:
         super().__init__(stream, out)
         is_strict = cast("Compiled", stream.compiled).is_strict
         self._reader = Reader(stream, specs.Read("strict-number" if is_strict else "number"))

@@ -7,8 +7,8 @@ import warnings
 import pytest
 
 import spex
-from tests.driver import test_splitting
 from tests.cluster.documents import Inline
+from tests.driver import test_splitting
 from tests.source.helpers import tarred, zipped
 
 path = test_splitting.path  # a file that is cut into tiny parts

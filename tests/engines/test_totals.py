@@ -13,8 +13,8 @@ from spex.engine import Total
 from spex.options import Delivery, Reading
 from spex.plan import compile_query
 from tests.engines.running import ENGINES, finish, start
-from tests.oracle import OF_NUMBERS
 from tests.native.scan.recording import pieces
+from tests.oracle import OF_NUMBERS
 
 LARGEST, SMALLEST = 1.7976931348623157e308, 5e-324
 CASES = [

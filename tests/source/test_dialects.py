@@ -8,8 +8,8 @@ import pytest
 
 import spex
 from tests.cli import helpers
-from tests.source.helpers import cuts
 from tests.native.scan.recording import run_everywhere
+from tests.source.helpers import cuts
 
 CONTROLS = "".join(map(chr, range(1, 32)))
 REFERENCES = "".join(f"&#x{code:X};" for code in range(1, 32))

@@ -8,7 +8,7 @@ import re
 import pytest
 
 import spex
-from spex.network.observed import ObservedStream
+from spex.network.observed import ObservedMachine
 from spex_viewer import rereading, seeking
 from tests import strategies
 from tests.cli import helpers
@@ -33,13 +33,13 @@ def started_at(monkeypatch):
     """Small documents get many cuts. It lists the tokens after which the Python engine began."""
     monkeypatch.setattr(seeking, "STRIDE_BYTES", 150)
     monkeypatch.setattr(seeking, "NEAR_TOKENS", 1)
-    starts, count_on_from = [], ObservedStream.count_on_from
+    starts, count_on_from = [], ObservedMachine.count_on_from
 
     def note(stream, tokens, total):
         starts.append(tokens)
         count_on_from(stream, tokens, total)
 
-    monkeypatch.setattr(ObservedStream, "count_on_from", note)
+    monkeypatch.setattr(ObservedMachine, "count_on_from", note)
     return starts
 
 

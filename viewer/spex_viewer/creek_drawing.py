@@ -1,8 +1,8 @@
-"""The lanes of creek queries, and the operators on them."""
+"""The creeks of a program, and the operators on them."""
 
 from __future__ import annotations
 
-from spex.creeks.lanes import Box, boxes_of, level_count
+from spex.creeks.explanation import Box, boxes_of, level_count
 from spex.creeks.operators import Aggregation, Join
 from spex.creeks.program import Program
 from spex_viewer.drawing import COLORS, Drawing, label, new_graph, text, tinted

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from spex.creeks.lanes import boxes_of, explanation, level_count
+from spex.creeks.explanation import boxes_of, explanation, level_count
 from spex.creeks.program import Program
 from spex_viewer.creek_drawing import draw_creeks
 from spex_viewer.drawing import Drawing

@@ -11,7 +11,7 @@ namespace spex {
 nb::list take_outlets(nb::handle pass) {
   nb::list batches;
   for (Creeks::Outlet& outlet : dynamic_cast<Creeks&>(output_of(pass)).outlets) {
-    Buffer& merged = outlet.lanes.merged;
+    Buffer& merged = outlet.confluence.merged;
     batches.append(nb::bytes(merged.data(), merged.size()));
     merged.truncate(0);
   }

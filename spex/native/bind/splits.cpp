@@ -12,13 +12,13 @@ nb::object to_python(const std::optional<Skimmer::Span>& span) {
   return span ? nb::object(nb::make_tuple(span->first, span->second)) : nb::none();
 }
 
-// The fields of spex.cluster.summaries.Change.
-nb::object to_python(const Skimmer::Change& change) {
+// The fields of spex.cluster.summaries.Stride.
+nb::object to_python(const Skimmer::Stride& stride) {
   nb::list opened;
-  for (const Skimmer::Span& span : change.opened) opened.append(to_python(span));
-  return nb::make_tuple(change.end, change.utf8_bytes, change.newlines, change.last_line_characters,
-                        change.closed, nb::tuple(opened), to_python(change.declaration),
-                        to_python(change.doctype));
+  for (const Skimmer::Span& span : stride.opened) opened.append(to_python(span));
+  return nb::make_tuple(stride.end, stride.utf8_bytes, stride.newlines, stride.last_line_characters,
+                        stride.closed, nb::tuple(opened), to_python(stride.declaration),
+                        to_python(stride.doctype));
 }
 
 std::string load_widths(const nb::bytes& widths) {

@@ -10,7 +10,7 @@ constexpr uint64_t kWarningBytes = 32 << 20, kUnseenBytes = 4 << 10;
 constexpr std::string_view kXmlUri = "http://www.w3.org/XML/1998/namespace";
 }  // namespace
 
-Machine::Machine(const Network& network, bool is_metered) : Stream(network) {
+Machine::Machine(const Network& network, bool is_metered) : NodeStream(network) {
   if (is_metered) runtime.meter = std::make_unique<Meter>(network.transducers.size());
   transducers_ = make_transducers(*this);
   if (network.tape) runner_.emplace(*this, transducers_);

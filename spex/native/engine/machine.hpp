@@ -15,7 +15,7 @@ struct MemoryLimitError {
   uint64_t max_memory;
 };
 
-class Machine : public Stream {
+class Machine : public NodeStream {
  public:
   // A metered one gives every token to the network, so that its figures are the network's own.
   Machine(const Network& network, bool is_metered);

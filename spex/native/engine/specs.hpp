@@ -99,7 +99,7 @@ struct CreeksSpec {
   std::vector<std::vector<Operator>> outlets;
   uint32_t top;
   uint64_t sync_every;
-  size_t lane_count;
+  size_t creek_count;
 };
 
 }  // namespace spex

@@ -20,7 +20,8 @@ class Content final : public Object {
 
 class Contents : Recorder {
  public:
-  Contents(Stream& stream, Output& output) : stream_(stream), output_(output), tape_(output.tape) {}
+  Contents(NodeStream& stream, Output& output)
+      : stream_(stream), output_(output), tape_(output.tape) {}
 
   Ref<Content> of(const Node& node);
   // Completes the node that ends, if it is recorded.
@@ -42,7 +43,7 @@ class Contents : Recorder {
   }
   void rest_if_idle();
 
-  Stream& stream_;
+  NodeStream& stream_;
   const Output& output_;
   Spool& tape_;
   Spool file_;

@@ -8,7 +8,7 @@ namespace {
 const Kind kOutputs("outputs", make<Outputs>);
 }
 
-Outputs::Outputs(Stream& stream, const TransducerSpec& spec)
+Outputs::Outputs(NodeStream& stream, const TransducerSpec& spec)
     : Output(stream, spec), contents(stream, *this), records(spec.as<OutputsSpec>().record_depth) {
   stream.separates_documents = spec.as<OutputsSpec>().separates_documents;
 }

@@ -12,7 +12,7 @@ namespace spex::matching {
 
 class Outputs final : public Output {
  public:
-  Outputs(Stream& stream, const TransducerSpec& spec);
+  Outputs(NodeStream& stream, const TransducerSpec& spec);
 
   void begin_pass(const Delivery& delivery) override;
   void start(const Node& node) override;

@@ -11,7 +11,7 @@ constexpr int64_t kWorkForEachNode = 16, kWorkForEachPart = 2, kFreeWork = 2000;
 
 }  // namespace
 
-ProgramRunner::ProgramRunner(Stream& stream, std::span<const TransducerPointer> transducers)
+ProgramRunner::ProgramRunner(NodeStream& stream, std::span<const TransducerPointer> transducers)
     : stream_(stream), scene_(stream.network, stream.automaton, stream.runtime) {
   for (const ProgramPlan& plan : stream.network.tape->programs) {
     TapeSink* const taker = &dynamic_cast<TapeSink&>(*transducers[plan.sink]);

@@ -15,7 +15,7 @@ class ProgramRunner {
  public:
   enum class Outcome { kRefused, kNoResults, kResults };
 
-  ProgramRunner(Stream& stream, std::span<const TransducerPointer> transducers);
+  ProgramRunner(NodeStream& stream, std::span<const TransducerPointer> transducers);
 
   void begin_pass() { refused_until_ = 0; }
   bool feeds(const Transducer& transducer) const;
@@ -47,7 +47,7 @@ class ProgramRunner {
   void find_values(Sink& sink);
   void hand_over(Sink& sink);
 
-  Stream& stream_;
+  NodeStream& stream_;
   Scene scene_;
   Assembler assembler_{scene_};
   std::deque<Sink> all_sinks_;

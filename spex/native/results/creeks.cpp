@@ -53,7 +53,7 @@ void Creeks::begin_pass(const Delivery&) {
   next_token_ = next_byte_ = next_input_ = inputs_level_ = 0;
   size_t first_input = 0;
   for (const std::vector<CreeksSpec::Operator>& operators : creeks.outlets) {
-    Outlet& outlet = outlets.emplace_back(sync_every_ == 1 ? 0 : creeks.lane_count + 1);
+    Outlet& outlet = outlets.emplace_back(sync_every_ == 1 ? 0 : creeks.creek_count + 1);
     for (const CreeksSpec::Operator& each : operators) {
       outlet.operators.push_back({Operator::Role(std::ranges::find(kRoles, each.role) - kRoles),
                                   each.role, each.attributes, each.level, each.context, first_input,
@@ -67,7 +67,7 @@ Output::Figures Creeks::figures() const {
   uint64_t written_tags = 0, total_delay = 0;
   for (const Outlet& outlet : outlets) {
     written_tags += outlet.written_tags;
-    total_delay += outlet.lanes.total_delay;
+    total_delay += outlet.confluence.total_delay;
   }
   return {{"messages", messages}, {"written_tags", written_tags}, {"total_delay", total_delay}};
 }
@@ -303,7 +303,7 @@ void Creeks::close(std::string_view name) {
       continue;
     }
     write_aggregates(outlet);
-    Buffer& out = outlet.lanes.piece(level_, 2 * tags_);
+    Buffer& out = outlet.confluence.piece(level_, 2 * tags_);
     if (std::exchange(outlet.in_start_tag, false)) {
       out.append("/>");
     } else {
@@ -359,15 +359,15 @@ void Creeks::end(uint32_t depth) {
   stream.stop_recording(this);
   if (tags_ % sync_every_) ++messages;
   for (Outlet& outlet : outlets) {
-    outlet.lanes.merge(2 * tags_);
+    outlet.confluence.merge(2 * tags_);
     write_aggregates(outlet);
-    outlet.lanes.merge(2 * tags_);
+    outlet.confluence.merge(2 * tags_);
   }
   count_held_bytes();
 }
 
 inline Buffer& Creeks::content(Outlet& outlet, bool is_tag) {
-  Buffer& out = outlet.lanes.piece(level_, 2 * tags_ + !is_tag);
+  Buffer& out = outlet.confluence.piece(level_, 2 * tags_ + !is_tag);
   if (std::exchange(outlet.in_start_tag, false)) out.append('>');
   return out;
 }
@@ -381,12 +381,12 @@ inline void Creeks::after_tag() {
 void Creeks::send_message() {
   ++messages;
   message_at_ += sync_every_;
-  for (Outlet& outlet : outlets) outlet.lanes.merge(2 * tags_ + 1);
+  for (Outlet& outlet : outlets) outlet.confluence.merge(2 * tags_ + 1);
 }
 
 void Creeks::count_held_bytes() {
   runtime.held_bytes -= std::exchange(held_bytes_, 0);
-  for (const Outlet& outlet : outlets) held_bytes_ += outlet.lanes.held_bytes();
+  for (const Outlet& outlet : outlets) held_bytes_ += outlet.confluence.held_bytes();
   held_bytes_ +=
       queued_.size() + queue_.size() * sizeof(Token) + queued_inputs_.size() * sizeof(Value);
   runtime.held_bytes += held_bytes_;

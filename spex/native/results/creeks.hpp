@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "futures/exact_sum.hpp"
-#include "results/lanes.hpp"
+#include "results/confluence.hpp"
 #include "results/output.hpp"
 
 namespace spex {
@@ -30,10 +30,10 @@ class Creeks final : public Output, Recorder {
     Group* keyless = nullptr;
   };
   struct Outlet {
-    explicit Outlet(size_t lane_count) : lanes(lane_count) {}
+    explicit Outlet(size_t creek_count) : confluence(creek_count) {}
 
     std::vector<Operator> operators;
-    Lanes lanes;
+    Confluence confluence;
     uint32_t dropped_level = 0, marked_level = 0;
     bool in_start_tag = false;  // the ">" waits, since it may become "/>"
     uint64_t written_tags = 0;

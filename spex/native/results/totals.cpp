@@ -40,7 +40,7 @@ void Totals::Tally::add(const Value& annotation, const Part& part) {
 
 void Totals::Tally::hear(Edge& edge) { add(edge.source, edge.payload.as<WaitingTotal>().total); }
 
-Totals::Totals(Stream& stream, const TransducerSpec& out, bool is_strict)
+Totals::Totals(NodeStream& stream, const TransducerSpec& out, bool is_strict)
     : Transducer(stream, out) {
   reader_spec_.kind = "read";
   reader_spec_.fields = ReadSpec{is_strict ? "strict-number" : "number", ""};

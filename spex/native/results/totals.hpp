@@ -26,7 +26,7 @@ struct Total {
 
 class Totals final : public Transducer {
  public:
-  Totals(Stream& stream, const TransducerSpec& out, bool is_strict);
+  Totals(NodeStream& stream, const TransducerSpec& out, bool is_strict);
 
   void add(const Node& node, const Value& condition);
   void end(uint32_t depth) override;

@@ -22,7 +22,7 @@ class Skimmer {
   using Span = std::pair<uint64_t, uint64_t>;
 
   // What the bytes from the stretch's start to `end` do to the state of a reader.
-  struct Change {
+  struct Stride {
     uint64_t end = 0;
     uint64_t utf8_bytes = 0, newlines = 0, last_line_characters = 0;
     uint64_t closed = 0;  // elements that were open before
@@ -37,9 +37,9 @@ class Skimmer {
   size_t feed(std::string_view data);
 
   bool is_done() const { return is_done_; }
-  const Change& whole() const { return whole_; }
+  const Stride& whole() const { return whole_; }
   // Up to the first of the shallowest places that lie after a tag and before an element.
-  const std::optional<Change>& to_cut() const { return to_cut_; }
+  const std::optional<Stride>& to_cut() const { return to_cut_; }
   const std::set<std::string>& declarations() const { return declarations_; }
 
   static constexpr size_t kMostDeclarations = 32;
@@ -58,8 +58,8 @@ class Skimmer {
   std::string_view data_;
   uint64_t base_ = 0;         // of data_ in the file
   std::string_view closing_;  // of the comment, CDATA section or instruction that is open
-  Change whole_;
-  std::optional<Change> to_cut_, to_shallowest_;
+  Stride whole_;
+  std::optional<Stride> to_cut_, to_shallowest_;
   std::set<std::string> declarations_;
   bool is_in_doctype_ = false, is_done_ = false;
 };

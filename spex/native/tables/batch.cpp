@@ -23,12 +23,12 @@ struct Cell {
 
 // The values in one cell that do not convert.
 struct Faults {
-  struct Place {
+  struct Site {
     const ColumnType* type = nullptr;
     std::string text;
   };
   size_t count = 0;
-  Place first, undecided;
+  Site first, undecided;
 };
 
 std::optional<int64_t> to_number(const ColumnType& type, std::string_view text) {
@@ -94,7 +94,7 @@ bool find_way(const ColumnType& type, const ColumnType* part, std::vector<size_t
   return &type == part;
 }
 
-std::vector<size_t> way_to(const ColumnType& type, const Faults::Place& place) {
+std::vector<size_t> way_to(const ColumnType& type, const Faults::Site& place) {
   std::vector<size_t> way;
   find_way(type, place.type, way);
   return way;

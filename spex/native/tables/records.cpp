@@ -27,7 +27,7 @@ const Kind kRecords("records", make<Records>);
 
 }  // namespace
 
-Records::Records(Stream& stream, const TransducerSpec& spec)
+Records::Records(NodeStream& stream, const TransducerSpec& spec)
     : Transducer(stream, spec), table_(spec.as<RecordsSpec>().table) {
   for (const RecordsSpec::Column& column : spec.as<RecordsSpec>().columns) {
     const Mode mode = column.mode;

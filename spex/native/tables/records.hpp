@@ -49,7 +49,7 @@ struct Quota {
 // Its inputs are the selection, each column's value, and the counts of nodes outside the record.
 class Records final : public Transducer, public TapeSink {
  public:
-  Records(Stream& stream, const TransducerSpec& spec);
+  Records(NodeStream& stream, const TransducerSpec& spec);
 
   void begin_pass(Output& output, Quota& quota, bool shows_lines, OnError on_error);
   void start(const Node& node) override;

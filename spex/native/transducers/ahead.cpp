@@ -174,7 +174,7 @@ class Timeline final : public Following {
 
 }  // namespace
 
-TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_gatherer(NodeStream& stream, const TransducerSpec& spec) {
   const Relation relation = spec.as<AxisSpec>().relation;
   if (spec.fold.kind == FoldKind::kTimeline) return std::make_unique<Timeline>(stream, spec);
   if (relation == Relation::kChild) return std::make_unique<Child>(stream, spec);

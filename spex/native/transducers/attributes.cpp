@@ -57,7 +57,7 @@ class TagGatherer final : public Transducer {
 
 }  // namespace
 
-TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_tag_gatherer(NodeStream& stream, const TransducerSpec& spec) {
   return make<TagGatherer>(stream, spec);
 }
 

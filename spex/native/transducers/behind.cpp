@@ -129,7 +129,7 @@ class PrecedingSibling final : public Register {
 
 }  // namespace
 
-TransducerPointer make_register(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_register(NodeStream& stream, const TransducerSpec& spec) {
   switch (spec.as<AxisSpec>().relation) {
     case Relation::kSelf:
       return make<Axis>(stream, spec);

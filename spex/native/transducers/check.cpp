@@ -101,7 +101,7 @@ class Ordered final : public Check {
   std::vector<ClosesEarly*> closed_;  // the inputs
 };
 
-const Kind kCheck("check", [](Stream& stream, const TransducerSpec& spec) {
+const Kind kCheck("check", [](NodeStream& stream, const TransducerSpec& spec) {
   const CheckSpec::Rule rule = spec.as<CheckSpec>().rule;
   if (rule == CheckSpec::kPlaced) return make<Placed>(stream, spec);
   return rule == CheckSpec::kRequired ? make<Required>(stream, spec) : make<Ordered>(stream, spec);

@@ -10,7 +10,7 @@ namespace {
 // The IDs that an element is the first to bear.
 class Identifiers final : public Transducer {
  public:
-  Identifiers(Stream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
+  Identifiers(NodeStream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
     is_shared = true;  // `start` leaves the annotation.
     if (const auto& words = spec.as<IdentifiersSpec>().wanted) {
       wanted_ = runtime.make<Table>();
@@ -40,7 +40,7 @@ class Identifiers final : public Transducer {
 // Keeps what the rest of the path gives at each element that has an ID.
 class ById final : public Transducer {
  public:
-  ById(Stream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {}
+  ById(NodeStream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {}
 
   void start(const Node& node) override {
     const Value ids = input(2, node);

@@ -15,7 +15,7 @@ namespace {
 
 class Ranker : public Transducer {
  public:
-  Ranker(Stream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
+  Ranker(NodeStream& stream, const TransducerSpec& spec) : Transducer(stream, spec) {
     is_shared |= choosing_;  // `start` leaves the annotation.
   }
 
@@ -339,7 +339,7 @@ class HeldMembers final : public Transducer, Function {
   const std::vector<Stage>& stages_ = spec.as<MembersSpec>().stages;
 };
 
-TransducerPointer make_ranker(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_ranker(NodeStream& stream, const TransducerSpec& spec) {
   switch (spec.as<RankerSpec>().relation) {
     case Relation::kDescendant:
       return make<Descendants>(stream, spec);

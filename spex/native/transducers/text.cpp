@@ -174,7 +174,7 @@ class Reader final : public Transducer {
   uint64_t length_ = 0;  // of all that was ever kept, or in characters for string-length
 };
 
-const Kind kRead("read", [](Stream& stream, const TransducerSpec& spec) {
+const Kind kRead("read", [](NodeStream& stream, const TransducerSpec& spec) {
   const std::string& function = spec.as<ReadSpec>().function;
   if (function == "number") return make<Reader<Reading::kNumber>>(stream, spec);
   if (function == "strict-number") return make<Reader<Reading::kStrictNumber>>(stream, spec);

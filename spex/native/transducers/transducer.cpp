@@ -44,7 +44,7 @@ Value Transducer::read_metered(const Node& node) {
   return value;
 }
 
-void Stream::meter_stack(const Transducer& transducer, int change) {
+void NodeStream::meter_stack(const Transducer& transducer, int change) {
   runtime.meter->note_stack(transducer.account, change);
 }
 
@@ -55,7 +55,7 @@ std::map<std::string, Kind::Maker>& added_kinds() {
   return kinds;
 }
 
-TransducerPointer make_axis(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_axis(NodeStream& stream, const TransducerSpec& spec) {
   const AxisSpec& axis = spec.as<AxisSpec>();
   if (axis.instant) return (axis.guard ? make_exact_step : make_tag_gatherer)(stream, spec);
   TransducerPointer made = make_register(stream, spec);
@@ -68,13 +68,13 @@ const Kind kStep("step", make_axis), kGather("gather", make_axis);
 
 Kind::Kind(const char* name, Maker make) { added_kinds()[name] = make; }
 
-TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_transducer(NodeStream& stream, const TransducerSpec& spec) {
   const auto maker = added_kinds().find(spec.kind);
   if (maker == added_kinds().end()) throw std::invalid_argument("unknown transducer: " + spec.kind);
   return maker->second(stream, spec);
 }
 
-std::vector<TransducerPointer> make_transducers(Stream& stream) {
+std::vector<TransducerPointer> make_transducers(NodeStream& stream) {
   std::vector<TransducerPointer> made;
   const auto source = [&](int index) { return index == kAlways ? nullptr : made[index].get(); };
   for (const TransducerSpec& spec : stream.network.transducers) {

@@ -95,9 +95,9 @@ struct InputError {
 };
 
 // The state that the transducers of one pass share.
-class Stream {
+class NodeStream {
  public:
-  explicit Stream(const Network& network) : network(network), automaton(network) {}
+  explicit NodeStream(const Network& network) : network(network), automaton(network) {}
 
   void notify_at_end(Transducer* transducer, uint32_t depth) {
     if (runtime.meter) [[unlikely]] {
@@ -156,7 +156,7 @@ class Stream {
 
 class Transducer {
  public:
-  Transducer(Stream& stream, const TransducerSpec& spec)
+  Transducer(NodeStream& stream, const TransducerSpec& spec)
       : account(stream.runtime.account),
         stream(stream),
         runtime(stream.runtime),
@@ -217,7 +217,7 @@ class Transducer {
   }
   Value merged(const Value& first, const Value& second) const;
 
-  Stream& stream;
+  NodeStream& stream;
   Runtime& runtime;
   const TransducerSpec& spec;
   const Value empty;
@@ -285,24 +285,24 @@ class Arguments {
 using TransducerPointer = std::unique_ptr<Transducer>;
 
 // The ways to run a `step` or a `gather`. The first returns null for a relation that looks ahead.
-TransducerPointer make_register(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_gatherer(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_tag_gatherer(Stream& stream, const TransducerSpec& spec);
-TransducerPointer make_exact_step(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_register(NodeStream& stream, const TransducerSpec& spec);
+TransducerPointer make_gatherer(NodeStream& stream, const TransducerSpec& spec);
+TransducerPointer make_tag_gatherer(NodeStream& stream, const TransducerSpec& spec);
+TransducerPointer make_exact_step(NodeStream& stream, const TransducerSpec& spec);
 
 // As a static object, it adds a kind of transducer. An output's kind is added in this way too.
 struct Kind {
-  using Maker = TransducerPointer (*)(Stream& stream, const TransducerSpec& spec);
+  using Maker = TransducerPointer (*)(NodeStream& stream, const TransducerSpec& spec);
   Kind(const char* name, Maker make);
 };
 template <class T>
-TransducerPointer make(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make(NodeStream& stream, const TransducerSpec& spec) {
   return std::make_unique<T>(stream, spec);
 }
 
 // Without its inputs. The spec must outlive it.
-TransducerPointer make_transducer(Stream& stream, const TransducerSpec& spec);
+TransducerPointer make_transducer(NodeStream& stream, const TransducerSpec& spec);
 // All of the stream's network, connected to each other.
-std::vector<TransducerPointer> make_transducers(Stream& stream);
+std::vector<TransducerPointer> make_transducers(NodeStream& stream);
 
 }  // namespace spex

@@ -212,11 +212,11 @@ struct Slot final : Transducer {
   const size_t slot = spec.as<SlotSpec>().number;
 };
 
-TransducerPointer make_call(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_call(NodeStream& stream, const TransducerSpec& spec) {
   return (spec.as<FunctionSpec>().function == "tokens" ? make<Tokens> : make<Call>)(stream, spec);
 }
 
-TransducerPointer make_entry(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_entry(NodeStream& stream, const TransducerSpec& spec) {
   return (spec.as<EntrySpec>().waits ? make<SettledEntry> : make<MakeEntry>)(stream, spec);
 }
 
@@ -245,7 +245,7 @@ const Kind kKinds[] = {
 
 }  // namespace
 
-TransducerPointer make_exact_step(Stream& stream, const TransducerSpec& spec) {
+TransducerPointer make_exact_step(NodeStream& stream, const TransducerSpec& spec) {
   return make<ExactStep>(stream, spec);
 }
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spex.errors import ScriptError
-from tests.flow.running import STREAM, Simulation
 from tests.flow.patterns.naive import matches
+from tests.flow.running import STREAM, Simulation
 
 
 def less(one, other):

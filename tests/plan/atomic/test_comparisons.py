@@ -8,7 +8,6 @@ import pytest
 import spex
 from spex.matching.plan import SetPlan
 from spex.plan.sequences import formulas
-
 from tests.cli.helpers import spex as command
 from tests.engines.running import finish, start
 from tests.oracle import Document, evaluate

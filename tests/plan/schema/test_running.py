@@ -4,9 +4,9 @@ import pytest
 
 import spex
 from spex.driver import reading, splitting
-from tests.driver.test_splitting import parts_used
 from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, spawned
 from tests.cli.helpers import spex as command
+from tests.driver.test_splitting import parts_used
 
 DTD = BOOKS.with_suffix(".dtd")
 PADDING = "x" * 1_000_000  # so that the breach lies in a later chunk

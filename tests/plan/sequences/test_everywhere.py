@@ -6,8 +6,8 @@ import pytest
 
 import spex
 from spex.errors import ConversionError, EvaluationError, QueryError
-from tests.driver.test_documents import Inline
 from tests.cli import helpers
+from tests.driver.test_documents import Inline
 
 DOCUMENT = b'<r><a k="1" t="x y"><b>3</b><b>1</b></a><a k="2" d="2024-02-29"><b>1</b></a></r>'
 

@@ -42,7 +42,7 @@ class Level:
     to_notify: list[Transducer] = field(default_factory=list)
 
 
-class Stream:
+class Machine:
     def __init__(
         self,
         compiled: Plan,
@@ -180,7 +180,7 @@ class Stream:
     def expansion(self) -> tuple[int, int]:
         return self.tokenizer.expansion()
 
-    # The side of the transducers: see spex.network.base.Stream.
+    # The side of the transducers: see spex.network.base.NodeStream.
 
     def line_of(self, node: Node) -> int:
         return 1 if node.kind == kind.DOCUMENT else self.tokenizer.line_at(node.offset)

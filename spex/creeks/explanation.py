@@ -1,4 +1,4 @@
-"""A program as lanes and operators, for `--explain`."""
+"""A program as creeks and operators, for `--explain`."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def level_count(program: Program) -> int:
 def explanation(program: Program) -> str:
     boxes = boxes_of(program)
     sections = {
-        f"lanes {name}".strip(): _lanes([box for box in boxes if name in box.queries], program)
+        f"creeks {name}".strip(): _creeks([box for box in boxes if name in box.queries], program)
         for name in program.queries
     }
     if shared := [box for box in boxes if box.queries[1:]]:
@@ -65,7 +65,7 @@ def explanation(program: Program) -> str:
     )
 
 
-def _lanes(boxes: list[Box], program: Program) -> str:
+def _creeks(boxes: list[Box], program: Program) -> str:
     labels = [f"({box.number}) {box.operator}" for box in boxes]
     count = level_count(program)
     lines = []
