@@ -15,7 +15,7 @@ from spex.output.values import EPOCH
 from tests.cli.helpers import BOOKS, ROOT
 from tests.cli.helpers import spex as command
 
-PAGE = (ROOT / "docs/guide/recipes.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/guide/tour.md").read_text(encoding="utf-8").partition("\n## Recipes\n")[2]
 REAL = {
     "wikipedia.xml": "mediawiki-ltgwiki.xml.gz",
     "pubmed.xml": "pubmed.xml.gz",
