@@ -204,6 +204,8 @@ class Read(Operator):
 
 
 class Gate(Operator):
+    """A value that counts only where a condition holds."""
+
     kind, label = "gate", "only if"
     condition: Input
     value: Input
@@ -211,12 +213,16 @@ class Gate(Operator):
 
 
 class Merge(Operator):
+    """The fold of several values."""
+
     kind = "merge"
     parts: Inputs
     fold: FoldSpec
 
 
 class Join(Operator):
+    """Whether two sets have a member in common."""
+
     kind = "join"
     probes: Input
     hashed: Input
@@ -241,12 +247,16 @@ class Entry(Operator):
 
 
 class ValueOf(Transducer):
+    """The value in the first entry."""
+
     kind = "value-of"
     entry: Input
     default: Input
 
 
 class Once(Operator):
+    """What depends on no context: it is computed at the root, and shared."""
+
     kind, label, watch = "once", "once, at the root", ROOT
     value: Input
 
@@ -365,6 +375,8 @@ class Last(Transducer):
 
 
 class Slot(Transducer):
+    """A leaf of a positional predicate: what was read at the node itself."""
+
     kind = "slot"
     number: int
 
