@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from spex.source.charsets import UTF8
+from spex.source.charsets import UTF8, XML_1_1
 from spex.source.cut import Cut, Excerpt, InputPlace
 from spex.source.encoding import Transcoder
 from spex.source.plain_file import FILE_END, PlainFile
@@ -59,7 +59,7 @@ class Stride(NamedTuple):
 
 def can_be_cut(codec: str) -> bool:
     """Whether markup is ASCII in it, and decoding can start after any tag."""
-    return codec == UTF8 or codec.startswith(_SINGLE_BYTE)
+    return codec == UTF8 or (codec.startswith(_SINGLE_BYTE) and not codec.endswith(XML_1_1))
 
 
 def skim(file: PlainFile, start: int, stop: int, codec: str = UTF8, end: int = FILE_END) -> Skimmer:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 from spex.editing.spans import CLOSINGS, TAG, Skimming
 from spex.editing.spelling import Unspellable, WayBack
 from spex.errors import EditError
-from spex.source.charsets import UTF8, find_codec
+from spex.source.charsets import UTF8, XML_1_1, find_codec
 from spex.source.declarations import DECLARATION, MAX_DECLARATION_BYTES, declared_encoding
 from spex.source.spool import Spool
 
@@ -95,15 +95,15 @@ class Original:
         self._is_settled, self.codec = True, self._decoded_with
         if self.codec == UTF8:
             self._raw = None
-            declaration = DECLARATION.match(self._head.lstrip())
-            name = declaration and declared_encoding(declaration[0])
-            if name and find_codec(name) == "ascii":  # which is read as UTF-8
-                self.codec = "ascii"
         elif self._raw:
             try:
                 self._way_back = WayBack(self._raw, self.codec)
             except Unspellable as error:
                 raise EditError(str(error)) from None
+        declaration = DECLARATION.match(self._head.lstrip())
+        name = declaration and declared_encoding(declaration[0])
+        if name and find_codec(name) == "ascii" and self.codec in (UTF8, UTF8 + XML_1_1):
+            self.codec = self.codec.replace(UTF8, "ascii")  # It is only read as UTF-8.
 
     # Taking.
 

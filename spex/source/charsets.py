@@ -38,6 +38,7 @@ _SUPERSETS = {
 # Under these names, browsers read the bytes 0x80 to 0x9F as those of a Windows code page.
 _WINDOWS_PAGES = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "iso8859-11": "cp874"}
 _WINDOWS = "-windows"
+XML_1_1 = "-xml1.1"  # after the name of a codec, for a document with that version's line ends
 
 # The error handlers leave a lone surrogate for each undecodable byte: U+DC00 plus the byte.
 MARK = "spex-mark"
@@ -76,7 +77,7 @@ def _bare(name: str) -> str:
 def _look_up(name: str) -> str | None:
     try:
         codec = codecs.lookup(name).name
-        if codec in _NOT_CHARSETS:
+        if codec in _NOT_CHARSETS or codec.endswith(XML_1_1):
             return None
         "<".encode(codec)  # refuses codecs such as base64
     except (LookupError, ValueError):
@@ -96,7 +97,7 @@ def as_labelled(codec: str) -> str:
 
 def to_the_letter(codec: str) -> str:
     """The standard codec behind one that `as_labelled` has given."""
-    return codec.removesuffix(_WINDOWS)
+    return codec.replace(_WINDOWS, "")
 
 
 def _labelled_codec(name: str) -> codecs.CodecInfo | None:
@@ -120,6 +121,33 @@ def _labelled_codec(name: str) -> codecs.CodecInfo | None:
             return decode(input, self.errors)[0]
 
     return codecs.CodecInfo(encode, decode, incrementaldecoder=Decoder, name=name)
+
+
+def with_old_line_ends(text: str) -> str:
+    """Spells the line ends of XML 1.1 (section 2.11) as those of XML 1.0.
+
+    U+0085 joins a carriage return before it, as a line feed does. U+2028 joins nothing.
+    """
+    return text.replace("\x85", "\n").replace("\u2028", "\r\n")
+
+
+def _xml_1_1_codec(name: str) -> codecs.CodecInfo | None:
+    """The codec of an edit in XML 1.1. It refuses the characters that need a reference there."""
+    base, suffix, _ = name.replace("_", "-").partition(XML_1_1)
+    if not suffix:
+        return None
+    inner = codecs.lookup(base)
+
+    def encode(text: str, errors: str = "strict") -> tuple[bytes, int]:
+        if found := re.search("[\x7f-\x9f\u2028]", text):
+            raise UnicodeEncodeError(name, text, *found.span(), "it needs a reference")
+        return inner.encode(text, errors)
+
+    def decode(data: Any, errors: str = "strict") -> tuple[str, int]:
+        text, size = inner.decode(data, errors)
+        return with_old_line_ends(text), size
+
+    return codecs.CodecInfo(encode, decode, name=base + suffix)
 
 
 def marked_byte(mark: str) -> int:
@@ -149,5 +177,6 @@ def _superset_or_mark(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register(_labelled_codec)
+codecs.register(_xml_1_1_codec)
 codecs.register_error(MARK, _mark)
 codecs.register_error(SUPERSET_OR_MARK, _superset_or_mark)

@@ -51,10 +51,9 @@ class DeclarationFinder:
         self._find, self._find_last, self._find_rare_markup = search
         self._carry = b""  # the end of the last chunk, where something may have begun
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
-        self.has_found_xml_1_1 = False
 
-    def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None]]:
-        """For each declaration that ends in this chunk: where, and the encoding that it names."""
+    def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None, bool]]:
+        """For each declaration that ends in this chunk: where, its encoding, and if it says 1.1."""
         carried = len(self._carry)
         data = self._carry + chunk if carried else chunk
         seen = 0 if self._quote else self._find_rare_markup(data)
@@ -69,8 +68,8 @@ class DeclarationFinder:
                 self._track_quotes(data, seen, start)
                 seen = declaration.end()
                 if not self._quote:
-                    found.append((seen - carried, declared_encoding(declaration[0])))
-                    self.has_found_xml_1_1 |= bool(_VERSION_1_1.search(declaration[0]))
+                    is_1_1 = bool(_VERSION_1_1.search(declaration[0]))
+                    found.append((seen - carried, declared_encoding(declaration[0]), is_1_1))
             elif len(data) - start < MAX_DECLARATION_BYTES and data.find(b">", start) < 0:
                 carry_from = min(carry_from, start)
             start = self._find(data, OPENING, start + 1)

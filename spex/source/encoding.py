@@ -2,6 +2,8 @@
 
 A declaration is ASCII, so it is passed on at once and takes effect where it ends. Only the first
 few bytes of a document wait, while they could be a byte order mark, UTF-16, UTF-32 or EBCDIC.
+
+The line ends of XML 1.1 are replaced here too, so such a document has a codec of its own.
 """
 
 from __future__ import annotations
@@ -117,7 +119,7 @@ class Transcoder:
         self._override, self._strict, self._recover, self._warn = encoding, strict, recover, warn
         self._head: bytes | None = b""  # None once the first bytes have been judged
         self._finder, self._follows_declarations = DeclarationFinder(search), False
-        self._last_bytes: bytes | None = b""  # of XML 1.1, until its line ends have been warned of
+        self._xml_1_1: codecs.IncrementalDecoder | None = None  # joins UTF-8 that a chunk has cut
         self._has_bom = False  # until the first declaration has been compared with it
         self._held = b""  # what may be the byte order mark and declaration of the next document
         self._repairs = 0
@@ -134,22 +136,15 @@ class Transcoder:
                 self._head = head
                 return
             chunk = chunk[self._begin(head) :]
-        finder = self._finder
-        if self._follows_declarations:
-            pieces = self._follow_declarations(finder, chunk)
-        else:
-            pieces = self._convert(chunk)
-        for piece in pieces:
-            if not self._follows_declarations:
-                finder.feed(_searchable(piece))
-            if finder.has_found_xml_1_1:
-                self._check_line_ends(piece)
-            yield piece
+        follow = self._follow_declarations if self._follows_declarations else self._follow_versions
+        yield from map(self._with_line_ends, follow(chunk))
 
     def close(self) -> Iterator[Chunk]:
         if head := self._head:
             yield from self._convert(head[self._begin(head) :])
-        yield from self._convert(self._held, final=True)
+        yield from map(self._with_line_ends, self._convert(self._held, final=True))
+        if self._xml_1_1:
+            yield self._xml_1_1.getstate()[0]  # a character that the input has cut short
         if self._repairs:
             plural = "s" * (self._repairs > 1)
             self._warn(
@@ -158,7 +153,7 @@ class Transcoder:
 
     @property
     def codec(self) -> str:
-        return self._codec
+        return self._codec + charsets.XML_1_1 if self._xml_1_1 else self._codec
 
     def _needs_more(self, head: bytes) -> bool:
         if len(head) < 4 and any(start != head and start.startswith(head) for start, *_ in _STARTS):
@@ -197,14 +192,25 @@ class Transcoder:
             self._use(UTF8)
         return len(_BOM.encode(codec)) if has_bom and codec in _WIDE and codec == self._codec else 0
 
-    def _follow_declarations(self, finder: DeclarationFinder, chunk: Chunk) -> Iterator[Chunk]:
+    def _follow_versions(self, chunk: Chunk) -> Iterator[Chunk]:
+        """Converts a chunk of an input whose declarations cannot change its encoding."""
+        for piece in self._convert(chunk):
+            start = 0
+            for end, _, is_1_1 in self._finder.feed(_searchable(piece)):
+                if is_1_1 != bool(self._xml_1_1):
+                    yield piece[start:end]
+                    start = end
+                    self._use_version(is_1_1)
+            yield piece[start:] if start else piece
+
+    def _follow_declarations(self, chunk: Chunk) -> Iterator[Chunk]:
         data = _searchable(chunk)
-        declarations, held = finder.feed(data), len(self._held)
+        declarations, held = self._finder.feed(data), len(self._held)
         if self._held:
             chunk = data = self._held + data
             self._held = b""
         converted = 0
-        for end_in_chunk, name in declarations:
+        for end_in_chunk, name, is_1_1 in declarations:
             end = held + end_in_chunk
             if self._has_bom and data.find(b">") < end - 1:
                 self._has_bom = False  # it marked a document without a declaration
@@ -219,10 +225,11 @@ class Transcoder:
             except EncodingError:
                 yield from self._convert(chunk[converted:end])
                 raise
-            if codec != self._codec:
+            if codec != self._codec or is_1_1 != bool(self._xml_1_1):
                 yield from self._convert(chunk[converted:end], final=True)
                 converted = end
                 self._use(codec, name)
+                self._use_version(is_1_1)
         if self._has_bom and b">" in data:
             self._has_bom = False
         tail = max(converted, len(data) - MAX_DECLARATION_BYTES)
@@ -281,17 +288,15 @@ class Transcoder:
             utf8 = text.encode()
         yield utf8
 
-    def _check_line_ends(self, piece: Chunk) -> None:
-        """To replace those of XML 1.1 would shift the offsets that cuts and edits rely on."""
-        if self._last_bytes is None:
-            return
-        data = self._last_bytes + piece
-        self._last_bytes = data[-2:]
-        if "\x85".encode() in data or "\u2028".encode() in data:
-            self._last_bytes = None
-            self._warn(
-                "U+0085 and U+2028 are kept as they are, though XML 1.1 makes them line ends"
-            )
+    def _use_version(self, is_1_1: bool) -> None:
+        self._xml_1_1 = codecs.getincrementaldecoder(UTF8)("surrogateescape") if is_1_1 else None
+
+    def _with_line_ends(self, piece: Chunk) -> Chunk:
+        """The piece with only line ends of XML 1.0. Bytes that are no UTF-8 stay as they are."""
+        if self._xml_1_1 is None:
+            return piece
+        text = self._xml_1_1.decode(bytes(piece))
+        return charsets.with_old_line_ends(text).encode(errors="surrogateescape")
 
     def _check_label(self, data: bytes) -> None:
         """Warns of UTF-8 under another label. Real Latin-1 is hardly ever valid UTF-8."""

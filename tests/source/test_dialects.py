@@ -43,19 +43,45 @@ def test_control_characters_reach_every_kind_of_result(engine):
     assert list(json.loads(out("rows", "//a", "--format", "jsonl")).values()) == [CONTROLS, text]
 
 
+LINE_ENDS = "<a\x85k='\u2028'>1\x852\r\x853\u20284\r\u20285\u2028\n6&#x85;é<b/></a>"
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "gb18030"])
+def test_xml_1_1_has_more_line_ends(engine, codec):
+    document = f"<?xml version='1.1' encoding='{codec}'?>{LINE_ENDS}".encode(codec)
+    for chunks in cuts(document):
+        [a, b] = spex.select("//*", chunks, engine=engine)
+        assert (a.value, a.attrib, b.line) == ("1\n2\n3\n4\n\n5\n\n6\x85é", {"k": " "}, 10)
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding": "utf-8"}])
+def test_each_document_in_a_row_has_the_line_ends_of_its_version(options):
+    documents = "".join(f"<?xml version='1.{n}'?><a>\x85\u2028</a>" for n in (0, 1, 0))
+    for chunks in cuts(documents.encode()):
+        values = [each.value for each in spex.select("/a", chunks, **options)]
+        assert values == ["\x85\u2028", "\n\n", "\x85\u2028"]
+
+
+def test_xml_1_1_that_ends_inside_a_character_is_refused():
+    with pytest.raises(spex.XMLError):
+        spex.evaluate("count(/a)", b"<?xml version='1.1'?><a/>\xc2")
+
+
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("character", ["\x85", "\u2028"])
-def test_the_line_ends_of_xml_1_1_are_not_kept_in_silence(codec, character):
-    document = f"<?xml version='1.1'?><a>{character}<b/>{character}</a>"
-    for chunks in cuts(document.replace(character, "", 1).encode(codec)):
-        with pytest.warns(spex.SpexWarning, match="XML 1.1 makes them line ends"):
-            assert spex.evaluate("string(/a)", chunks) == character
-    for text, warnings in (
-        (document, 1),
-        (document.replace("1.1", "1.0"), 0),
-        (document.replace(character, f"&#{ord(character)};"), 0),
-    ):
-        assert helpers.spex("/a", stdin=text.encode(codec)).err.count("line ends") == warnings
+def test_an_edit_keeps_the_line_ends_of_xml_1_1_and_writes_none(codec):
+    document = f"<?xml version='1.1'?>{LINE_ENDS}"
+    edited = b"".join(spex.edit(document.encode(codec), set={"//b": "é\x80\x85\u2028"}))
+    assert edited == document.replace("<b/>", "<b>é&#128;&#133;&#8232;</b>").encode(codec)
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "latin-1"])
+def test_xml_1_1_has_the_same_places_on_an_executor(tmp_path, codec):
+    path = tmp_path / "a.xml"
+    text = f"<?xml version='1.1' encoding='{codec}'?><r>" + "<a>\x85</a>" * 99 + "</r>"
+    path.write_bytes(text.encode(codec))
+    with ThreadPoolExecutor(2) as pool, pytest.warns(spex.SpexWarning, match="read by one task"):
+        found = list(spex.select("//a", path, executor=pool, split_bytes=200))
+    assert found == list(spex.select("//a", path))
 
 
 def labelled(label, content):

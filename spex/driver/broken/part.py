@@ -16,7 +16,7 @@ from spex.errors import CorruptError, SpexError, XMLError
 from spex.options import Delivery
 from spex.plan import compile_query
 from spex.reject import Reject
-from spex.source.charsets import UTF8, marked_byte
+from spex.source.charsets import UTF8, XML_1_1, marked_byte
 from spex.source.encoding import EncodingError
 
 if TYPE_CHECKING:
@@ -90,11 +90,12 @@ class SievedPart(Part):
 
     def _reject(self, damage: Damage) -> Reject:
         reason, self._has_rejected = damage.reason, True
+        codec = self.codec.removesuffix(XML_1_1)
         if damage.is_last and self._early_end:
             reason, self._early_end = _reason_of(self._early_end), None
-        elif self.codec != UTF8 and "not valid UTF-8" in reason:  # as `passes_damage` spells it
-            reason = f"a byte is not valid {self.codec} ({reason.rpartition('(')[2]}"
-        text = damage.text if self.codec == UTF8 else _MARKED_BYTE.sub(_unmarked, damage.text)
+        elif codec != UTF8 and "not valid UTF-8" in reason:  # as `passes_damage` spells it
+            reason = f"a byte is not valid {codec} ({reason.rpartition('(')[2]}"
+        text = damage.text if codec == UTF8 else _MARKED_BYTE.sub(_unmarked, damage.text)
         return Reject(self._name, damage.place.line, reason, text)
 
 
