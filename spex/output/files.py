@@ -39,7 +39,11 @@ class File:
         self.descriptor, self.path = descriptor, path
         self.is_wanted = True
         self.has_content = False
-        self._compressor = None
+        self._compressor = self._escaper = None
+        if system.is_terminal(descriptor):
+            from spex.output.terminal import Escaper
+
+            self._escaper = Escaper()
         if (format := compression or compression_of(path)) and format != PLAIN:
             from spex.output.compression import Compressor
 
@@ -55,6 +59,7 @@ class File:
 
     def write(self, data: bytes) -> None:
         self.has_content = True
+        data = self._escaper.escaped(data) if self._escaper else data
         self._put(self._compressor.compress(data) if self._compressor else data)
 
     def flush(self) -> None:

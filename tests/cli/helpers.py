@@ -31,7 +31,7 @@ def spex(*words, stdin=b""):
     with ExitStack() as stack:
         stack.callback(os.close, reader)
         out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
-        with _as(0, reader), _as(1, out.fileno()), _as(2, err.fileno()):
+        with redirected(0, reader), redirected(1, out.fileno()), redirected(2, err.fileno()):
             status = main([str(word) for word in words])
         out.seek(0)
         err.seek(0)
@@ -49,7 +49,7 @@ def _pipe():
 
 
 @contextmanager
-def _as(standard, descriptor):
+def redirected(standard, descriptor):
     saved = os.dup(standard)
     os.dup2(descriptor, standard)
     try:

@@ -1,6 +1,7 @@
 """What takes a real process: open pipes, signals, terminals and locales."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +9,8 @@ import zlib
 
 import pytest
 
-from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, SPEX, read_until, spawned
+from spex.cli import main
+from tests.cli.helpers import redirected, BOOKS, PATIENCE_SECONDS, SPEX, read_until, spawned
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -85,6 +87,19 @@ def test_color_at_a_terminal(terminal, no_color, colored):
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
     with spawned("-m1", "//title", BOOKS, stdout=device, env=environment):
         assert (b"\x1b[" in read_until(screen, b"\n")) is colored
+
+
+@pytest.mark.parametrize("words", [("-H", "-t", "/a"), ("-l", "/a"), ("edit", "--dry-run")])
+def test_a_terminal_obeys_no_name_and_no_value(terminal, tmp_path, words):
+    screen, device = terminal
+    (tmp_path / "\x1b]0;x\a.xml").write_text("<?xml version='1.1'?><a k=''>&#x9B;2J&#13;b</a>")
+    operation = ("--delete", "//@k") * ("edit" in words)
+    with redirected(1, device):
+        assert main([*words, *operation, str(tmp_path)]) == 0
+    shown = re.sub(rb"\x1b\[\d+m", b"", read_until(screen, b"\n")).decode().rstrip()
+    assert shown.isprintable()
+    assert r"\u001b]0;x\u0007.xml" in shown
+    assert shown.endswith(r":\u009b2J\u000db") is ("-t" in words)
 
 
 def test_progress_at_a_terminal_is_erased_at_the_end(terminal):
