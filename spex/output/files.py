@@ -128,6 +128,9 @@ class GrowingFile(File):
         self.begin()
         super().write(data)
 
+    def commit(self) -> None:
+        _remove_partial(self.path)
+
     def give_up(self) -> str | None:
         if self._is_new and not self._has_begun:
             with suppress(OSError):
@@ -193,8 +196,7 @@ class WholeFile(File):
     def commit(self) -> None:
         with explained(self.path):
             system.replace(self.draft, self._target)
-        with suppress(OSError):
-            os.unlink(partial_path(self.path))
+        _remove_partial(self.path)
 
     def give_up(self) -> str | None:
         if not self.has_content:
@@ -219,6 +221,12 @@ class WholeFile(File):
 def partial_path(path: str) -> str:
     """Beside the file itself, also where `path` is a link into another file system."""
     return (os.path.realpath(path) if os.path.islink(path) else path) + PARTIAL_SUFFIX
+
+
+def _remove_partial(path: str) -> None:
+    """What an earlier run has found before it failed is out of date after a good one."""
+    with suppress(OSError):
+        os.unlink(partial_path(path))
 
 
 def is_replaced(path: str) -> bool:

@@ -249,6 +249,14 @@ def test_statistics_follow_a_bad_last_document(name):
     assert json.loads(figures)["results"] > 0
 
 
+def test_a_good_run_from_a_pipe_tidies_up_too():
+    assert spex("//@sym", "bad.xml", "-o", "out").status == 2
+    assert spex("//@sym", "-o", "out", stdin=b"<r").status == 2
+    assert os.path.exists("out.partial")
+    assert spex("//@sym", "-o", "out", stdin=b"<r sym='a'/>").status == 0
+    assert (Path("out").read_text(), os.path.exists("out.partial")) == ("a\n", False)
+
+
 def test_what_is_meant_for_a_closed_stream_does_not_land_in_a_file():
     with spawned("//@sym", "bad.xml", "-o", "out", preexec_fn=lambda: os.close(2)) as process:
         assert process.wait(PATIENCE_SECONDS) == 2
