@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 CAN_FORK = hasattr(os, "fork")
+HAS_WINDOWS_SHELL = sys.platform == "win32"
 LONGEST_WAIT_SECONDS = 0.1  # On Windows, a thread that waits for a lock does not hear Ctrl-C.
 _PIPE_BYTES = 1 << 20
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from spex import system
 from spex.output.column_types import LIST, STRING, ColumnType
 from spex.tables.columns import Column
 from spex.tables.fields import column_names
@@ -96,15 +98,22 @@ def declarations(columns: Sequence[Column], prefix: str = "") -> Iterator[tuple[
 
 
 def rows_command(table: Table, words: Sequence[str]) -> str:
-    """For a POSIX shell. `words` are the files, and the options that reading them needs."""
+    """A line for this system's shell. `words` are the files, and the options that reading needs."""
     line = ["spex", "rows", table.record, *words]
     for heading, xpath in declarations(table.columns):
         line += "-f", f"{heading}={xpath}"
-    return " ".join(map(_shell_word, line))
+    return " ".join(map(_windows_word if system.HAS_WINDOWS_SHELL else _shell_word, line))
+
+
+def _windows_word(word: str) -> str:
+    """A word for cmd.exe and PowerShell, which agree only on double quotes."""
+    if re.fullmatch(r"[\w/\\][\w/\\:=@-]*|--?\w[\w-]*", word):
+        return word
+    return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
 
 
 def _shell_word(word: str) -> str:
-    r"""With nothing that a terminal would obey.
+    r"""A word for a POSIX shell, with nothing that a terminal would obey.
 
     >>> print(_shell_word("it's\x1b.xml"))
     $'it\x27s\x1b.xml'

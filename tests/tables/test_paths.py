@@ -11,6 +11,10 @@ from lxml import etree
 import spex
 from spex.tables import outline
 from tests import strategies
+from spex import system
+from spex.tables.columns import Column
+from spex.tables.plan import Table
+from spex.tables.proposal import rows_command
 from tests.cli.helpers import spex as command
 from tests.oracle import Document
 
@@ -97,13 +101,21 @@ def test_the_likeliest_record(xml, record):
     assert spex.paths(xml.encode()).record == record
 
 
-def test_the_command_at_the_end_runs_as_it_is(tmp_path):
+def test_the_command_at_the_end_runs_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(system, "HAS_WINDOWS_SHELL", False)
     path = tmp_path / "it's $(odd).xml"
     path.write_bytes(
         "<r xmlns:p='u'><p:e p:k='é' k='2'/><p:e><div>3</div></p:e></r>".encode("cp1252")
     )
     line = command("paths", path, "--encoding", "cp1252").out.splitlines()[-1]
     assert command(*shlex.split(line)[1:]) == (0, "p_k,k,div\né,2,\n,,3\n", "")
+
+
+def test_the_command_for_windows_has_only_double_quotes(monkeypatch):
+    monkeypatch.setattr(system, "HAS_WINDOWS_SHELL", True)
+    table = Table("/r/é", (Column("k", "@k"),))
+    line = rows_command(table, ["data\\a", "R&D's.xml", "my data\\", "--glob", "*.xml"])
+    assert line == r"""spex rows /r/é data\a "R&D's.xml" "my data\\" --glob "*.xml" -f k=@k"""
 
 
 def test_a_broken_file_has_the_outline_of_its_start():
