@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_to_overwrite
 from spex.output.drafts import Drafts
-from spex.output.files import OutputError
+from spex.output.files import OutputError, explained
 from spex.output.outputs import place_of
 from spex.output.parquet import ParquetWriter
 from spex.output.writers import format_of, open_writer
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from spex.tables.columns import Column
     from spex.tables.reading import Batches
 
+_SCHEMA_BYTES = 256  # of a first line or a Parquet footer, which both start with the keys
 _DATABASES = (".sqlite", ".sqlite3", ".db")
 
 Writes = dict[RelatedTable, Callable[[Sequence[Sequence[Any]]], None]]
@@ -66,6 +67,8 @@ class RelatedTarget:
 
             opened = self._database if self.format == "sqlite" else self._files
             with opened(top, drafts, open_draft, session) as writes:
+                if self.format != "sqlite":
+                    self._refuse_stale_tables(paths)
                 for batch in batches:
                     for table, values in top.split(batch.columns()):
                         writes[table](values)
@@ -74,20 +77,30 @@ class RelatedTarget:
                 return 0
             outputs.hold_signals()
             drafts.finish_together(paths)
-        if self.format != "sqlite":
-            self._warn_of_other_tables(paths, session)
         return top.rows
 
-    def _warn_of_other_tables(self, paths: Sequence[str], session: Session) -> None:
+    def _refuse_stale_tables(self, paths: Sequence[str]) -> None:
         """A table of an earlier run would join to the wrong records, and nothing would show it."""
         pattern = f"*{os.path.splitext(paths[0])[1]}"
         others = set(glob(pattern, root_dir=self._path)) - set(map(os.path.basename, paths))
-        if others:
-            more = f" and {len(others) - 1:,} more" * (len(others) > 1)
-            session.warn(
-                f"{self._path} also holds {min(others)}{more}, which this run did not write;"
-                " the keys of an earlier run do not fit the new tables"
+        stale = sorted(name for name in others if self._has_keys(os.path.join(self._path, name)))
+        if stale:
+            raise OutputError(
+                f"{self._path} holds {', '.join(stale)} from an earlier run, whose keys do not fit"
+                " the new tables; remove that, or name another folder"
             )
+
+    def _has_keys(self, path: str) -> bool:
+        """Whether a file has the key of a parent. Parquet names its columns at its end."""
+        if not os.path.isfile(path):
+            return False
+        with explained(path), open(path, "rb") as file:
+            if self.format != "parquet":
+                return b"_parent_id" in file.readline(_SCHEMA_BYTES)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - 8, 0))
+            file.seek(max(size - 8 - int.from_bytes(file.read(4), "little"), 0))
+            return b"_parent_id" in file.read(_SCHEMA_BYTES)
 
     @contextmanager
     def _database(

@@ -276,13 +276,15 @@ def test_related_tables(tmp_path):
     ).read_text() == "_id,_parent_id,_position,text\n1,1,1,u\n2,1,2,v\n"
 
 
-def test_tables_of_an_earlier_run_are_named(tmp_path):
-    words = "rows", "/r/a", "--related", "-o", tmp_path
-    (tmp_path / "notes.txt").touch()
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "parquet"])
+def test_tables_of_an_earlier_run_never_lie_beside_new_ones(tmp_path, format):
+    words = "rows", "/r/a", "--related", "--format", format, "-o", tmp_path
+    (tmp_path / f"notes.{format}").write_text("mine")
     assert command(*words, stdin=AUTHORS) == command(*words, stdin=AUTHORS) == (0, "", "")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     status, _, err = command(*words, stdin=b"<r><a><w>1</w><w>2</w></a></r>")
-    assert (status, "also holds w_f.csv, which this run did not write" in err) == (0, True)
-    assert (tmp_path / "w_f.csv").exists()
+    assert (status, f"holds w_f.{format} from an earlier run" in err) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_declared_columns_as_related_tables(tmp_path):
