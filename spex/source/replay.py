@@ -98,13 +98,13 @@ class Replay:
                 self._seen.append(entry)
             yield from self._opened(self._seen[number], keeps=not is_last)
 
-    def changed_files(self) -> list[str]:
-        """The local files that are not as they were when they were listed."""
+    def changed_files(self) -> list[InputFile]:
+        """The local files that have changed since they were listed, as they are now."""
         changed = []
         for each in self._seen:
             if isinstance(each, InputFile) and not each.is_url:
                 with suppress(OSError):  # A reading reports a file that has gone.
-                    changed += [each.name] * (each.measured() != each)
+                    changed += [now := each.measured()] * (now != each)
         return changed
 
     def interrupt(self, interruption: BaseException) -> None:

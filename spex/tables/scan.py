@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from spex.driver.job import Job
 from spex.driver.loop import Driver, Listener, Workers
+from spex.errors import SourceError
 from spex.source.replay import Replay
 from spex.tables.columns import Column
 from spex.tables.fields import Layout, automatic_columns
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from spex.driver.sink import Outcome
     from spex.engine import Batch, Fields
     from spex.errors import SpexError
-    from spex.source.listing import Source
+    from spex.source.files import InputFile
+    from spex.source.listing import Inputs, Source
 
 _WITHOUT_RECORDS = (Column("text", "."),)  # for a reading that only reports what went wrong
 
@@ -123,10 +125,7 @@ class TableScan:
         if self._is_surveyed or self._growth or not needs_survey(self._job):
             return
         self._is_surveyed = True
-        driver = Driver(survey_job(self._job), self._survey, self._workers)
-        with closing(driver.run_inputs(self._replay.inputs(is_last=False))) as items:
-            for fields in items:
-                add_within_limits(self._fields, fields)
+        self._add_fields(self._replay.inputs(is_last=False), self._survey)
 
     def batches(self) -> Batches:
         has_columns = bool(self.own_columns)
@@ -136,8 +135,8 @@ class TableScan:
         self.reader.finish()
         for error in self._survey.untold.values():
             self._listener.fail(error)
-        for name in self._replay.changed_files() if self._is_surveyed else ():
-            self._listener.warn(f"{name} changed while it was read, so columns may be missing")
+        for file in self._replay.changed_files() if self._is_surveyed else ():
+            self._check_columns(file)
 
     def hint(self, *, only_typos: bool) -> None:
         """Warns of names that the input lacks. Call it after the batches."""
@@ -145,6 +144,19 @@ class TableScan:
 
     def close(self) -> None:
         self._batches.close()
+
+    def _add_fields(self, inputs: Inputs, relay: _Relay) -> None:
+        driver = Driver(survey_job(self._job), relay, self._workers)
+        with closing(driver.run_inputs(inputs)) as items:
+            for fields in items:
+                add_within_limits(self._fields, fields)
+
+    def _check_columns(self, changed: InputFile) -> None:
+        """Surveys a file again that has changed since, as the rows would lack any new field."""
+        self._add_fields((each for each in [changed]), _Relay(self._listener, self._preview_rows))
+        if automatic_columns(self._fields, self._layout, self._job) != self._own_columns:
+            reason = "it changed while it was read, and has other fields now; run again"
+            self._listener.fail(SourceError(f"{changed.name}: {reason}, or name the columns"))
 
     def _begin(self) -> tuple[Column, ...]:
         job = self._job

@@ -180,12 +180,20 @@ def test_warnings_and_errors_come_once(tmp_path):
     assert len(lines(rejects.read_text())) == 1
 
 
-def test_a_file_that_changes_between_the_readings_is_named(late):
+def test_a_field_that_comes_between_the_readings_is_not_lost_in_silence(late):
     rows = spex.rows("/r/a", late)
     assert rows.columns
     late.write_bytes(b"<r><a new='1'/></r>")
-    with pytest.warns(spex.SpexWarning, match="late.xml changed while it was read"):
+    with pytest.raises(spex.SourceError, match="late.xml: it changed while it was read"):
         list(rows)
+
+
+def test_a_file_may_grow_between_the_readings(tmp_path):
+    (path := tmp_path / "log.xml").write_bytes(b"<a k='1'/>")
+    rows = spex.rows("/a", path)
+    assert rows.columns
+    path.write_bytes(b"<a k='1'/><a k='2'/>")
+    assert list(rows) == [{"k": "1"}, {"k": "2"}]
 
 
 def test_limits(engine, monkeypatch):
