@@ -58,7 +58,7 @@ def _explain(arguments: Arguments) -> int:
 
 
 def compile_file(path: str, arguments: Arguments) -> SetPlan:
-    names, xpaths, places = zip(*read_queries(path, _warn), strict=True)
+    names, xpaths, places = zip(*read_queries(path), strict=True)
     plan = SetPlan(
         names,
         xpaths,
@@ -68,12 +68,8 @@ def compile_file(path: str, arguments: Arguments) -> SetPlan:
         documents=getattr(arguments, "filter", False),
     )
     for warning in plan.warnings:
-        _warn(warning)
+        console.report(f"warning: {warning}")
     return plan
-
-
-def _warn(warning: str) -> None:
-    console.report(f"warning: {warning}")
 
 
 def _print_tallies(session: Session, driver: Driver[Any], plan: SetPlan) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from spex.errors import QueryError, SourceError
@@ -20,7 +19,7 @@ class QueryLine(NamedTuple):
     place: str
 
 
-def read_queries(path: str, warn: Callable[[str], None]) -> list[QueryLine]:
+def read_queries(path: str) -> list[QueryLine]:
     lines: list[QueryLine] = []
     by_name: dict[str, QueryLine] = {}
     # Not splitlines, which would also cut a literal at U+2028.
@@ -30,7 +29,10 @@ def read_queries(path: str, warn: Callable[[str], None]) -> list[QueryLine]:
         name, xpath = _split(line.strip())
         query = QueryLine(name, xpath, f"{path}, line {number}")
         if name == xpath and _NAME_AND_SPACES.match(xpath):
-            warn(f"{query.place}: this is read as one path; a tab must follow a query's name")
+            raise QueryError(
+                f"{query.place}: a tab must follow a query's name, not spaces;"
+                " if this is one path, remove the spaces"
+            )
         earlier = by_name.setdefault(name, query)
         if earlier is query:
             lines.append(query)

@@ -50,10 +50,10 @@ def test_mistakes_name_their_line(queries, text, message):
     assert message in done.err
 
 
-def test_spaces_after_a_name_get_a_warning(queries):
+def test_spaces_after_a_name_are_refused(queries):
     done = spex("match", queries("library / shelf / x\ncheap  //book[price < 10]\n"), BOOKS)
-    (warning,) = done.err.splitlines()
-    assert "line 2: this is read as one path; a tab must follow" in warning
+    assert (done.status, done.out) == (2, "")
+    assert "line 2: a tab must follow a query's name, not spaces" in done.err
 
 
 def test_no_result_and_bad_input(engine, queries):
