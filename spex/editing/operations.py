@@ -10,6 +10,7 @@ from spex.editing.marks import Choice, kinds_of, plan_marks
 from spex.errors import QueryError
 from spex.output.markup import attribute_xml
 from spex.plan import compile_query, nodes
+from spex.source.characters import FORBIDDEN
 from spex.tables.plan import TablePlan
 
 # The kinds of nodes that each operation applies to.
@@ -26,7 +27,7 @@ OPERATIONS = {
 }
 TOP = "top"  # no operation of the user's: it marks the nodes that have no parent element
 _ELEMENT_NAME = r"(?s)<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<([^\s/>]+)"
-_NO_CHARACTER = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+
 
 
 class Operation(NamedTuple):
@@ -75,7 +76,7 @@ def value_questions(expression: str, language: Mapping[str, Any]) -> list[str]:
 
 
 def text_fault(text: str) -> str | None:
-    found = re.search(_NO_CHARACTER, text)
+    found = FORBIDDEN.search(text)
     return f"XML cannot hold the character U+{ord(found[0]):04X}" if found else None
 
 

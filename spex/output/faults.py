@@ -21,10 +21,13 @@ _AFTER_FIRST_NUMBER = {
 }
 
 
+def quoted(text: str) -> str:
+    return repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
+
+
 def why_not(text: str, declared: ColumnType, decided: ColumnType) -> str:
     """Why a text does not convert. `decided` is the type after the column's first number."""
-    shown = repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
-    type = declared.leaf
+    shown, type = quoted(text), declared.leaf
     if type.kind == "decimal":
         return (
             f"{shown} is not a {type} (a number with up to {type.precision - type.scale} digits"

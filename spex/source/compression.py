@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, cast
 
-from spex.errors import CorruptError, SourceError
+from spex.errors import CorruptError
 from spex.source.chunks import CHUNK_BYTES, STALL, Chunk, Stream
 
 PADDING = b"\0\r\n "  # what tapes, xz and careless scripts leave after a member
@@ -171,7 +171,7 @@ _Library = tuple[Callable[[], _Member], type[Exception]]
 def _gzip() -> _Library:
     try:
         from isal.igzip_lib import DECOMP_GZIP, IgzipDecompressor, IsalError
-    except ImportError:
+    except ImportError:  # ISA-L is installed only on x86-64 and ARM64.
         import zlib
 
         return _ZlibMember, zlib.error
@@ -191,13 +191,10 @@ def _xz() -> _Library:
 
 
 def zstd_library() -> Any:
-    try:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-    except ImportError as error:
-        raise SourceError("zstd needs a library: pip install backports.zstd") from error
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
     return zstd
 
 

@@ -10,7 +10,6 @@ from spex.tables.columns import Column
 GO_ON = "; --on-error (on_error= in Python) can go on"
 
 _STEP = r"@?[\w.:*-]+"
-_SHOWN_CHARACTERS = 80
 
 
 def several_nodes(column: Column, name: str, selects_nodes: bool) -> str:
@@ -41,6 +40,7 @@ def several_nodes(column: Column, name: str, selects_nodes: bool) -> str:
 
 
 def bad_key(key: str, name: str) -> str:
-    shown = repr(key[:_SHOWN_CHARACTERS]) + "..." * (len(key) > _SHOWN_CHARACTERS)
-    fault = "an entry has no key" if key == NO_KEY else f"two entries have the key {shown}"
+    from spex.output.faults import quoted
+
+    fault = "an entry has no key" if key == NO_KEY else f"two entries have the key {quoted(key)}"
     return f"{fault}; {name}:rows would keep them all"
