@@ -9,8 +9,8 @@ from typing import NamedTuple
 from spex.errors import QueryError, SourceError
 from spex.source.text import MisplacedXMLError, read_text
 
-# As XPath this is one path, which nobody writes with a space before only its first slash.
-_NAME_AND_SPACES = re.compile(r"[\w.-]+ +/\S")
+# A name before spaces or a comma. As XPath, it would start a path or a sequence that nobody means.
+_NAME_WITHOUT_TAB = re.compile(r'[\w.-]+ +/\S|(?:[\w.-]+|"[^"]*") *,')
 
 
 class QueryLine(NamedTuple):
@@ -28,10 +28,10 @@ def read_queries(path: str) -> list[QueryLine]:
             continue
         name, xpath = _split(line.strip())
         query = QueryLine(name, xpath, f"{path}, line {number}")
-        if name == xpath and _NAME_AND_SPACES.match(xpath):
+        if name == xpath and _NAME_WITHOUT_TAB.match(xpath):
             raise QueryError(
-                f"{query.place}: a tab must follow a query's name, not spaces;"
-                " if this is one path, remove the spaces"
+                f"{query.place}: a tab must follow a query's name, not spaces or a comma;"
+                " if this is one query, put it in parentheses"
             )
         earlier = by_name.setdefault(name, query)
         if earlier is query:

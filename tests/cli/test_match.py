@@ -50,8 +50,9 @@ def test_mistakes_name_their_line(queries, text, message):
     assert message in done.err
 
 
-def test_spaces_after_a_name_are_refused(queries):
-    done = spex("match", queries("library / shelf / x\ncheap  //book[price < 10]\n"), BOOKS)
+@pytest.mark.parametrize("line", ["cheap  //book[price < 10]", "n,count(//book)", '"a b","//book"'])
+def test_a_name_without_its_tab_is_refused(queries, line):
+    done = spex("match", queries(f"library / shelf / x\n{line}\n"), BOOKS)
     assert (done.status, done.out) == (2, "")
     assert "line 2: a tab must follow a query's name, not spaces" in done.err
 
