@@ -85,9 +85,10 @@ class RelatedTarget:
         others = set(glob(pattern, root_dir=self._path)) - set(map(os.path.basename, paths))
         stale = sorted(name for name in others if self._has_keys(os.path.join(self._path, name)))
         if stale:
+            more = f" and {len(stale) - 1:,} more" * (len(stale) > 1)
             raise OutputError(
-                f"{self._path} holds {', '.join(stale)} from an earlier run, whose keys do not fit"
-                " the new tables; remove that, or name another folder"
+                f"{self._path} holds {stale[0]}{more} from an earlier run, whose keys do not fit"
+                " the new tables; remove that run's tables, or name another folder"
             )
 
     def _has_keys(self, path: str) -> bool:
