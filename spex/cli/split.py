@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack, closing
 
 from spex.cli import console
@@ -51,6 +52,9 @@ def run(arguments: Arguments) -> int:
                 else:
                     parts.end_document(item)
     console.report(parts.summary())
+    if not (arguments.by or session.outputs.has_failed) and (stale := parts.stale_successor()):
+        reason = "is left from an earlier run, and would pass for the next part; remove such files"
+        session.report_failure(OutputError(f"{stale} {reason}"))
     if driver.names:
         unseen = headers if driver.results else [arguments.xpath, *headers]
         report_missing_names(unseen, driver.names, arguments)
@@ -89,6 +93,11 @@ class _Parts:
         if tally.texts:
             text += f"; left out {_some(tally.texts, 'text')} between records"
         return text
+
+    def stale_successor(self) -> str | None:
+        """A file with the number after that of the last part."""
+        path: str = self._arguments.output % (self.finished + 1)
+        return path if os.path.exists(path) else None
 
     def _new_path(self, value: str | None) -> str:
         arguments, pattern = self._arguments, self._arguments.output

@@ -149,6 +149,16 @@ def test_a_header_goes_with_the_records_of_its_parent():
     }
 
 
+def test_a_part_of_an_earlier_split_does_not_pass_for_a_new_one():
+    def split(records):
+        return spex("split", "//p", "--records", records, "-o", "%d", stdin=b"<r><p/><p/></r>")
+
+    assert split(1).status == split(1).status == 0
+    done = split(2)
+    assert (done.status, "2 is left from an earlier run" in done.err) == (2, True)
+    assert files() == {"1": "<r><p/><p/></r>", "2": "<r><p/></r>"}
+
+
 def test_values_stay_in_the_folder_and_apart():
     values = ["../x", "/x", "..", "", "a%2Fb", "a/b", "é" * 200, "é" * 201, "x.gz"]
     os.mkdir("out")
