@@ -29,7 +29,6 @@ TOP = "top"  # no operation of the user's: it marks the nodes that have no paren
 _ELEMENT_NAME = r"(?s)<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<([^\s/>]+)"
 
 
-
 class Operation(NamedTuple):
     verb: str
     xpath: str

@@ -10,7 +10,7 @@ import zlib
 import pytest
 
 from spex.cli import main
-from tests.cli.helpers import redirected, BOOKS, PATIENCE_SECONDS, SPEX, read_until, spawned
+from tests.cli.helpers import BOOKS, PATIENCE_SECONDS, SPEX, read_until, redirected, spawned
 
 
 @pytest.mark.parametrize("compressed", [False, True])

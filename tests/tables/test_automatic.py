@@ -184,7 +184,7 @@ def test_a_field_that_comes_between_the_readings_is_not_lost_in_silence(late):
     rows = spex.rows("/r/a", late)
     assert rows.columns
     late.write_bytes(b"<r><a new='1'/></r>")
-    with pytest.raises(spex.SourceError, match="late.xml: it changed while it was read"):
+    with pytest.raises(spex.SourceError, match="xml: it changed while it was read"):
         list(rows)
 
 

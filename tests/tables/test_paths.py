@@ -9,12 +9,12 @@ import pytest
 from lxml import etree
 
 import spex
-from spex.tables import outline
-from tests import strategies
 from spex import system
+from spex.tables import outline
 from spex.tables.columns import Column
 from spex.tables.plan import Table
 from spex.tables.proposal import rows_command
+from tests import strategies
 from tests.cli.helpers import spex as command
 from tests.oracle import Document
 
