@@ -1,9 +1,9 @@
 """Finding the XML declarations in a stream whose encoding extends ASCII.
 
 Each of several concatenated documents may declare an encoding of its own, and a whole document
-quoted in a comment or a CDATA section declares nothing. Telling these apart must cost far less
-than tokenizing, so only the last opening and closing delimiters before a place are looked at,
-unless they leave a doubt.
+quoted in a comment, a CDATA section, an entity's value or an instruction declares nothing. Telling
+these apart must cost far less than tokenizing, so only the last opening and closing delimiters
+before a place are looked at, unless they leave a doubt.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ MAX_DECLARATION_BYTES = 4096
 _CLOSINGS = {b"<![CDATA[": b"]]>", b"<!--": b"-->"}
 _QUOTE = b"|".join(map(re.escape, _CLOSINGS))
 _LONGEST_DELIMITER = 9
+_LOOK_BACK_BYTES = 512  # from a declaration, for the start of an entity or an instruction around it
 
 
 class Search(NamedTuple):
@@ -46,10 +47,17 @@ def declared_encoding(declaration: bytes) -> str | None:
     return found[1].decode("ascii", "replace") if found else None
 
 
+def _ends_in_markup(text: bytes) -> bool:
+    """Whether its last "<" opens the declaration of an entity, or an instruction, that goes on."""
+    last = text[text.rfind(b"<") :]
+    return b"?>" not in last if last[:2] == b"<?" else last[:8] == b"<!ENTITY" and b">" not in last
+
+
 class DeclarationFinder:
     def __init__(self, search: Search = PLAIN_SEARCH) -> None:
         self._find, self._find_last, self._find_rare_markup = search
         self._carry = b""  # the end of the last chunk, where something may have begun
+        self._before = b""  # the last bytes before `_carry`
         self._quote: bytes | None = None  # what opened the comment or CDATA section that we are in
 
     def feed(self, chunk: bytes | bytearray) -> list[tuple[int, str | None, bool]]:
@@ -58,7 +66,7 @@ class DeclarationFinder:
         data = self._carry + chunk if carried else chunk
         seen = 0 if self._quote else self._find_rare_markup(data)
         if seen < 0:
-            self._carry = b"<" if data.endswith(b"<") else b""
+            self._keep(data, b"<" if data.endswith(b"<") else b"")
             return []
         found = []
         carry_from = len(data) - _LONGEST_DELIMITER + 1
@@ -67,7 +75,7 @@ class DeclarationFinder:
             if declaration := DECLARATION.match(data, start):
                 self._track_quotes(data, seen, start)
                 seen = declaration.end()
-                if not self._quote:
+                if not (self._quote or _ends_in_markup(self._bytes_before(data, start))):
                     is_1_1 = bool(_VERSION_1_1.search(declaration[0]))
                     found.append((seen - carried, declared_encoding(declaration[0]), is_1_1))
             elif len(data) - start < MAX_DECLARATION_BYTES and data.find(b">", start) < 0:
@@ -77,8 +85,14 @@ class DeclarationFinder:
         carry = bytes(data[max(carry_from, seen) :])
         # Joining copies the next chunk, so nothing is carried without a reason.
         has_begun = carry.endswith(b"<") or b"<?" in carry or b"<!" in carry
-        self._carry = carry if self._quote or has_begun else b""
+        self._keep(data, carry if self._quote or has_begun else b"")
         return found
+
+    def _keep(self, data: bytes | bytearray, carry: bytes) -> None:
+        self._before, self._carry = self._bytes_before(data, len(data) - len(carry)), carry
+
+    def _bytes_before(self, data: bytes | bytearray, end: int) -> bytes:
+        return (self._before + data[max(end - _LOOK_BACK_BYTES, 0) : end])[-_LOOK_BACK_BYTES:]
 
     def _track_quotes(self, data: bytes | bytearray, start: int, end: int) -> int:
         """Move `_quote` from one place to another. Returns where unused delimiters may start."""

@@ -84,6 +84,14 @@ def test_xml_1_1_has_the_same_places_on_an_executor(tmp_path, codec):
     assert found == list(spex.select("//a", path))
 
 
+@pytest.mark.parametrize("around", ['<!DOCTYPE a [<!ENTITY d "%s<d/>">]>', "<?quoted %s"])
+def test_a_declaration_in_an_entity_or_an_instruction_declares_nothing(engine, around):
+    declaration = "<?xml version='1.0' encoding='koi8-r'?>"
+    documents = f"{around % declaration}<a>é</a><?p?>{declaration}".encode() + b"<a>\xd6</a>"
+    for chunks in cuts(documents):
+        assert [each.value for each in spex.select("/a", chunks, engine=engine)] == ["é", "ж"]
+
+
 def labelled(label, content):
     return b"<?xml version='1.0' encoding='%b'?><a>%b</a>" % (label, content)
 
