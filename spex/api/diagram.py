@@ -33,7 +33,7 @@ class _Waiting(Exception):
 
 
 class Diagrams:
-    """Those on one running script. `options` are the keywords with which `Flow` would run it."""
+    """The diagrams over one running script, which `Flow` would run with the keywords `options`."""
 
     def __init__(self, program: Program, script: str, options: Mapping[str, Any]) -> None:
         self._program, self._script, self._options = program, script, options
@@ -205,7 +205,7 @@ def _arguments_text(positional: list[str], keywords: Mapping[str, Any]) -> str:
 
 
 def _inside_quotes(text: str) -> str:
-    """For a literal in three double quotes."""
+    """The text, escaped for a Python literal in three double quotes."""
     return "\n".join(
         "".join('\\"' if each == '"' else repr(each)[1:-1] for each in line)
         for line in text.split("\n")

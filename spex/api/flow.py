@@ -232,7 +232,7 @@ class Flow:
         return self
 
     def wait(self) -> None:
-        """Until all sources have ended. Raises the error that ended the flow, if any."""
+        """Wait until all sources have ended. Raises the error that ended the flow, if any."""
         if self._thread:
             self._program.graph.lingers = False
             while self._thread.is_alive():

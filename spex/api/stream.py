@@ -38,7 +38,7 @@ class Subscription:
         self._program, self._box = program, box
 
     def remove(self) -> None:
-        """Take it out, with the operators that no other query needs."""
+        """Take the query out, with the operators that no other query needs."""
         self._program.graph.remove(self._box)
 
 
@@ -86,7 +86,7 @@ class Stream:
         value: tuple[str, Mapping[float, float]] | None = None,
         whole_windows: bool = False,
     ) -> Stream:
-        """The same results, for `to` or `collect`, of which an overload may drop some.
+        """This stream's results, for `to` or `collect`, of which an overload may drop some.
 
         Each graph is a dict of points, with a utility from 0 to 1 for each.
 

@@ -137,7 +137,7 @@ def _run_graph(
 
 
 def _watch(program: Program, destinations: Destinations, session: Session) -> None:
-    """Before each step of the graph."""
+    """Between two steps of the graph: heeds signals and -m, flushes outputs, shows progress."""
     try:
         signals.check()
     except signals.Interrupted:
@@ -188,7 +188,7 @@ def _blaming(flag: str) -> Iterator[None]:
 
 
 def _bind_the_rest(program: Program) -> None:
-    """A missing file is reported now, before any other is read."""
+    """Gives a lone stream standard input, and reports a missing file before any is read."""
     unbound = program.unbound()
     reads_standard_input = any(feed.source == STANDARD_INPUT for feed in program.feeds)
     streams = [each for each in program.inputs_in_use() if each.timing]

@@ -40,7 +40,7 @@ def open_monitor(program: Program, script: str, session: Session, stack: ExitSta
 
 
 def _flow_options(arguments: Arguments) -> dict[str, Any]:
-    """Those that differ from the defaults."""
+    """The options of this run that differ from the defaults, as keywords of `Flow`."""
     given, usual = (
         vars(each) | language_keywords(each) for each in (arguments, parse(["run", "-"])[1])
     )

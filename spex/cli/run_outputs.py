@@ -58,7 +58,7 @@ class Destination:
                 self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
 
     def close(self) -> None:
-        """Of a run that has ended well. `Outputs` ends all but a folder."""
+        """Ends a folder of Parquet after a good run. `Outputs` ends all other outputs."""
         if self._parts:
             self._parts.close()
 
@@ -73,7 +73,7 @@ class Destination:
             committed.resume(point["file"])
 
     def _committed(self) -> Output | None:
-        """None for a pipe, which takes nothing back."""
+        """The output that a checkpoint can cut back. None for a pipe."""
         from spex.output.committed import CommittedFile
 
         if self._parts:

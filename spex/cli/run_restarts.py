@@ -32,7 +32,7 @@ def check_options(arguments: Arguments) -> None:
 
 
 def stored_files(arguments: Arguments) -> list[str]:
-    """Those that earlier runs have left."""
+    """The files of the history or the checkpoint that earlier runs have left."""
     for folder, pattern in ((arguments.history, "*.sqlite*"), (arguments.checkpoint, "checkpoint")):
         if folder:
             return glob(os.path.join(escape(folder), pattern))
@@ -40,7 +40,7 @@ def stored_files(arguments: Arguments) -> list[str]:
 
 
 def refuse_stored(path: str, arguments: Arguments) -> None:
-    """Both make and remove files as they go."""
+    """Refuses an output with a name that the history or the checkpoint may create or remove."""
     folder, name = os.path.split(os.path.realpath(path))
     for kind, is_own in (
         ("history", ".sqlite" in name.lower()),
@@ -52,7 +52,7 @@ def refuse_stored(path: str, arguments: Arguments) -> None:
 
 
 def choose_files(arguments: Arguments, destinations: list[Destination], outputs: Outputs) -> None:
-    """Before they are opened."""
+    """Says how each output file goes on from an earlier run. Call it before they are opened."""
     from spex.output.committed import CommittedFile
     from spex.output.continued import ContinuedFile
 
@@ -95,7 +95,7 @@ def keep_checkpoints(program: Program, arguments: Arguments) -> Checkpoints:
 
 
 def identity(arguments: Arguments, script: str, destinations: list[Destination]) -> dict[str, str]:
-    """What decides the results."""
+    """All that decides the results, and so must not change under a checkpoint."""
     options = {name: getattr(arguments, name) for name in (*_DECISIVE, *_OF_ENTITIES)}
     options |= language_keywords(arguments)
     options.pop("max_query_depth", None)
@@ -113,7 +113,7 @@ def identity(arguments: Arguments, script: str, destinations: list[Destination])
 
 
 def _refuse_unrepeatable(file: Destination, files: list[Destination]) -> None:
-    """Their bytes would depend on when results come."""
+    """Refuses a table or a shared file, whose bytes would depend on when results come."""
     if file.format == "table":
         raise UsageError(f"--checkpoint cannot continue {file.path} in the format table")
     sharing = [each.name for each in files if place_of(each.path) == place_of(file.path)]

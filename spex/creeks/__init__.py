@@ -1,5 +1,5 @@
 """Creeks: small operators on single levels of a stream, with XML in and XML out.
 
 `parser` reads expressions into `operators`, `stages` arranges those of all queries in a tree of
-networks, and `running` drives that tree.
+networks, and `sink` drives that tree.
 """

@@ -34,16 +34,16 @@ def check_fit(expressions: Sequence[Expression], schema: Schema, xpath: PathLowe
     names_the_top = any(
         each.operator.level == 1 for expression in expressions for each in expression.operators
     )
-    stream = _Stream(schema.document.content.children if names_the_top else schema.roots, xpath)
+    levels = _Levels(schema.document.content.children if names_the_top else schema.roots, xpath)
     for expression in expressions:
         for operator, at in expression.operators:
             try:
-                stream.apply(operator)
+                levels.apply(operator)
             except _Misfit as misfit:
                 refuse(expression.text, at, f"this cannot fit the schema: {misfit}")
 
 
-class _Stream:
+class _Levels:
     """What can be on each level, after the operators so far."""
 
     def __init__(self, top: list[Declaration], xpath: PathLowering) -> None:
@@ -148,7 +148,7 @@ class _Stream:
 
 
 def _fields(condition: Condition) -> Iterator[tuple[Field, int]]:
-    """Those that must exist."""
+    """The fields that a condition needs, each with the number of levels up to its element."""
     if not isinstance(condition, Junction):
         yield from fields_of(condition)
     elif not condition.is_ambiguous_name:

@@ -170,7 +170,7 @@ def _name(xml: bytes) -> bytes:
 
 
 def _parse_time(text: str) -> float:
-    """Seconds, or NaN. A time without a zone is in UTC."""
+    """A time as seconds, or NaN. A time without a zone is in UTC."""
     if math.isfinite(number := to_number(text)):
         return number
     try:

@@ -43,7 +43,7 @@ def refuse(text: str, at: int, reason: str) -> NoReturn:
 
 
 def tokens_of(text: str) -> list[Token]:
-    """The last one has the kind "end"."""
+    """The tokens of an expression. The last has the kind "end"."""
     try:
         text.encode()
     except UnicodeEncodeError as error:

@@ -136,7 +136,7 @@ def possible_names(condition: Condition) -> frozenset[str] | None:
 
 
 def fields_of(condition: Condition) -> Iterator[tuple[Field, int]]:
-    """Each with the number of levels up to its element."""
+    """The fields of a condition, each with the number of levels up to its element."""
     if isinstance(condition, Field):
         yield condition, 0
     elif isinstance(condition, Comparison):

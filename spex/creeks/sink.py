@@ -77,7 +77,7 @@ class Creeks(Sink[Piece]):
         return totals
 
     def figures(self, statistics: Mapping[str, int]) -> dict[str, object]:
-        """Those of the whole run, given the ones of its driver."""
+        """The statistics of the whole run, given those of its driver."""
         totals = dict.fromkeys(("messages", "written_tags", "total_delay"), 0) | dict(statistics)
         if self._joiner and self._partners:
             add_statistics(totals, self._partners.statistics)

@@ -38,7 +38,7 @@ class Outlet(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """A `spex.engine.Plan`."""
+    """One network with its outlets. It serves as a `spex.engine.Plan`."""
 
     outlets: tuple[Outlet, ...]
     network: Network
@@ -79,7 +79,7 @@ def _changes_children(earlier: Operator, reader: Selection | Aggregation | Join)
 def build_stage(
     chains: Mapping[str, Steps], lowering: CreekLowering, sync_every: int, top: int = 0
 ) -> Stage:
-    """With `top` = 1, an element around the input stands for the stream."""
+    """The stage that starts these chains. With `top` = 1, an outer element is the stream."""
     rests: dict[Chain, dict[str, Steps]] = {}
     for name, chain in chains.items():
         own: Chain = ()
@@ -99,7 +99,7 @@ def build_stage(
 
 
 def _sees_new(operator: Operator, earlier: Chain) -> bool:
-    """Whether it depends on what the earlier ones write, or would change what they count."""
+    """Whether an operator reads what the earlier ones write, or would change what they count."""
     for other in earlier:
         if isinstance(other, Selection):
             continue

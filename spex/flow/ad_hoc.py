@@ -23,14 +23,14 @@ from spex.flow.times import END
 
 MOST_QUERIES = 16
 _MOST_BEHIND = 8  # full queues
-_SECONDS_TO_FINISH = 2.0  # after the script's queries have
+_SECONDS_TO_FINISH = 2.0  # for guests, after the script's queries have finished
 
 
 @dataclass
 class AdHocQuery:
     text: str
     sink: Box
-    failure: str | None = None  # then it has left the graph
+    failure: str | None = None  # once it is set, the query has left the graph
 
 
 class AdHocQueries:
@@ -67,7 +67,7 @@ class AdHocQueries:
             return query
 
     def remove(self, number: int) -> bool:
-        """False if that is no ad-hoc query."""
+        """Removes the query whose sink has this number. False if that is no ad-hoc query."""
         with self._graph.changing():
             if (query := self.queries.get(number)) and not query.failure:
                 self._graph.remove(query.sink)
@@ -114,7 +114,7 @@ class AdHocQueries:
         return now > self._finish_by
 
     def _stop(self, box: Box, reason: str) -> bool:
-        """The queries that read a box, if all of them are ad hoc."""
+        """Stops the queries that read a box, if all are ad hoc. Returns whether they are."""
         if box.is_guest:
             for query in self.queries.values():
                 if not query.failure and box in upstream([query.sink]):

@@ -73,7 +73,7 @@ def interleaved(parts: Sequence[Batch]) -> list[tuple[int, int, Row, int]]:
 
 
 def merged(parts: Sequence[Batch]) -> Batch:
-    """One batch, in the same order."""
+    """The parts as one batch, ordered by time and then by input."""
     whole = Batch.joined(parts)
     if sum(map(bool, parts)) < 2:
         return whole

@@ -80,7 +80,7 @@ def _reads_live(box: Box) -> bool:
 
 
 def _load(samples: deque[_Sample], latest: _Sample) -> float:
-    """Over a span that is long enough for the operator to have got further."""
+    """Seconds of work for each second of arrivals, over a span in which the operator got on."""
     if not samples or latest.reached > samples[-1].reached + _LEAST_PROGRESS:
         samples.append(latest)
     while len(samples) > 2 and latest.time - samples[1].time >= _REMEMBERED_SECONDS:

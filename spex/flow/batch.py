@@ -15,7 +15,7 @@ from spex.flow.kernels import weights
 
 Change: TypeAlias = tuple[int, Row, int]  # a time, a row, and +1 or -1
 BATCH_ROWS = 4096  # about where an operator that can give many more should cut
-BATCH_BYTES = 2 << 20  # likewise, for wide rows
+BATCH_BYTES = 2 << 20  # where such an operator should cut wide rows
 _SAMPLED_ROWS = 16
 
 

@@ -114,7 +114,7 @@ def is_timed(ordering: Ordering) -> bool:
 
 
 def length_of(name: str, length: Length, *, timed: bool = True, may_be_zero: bool = False) -> Any:
-    """In microseconds if it is a time, where a number counts seconds."""
+    """A checked length: in microseconds if it is a time, where a number counts seconds."""
     if not isinstance(length, (int, float, timedelta) if timed else (int, float)):
         raise TypeError(f"{name} must be a number{' or a timedelta' * timed}, not {length!r}")
     value: Any = duration(length) if timed else length
@@ -141,7 +141,7 @@ def keys_of(streams: Sequence[Plan], on: Names) -> Keys:
 
 
 def equality_join(streams: Sequence[Plan], on: Names, window: Length | None) -> Plan:
-    """With a window, it is the ISTREAM of the join of their RANGE windows."""
+    """A join on equal keys. With a window, it is the ISTREAM of the join of RANGE windows."""
     keys = keys_of(streams, on)
     if not keys[0] and window is None:
         raise TypeError("a join needs on=, band= or window=")

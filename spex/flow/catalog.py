@@ -28,7 +28,7 @@ class Input(NamedTuple):
 
 
 class Catalog:
-    """Names are the same in any case."""
+    """The streams, tables and views of a program. Names are the same in any case."""
 
     def __init__(self, options: ReadOptions, history: str | None = None) -> None:
         self.options = options
@@ -57,7 +57,7 @@ class Catalog:
         return relation
 
     def inputs_named(self, name: str) -> list[Input]:
-        """Routes make several of one name."""
+        """All inputs of this name. Routes make one for each path that they read."""
         return [e for e in self.inputs.values() if e.inlet.name.casefold() == name.casefold()]
 
     def define(self, name: str, relation: Relation) -> Relation:
@@ -93,5 +93,5 @@ class Catalog:
 
 
 def late_tuples(stream: Plan) -> Plan:
-    """Of a plan that `Catalog.timed` has ordered."""
+    """The stream of what is set aside by a plan that `Catalog.timed` has ordered."""
     return Plan(stream.kind, stream.arguments, stream.inputs, stream.columns, output=LATE)

@@ -26,11 +26,11 @@ class Type(StrEnum):
     ANY = "ANY"  # NULL, or whatever a Python function gives
 
 
-# In both, a later type can take the values of an earlier one.
+# In NUMBERS and in TIMES, a later type can take the values of an earlier one.
 NUMBERS = (Type.INTEGER, Type.DECIMAL, Type.DOUBLE)
 TIMES = (Type.DATE, Type.TIMESTAMP)
 
-# What `spex.tables` calls them.
+# What `spex.tables` calls each type.
 TABLE_TYPES = {
     Type.TEXT: column_types.STRING,
     Type.INTEGER: column_types.INT,
@@ -64,7 +64,7 @@ class Column(NamedTuple):
         return type and type._replace(scale=self.scale)
 
     def held(self, values: Sequence[Any]) -> Sequence[Any]:
-        """From the values that a table has, with timestamps as microseconds."""
+        """A table's values, with timestamps as microseconds, as the graph holds them."""
         if self.type is Type.DATE:
             return [day and from_date(day) for day in values]
         return without_nan(values) if self.type is Type.DOUBLE else values

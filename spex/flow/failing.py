@@ -9,7 +9,7 @@ from spex.flow.times import END
 
 
 def is_stranded(box: Box, stranded: Collection[Box]) -> bool:
-    """Whether it has answered all that it ever can, given the boxes that will give no more."""
+    """Whether the box has answered all that it ever can, as the `stranded` will give no more."""
     inputs = list(zip(box.inputs, box.operator.frontiers, strict=False))
     stopped = [frontier for queue, frontier in inputs if queue.producer in stranded]
     if not stopped or min(stopped) == END:

@@ -34,7 +34,7 @@ class Formula:
 
     @property
     def index(self) -> int | None:
-        """Its column, if that is all that it is."""
+        """The number of the column, if the formula is just a column."""
         return None
 
     def fields(self) -> set[Formula]:
@@ -57,7 +57,7 @@ class Formula:
         raise NotImplementedError
 
     def over(self, batch: Batch) -> Sequence[Any]:
-        """The same for each row, but a column at a time."""
+        """The formula's value for each row of a batch, computed a column at a time."""
         return list(map(self.of, batch.rows))
 
 

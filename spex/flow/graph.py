@@ -40,10 +40,10 @@ class Graph:
         capacity = capacity or capacity_for(context.max_memory)
         self.context = context
         self.watchers: list[Callable[[], None]] = []  # called between steps, by the driving thread
-        # Told of an operator that has failed. If it says True, the run goes on without that one.
+        # `rescue` is told of an operator that has failed. If it says True, the run goes on.
         self.rescue: Callable[[Box, Exception], bool] = lambda box, error: False
         self.check_guests: Callable[[], None] = lambda: None  # removes those too far behind
-        # Told of a source that has failed. With it, the queries on other sources go on.
+        # `on_failure` is told of a source that has failed. With it, other queries go on.
         self.on_failure: Callable[[SpexError], None] | None = None
         self.keeper = Keeper()
         self.wiring = Wiring(context, capacity)
@@ -56,7 +56,7 @@ class Graph:
         self._in_operator = self._is_prepared = False
         self._deferred: deque[Callable[[], object]] = deque()
         self._has_new_boxes = self._has_begun = False
-        self._stranded: set[Box] = set()  # by sources that have failed
+        self._stranded: set[Box] = set()  # the boxes that failed sources leave with no more input
         self._failures: list[BaseException] = []
         self.is_running = self.is_stopped = False
         self.lingers = False  # whether `run` waits for new sources when all have ended
@@ -123,7 +123,7 @@ class Graph:
         return self._holder == threading.get_ident()
 
     def run(self) -> None:
-        """Until all sources have ended, or `stop` is called."""
+        """Take steps until all sources have ended, or `stop` is called."""
         self.is_running = True
         try:
             while not self.is_stopped:
@@ -238,7 +238,7 @@ class Graph:
             pass
 
     def _run_briefly(self, guests: Sequence[Box]) -> bool:
-        """Whether they have caught up."""
+        """Runs guests for a bounded time. Returns whether they have caught up."""
         deadline = self.context.clock.now() + _GUEST_SECONDS
         while self._run_one(guests):
             if self.context.clock.now() > deadline:

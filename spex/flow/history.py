@@ -37,7 +37,7 @@ _FROM_1_TO_2 = """
 
 
 class History:
-    """With no path, the database is temporary.
+    """The stored tuples of one stream. With no path, the database is temporary.
 
     `held` has the tuples that wait in the slack, `leap` the one that waits for the next, and
     `documents` how far each file has been read.

@@ -56,7 +56,7 @@ class Inlet:
 
     @property
     def _is_full(self) -> bool:
-        """The latest batch tells how wide rows are."""
+        """Whether the inlet has enough tuples or bytes, judging widths by the latest batch."""
         latest = self._batches[-1][0] if self._batches else EMPTY
         is_heavy = excess_of(latest) * self.length > BATCH_BYTES * len(latest)
         return is_heavy or self.length >= self._capacity
@@ -65,7 +65,7 @@ class Inlet:
         self._clock, self._wake = clock, wake
 
     def offer(self, batch: Batch, *, wait: bool = True, arrival: float | None = None) -> bool:
-        """False if it is closed. Latency counts from `arrival`, which is now by default."""
+        """Adds a batch; False if the inlet is closed. Latency counts from `arrival`, or now."""
         arrival = self._clock.now() if arrival is None else arrival
         with self._room:
             while wait and self._is_full and not self.is_closed:

@@ -69,7 +69,7 @@ class Intake:
         return bool(filled)
 
     def _must_wait(self, inlet: Inlet, ahead: set[Origin]) -> bool:
-        """Not for an end that is kept back until this one has ended too."""
+        """Whether the inlet's source is too far ahead, unless a checkpoint awaits its end."""
         return inlet.origin in ahead and not (inlet.is_closed and inlet in self.kept_open)
 
     def _stamp(self, now: float) -> int:

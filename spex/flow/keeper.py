@@ -8,7 +8,7 @@ from spex.flow.box import Box
 
 
 class Keeper:
-    """Each is called by the thread that drives the graph, between two steps."""
+    """Hooks that the thread that drives the graph calls between two steps."""
 
     needs_order = False  # whether results must come in the same order in each run
 
@@ -24,4 +24,4 @@ class Keeper:
         """The run is over or interrupted, and no operator has failed."""
 
     def close(self) -> None:
-        """However the run has ended."""
+        """Frees what `begin` took, however the run has ended."""

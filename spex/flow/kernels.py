@@ -31,7 +31,7 @@ def has_null(values: Sequence[Any]) -> bool:
 
 @_kernel
 def without_nan(values: Sequence[Any]) -> Sequence[Any]:
-    """SQL has null for that."""
+    """The values with null in place of NaN, which SQL lacks."""
     return [value if value == value else None for value in values]
 
 

@@ -24,7 +24,7 @@ class Lateness(Stateful):
         return self.late + self.leaps + self.without_time
 
     def add_late(self, values: Sequence[Any], are_before_history: bool) -> None:
-        """The values are those of the column of the order."""
+        """Counts late tuples, given their values in the column of the order."""
         earlier = [values[0] if self._last is None else self._last, *values]
         self._is_falling = self._is_falling and all(map(ge, earlier, values))
         self._last = values[-1]

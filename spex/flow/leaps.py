@@ -64,7 +64,7 @@ class Leaps(Stateful):
         return time - self.highest > self.limit
 
     def _has_no_leap(self, batch: Batch) -> bool:
-        """If so, `highest` moves on."""
+        """Whether no tuple of the batch leaps. If none does, `highest` moves past them."""
         times = batch.times
         least, greatest = steps(times)
         highest = max(times) if least < 0 else times[-1]

@@ -24,7 +24,7 @@ class Rate:
                 self._marks = (*self._marks[-_MARKS:], self._latest)
 
     def at(self, now: float) -> float:
-        """It is 0 after twice the longest of the recent silences."""
+        """The rate now. It falls to 0 after twice the longest of the recent silences."""
         marks, (time, total) = self._marks, self._latest
         if not marks:
             return 0.0

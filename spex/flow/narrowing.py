@@ -58,7 +58,7 @@ def narrowed(
 
 
 def _is_worth_moving(formula: Formula) -> bool:
-    """With values from Python it might fail, for a row that meets no other."""
+    """Whether the formula reads text, and no Python value, on which it might fail early."""
     types = {field.type for field in formula.fields()}
     return Type.TEXT in types and Type.ANY not in types
 

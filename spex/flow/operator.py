@@ -40,7 +40,7 @@ class Synopsis(NamedTuple):
 
 
 class Operator(Stateful):
-    """The constructor only takes parameters, since `--explain` calls it too.
+    """A step of a query. Its constructor opens nothing, since `--explain` calls it too.
 
     The hooks that give results may be generators: they are paused while a queue is full.
     `save` is called while no hook is paused, and `restore` right after `open`.
@@ -59,7 +59,7 @@ class Operator(Stateful):
     frontiers: Sequence[int] = (BEGINNING,)  # of each input, after the batch in hand
     read_outputs: Collection[int] = ()  # those that have a queue
     allowance = 0  # its part of `max_memory`
-    is_order_needed = True  # by any operator after it
+    is_order_needed = True  # whether any operator after it needs results in order
     is_saved = False  # whether `save` may be called
     is_cut_at_horizon = False  # whether all operators after it ignore what it gives beyond that
     shortest_slide = END  # of the operators after it; known to a permanent one
@@ -107,7 +107,7 @@ class Operator(Stateful):
         return min(self.frontiers)
 
     def last_instant(self, horizon: int) -> int:
-        """Its own horizon, given that of its inputs."""
+        """The operator's own horizon, given that of its inputs."""
         return horizon
 
     def cuts_at_horizon(self) -> bool:

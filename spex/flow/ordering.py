@@ -47,7 +47,7 @@ class Floors(Stateful):
         return self._floors.get(group, -inf)
 
     def admit(self, group: Any, value: Any) -> bool:
-        """False if the value is null, or if more than `slack` greater ones came before it."""
+        """Notes a value. False if it is null, or more than `slack` greater ones came before it."""
         if value is None or value < self.of(group):
             self.late += 1
             return False

@@ -66,7 +66,7 @@ class Program:
         return inputs[name.casefold()]
 
     def bind(self, name: str, source: Any) -> None:
-        """From now on it is read, with or without a query. With no source it takes pushes."""
+        """Gives an input its source, which is read with or without a query. None is for pushes."""
         with self.graph.changing():
             if isinstance(self.input_named(name).inlet.origin, Feed):
                 raise ValueError(f"{name} has a source already")
@@ -95,11 +95,11 @@ class Program:
         return list({each.inlet.name.casefold(): each for each in used}.values())
 
     def unbound(self) -> list[Input]:
-        """Those in use that have no source."""
+        """The inputs in use that have no source."""
         return [each for each in self.inputs_in_use() if not isinstance(each.inlet.origin, Feed)]
 
     def _feed_new_routes(self, catalog: Catalog) -> None:
-        """Those on an input that has its source already join that feed, unless it has started."""
+        """Adds new routes to the feed that their input has already. It must not have started."""
         new = [
             (each, feed)
             for each in catalog.inputs.values()

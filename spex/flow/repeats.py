@@ -26,7 +26,7 @@ class Repeats:
         self.is_over = not self._recent
 
     def fresh(self, batch: Batch) -> Batch:
-        """Without the repeats. Older tuples pass, and are late, until it is known to be one."""
+        """The batch without repeats. Until a repeat is found, old tuples pass, and are late."""
         mask = [True] * len(batch)
         for index, (time, row, _) in enumerate(batch):
             if self.is_over:

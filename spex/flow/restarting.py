@@ -63,7 +63,7 @@ def earliest_repeat(sink: Box) -> int:
 
 
 def _refuse_gap(sink: Box, query: str) -> None:
-    """The worst time for a restart is just before a multiple of all slides, such as 0."""
+    """Refuses a query if the worst restart, just before a multiple of all slides, leaves a gap."""
 
     def starts(least: int) -> dict[Box, int]:
         return _right_from(sink, lambda timeline: -max(_keep_of(timeline), least), unkept=-least)
@@ -97,7 +97,7 @@ def _first_stored(timeline: Timeline) -> int:
 def _right_from(
     sink: Box, first: Callable[[Timeline], int], unkept: int = BEGINNING
 ) -> dict[Box, int]:
-    """For it and all that it reads. `first` gives the time from which a stream is replayed."""
+    """From when the sink and each box before it is right, if streams are replayed from `first`."""
     starts: dict[Box, int] = {}
     for box in sorted(upstream([sink]), key=lambda each: each.number):
         operator = box.operator
@@ -118,7 +118,7 @@ def _right_from(
 
 
 def _pass_over_what_was_read(feed: Feed, timelines: Sequence[Timeline | None]) -> None:
-    """A document that has been replaced is a new one."""
+    """Lets a feed pass over what its histories have. A replaced document is read as a new one."""
     accounts = [each.history.documents() if each and each.history else {} for each in timelines]
     feed.trail.home = next(
         (each.history.folder for each in timelines if each and each.history), None

@@ -32,7 +32,7 @@ def to_microseconds(text: str) -> int:
 
 
 def to_midnight(text: str) -> int:
-    """Of the day as it is written, in whatever zone."""
+    """The midnight in UTC of the day that the text names, whatever its zone."""
     return read_time(text, format_alone(text)).day() * DAY
 
 
@@ -46,7 +46,7 @@ def seconds_between(end: int, start: int) -> float:
 
 
 def to_decimal(value: Any, precision: int, scale: int) -> Decimal | None:
-    """Halves go away from zero."""
+    """The value as a DECIMAL, or None if it is too large. Halves go away from zero."""
     if isinstance(value, str):
         to_float(value)  # Python takes more spellings
     if (number := Decimal(str(value))) and number.adjusted() >= precision - scale:
@@ -56,17 +56,17 @@ def to_decimal(value: Any, precision: int, scale: int) -> Decimal | None:
 
 
 def nearest_double(number: Any) -> float:
-    """A finite one."""
+    """The finite double that is nearest to a number."""
     return float(min(max(number, -float_info.max), float_info.max))
 
 
 def rescaled(value: Any, scale: int) -> Decimal:
-    """A zero has no sign."""
+    """The value with `scale` digits after its point. A zero loses its sign."""
     return EXACT.plus(EXACT.quantize(value, Decimal((0, (1,), -scale))))
 
 
 def quotient(dividend: int, divisor: int) -> int | None:
-    """SQL rounds towards zero."""
+    """The quotient of two integers, cut towards zero as in SQL."""
     if not divisor:
         return None
     size = abs(dividend) // abs(divisor)
@@ -85,7 +85,7 @@ def remainder(dividend: Any, divisor: Any) -> Any:
 
 
 def rounded(value: Any, digits: int = 0) -> Any:
-    """Halves go away from zero."""
+    """SQL's ROUND, in which halves go away from zero."""
     number = Decimal(str(value))
     if not number.is_finite() or -digits <= int(number.as_tuple().exponent):
         return value

@@ -20,7 +20,7 @@ class Stateful:
     saved: ClassVar[tuple[str, ...]] = ()  # each is a piece, or is Stateful and restored in place
 
     def save(self) -> Pieces:
-        """It changes nothing: the run goes on afterwards."""
+        """The state as pieces. Saving changes nothing, since the run goes on afterwards."""
         for name in self.saved:
             if isinstance(value := getattr(self, name), Stateful):
                 yield from value.save()
@@ -28,7 +28,7 @@ class Stateful:
                 yield value
 
     def restore(self, pieces: Pieces) -> None:
-        """Of a new object. It takes exactly the pieces that `save` gave."""
+        """Fills a new object from exactly the pieces that `save` gave."""
         for name in self.saved:
             if isinstance(value := getattr(self, name), Stateful):
                 value.restore(pieces)

@@ -48,14 +48,14 @@ class Store(Stateful):
             heappush(self._heap, (place, key))
 
     def remove(self, key: Any, row: Row) -> None:
-        """The last of equal rows, if it is here. That one is in memory if any of them is."""
+        """Removes the last of equal rows. If any of them is in memory, that one is."""
         if self._places and (places := self._places.get(row)):
             self._take(key, bisect_left(self.by_key[key], (places.pop(),)))
             if not places:
                 del self._places[row]
 
     def between(self, key: Any, low: Any, high: Any) -> list[Entry]:
-        """From the place `low` on, and before `high`."""
+        """The entries of a key from the place `low` on, and before `high`."""
         entries = self.by_key.get(key, [])
         return entries[bisect_left(entries, (low,)) : bisect_left(entries, (high,))]
 

@@ -87,7 +87,7 @@ class Wiring:
         self._mark_guests()
 
     def _mark_guests(self) -> None:
-        """Guests slow the sources down only if no other query reads them."""
+        """Marks the boxes that only ad-hoc queries need. They pause sources only if alone."""
         if not self.guests and not any(box.is_guest for box in self.boxes):
             return
         ends = [b for b in self.boxes if b.operator.permanent or not (b.outputs or b.is_guest)]
@@ -98,7 +98,7 @@ class Wiring:
         self.guests = [box for box in self.boxes if box.is_guest]
 
     def _admits_latecomers(self, box: Box) -> bool:
-        """State would show a late query the past, and sharing would hide a backlog from it."""
+        """Whether a late query may share the box: it has no state, and hides no backlog."""
         if box.operator.permanent:
             return True
         return (

@@ -15,7 +15,7 @@ from spex.flow.scalars import EXACT
 
 @dataclass(frozen=True)
 class Accumulator:
-    """It keeps no total itself. A method takes one, and gives it back changed or replaced.
+    """An aggregate that keeps no total itself: a method takes one, and returns the new one.
 
     No value is null. On a relation that only grows it needs no `remove`; on others, no `merge`.
     """
@@ -24,7 +24,7 @@ class Accumulator:
     is_small: ClassVar[bool] = False  # its totals never change, and can be hashed
 
     def start(self, name: object) -> Any:
-        """`name` tells this total from the others, as a seed."""
+        """A new total. `name` tells it from the others, as a seed."""
         return self.empty
 
     def add(self, total: Any, value: Any) -> Any:
@@ -37,14 +37,14 @@ class Accumulator:
         raise NotImplementedError
 
     def merge(self, total: Any, other: Any) -> Any:
-        """`other` stays as it is."""
+        """The total of both. `other` stays as it is."""
         raise NotImplementedError
 
     def result(self, total: Any) -> Any:
         return total
 
     def dump(self, total: Any) -> Any:
-        """As plain data, for a checkpoint."""
+        """A total as plain data, for a checkpoint."""
         return total
 
     def load(self, dumped: Any) -> Any:
@@ -69,13 +69,13 @@ class Count(Accumulator):
 
 @dataclass(frozen=True)
 class Sum(Accumulator):
-    """A fraction. So a huge value that has left the window leaves no trace.
+    """An exact sum, as a fraction. So a huge value that has left the window leaves no trace.
 
     A total is the count, the numerator, the denominator, and the counts of inf and of -inf. The
     denominator is 1 only while all values have been integers.
     """
 
-    scale: int | None = None  # for a DECIMAL
+    scale: int | None = None  # of the values, if they are DECIMAL
     empty, is_small = (0, 0, 1, 0, 0), True
 
     def add(self, total: Any, value: Any, sign: int = 1) -> Any:
@@ -126,7 +126,7 @@ class Average(Sum):
 
 @dataclass(frozen=True)
 class Variance(Accumulator):
-    """Of a sample. A total is that of the values, and that of their squares."""
+    """The variance of a sample. A total is the sum of the values, and that of their squares."""
 
     sums: Sum
     empty, is_small = (Sum.empty, Sum.empty), True

@@ -39,7 +39,7 @@ class Grouping:
                 totals[at] = (each.add if sign > 0 else each.remove)(totals[at], value)
 
     def add_batch(self, groups: Groups, batch: Batch, name: object = ()) -> None:
-        """With no Python code for each tuple. `name` tells these groups from others."""
+        """Adds a batch with no Python code for each tuple. `name` seeds these groups' sketches."""
         keys = keys_over(self.keys, batch)
         columns = [grouped(keys, argument.over(batch)) for argument in self._arguments]
         for key in columns[0] if columns else keys:

@@ -164,7 +164,7 @@ class Reservoir(Accumulator):
 
 
 class ChangingReservoir(Reservoir):
-    """It keeps all that was drawn, and also the numbers of each value."""
+    """A reservoir that can lose values. It keeps all that was drawn, and each value's numbers."""
 
     def start(self, name: object) -> Any:
         return _seed(name), sorted_list(), {}

@@ -28,7 +28,7 @@ class _Columns(list[Any]):
 
 
 def _turned(value: Any) -> Any:
-    """Of a piece, or of a column within it."""
+    """The value with its long lists of tuples turned into `_Columns`."""
     if type(value) is tuple and len(value) < _FEW_ROWS:
         return tuple(map(_turned, value))
     if type(value) is not list or len(value) < _FEW_ROWS or set(map(type, value)) != {tuple}:

@@ -38,7 +38,7 @@ class Output(Protocol):
         """Brings what it has to the disk. Returns a piece that says how much that is."""
 
     def resume(self, point: Any) -> None:
-        """It changes nothing on the disk yet. It raises if that lacks what was committed."""
+        """Goes back to a commit, not yet on the disk. Raises if the disk lacks that commit."""
 
 
 class Checkpoints(Keeper):
@@ -84,7 +84,7 @@ class Checkpoints(Keeper):
         return bool(pieces)
 
     def survives_failure(self) -> bool:
-        """The failure is never committed, so a later run comes to it again."""
+        """Ends committing, so a later run meets the failure again. False with a live source."""
         has_pipe = self._has_pipe()
         if has_pipe:
             self.stop()
@@ -168,7 +168,7 @@ class Checkpoints(Keeper):
         for name in {**head["identity"], **identity}:
             if head["identity"].get(name) != identity.get(name):
                 raise self._refusal(f"{name} has changed since this checkpoint; change it back")
-        if head["on_error"] not in ("error", self._on_error()):  # That one has met no bad value.
+        if head["on_error"] not in ("error", self._on_error()):  # A strict run met no bad value.
             raise self._refusal(f"on-error was {head['on_error']}; change it back")
         if head["plan"] != stored_plan(self._boxes):
             raise self._refusal(
@@ -210,7 +210,7 @@ class Checkpoints(Keeper):
     def _recognised(
         self, feed: Feed, entries: dict[str, Entry], has_ended: bool
     ) -> dict[str, Entry]:
-        """A document that was read to its end may be gone."""
+        """The entries, checked against the documents. One that was read to its end may be gone."""
         fates = {key: fate for key, (fate,) in feed.fates([entries]).items()}
         for key, entry in entries.items():
             if entry["is_finished"] and entry["failure"]:
@@ -258,7 +258,7 @@ class Checkpoints(Keeper):
         return len(self._stored_feeds()) < len(self._inlets)
 
     def _resumable(self) -> set[Inlet]:
-        """The streams of a single source, and else of pipes. A table must end for them to start."""
+        """The inlets whose end is not committed: streams of one source, or else of pipes."""
         streams = {
             inlet
             for inlets in self._inlets.values()

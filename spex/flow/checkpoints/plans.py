@@ -9,7 +9,7 @@ from spex.flow.box import Box
 from spex.flow.operator import Operator
 from spex.flow.operators.sources import Source
 
-# By class. The names on the right are part of the stored format: none may change its meaning.
+# Operators by class. Their names are part of the stored format: none may change its meaning.
 STORED_NAMES = {
     "Aggregate": "aggregate",
     "BandJoin": "band join",
@@ -51,7 +51,7 @@ def stored_name(operator: Operator) -> str | None:
 
 
 def stored_plan(boxes: Sequence[Box]) -> list[list[Any]]:
-    """Of each operator: its name, what it reads, and its columns."""
+    """For each operator: its stored name, what it reads, and its columns."""
     places = {box: place for place, box in enumerate(boxes)}
     return [
         [

@@ -26,7 +26,7 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Store:
-    """Only its owner can read it, and only one run can have it open."""
+    """The folder of a checkpoint. Only its owner can read it, and only one run can open it."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -40,7 +40,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Pieces | None]:
-        """None if nothing has been committed."""
+        """The pieces of the last commit, or None if there has been none."""
         if not os.path.exists(self._state):
             yield None
             return
@@ -73,7 +73,7 @@ class Store:
         os.close(self._lock)
 
     def _check(self, file: IO[bytes]) -> None:
-        """It leaves the file at its first piece."""
+        """Checks the version and the checksum, and leaves the file at its first piece."""
         if not (found := _FIRST_LINE.fullmatch(file.readline(32))):
             raise SourceError(f"{self._state}: this file is no checkpoint of spex")
         if (version := int(found[1])) != VERSION:

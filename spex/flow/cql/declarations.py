@@ -30,7 +30,7 @@ def create_table(script: Script, node: Node) -> None:
 
 
 def create_relation(script: Script, node: Node) -> None:
-    """It is read as a stream, whose column `_op` says whether a record comes or goes."""
+    """A relation is read as a stream, whose column `_op` says whether a record comes or goes."""
     name, written, *options = node.children
     if keep := next((each for each in options if each.data == "keep"), None):
         raise script.text.error(keep, "a relation has no KEEP; a later query gets all its rows")
@@ -76,7 +76,7 @@ def create_stream(
 def _declare(
     script: Script, name: Node, written: Node, layout: Layout, timing: Timing | None
 ) -> Relation:
-    """It reads the XML stream after `<<`, or the routed stream of its own name, or an input."""
+    """Declares what reads the XML stream after `<<`, or the route of its name, or an input."""
     catalog, source, routed = script.catalog, written.children[1], None
     with script.blaming(name):
         if source or name_of(name).casefold() in catalog.routed:

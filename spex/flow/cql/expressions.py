@@ -34,13 +34,13 @@ _TRUTH = (Type.BOOLEAN,)
 
 
 class Compiler:
-    """It has a method `_on_RULE` for each rule of the grammar's expressions."""
+    """Compiles expressions, with a method `_on_RULE` for each of their rules in the grammar."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope, self.text = scope, scope.text
 
     def formula(self, node: Node, types: Sequence[Type] = ()) -> Formula:
-        """Of a whole expression, which must have one of the `types`, if any are given."""
+        """The formula of a whole expression, which must have one of the `types`, if any."""
         level = [node]
         for _ in range(_DEEPEST):
             level = [child for each in level for child in each.children if isinstance(child, Node)]
@@ -95,7 +95,7 @@ class Compiler:
             raise self.text.error(node, f"{token} is no time like '2025-01-31T12:00:00Z'") from None
 
     def _on_interval(self, node: Node) -> Formula:
-        """A number of seconds."""
+        """An INTERVAL is a number of seconds."""
         number, unit = node.children
         try:
             count = to_float(number.strip("' "))
@@ -226,7 +226,7 @@ class Compiler:
         return applied(Type.BOOLEAN, _COMPARATORS[comparator], *self.comparable(left, right))
 
     def comparable(self, first: Node, second: Node) -> tuple[Formula, ...]:
-        """A literal beside a time is one too."""
+        """Two formulas in types that compare. A literal beside a time is read as a time."""
         left, right = self.compile(first), self.compile(second)
         if left.type in TIMES and second.data in ("string", "number"):
             right = self._time(second, second.children[0])

@@ -87,7 +87,7 @@ _CASTS: dict[tuple[Type, Type], Function] = {
 
 
 def applied(type: Type, function: Function, *operands: Formula, scale: int = 0) -> Formula:
-    """`scale` is that of a DECIMAL."""
+    """A call of a function. A DECIMAL result is exact, and has `scale` places."""
     if type is not Type.DECIMAL:
         return Apply(type, function, operands)
     exact = Apply(type, _ON_DECIMALS.get(function, function), operands)
@@ -99,7 +99,7 @@ def whole(number: int) -> Formula:
 
 
 def cast(formula: Formula, type: Type, precision: int = 0, scale: int = 0) -> Formula:
-    """It raises ValueError, with a sentence for the user."""
+    """The formula in another type. Raises ValueError, with a sentence for the user."""
     if formula.type is type is not Type.DECIMAL:
         return formula
     if formula.type in (Type.TEXT, Type.ANY) and type is not Type.TEXT:
@@ -123,7 +123,7 @@ def common_type(types: Sequence[Type]) -> Type | None:
 
 
 def alike(formulas: Sequence[Formula]) -> list[Formula]:
-    """All in one type. It raises ValueError if there is none."""
+    """The formulas in their common type. Raises ValueError if there is none."""
     formulas = _beside_decimals(formulas)
     if (type := common_type(types := [each.type for each in formulas])) is None:
         raise ValueError(f"these values differ in type: {', '.join(types)}")
@@ -140,7 +140,7 @@ def alike(formulas: Sequence[Formula]) -> list[Formula]:
 
 
 def comparable(formulas: Sequence[Formula]) -> list[Formula]:
-    """Such that Python compares and hashes their values as SQL does."""
+    """The formulas in types whose values Python compares and hashes as SQL does."""
     formulas = _beside_decimals(formulas)
     if {Type.DECIMAL, Type.DOUBLE} <= {each.type for each in formulas}:
         return [replace(cast(each, Type.DOUBLE), text=each.text) for each in formulas]
@@ -148,7 +148,7 @@ def comparable(formulas: Sequence[Formula]) -> list[Formula]:
 
 
 def arithmetic(left: Formula, symbol: str, right: Formula) -> Formula:
-    """Of two numbers, of a time and a number, or the difference of two times."""
+    """Arithmetic on two numbers or on a time and a number, or the difference of two times."""
     if right.type in TIMES:
         seconds = applied(Type.DOUBLE, scalars.seconds_between, left, right)
         if left.type is right.type is Type.DATE:
@@ -199,7 +199,7 @@ def first_known(*formulas: Formula) -> Formula:
 
 
 def chosen(tests: Sequence[Formula], *formulas: Formula) -> Formula:
-    """The first whose test holds, or else the last."""
+    """A CASE: the first formula whose test holds, or else the last."""
     choices = alike(formulas)
     operands = tuple(chain.from_iterable(zip((*tests, TRUE), choices, strict=True)))
     return Case(choices[0].type, operands, scale=choices[0].scale)

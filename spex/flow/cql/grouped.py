@@ -23,7 +23,7 @@ def has_aggregate(node: Node) -> bool:
 
 
 class GroupedCompiler(Compiler):
-    """Its formulas read the rows of an aggregate: the keys, then the `calls` that it has met."""
+    """Compiles over the rows of an aggregate: the keys, then the `calls` that it has met."""
 
     def __init__(self, scope: Scope, keys: Sequence[Formula]) -> None:
         super().__init__(scope)

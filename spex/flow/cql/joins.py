@@ -36,7 +36,7 @@ class _Equality(NamedTuple):
 
 
 class JoinPlanner:
-    """A row has the columns of the entries in `_order`."""
+    """Plans the joins of one FROM. A row has the columns of the entries in `_order`."""
 
     def __init__(self, text: Text, entries: Sequence[FromEntry], conditions: Sequence[Node]):
         self._text, self._entries = text, entries
@@ -129,7 +129,7 @@ class JoinPlanner:
         return None
 
     def _reads(self, node: Node, entries: Sequence[int]) -> bool:
-        """Whether it reads some of these, and no others."""
+        """Whether the expression reads some of these entries, and no others."""
         return set() < self._whole.inputs_of(node) <= set(entries)
 
     def _equalities(self, joined: list[int], further: int) -> list[_Equality]:
@@ -145,8 +145,10 @@ class JoinPlanner:
         self._open = [c for c in self._open if all(c is not each.condition for each in equalities)]
 
     def _span_join(self, plans: list[Plan], keys: Keys, further: int) -> Plan | None:
-        """If each side has a value that is at most one of the other's, and one side's two are
-        the same. Spans only find candidates, so the conditions stay open."""
+        """A join on spans, if a value of one side lies between two values of the other.
+
+        Spans only find candidates, so the conditions stay open.
+        """
         sides = self._order, [further]
         compilers = [Compiler(self._scope(side)) for side in sides]
         bounds: list[list[tuple[Formula, Formula]]] = [[], []]  # by the side of the lesser value
@@ -179,7 +181,7 @@ class JoinPlanner:
         return plan
 
     def _scope(self, order: Sequence[int]) -> Scope:
-        """For rows in this order. The entries stay in the order of FROM, for `*`."""
+        """The scope of rows joined in this order. It lists entries as FROM does, for `*`."""
         entries: list[Entry] = []
         for number in order:
             name, relation, *_ = self._entries[number]
@@ -189,7 +191,7 @@ class JoinPlanner:
 
 
 def _with_span(plan: Plan, span: tuple[Formula, Formula]) -> Plan:
-    """Its rows with both ends as doubles. Those with a null or an empty span meet nothing."""
+    """The plan's rows with both ends of their span as doubles, but for null or empty spans."""
     low, high = (each.text for each in span)
     ends = [
         replace(applied(Type.DOUBLE, nearest_double, each), text=f"span {end} {each.text}")

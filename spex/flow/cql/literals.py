@@ -40,7 +40,7 @@ def count_of(text: Text, number: Token, least: int) -> int:
 
 
 def unit_of(text: Text, word: Token | None) -> int:
-    """Seconds by default."""
+    """The microseconds in a unit of time, which is a second if none is written."""
     if word is None:
         return SECOND
     if (unit := word.upper().removesuffix("S")) not in UNITS:

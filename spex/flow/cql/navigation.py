@@ -51,7 +51,7 @@ class Variables:
 
 
 class _RowCompiler(Compiler):
-    """For the argument of a function, which reads one row of one variable."""
+    """Compiles the argument of a function, which reads one row of one variable."""
 
     def __init__(self, variables: Variables) -> None:
         super().__init__(variables.scope)
@@ -78,7 +78,7 @@ class _RowCompiler(Compiler):
 
 
 class PatternCompiler(Compiler):
-    """It collects the `arguments` and `registers` that its formulas read, as `Search` says."""
+    """Compiles DEFINE or MEASURES, and collects the `arguments` and `registers` of `Search`."""
 
     def __init__(self, variables: Variables, arguments: list[Argument]) -> None:
         super().__init__(variables.scope)

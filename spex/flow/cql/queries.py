@@ -22,7 +22,7 @@ from spex.flow.relation import Relation
 
 
 def plan_query(script: Script, node: Node) -> Relation:
-    """Also of whatever else can stand in FROM."""
+    """The relation of a query, or of whatever else can stand in FROM."""
     return PLANNERS[node.data](script, node)
 
 

@@ -54,7 +54,7 @@ _ADVICE = {
 
 @cache
 def _parser() -> Lark:
-    """Its tables take longer to build than all else at the start, so they lie with the bytecode.
+    """The parser, whose tables are slow to build, and so are cached beside the bytecode.
 
     Lark checks that they fit the grammar, and does without where it cannot write.
     """
@@ -81,7 +81,7 @@ class Text:
             raise self._unexpected(error) from None
 
     def of(self, node: Node) -> str:
-        """As it is written, on one line."""
+        """The text of a node as it is written, on one line."""
         return re.sub(r"\s*\n\s*", " ", self.whole[node.meta.start_pos : node.meta.end_pos])
 
     def error(self, place: Node | Token, reason: str) -> ScriptError:

@@ -15,7 +15,7 @@ Record: TypeAlias = tuple[int, int, int, Any, Row, int, int]
 Block: TypeAlias = tuple[int, int, Iterable[Record]]  # see `partition` for the two stamps
 
 _MOST_PARTS = 16
-_FEW_RECORDS = 4  # these are not split, however little memory there is
+_FEW_RECORDS = 4  # an archive of so few is not split, however little memory there is
 
 
 class Archive(Stateful):

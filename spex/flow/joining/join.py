@@ -24,7 +24,7 @@ from spex.flow.times import END
 Keys: TypeAlias = tuple[tuple[Formula, ...], ...]  # for each input, the parts of its key
 
 _STALL_SECONDS = 0.1
-_LEAST_ROOM = 256 << 10  # with less, the time goes into making files
+_LEAST_ROOM = 256 << 10  # in bytes; with less, the time goes into making files
 _REST = 9  # in shorter gaps, reading the disk is followed by a rest so many times as long
 _ARRIVAL, _STALL, _CLEAN_UP = PHASES = ("memory_to_memory", "disk_to_memory", "clean_up")
 
@@ -114,7 +114,7 @@ class Join(Aligned):
         return min(*self.frontiers, self._state.debt[1])
 
     def _probed(self, parts: Sequence[Batch]) -> list[bool]:
-        """Beside a table, or a stream that has ended, nothing will ever probe an input."""
+        """Whether each input can still be probed. One beside a table or an ended stream cannot."""
         last_times = {
             port: END if self.frontiers[port] < END or self._waiting[port] else part.times[-1]
             for port, part in enumerate(parts)
@@ -198,7 +198,7 @@ class Join(Aligned):
 
 
 def _in_batches(results: Sequence[Stamped]) -> Results:
-    """At least one, so that the join can be paused. Rows share their text until it is written."""
+    """The results in batches; at least one, so that the join can be paused."""
     times, rows, signs = (list(map(itemgetter(at), results)) for at in (2, 3, 4))
     whole = Batch(times, rows, signs if -1 in signs else None)
     size = len(whole) // (whole.weight() // (2 * BATCH_BYTES) + 1) + 1

@@ -153,7 +153,7 @@ class Partition(Stateful):
         return tables
 
     def _write_tuples(self, tables: Tables) -> None:
-        """They owe nothing, as if no departure had come before them."""
+        """Archives tuples that owe nothing, as if no departure had come before them."""
         for port, store in enumerate(tables.stores):
             own = zip(store, weights([row for _, _, row in store]), strict=True)
             stamp_of = tables.stamp_of

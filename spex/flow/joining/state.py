@@ -21,7 +21,7 @@ _MEASURE_EVERY = 17  # changes; a prime, so that it does not fall in step with t
 
 
 def lasting_hash(key: Any) -> int:
-    """The same in each process, since a checkpoint keeps the partitions."""
+    """A hash that is the same in each process, since a checkpoint keeps the partitions."""
     if isinstance(key, str):
         return crc32(key.encode(errors="surrogatepass"))
     if isinstance(key, tuple):
@@ -102,7 +102,7 @@ class JoinState(Stateful):
             yield from partition.clean_up(self._tick(), allowance)
 
     def compact(self, partition: Partition, allowance: int) -> None:
-        """After a clean-up. If little is left, the partition is all in memory again."""
+        """Drops a cleaned partition's dead tuples. If few are left, it returns to memory."""
         partition.depart(self._tick())
         partition.compact(self.is_probed, allowance)
         if self.weight + sum(partition.archive.weights) <= allowance:

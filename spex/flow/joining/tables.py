@@ -25,7 +25,7 @@ class Shape(NamedTuple):
 
 
 class Tables:
-    """The place of a row is its arrival stamp."""
+    """A hash table for each input, in which the place of a row is its arrival stamp."""
 
     def __init__(self, deletes: Sequence[bool]) -> None:
         self.stores = [Store(deletes=each) for each in deletes]
@@ -51,7 +51,7 @@ class Tables:
 
 
 class SpanTables(Tables):
-    """For two inputs whose rows end with a low and a high double. They meet if those overlap.
+    """Tables of two inputs whose rows end with a low and a high double, and meet on overlap.
 
     A place is a power of two above the span's width, the low value, and the stamp. So among spans
     of like width, those that can overlap a given one lie side by side.

@@ -13,7 +13,7 @@ from spex.flow.ordering import Ordering
 
 
 class BSort(Holding):
-    """As `slack` passes of bubble sort over each group. It drops nothing; a null passes at once."""
+    """Sorts each group as `slack` passes of bubble sort would. It drops nothing; nulls pass."""
 
     saved = ("_heaps", "_taken", "_size")
 

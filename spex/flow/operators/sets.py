@@ -21,7 +21,7 @@ _RULES: dict[str, Callable[[int, int], int]] = {
 
 
 class Difference(Aligned):
-    """If it `forgets`, no instant depends on the rows of earlier ones."""
+    """Applies one of `_RULES`. If it `forgets`, no instant depends on earlier rows."""
 
     saved = ("_counts", "_instant")
 

@@ -120,7 +120,7 @@ class Timeline(Operator):
         self.horizon = self._slack.floor
 
     def abandon(self) -> Results:
-        """A leap would close windows, and nothing confirms it."""
+        """Releases the slack. A waiting leap is set aside, since nothing has confirmed it."""
         results = self._ending(self._release(self._slack.flush()))
         return results + list(self._stray(self._leaps.release()))
 
@@ -150,7 +150,7 @@ class Timeline(Operator):
         return self._slack.floor
 
     def last_instant(self, horizon: int) -> int:
-        return END  # `finish` knows
+        return END  # The real horizon is known only in `finish`.
 
     def backlog(self) -> Iterable[Batch] | None:
         if not (self.history and self._timing.keep):
@@ -238,7 +238,7 @@ class Timeline(Operator):
             yield 0, batch
 
     def _flush(self) -> _Given:
-        """No next tuple comes, for now or for good."""
+        """Releases the leap and the slack, since no next tuple comes, for now or for good."""
         yield from self._order(self._leaps.release())
         yield from self._release(self._slack.flush())
 

@@ -19,7 +19,7 @@ _SIGNS = {"+": 1, "-": -1}
 
 
 class Updates(Operator):
-    """It keeps the rows: to refuse the delete of one that is not there, and for later queries."""
+    """Keeps a relation's rows, to refuse the delete of one that is absent and for later queries."""
 
     permanent = True
     saved = ("_counts", "_latest")

@@ -46,7 +46,7 @@ class WindowAggregate(Holding):
         "_openings",
         "_totals",
     )
-    _offset = 0  # of all starts
+    _offset = 0  # by which all windows start after a multiple of `advance`
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class WindowAggregate(Holding):
         self._ordering, self._size, self._advance, self._timeout = ordering, size, advance, timeout
         self._grouping = Grouping(keys, calls, deletes=False)
         self._floors = Floors(ordering)
-        # Both are by the group of the order. A window is False once it has timed out.
+        # Panes and windows are by the group of the order. A window is False once it has timed out.
         self._panes: dict[Any, dict[_Pane, Groups]] = {}
         self._windows: dict[Any, dict[int, bool]] = {}
         self._deadlines: list[tuple[int, int, int, Any]] = []  # time, window, opening, group
@@ -142,8 +142,11 @@ class WindowAggregate(Holding):
                 yield from self._close_below(group, first, time)
 
     def _parts_of(self, pane: _Pane) -> list[_Pane]:
-        """With a slack, tuples arrive to and fro among panes. Merging those would change their
-        order, so where a call sees that order, each window is a pane of its own."""
+        """The panes that get a tuple of this pane: usually only itself.
+
+        With a slack, tuples arrive to and fro among panes. Merging those would change their
+        order, so where a call sees that order, each window is a pane of its own.
+        """
         first, last = pane
         if self._ordering.slack and self._grouping.sees_order:
             return [(number, number) for number in range(first, last + 1)]
@@ -153,7 +156,7 @@ class WindowAggregate(Holding):
         return number * self._advance + self._offset
 
     def _pane_of(self, value: Any) -> _Pane:
-        """Where no window holds the value, the first is beyond the last."""
+        """The first and last window that hold a value. If none does, the first is the greater."""
         if isinf(value):
             return -END, -END - 1
         place = value - self._offset if isinstance(value, int) else float(value)
@@ -233,7 +236,7 @@ class WindowAggregate(Holding):
 
 
 class SlideAggregate(Sliding, WindowAggregate):
-    """As a relation: each window's results replace those of the one before, and have no start."""
+    """A SLIDE aggregate as a relation: each window's results replace the last, with no start."""
 
     saved = (*WindowAggregate.saved, "_shown")
 

@@ -41,7 +41,7 @@ class _TimeWindow(Operator):
 
 
 class RangeWindow(_TimeWindow):
-    """At time T it holds (T - range, T]."""
+    """A window that at time T holds (T - range, T]."""
 
     def __init__(self, range: int) -> None:
         super().__init__()

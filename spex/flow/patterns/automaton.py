@@ -30,7 +30,7 @@ class State:
 
     @cached_property
     def moves(self) -> list[tuple[int, State]]:
-        """Those that are preferred to ending here, the best first."""
+        """The variables and next states that are preferred to ending here, the best first."""
         return [(variable, self.of(rest)) for variable, rest in self._ways]
 
     def of(self, rest: Rest) -> State:

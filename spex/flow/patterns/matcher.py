@@ -18,7 +18,7 @@ from spex.flow.formula import Formula
 from spex.flow.patterns.automaton import NO_ROW, Pattern, State
 from spex.flow.patterns.registers import Contents, Register, Registers
 
-# Two more arguments: the number of a row in its partition, and in MEASURES its variable's name.
+# Values that every row has: its number in its partition, and in MEASURES its variable's name.
 POSITION, CLASSIFIER = -2, -1
 
 
@@ -118,7 +118,7 @@ class Matcher:
         partition.attempts = kept
 
     def stop(self, attempt: Attempt, at_end: int | None = None) -> None:
-        """It takes no more rows. `at_end` is the position at which the input has ended."""
+        """Lets an attempt take no more rows. `at_end` is the position where the input ended."""
         ending = [thread for thread in attempt.threads if thread[0].accepts_end][:1]
         attempt.threads = [(state.of(("$",)), a, b) for state, a, b in ending if at_end is None]
         if ending and at_end is not None:
@@ -145,7 +145,7 @@ class Matcher:
         partition.size = sum(len(attempt.threads) or 1 for attempt in attempts)
 
     def dump(self, partition: Partition) -> Any:
-        """As plain data, for a checkpoint."""
+        """A partition as plain data, for a checkpoint."""
         dump = self._measuring.dump
         attempts = [
             (

@@ -16,7 +16,7 @@ from spex.flow.times import format_duration
 
 
 class Recognize(Holding):
-    """`order` is only checked: rows come in the order of their stream."""
+    """Finds matches in each partition. `order` is only checked: rows come as in their stream."""
 
     saved = ("_latest", "_deadlines", "_size", "_matches")
 
@@ -138,7 +138,7 @@ class Recognize(Holding):
 
 
 def _up_to_an_error(changes: Iterator[Change | None]) -> Iterator[Batch]:
-    """In batches, which None cuts short. The matches before an error are given too."""
+    """The changes in batches, which None cuts short. Those before an error are given too."""
     found: list[Change] = []
     try:
         for change in changes:

@@ -23,7 +23,7 @@ class Register(NamedTuple):
 
 @dataclass(frozen=True)
 class Last(Accumulator):
-    """Unlike aggregates, it sees nulls."""
+    """The value `offset` rows before the last. Unlike aggregates, it sees nulls."""
 
     offset: int = 0
     empty = ()
@@ -46,7 +46,7 @@ class First(Last):
 
 @dataclass(frozen=True)
 class Deferred(Accumulator):
-    """For an accumulator whose totals change. It keeps the values, as a linked list."""
+    """Wraps an accumulator that changes its totals, by keeping the values as a linked list."""
 
     inner: Accumulator
 

@@ -9,11 +9,11 @@ from itertools import chain
 
 DELIMITERS = ",;\t|"
 _LONGEST_FIELD = 16 << 20
-_MARK = "\ud800"  # no decoded text has it
+_MARK = "\ud800"  # ends the lines that the parser gets; no decoded text has it
 
 
 class BadRecord(Exception):
-    """Its argument says what the line that starts the record has."""
+    """A record that cannot be parsed. The argument says what its first line has."""
 
 
 class Dialect:
@@ -29,7 +29,7 @@ class Dialect:
     def records(
         self, lines: Sequence[str], is_last: bool = False
     ) -> Iterator[tuple[list[str], int]]:
-        """Each with the number of lines up to its end. One that may go on is left out."""
+        """The records, each with the number of lines up to its end. An open one is left out."""
         done = 0
         while done < len(lines):
             start, rest = done, map(lines.__getitem__, range(done, len(lines)))
@@ -56,7 +56,7 @@ class Dialect:
     def _as_typed(
         self, lines: Sequence[str], is_open: bool, error: csv.Error
     ) -> tuple[list[str], int]:
-        """Of a record that the strict parser has given up in the last of these lines."""
+        """The cells and the line count of a record that `csv` has refused in the last line."""
         if "field limit" in str(error) and (len(lines) == 1 or self._delimiter != "\t"):
             what = "a quote that is not closed within" if lines[1:] else "a cell of more than"
             raise BadRecord(f"{what} {_LONGEST_FIELD >> 20} MB")

@@ -26,7 +26,7 @@ _USUAL = {
 
 
 class Conversion:
-    """Of one column, by the converters of tables. A bad value raises ValueError.
+    """Converts one column's values, as tables do. A bad value raises ValueError.
 
     Attributes:
         decided: Its type, after the first plain number.
@@ -36,7 +36,7 @@ class Conversion:
         self.declared = self.decided = declared
 
     def of_all(self, values: Sequence[Any]) -> Sequence[Any]:
-        """The usual ones take no Python code for each value."""
+        """Converts many values. The usual spellings take no Python code for each value."""
         kind, classes = self.declared.kind, set(map(type, values))
         if classes == {str} and kind in _USUAL and "%" not in self.declared.format:
             if re.fullmatch(f"(?:{_USUAL[kind]},)*", ",".join(values) + ",", re.ASCII):

@@ -17,7 +17,7 @@ from spex.tables.reading import TableReader
 def read_marking(
     visits: Iterable[tuple[Document, Visit]], earlier: Iterable[Entry], reader: TableReader
 ) -> Events:
-    """Each document from its mark, if it has one."""
+    """Reads each document from its mark, if it has one, and leaves new marks."""
     for entry in earlier:
         decide_formats(reader, entry.get("notes", {}).get("formats", ()))
 

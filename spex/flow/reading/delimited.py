@@ -48,7 +48,7 @@ class Delimited:
         self._has_warned = False
 
     def read(self, chunks: Iterator[list[str]], count: int, known: int) -> Iterator[Batches | int]:
-        """`count` lines came before the chunks, and an earlier run has read the first `known`."""
+        """Reads the chunks, which follow `count` lines. An earlier run has read `known` lines."""
         self._count, dialect, lines = count, None, list[str]()
         for chunk in chain(chunks, [None]):
             is_last = chunk is None
@@ -103,7 +103,7 @@ class Delimited:
                     )
 
     def _take_header(self, lines: list[str], is_last: bool) -> Dialect | None:
-        """Takes it, and all above it, out of the lines. None if it may yet come."""
+        """Takes the header, and all above it, out of the lines. None if it may yet come."""
         header = self._best_header(lines)
         if header.fit[0] == self._wanted:
             self._notes["header"] = [header.names, header.delimiter, lines[header.start]]

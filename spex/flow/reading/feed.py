@@ -48,7 +48,7 @@ _Batches = Generator[tuple[int, Batch], None, None]  # each with the number of i
 
 
 class Tally(NamedTuple):
-    """Of one inlet, up to and with the batch that is being delivered."""
+    """The work done for one inlet, including the batch that is being delivered."""
 
     read: int = 0
     skipped: int = 0
@@ -76,14 +76,14 @@ class Feed(Origin):
 
     @property
     def is_live(self) -> bool:
-        """Whether it goes on while it is not read, as a file or a list does not."""
+        """Whether the source goes on while it is not read, as a file or a list does not."""
         if isinstance(self.source, (bytes, bytearray, memoryview, list, tuple)):
             return False
         return self.options.settings.follow or is_url(self.source) or not is_stored(self.source)
 
     @property
     def can_skip(self) -> bool:
-        """Not where a later run finds its place by counting tuples."""
+        """Whether records may be shed. Not if a later run finds its place by counting tuples."""
         is_read = not isinstance(self.source, Iterable) or is_opened(self.source)
         return is_read and not self.trail.is_kept
 
@@ -93,13 +93,13 @@ class Feed(Origin):
 
     @property
     def settings(self) -> Settings:
-        """They know which kind of files to take from a folder."""
+        """The settings for listing the source, which say what files to take from a folder."""
         settings = self.options.settings
         plain = is_plain(self.source) or any(each.record is None for each in self._layouts)
         return settings._replace(choice=settings.choice._replace(is_plain=plain))
 
     def fates(self, earlier: Sequence[Mapping[str, Entry]]) -> dict[str, list[Fate | None]]:
-        """Of the documents that a stored source has now, by each account of earlier runs."""
+        """How each document of a stored source has changed, by each account of earlier runs."""
         source = self.source
         if isinstance(source, (list, tuple)) and (not source or is_record(source[0])):
             return fates_of_records(source, earlier)
@@ -129,7 +129,7 @@ class Feed(Origin):
             self._thread.start()
 
     def wait(self) -> None:
-        """Only a read that cannot be polled outlasts this."""
+        """Waits briefly for the reading thread. Only a read that cannot be polled outlasts that."""
         if self._thread and all(inlet.is_closed for inlet in self.inlets):
             self._thread.join(5 * STALL_SECONDS)
 

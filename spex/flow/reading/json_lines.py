@@ -27,7 +27,7 @@ _with_digits = json.JSONDecoder(parse_float=_Digits, parse_int=_Digits, parse_co
 def read_json(
     chunks: Iterator[list[str]], count: int, known: int, readers: Sequence[ValueReader]
 ) -> Iterator[Batches | int]:
-    """`count` lines came before the chunks, and an earlier run has read the first `known`."""
+    """Reads the chunks, which follow `count` lines. An earlier run has read `known` lines."""
     for lines in chunks:
         passed = min(max(known - count, 0), len(lines))
         count += passed

@@ -38,4 +38,4 @@ class ReadOptions(NamedTuple):
     engine: str = "native"
     on_error: str = "error"
     workers: Workers | None = None
-    on_failure: Callable[[SpexError], None] | None = None  # With it, later documents are read.
+    on_failure: Callable[[SpexError], None] | None = None  # if set, a bad document ends no source

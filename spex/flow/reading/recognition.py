@@ -19,7 +19,7 @@ Fate = Enum("Fate", ["SAME", "GROWN", "REPLACED"])
 def fates_of_documents(
     documents: Iterable[Document], earlier: Sequence[Mapping[str, Entry]], home: str | None
 ) -> dict[str, list[Fate | None]]:
-    """For each document that can be opened, by each account of it. None where that has none."""
+    """The fate of each readable document, by each account. None where an account lacks it."""
     return {
         key: _fates(document, [each.get(key) for each in earlier])
         for key, document in keyed(documents, home)
@@ -62,7 +62,7 @@ def _fates(document: Document, entries: Sequence[Entry | None]) -> list[Fate | N
 
 
 def _checksums(document: Document, lengths: set[int]) -> tuple[dict[int, int], int]:
-    """Of its first bytes, for each of these lengths that it has, and how many bytes were seen."""
+    """The checksum of the document's first bytes at each length, and how many were read."""
     found, size, checksum = {0: 0}, 0, 0
     try:
         for chunk in document.take_chunks() if lengths else ():

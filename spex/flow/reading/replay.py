@@ -70,7 +70,7 @@ class ReplayedFeed(Feed):
         return bool(self._time_columns)
 
     def pace(self, stream: Input) -> None:
-        """By the column of its order, or else by its first timestamp."""
+        """Times a stream by the column of its order, or else by its first timestamp."""
         columns = stream.layout.columns
         index = stream.timing.column if stream.timing else None
         if index is None:
@@ -102,7 +102,7 @@ class ReplayedFeed(Feed):
                 self._sleep(inlet, dues[start] - now)
 
     def _dues(self, inlet: Inlet, batch: Batch) -> list[float]:
-        """A tuple that is out of order, or has no time, comes with the one before it."""
+        """When each tuple is due. One that is out of order or has no time follows at once."""
         if inlet not in self._time_columns:
             return []
         index, unit = self._time_columns[inlet]

@@ -28,7 +28,7 @@ def is_url(source: object) -> bool:
 
 
 def is_opened(source: object) -> bool:
-    """Whether it is one input, although it may be iterable."""
+    """Whether the source is one input, although it may be iterable."""
     return isinstance(source, (str, bytes, bytearray, memoryview)) or hasattr(source, "read")
 
 
@@ -37,7 +37,7 @@ def is_record(item: object) -> bool:
 
 
 def is_plain(source: object) -> bool:
-    """Whether its name says so. Then one script serves for XML and for an export of it."""
+    """Whether the file's name says CSV or JSON Lines. So a script serves XML and its exports."""
     if not isinstance(source, (str, os.PathLike)):
         return False
     suffixes = os.path.basename(source).lower().split(".")[1:][-2:]
@@ -45,7 +45,7 @@ def is_plain(source: object) -> bool:
 
 
 def is_stored(source: Any) -> bool:
-    """Whether it can be read again, as a pipe or an iterator cannot."""
+    """Whether the source can be read again, as a pipe or an iterator cannot."""
     if isinstance(source, (bytes, bytearray, memoryview, list, tuple)):
         return True
     try:

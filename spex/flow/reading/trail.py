@@ -29,7 +29,7 @@ Entry: TypeAlias = dict[str, Any]  # what is stored of a document: see `Visit.en
 
 
 def keyed(documents: Iterable[Document], home: str | None) -> Iterator[tuple[str, Document]]:
-    """A source may have several documents of one name. `home` is as in `Trail`."""
+    """Each document with a unique key, though names may repeat. `home` is as in `Trail`."""
     seen = Counter[str]()
     for document in documents:
         name = os.path.normpath(document.name) if document.name else "the input"
@@ -42,7 +42,7 @@ def keyed(documents: Iterable[Document], home: str | None) -> Iterator[tuple[str
 
 
 def stamp_of(document: Document) -> str | None:
-    """While it stays the same, so do the bytes of the file."""
+    """The file's identity, size and times. While they stay the same, so do its bytes."""
     try:
         status = os.stat(document.name or "")
     except (OSError, ValueError):
@@ -77,7 +77,7 @@ class Visit:
         self._marks = deque([(list(self._counts), self.start)])
 
     def fresh(self, number: int, batch: Batch) -> Batch:
-        """Without the tuples that an earlier run has taken."""
+        """The batch without the tuples that an earlier run has taken."""
         known = max(self._known[number] - self._counts[number], 0)
         self._counts[number] += len(batch)
         return batch[known:]
@@ -94,13 +94,13 @@ class Visit:
                     marks.popleft()
 
     def note_unended(self, number: int, length: int) -> None:
-        """Before its tuples are given. A later run hears of it only if one of them was taken."""
+        """Notes a last line with no end. A later run hears of it only if its tuples are taken."""
         if self.unended != [number, length]:
             with self._trail.lock:
                 self.unended, self._before_unended = [number, length], list(self._counts)
 
     def entry(self, totals: Sequence[int]) -> Entry:
-        """When the graph has taken so many tuples from each inlet in this run."""
+        """What a checkpoint stores of this document, once each inlet has given `totals`."""
         is_finished, taken = self.is_finished, self._taken(totals)
         reached = [each for each in self._marks if all(map(le, each[0], taken))]
         counts, place = reached[-1]
@@ -117,7 +117,7 @@ class Visit:
         }
 
     def progress(self, number: int, total: int) -> Entry:
-        """The same for one inlet alone, which can have no mark."""
+        """What a history stores of this document: the count of one inlet, and no mark."""
         is_finished, taken = self.is_finished, self._taken([total] * len(self._known))[number]
         return {
             "stamp": self.stamp,
@@ -146,7 +146,7 @@ class Visit:
 
 
 class Trail:
-    """Of one feed. The thread that reads writes it, and the one that drives the graph stores it.
+    """The visits of one feed. The reading thread writes them, and the driving one stores them.
 
     Attributes:
         earlier: What earlier runs have read, of the documents that are still the same.
@@ -179,7 +179,7 @@ class Trail:
     def through(
         self, documents: Iterable[Document], watch: Watch, is_followed: bool
     ) -> Iterator[tuple[Document, Visit]]:
-        """Those that may have something new. A followed file is a new one after each rotation."""
+        """The documents that may have new tuples. Each rotation of a followed file is a new one."""
         last = None
         for key, document in keyed(documents, self.home):
             if last and is_followed:
@@ -218,7 +218,7 @@ class Trail:
         return batch
 
     def entries(self) -> dict[str, Entry]:
-        """While the graph is at rest."""
+        """What a checkpoint stores of all documents. Call it while the graph is at rest."""
         with self.lock:
             totals = [each.taken for each in self.inlets]
             return self.earlier | {each.key: each.entry(totals) for each in self._visits}

@@ -36,7 +36,7 @@ class ValueReader:
 
     @property
     def formats(self) -> list[str]:
-        """Of the columns, as their first plain numbers have decided."""
+        """The format of each column, as its first plain number has decided."""
         return [each.decided.format for each in self._conversions]
 
     @formats.setter
@@ -56,7 +56,7 @@ class ValueReader:
         ]
 
     def read_objects(self, items: Sequence[Any], lines: Sequence[int] = ()) -> Iterator[Batch]:
-        """Dicts by name, and tuples by position."""
+        """Reads dicts by name, and tuples by position."""
         if set(map(type, items)) != {tuple} or set(map(len, items)) != {len(self._conversions)}:
             items = list(map(self._picked, items))
         return self.read(list(zip(*items, strict=True)), lines)

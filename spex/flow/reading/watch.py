@@ -65,7 +65,7 @@ class Watch(Listener):
             raise Unwanted
 
     def follow(self, document: Document) -> None:
-        """For a document that no driver reads."""
+        """Hears of a document's chunks as a driver's listener would. For CSV and JSON Lines."""
 
         def watched(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
             for chunk in chunks:

@@ -54,7 +54,7 @@ class Binder:
             self.names.append(variable.text if variable else "")
 
     def bound(self, xpath: XPath) -> Expr:
-        """With the values of `--arg`. Only variables of `from` clauses remain, as paths."""
+        """The XPath with the values of `--arg`. Variables of `from` clauses remain, as paths."""
         with blaming(xpath):
             if not self._language.get("strict"):
                 refuse_text_as_position(xpath.expr, self._language.get("variables") or {})
@@ -66,7 +66,7 @@ class Binder:
         return expr
 
     def condition(self, xpath: XPath) -> Expr:
-        """It sees one node alone, so a position would always be 1."""
+        """The XPath of a `where`. That sees one node alone, so a position is refused."""
         expr = self.bound(xpath)
         if is_positional(Call("boolean", (expr,))):
             reason = "where sees one node, so put a position into the path, as in: from a/b[2]"

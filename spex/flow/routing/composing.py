@@ -80,7 +80,7 @@ def steps_after(prefix: Expr, whole: Expr) -> tuple[Step, ...] | None:
 
 
 def pick(returned: Expr, source: Expr, conditions: list[Expr]) -> Pick:
-    """As one plain path where that says the same, since names alone then decide most of it."""
+    """What a `return` picks; as one plain path if it can, since names then decide most of it."""
     picked = filtered(source, conditions)
     rest = steps_after(source, returned)
     if rest is not None and (not conditions or is_flat(source)):
@@ -123,7 +123,7 @@ def composed(reader: Pick, inner: Iterable[Expr], routed: Expr) -> Pick:
 
 
 def _rebased(nodes: Expr | None, routed: Expr) -> tuple[Expr, int]:
-    """Also the highest level in the routed stream on which its nodes can lie."""
+    """The nodes as a path through `routed`, and the highest level there that they can lie on."""
     match nodes:
         case Path(Root(), (first, *rest)):
             axis = {"child": "self", "descendant": "descendant-or-self"}.get(first.axis)
@@ -148,7 +148,7 @@ def _rebased(nodes: Expr | None, routed: Expr) -> tuple[Expr, int]:
 
 
 def _least_level(expr: Expr, level: int) -> int:
-    """Of its nodes, from a context on `level` or below. Raises if it may leave the top element."""
+    """The highest level that `expr` reaches from `level`. Raises if it leaves the top element."""
     match expr:
         case Root() | Each() | Binding() | Call(name="id" | "lang" | "root" | "path"):
             raise NotComposable

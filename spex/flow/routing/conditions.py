@@ -168,7 +168,7 @@ class Splitter:
         return lambda rows: compare(rank(text(rows), table), rank_of[constant])
 
     def _comparison(self, operator: str, left: Expr, right: Expr) -> Evaluate:
-        """Section 3.4."""
+        """A comparison by section 3.4 of XPath 1.0."""
         if not self._strict and (by_rank := ranks.by_rank(operator, left, right)):
             return self._by_rank(*by_rank)
         types, compare = (type_of(left), type_of(right)), COMPARISONS[operator]

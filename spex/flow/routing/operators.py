@@ -68,7 +68,7 @@ class Rereading:
         self.name, self.options = name, options
         self.tables: list[Table] = []
         self.columns: list[Columns] = []  # of each table
-        self.is_in_use = False  # then it takes no further table
+        self.is_in_use = False  # once it is in use, it takes no further table
 
 
 class Reread(Merge):

@@ -9,7 +9,7 @@ from spex.flow.routing.statement import Mistake, Return, Statement
 
 
 def picks_of(statement: Statement, binder: Binder) -> dict[str, list[Pick]]:
-    """By the stream that gets them."""
+    """The picks of a statement, by the stream that gets them."""
     if statement.within:
         raise Mistake("a window needs several from clauses", statement.within.at)
     picks: dict[str, list[Pick]] = {}

@@ -175,7 +175,7 @@ class _Parser:
         return self._xpath_before(arrow)
 
     def _xpath_before(self, ends: str) -> XPath:
-        """Up to the first end that leaves a whole expression: `from` can also name an element."""
+        """The XPath up to the first end that leaves it whole: `from` can also name an element."""
         start, mistakes = self._skip_space(), []
         for end in re.compile(ends, re.IGNORECASE).finditer(self._bare, start):
             text = self._text[start : end.start()]

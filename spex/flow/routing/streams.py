@@ -32,7 +32,7 @@ class InputStream(NamedTuple):
     name: str
 
     def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
-        """Inlets of one name are bound together, and so share one network."""
+        """A table's rows, from a new inlet. Inlets of one name share one source and network."""
         names, paths, types, *_ = zip(*table.columns, strict=True)
         named = tuple(each._replace(name=name) for each, name in zip(columns, names, strict=True))
         as_in_xpath = any(column.as_in_xpath for column in table.columns)
@@ -81,7 +81,7 @@ class RoutedStream:
         return Reparsed(self)
 
     def relation(self, catalog: Catalog) -> Relation:
-        """Its elements, each as the one column of a tuple."""
+        """The stream's elements, each as the one column of a tuple."""
         if self._relation is None:
             with deep_recursion():
                 plan = rows_of(catalog, self.parts, (_ELEMENT,), XML)

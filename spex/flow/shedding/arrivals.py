@@ -33,7 +33,7 @@ class Arrivals:
 
     @property
     def skipped(self) -> int:
-        """It is ahead of the tally until the reader has a batch."""
+        """The records that the reader has skipped. The tally lags until there is a batch."""
         return self.feed.skipped(self._number) if self.feed else 0
 
     def skip(self, share: float) -> None:

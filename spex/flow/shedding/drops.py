@@ -17,7 +17,7 @@ from spex.flow.times import BEGINNING, multiple_after
 
 _SEEDS = count()  # drops in a row must not draw alike
 
-# Told how many tuples were dropped, and the times of the first and the last.
+# A witness is told how many tuples were dropped, and the times of the first and the last.
 Witness = Callable[[int, int, int], None]
 
 

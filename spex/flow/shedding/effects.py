@@ -22,7 +22,7 @@ TIME_ONLY = (Instants, Time)  # they pass on no values
 
 
 class Effect(NamedTuple):
-    """Of a drop on one edge, along one path to a result."""
+    """The effect of a drop on one edge, along one path to a result."""
 
     column: int | None  # where the value that the output rates is on this edge
     distorts: bool = False  # whether results change, and do not merely go missing
@@ -57,7 +57,7 @@ class Effect(NamedTuple):
 
 
 class Windows(NamedTuple):
-    """They start at `offset` plus a multiple of `slide`. Results come at their ends."""
+    """Windows that start at `offset` plus a multiple of `slide`. Results come at their ends."""
 
     range: int
     slide: int
@@ -65,7 +65,7 @@ class Windows(NamedTuple):
 
 
 def is_join(plan: Plan) -> bool:
-    """Its rows are those of its inputs, side by side."""
+    """Whether the plan's rows are those of its inputs, side by side."""
     return plan.kind.__name__.endswith("Join") and plan.output == 0
 
 
@@ -82,7 +82,7 @@ def can_be_distorted(result: Plan) -> bool:
 
 
 def windows_of(result: Plan) -> Windows | None:
-    """If each result tells of the tuples of one window alone."""
+    """The windows of a query, if each result tells of the tuples of one window alone."""
     plan, is_restreamed = result, False
     while plan.kind not in (SlideAggregate, SlideWindow, WindowAggregate):
         if plan.kind is ToStream and plan.arguments[0] == "RSTREAM" and not is_restreamed:
@@ -106,7 +106,7 @@ def _is_relational(plan: Plan) -> bool:
 
 
 def _is_lookup(plan: Plan) -> bool:
-    """A join in which all inputs but one are tables."""
+    """Whether the plan is a join in which all inputs but one are tables."""
     return is_join(plan) and sum(each.is_unbounded or each.deletes for each in plan.inputs) == 1
 
 

@@ -19,7 +19,7 @@ class Account:
 
 
 class Ledger:
-    """It outlasts the places, which are found anew whenever a query comes or goes."""
+    """The accounts of drops. They outlast the places, which change with the queries."""
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
@@ -32,13 +32,13 @@ class Ledger:
         return self._accounts.setdefault(key, Account(*key))
 
     def announce(self, place: DropPoint) -> None:
-        """Once in each overload."""
+        """Warns that a drop starts, once in each overload."""
         if (key := (place.name, place.kind)) not in self._announced:
             self._announced.add(key)
             self._warn(f"overload: starting a {place.kind} drop {place.name}")
 
     def report(self, occasion: str) -> None:
-        """What was dropped since the last report."""
+        """Warns of what was dropped since the last report."""
         self._announced.clear()
         counts = []
         for key, account in self._accounts.items():
@@ -49,7 +49,7 @@ class Ledger:
             self._warn(f"{occasion}tuples dropped: {', '.join(counts)}")
 
     def figures(self) -> list[dict[str, Any]]:
-        """For any thread."""
+        """The accounts that have dropped tuples, or do now. Any thread may call this."""
         return [
             asdict(each) for each in list(self._accounts.values()) if each.dropped or each.share
         ]

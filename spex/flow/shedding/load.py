@@ -23,7 +23,7 @@ _REMEMBERED_SECONDS = 1.0
 
 
 class _Ratio:
-    """Of two totals, in which what was added lately counts most."""
+    """The ratio of two totals, in which what was added lately counts most."""
 
     def __init__(self, value: float) -> None:
         self.value = value
@@ -40,7 +40,7 @@ class _Ratio:
 
 
 class LoadModel:
-    """Of the graph as it is without drops. `boxes` has inputs first."""
+    """The costs and rates of the graph as it is without drops. `boxes` has inputs first."""
 
     def __init__(self, boxes: Sequence[Box], sources: Sequence[Arrivals]) -> None:
         self._boxes, self.sources = boxes, sources

@@ -26,7 +26,7 @@ class RatedOutput:
         self._longest = self._latency_utility = 0.0
 
     def observe(self) -> None:
-        """After each step. All results of a batch count as late as its oldest."""
+        """Measures new results, after each step. A batch counts as late as its oldest tuple."""
         measures = self.sink.measures
         if count := measures.tuples_in - self._results:
             self._results += count
@@ -36,7 +36,7 @@ class RatedOutput:
                 self._latency_utility += count * self.quality.latency.at(measures.latency)
 
     def figures(self) -> dict[str, Any]:
-        """For any thread."""
+        """How the output has fared so far. Any thread may call this."""
         quality, results = self.quality, self._results
         return {
             "name": self.name,

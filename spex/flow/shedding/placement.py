@@ -61,7 +61,7 @@ class Placement:
         self._boxes, self.skipping = {}, {}
 
     def follow_skips(self) -> None:
-        """Also after a place has gone: the last chunk that was thinned may still be on its way."""
+        """Counts what readers skipped, even for a place that has gone, whose last chunk lags."""
         for arrivals, place in self._has_skipped.items():
             place.follow_skips()
             account, skipped = self._ledger.account(place), arrivals.skipped

@@ -93,7 +93,7 @@ class SourcePlace(DropPoint):
 def find_places(
     boxes: Sequence[Box], outputs: Sequence[RatedOutput], sources: Mapping[Box, Arrivals]
 ) -> list[DropPoint]:
-    """Each as early as sharing allows. `boxes` has inputs first, and no drops."""
+    """The places for drops, as early as sharing allows. `boxes` has inputs first, and no drops."""
     effects = _effects(outputs)
     may_lose = {output.sink for output in outputs}
     for box in reversed(boxes):
@@ -122,7 +122,7 @@ def find_places(
 
 
 def _kinds_before(queue: Queue, edges: Mapping[Queue, DropPoint]) -> set[str]:
-    """Of the nearest drops that could stand earlier, and would touch no other query."""
+    """The kinds of the nearest drops that could stand earlier, and touch no other query."""
     kinds: set[str] = set()
     for earlier in queue.producer.inputs if len(queue.producer.outputs) == 1 else ():
         kinds |= {edges[earlier].kind} if earlier in edges else _kinds_before(earlier, edges)
@@ -149,7 +149,7 @@ def _source_places(
 
 
 def _effects(outputs: Sequence[RatedOutput]) -> dict[Queue, _Effects]:
-    """For each edge that carries a stream. Relations must lose a row's entry with its exit."""
+    """The effects of a drop on each edge with a stream. A relation's exits need their entries."""
     found: dict[Queue, _Effects] = defaultdict(set)
     for output in outputs:
         seen = set()

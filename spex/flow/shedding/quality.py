@@ -44,7 +44,7 @@ class Curve:
         return self.over((x,))[0]
 
     def over(self, values: Iterable[Any]) -> list[float]:
-        """What is no number is worth nothing."""
+        """The utility of each value. What is no number is worth nothing."""
         xs = [x for x, _ in self.points]
         slopes = [(v - u) / (y - x) for (x, u), (y, v) in pairwise(self.points)]
         first, last = self.points[0], self.points[-1]

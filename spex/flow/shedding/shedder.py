@@ -24,7 +24,7 @@ from spex.flow.shedding.placement import Placement
 from spex.flow.shedding.places import find_places
 from spex.flow.shedding.road_map import RoadMap
 
-_ALLOWANCE = 1 / 4  # of the bound, like the next two
+_ALLOWANCE = 1 / 4  # of the latency bound, as are _PERIOD and _BATCH
 _PERIOD = 1 / 20
 _BATCH = 1 / 16  # the work that one batch may cause: nothing can be dropped from it once it runs
 _SHORTEST_PERIOD, _LONGEST_PERIOD = 0.002, 0.1
@@ -53,7 +53,7 @@ class Shedder:
         self._is_overwhelmed = False
 
     def watch(self, name: str, plan: Plan, sink: Box) -> None:
-        """Of a plan that ends in a gauge."""
+        """Starts to look after an output whose plan ends in a gauge."""
         if self._step not in self._graph.watchers:
             self._graph.watchers.append(self._step)
         output = RatedOutput(name, plan, sink)
@@ -61,7 +61,7 @@ class Shedder:
         self.outputs = [*self.outputs, output]
 
     def drops(self) -> list[dict[str, Any]]:
-        """For any thread, like `figures`."""
+        """The count of each drop. Any thread may call this, and `figures`."""
         return self._ledger.figures()
 
     def figures(self) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class Shedder:
         self._ledger.report("")
 
     def _survey(self) -> None:
-        """A query has come or gone."""
+        """Finds the sources and the places for drops anew, after a query has come or gone."""
         self._placement.clear()
         boxes = self._graph.wiring.boxes
         self.outputs = [output for output in self.outputs if output.sink in boxes]
@@ -184,7 +184,7 @@ class Shedder:
             )
 
     def _size_batches(self, costs: Amounts) -> None:
-        """No larger than what has been measured so far, since a cost may be yet to show."""
+        """Keeps batches within the bound, and no larger than all that has been measured so far."""
         sources = [each for each in self._model.sources if each.is_live]
         skipping = {place.arrivals: share for place, share in self._placement.skipping.items()}
         cost = max(costs[each.box] / (1 - skipping.get(each, 0)) for each in sources)

@@ -58,7 +58,7 @@ class Backlog(Stateful):
         return batch.times[-1]
 
     def take_until(self, latest: int) -> Batch:
-        """It stops at about the size of a batch."""
+        """Takes the tuples up to a time, but no more than about a batch."""
         head, taken, count, least = self._head, [], 0, self._head_weight - BATCH_BYTES
         while self.is_due(latest) and count < BATCH_ROWS and self._head_weight > least:
             batch, weight = head.popleft()

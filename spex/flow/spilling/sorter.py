@@ -21,7 +21,7 @@ _MERGED_AT_ONCE = 12
 
 
 class _Run:
-    """Sorted, and on disk."""
+    """A sorted run of results on disk."""
 
     def __init__(self, level: int) -> None:
         self.level = level  # how often its results have been merged
@@ -64,7 +64,7 @@ class Sorter(Stateful):
                 self._spill()
 
     def take_before(self, limit: int) -> Iterator[list[Stamped]]:
-        """In batches."""
+        """Takes the results whose stamps lie before the limit, in order and in batches."""
         if limit <= self._least:
             return
         held, self._least = self._held, limit

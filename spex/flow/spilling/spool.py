@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 
 
 def in_blocks(items: Iterable[_T], weight_at: int, most: int = BLOCK_BYTES) -> Iterator[list[_T]]:
-    """Each item is a tuple that has its own weight at that place."""
+    """Cuts items into blocks of about `most` bytes. Each has its weight at `weight_at`."""
     block, weight = [], 0
     for item in items:
         block.append(item)
@@ -30,7 +30,7 @@ def in_blocks(items: Iterable[_T], weight_at: int, most: int = BLOCK_BYTES) -> I
 
 
 class Spool(Generic[_T]):
-    """The file has no name, so nobody else can open it, and it goes however the process ends."""
+    """A file of blocks with no name, so nobody else can open it, and it goes with the process."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -51,7 +51,7 @@ class Spool(Generic[_T]):
         return (block for block, _ in self.blocks_from(0))
 
     def blocks_from(self, offset: int) -> Iterator[tuple[_T, int]]:
-        """Each with the offset of the next."""
+        """The blocks from an offset on, each with the offset of the next."""
         while offset < self.size:
             with _explaining("read"):
                 length = int.from_bytes(self._read(_HEADER, offset))
