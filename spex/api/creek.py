@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from typing import Any, Unpack, overload
 
 from spex.api.functions import split_options
+from spex.creeks.hints import misspelt_names
 from spex.creeks.program import compile_creeks
 from spex.creeks.sink import Creeks, Piece
 from spex.driver.job import Job, load_engine
@@ -58,6 +59,7 @@ def creek(
     sync_every = positive("sync_every", options.pop("sync_every", 1))
     other = options.pop("join", None)
     language, engine, settings = split_options(options)
+    settings = settings._replace(collects_names=True)
     program = compile_creeks(queries, sync_every=sync_every, **language)
     if program.partners and other is None:
         raise QueryError("a join needs its second stream; give it as join=SOURCE")
@@ -67,7 +69,15 @@ def creek(
     job = Job(program.first, load_engine(program.first, engine, warn_in_python), sink, settings)
     if other is not None:
         stack.enter_context(closing(sink.join(program, other, settings, Listener())))
-    return _delivered(Driver(job).run(source), stack, with_names=named is expressions)
+    driver = Driver(job)
+
+    def delivered(pieces: Pieces) -> Generator[Any, None, None]:
+        with stack, closing(pieces):
+            yield from pieces if named is expressions else (xml for _, xml in pieces)
+        for hint in misspelt_names(program, driver.names, sink.partner_names, language):
+            warn_in_python(hint)
+
+    return delivered(driver.run(source))
 
 
 def _as_list(expressions: Expressions) -> list[str]:
@@ -75,8 +85,3 @@ def _as_list(expressions: Expressions) -> list[str]:
     if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
         raise TypeError("the expressions come first, as a str or a list of them")
     return list(texts)
-
-
-def _delivered(pieces: Pieces, stack: ExitStack, with_names: bool) -> Generator[Any, None, None]:
-    with stack, closing(pieces):
-        yield from pieces if with_names else (xml for _, xml in pieces)

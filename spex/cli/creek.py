@@ -12,6 +12,7 @@ from spex.cli.explaining import plan_output, refuse_plan_format
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_together, settings_of
 from spex.cli.session import Session
+from spex.creeks.hints import misspelt_names
 from spex.creeks.program import Program, compile_creeks
 from spex.creeks.sink import Creeks
 from spex.driver.settings import suggestion
@@ -35,7 +36,8 @@ def run(arguments: Arguments) -> int:
     refuse_together(arguments, "scheduler", "join")
     _check_inputs(arguments, program, files)
     paths = _output_paths(arguments.output, list(program.queries))
-    sink, settings = Creeks(program.first, arguments.engine), settings_of(arguments)
+    sink = Creeks(program.first, arguments.engine)
+    settings = settings_of(arguments)._replace(collects_names=True)
     session = Session(arguments, settings, paths=paths.values(), files=all_files)
     with session, ExitStack() as stack:
         sources = session.sources
@@ -45,6 +47,9 @@ def run(arguments: Arguments) -> int:
         driver = session.driver(program.first, sink)
         for name, xml in stack.enter_context(closing(driver.run(*sources))):
             session.write(xml, paths[name])
+    language = language_keywords(arguments)
+    for hint in misspelt_names(program, driver.names, sink.partner_names, language):
+        session.warn(hint)
     return session.finish(figures=sink.figures(driver.statistics), is_search=False)
 
 

@@ -11,11 +11,11 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from spex.creeks.operators import Join
 from spex.errors import ConversionError, LimitError
+from spex.output.times import format_alone, read_time
 from spex.plan.values import to_number
 
 _ELEMENT_BYTES = 300  # roughly, besides the XML
@@ -44,6 +44,7 @@ class _Unframer:
         self._fields: list[bytes] | None = None  # of the element that is open
         self._unfinished = bytearray()
         self._count = 0
+        self._format = "" if join.has_unit else "s"  # of plain numbers; the first one decides
         self.latest = -math.inf
 
     def feed(self, data: bytes) -> Iterator[bytes | Framed]:
@@ -67,10 +68,10 @@ class _Unframer:
 
     def _checked_time(self, text: str) -> float:
         self._count += 1
-        time = _parse_time(text) if self._time else float(self._count)
+        time = self._seconds(text.strip()) if self._time else float(self._count)
         if not time >= self.latest:
             problem = (
-                "is no number and no ISO 8601 time"
+                "is no number of seconds and no ISO 8601 time"
                 if math.isnan(time)
                 else "lies before the one before it, and a window needs them in order"
             )
@@ -80,6 +81,17 @@ class _Unframer:
             )
         self.latest = time
         return time
+
+    def _seconds(self, text: str) -> float:
+        """A time as seconds, or NaN. As in a CAST of SQL, 20250106 is a date."""
+        if math.isfinite(number := to_number(text)):
+            self._format = self._format or format_alone(text)
+            if self._format == "s":
+                return number
+        try:
+            return read_time(text, self._format or "s").microseconds() / 1e6
+        except ValueError:
+            return math.nan
 
 
 class Joiner:
@@ -167,17 +179,6 @@ def _name(xml: bytes) -> bytes:
     found = _NAME.match(xml)
     assert found
     return found[1]
-
-
-def _parse_time(text: str) -> float:
-    """A time as seconds, or NaN. A time without a zone is in UTC."""
-    if math.isfinite(number := to_number(text)):
-        return number
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        return math.nan
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 def _check_memory(held: int, max_memory: int, cause: str) -> None:

@@ -89,6 +89,7 @@ class Join(NamedTuple):
     window: float
     times: tuple[Field, Field] | None  # without them the window counts elements
     keeps_unmatched: bool
+    has_unit: bool  # whether the window is a length of time, and no plain difference
 
     def __str__(self) -> str:
         ours, theirs = self.keys

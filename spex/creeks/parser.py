@@ -126,7 +126,7 @@ class _Parser:
             self._fail("name the time of each stream: on order.time, payment.time")
         elif not window.is_integer():
             self._fail("a window without 'on' counts elements, so its size is whole", size)
-        return Join(level, (ours, theirs), window * (unit or 1), times, keeps_unmatched)
+        return Join(level, (ours, theirs), window * (unit or 1), times, keeps_unmatched, bool(unit))
 
     def _attribute_of(self, element: str) -> Field:
         token, field = self._next, self._field()

@@ -76,6 +76,11 @@ class Creeks(Sink[Piece]):
             add_statistics(totals, each.statistics())
         return totals
 
+    @property
+    def partner_names(self) -> set[str]:
+        """The names in those documents of a join's second stream that were read to their end."""
+        return self._partners.names if self._partners else set()
+
     def figures(self, statistics: Mapping[str, int]) -> dict[str, object]:
         """The statistics of the whole run, given those of its driver."""
         totals = dict.fromkeys(("messages", "written_tags", "total_delay"), 0) | dict(statistics)

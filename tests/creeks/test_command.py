@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from spex import ConversionError, SpexWarning, creek
 from tests.cli.helpers import read_until, spawned, spex
 
 
@@ -59,3 +60,46 @@ def test_usage(tmp_path, monkeypatch, words, message):
     assert done.status == 2
     assert message in done.err
     assert (tmp_path / "in.xml").read_text() == "<a/>"
+
+
+@pytest.mark.parametrize(
+    ("expression", "hint"),
+    [
+        ("| * | item.prise > 1 |", "prise; did you mean price?"),
+        ("| - | sum(iten.price) |", "iten; did you mean item?"),
+        ("| - | count(item) by item.@Group |", "Group; did you mean group?"),
+        ("| * | item.price > 1 or item.discount |", None),
+        ("| * | item.price |", None),
+    ],
+)
+def test_a_misspelt_name_gets_a_warning(engine, expression, hint):
+    data = b'<shop><item group="a"><price>2</price></item></shop>'
+    done = spex("creek", "-e", expression, "--engine", engine, stdin=data)
+    assert (done.status, done.err) == (0, f"spex: warning: nothing is named {hint}\n" * bool(hint))
+
+
+def test_python_warns_of_a_misspelt_name_too():
+    with pytest.warns(SpexWarning, match="nothing is named prise"):
+        assert b"".join(creek("| item.prise |", b"<item><price/></item>")) == b""
+
+
+@pytest.mark.parametrize(
+    ("window", "first", "second", "partners"),
+    [
+        ("5 minutes", "20250106", "20250107", 0),
+        ("5 minutes", "20250106095959", "20250106100001", 1),
+        ("5 minutes", "Mon, 06 Jan 2025 10:00:00 GMT", "2025-01-06T11:04+01:00", 1),
+        ("5 minutes", "45000", "45300", 1),
+        ("5", "20250106", "20250107", 1),
+    ],
+)
+def test_a_join_reads_times_as_sql_does(window, first, second, partners):
+    ours, theirs = (f'<a k="1" t="{time}"/>'.encode() for time in (first, second))
+    joined = creek(f"| join(a.k = a.k) within {window} on a.t, a.t |", ours, join=theirs)
+    assert b"".join(joined).count(b"</a>") == partners
+
+
+def test_a_join_does_not_take_milliseconds_for_seconds():
+    data = b'<a k="1" t="1736157600000"/>'
+    with pytest.raises(ConversionError, match="'1736157600000' is no number of seconds"):
+        list(creek("| join(a.k = a.k) within 5 minutes on a.t, a.t |", data, join=data))
