@@ -16,7 +16,7 @@ from spex.flow.columns import Column, Columns, Type, as_dict
 from spex.flow.formula import fields_of
 from spex.flow.operators.band import BandJoin, Resample, Side
 from spex.flow.operators.bsort import BSort
-from spex.flow.operators.stateless import Filter, Map, Sample, Union
+from spex.flow.operators.stateless import Filter, Map, Union
 from spex.flow.operators.timeline import Timeline
 from spex.flow.operators.window_aggregate import WindowAggregate
 from spex.flow.ordering import Ordering
@@ -150,7 +150,7 @@ class Stream:
         """Keep each tuple with this probability."""
         if not 0 < share <= 1:
             raise ValueError(f"a share is more than 0 and at most 1, not {share}")
-        return self._next(self._plan.then(Sample, share, seed))
+        return self._next(self._program.catalog.sampled(self._plan, share, seed))
 
     def aggregate(
         self,

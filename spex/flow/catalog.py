@@ -9,6 +9,7 @@ from urllib.parse import quote
 from spex.driver.settings import suggestion
 from spex.flow.inlet import Inlet
 from spex.flow.operators.sources import Source, Table
+from spex.flow.operators.stateless import Sample
 from spex.flow.operators.timeline import LATE, EventTime, Timeline, Timing
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout, ReadOptions
@@ -90,6 +91,12 @@ class Catalog:
             file = f"{quote(name.casefold(), safe='')}.sqlite"
             timing = timing._replace(history_path=os.path.join(self.history, file))
         return arrivals.then(Timeline, name, arrivals.columns, timing, self._event_time)
+
+    def sampled(self, stream: Plan, share: float, seed: int = 0) -> Plan:
+        """A sample. Each input has its own draws, or a join of two samples would be biased."""
+        read = {plan.arguments[0] for plan in stream.walk() if plan.kind is Source}
+        inputs = sum(1 << at for at, each in enumerate(self.inputs.values()) if each.inlet in read)
+        return stream.then(Sample, share, seed + (inputs >> 1 << 64))
 
 
 def late_tuples(stream: Plan) -> Plan:

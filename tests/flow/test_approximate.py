@@ -100,3 +100,9 @@ def test_the_extra_is_named_before_any_input_is_read(monkeypatch):
     monkeypatch.setitem(sys.modules, "datasketches", None)
     with pytest.raises(MissingExtraError, match=r"line 1, column .*\[sketches\]"):
         Simulation(STREAM.format("s", "") + "SELECT APPROX_COUNT_DISTINCT(k) FROM s")
+
+
+def test_the_samples_of_two_streams_are_independent():
+    rows = [("k", number, number) for number in range(2000)]
+    query = "SELECT a.v FROM a SAMPLE (20 PERCENT), b SAMPLE (20 PERCENT) WHERE a.v = b.v"
+    assert 50 < len(answers(query, a=rows, b=rows)) < 110

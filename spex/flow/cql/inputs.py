@@ -10,7 +10,6 @@ from spex.flow.cql.literals import count_of, duration_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.script import Script
 from spex.flow.cql.syntax import Node, name_of
-from spex.flow.operators.stateless import Sample
 from spex.flow.operators.windows import NOW, RangeWindow, RowsWindow, SlideWindow
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
@@ -44,7 +43,7 @@ def plan_entry(script: Script, node: Node, read: Callable[[Script, Node], Relati
             (percent,) = given["sample"].children
             if not 0 < float(percent) <= 100:
                 raise text.error(percent, "a sample has more than 0 and at most 100 percent")
-            stream = stream.then(Sample, float(percent) / 100)
+            stream = script.catalog.sampled(stream, float(percent) / 100)
         relation = _windowed(Scope.of(text, name, stream.columns), stream, given.get("window"))
     return FromEntry(name, relation)
 
