@@ -15,7 +15,7 @@ class Lateness(Stateful):
     def __init__(self) -> None:
         self.tuples = self.late = self.leaps = self.without_time = 0
         self.repeats = 0  # which a history has already
-        self.are_before_history = True  # all that were late
+        self.are_before_history = False  # whether all the late ones were
         self._is_falling = True  # each late one lies before the last
         self._last: Any = None
 
@@ -23,13 +23,17 @@ class Lateness(Stateful):
     def set_aside(self) -> int:
         return self.late + self.leaps + self.without_time
 
+    @property
+    def are_most_late(self) -> bool:
+        return 2 * self.late > self.tuples
+
     def add_late(self, values: Sequence[Any], are_before_history: bool) -> None:
         """Counts late tuples, given their values in the column of the order."""
         earlier = [values[0] if self._last is None else self._last, *values]
         self._is_falling = self._is_falling and all(map(ge, earlier, values))
         self._last = values[-1]
+        self.are_before_history = are_before_history and (self.are_before_history or not self.late)
         self.late += len(values)
-        self.are_before_history &= are_before_history
 
     def warnings(self) -> Iterator[str]:
         for count, what in (
@@ -42,19 +46,18 @@ class Lateness(Stateful):
                 yield f"{tuples(count)} {what}"
 
     def verdict(self, column: str) -> str | None:
-        """Why the results say little, if most tuples were late."""
-        if 2 * self.late <= self.tuples:
+        """How many tuples the results lack, and what to do about it. None if they lack none."""
+        if not self.set_aside:
             return None
-        if self.are_before_history:
+        if not self.late:
+            cause = f"mend their {column}"
+        elif self.are_before_history:
             cause = "they are older than the end of the history; start a new history for them"
-        elif self._is_falling:
+        elif self._is_falling and self.are_most_late:
             cause = f"the input has the newest first; sort it by {column}, oldest first"
         else:
             cause = f"the input is not in the order of {column}; sort it, or raise the SLACK"
-        return (
-            f"{self.late:,} of {tuples(self.tuples)} came late and did not count: {cause}, "
-            "or take them with LATE INTO"
-        )
+        return f"{self.set_aside:,} of {tuples(self.tuples)} did not count: {cause}"
 
 
 def tuples(count: int) -> str:

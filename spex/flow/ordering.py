@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from spex.flow.batch import Batch
 from spex.flow.formula import Formula, keys_over, listed
+from spex.flow.lateness import tuples
 from spex.flow.state import Stateful
 
 
@@ -60,4 +61,4 @@ class Floors(Stateful):
 
     def report(self, operator: str, warn: Callable[[str], None]) -> None:
         if self.late:
-            warn(f"{operator}: {self.late:,} tuple{'s' * (self.late != 1)} came late")
+            warn(f"{operator}: {tuples(self.late)} came late")

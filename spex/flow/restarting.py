@@ -57,9 +57,7 @@ def refuse_gaps(boxes: Sequence[Box]) -> None:
 def earliest_repeat(sink: Box) -> int:
     """No result before this time can be one that an earlier run has given."""
     timelines = [each.operator for each in upstream([sink]) if isinstance(each.operator, Timeline)]
-    return min(
-        (each.history.oldest() if each.history else BEGINNING for each in timelines), default=END
-    )
+    return min((each.start_of_history for each in timelines), default=END)
 
 
 def _refuse_gap(sink: Box, query: str) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import spex as library
+from spex.flow.restarting import earliest_repeat
+from spex.flow.times import SECOND
 from tests.cli.helpers import read_until, spawned, spex
 from tests.flow.running import STREAM, Simulation
 
@@ -174,6 +176,16 @@ def test_the_file_is_continued_and_has_no_result_twice(name):
         for line in lines["j" not in name :]
     ]
     assert numbers == [1, 10, 110, 1000]
+
+
+def test_new_tuples_do_not_move_the_earliest_result_that_may_repeat():
+    """A file is read when its first result comes, which may wait for a slow table."""
+    for times in (10, 11), (500, 501):
+        run = Simulation(STREAM.format("s", "KEEP 1 MINUTE") + "SELECT v FROM s", history="H")
+        run.push("s", *(("a", 0, time) for time in times))
+        earliest = earliest_repeat(run.boxes[0])
+        run.end()
+    assert earliest == run.results[0][0][0] * SECOND == 10 * SECOND
 
 
 def test_a_file_that_cannot_be_continued_is_left_alone():

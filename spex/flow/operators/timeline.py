@@ -35,6 +35,7 @@ class Timing(NamedTuple):
     keep: int | None = None
     history_path: str | None = None
     takes_late: bool = False  # whether the script has made a stream of them
+    can_take_late: bool = True  # A route has no LATE INTO, so no message may advise it.
 
 
 class EventTime:
@@ -62,7 +63,7 @@ class Timeline(Operator):
         self.history: History | None = None
         self.progress: Callable[[int], dict[str, Any]] = lambda total: {}
         self._repeats: Repeats | None = None
-        self._end_of_history = BEGINNING  # when the run began
+        self.start_of_history = self._end_of_history = BEGINNING  # when the run began
         self._untimed = EMPTY  # those before the first tuple that has a time
         self._last_ones = EMPTY  # those that the end of the input has released
         self._silent_since: int | None = None
@@ -71,6 +72,10 @@ class Timeline(Operator):
     @property
     def timing(self) -> Timing:
         return self._timing
+
+    @property
+    def are_most_late(self) -> bool:
+        return self._lateness.are_most_late
 
     def label(self) -> str:
         timing = self._timing
@@ -86,9 +91,11 @@ class Timeline(Operator):
 
             history = History(self._timing.history_path, self._columns, self._timing.keep)
             self.history, self._end_of_history = history, history.latest
+            self.start_of_history = history.oldest()
             self._slack.floor, self._slack.held = history.latest, history.held()
             self._leaps.highest = max([history.latest, *self._slack.held.times])
             self._leaps.waiting = history.leap()
+            self._lateness.tuples = len(self._leaps.waiting)  # It is judged in this run.
             if self._timing.column is not None:
                 self._repeats = Repeats(history, self._timing.slack)
 
@@ -125,11 +132,11 @@ class Timeline(Operator):
         return results + list(self._stray(self._leaps.release()))
 
     def verdict(self) -> str | None:
-        """Why its results say little, if it has dropped most of its tuples."""
+        """What to say if it has set aside tuples that no LATE INTO takes."""
         if self._timing.takes_late or LATE in self.read_outputs:
             return None
         verdict = self._lateness.verdict(self._column_name)
-        return verdict and f"{self._name}: {verdict}"
+        return verdict and f"{self._name}: {verdict}{self._advice_on_late}"
 
     def save(self) -> Pieces:
         """A pause between two runs is no silence of the input, so no heartbeat follows from it."""
@@ -180,6 +187,10 @@ class Timeline(Operator):
     def _column_name(self) -> str:
         return self._columns[self._timing.column or 0].name
 
+    @property
+    def _advice_on_late(self) -> str:
+        return "; LATE INTO keeps such tuples" * self._timing.can_take_late
+
     def _with_times(self, batch: Batch) -> Iterable[tuple[Batch, bool]]:
         """Runs of tuples that have a time, and of those that have none."""
         column, unit = self._timing.column, self._timing.unit
@@ -221,12 +232,15 @@ class Timeline(Operator):
         released, late = self._slack.push(batch)
         yield from self._release(released)
         if late:
-            if not self._lateness.late and LATE not in self.read_outputs:
-                self.context.warn(
-                    f"{self._name}: a tuple came late, and its queries will not see it; "
-                    "a larger SLACK waits longer, and LATE INTO keeps such tuples"
-                )
             values = late.column(self._timing.column or 0)
+            if not self._lateness.late and LATE not in self.read_outputs:
+                own, met = map(
+                    timestamp_text, (*scaled(values[:1], self._timing.unit), late.times[0])
+                )
+                self.context.warn(
+                    f"{self._name}: a tuple of {own} came late, at {met}, and its queries will not "
+                    f"see it; a larger SLACK waits longer{self._advice_on_late}"
+                )
             self._lateness.add_late(values, late.times[-1] == self._end_of_history)
             yield LATE, late
 
@@ -251,7 +265,7 @@ class Timeline(Operator):
         if leap and not self._lateness.leaps and LATE not in self.read_outputs:
             self.context.warn(
                 f"{self._name}: a tuple leapt to {timestamp_text(leap.times[0])}, but the next did "
-                "not follow, so its queries will not see it; LATE INTO keeps such tuples"
+                f"not follow, so its queries will not see it{self._advice_on_late}"
             )
         self._lateness.leaps += len(leap)
         return self._set_aside(leap)

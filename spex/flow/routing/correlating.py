@@ -50,7 +50,7 @@ def plan_correlation(
     for port, source in enumerate(statement.froms):
         rows = sides.rows(catalog, port, source.stream.text)
         if times:
-            timing = Timing(column=times[port], slack=within.slack)
+            timing = Timing(column=times[port], slack=within.slack, can_take_late=False)
             rows = catalog.timed(source.stream.text, rows, timing)
         inputs.append(rows if times or within.unit else rows.then(Number))
     is_timed = bool(times or within.unit)
