@@ -42,11 +42,24 @@ def record_batch(
     pyarrow = require("pyarrow", "arrow", "Arrow data from the Python engine")
     arrays = []
     for index, (name, type) in enumerate(zip(names, types, strict=True)):
+        values = [row[index] for row in rows]
         try:
-            arrays.append(pyarrow.array([row[index] for row in rows], _arrow_type(pyarrow, type)))
+            arrays.append(pyarrow.array(values, _arrow_type(pyarrow, type)))
         except (pyarrow.ArrowException, OverflowError) as error:
-            raise ConversionError(f"column {name}: {error}") from None
+            raise ConversionError(f"column {name}: {_overflow(values, type) or error}") from None
     return pyarrow.record_batch(arrays, list(names))
+
+
+def _overflow(values: Sequence[Any], type: ColumnType | None) -> str | None:
+    """What to say of a computed number that has outgrown its type, if there is one."""
+    if type is None or type.kind not in ("int", "decimal"):
+        return None
+    limit = 1 << 63 if type.kind == "int" else 10 ** (type.precision - type.scale)
+    room = "64 bits" if type.kind == "int" else f"{type.precision} digits"
+    for value in filter(None, values):
+        if not -limit <= value < limit:
+            return f"{value} exceeds the {room} of Parquet; CAST it to DOUBLE, or write CSV"
+    return None
 
 
 def batch_reader(columns: Sequence[Column], batches: Iterable[Batch]) -> Any:

@@ -25,21 +25,25 @@ def quoted(text: str) -> str:
     return repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
 
 
-def why_not(text: str, declared: ColumnType, decided: ColumnType) -> str:
+def why_not(text: str, declared: ColumnType, decided: ColumnType, in_sql: bool = False) -> str:
     """Why a text does not convert. `decided` is the type after the column's first number."""
     shown, type = quoted(text), declared.leaf
+
+    def spelled(format: str) -> str:
+        return f"{type.kind.upper()} FORMAT '{format}'" if in_sql else f"{type.kind}({format})"
+
     if type.kind == "decimal":
         return (
             f"{shown} is not a {type} (a number with up to {type.precision - type.scale} digits"
             f" before the point, and {type.scale} after it)"
         )
     if type.format:
-        return f"{shown} is not a {type}"
+        return f"{shown} is not a {spelled(type.format)}"
     reason = f"{shown} is not {_EXAMPLES[type.kind]}"
     if type.kind not in ("date", "timestamp"):
         return reason
     if not (formats := likely_formats(text.strip())):
-        return f"{reason}; a format reads other spellings, as in {type.kind}(%d.%m.%Y)"
+        return f"{reason}; a format reads other spellings, as in {spelled('%d.%m.%Y')}"
     if decided.leaf.format:
         reason = f"{shown} {_AFTER_FIRST_NUMBER[decided.leaf.format]}"
-    return f"{reason}; {' or '.join(f'{type.kind}({each})' for each in formats)} would read it"
+    return f"{reason}; {' or '.join(map(spelled, formats))} would read it"

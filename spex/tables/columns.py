@@ -28,6 +28,7 @@ class Column(NamedTuple):
     fields: tuple[Column, ...] = ()  # of rows, struct, map and each; they start at each node
     as_in_xpath: bool = False  # It takes the first of several nodes, and position() is 1.
     can_be_list: bool = True  # whether a message may advise one
+    in_sql: bool = False  # whether a message spells a type as a script does
 
     @property
     def heading(self) -> str:

@@ -177,7 +177,7 @@ class TableReader:
             reason = bad_key(fault.text, name)
         else:
             decided = self.columns[table][fault.column].type.along(fault.way)
-            reason = why_not(fault.text, field.type, decided)
+            reason = why_not(fault.text, field.type, decided, field.in_sql)
         error = ConversionError(
             f"record {self._records[table] + fault.record} (byte {fault.offset}),"
             f" column {name}: {reason}",

@@ -256,12 +256,40 @@ def test_every_source_reads_a_timestamp_as_tables_do(format, text):
 @pytest.mark.parametrize(
     ("column", "words"),
     [
-        ("t TIMESTAMP", "line 2, column t: '45663.375' could be several times; timestamp(excel)"),
+        ("t TIMESTAMP", "column t: '45663.375' could be several times; TIMESTAMP FORMAT 'excel'"),
+        ("t DATE FORMAT '%F'", "'45663.375' is not a DATE FORMAT '%F'"),
         ("t TIMESTAMP FORMAT '%Q'", "%Q is no code"),
         ("t DOUBLE FORMAT 's'", "only a DATE or a TIMESTAMP has a FORMAT"),
     ],
 )
-def test_a_doubtful_time_or_format_is_an_error(column, words):
-    outcome = run(f"CREATE STREAM s COLUMNS ({column}); SELECT t FROM s", stdin=b"t\n45663.375\n")
+@pytest.mark.parametrize(
+    ("record", "data"), [("", b"t\n45663.375\n"), ("FROM '/a'", b"\n<a><t>45663.375</t></a>")]
+)
+def test_a_doubtful_time_or_format_is_an_error(column, words, record, data):
+    outcome = run(f"CREATE STREAM s {record} COLUMNS ({column}); SELECT t FROM s", stdin=data)
     assert outcome.status == 2
+    assert words in outcome.err
+    assert ("line 2, " in outcome.err) == ("45663" in words)
+
+
+@pytest.mark.parametrize(("type", "room"), [("INTEGER", "64 bits"), ("DECIMAL(20,0)", "38 digits")])
+def test_a_number_that_outgrows_parquet_is_named(type, room):
+    script = f"CREATE STREAM s COLUMNS (n {type}); SELECT n * n * n AS cube FROM s"
+    outcome = run(script, "-o", "out.parquet", stdin=b"n\n1\n%d\n" % -(10**13))
+    assert outcome.status == 2
+    assert f"column cube: {-(10**39)} exceeds the {room} of Parquet" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("query", "record", "words"),
+    [
+        ("n FROM s", '"n": 9007199254740993.0', "column n: 9007199254740992.0 is no INTEGER"),
+        ("d + 1.0 FROM s", '"n": 1', "a DATE moves by INTEGER days or by an INTERVAL"),
+        ("RSTREAM(n) FROM s [RANGE 1 DAY SLIDE 1 DAY]", '"n": 1', "ends after the year 9999"),
+    ],
+)
+def test_a_value_with_no_certain_meaning_is_an_error(query, record, words):
+    script = f"CREATE STREAM s (n INTEGER, d DATE) ORDER BY d; SELECT {query}"
+    outcome = run(script, stdin=b'{%s, "d": "9999-12-31"}' % record.encode())
+    assert (outcome.status, outcome.out) == (2, "")
     assert words in outcome.err

@@ -98,7 +98,11 @@ def plan_layout(script: Script, node: Node) -> Layout:
         columns.append(Column.of_table(name_of(name), types[-1]))
         paths.append(unquoted(path) if path else name_of(name))
     layout = Layout(
-        tuple(columns), tuple(paths), tuple(types), unquoted(record) if record else None
+        tuple(columns),
+        tuple(paths),
+        tuple(types),
+        unquoted(record) if record else None,
+        in_sql=True,
     )
     if record:
         language = script.catalog.language

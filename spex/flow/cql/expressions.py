@@ -170,6 +170,10 @@ class Compiler:
         is_timed = symbol in "+-" and left.type in TIMES
         self._checked(first, left, TIMES if is_timed else NUMBERS)
         self._checked(second, right, NUMBERS + TIMES * (is_timed and symbol == "-"))
+        is_fraction = right.type in (Type.DECIMAL, Type.DOUBLE)
+        if left.type is Type.DATE and is_fraction and not any(second.find_data("interval")):
+            reason = f"{right.text} is {right.type}; a DATE moves by INTEGER days or by an INTERVAL"
+            raise self.text.error(second, reason)
         return combined(lambda a, b: functions.arithmetic(a, symbol, b), left, right)
 
     def _on_cast(self, node: Node) -> Formula:

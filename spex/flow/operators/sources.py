@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 
+from spex.errors import ConversionError
 from spex.flow.batch import Batch
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.spilling.backlog import Backlog
 from spex.flow.state import Pieces, restore_run, save_run
-from spex.flow.times import BEGINNING, END
+from spex.flow.times import BEGINNING, END, is_printable
 
 NEWEST_RESULTS = 20
 
@@ -98,6 +99,9 @@ class Sink(Operator):
     def process(self, port: int, batch: Batch) -> Results:
         if batch and self.not_before > BEGINNING and min(batch.times) < self.not_before:
             batch = batch.where([time >= self.not_before for time in batch.times])
+        if batch and not is_printable(batch.times[-1]):
+            self.process(port, batch.where(list(map(is_printable, batch.times))))
+            raise ConversionError(f"{self.name}: a window ends after the year 9999")
         if batch:
             self._deliver(batch)
             self.newest.append(batch[-NEWEST_RESULTS:])

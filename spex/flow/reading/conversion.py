@@ -67,6 +67,8 @@ class Conversion:
             return from_date(value)
         if kind == "decimal" and isinstance(value, float):
             value = repr(value)
+        if kind == "int" and isinstance(value, float) and abs(value) >= 1 << 53:
+            raise ValueError(value)  # A double that large may have lost digits.
         if kind == "float" and _is_number(value):
             return float(value)
         if not (text := spelled(value)):

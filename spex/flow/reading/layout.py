@@ -22,12 +22,16 @@ class Layout(NamedTuple):
     types: tuple[ColumnType, ...]  # how the text of each is converted
     record: str | None = None  # an XPath; None for CSV and JSON Lines
     as_in_xpath: bool = False  # as in a table's `Column`
+    in_sql: bool = False  # whether a script has declared it
 
     @property
     def table(self) -> Table:
         names = (column.name for column in self.columns)
         columns = map(Column, names, self.paths, self.types)
-        ruled = (c._replace(as_in_xpath=self.as_in_xpath, can_be_list=False) for c in columns)
+        ruled = (
+            each._replace(as_in_xpath=self.as_in_xpath, can_be_list=False, in_sql=self.in_sql)
+            for each in columns
+        )
         return Table(self.record or "/", tuple(ruled))
 
 

@@ -145,7 +145,8 @@ class ValueReader:
 
     def _reason(self, column: Column, conversion: Conversion, value: Any) -> str:
         if column.type in (*TIMES, Type.DECIMAL):
-            return why_not(spelled(value), conversion.declared, conversion.decided)
+            types = conversion.declared, conversion.decided
+            return why_not(spelled(value), *types, self._layout.in_sql)
         return f"{_shown(value)} is no {column.type}"
 
 

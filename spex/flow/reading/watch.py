@@ -12,8 +12,6 @@ from spex.flow.reading.layout import ReadOptions
 from spex.source.chunks import Chunk
 from spex.source.document import Document
 
-_ADVICE_ON_LISTS = "; for all of them make it a list"  # a stream has no such type
-
 
 class Unwanted(Exception):
     """All inlets have been closed."""
@@ -29,7 +27,7 @@ class Watch(Listener):
     """
 
     def __init__(self, options: ReadOptions, inlets: Sequence[Inlet]) -> None:
-        super().__init__(lambda message: options.warn(message.partition(_ADVICE_ON_LISTS)[0]))
+        super().__init__(options.warn)
         self._on_failure, self._inlets = options.on_failure, inlets
         self.failure: SpexError | None = None
         self.is_open = self.has_failed = False

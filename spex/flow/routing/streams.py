@@ -36,7 +36,7 @@ class InputStream(NamedTuple):
         names, paths, types, *_ = zip(*table.columns, strict=True)
         named = tuple(each._replace(name=name) for each, name in zip(columns, names, strict=True))
         as_in_xpath = any(column.as_in_xpath for column in table.columns)
-        layout = Layout(named, paths, types, table.record, as_in_xpath)
+        layout = Layout(named, paths, types, table.record, as_in_xpath, table.columns[0].in_sql)
         # A row may be a large element, so the reader waits after each batch.
         inlet = Inlet(self.name, capacity=1, detail=table.record)
         plan = Plan(Source, (inlet,), (), columns)
