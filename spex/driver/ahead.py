@@ -25,10 +25,10 @@ class Ahead:
         self._failure: BaseException | None = None
         self._has_stopped = Signal()
         self.is_abandoned = False
-        self.held_bytes = 0  # in all
+        self.held_bytes = 0  # of all events produced, also those that were taken
 
     def wait(self) -> bool:
-        """Whether all went well so far."""
+        """Waits until the thread has stopped producing. Returns whether it met no failure."""
         self._has_stopped.wait()
         return self._failure is None
 
@@ -73,7 +73,7 @@ class Crew:
         self._threads: list[Thread] = []
 
     def room(self) -> int:
-        """One task waits, so that a thread never does."""
+        """How many more tasks to start. One waits in the queue, so that no thread idles."""
         return self._size + 1 - len(self.running)
 
     def start(self, events: Events) -> None:

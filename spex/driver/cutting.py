@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 CUT_BYTES = 2 << 20  # between two cuts
 _MOST_TRIES = 256  # tags after which the pass is asked whether it is at rest
 _LONGEST_PROLOG = 4 << 20
-_LONGEST_TAG = 16 << 10  # of one that lies in two pieces
+_LONGEST_TAG = 16 << 10  # of a tag that lies in two pieces
 _TAG_END = re.compile(b">")
 _START_TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')++>""")
 _NEW_PROLOG = re.compile(rb"<(?:!DOCTYPE|\?xml[^>]*1\.1)")
@@ -114,7 +114,7 @@ class _CuttingPart(Part):
             self._note(data)
 
     def _note(self, data: memoryview) -> None:
-        """Of what was just fed: the start tags that it leaves open, and any further prolog."""
+        """Notes the start tags that the data just fed leaves open, and any further prolog in it."""
         start, before = self._position, self._before
         self._position += len(data)
         if not self._can_cut:

@@ -165,7 +165,7 @@ class IncludingPart(Part):
             raise Missing(f"{pointer!r} selects nothing in it")
 
     def _nodes(self, part: Part, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """As XML, each followed by `_END`."""
+        """The nodes that a part selects, as XML, each followed by `_END`."""
         with closing(part.whole(part.feed(chunks), part.close())) as events:
             for event in events:
                 if isinstance(event, Warned):
@@ -201,7 +201,10 @@ def _plan(pointer: str | None) -> Compiled:
 
 
 def _without_default_namespace(nodes: Iterable[bytes]) -> Iterator[bytes]:
-    """An included element must not take on that of its new parent. Results escape ">" in values."""
+    """An included element must not take on its new parent's default namespace.
+
+    Results escape ">" in values, so the first one ends the start tag.
+    """
     head: bytes | None = b""  # of a node, until it tells whether it declares one
     for batch in nodes:
         for part in filter(None, re.split(b"(%b)" % _END, batch)):

@@ -90,7 +90,7 @@ class ItemPass:
         self._is_over = True
 
     def catch_up(self, has_ended: bool) -> None:
-        """For whoever feeds the pass of the rows themselves."""
+        """Turns the waiting rows into items, for a caller that feeds the inner pass itself."""
         self._advance(lambda: None, self._evaluator.finish() if has_ended else ())
 
     def _advance(self, read: Callable[[], None], last: Iterable[Sequence[Item]]) -> None:
@@ -124,7 +124,7 @@ class ItemPass:
         return is_plain
 
     def _keep(self, batches: Iterator[Sequence[Item]]) -> bool:
-        """Returns whether there are enough."""
+        """Keeps the items for delivery. Returns whether there are enough."""
         limit = self._delivery.max_count
         with deep_recursion():
             for items in batches:
@@ -170,7 +170,7 @@ class ItemPass:
 
     @property
     def peak_item_bytes(self) -> int:
-        """What it holds besides the network."""
+        """The most that the pass has held besides the network."""
         return self._evaluator.peak_held_bytes
 
     def statistics(self) -> dict[str, int]:

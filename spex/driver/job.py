@@ -44,7 +44,7 @@ def engine_for(plan: Plan, load: Callable[[Plan], Engine]) -> Engine:
 
 
 class Job(Generic[Item]):
-    """It is picklable, and running it changes nothing in it."""
+    """A job is picklable, and running it changes nothing in it."""
 
     def __init__(self, plan: Plan, engine: Engine | str, sink: Sink[Item], settings: Settings):
         self.plan, self.sink, self.settings = plan, sink, settings
@@ -74,7 +74,7 @@ class Job(Generic[Item]):
 
     @cached_property
     def without_schema(self) -> Job[Item]:
-        """For parts that cannot see each other: a check would miss the children before a cut."""
+        """The job for parts that cannot see each other: a schema's checks would miss children."""
         if all(each.kind != "check" for each in self.plan.network.transducers):
             return self
         make, arguments = cast("tuple[Any, Any]", self.plan.__reduce__())
@@ -106,7 +106,7 @@ class Job(Generic[Item]):
         return self.sink.obstacle_to_merging or self.of_parts.plan.obstacle_to_splitting
 
     def is_message(self, source: object) -> bool:
-        """Whether the engine can take it as it is, which saves most of a small call."""
+        """Whether the engine can take the source as it is, which saves most of a small call."""
         return (
             type(source) is bytes
             and len(source) <= CHUNK_BYTES
@@ -127,7 +127,7 @@ class Job(Generic[Item]):
         return engine_pass
 
     def items_of_message(self, message: bytes, warn: Warn) -> Generator[Item, None, None]:
-        """For a sink that keeps no state. What was decided before an error comes first."""
+        """The sink must keep no state. What was decided before an error comes first."""
         engine_pass = self._start(warn)
         try:
             engine_pass.feed(message)

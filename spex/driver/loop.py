@@ -77,10 +77,10 @@ class Driver(Generic[Item]):
     """One job over any number of documents.
 
     Attributes:
-        name: Of the document in hand.
-        documents: How many were opened.
-        names: Of the elements and attributes, if the settings collect them.
-        hear_names: It is given those of each document that was read well.
+        name: The name of the document in hand.
+        documents: How many documents were opened.
+        names: The names of the elements and attributes, if the settings collect them.
+        hear_names: It is given the names of each document that was read well.
     """
 
     def __init__(
@@ -99,16 +99,16 @@ class Driver(Generic[Item]):
         self._has_warned_once = False
 
     def run(self, *sources: Source) -> Generator[Item, None, None]:
-        """Lazily. Only a source of the wrong type is refused at once."""
+        """Gives the items lazily. Only a source of the wrong type is refused at once."""
         lister = self.job.settings.lister(self.listener.warn)
         return self.deliver(self._read([lister.inputs(source) for source in sources]))
 
     def run_inputs(self, inputs: Inputs) -> Generator[Item, None, None]:
-        """For sources that are listed already."""
+        """As `run`, for sources that are listed already."""
         return self.deliver(self._read([inputs]))
 
     def run_through(self, *sources: Source) -> None:
-        """For a job whose items are of no interest."""
+        """Runs a job whose items are of no interest."""
         for _ in self.run(*sources):
             pass
 
@@ -159,7 +159,7 @@ class Driver(Generic[Item]):
         self.listener.open(name)
 
     def _warn(self, message: str) -> None:
-        """As one pass would, however many parts the document has."""
+        """Warns as often as one pass would, however many parts the document has."""
         if isinstance(message, OncePerRun):
             if self._has_warned_once:
                 return

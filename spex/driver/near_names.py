@@ -19,7 +19,7 @@ def missing_names(
     *,
     only_typos: bool = False,
 ) -> Iterator[str]:
-    """A sentence for each. `language` has the keywords that the queries were compiled with."""
+    """A sentence for each missing name. `language` has the keywords of the queries' compiling."""
     bound = {"*", *language.get("namespaces", ())}
     depth = language.get("max_query_depth", MAX_QUERY_DEPTH)
     local_names = {name.rpartition(":")[2] for name in seen}

@@ -28,7 +28,7 @@ FAILURES = (SpexError, signals.Interrupted)  # after which what was decided is s
 
 
 def is_at_rest(engine_pass: Pass) -> bool:
-    """Whether it stands right after markup, and knows nothing but what a cut there would tell."""
+    """Whether the pass stands right after markup, and knows only what a cut there would tell."""
     return engine_pass.is_after_markup() and engine_pass.is_at_rest()
 
 
@@ -67,7 +67,7 @@ class Part:
         return self._transcoder.codec
 
     def enter(self, cut: Cut, expanded: int = 0) -> None:
-        """Before any input. `expanded` is what entities have expanded to before the cut."""
+        """Starts the part at a cut. `expanded` is what entities have expanded to before it."""
         for _ in self.feed([cut.preamble]):
             pass  # These results belong to the part that has the tags themselves.
         for _ in self._ready(may_wait=False):
@@ -83,7 +83,7 @@ class Part:
         *,
         may_read_ahead: bool = False,
     ) -> Events:
-        """It stops short once it has enough results. `fraction` is as in `Pause`."""
+        """Reads chunks until they end or there are enough results. `fraction` is as in `Pause`."""
         groups: Groups = (self._transcoded(chunk) if chunk else () for chunk in chunks)
         if may_read_ahead and not self._tap:
             from spex.driver.pipeline import pipelined
@@ -104,7 +104,7 @@ class Part:
                 signals.check()
 
     def close(self) -> Events:
-        """At the end of the input."""
+        """The events that the end of the input brings."""
         if not self._has_enough():
             WARN.set(self._warnings.append)
             yield from self._feed_end()
@@ -149,7 +149,7 @@ class Part:
         return self._transcoder.feed(chunk)
 
     def _feed(self, piece: Chunk) -> Iterable[Any]:
-        """This and the next give the events of whatever stands in front of the pass."""
+        """`_feed` and `_feed_end` give the events of whatever a subclass puts before the pass."""
         if self._tap:
             self._tap.add_utf8(piece, self._transcoder.codec)
         self.engine_pass.feed(piece)

@@ -13,7 +13,7 @@ PIPELINE_AFTER_CHUNKS = 32
 
 
 def pipelined(groups: Groups) -> Groups:
-    """The same bytes. Once they have proved many, another thread reads and transcodes them."""
+    """The bytes of `groups`. Once they have proved many, another thread reads and transcodes."""
     for count, group in enumerate(groups, 1):
         yield group
         if count == PIPELINE_AFTER_CHUNKS:

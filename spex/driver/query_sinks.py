@@ -19,7 +19,7 @@ _MATCH_BYTES = 250  # besides its strings
 
 
 class Nodes(Sink[list[Match]]):
-    """Or the items of a sequence."""
+    """Gives lists of the selected nodes, or of the items of a sequence."""
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[list[Match]]:
         while batch := engine_pass.take_matches():
@@ -30,7 +30,7 @@ class Nodes(Sink[list[Match]]):
 
 
 class Lines(Sink[bytes]):
-    """In the format that the settings name. An item may end inside a large result."""
+    """Gives bytes in the format that the settings name. An item may end inside a large result."""
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[bytes]:
         while batch := engine_pass.take_lines():
@@ -80,14 +80,14 @@ class Answering(Sink[Item]):
 
 
 def answer_of(outcome: Outcome) -> Scalar | None:
-    """None if the document failed before it was decided."""
+    """The query's answer, or None if the document failed before that was decided."""
     if isinstance(outcome.summary, Subtotal):
         return None if outcome.failure else outcome.summary.answer()
     return cast("Scalar | None", outcome.summary)
 
 
 class Answers(Answering[Scalar]):
-    """One for each good document."""
+    """Gives one answer for each good document."""
 
     def conclude(self, outcome: Outcome) -> Iterable[Scalar]:
         return () if outcome.failure else (cast("Scalar", answer_of(outcome)),)

@@ -22,7 +22,7 @@ SMALLEST_PIPELINED_BYTES = 1 << 20
 
 
 def read_here(job: Job[Any], inputs: Iterable[Input]) -> Events:
-    """One after the other."""
+    """Reads the inputs one after the other, in this thread."""
     opener = Opener(job.settings.choice, job.settings.threads)
     with closing(opener.contents(inputs)) as contents:
         for each in contents:
@@ -56,7 +56,7 @@ def read_from_cut(job: Job[Any], rest: Document, cut: Cut, expanded: int) -> Eve
 
 
 def read_document(job: Job[Any], document: Document) -> Events:
-    """On several cores, where that can pay."""
+    """Reads one document, on several cores where that can pay."""
     chunks, file = document.take_chunks(), document.plain_file
     yield Opened(document.name)
     size = document.file_size if file else None

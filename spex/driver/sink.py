@@ -16,7 +16,7 @@ Warn = Callable[[str], None]
 
 
 class Outcome:
-    """Of one document, over all its parts."""
+    """What one document has given, over all its parts."""
 
     __slots__ = ("delivery", "failure", "name", "results", "summary")
 
@@ -31,14 +31,14 @@ class Tap(Protocol):
     """Sees the input of a part. A chunk lasts only until the call returns."""
 
     def add_raw(self, chunk: Chunk) -> None:
-        """Before it is transcoded."""
+        """Sees a chunk before it is transcoded."""
 
     def add_utf8(self, piece: Chunk, codec: str) -> None:
-        """Before the engine checks it. `codec` is the one that it was decoded with."""
+        """Sees a piece before the engine checks it. `codec` is what it was decoded with."""
 
 
 class Sink(Generic[Item]):
-    """It gives items as they are decided, or a summary of each part, or both.
+    """A sink gives items as they are decided, or a summary of each part, or both.
 
     Items of parts follow each other, and summaries are merged. `merge`, `conclude` and `results`
     run in the caller. The other methods run where the part does, so a sink must be picklable.
@@ -65,7 +65,7 @@ class Sink(Generic[Item]):
         return self
 
     def tap(self, reading: Reading) -> Tap | None:
-        """Of an attached sink that copies its input. It must have an `obstacle_to_merging`."""
+        """An attached sink that copies its input has a tap, and an `obstacle_to_merging`."""
         return None
 
     def entered(self, engine_pass: Pass) -> Sink[Item]:
@@ -73,29 +73,29 @@ class Sink(Generic[Item]):
         return self
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterable[Item]:
-        """After each chunk, and at the end. With `may_wait`, more input is sure to come soon."""
+        """The items after each chunk, and at the end. With `may_wait`, more input comes soon."""
         return ()
 
     def close(self, engine_pass: Pass) -> Iterable[Item]:
-        """After a document that has ended well."""
+        """The last items of a document that has ended well."""
         return ()
 
     def weight(self, item: Item) -> int:
-        """About how many bytes it holds."""
+        """About how many bytes the item holds."""
         return len(item) if isinstance(item, bytes) else 0
 
     def statistics(self, engine_pass: Pass) -> dict[str, int]:
         return engine_pass.statistics()
 
     def summary(self, engine_pass: Pass) -> Any:
-        """At the end of a part, also after an error."""
+        """What a part leaves to `merge` at its end, also after an error."""
 
     def merge(self, earlier: Any, later: Any) -> Any:
         """The summary of a document up to the end of a `later` part. `earlier` is None at first."""
         return later
 
     def conclude(self, outcome: Outcome) -> Iterable[Item]:
-        """After each document, also one that has failed."""
+        """The items that follow each document, also one that has failed."""
         return ()
 
     def results(self, outcome: Outcome) -> int:

@@ -49,7 +49,7 @@ class Stride(NamedTuple):
         )
 
     def as_cut(self, excerpt: Callable[[int, int], Excerpt]) -> Cut | None:
-        """Of a stride from the start of the file."""
+        """The cut at the end of this stride, which must start where the file does."""
         if not self.end or self.closed or len(self.opened) > MOST_ANCESTORS:
             return None
         place = InputPlace(self.utf8_bytes, self.newlines + 1, self.last_line_characters + 1)
@@ -58,12 +58,12 @@ class Stride(NamedTuple):
 
 
 def can_be_cut(codec: str) -> bool:
-    """Whether markup is ASCII in it, and decoding can start after any tag."""
+    """Whether markup is ASCII in this codec, and decoding can start after any tag."""
     return codec == UTF8 or (codec.startswith(_SINGLE_BYTE) and not codec.endswith(XML_1_1))
 
 
 def skim(file: PlainFile, start: int, stop: int, codec: str = UTF8, end: int = FILE_END) -> Skimmer:
-    """Through the first tag that starts at `stop` or later, but not beyond `end`."""
+    """Skims through the first tag that starts at `stop` or later, but not beyond `end`."""
     from spex.native._core import Skimmer
 
     skimmer, unused = Skimmer(start, stop, _utf8_widths(codec)), b""

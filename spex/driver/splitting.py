@@ -62,7 +62,7 @@ class _FilePart(Part):
         return self.feed(self._chunks(end), self._fraction, may_read_ahead=may_read_ahead)
 
     def read_from(self, cut: Cut, codec: str, end: int) -> Events:
-        """It reads nothing if the preamble leaves it in another state than the lead's."""
+        """The part reads nothing if the preamble leaves it in another state than the lead's."""
         self.enter(cut)
         self.position = cut.position
         self.note_surroundings()
@@ -71,10 +71,10 @@ class _FilePart(Part):
 
     def note_surroundings(self) -> None:
         self._surroundings = self.codec, self.engine_pass.open_elements()
-        self._tail = None if self._surroundings[1] else b""  # Only the top level can have one.
+        self._tail = None if self._surroundings[1] else b""  # A DOCTYPE lies at the top level.
 
     def is_in_surroundings(self) -> bool:
-        """Whether it is at rest under the very prolog and start tags that it has noted."""
+        """Whether the part is at rest under the very prolog and start tags that it has noted."""
         now = self.codec, self.engine_pass.open_elements()
         return now == self._surroundings and is_at_rest(self.engine_pass)
 
@@ -165,7 +165,10 @@ class Splitting:
         return cut and cut._replace(place=InputPlace(*lead.engine_pass.place()))
 
     def _known_from_lead(self) -> Stride | None:
-        """Without skimming, if the lead is in the known root and its offsets are positions."""
+        """The stride up to the lead, without skimming the bytes between.
+
+        None unless the lead is still in the known root, and its offsets are the file's positions.
+        """
         lead, known = self._lead, self._known
         offsets, kept = lead.engine_pass.open_elements(), lead.kept_ancestors()
         if not kept or len(offsets) > MOST_ANCESTORS:
@@ -196,7 +199,7 @@ class Splitting:
                     yield from events
 
     def _parts_from(self, cut: Cut, codec: str) -> Iterator[tuple[Cut, int]]:
-        """Where each starts and ends."""
+        """The cut at which each further part starts, and the position at which it ends."""
         while True:
             grown = _LEAST_WINDOWS_IN_PART * (self._window - _first_window())
             share = (self._size - cut.position) // (2 * self._threads)  # so that all end together

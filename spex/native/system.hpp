@@ -41,7 +41,7 @@ using Simd = typename SimdOf<T>::Type;
 #endif
 
 #if defined(SPEX_X86_64)
-// With BMI and POPCNT.
+// Whether the processor has AVX2, BMI and POPCNT.
 inline bool has_avx2() {
 #if defined(_MSC_VER)
   int basic[4], extended[4];
@@ -70,15 +70,15 @@ class SpillError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// In TMPDIR or the system's folder. Nobody else can open it, and it goes however the process ends.
-// Each member throws SpillError.
+// A file in TMPDIR or the system's folder. Nobody else can open it, and it goes however the process
+// ends. Each member throws SpillError.
 class TemporaryFile {
  public:
   TemporaryFile();
   TemporaryFile(const TemporaryFile&) = delete;
   ~TemporaryFile();
 
-  // Both return how many bytes they have moved, which is at least one.
+  // `write` and `read` return how many bytes they have moved, which is at least one.
   size_t write(std::string_view bytes, uint64_t offset);
   size_t read(char* bytes, size_t size, uint64_t offset);
 

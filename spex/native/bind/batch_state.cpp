@@ -28,7 +28,7 @@ void for_each_vector(Column& column, Visit visit) {
       column.decimals, column.ends);
 }
 
-// Without its format, which only conversion needs.
+// A column type as pickle keeps it. The format is left out, since only conversion needs it.
 nb::tuple type_state(const ColumnType& type) {
   nb::list children, names;
   for (const std::string& name : type.names) names.append(name.c_str());

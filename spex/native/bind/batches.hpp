@@ -11,10 +11,10 @@ struct BatchHandle {
   std::shared_ptr<Batch> batch;
 };
 
-// From the columns of spex.tables.columns.
+// The schema of a sequence of columns, as spex.tables.columns makes them.
 Schema load_schema(nanobind::handle columns);
 
-// From the columns of each table, and a spex.options.Delivery.
+// The conversion that the columns of each table and a spex.options.Delivery ask for.
 Conversion load_conversion(nanobind::handle tables, nanobind::handle delivery);
 
 // In batch_state.cpp. What pickle keeps of a batch, and the way back.

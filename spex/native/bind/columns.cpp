@@ -52,7 +52,7 @@ nb::object to_array(const std::vector<Number>& numbers) {
   return array_type()(nb::str(&kTypeCode<Number>, 1), bytes);
 }
 
-// Those of a column that is such an array, for as long as the column lives.
+// The numbers of a column, if it is an array of `Number`. They last as long as the column.
 template <class Number>
 std::optional<std::span<const Number>> numbers_of(nb::handle column) {
   if (!column.type().is(array_type())) return {};

@@ -6,7 +6,7 @@
 
 namespace spex {
 
-// From a spex.plan.tape.TapePlan. Null for None, and for one without programs.
+// Loads a spex.plan.tape.TapePlan. Returns null for None, and for a plan without programs.
 std::shared_ptr<const TapePlan> load_tape_plan(nanobind::handle plan);
 
 }  // namespace spex

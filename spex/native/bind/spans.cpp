@@ -26,7 +26,7 @@ ptrdiff_t find_element_end(nb::handle data, size_t start, size_t end) {
 
 constexpr char kOtherMark = '0', kElementMark = '1';
 
-// An action with one of these first has a name or XML next, and then the value of an attribute.
+// The first field of an action that adds. A name or XML follows, and then an attribute's value.
 enum class Addition { kNone, kRename, kSetAttribute, kAppend, kBefore, kAfter };
 
 struct Mark {
@@ -85,7 +85,7 @@ class Marks {
   const size_t base_;
 };
 
-// If no other mark lies in the stretch that it needs: the start tag, or the whole element.
+// Makes the mark's addition, unless another mark lies in the start tag or element that it needs.
 bool add_to_element(Splicer& splicer, const Mark& mark, size_t next_mark, std::string_view data) {
   if (mark.at >= data.size() || data[mark.at] != '<') return false;
   const bool needs_end =
@@ -117,7 +117,7 @@ bool edit_element(Splicer& splicer, Marks& marks, std::string_view data) {
                     : splicer.remove_element(mark.at, end, marks.first.at);
 }
 
-// Those of one tag, if nothing else happens to it.
+// Edits the marked attributes of one tag, if nothing else happens to the tag.
 bool edit_attributes(Splicer& splicer, Marks& marks, std::string_view data) {
   const size_t at = marks.first.at;
   // A node that has no bytes of its own has the place of a tag or a reference.

@@ -97,7 +97,7 @@ CreeksSpec load_creeks(nb::handle spec) {
           count(spec, "lane_count")};
 }
 
-// Empty for a kind that has nothing but inputs, a fold and a pattern to watch.
+// The fields of a transducer's own kind: none if it has only inputs, a fold and a pattern to watch.
 std::any load_fields(std::string_view kind, nb::handle spec) {
   if (kind == "step") return load_axis(spec, integer(spec, "guard"));
   if (kind == "gather") return load_axis(spec, std::nullopt);

@@ -6,7 +6,7 @@
 
 namespace spex {
 
-// Those of a spex.plan.network.Network, wired by its shortcuts.
+// The transducers of a spex.plan.network.Network, wired by its shortcuts.
 std::vector<TransducerSpec> load_transducers(nanobind::handle network);
 
 }  // namespace spex

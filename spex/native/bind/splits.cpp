@@ -12,7 +12,7 @@ nb::object to_python(const std::optional<Skimmer::Span>& span) {
   return span ? nb::object(nb::make_tuple(span->first, span->second)) : nb::none();
 }
 
-// The fields of spex.cluster.summaries.Stride.
+// The fields of spex.driver.skimming.Stride.
 nb::object to_python(const Skimmer::Stride& stride) {
   nb::list opened;
   for (const Skimmer::Span& span : stride.opened) opened.append(to_python(span));

@@ -52,7 +52,7 @@ nb::object convert_packed(const nb::bytes& packed, nb::handle tables, nb::handle
   return to_python(converted);
 }
 
-// Null unless the packed rows that wait are that large.
+// The rows of a pass, or null while fewer than `at_least_bytes` of them wait.
 Rows* rows_with(nb::handle pass, size_t at_least_bytes) {
   Rows& rows = dynamic_cast<Rows&>(output_of(pass));
   if (at_least_bytes > rows.writer.full_at) {

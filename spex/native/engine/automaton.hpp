@@ -15,10 +15,10 @@ struct State {
   bool matches(int pattern) const { return patterns[pattern / 64] >> pattern % 64 & 1; }
 
   std::vector<State*> next;  // by symbol and kind
-  // For an element: the tape bits without which nothing inside wakes anyone, apart from its text,
+  // Unless an element has one of these tape bits, nothing inside wakes anyone, apart from its text.
   uint32_t waking_below = 0;
-  uint32_t records_below = 0;  // and without which no element inside is or has a record.
-  uint32_t programs = 0;       // a bit for each that has its records here
+  uint32_t records_below = 0;  // The bits without which no element inside is or has a record.
+  uint32_t programs = 0;       // a bit for each program whose records have this state
   uint8_t record_kinds = 0;    // of its children and attributes that may be records, elements aside
   bool is_barrier = false, is_barrier_under_futures = false, is_awaited = false;
   bool is_quiet = false;  // Neither it nor its attributes nor its text wake anyone.
@@ -27,7 +27,7 @@ struct State {
   uint64_t ignored_attributes = 0;  // the memo bits of names that are known to wake nobody here
   std::vector<int> watchers;
   std::vector<uint64_t> patterns;  // as bits
-  std::span<const int> matched;    // the same, as a list
+  std::span<const int> matched;    // `patterns` as a list
 };
 
 class Automaton {

@@ -17,7 +17,7 @@ struct MemoryLimitError {
 
 class Machine : public NodeStream {
  public:
-  // A metered one gives every token to the network, so that its figures are the network's own.
+  // A metered machine gives every token to the network, so that its figures are the network's own.
   Machine(const Network& network, bool is_metered);
   ~Machine();
 
@@ -84,7 +84,7 @@ class Machine : public NodeStream {
   bool is_under_futures() const {
     return top_->is_held || (top_->first_hook && top_->first_hook != roots_first_hook_);
   }
-  // Returns whether they have dealt with the element.
+  // Returns whether the programs have dealt with the element.
   bool run_programs(StartTag& tag, State* state) {
     const ProgramRunner::Outcome outcome = runner_->run(tag.tape(), tag.node(), state);
     if (outcome == ProgramRunner::Outcome::kResults) after_results();

@@ -13,7 +13,7 @@ namespace spex {
 class PatternIndex {
  public:
   using Numbering = std::map<std::string, int32_t, std::less<>>;  // from 1
-  // 0 for a text that no test mentions.
+  // The number of a name, a prefix or a URI, or 0 if no test mentions it.
   static int32_t number_of(const Numbering& numbering, std::string_view text);
 
   explicit PatternIndex(const Network& network);
@@ -31,7 +31,7 @@ class PatternIndex {
   enum Goal { kWatched, kRecords };
   Prospects prospects(std::span<const int> of_parent, Goal goal) const;
 
-  // For the number of a local name. Those that no test mentions have one bit between them.
+  // The bit for a local name's number. The names that no test mentions share one bit.
   static uint32_t tape_bit(int32_t local) {
     return kFirstNameBit << (local ? 1 + (local - 1) % 29 : 0);
   }
@@ -42,11 +42,11 @@ class PatternIndex {
   struct Uses {
     std::vector<int> by_children;                  // patterns that every child then matches
     std::vector<int> by_same_node;                 // patterns that the node itself may match too
-    std::vector<std::pair<int32_t, int>> by_name;  // the same, for one local name; sorted
+    std::vector<std::pair<int32_t, int>> by_name;  // `by_same_node` for one local name; sorted
     std::vector<int> watchers;
-    // By Goal: whether it is sought, or some pattern that is built on it;
+    // By Goal: whether the pattern is sought, and whether one that is built on it is.
     bool is_sought[2] = {}, leads_on[2] = {};
-    int kinds[2] = {};  // and the kinds of the nodes for which a match can lead to a sought one.
+    int kinds[2] = {};  // by Goal: the kinds of nodes whose match can lead to a sought pattern
   };
 
   void add_pattern(int index);

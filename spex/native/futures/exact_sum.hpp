@@ -54,11 +54,11 @@ class ExactSum {
   }
   void add(const ExactSum& other);
 
-  // Both round once. A sum of zeros is +0.
+  // `rounded` and `mean` round only once. A sum of zeros is +0.
   double rounded() const { return rest_ ? mean(1) : special_ != 0 ? special_ : high_ + low_; }
   double mean(uint64_t count) const;
 
-  // The sum of the finite terms, and that of the others.
+  // The finite terms are summed apart from the special ones, which are infinite or NaN.
   FixedPoint finite_part() const;
   double special_part() const { return special_; }
   size_t extra_bytes() const { return rest_ ? sizeof *rest_ : 0; }

@@ -29,7 +29,7 @@ class Term : public Future {
   Value condition_, part_;
 };
 
-// It is changed only while it has one owner.
+// A sum that no double holds exactly. It is changed only while it has one owner.
 class LongSum final : public Object {
  public:
   using Object::Object;

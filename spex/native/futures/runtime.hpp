@@ -35,7 +35,7 @@ class Object {
     kNegation,
     kTerm,
     kBag,
-    kCount,  // This and the next two have a bound.
+    kCount,  // A count, a maximum and a minimum have a bound.
     kMax,
     kMin,
   };
@@ -46,7 +46,7 @@ class Object {
 
   void retain() { ++references; }
   inline void release();
-  // For memory that it owns outside the pool.
+  // Counts a change in the memory that the object owns outside the pool.
   inline void hold(int64_t change);
 
   Runtime& runtime;
@@ -200,7 +200,7 @@ class Runtime {
     free_[size_class] = memory;
   }
   void destroy(Object* object);
-  // For an object that owns no memory but its own.
+  // Moves an object to another account. The object must own no memory outside the pool.
   void transfer(Object& object, Account keeper);
 
   void announce(Future* future, bool settled);

@@ -29,7 +29,7 @@ class Records {
     open_tags_.push_back(std::make_shared<const std::string>(tags.view()));
   }
 
-  // Among those that were seen since `forget`.
+  // The first record that starts at `offset` or later, among those seen since `forget`.
   const Start* first_from(uint64_t offset) const {
     const auto found = std::ranges::lower_bound(starts_, offset, {}, &Start::offset);
     return found == starts_.end() ? nullptr : &*found;

@@ -27,15 +27,15 @@ class Subscriptions {
   size_t size() const { return queries_.size(); }
   uint32_t query(uint32_t row) const { return queries_[row]; }
 
-  // The keys are resolved.
+  // Notes in `known` what the keys tell so far. They must be resolved.
   void learn(std::span<const Value> keys, std::vector<Known>& known) const;
   // Whether every term needs this key to find something.
   bool requires_key(size_t column) const { return columns_[column].is_required; }
-  // Whether the settled keys leave no row a chance. It may miss that.
+  // Whether the settled keys leave no row a chance. False if in doubt.
   bool is_hopeless(std::span<const Known> known) const;
-  // Whether the keys that are still open can change no verdict. It may miss that.
+  // Whether the keys that are still open can change no verdict. False if in doubt.
   bool is_decided(std::span<const Known> known) const;
-  // Into an empty list: the rows that are satisfied already, in order.
+  // Fills the empty list `rows` with the rows that are satisfied already, in order.
   void find(std::span<const Known> known, std::vector<uint32_t>& rows) const;
   Verdict verdict(uint32_t row, std::span<const Known> known) const;
 

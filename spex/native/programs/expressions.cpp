@@ -73,7 +73,7 @@ class Contains final : public Truth {
     const size_t reach = kLongestSimpleReference * (literal_.size() - clue_.size());
     for (size_t from = 0, found; (found = find_text(raw.substr(from), clue_)) != raw.npos;) {
       const size_t clue = from + found;
-      // It covers the clues of the next `reach` bytes too, so that frequent ones cost linear time.
+      // One decoding serves the clues of the next `reach` bytes too, which keeps the time linear.
       from = std::min(clue + reach + 1, raw.size());
       const size_t begin = before_reference(raw, clue - std::min(clue, reach));
       const size_t end =
@@ -87,7 +87,7 @@ class Contains final : public Truth {
  private:
   bool has_literal(std::string_view text) const { return find_text(text, literal_) != text.npos; }
 
-  // The same place, or one a little earlier that lies in no reference.
+  // A place at or a little before `at` that lies inside no reference.
   static size_t before_reference(std::string_view raw, size_t at) {
     if (at >= raw.size()) return raw.size();
     const size_t earliest = at - std::min(at, kLongestSimpleReference);
@@ -98,7 +98,7 @@ class Contains final : public Truth {
   static constexpr size_t kLongestSimpleReference = std::size("&#x0010FFF;") - 1;
   std::string decoded_;
   const std::string_view literal_;
-  std::string_view clue_;  // its longest part without blanks and the characters of markup
+  std::string_view clue_;  // the literal's longest part without blanks and characters of markup
   uint8_t clue_kinds_ = 0;
 };
 
@@ -347,7 +347,7 @@ struct Count final : Folding<Number> {
   uint32_t count = 0;
 };
 
-// It is not rounded yet, as in the network.
+// A sum that is not yet rounded, like those of the network.
 struct Sum final : Folding<Expression> {
   using Folding::Folding;
   Value value(Spot context) override {
@@ -398,7 +398,7 @@ struct First final : Folding<Expression> {
   Spot found;
 };
 
-// The first with a cap: a cell, which takes only one node.
+// The fold `first` with a cap: a table's cell, which takes only one node.
 struct Only final : Folding<Expression> {
   using Folding::Folding;
   Value value(Spot context) override {
@@ -418,7 +418,7 @@ struct Only final : Folding<Expression> {
   Spot found;
 };
 
-// As one string, in which each item ends with NUL.
+// The values of the nodes as one string, in which each item ends with NUL.
 struct List final : Folding<Expression> {
   using Folding::Folding;
   Value value(Spot context) override {

@@ -19,7 +19,7 @@ class Tests {
     }
   }
 
-  // For any node of the tape, if only elements can pass.
+  // Tests any node of the tape, for a step that only elements can pass.
   [[gnu::always_inline]] bool pass_element(const TapeNode* node) {
     const Verdict verdict = verdicts_[0][node->name->memo + 1];
     return verdict != kFails && (verdict == kPasses || (Spot{node}.is_element() && pass({node})));
@@ -77,7 +77,7 @@ class Step : public Link {
     return tests.pass_element(node) && next.visit({node});
   }
 
-  // From `node` to the end of its parent.
+  // Offers the elements from `node` to the end of its parent.
   [[gnu::always_inline]] bool offer_elements(const TapeNode* node, const TapeNode* end) {
     int64_t work = 1;
     for (; node != end && !offer_element(node); node = node->end()) ++work;
@@ -202,7 +202,7 @@ struct FollowingSiblings final : Step {
   }
 };
 
-// The nearest comes first.
+// Gives the nearest sibling first.
 struct PrecedingSiblings final : Step {
   using Step::Step;
   bool visit(Spot spot) override {

@@ -19,7 +19,7 @@ struct NodesPlan {
   std::vector<NodesPlan> sources;
   RankingPlan ranking;  // A kWhere has its predicate here. A kRanked without stages sorts.
 
-  // Of a step.
+  // The fields of a kStep.
   Relation relation = Relation::kSelf;
   bool has_self = false;
   int axis_kinds = 0;

@@ -13,7 +13,7 @@ class Expression {
   virtual ~Expression() = default;
 
   virtual Value value(Spot context) = 0;
-  // These are for an expression of that type. A string is a set with one key.
+  // Each of these four needs an expression of its type. A string is a set with one key.
   virtual bool truth(Spot context) { return value(context).is_true(); }
   virtual double number(Spot context) { return value(context).number(); }
   virtual void add_keys(Spot context, std::vector<Value>& keys) { keys.push_back(value(context)); }

@@ -123,7 +123,7 @@ inline void ProgramRunner::run_programs(uint32_t chosen, Spot record, uint32_t n
   }
 }
 
-// For the records that are no elements.
+// Runs the programs at those attributes and children of an element that are no elements.
 void ProgramRunner::search_parts(const TapeNode* element, State* state) {
   if (state->record_kinds & kAttribute) {
     const StartTag tag(*scene_.tape, *element);

@@ -7,9 +7,9 @@ namespace spex {
 // A transducer to which a program gives its results, in the place of the tokens that it watches.
 class TapeSink {
  public:
-  // If not, the element goes through the network.
+  // Whether the sink takes results now. If not, the element goes through the network.
   virtual bool takes_results() const { return true; }
-  // What it reads of the nodes. For a string value, an element comes as a leaf that holds it.
+  // What the sink reads of a node. For a string value, an element comes as a leaf that holds it.
   enum Content { kNoContent, kStringValue, kMarkup };
   virtual Content content_taken() const { return kNoContent; }
   // A selected node that is whole, with the program's values for it. They come in document order.

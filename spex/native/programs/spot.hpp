@@ -12,7 +12,7 @@ struct Spot {
     kSelf,        // an element, a comment or an instruction
     kTextBefore,  // the text that starts before the tape's node, or with it
     kLastText,    // the text that starts right before the element's end tag
-    kAttributes,  // and so on
+    kAttributes,  // the first attribute; the others count on from here
   };
 
   explicit operator bool() const { return node; }
@@ -86,7 +86,7 @@ class Scene {
     }
   }
 
-  // Null for the element in which the programs run.
+  // A node's parent, or null for the element in which the programs run.
   const TapeNode* parent_of(Spot spot) const {
     if (spot.part >= Spot::kLastText) return spot.node;
     return spot.node == top ? nullptr : spot.node->parent();
@@ -95,7 +95,7 @@ class Scene {
   const TapeAttribute& attribute(Spot spot) const {
     return tape->attributes(*spot.node)[spot.part - Spot::kAttributes];
   }
-  // That of an instruction lasts until the next call.
+  // The name of an instruction lasts only until the next call.
   const Name& name_of(Spot spot);
   const Binding* binding_of(Spot spot) const;
 

@@ -18,7 +18,7 @@ inline Block load_block(const char* at) {
   return block;
 }
 
-// Each of fewer than 16 bytes at least once, in no useful order; the rest are letters.
+// A block that has each of fewer than 16 bytes at least once, in no useful order, and else letters.
 inline Block load_short_block(const char* at, size_t size) {
   uint64_t halves[2] = {0x6161616161616161, 0x6161616161616161};
   if (size >= 8) {

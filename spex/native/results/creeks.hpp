@@ -53,7 +53,7 @@ class Creeks final : public Output, Recorder {
   uint64_t messages = 0;
 
  private:
-  // One that waits behind a start tag whose operators read its children. Its bytes are in
+  // A token that waits behind a start tag whose operators read its children. Its bytes are in
   // `queued_`.
   struct Token {
     enum Kind : uint8_t { kStartTag, kEndTag, kText, kLeaf } kind;

@@ -82,7 +82,7 @@ void append_unescaped(Buffer& out, std::string_view text) {
   out.append(text);
 }
 
-// Whether it is spelled alike in XML and in JSON.
+// Whether the text is spelled alike in XML and in JSON.
 bool is_plain(std::string_view text) {
   const auto is_special = [](Block block) {
     return any_set(((block | 4) == '&') | (block == '\\') | ((block & ~31) == 0));  // also '"'
@@ -169,7 +169,7 @@ JsonRecord::Index JsonRecord::add_element(Index parent, std::string_view name,
   return added;
 }
 
-// For a new name, it is the element that is about to be added.
+// The group of the parent's children of this name. A new one is the element about to be added.
 JsonRecord::Index JsonRecord::group_for(Index parent, std::string_view name) {
   Index group = elements_[parent].first_group;
   for (size_t searched = 0; group && searched < kGroupsSearchedInTurn; ++searched) {

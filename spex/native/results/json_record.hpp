@@ -13,7 +13,7 @@
 
 namespace spex {
 
-// As Python's `str.strip` leaves it.
+// The text as Python's `str.strip` leaves it.
 std::string_view stripped(std::string_view text);
 
 class JsonRecord {
@@ -47,7 +47,7 @@ class JsonRecord {
   void begin_group(Buffer& out, const Element& first);
   void write_attributes(Buffer& out, std::string_view attributes);
   void end_object(Buffer& out, const Element& element);
-  // Without the space around it. It lasts until the next call.
+  // An element's text without the space around it. It lasts until the next call.
   std::string_view text_of(const Element& element);
   bool is_list(const Element& first) const { return first.next_in_group || is_forced(first.name); }
   bool is_forced(std::string_view name) const;

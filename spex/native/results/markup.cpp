@@ -64,7 +64,7 @@ void append_declaration(Buffer& out, const Binding& binding) {
   append_leaf(out, kNamespace, binding.prefix, binding.uri);
 }
 
-// Those that no later one hides, without the last `left_out`.
+// The bindings that no later one hides, without the last `left_out`.
 std::vector<const Binding*> in_effect(std::vector<const Binding*> all, size_t left_out) {
   std::unordered_set<std::string_view> seen;
   for (size_t index = all.size(); index-- > 0;) {

@@ -10,7 +10,7 @@ namespace spex {
 void append_escaped_text(Buffer& out, std::string_view text);
 void append_escaped_json(Buffer& out, std::string_view text);
 void append_leaf(Buffer& out, NodeKind kind, std::string_view name, std::string_view value);
-// Without the closing ">", which may become "/>".
+// Leaves out the closing ">", which may become "/>".
 void append_start_tag(Buffer& out, StartTag& tag);
 // The declarations that an element inherits, and needs in order to stand on its own.
 void append_inherited_declarations(Buffer& out, const StartTag& tag);
@@ -35,7 +35,7 @@ class Speller {
   void leaf(Buffer& out, NodeKind kind, std::string_view name, std::string_view value) {
     append_leaf(content(out), kind, name, value);
   }
-  // For anything else that goes inside the open element.
+  // Ends a start tag that is held back, and returns `out` for the element's content.
   Buffer& content(Buffer& out) {
     if (std::exchange(in_start_tag_, false)) out.append('>');
     return out;

@@ -29,15 +29,15 @@ class Output : public Transducer {
   // Whether the delivery's `max_count` is reached.
   virtual bool has_enough() const { return false; }
   virtual uint64_t results() const = 0;
-  // What it adds to the statistics of a pass.
+  // What the output adds to the statistics of a pass.
   using Figures = std::vector<std::pair<const char*, uint64_t>>;
   virtual Figures figures() const { return {}; }
-  // Of a query that is no node-set.
+  // The value of a query that gives no nodes.
   virtual Value answer() const { return {}; }
   // The node that keeps all others waiting, once they take more than `bytes`.
   virtual std::optional<Result> blocker(size_t /*bytes*/) const { return std::nullopt; }
 
-  // Of the current token's node. Lines cost time, so it is 0 where the delivery shows none.
+  // The line of the current token's node. Lines cost time, so it is 0 if the delivery shows none.
   uint64_t line_if_shown(const Node& node) const {
     return writer.shows_lines() ? line_of(node) : 0;
   }

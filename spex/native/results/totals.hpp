@@ -36,7 +36,7 @@ class Totals final : public Transducer {
   Total take();
 
  private:
-  // It keeps one total for each open condition.
+  // Keeps one total for each open condition.
   struct Tally final : Listener {
     using Listener::Listener;
     template <class Part>

@@ -8,7 +8,7 @@ namespace spex {
 
 namespace {
 
-// Whether it has just so many '>', and no '&'.
+// Whether the XML has one '>' for each of its tags, no other, and no '&'.
 bool has_only_tags(std::string_view xml, size_t tags) {
   size_t at = 0, found = 0;
   while (at + kBlockSize <= xml.size()) {

@@ -57,7 +57,7 @@ void Writer::prefix(uint64_t line) {
   }
 }
 
-// Up to the opening quote of the value.
+// Writes a result's JSON up to the opening quote of its value.
 void Writer::begin_json(std::string_view kind, std::string_view name) {
   const auto add_field = [&](std::string_view opening, std::string_view text) {
     batch.append(opening);

@@ -52,7 +52,7 @@ class Writer {
   bool shows_lines() const { return shows_lines_; }
   // Whether a node of this kind is written as its value and a terminator, by `bare_line`.
   bool is_bare(NodeKind kind) const { return bare_kinds_ & kind; }
-  // Whether it is written like that after the `prefix` of its label and its line.
+  // Whether a node of this kind is written by `prefix` (its label and line) and then `bare_line`.
   bool is_value(NodeKind kind) const { return value_kinds_ & kind; }
   void prefix(uint64_t line);
   void bare_line(std::string_view value) {
@@ -62,7 +62,7 @@ class Writer {
 
   void begin(const Result& result);
   void content(std::string_view piece);
-  // All of it, where both forms are at hand.
+  // Gives a result all its content at once, where both its text and its XML are at hand.
   void whole_content(std::string_view text, std::string_view xml);
   // Ends a part. If there is another, the content must be given again.
   bool next_part(const Result& result);

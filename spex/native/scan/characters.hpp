@@ -97,7 +97,7 @@ inline char* encode_utf8(char32_t code, char* out) {
 
 char32_t from_windows_1252(char byte);
 
-// In capitals, with at least `digits` digits.
+// The value in capital hexadecimal digits, at least `digits` of them.
 std::string hexadecimal(uint32_t value, int digits);
 
 // Returns `base` for a byte that is no digit of it.
@@ -163,7 +163,7 @@ inline bool is_predefined_reference(const char* at) {
   return (load_word(at) & entity.mask) == entity.word;
 }
 
-// Whether it is a simple one. If so, the kind of its character is added to `hidden`.
+// Whether a `simple_reference` starts here. If so, the kind of its character is added to `hidden`.
 inline bool check_reference(const char* ampersand, uint8_t& hidden) {
   if (is_predefined_reference(ampersand)) [[likely]] {
     return true;

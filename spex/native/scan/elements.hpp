@@ -46,7 +46,7 @@ class Elements {
   Elements(const ScanOptions& options, References& references, RepairCounts& repairs);
   void reset();
 
-  // Null for none. No element may be open.
+  // Applies this DTD from now on, or none if it is null. No element may be open.
   void use(const std::shared_ptr<Dtd>& dtd);
 
   NameTable& names() { return names_; }
@@ -87,7 +87,8 @@ class Elements {
     tag_.attribute_count = attribute_count;
     tag_.own_binding_count = 0;
   }
-  // Also needed if any attribute involves namespaces.
+  // Whether a tag of this name needs `complete_tag`. So does one whose attributes involve
+  // namespaces.
   static bool needs_completion(const NameEntry& name) {
     return name.rules || name.scope->binding == kUnbound;
   }
@@ -95,7 +96,7 @@ class Elements {
   void decode_attribute(size_t index, bool in_entity);
   // Applies the DTD and the namespace declarations, and checks the prefixes.
   void complete_tag();
-  // The same for the latest tag that was begun, if it takes no more than marking its attributes.
+  // Completes the latest tag that was begun, if that takes no more than marking its attributes.
   // Otherwise it returns false.
   bool complete_in_place(const NameEntry& name, std::span<TapeAttribute> attributes,
                          const Tape& tape) const;

@@ -106,7 +106,7 @@ void Input::resume(const char* at, uint64_t offset, uint64_t line, uint64_t colu
   column_ = column;
 }
 
-// Such that the window starts a cache line.
+// Where the buffer must begin for the window to start a cache line after `kept` bytes.
 char* Input::begin_for(size_t kept) const {
   char* const latest = memory_.get() + kPadding;
   return latest - (reinterpret_cast<uintptr_t>(latest) + kept) % kBlockBytes;

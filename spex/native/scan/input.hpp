@@ -40,7 +40,7 @@ class Input {
     return growths_.empty() ? position : position - growth_before(position);
   }
   void locate(const char* at, ScanError& error) const;
-  // Of an offset in the buffer. It counts on from the one that was asked for last.
+  // The line of an offset in the buffer. Counting goes on from the offset that was asked for last.
   uint64_t line_at(uint64_t offset) const;
 
   bool holds_unfinished_character() const { return !unfinished_character_.empty(); }

@@ -21,14 +21,14 @@ struct WindowIndex {
   bool is_valid;  // UTF-8 of allowed characters; if not, the rest means nothing
   bool is_ascii;
   bool has_carriage_return = false;
-  // It is exact unless a CR comes right before the window, or the window before had none.
+  // The count is exact unless a CR comes right before the window, or the window before had no CR.
   size_t line_ends;
   // One bit for each byte.
   uint64_t name_ends[kWords];  // blanks, '/' and '>'
   uint64_t quotes[kWords];     // of both kinds, and everything after the last block
   // The positions of '<', of '&' and of '>' after ']', and then the size of the window.
   uint16_t marks[kMaxWindowBytes + kBlockBytes];
-  size_t mark_count = 0;  // without that last one
+  size_t mark_count = 0;  // without the size of the window
 };
 
 // Three bytes of a text that is searched for, and where the last two lie in it.
@@ -44,8 +44,8 @@ struct Kernel {
   // in `source`, which may be the window itself.
   void (*index)(char* window, const char* source, size_t size, WindowIndex& index);
 
-  // Both return the first of the `places` that fits, or else the first that they did not look at,
-  // which is less than a block from the end.
+  // Each skip returns the first of the `places` that fits, or else the first that it did not look
+  // at, which is less than a block from the end.
   size_t (*skip_to_sample)(const char* text, size_t places, const Sample& sample);
   size_t (*skip_to_rare_markup)(const char* text, size_t places);  // "<!" or "<?"
 
@@ -54,13 +54,13 @@ struct Kernel {
   size_t (*count_line_ends)(const char* text, size_t size);
 };
 
-// Those that this processor can run, the fastest first.
+// The kernels that this processor can run, the fastest first.
 const std::vector<Kernel>& available_kernels();
 
 // Throws std::invalid_argument for a name that is not available.
 const Kernel& kernel_named(std::string_view name);
 
-// The one that SPEX_KERNEL names, or else the fastest.
+// The kernel that SPEX_KERNEL names, or else the fastest.
 const Kernel& default_kernel();
 
 extern const Kernel kAvx2Kernel, kNeonKernel, kPortableKernel;

@@ -20,7 +20,7 @@ inline constexpr auto kNameMasks = [] {
   return masks;
 }();
 
-// Of up to 16 bytes. 16 must be readable.
+// The spelling of a text of up to 16 bytes. 16 must be readable.
 inline Spelling spelling_of(const char* text, size_t length) {
   const auto [first, second] = kNameMasks[length];
   return {{load_word(text) & first, load_word(text + 8) & second}, {first, second}};

@@ -75,7 +75,7 @@ class Parser {
     return at_ == input_.end() && !in_cdata_ && !prolog_.in_stray_text &&
            !input_.holds_unfinished_character();
   }
-  // Of the position. Only the offset, the line and the column are set.
+  // The place of `position`. Only the offset, the line and the column are set.
   ScanError place() const;
   // Between two slices: gives the position another place.
   void resume(uint64_t offset, uint64_t line, uint64_t column, uint64_t expanded);
@@ -152,8 +152,8 @@ class Parser {
     bool in_stray_text = false;
     std::string stray_tail;           // the last bytes that were skipped
     uint64_t declaration_offset = 0;  // the only place where strict reading allows it
-    size_t doctype_compared = 0;      // with the last one
-    size_t doctype_fed = 0;           // to the host
+    size_t doctype_compared = 0;      // how many bytes were compared with `last_doctype`
+    size_t doctype_fed = 0;           // how many bytes the host has been given
     // Concatenated documents repeat their DOCTYPE, which then needs no host.
     std::string last_doctype;
     std::shared_ptr<Dtd> last_dtd, implied_dtd;

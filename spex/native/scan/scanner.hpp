@@ -76,7 +76,7 @@ class Scanner {
   uint64_t tokens() const { return taper_.tokens; }
 
  private:
-  // It ends before a tag if one is near, because a tag that is cut takes the slow path.
+  // A slice ends before a tag if one is near, because a tag that is cut takes the slow path.
   static std::string_view first_slice(std::string_view chunk) {
     if (chunk.size() <= kSliceBytes) return chunk;
     for (size_t at = kSliceBytes - 8; at > kSliceBytes - 1024; at -= 8) {
@@ -154,7 +154,7 @@ class Scanner {
     }
   }
 
-  // Of the tag that starts here. Any other token is taken to end where it starts.
+  // The end of the tag that starts here. Any other token is taken to end where it starts.
   static const char* end_of_tag(const char* at) {
     if (at[0] != '<' || at[1] == '!' || at[1] == '?') return at;
     for (; *at != '>'; ++at) {

@@ -7,7 +7,7 @@
 
 namespace spex {
 
-// It serves for one window.
+// A reader serves for one window.
 class TagReader {
  public:
   struct Start {
@@ -34,7 +34,7 @@ class TagReader {
     return fits ? tag + length + 3 : nullptr;
   }
 
-  // That of a start tag, if it is known. Otherwise null. It corrects the guess.
+  // The name in a start tag, or null if it is new. A wrong `guess` is corrected.
   [[gnu::always_inline]] NameEntry* name_in(const char* tag, NameEntry*& guess) const {
     if (guess->start_tag.starts(tag) && !is_name_byte(tag[1 + guess->qualified.size()]))
         [[likely]] {
@@ -121,7 +121,7 @@ class TagReader {
     return window + last + 1;
   }
 
-  // The first one from `at` on, or null.
+  // The first `quote` from `at` on, or null.
   [[gnu::always_inline]] const char* closing_quote(char quote, const char* at) const {
     const uint64_t* const quotes = input_.index().quotes;
     const size_t position = at - window_;
@@ -145,12 +145,12 @@ class TagReader {
     return name;
   }
 
-  // To the next byte whose bit is set, but at most 56.
+  // The distance from `at` to the next byte whose bit is set, but at most 56.
   [[gnu::always_inline]] size_t distance_to_next(const uint64_t* bitmap, const char* at) const {
     return static_cast<unsigned>(
         std::countr_zero(bits_from(bitmap, at - window_) | uint64_t{1} << 56));
   }
-  // At least 57 of them.
+  // At least 57 bits of the bitmap, from `position` on.
   [[gnu::always_inline]] static uint64_t bits_from(const uint64_t* bitmap, size_t position) {
     return load_word(reinterpret_cast<const char*>(bitmap) + position / 8) >> position % 8;
   }

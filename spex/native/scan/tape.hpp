@@ -33,7 +33,7 @@ struct TapeNode {
   uint32_t scope;             // twice the index of the latest binding, plus 1 if it made that one
 };
 
-// It also holds the strings of a node that is no element, and the name of an end tag.
+// An attribute, or else a string of a node that is no element, or the name of an end tag.
 struct TapeAttribute {
   static constexpr uint16_t kHasDetails = UINT16_MAX, kMostBindings = 1 << 15;
   bool has_details() const { return size == kHasDetails; }
@@ -60,7 +60,7 @@ class Tape {
   struct Pen {
     uint32_t position(const char* at) const { return uintptr_t(at) - input_zero; }
 
-    // Its attributes are those from `attribute` on, which the caller moves past them.
+    // Adds a node whose attributes start at `attribute`. The caller moves that past them.
     [[gnu::always_inline]] TapeNode& add(const NameEntry& name, const char* lead, const char* at) {
       TapeNode& added = *node++;
       added.name = &name;
@@ -115,9 +115,9 @@ class Tape {
   uint8_t hidden = 0;  // what the references that are not yet decoded may stand for
   bool has_carriage_return = false;
 
-  // Using it up.
+  // Using the tape up.
   bool is_empty() const { return first_ == pen.node; }
-  // Whether it would be too long, if it started at this node.
+  // Whether the tape would be too long, if it started at this node.
   bool is_long_from(const TapeNode& node) const;
   bool is_long() const { return !is_empty() && is_long_from(*first_); }
   // The nodes that are still to be handed over.
@@ -126,7 +126,7 @@ class Tape {
   void clear();
   // Before the input is refilled: where its buffer must start, unless the tape is empty.
   const char* shorten();
-  // After that, with what the buffer then starts with.
+  // After the input is refilled. `was_at` is where the buffer's first byte lay before.
   void follow_input(const char* was_at);
 
   // Reading. What is decoded lasts until the next call.
@@ -169,7 +169,7 @@ class Tape {
     const std::string_view raw = raw_value(attribute);
     return is_verbatim_value(raw) ? raw : decode_value(raw, value_buffer_);
   }
-  // Of a text, a comment or an instruction, which has its target second.
+  // The string of a text, a comment or an instruction. An instruction's target is its string 1.
   std::string_view string_of(const TapeNode& node, size_t number = 0) const {
     return string(attributes(node)[number]);
   }
@@ -226,7 +226,7 @@ class StartTag {
 
   size_t attribute_count() const { return tape_.attributes_end(node_) - tape_.attributes(node_); }
   const Name& attribute_name(size_t index) const { return *attribute(index).name; }
-  // The first from `index` on whose `memo_bit` is not among these, or the count.
+  // The first attribute from `index` on whose `memo_bit` is not in `ignored`, or else their count.
   size_t next_attribute(size_t index, uint64_t ignored) const {
     const size_t count = attribute_count();
     while (index < count && attribute(index).name->memo_bit & ignored) ++index;
@@ -238,13 +238,13 @@ class StartTag {
   }
   // Decoded on demand; lasts until the next call.
   std::string_view attribute_value(size_t index) { return tape_.value(attribute(index)); }
-  // Of its name; the tag's for a default.
+  // The offset of an attribute's name, or of the tag if the attribute is a default.
   uint64_t attribute_offset(size_t index) const {
     const TapeAttribute& each = attribute(index);
     return tape_.offset(each.has_details() ? tape_.details(each).at
                                            : each.value - each.name->qualified.size() - 2);
   }
-  // By the DTD, or xml:id.
+  // Whether the DTD declares an attribute as an ID, or it is xml:id.
   bool attribute_is_id(size_t index) const {
     const TapeAttribute& each = attribute(index);
     return each.has_details() ? tape_.details(each).is_id : each.marks % 2;
@@ -253,7 +253,7 @@ class StartTag {
   bool has_bindings() const { return node_.scope; }
   // The declarations on the open elements, outermost first, without the one of `xml`.
   std::vector<const Binding*> bindings() const { return last_bindings(SIZE_MAX); }
-  // How many of the last ones this tag makes.
+  // How many of the last `bindings` this tag declares itself.
   size_t own_binding_count() const {
     return node_.scope % 2 ? tape_.binding(node_.scope / 2)->own_count : 0;
   }

@@ -168,7 +168,7 @@ template <bool kOnlyRootTag>
   return {decoded.end, decoded.end, decoded.mark};
 }
 
-// Its attributes lie just beyond the end of the tape.
+// Completes and adds a start tag whose attributes lie just beyond the end of the tape.
 [[gnu::noinline]] TapeNode& Taper::complete_tag(NameEntry& name, const char* lead, const char* tag,
                                                 size_t attribute_count) {
   Elements& elements = parser_.elements();

@@ -17,7 +17,7 @@ class Taper {
       : parser_(parser), tape_(tape), text_(parser.input(), parser.references()) {}
   void reset() { tokens = in_text = 0; }
 
-  // The fast path. Both marks lie no further than the parser's position.
+  // The fast path. `mark` and the mark returned lie no further than the parser's position.
   const uint16_t* add_ordinary_tokens(const uint16_t* mark);
   // Adds one token of the parser's.
   void add(const Token& token);
@@ -31,7 +31,8 @@ class Taper {
     const uint16_t* mark;
   };
 
-  // Up to the end of the top-level element; or only the start of one, with its end if it is a leaf.
+  // Adds ordinary tokens up to the end of the top-level element. With `kOnlyRootTag` it adds only
+  // the start tag of a further one, or all of it if it is a leaf.
   template <bool kOnlyRootTag>
   const uint16_t* add_run(const uint16_t* mark);
   Text read_text(const char* at, const uint16_t* mark);

@@ -5,7 +5,7 @@
 namespace spex {
 namespace {
 
-// Whole steps, because most runs are short and both buffers have room to spare.
+// Copies in whole steps, because most runs are short and both buffers have room to spare.
 char* copy_in_steps(const char* begin, const char* end, char* out) {
   constexpr size_t kStep = 64;
   const size_t size = end - begin;
@@ -16,7 +16,7 @@ char* copy_in_steps(const char* begin, const char* end, char* out) {
   return out + size;
 }
 
-// The same, with each CR LF and each lone CR as LF.
+// Copies a text with each CR LF and each lone CR as LF.
 char* copy_lines(const char* at, const char* end, char* out) {
   while (at < end) {
     const uint64_t word = load_word(at);

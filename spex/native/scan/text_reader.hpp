@@ -17,8 +17,8 @@ class TextReader {
   TextReader(const Input& input, References& references)
       : input_(input), references_(references), buffer_(new char[kMaxWindowBytes + kBlockBytes]) {}
 
-  // Both start at `at`, and `mark` is the first one from there on.
-  // The first takes only simple references, and notes what they hide.
+  // `check` and `decode` read text from `at`. `mark` is the first mark from there on.
+  // `check` takes only simple references, and notes what they hide.
   Run check(const char* at, const uint16_t* mark, uint8_t& hidden) const;
   Run decode(const char* at, const uint16_t* mark);
   std::string_view decoded() const { return decoded_; }

@@ -18,7 +18,7 @@ constexpr uint32_t kHasReferences = 1, kHasOtherNodes = 2, kFirstNameBit = 4;
 struct Name {
   std::string_view qualified, prefix, local;
   mutable int32_t memo = -1;      // the handler's own; -1 whenever the entry is new
-  mutable uint64_t memo_bit = 0;  // also its own
+  mutable uint64_t memo_bit = 0;  // the handler's own; see Automaton::bit_of
   // What an element of this name adds to `TapeNode::names`. The handler may narrow it.
   mutable uint32_t tape_bits = ~(kFirstNameBit - 1);
 };
@@ -32,7 +32,7 @@ struct Binding {
   std::optional<size_t> uri_hash = {};  // computed when it is first needed
 };
 
-// By index. The first is null, and stands for no namespace.
+// The bindings by their indexes. The first is null, and stands for no namespace.
 using Bindings = std::vector<std::unique_ptr<Binding>>;
 
 enum class TapeKind : uint8_t { kElement, kText, kComment, kInstruction, kEndTag };
@@ -55,7 +55,7 @@ struct Spelling {
   uint64_t words[2] = {1, 0}, masks[2] = {};
 };
 
-// The same for up to 24 bytes, which most tags fit.
+// A `Spelling` of up to 24 bytes, which most tags fit.
 struct TagSpelling {
   static constexpr size_t kMostBytes = 24;
 
@@ -85,7 +85,7 @@ struct NameEntry : Name {
   TagSpelling start_tag, end_tag;  // `<name` and `</name>`
   // Elements mostly come in the same order, so the latest order is tried before the hash table.
   mutable NameEntry *first_child = this, *next_sibling = this;
-  // So do attributes.
+  // The latest order of attributes is tried before the hash table too.
   NameEntry* first_attribute = this;     // as an element's name
   NameEntry* next_attribute = this;      // as an attribute's name
   NameEntry* scope = nullptr;            // the entry of the prefix, which may be the empty name
@@ -122,7 +122,7 @@ inline bool is_verbatim_value(std::string_view literal) {
   return true;
 }
 
-// Both take only simple references. The result lies in the buffer, unless nothing changes.
+// Both decoders take only simple references. The result lies in the buffer, unless nothing changes.
 std::string_view decode_value(std::string_view literal, std::string& buffer);
 std::string_view decode_text(std::string_view text, std::string& buffer);
 

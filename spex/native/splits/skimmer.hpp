@@ -30,7 +30,7 @@ class Skimmer {
     std::optional<Span> declaration, doctype;  // A DOCTYPE's span reaches to the next start tag.
   };
 
-  // It ends with the first tag that starts at `stop` or later. `widths` is as for a Ruler.
+  // Skimming ends with the first tag that starts at `stop` or later. `widths` is as for a Ruler.
   Skimmer(uint64_t start, uint64_t stop, std::string widths);
 
   // Returns how many bytes were used. The others must come again.
@@ -38,7 +38,7 @@ class Skimmer {
 
   bool is_done() const { return is_done_; }
   const Stride& whole() const { return whole_; }
-  // Up to the first of the shallowest places that lie after a tag and before an element.
+  // The stride to the first of the shallowest places that lie after a tag and before an element.
   const std::optional<Stride>& to_cut() const { return to_cut_; }
   const std::set<std::string>& declarations() const { return declarations_; }
 

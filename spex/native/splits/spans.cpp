@@ -23,7 +23,7 @@ size_t find_near(std::string_view data, size_t at) {
   return kNone;
 }
 
-// Of an instruction, a comment or a CDATA section.
+// Rare markup is an instruction, a comment or a CDATA section.
 size_t last_byte_of_rare_markup(std::string_view data, size_t at) {
   const bool is_instruction = data[at + 1] == '?', is_comment = data.substr(at, 3) == "<!-";
   const std::string_view closing = is_instruction ? "?>" : is_comment ? "-->" : "]]>";
@@ -64,7 +64,7 @@ size_t last_byte_of_start_tag(std::string_view data, size_t at) {
   return at;
 }
 
-// Only tags of its own name can end it or nest in it, so all others are passed over.
+// Only tags of the element's own name can end it or hide its end, so all others are passed over.
 size_t element_end(std::string_view data, size_t start) {
   size_t last = last_byte_of_start_tag(data, start);
   if (last == kNone) return kNone;

@@ -8,10 +8,10 @@
 
 namespace spex {
 
-// From a place in it that is outside the values. It is npos if the data ends first.
+// `at` lies in the start tag, outside its values. Returns npos if the data ends first.
 size_t last_byte_of_start_tag(std::string_view data, size_t at);
 
-// Of the element whose start tag is there, or npos if the data ends first.
+// The end of the element whose start tag lies at `start`, or npos if the data ends first.
 size_t element_end(std::string_view data, size_t start);
 
 // From a place between tokens that lies `depth` elements deep, to the end tag of the outermost.

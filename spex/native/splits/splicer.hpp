@@ -19,25 +19,25 @@ class Splicer {
   // Each of these four is kNone if its node does not end in the data, or before `stop`.
   size_t element_end(size_t start, size_t stop = kNone) const;
   size_t attribute_end(size_t name) const;
-  // Of the start tag that has an attribute there.
+  // The end of the start tag that has an attribute at `name`.
   size_t tag_end(size_t name) const;
   // The start tag that follows the cursor, after text without references.
   size_t next_child() const;
 
-  // Returns whether it did. `next_mark` is the first after the element.
+  // Returns false if it declines. `next_mark` is the first mark after the element.
   bool remove_element(size_t start, size_t end, size_t next_mark);
   void remove_attribute(size_t name);
-  // Returns whether it did.
+  // Returns false for an empty-element tag, which it leaves alone.
   bool set_element(size_t start, size_t end, std::string_view value);
   void set_attribute(size_t name, std::string_view value);
   void rename_element(size_t start, size_t end, std::string_view name);
   void rename_attribute(size_t old_name, std::string_view name);
-  // The tag lacks it. `content` is where the tag ends.
+  // The tag must lack the attribute. `content` is where the tag ends.
   void add_attribute(size_t start, size_t content, std::string_view name, std::string_view value);
   void append(size_t start, size_t end, std::string_view xml);
   void insert(size_t at, std::string_view text);
   void keep(size_t end);
-  // Whether the tag around that place may have an attribute of this name.
+  // Whether the tag around `at` may have an attribute of this name.
   bool may_have_attribute(size_t at, size_t content, std::string_view name) const;
 
   const std::string& kept() const { return kept_; }

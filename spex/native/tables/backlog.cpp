@@ -70,7 +70,7 @@ void Records::warn_of_backlog() const {
               "the record at byte " + std::to_string(first.offset) + " is not yet decided");
 }
 
-// Returns whether all are written. It pauses when the batch is full.
+// Returns whether all the leader's followers are written. It pauses when the batch is full.
 bool Records::write_followers(Row& leader) {
   const auto read = [&](size_t size) {
     const uint64_t at = std::exchange(leader.followers_begin, leader.followers_begin + size);

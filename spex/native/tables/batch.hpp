@@ -45,7 +45,7 @@ struct Bits {
   std::vector<uint8_t> bytes;
 };
 
-// A type uses only some of these.
+// The values of one column. Each type uses only some of the fields.
 struct ColumnData {
   explicit ColumnData(const ColumnType& type)
       : children(type.children.begin(), type.children.end()) {}
@@ -120,7 +120,7 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
 // Whether one packed row, which is not shed, has a value that does not convert.
 bool has_fault(std::string_view row, const Conversion& conversion);
 
-// Both are in text.cpp. The first returns how many cells it guarded against formulas.
+// These two are in text.cpp. `append_separated` returns how many cells it guarded against formulas.
 size_t append_separated(Buffer& out, const Batch& batch, char separator, bool guard);
 void append_json_lines(Buffer& out, const Batch& batch);
 

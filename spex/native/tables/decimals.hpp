@@ -14,7 +14,7 @@ struct alignas(16) Decimal {
   std::array<uint32_t, 4> parts;
 };
 
-// Nothing if a digit would be lost.
+// Returns nothing if a digit would be lost.
 std::optional<Decimal> to_decimal(std::string_view text, int precision, int scale);
 void append_decimal(Buffer& out, Decimal number, int scale);
 

@@ -36,13 +36,13 @@ class FieldNotes {
   bool is_too_deep_ = false;
 };
 
-// As spex.engine.Fields has them.
+// One field, as spex.engine.Fields has it.
 struct CountedField {
   std::string path;
   uint64_t count = 0, traits = 0;
 };
 
-// Of packed rows whose one cell has such notes, in the order of their coming.
+// Counts the fields in packed rows whose one cell has `FieldNotes`, in the order of their coming.
 std::vector<CountedField> count_fields(std::string_view packed);
 
 }  // namespace spex

@@ -6,7 +6,7 @@
 
 namespace spex {
 
-// All start with U+FFFF or U+FFFE, which XML cannot hold.
+// Each mark starts with U+FFFF or U+FFFE, which XML cannot hold.
 constexpr std::string_view kNil = "\xEF\xBF\xBF", kSeveral = "\xEF\xBF\xBE",
                            kListEnd = "\xEF\xBF\xBE]", kItemNumber = "\xEF\xBF\xBE#",
                            kNoKey = "\xEF\xBF\xBE?";

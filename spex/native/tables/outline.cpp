@@ -25,7 +25,7 @@ struct Path {
   uint64_t count = 0, parents = 0, unlisted = 0, first_parent = 0, last_parent = 0;
   std::string sample;
   std::map<std::string_view, Path*> elements, attributes;
-  // What came after it last time is tried before the map.
+  // The paths that followed this one last time are tried before the map.
   Path *next = nullptr, *first_element = nullptr, *first_attribute = nullptr;
 };
 
@@ -147,7 +147,7 @@ class Outline final : public Output, Recorder {
   }
 
   const OutlineSpec& limits_ = spec.as<OutlineSpec>();
-  // By whether a path is recursive.
+  // How many paths are listed, by whether they are recursive.
   const size_t most_listed_[2] = {limits_.most_paths, limits_.most_recursive_paths};
   size_t listed_[2] = {}, unlisted_depth_ = 0;
   std::deque<Path> paths_;

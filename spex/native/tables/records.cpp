@@ -16,7 +16,7 @@ std::optional<std::string_view> scalar_text(const Value& value) {
 
 bool is_several(const Value& count) { return count.is_number() && count.number() > 1; }
 
-// Of the row that `out` has from `start` on.
+// Checks the size of the row that `out` has from `start` on.
 void check_size(Buffer& out, size_t start) {
   if (out.size() - start <= kLargestRow) return;
   out.truncate(start);
@@ -231,7 +231,7 @@ void Records::pack(Row& row, Buffer& out, bool is_follower) {
   check_size(out, start);
 }
 
-// Of a settled column that does not lie in `pieces`.
+// The text of a settled column that does not lie in `pieces`.
 std::optional<std::string_view> Records::text_of(const Row& row, size_t column) {
   const Slot& slot = row.slots[column];
   const Mode mode = modes_[column];

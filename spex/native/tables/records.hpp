@@ -25,7 +25,7 @@ struct Slot {
 struct Row {
   uint64_t offset = 0, line = 0;
   uint32_t depth = 0;
-  uint32_t settled = 0;  // how many of the branches are known to be
+  uint32_t settled = 0;  // how many of the branches are known to be settled
   size_t held_bytes = 0;
   bool has_open_cells = false;  // A later token may change them.
   bool is_shed = false, is_open = false, is_waiting = false, is_written = false;
@@ -57,7 +57,7 @@ class Records final : public Transducer, public TapeSink {
   bool takes_results() const override { return waiting_.empty() && shed_share == 0; }
   void take(const Node& node, std::span<Value> values) override;
 
-  // For cells. The record that is open at that depth, unless it has failed.
+  // The row of the record that is open at this depth, unless it has failed. Cells ask for it.
   Row* row_at(uint32_t depth) const {
     auto at = open_.rbegin();
     while (at != open_.rend() && (*at)->depth > depth) ++at;

@@ -16,7 +16,7 @@ constexpr std::string_view kMonths[] = {"january",   "february", "march",    "ap
                                         "may",       "june",     "july",     "august",
                                         "september", "october",  "november", "december"};
 constexpr std::string_view kNoBreakSpaces[] = {"\xC2\xA0", "\xE2\x80\xAF"};
-// In minutes ahead of UTC.
+// The named zones, in minutes ahead of UTC.
 constexpr std::pair<std::string_view, int> kZones[] = {
     {"z", 0},       {"gmt", 0},     {"utc", 0},    {"ut", 0},     {"edt", -240}, {"est", -300},
     {"cdt", -300},  {"cst", -360},  {"mdt", -360}, {"mst", -420}, {"pdt", -420}, {"pst", -480},

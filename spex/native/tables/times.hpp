@@ -13,7 +13,7 @@ constexpr int64_t kMicrosecondsPerDay = 86400 * kMicrosecondsPerSecond;
 
 // A moment as it was written.
 struct WrittenTime {
-  // In UTC. Neither gives anything outside the years 1 to 9999.
+  // `microseconds` and `day` are in UTC, and give nothing outside the years 1 to 9999.
   std::optional<int64_t> microseconds() const;
   std::optional<int64_t> day() const;
 
@@ -24,7 +24,7 @@ struct WrittenTime {
 
 // How a column reads its moments.
 struct TimeFormat {
-  // All but the last say what a plain number is.
+  // Each kind but kCodes says how a plain number is read.
   enum Kind { kUndecided, kSeconds, kMilli, kMicro, kExcel, kDigits, kCertain, kRefused, kCodes };
 
   TimeFormat() = default;
@@ -51,7 +51,7 @@ class TimeCursor : public ValueCursor {
   int64_t zone();
 };
 
-// From 1, which is Monday.
+// The day of the week, from 1 for Monday.
 inline int weekday_of(int64_t days) { return (days % 7 + 10) % 7 + 1; }
 
 std::optional<WrittenTime> read_by_codes(std::string_view text, std::string_view codes);

@@ -22,7 +22,7 @@ struct Moment {
 };
 
 void append_int(Buffer& out, int64_t number);
-// As Python's repr.
+// Spells the number as Python's repr does.
 void append_float(Buffer& out, double number);
 void append_date(Buffer& out, const Moment& moment);
 void append_timestamp(Buffer& out, const Moment& moment);

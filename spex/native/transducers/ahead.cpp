@@ -63,7 +63,7 @@ class Child : public Gatherer {
   }
 };
 
-// Also for namespace nodes. Its folds close with the start tag.
+// The attribute axis and the namespace axis. Their folds close with the start tag.
 class Attributes final : public Child {
  public:
   using Child::Child;
@@ -77,7 +77,7 @@ class Attributes final : public Child {
 class Descendant final : public Child, public TapeSink {
  public:
   using Child::Child;
-  // As a fold over the whole document.
+  // Takes a program's result, where the axis is a fold over the whole document.
   void take(const Node& node, std::span<Value> values) override {
     if (stack_.empty() || !stack_.back().fold->is_wanted()) return;
     const Value part =

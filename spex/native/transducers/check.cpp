@@ -54,7 +54,7 @@ class Check : public Transducer {
 class Placed final : public Check {
  public:
   using Check::Check;
-  // Its stack follows from the open start tags. That of the other rules depends on earlier
+  // This rule's stack follows from the open start tags. Those of the other rules depend on earlier
   // children.
   bool is_at_rest() const override { return true; }
   void start(const Node& node) override {

@@ -30,7 +30,7 @@ class LastChild final : public Transducer, public ClosesEarly {
 
  private:
   struct Child {
-    // Returns whether it was open.
+    // Returns whether `is_last` was still open.
     bool settle(bool answer) const {
       if (!is_last || is_last->settled) return false;
       is_last->settle(Value(answer));

@@ -70,7 +70,7 @@ double rank_in(std::string_view table, Order order) {
   return 2.0 * low;
 }
 
-// Of two numbers that are the same as doubles.
+// The order of two written numbers that round to the same double.
 int order_of_neighbours(std::string_view left, std::string_view right) {
   const auto digits_of = [](std::string_view number) {
     std::string digits(number.substr(0, number.find_first_of("eE")));

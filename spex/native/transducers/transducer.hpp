@@ -232,7 +232,7 @@ class Transducer {
   Value annotation_;
 };
 
-// Whether its own tests let no other kinds of node pass.
+// Whether the pattern's own tests let only these kinds of node pass.
 bool matches_only(const Pattern& pattern, int kinds);
 
 // Folds the annotations of the nodes that stand in one relation to a node.
@@ -300,7 +300,7 @@ TransducerPointer make(NodeStream& stream, const TransducerSpec& spec) {
   return std::make_unique<T>(stream, spec);
 }
 
-// Without its inputs. The spec must outlive it.
+// Makes a transducer that is not yet connected to its inputs. The spec must outlive it.
 TransducerPointer make_transducer(NodeStream& stream, const TransducerSpec& spec);
 // All of the stream's network, connected to each other.
 std::vector<TransducerPointer> make_transducers(NodeStream& stream);
