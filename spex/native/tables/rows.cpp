@@ -69,6 +69,7 @@ const Kind kCell("cell", make<Cell>), kRows("rows", make<Rows>);
 }  // namespace
 
 void Rows::begin_pass(const Delivery& delivery) {
+  if (!delivery.conversion) throw std::invalid_argument("a plan that gives rows needs `tables`");
   writer.reset(delivery, false);
   spilled_bytes = converted_ = 0;
   conversion_ = delivery.conversion.get();

@@ -6,6 +6,9 @@ import pytest
 
 import spex
 from spex.errors import ConversionError, EvaluationError, QueryError
+from spex.native import NativeEngine
+from spex.options import Delivery, Reading
+from spex.plan import compile_query
 from tests.cli import helpers
 from tests.driver.test_documents import Inline
 
@@ -160,3 +163,9 @@ def test_explaining_and_viewing(tmp_path):
     assert "releases results 1 to 2" in str(trace)
     assert spex.trace("count(distinct-values(//b))", DOCUMENT).results == [2.0]
     assert run("view", query, "-", "-o", tmp_path / "page.html").status == 0
+
+
+def test_the_native_engine_refuses_a_sequence_that_is_not_planned_as_tables():
+    engine = NativeEngine(compile_query("//a ! (@k, 1)"))
+    with pytest.raises(ValueError, match="needs `tables`"):
+        engine.start(Reading(), Delivery(), print)
