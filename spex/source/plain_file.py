@@ -41,8 +41,8 @@ def _failure(file: InputFile, reason: str) -> SourceError:
 class PlainFile:
     """Reads by position, so several threads may use it."""
 
-    def __init__(self, descriptor: int, chunk_bytes: int = CHUNK_BYTES) -> None:
-        self._descriptor, self._chunk_bytes = descriptor, chunk_bytes
+    def __init__(self, descriptor: int, chunk_bytes: int | None = None) -> None:
+        self._descriptor, self._chunk_bytes = descriptor, chunk_bytes or CHUNK_BYTES
 
     def chunks(self, start: int, end: int) -> Iterator[Chunk]:
         """The bytes up to `end` or to the end of the file, in one reused buffer."""

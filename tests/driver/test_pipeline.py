@@ -31,6 +31,7 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
     monkeypatch.setattr(chunks, "BATCH_BYTES", 300)
     monkeypatch.setattr(plain_file, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(splitting, "BATCH_BYTES", 100)
     monkeypatch.setattr(splitting, "PART_BYTES", 1000)
 
 

@@ -141,7 +141,7 @@ def test_a_dtd_is_parsed_once_for_all_parts_but_anew_for_each_run(path, monkeypa
 
 def test_a_part_with_too_many_results_stops_short(path, monkeypatch):
     monkeypatch.setattr("spex.driver.ahead.MOST_HELD_BYTES", 1)
-    monkeypatch.setattr("spex.source.plain_file.CHUNK_BYTES", 100)
+    monkeypatch.setattr(splitting, "BATCH_BYTES", 100)
     path.write_bytes(document(RECORDS[:3] * 100) + b"<")
     assert outcome("//a", path, 3) == outcome("//a", path, 1)
 
