@@ -5,8 +5,6 @@
 ['y']
 """
 
-from typing import TYPE_CHECKING
-
 from spex.errors import (
     ConversionError,
     EditError,
@@ -23,6 +21,7 @@ from spex.errors import (
     XMLError,
 )
 
+TYPE_CHECKING = False  # A command imports `typing` later, with the garbage collector switched off.
 if TYPE_CHECKING:
     from spex.api.creek import creek
     from spex.api.edit import edit

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from weakref import WeakKeyDictionary
 
 from spex.plan.logical import (
     HERE,
@@ -37,15 +36,13 @@ class Shape(NamedTuple):
     distinct: bool  # following the steps meets no node twice
 
 
-_shapes: WeakKeyDictionary[Nodes, Shape] = WeakKeyDictionary()
-
-
 def shape(nodes: Nodes) -> Shape:
     """A free set is always distinct: where its steps are not, it runs as a selection."""
-    if nodes not in _shapes:
+    kept: dict[str, Shape] = vars(nodes)  # where `cached_property` would keep it
+    if "shape" not in kept:
         found = _shape_of_steps(nodes)
-        _shapes[nodes] = found._replace(distinct=True) if nodes.free else found
-    return _shapes[nodes]
+        kept["shape"] = found._replace(distinct=True) if nodes.free else found
+    return kept["shape"]
 
 
 def _shape_of_steps(nodes: Nodes) -> Shape:

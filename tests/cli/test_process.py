@@ -126,4 +126,5 @@ def test_a_plain_run_imports_nothing_heavy():
         "spex.network",
         "spex.engine",
         "threading",
+        "weakref",
     }
