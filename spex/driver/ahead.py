@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 from collections import deque
 from queue import SimpleQueue
 from threading import Event as Signal
-from threading import Thread
+from threading import Thread, current_thread
 from typing import Any
 
 from spex.driver.events import Event, Events
@@ -14,6 +15,7 @@ from spex.source.census import Note
 
 MOST_HELD_BYTES = 10 << 20
 _EVENT_BYTES = 200
+_crews: set[Crew] = set()  # those that have threads
 
 
 class Ahead:
@@ -71,29 +73,52 @@ class Crew:
         self._size, self._sink = threads, sink
         self._waiting: SimpleQueue[Ahead | None] = SimpleQueue()
         self._threads: list[Thread] = []
+        self._has_stopped = False
 
     def room(self) -> int:
         """How many more tasks to start. One waits in the queue, so that no thread idles."""
         return self._size + 1 - len(self.running)
 
     def start(self, events: Events) -> None:
+        self.running.append(task := Ahead(events, self._sink))
+        if self._has_stopped:  # An exit handler reads on, and so produces the events itself.
+            task.is_abandoned = True
+            task.produce()
+            return
         if len(self._threads) < self._size:
             thread = Thread(target=self._work, name="spex-ahead", daemon=True)
             thread.start()
             self._threads.append(thread)
-        self.running.append(Ahead(events, self._sink))
-        self._waiting.put(self.running[-1])
+            _crews.add(self)
+        self._waiting.put(task)
 
-    def close(self) -> None:
-        for task in self.running:
+    def stop(self) -> bool:
+        """Tells the threads to end. Returns whether they have ended."""
+        self._has_stopped = True
+        _crews.discard(self)
+        for task in list(self.running):
             task.is_abandoned = True
         for _ in self._threads:
             self._waiting.put(None)
+        # The garbage collector may close a forgotten reading from a thread that works for it.
+        if current_thread().name in ("spex-ahead", "spex-read"):
+            return False
         for thread in self._threads:
             thread.join()
-        for task in self.running:
-            task.close()
+        return True
+
+    def close(self) -> None:
+        if self.stop():
+            for task in self.running:
+                task.close()
 
     def _work(self) -> None:
         while task := self._waiting.get():
             task.produce()
+
+
+@atexit.register
+def _stop_crews() -> None:
+    """After the exit handlers, Python would end the threads in the middle of their tasks."""
+    for crew in list(_crews):
+        crew.stop()

@@ -9,7 +9,9 @@ from __future__ import annotations
 import io
 import os
 import stat
+import sys
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from typing import Any, TypeAlias
 
@@ -151,7 +153,19 @@ def read_ahead(stream: Stream) -> Stream:
             yield from item
     finally:
         abandoned.set()
-        while not ready.empty():  # makes room for the last batch and the end
-            ready.get()
-        # The caller closes the file next. Only a read that cannot be polled outlasts this.
-        thread.join(timeout=10 * STALL_SECONDS)
+        if not sys.is_finalizing():  # At exit the thread is frozen, perhaps with the queue's lock.
+            while not ready.empty():  # makes room for the last batch and the end
+                ready.get()
+            # The caller closes the file next. Only a read that cannot be polled outlasts this.
+            if thread is not threading.current_thread():  # The garbage collector runs in any.
+                thread.join(timeout=10 * STALL_SECONDS)
+
+
+@contextmanager
+def closing_unless_read(stream: Stream) -> Iterator[None]:
+    """Closes the stream, unless a thread of `read_ahead` that was not waited for is in it."""
+    try:
+        yield
+    finally:
+        if not getattr(stream, "gi_running", False):
+            stream.close()

@@ -63,7 +63,7 @@ class Opener:
 
     def stream(self, origin: Origin, stream: Stream) -> Contents:
         stream = chunks.explain_failures(stream)
-        with closing(stream):
+        with chunks.closing_unless_read(stream):
             try:
                 formats.check_layers(origin.layers)
                 format, head, whole = _peek(stream, 0 if origin.named else formats.HEAD_BYTES)

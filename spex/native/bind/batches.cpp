@@ -7,6 +7,7 @@
 
 #include "bind/columns.hpp"
 #include "bind/engine.hpp"
+#include "bind/gil.hpp"
 #include "bind/module.hpp"
 #include "bind/network.hpp"
 #include "tables/values.hpp"
@@ -223,7 +224,7 @@ nb::tuple text(const BatchHandle& handle, const nb::str& format, bool guard) {
   const std::string name = format.c_str();
   Buffer out;
   size_t guarded = 0;
-  if (const nb::gil_scoped_release release; name == "jsonl") {
+  if (const WithoutGil release; name == "jsonl") {
     append_json_lines(out, *handle.batch);
   } else {
     guarded = append_separated(out, *handle.batch, name == "tsv" ? '\t' : ',', guard);

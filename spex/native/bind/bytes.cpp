@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "bind/gil.hpp"
 #include "scan/kernel.hpp"
 #include "transducers/functions.hpp"
 
@@ -20,7 +21,7 @@ ptrdiff_t search_in(nb::handle data, nb::handle marker, size_t start, size_t end
   const BytesView all(data), wanted(marker);
   const std::string_view head = (*all).substr(0, end);
   if (start > head.size()) return -1;
-  std::optional<nb::gil_scoped_release> release;
+  std::optional<WithoutGil> release;
   if (head.size() - start > kLongSearch) release.emplace();
   const size_t found = search(head.substr(start), *wanted);
   return found == head.npos ? -1 : start + found;

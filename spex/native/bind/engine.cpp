@@ -6,6 +6,7 @@
 
 #include "bind/batches.hpp"
 #include "bind/bytes.hpp"
+#include "bind/gil.hpp"
 #include "bind/module.hpp"
 #include "bind/network.hpp"
 #include "bind/reading.hpp"
@@ -269,7 +270,7 @@ class Pass {
     refuse_second_thread();
     is_running_ = true;
     try {
-      std::optional<nb::gil_scoped_release> release;
+      std::optional<WithoutGil> release;
       if (without_gil) release.emplace();
       work();
     } catch (...) {

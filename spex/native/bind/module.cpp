@@ -20,6 +20,8 @@ ModulePart::ModulePart(void (*bind)(nanobind::module_&)) { parts().push_back(bin
 
 NB_MODULE(_core, module) {
   module.doc() = "The native engine of spex.";
+  // Daemon threads and forked children keep their passes to the end, which is no leak to report.
+  nanobind::set_leak_warnings(false);
   spex::bind_byte_searches(module);
   spex::bind_reading(module);
   spex::bind_token_recorder(module);

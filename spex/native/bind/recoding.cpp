@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "bind/bytes.hpp"
+#include "bind/gil.hpp"
 #include "bind/module.hpp"
 
 namespace nb = nanobind;
@@ -44,7 +45,7 @@ nb::object single_bytes_as_utf8(nb::handle data, nb::bytes table) {
   if (!bytes) throw nb::python_error();
   char *const begin = PyBytes_AS_STRING(bytes), *end;
   {
-    const nb::gil_scoped_release release;
+    const WithoutGil release;
     end = recode(text, table.c_str(), begin);
   }
   if (_PyBytes_Resize(&bytes, end ? end - begin : 0) != 0) throw nb::python_error();

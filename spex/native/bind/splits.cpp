@@ -1,5 +1,6 @@
 // The skimmer and the ruler, which find places to cut a file.
 #include "bind/bytes.hpp"
+#include "bind/gil.hpp"
 #include "bind/module.hpp"
 #include "splits/skimmer.hpp"
 
@@ -29,7 +30,7 @@ std::string load_widths(const nb::bytes& widths) {
 template <class Reader>
 auto feed(Reader& self, nb::handle data) {
   const BytesView view(data);
-  const nb::gil_scoped_release release;
+  const WithoutGil release;
   return self.feed(*view);
 }
 

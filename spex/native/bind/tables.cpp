@@ -1,6 +1,7 @@
 // What Python takes from a pass of tables or of an outline: see spex/engine.py.
 #include "bind/batches.hpp"
 #include "bind/engine.hpp"
+#include "bind/gil.hpp"
 #include "bind/module.hpp"
 #include "bind/results.hpp"
 #include "tables/fields.hpp"
@@ -43,7 +44,7 @@ nb::object convert_packed(const nb::bytes& packed, nb::handle tables, nb::handle
   const std::string_view rows(packed.c_str(), packed.size());
   std::vector<Converted> converted;
   try {
-    const nb::gil_scoped_release release;
+    const WithoutGil release;
     converted = convert_rows(rows, conversion);
   } catch (const FirstNumber& first) {
     return result_type("FirstNumber")(first.table, first.column, to_python_text(first.text),

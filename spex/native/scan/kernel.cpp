@@ -9,7 +9,8 @@
 namespace spex {
 
 const std::vector<Kernel>& available_kernels() {
-  static const std::vector<Kernel> kernels = [] {
+  // The list is never freed, since a daemon thread may still scan while the process exits.
+  static const std::vector<Kernel>& kernels = *new std::vector<Kernel>([] {
     std::vector<Kernel> found;
 #if defined(SPEX_X86_64)
     if (has_avx2()) found.push_back(kAvx2Kernel);
@@ -18,7 +19,7 @@ const std::vector<Kernel>& available_kernels() {
 #endif
     found.push_back(kPortableKernel);
     return found;
-  }();
+  }());
   return kernels;
 }
 
