@@ -1,7 +1,7 @@
 """Arithmetic, rounding and totals.
 
 In compatibility mode the operators make doubles of all numbers (XPath 3.1, section 3.5). The
-functions keep integers and decimals exact.
+functions keep integers and decimals exact, and so do the operators after a cast to those types.
 """
 
 from __future__ import annotations
@@ -28,6 +28,14 @@ from spex.plan.atomic.times import Duration, Moment, Temporal
 from spex.plan.functions import FUNCTIONS
 
 _QUOTIENTS = Context(prec=34, Emax=EXACT.Emax, Emin=EXACT.Emin)
+_EXACT_OPERATORS = {
+    "+": EXACT.add,
+    "-": EXACT.subtract,
+    "*": EXACT.multiply,
+    "div": _QUOTIENTS.divide,
+    "idiv": EXACT.divide_int,
+    "mod": EXACT.remainder,
+}
 _LONGEST_DURATION = 10**39  # nanoseconds
 
 
@@ -46,11 +54,29 @@ def calculate(operator: str, lefts: Items, rights: Items) -> Item:
     return int(quotient)
 
 
-def signed(sign: float, items: Items) -> float:
+def calculate_exactly(operator: str, lefts: Items, rights: Items) -> Item:
+    """With any operand but integers and decimals, or a divisor of zero, it is `calculate`.
+
+    >>> calculate_exactly("+", (Decimal("0.1"),), (Decimal("0.2"),))
+    Decimal('0.3')
+    """
+    types = {type(each[0]) if each else None for each in (lefts, rights)}
+    if not types <= {int, Decimal} or (operator in ("div", "idiv", "mod") and not rights[0]):
+        return calculate(operator, lefts, rights)
+    result = _EXACT_OPERATORS[operator](lefts[0], rights[0])
+    return int(result) if operator == "idiv" or (types == {int} and operator != "div") else result
+
+
+def negative(items: Items) -> float:
     operand = _operand(items[0]) if items else math.nan
     if isinstance(operand, Temporal):
         raise fail("XPTY0004", f"{described(operand)} takes no sign")
-    return sign * operand
+    return -operand
+
+
+def negative_exactly(items: Items) -> Item:
+    is_exact = items and type(items[0]) in (int, Decimal)
+    return calculate_exactly("-", (0,), items) if is_exact else negative(items)
 
 
 def _operand(item: Item) -> float | Temporal:

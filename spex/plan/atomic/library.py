@@ -113,18 +113,23 @@ _OTHERS: dict[str, Code] = {
     "one-or-more": partial(sequences.counted, "one-or-more", "FORG0004", 1, math.inf),
     "sort": sequences.sort,
 }
+_ARITHMETIC = ("+", "-", "*", "div", "idiv", "mod")
 _OPERATORS: dict[str, tuple[str, Code]] = {
     **{
         name: ("item* item*", partial(code, name))
         for code, names in (
-            (arithmetic.calculate, ("+", "-", "*", "div", "idiv", "mod")),
+            (arithmetic.calculate, _ARITHMETIC),
             (comparisons.compare_general, tuple(COMPARISONS)),
             (comparisons.compare_values, tuple(comparisons.VALUE_COMPARISONS)),
         )
         for name in names
     },
-    "negate": ("item*", partial(arithmetic.signed, -1.0)),
-    "plus": ("item*", partial(arithmetic.signed, 1.0)),
+    **{
+        f"exact {name}": ("item* item*", partial(arithmetic.calculate_exactly, name))
+        for name in _ARITHMETIC
+    },
+    "negate": ("item*", arithmetic.negative),
+    "exact negate": ("item*", arithmetic.negative_exactly),
     "to": ("integer? integer?", sequences.integers),
     "||": ("atomic? atomic?", _concat),
     "cast": ("item* string", casts.cast),
@@ -212,7 +217,7 @@ def _typed(user: str, wanted: str, item: Item) -> Item:
     item = atomized(item)
     if TYPE_NAMES[type(item)] == wanted:
         return item
-    # All arithmetic gives doubles, so a whole one must serve as an integer: `1 to $n - 1`.
+    # Arithmetic gives doubles, so a whole one must serve as an integer: `1 to $n - 1`.
     is_whole = wanted == "integer" and type(item) is float and item.is_integer()
     if is_whole or type(item) is Untyped:
         return casts.cast_item(item, wanted)

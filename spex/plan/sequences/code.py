@@ -84,6 +84,7 @@ class Code(NamedTuple):
     stream: NodeFeed | None = None  # if it gives just what leaves that stream
     is_constant: bool = False
     bulk: Bulk | None = None
+    is_cast: bool = False  # It depends on a cast to an exact number, so arithmetic on it is exact.
 
     def ask(self, *questions: Question) -> Code:
         for shape in self.shapes:

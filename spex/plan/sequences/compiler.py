@@ -41,6 +41,7 @@ from spex_rewriter.analysis import free_locals, reads_input, uses_context
 from spex_rewriter.hints import refused
 from spex_rewriter.language import (
     ALL_FUNCTIONS,
+    ARITHMETIC,
     NODE_COMPARISONS,
     READS_CONTEXT_NODE,
     SET_OPERATORS,
@@ -56,8 +57,15 @@ _ATOMIZES_ITEMS = ("string", "data", "sort")  # although their parameters are of
 
 class Compiler(PathCompiler):
     hoists = False  # What needs no context becomes a formula of its own, which runs once.
+    _casts = 0  # compiled so far, with the uses of variables that depend on one
 
     def compile(self, expr: Expr, context: Context) -> Code:
+        earlier = self._casts
+        code = self._compiled(expr, context)
+        self._casts += code.is_cast or _casts_to_exact_number(expr)
+        return code._replace(is_cast=True) if self._casts > earlier else code
+
+    def _compiled(self, expr: Expr, context: Context) -> Code:
         if question := self.as_question(expr, context) or self._hoisted(expr):
             return question
         if self.is_on_asked_node(context) and (join := as_shared_key(expr)):
@@ -72,7 +80,7 @@ class Compiler(PathCompiler):
             case Negate(Number() as number):
                 return _constant(_number(number, "-"))
             case Negate(operand):
-                return _applied("negate", self.compile(operand, context))
+                return _calculated("negate", self.compile(operand, context))
             case syntax.Local(name):
                 return context.variables[name]
             case syntax.Sequence(items):
@@ -99,9 +107,9 @@ class Compiler(PathCompiler):
     def _hoisted(self, expr: Expr) -> Code | None:
         if not self.hoists or uses_context(expr) or free_locals(expr) or not reads_input(expr):
             return None
-        if Compiler(has_streams=False).whole(expr).shapes:
+        if (alone := Compiler(has_streams=False).whole(expr)).shapes:
             return None
-        return self._answer(Hoisted(expr), self.context, _unpacked)
+        return self._answer(Hoisted(expr), self.context, _unpacked)._replace(is_cast=alone.is_cast)
 
     def _answer(self, question: Question, context: Context, read: Callable[[str], Items]) -> Code:
         self.outer_reads += context.slot == ROOT
@@ -113,6 +121,7 @@ class Compiler(PathCompiler):
         value = self.compile(expr.value, context)
         slot = self.focus(value, context).slot
         variable = Code(lambda slots: slots[slot], value.shapes, value.has_values, value.order)
+        variable = variable._replace(is_cast=value.is_cast)
         body = self.compile(expr.body, _with(context, expr.name, variable))
 
         def run(slots: Slots) -> Items:
@@ -157,7 +166,7 @@ class Compiler(PathCompiler):
             return Code(lambda slots: (truth(one(slots)) and truth(other(slots)),))
         if name == "or":
             return Code(lambda slots: (truth(one(slots)) or truth(other(slots)),))
-        return _applied(name, left, right)
+        return (_calculated if name in (*ARITHMETIC, "idiv") else _applied)(name, left, right)
 
     def _of_context(self, call: Call, context: Context) -> Code | None:
         """For the functions that need more of a node than its value."""
@@ -245,6 +254,13 @@ def _unpacked(answer: str) -> Items:
     return tuple(map(atomic.unpack, answer.split(HOISTED_END)[:-1]))
 
 
+def _casts_to_exact_number(expr: Expr) -> bool:
+    match expr:
+        case Call(name) | syntax.Cast("cast", _, name):
+            return name.rstrip("?") in _EXACT_NUMBERS
+    return False
+
+
 def _is_text(expr: Expr) -> bool:
     return type_of(expr) in ("node-set", "string")
 
@@ -275,6 +291,11 @@ def _choice(condition: Code, one: Code, other: Code) -> Code:
     test, then, otherwise = condition.run, one.run, other.run
     code = any_of(lambda slots: (then if truth(test(slots)) else otherwise)(slots), (one, other))
     return code._replace(order=min(one.order, other.order))
+
+
+def _calculated(name: str, *operands: Code) -> Code:
+    is_exact = any(operand.is_cast for operand in operands)
+    return _applied(f"exact {name}" if is_exact else name, *operands)
 
 
 def _applied(name: str, *arguments: Code, needs_values: bool = True) -> Code:

@@ -85,7 +85,7 @@ class PathCompiler:
         """A context for each of these items in turn."""
         slot, self.slot_count = self.slot_count, self.slot_count + 3
         item = Code(lambda slots: (slots[slot],), items.shapes, items.has_values, Order.SINGLE)
-        return Context(slot, item, outer.variables)
+        return Context(slot, item._replace(is_cast=items.is_cast), outer.variables)
 
     def as_question(self, expr: Expr, context: Context) -> Code | None:
         """None unless the network can answer all of it."""
@@ -209,7 +209,7 @@ class PathCompiler:
 
     def filtered(self, source: Code, predicates: tuple[Expr, ...], context: Context) -> Code:
         for predicate in predicates:
-            source = self._filtered(source, predicate, context)
+            source = self._filtered(source, predicate, context)._replace(is_cast=source.is_cast)
         return source
 
     def _filtered(self, source: Code, predicate: Expr, context: Context) -> Code:
