@@ -7,6 +7,7 @@ str, bool, or a list of nodes in document order.
 import math
 import operator
 import re
+from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -162,6 +163,8 @@ class Evaluator:
             left, right = to_boolean(left), to_boolean(right)
         elif types <= {str, Written} and (not orders or any(map(self.is_written_text, sides))):
             pass
+        elif orders and not self.strict and (exact := self.both_exactly(*sides)):
+            left, right = exact
         elif types <= {str, Written, int} and any(map(is_long_and_whole, sides)):
             left, right = self.exactly(left), self.exactly(right)
         else:
@@ -170,6 +173,20 @@ class Evaluator:
 
     def is_written_text(self, value):
         return type(value) is Written and math.isnan(self.number(value))
+
+    def both_exactly(self, left, right):
+        """Two dates or two long numbers that are not written, or a date and a written year."""
+        sides = left, right
+        if {*map(type, sides)} == {str, Written}:
+            is_year = any(type(each) is Written and re.fullmatch(r"\d{4}", each) for each in sides)
+            if is_year and any(instant(each) is not None for each in sides):
+                return [each.strip() for each in sides]
+        elif {*map(type, sides)} == {str}:
+            if None not in (instants := [*map(instant, sides)]):
+                return instants
+            if all(2**53 <= abs(self.number(each)) for each in sides):
+                return [*map(self.exactly, sides)]
+        return None
 
     def exactly(self, value):
         number = self.number(value)
@@ -222,6 +239,20 @@ class Evaluator:
             case "lang", wanted:
                 return is_in_language(node, self.string(wanted))
         raise NameError(name)
+
+
+def instant(text):
+    """Seconds since the year 1, or None for what is no date of ISO 8601."""
+    form = r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d+)?)? ?(Z|[-+]\d\d(?::?\d\d)?)?"
+    if not (found := re.fullmatch(form, text.strip())):
+        return None
+    day, time, fraction, zone = found.groups()
+    try:
+        moment = datetime.fromisoformat(f"{day}T{time or '00:00'}{zone or 'Z'}")
+    except ValueError:
+        return None
+    since = moment - datetime.fromisoformat("0001-01-01T00:00Z")
+    return since // timedelta(seconds=1) + Fraction(fraction or 0)
 
 
 def is_long_and_whole(value):

@@ -15,6 +15,7 @@ from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE, ROOT
 from spex.plan.transducers import sets
 from spex.plan.values import to_number, to_string
+from spex_rewriter.analysis import SCALAR_TYPES
 
 if TYPE_CHECKING:
     from spex.plan.schema.assumptions import Assumption
@@ -60,6 +61,7 @@ class LaneBuilder(Builder):
             queries=tuple(row[-1] for row in rows),
             constants=tuple(row[:-1] for row in rows),
             gives_value=not isinstance(plan, Nodes),
+            gives_items=isinstance(plan, Value) and family.planned.result_type not in SCALAR_TYPES,
             watch=reach,
             title=self._title(queries),
         )

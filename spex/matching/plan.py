@@ -10,8 +10,8 @@ from typing import Any
 
 from spex.matching.families import BadQuery, Sorter
 from spex.matching.lanes import LaneBuilder
-from spex.plan import compile_query, schema_planner
-from spex.plan.memory import Cost, Growth, MemoryClass
+from spex.plan import plan_query, schema_planner
+from spex.plan.memory import Cost, Growth, MemoryClass, classify
 from spex.plan.network import Network
 from spex.plan.splitting import obstacle_to_splitting
 from spex.plan.transducers.sets import Lane, Outputs
@@ -89,7 +89,9 @@ class SetPlan:
     def memory(self) -> MemoryClass:
         costs: dict[tuple[Growth, str], Cost] = {}
         for query in self._examples[:_MOST_CLASSIFIED]:
-            cost = compile_query(self.xpaths[query], **self.language).memory.costs[0]
+            planned = plan_query(self.xpaths[query], **self.language)
+            with deep_recursion():
+                cost = classify(planned.logical, planned.rewrite.forward).costs[0]
             cause = cost.cause and f"{cost.cause} in the query {self.names[query]}"
             costs.setdefault(cost[:2], cost._replace(cause=cause))
         ranked = sorted(costs.values(), key=lambda cost: -cost.growth)

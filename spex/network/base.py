@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, cast
 
 from spex.network.conditions import either, gate
-from spex.network.folds import Any, Count, First, Fold, Max, Min, Sum
+from spex.network.folds import Any, Count, First, Fold, Greatest, Least, Max, Min, Sum
 from spex.network.futures import Annotation, Runtime, resolve
 from spex.network.sets import Bag
 from spex.plan import transducers as specs
@@ -26,6 +26,8 @@ FOLDS: dict[str, type[Fold]] = {
     "sum": Sum,
     "max": Max,
     "min": Min,
+    "greatest": Greatest,
+    "least": Least,
     "first": First,
     "set": Bag,
     "timeline": Bag,

@@ -197,6 +197,22 @@ class Min(Extreme):
     sign = -1
 
 
+class Greatest(Fold):
+    """Of the keys of `spex.plan.ordering`. Those of numbers displace those of dates."""
+
+    empty = math.nan
+    choose = staticmethod(max)
+
+    def combine(self, left: str | float, right: str | float) -> str | float:
+        if not isinstance(left, str) or not isinstance(right, str):
+            return left if isinstance(left, str) else right
+        return self.choose(left, right) if left[0] == right[0] else max(left, right)
+
+
+class Least(Greatest):
+    choose = staticmethod(min)
+
+
 class Sum(Fold):
     """It is exact. The planner puts a function after it that rounds it."""
 

@@ -8,6 +8,7 @@ waits only for the candidates that it might still select, so no query delays ano
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from spex.network.base import Node, NodeStream, Transducer
@@ -18,6 +19,7 @@ from spex.network.out import Candidate
 from spex.network.sets import members_of
 from spex.plan.functions import COMPARISONS
 from spex.plan.transducers import sets
+from spex.plan.values import Scalar, unpack_answers
 
 if TYPE_CHECKING:
     from spex.network.outputs import Outputs
@@ -86,7 +88,8 @@ class Lane(Transducer):
             for row in claim.rows:
                 verdict = self.verdict(row, claim.values)
                 if verdict and is_complete and row not in blocked:
-                    self.outputs.deliver(row, claim)
+                    for result in self._results(claim):
+                        self.outputs.deliver(row, claim, result)
                 elif verdict is not False:
                     waiting.append(row)
             claim.rows = waiting
@@ -100,6 +103,10 @@ class Lane(Transducer):
             if not waiting and claim.content:
                 self.outputs.let_go(claim.content)
         self.claims = [claim for claim in self.claims if claim.rows]
+
+    def _results(self, claim: Claim) -> Sequence[Candidate | Scalar]:
+        result = claim.content or resolve(claim.values[0])
+        return unpack_answers(cast(str, result)) if self.spec.gives_items else [result]
 
 
 def _all(verdicts: list[bool | None]) -> bool | None:

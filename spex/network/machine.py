@@ -17,6 +17,7 @@ from spex.network.tokens import Tag, Tokenizer
 from spex.output.markup import attribute_xml, escape_text, leaf_xml
 from spex.plan import nodes as kind
 from spex.plan.functions import FUNCTIONS, READS_NUMBER
+from spex.plan.ordering import ROUGH_NUMBER, fine_key
 from spex.plan.values import lookalike_warning, misleads
 from spex_rewriter import deep_recursion
 
@@ -85,6 +86,8 @@ class Machine:
     def call(self, function: str, text: str, *others: str) -> Annotation:
         result = FUNCTIONS[function](text, *others)
         if function in READS_NUMBER and not self._has_met_lookalike and misleads(text, result):
+            if function == ROUGH_NUMBER and isinstance(fine_key(text), str):
+                return result
             self._has_met_lookalike = True
             self.warn(lookalike_warning(text))
         return result

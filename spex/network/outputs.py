@@ -11,7 +11,6 @@ from typing import cast
 
 from spex.match import Match
 from spex.network.base import Node, NodeStream
-from spex.network.futures import resolve
 from spex.network.kinds import KINDS
 from spex.network.lane import Claim, Lane
 from spex.network.out import BATCH_CHARACTERS, Candidate, Out
@@ -78,11 +77,11 @@ class Outputs(Out):
             del self._claims[content]
             self.decide(content, False)
 
-    def deliver(self, query: int, claim: Claim) -> None:
+    def deliver(self, query: int, claim: Claim, result: Candidate | Scalar) -> None:
         if self.separates_documents:
             self._counts[query] = 1
         elif self.delivery.format != "count":
-            self._decided.append((claim.number, query, claim.content or resolve(claim.values[0])))
+            self._decided.append((claim.number, query, result))
         elif not self.has_enough():
             self._counts[query] += 1
             self.released = self.taken = self.taken + 1

@@ -6,13 +6,17 @@ from spex.network.base import Node, NodeStream, Transducer
 from spex.network.futures import Annotation, Future
 from spex.output.packing import NIL
 from spex.plan import transducers as specs
+from spex.plan.functions import READS_NUMBER
+from spex.plan.ordering import FINE_KEY, ROUGH_NUMBER
+from spex.plan.ranks import RANKS
 from spex.plan.values import SPACE
 
 XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
 # Of numbers, of what looks like one, and of dates.
 _NUMERIC = frozenset("0123456789+-.eEINF:TZ \t\r\n,'%$€£\xa0\u202f")
-_WITH_LITERAL = ("equals", "contains", "starts-with", "text-rank", "number-rank")
-_LONGEST_PLAIN_NUMBER = 4096
+_WITH_LITERAL = ("equals", "contains", "starts-with", *RANKS, ROUGH_NUMBER)
+_NEEDS_NUMERIC_TEXT = (*READS_NUMBER, "strict-number", FINE_KEY)
+_LONGEST_PLAIN_NUMBER = 4096  # Longer texts are given up at a fourth word; a date may have three.
 
 
 def is_nil(node: Node) -> bool:
@@ -86,9 +90,9 @@ class Reader(Transducer):
                     return self.apply(self.since(start))
                 if size == len(self.literal) and self.spec.function == "starts-with":
                     return True
-            case "number" | "strict-number" | "number-rank":
+            case function if function in _NEEDS_NUMERIC_TEXT:
                 if not _NUMERIC.issuperset(piece) or (
-                    size > _LONGEST_PLAIN_NUMBER and len(self.since(start).split(None, 1)) > 1
+                    size > _LONGEST_PLAIN_NUMBER and len(self.since(start).split(None, 3)) > 3
                 ):
                     return float("nan")
         return None

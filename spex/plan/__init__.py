@@ -134,7 +134,7 @@ def compile_query(xpath: str, **language: Any) -> Compiled:
 
 
 def plan_query(xpath: str, **language: Any) -> Planned:
-    """For a network that it shares. There, a sequence is one string, with spaces between items."""
+    """For a network that it shares. There, one formula gives all items of a sequence."""
     query, keywords = _parsed(xpath, **language)
     with _reporting(xpath):
         return _plan_tree(xpath, rewriter.rewrite(query), keywords)
@@ -182,10 +182,8 @@ def _plan_tree(xpath: str, rewrite: rewriter.Rewrite, keywords: dict[str, Any]) 
         from spex_rewriter.sugar.results import result_type
 
         type = result_type(forward)
-        if type not in SCALAR_TYPES:
-            joined = forward, rewriter.syntax.Literal(" ")
-            type, forward = "string", rewriter.syntax.Call("string-join", joined)
-        logical = Lowering(*names).formula(forward, type, Focus.DOCUMENT)
+        use = type if type in SCALAR_TYPES else "answers"
+        logical = Lowering(*names).formula(forward, use, Focus.DOCUMENT)
         return Planned(xpath, rewrite, logical, type, keywords)
     if forward is not query and rewriter.is_plain(query, at_root=True):
         lower(query, *names)  # A mistake counts also where a rule removed it.

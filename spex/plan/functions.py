@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from spex.plan import ranks, regex, sums
+from spex.plan import ordering, ranks, regex, sums
 from spex.plan.values import SPACE, to_boolean, to_number, to_string
 
 
@@ -81,7 +81,8 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 
-READS_NUMBER = ("number", ranks.NUMBER_RANK)  # These warn of a text that only looks like one.
+# These warn of a text that only looks like a number.
+READS_NUMBER = ("number", ranks.NUMBER_RANK, ranks.YEAR_RANK, ordering.ROUGH_NUMBER)
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "boolean": to_boolean,
     "number": to_number,
@@ -108,6 +109,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "starts-with": str.startswith,
     ranks.TEXT_RANK: ranks.text_rank,
     ranks.NUMBER_RANK: ranks.number_rank,
+    ranks.YEAR_RANK: ranks.year_rank,
+    ordering.ROUGH_NUMBER: ordering.rough_number,
+    ordering.FINE_KEY: ordering.fine_key,
+    ordering.KEY_ORDER: ordering.key_order,
     "ends-with": str.endswith,
     "substring": substring,
     "substring-before": substring_before,

@@ -196,7 +196,10 @@ class Apply(Value):
 
 
 class Fold(Value):
-    """`value` at each of `nodes`, reduced by any, count, sum, max, min, first, set or list."""
+    """`value` at each of `nodes`, reduced by any, count, sum, max, min, first, set or list.
+
+    The keys of `spex.plan.ordering` are reduced by greatest or least.
+    """
 
     name: str
     nodes: Nodes

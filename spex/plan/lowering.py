@@ -23,7 +23,7 @@ from spex.plan.logical import (
     Own,
     Value,
 )
-from spex.plan.operators import apply, exists, first, junction, negation
+from spex.plan.operators import apply, exists, first, junction, negation, reduced
 from spex.plan.paths import LANGUAGE, Focus, PathLowering
 from spex_rewriter import XPathError, parse, syntax, type_of
 from spex_rewriter.analysis import is_plain_nearby, may_be_number
@@ -123,6 +123,9 @@ class Lowering(PathLowering):
             if equality:
                 return operators.compare_strings(operator, *truths)
             return operators.compare_numbers(operator, *map(self.to_number, truths))
+        if not (equality or self.strict) and ranks.are_computed_texts(left, right):
+            sides = self.texts(left, focus), self.texts(right, focus)
+            return operators.compare_texts(operator, *sides)
         numeric = "number" in types or not equality
         convert = self.number if numeric else self.string
         compare = operators.compare_numbers if numeric else operators.compare_strings
@@ -143,8 +146,8 @@ class Lowering(PathLowering):
             left_fold, right_fold = ("max", "min") if ">" in operator else ("min", "max")
             return compare(
                 operator,
-                left_value if left_nodes is HERE else Fold(left_fold, left_nodes, own),
-                right_value if right_nodes is HERE else Fold(right_fold, right_nodes, own),
+                reduced(left_fold, left_nodes, left_value),
+                reduced(right_fold, right_nodes, right_value),
             )
         if numeric:
             left_value = apply("number-key", left_value, Constant("left NaN"))

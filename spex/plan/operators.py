@@ -22,13 +22,14 @@ from spex.plan.logical import (
     Union,
     Value,
 )
+from spex.plan.ordering import FINE_KEY, KEY_ORDER, ROUGH_NUMBER
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.plan.values import Scalar
 
 MIRRORED = ranks.MIRRORED
 
 # These are computed while the text passes, without keeping it.
-_READERS = ("number", "strict-number", "string-length")
+_READERS = ("number", "strict-number", "string-length", FINE_KEY)
 _READERS_WITH_LITERAL = ("equals", "contains", "starts-with")
 
 
@@ -56,7 +57,7 @@ def apply(name: str, *arguments: Value) -> Value:
         case _, (subject, Constant(value=str(literal))) if subject is STRING:
             if name in _READERS_WITH_LITERAL:
                 return Own(name, literal) if literal or name == "equals" else TRUE
-            if name in (ranks.TEXT_RANK, ranks.NUMBER_RANK) and "\0" not in literal:
+            if name in (*ranks.RANKS, ROUGH_NUMBER) and "\0" not in literal:
                 return Own(name, literal)
     return Apply(name, arguments)
 
@@ -108,7 +109,11 @@ def exists(nodes: Nodes, condition: Value = TRUE) -> Value:
 
 
 def first(nodes: Nodes, value: Value) -> Value:
-    return value if nodes is HERE else Fold("first", nodes, value)
+    return reduced("first", nodes, value)
+
+
+def reduced(fold: str, nodes: Nodes, value: Value) -> Value:
+    return value if nodes is HERE else Fold(fold, nodes, value)
 
 
 def compare_numbers(operator: str, left: Value, right: Value) -> Value:
@@ -129,6 +134,22 @@ def compare_numbers(operator: str, left: Value, right: Value) -> Value:
 def compare_by_rank(function: str, operator: str, text: Value, other: ranks.Exact) -> Value:
     table, rank_of = ranks.ranked(function, [other])
     return apply(operator, apply(function, text, Constant(table)), Constant(rank_of[other]))
+
+
+def compare_texts(operator: str, left: tuple[Nodes, Value], right: tuple[Nodes, Value]) -> Value:
+    """An ordering as `spex.plan.ordering` defines it. Each side is a text at each of some nodes."""
+    rough, fine = [], []
+    for (nodes, text), is_lesser in (left, "<" in operator), (right, ">" in operator):
+        raised = "raised" if is_lesser and "=" in operator else ""
+        number, key = apply(ROUGH_NUMBER, text, Constant(raised)), apply(FINE_KEY, text)
+        rough.append(reduced("min" if is_lesser else "max", nodes, number))
+        fine.append(reduced("least" if is_lesser else "greatest", nodes, key))
+    # A side without a key settles the fine part. The narrower side tends to be known first.
+    has_keys = [apply("boolean", key) for key in fine]
+    if _breadth(left[0]) > _breadth(right[0]):
+        has_keys.reverse()
+    in_order = apply(operator, apply(KEY_ORDER, *fine), Constant(0.0))
+    return junction("or", compare_numbers(operator, *rough), junction("and", *has_keys, in_order))
 
 
 def _only_constant(left: Value, right: Value) -> bool:

@@ -3,6 +3,8 @@
 Both become comparisons of a *rank* in a *table*: sorted constants with NUL between them. The
 constant at byte i of the table has the rank 2i + 1, and a value just below it 2i. A query's table
 has one constant, and that of a set of queries all those of one shape.
+
+A year in quotes needs no table: it is its own rank, and its dates rank just above it.
 """
 
 from __future__ import annotations
@@ -13,12 +15,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+from spex.plan.ordering import date_key
 from spex.plan.values import SPACE, WHOLE_DOUBLES, to_number
 from spex.tuples import NamedTuple
 from spex_rewriter import syntax, type_of
 
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-TEXT_RANK, NUMBER_RANK = "text-rank", "number-rank"
+RANKS = TEXT_RANK, NUMBER_RANK, YEAR_RANK = "text-rank", "number-rank", "year-rank"
 Exact = str | int | float  # an int only where a double cannot stand for it
 
 
@@ -51,6 +54,8 @@ def rank_function(operator: str, constant: Exact | None) -> str | None:
         return None
     if math.isnan(number := to_number(constant)):
         return TEXT_RANK
+    if len(constant) == 4 and constant.isdigit():
+        return YEAR_RANK
     is_whole = constant.strip(SPACE).lstrip("+-").isdigit()
     return NUMBER_RANK if is_whole and WHOLE_DOUBLES <= abs(number) < math.inf else None
 
@@ -78,8 +83,15 @@ def by_rank(operator: str, left: syntax.Expr, right: syntax.Expr) -> ByRank | No
     return found
 
 
+def are_computed_texts(*sides: syntax.Expr) -> bool:
+    """Whether only the input can tell if the sides are dates or long numbers."""
+    return all(type_of(s) in ("node-set", "string") and constant_of(s) is None for s in sides)
+
+
 def ranked(function: str, constants: Iterable[Exact]) -> tuple[str, dict[Exact, float]]:
     """The table, and the rank of each constant."""
+    if function == YEAR_RANK:
+        return "", {each: float(each) for each in constants}
     if function == TEXT_RANK:  # No text of XML lies between NUL and the next character.
         keys: dict[Exact, Any] = {each: str(each).replace("\0", "\1") for each in constants}
     else:
@@ -101,6 +113,10 @@ def number_rank(text: str, table: str) -> float:
         return number
     is_exact = abs(number) < WHOLE_DOUBLES or math.isinf(number)
     return _rank(number if is_exact else _decimal(text), table, int)
+
+
+def year_rank(text: str, table: str) -> float:
+    return int(text.strip(SPACE)[:4]) + 0.5 if date_key(text) else to_number(text)
 
 
 def _decimal(text: str) -> Any:

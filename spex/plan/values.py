@@ -60,11 +60,14 @@ def misleads(text: str, number: float) -> bool:
 def lookalike_warning(text: str) -> str:
     """For a text that misleads."""
     if re.fullmatch(_WHOLE, text := text.strip(SPACE)):
-        reason = "is too long for a double to tell from its neighbours; xs:integer() keeps it exact"
+        reason = (
+            "is too long for a double to tell from its neighbours; a cast keeps it exact, as in"
+            " xs:integer(@id) + 1 or max(//@id/xs:integer(.))"
+        )
     elif re.fullmatch(_DATE, text):
         reason = (
             "is used as a number, so it counts as NaN and compares as false; compare it with a"
-            " whole date in quotes, or as text with lt and gt, or cast it, as in xs:date(@day)"
+            " date in quotes, or cast it, as in xs:date(@day) or max(//@day/xs:date(.))"
         )
     else:
         reason = (
@@ -101,3 +104,19 @@ def to_string(value: Scalar) -> str:
     from decimal import Decimal
 
     return format(Decimal(shortest), "f")
+
+
+def pack_answer(value: Scalar) -> str:
+    """One item of a sequence in a set of queries: a letter for its type, its text, and NUL.
+
+    >>> unpack_answers("".join(map(pack_answer, ["", 1e21, -math.inf, False])))
+    ['', 1e+21, -inf, False]
+    """
+    if isinstance(value, float):
+        return f"n{repr(value).upper()}\0"
+    return f"{'s' if isinstance(value, str) else 'b'}{to_string(value)}\0"
+
+
+def unpack_answers(packed: str) -> list[Scalar]:
+    convert: dict[str, Callable[[str], Scalar]] = {"s": str, "n": float, "b": "true".__eq__}
+    return [convert[item[0]](item[1:]) for item in packed.split("\0")[:-1]]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from spex.flow.columns import Row
 from spex.plan import ranks
 from spex.plan.functions import COMPARISONS, FUNCTIONS
+from spex.plan.ordering import order_of_texts
 from spex.plan.values import to_boolean, to_number, to_string
 from spex_rewriter import Expr, XPathError, is_plain, type_of, walk
 from spex_rewriter.analysis import in_own_context
@@ -175,11 +176,14 @@ class Splitter:
         is_equality = operator in ("=", "!=")
         if "boolean" in types and (is_equality or "node-set" in types):
             return self._call(compare, (left, to_boolean), (right, to_boolean))
-        convert = self._number if "number" in types or not is_equality else to_string
+        orders_texts = not (is_equality or self._strict) and ranks.are_computed_texts(left, right)
+        are_texts = orders_texts or (is_equality and "number" not in types)
+        convert = to_string if are_texts else self._number
 
         def members(expr: Expr) -> Evaluate:
             value, is_set = self._compiled(expr), type_of(expr) == "node-set"
             return lambda rows: list(map(convert, value(rows) if is_set else [value(rows)]))
 
         ones, others = members(left), members(right)
-        return lambda rows: any(compare(a, b) for a in ones(rows) for b in others(rows))
+        holds = (lambda a, b: compare(*order_of_texts(a, b))) if orders_texts else compare
+        return lambda rows: any(holds(a, b) for a in ones(rows) for b in others(rows))

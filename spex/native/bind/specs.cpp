@@ -17,7 +17,7 @@ std::string text(nb::handle record, const char* name) { return load_string(recor
 
 FoldSpec load_fold(nb::handle fold) {
   return {load_choice<FoldKind>(fold.attr("name"),
-                                {"any", "count", "sum", "max", "min", "first", "set", "timeline"}),
+                                {"any", "count", "sum", "greatest", "least", "max", "min", "first", "set", "timeline"}),
           flag(fold, "rising"), flag(fold, "forward"), count(fold, "cap")};
 }
 
@@ -77,7 +77,8 @@ LaneSpec load_lane(nb::handle spec) {
                 load_list(spec.attr("terms"), load_term),
                 load_numbers<uint32_t>(spec.attr("queries")),
                 {},
-                flag(spec, "gives_value")};
+                flag(spec, "gives_value"),
+ flag(spec, "gives_items")};
   for (const nb::handle row : spec.attr("constants")) {
     for (const nb::handle each : row) lane.constants.push_back(nb::cast<double>(each));
   }

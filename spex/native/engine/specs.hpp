@@ -82,7 +82,7 @@ struct LaneSpec {
   std::vector<std::vector<Check>> terms;
   std::vector<uint32_t> queries;
   std::vector<double> constants;  // by query, and then by key
-  bool gives_value;
+  bool gives_value, gives_items;
 };
 struct OutputsSpec {
   std::vector<std::string> names;

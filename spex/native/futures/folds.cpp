@@ -68,6 +68,16 @@ double mean_of(const Value& sum, uint64_t count) {
   return count == 1 ? exact.rounded() : exact.mean(count);
 }
 
+void combine_keys(FoldKind kind, Value& total, const Value& part) {
+  if (!part.is_string()) return;
+  if (total.is_string()) {
+    const std::string_view held = total.string(), offered = part.string();
+    const bool wants_less = kind == FoldKind::kLeast && held[0] == offered[0];
+    if (wants_less ? offered >= held : offered <= held) return;
+  }
+  total = part;
+}
+
 Entry::~Entry() {
   if (!chosen.is_none()) chosen.as<Fold>().close();
 }

@@ -7,7 +7,7 @@
 
 namespace spex {
 
-enum class FoldKind : uint8_t { kAny, kCount, kSum, kMax, kMin, kFirst, kSet, kTimeline };
+enum class FoldKind : uint8_t { kAny, kCount, kSum, kGreatest, kLeast, kMax, kMin, kFirst, kSet, kTimeline };
 
 // As spex.plan.network.FoldSpec.
 struct FoldSpec {
@@ -49,6 +49,9 @@ inline double greater_of(double left, double right) {
 }
 inline double lesser_of(double left, double right) { return -greater_of(-left, -right); }
 
+// For the keys of spex/plan/ordering.py. Those of numbers displace those of dates.
+void combine_keys(FoldKind kind, Value& total, const Value& part);
+
 // Adds a settled value to another, in a fold of any kind but a set.
 inline void combine(Runtime& runtime, FoldKind kind, Value& total, const Value& part) {
   switch (kind) {
@@ -60,6 +63,10 @@ inline void combine(Runtime& runtime, FoldKind kind, Value& total, const Value& 
       break;
     case FoldKind::kMin:
       total = Value(lesser_of(total.number(), part.number()));
+      break;
+    case FoldKind::kGreatest:
+    case FoldKind::kLeast:
+      combine_keys(kind, total, part);
       break;
     case FoldKind::kFirst:
       if (total.is_none() ||

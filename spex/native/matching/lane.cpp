@@ -1,11 +1,23 @@
 #include "matching/lane.hpp"
 
 #include "matching/outputs.hpp"
+#include "transducers/functions.hpp"
 
 namespace spex::matching {
 
 namespace {
 const Kind kLane("lane", make<Lane>);
+
+// The twin of `unpack_answers` in spex/plan/values.py.
+template <class Visit>
+void for_each_item(Runtime& runtime, std::string_view packed, Visit visit) {
+  while (!packed.empty()) {
+    const char type = packed[0];
+    const std::string_view text = packed.substr(1, packed.find('\0') - 1);
+    packed.remove_prefix(text.size() + 2);
+    visit(type == 's' ? runtime.string(text) : type == 'b' ? Value(text == "true") : Value(parse_number(text, false)));
+  }
+}
 }
 
 void Claim::ask_for_review() {
@@ -86,8 +98,13 @@ void Lane::review(Claim& claim) {
 
 void Lane::release_at_once(Claim& claim) {
   for (const uint32_t row : accepted_) {
-    if (!std::ranges::binary_search(claim.rows, row)) {
-      outputs_->deliver(subscriptions_->query(row), claim, gives_value_);
+    if (std::ranges::binary_search(claim.rows, row)) continue;
+    const uint32_t query = subscriptions_->query(row);
+    const Value& head = (*claim.values)[0];
+    if (gives_items_) {
+      for_each_item(runtime, head.string(), [&](const Value& item) { outputs_->deliver(query, claim, item); });
+    } else {
+      outputs_->deliver(query, claim, gives_value_ ? head : Value());
     }
   }
   if (claim.content) claim.rows = accepted_;
@@ -104,7 +121,7 @@ void Lane::release_in_order(Claim& claim) {
     if (oldest != &claim) {
       catch_up(row, oldest);
     } else {
-      outputs_->deliver(subscriptions_->query(row), claim, false);
+      outputs_->deliver(subscriptions_->query(row), claim);
       progress.next = claim.number + 1;
     }
   }
@@ -129,7 +146,7 @@ void Lane::catch_up(uint32_t row, Claim* claim) {
     }
     Claim& done = *std::exchange(claim, claim->next);
     if (!is_ready) continue;
-    outputs_->deliver(subscriptions_->query(row), done, false);
+    outputs_->deliver(subscriptions_->query(row), done);
     if (done.is_final && --done.owed == 0) remove(done);
   }
   progress.next = progress.last + 1;

@@ -70,6 +70,7 @@ class Lane final : public Transducer {
   const std::shared_ptr<const Subscriptions> subscriptions_ =
       shared_for<Subscriptions>(spec.as<LaneSpec>());
   const bool gives_value_ = spec.as<LaneSpec>().gives_value;
+  const bool gives_items_ = spec.as<LaneSpec>().gives_items;
   Outputs* outputs_ = nullptr;
   std::vector<Progress> progress_;
   Claim *first_ = nullptr, *last_ = nullptr;  // The list holds a reference to each.

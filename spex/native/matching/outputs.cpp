@@ -43,7 +43,7 @@ void Outputs::end_document() {
   documents.push_back({document_offset_, document_line_, std::exchange(satisfied_, {})});
 }
 
-void Outputs::deliver(uint32_t query, const Claim& claim, bool is_value) {
+void Outputs::deliver(uint32_t query, const Claim& claim, const Value& answer) {
   if (stream.separates_documents) {
     if (!std::exchange(counts[query], 1)) satisfied_.push_back(query);
   } else if (only_counts()) {
@@ -52,7 +52,7 @@ void Outputs::deliver(uint32_t query, const Claim& claim, bool is_value) {
     results_ += count;
     room_ -= count;
   } else {
-    ready_.push_back({claim.number, query, claim.content, is_value ? (*claim.values)[0] : Value()});
+    ready_.push_back({claim.number, query, claim.content, answer});
   }
 }
 
@@ -82,7 +82,7 @@ void Outputs::admit(size_t first) {
   if (count > 1) {
     const std::ranges::subrange latest(ready_.begin() + first, ready_.end());
     const auto order = [](const Ready& each) { return std::pair(each.claim, each.query); };
-    if (!std::ranges::is_sorted(latest, {}, order)) std::ranges::sort(latest, {}, order);
+    if (!std::ranges::is_sorted(latest, {}, order)) std::ranges::stable_sort(latest, {}, order);
   }
   if (count > room_) ready_.resize(first + room_);
   room_ -= std::min<uint64_t>(count, room_);

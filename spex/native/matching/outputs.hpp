@@ -39,7 +39,7 @@ class Outputs final : public Output {
     to_review_.emplace_back(&claim);
     is_pending = true;
   }
-  void deliver(uint32_t query, const Claim& claim, bool is_value);
+  void deliver(uint32_t query, const Claim& claim, const Value& answer = {});
   Contents contents;
 
   // The side of Python.

@@ -53,6 +53,17 @@ struct OwnTruth final : Truth {
   const Function function;
 };
 
+struct OwnNumeric final : Expression {
+  OwnNumeric(Scene& scene, NumericReading read, std::string_view literal)
+      : Expression(scene), read(read), literal(literal) {}
+  Value value(Spot context) override {
+    return read(scene.runtime, scene.string_of(context), literal);
+  }
+  double number(Spot context) override { return value(context).number(); }
+  const NumericReading read;
+  const std::string_view literal;
+};
+
 // Searches a string before its references are decoded, and decodes only around each clue.
 class Contains final : public Truth {
  public:
@@ -128,10 +139,8 @@ Expression& make_own(Assembler& assembler, const ValuePlan& plan) {
   if (name == "text-rank") {
     return number([&scene, literal](Spot at) { return text_rank(scene.string_of(at), literal); });
   }
-  if (name == "number-rank") {
-    return number([&scene, literal](Spot at) {
-      return number_rank(scene.runtime, scene.string_of(at), literal);
-    });
+  if (const NumericReading read = find_numeric_reading(name)) {
+    return assembler.make<OwnNumeric>(scene, read, literal);
   }
   if (name == "string-length") {
     return number([&scene](Spot at) { return count_characters(scene.string_of(at)); });
@@ -378,6 +387,21 @@ struct Extreme final : Folding<Number> {
   double extreme = NAN;
 };
 
+struct ExtremeKey final : Folding<Expression> {
+  using Folding::Folding;
+  Value value(Spot context) override {
+    key = empty_of(kind);
+    path.visit(context);
+    return std::move(key);
+  }
+  bool visit(Spot spot) override {
+    combine_keys(kind, key, each.value(spot));
+    return false;
+  }
+  const FoldKind kind = plan.name == "least" ? FoldKind::kLeast : FoldKind::kGreatest;
+  Value key;
+};
+
 struct First final : Folding<Expression> {
   using Folding::Folding;
   Value value(Spot context) override { return path.visit(context) ? each.value(found) : otherwise; }
@@ -464,6 +488,7 @@ Expression& make_folding(Assembler& assembler, const ValuePlan& plan) {
   if (name == "first") return assembler.make<First>(assembler, plan);
   if (name == "list") return assembler.make<List>(assembler, plan);
   if (name == "set") return assembler.make<Set>(assembler, plan);
+  if (name == "greatest" || name == "least") return assembler.make<ExtremeKey>(assembler, plan);
   return assembler.make<Extreme>(assembler, plan);
 }
 

@@ -184,6 +184,11 @@ Value strip_or_nil(Runtime& runtime, Values v) {
   return runtime.string(text.empty() ? kNil : text);
 }
 
+template <NumericReading kRead>
+Value read_numeric(Runtime& runtime, Values v) {
+  return kRead(runtime, v[0].string(), v.size() > 1 ? v[1].string() : std::string_view());
+}
+
 Value number_key(Runtime& runtime, Values v) {
   return std::isnan(v[0].number()) ? v[1] : runtime.string(format_number(v[0].number()));
 }
@@ -309,10 +314,11 @@ ScalarFunction find_function(std::string_view name) {
        [](Runtime&, Values v) { return Value(v[0].string().starts_with(v[1].string())); }},
       {"text-rank",
        [](Runtime&, Values v) { return Value(text_rank(v[0].string(), v[1].string())); }},
-      {"number-rank",
-       [](Runtime& runtime, Values v) {
-         return Value(number_rank(runtime, v[0].string(), v[1].string()));
-       }},
+      {"number-rank", read_numeric<number_rank>},
+      {"year-rank", read_numeric<year_rank>},
+      {"rough-number", read_numeric<rough_number>},
+      {"fine-key", read_numeric<fine_key>},
+      {"key-order", [](Runtime&, Values v) { return Value(key_order(v[0], v[1])); }},
       {"ends-with",
        [](Runtime&, Values v) { return Value(v[0].string().ends_with(v[1].string())); }},
       {"substring", substring},

@@ -1,14 +1,16 @@
 #include "transducers/numbers.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <initializer_list>
+#include <optional>
 
 namespace spex {
 
 namespace {
 
-constexpr size_t kLongestLookalike = 40;
+constexpr size_t kLongestLookalike = 40, kShortestDate = 10;
 constexpr std::string_view kEuro = "\xE2\x82\xAC", kPound = "\xC2\xA3", kHardSpace = "\xC2\xA0",
                            kThinSpace = "\xE2\x80\xAF";
 
@@ -70,17 +72,89 @@ double rank_in(std::string_view table, Order order) {
   return 2.0 * low;
 }
 
-// The order of two written numbers that round to the same double.
-int order_of_neighbours(std::string_view left, std::string_view right) {
-  const auto digits_of = [](std::string_view number) {
-    std::string digits(number.substr(0, number.find_first_of("eE")));
-    std::erase_if(digits, [](char c) { return !is_digit(c); });
-    digits.erase(digits.find_last_not_of('0') + 1);
-    return digits.erase(0, digits.find_first_not_of('0'));
-  };
-  const std::string one = digits_of(left), other = digits_of(right);
-  const bool straddle_power_of_ten = std::abs(one[0] - other[0]) == 8;
-  return straddle_power_of_ten != right.starts_with('-') ? other.compare(one) : one.compare(other);
+std::optional<int> take_digits(std::string_view& text, size_t count) {
+  if (text.size() < count) return std::nullopt;
+  int number = 0;
+  for (const char digit : text.substr(0, count)) {
+    if (!is_digit(digit)) return std::nullopt;
+    number = 10 * number + (digit - '0');
+  }
+  text.remove_prefix(count);
+  return number;
+}
+
+// Two digits after one of the separators. Without those, the text stays as it is.
+std::optional<int> take_field(std::string_view& text,
+                              std::initializer_list<std::string_view> separators) {
+  std::string_view rest = text;
+  const std::optional<int> field = skip_one_of(rest, separators) ? take_digits(rest, 2) : std::nullopt;
+  if (field) text = rest;
+  return field;
+}
+
+struct Instant {
+  int year;  // as it is written
+  int64_t seconds;
+  std::string_view fraction;
+};
+
+std::optional<Instant> parse_date(std::string_view text) {
+  text = without_outer_space(text);
+  const int year = take_digits(text, 4).value_or(0);
+  const unsigned month = take_field(text, {"-"}).value_or(0);
+  const unsigned day = take_field(text, {"-"}).value_or(0);
+  const auto date = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
+  if (!year || !date.ok()) return std::nullopt;
+  constexpr int64_t kDaysBefore1970 = 719'173;  // so many that no zone makes the sum negative
+  const int64_t days = std::chrono::sys_days(date).time_since_epoch().count() + kDaysBefore1970;
+  Instant instant{year, days * 86'400, {}};
+  if (const std::optional<int> hour = take_field(text, {"T", " "})) {
+    const std::optional<int> minute = take_field(text, {":"});
+    if (!minute) return std::nullopt;
+    const std::optional<int> second = take_field(text, {":"});
+    instant.seconds += (*hour * 60 + *minute) * 60 + second.value_or(0);
+    if (second && skip_one_of(text, {"."})) {
+      instant.fraction = text;
+      instant.fraction = instant.fraction.substr(0, skip_digits(text));
+      if (instant.fraction.empty()) return std::nullopt;
+    }
+  }
+  skip_one_of(text, {" "});
+  const int sign = text.starts_with('-') ? -1 : 1;
+  if (const std::optional<int> hour = take_field(text, {"-", "+"})) {
+    instant.seconds -= sign * (*hour * 60 + take_field(text, {":", ""}).value_or(0)) * 60;
+  } else {
+    skip_one_of(text, {"Z"});
+  }
+  return text.empty() ? std::optional(instant) : std::nullopt;
+}
+
+bool is_long(double number) { return std::abs(number) >= kWholeDoubles && std::isfinite(number); }
+
+std::string padded(int64_t number, size_t width) {
+  const std::string digits = std::to_string(number);
+  return std::string(width - digits.size(), '0') + digits;
+}
+
+std::string_view without_last_zeros(std::string_view digits) {
+  return digits.substr(0, digits.find_last_not_of('0') + 1);
+}
+
+// Of a number that `is_long`: its power of ten and its digits, both reversed if it is negative.
+std::string long_number_key(std::string_view text) {
+  text = without_outer_space(text);
+  const bool is_negative = text.starts_with('-');
+  const size_t exponent_at = std::min(text.find_first_of("eE"), text.size());
+  std::string digits(text.substr(0, exponent_at));
+  const int64_t point = std::min(digits.find('.'), digits.size());
+  const int64_t first = digits.find_first_of("123456789");
+  int64_t power = point - first - (first < point);
+  if (exponent_at < text.size()) power += std::stoll(std::string(text.substr(exponent_at + 1)));
+  std::erase(digits.erase(0, first), '.');
+  std::string key = padded(power, 3).append(without_last_zeros(digits));
+  if (!is_negative) return "n+" + key;
+  for (char& digit : key) digit = char('0' + '9' - digit);
+  return "n!" + key + '~';
 }
 
 }  // namespace
@@ -104,22 +178,57 @@ double text_rank(std::string_view text, std::string_view table) {
   return rank_in(table, [&](std::string_view entry) { return text.compare(entry); });
 }
 
-double number_rank(Runtime& runtime, std::string_view text, std::string_view table) {
+Value number_rank(Runtime& runtime, std::string_view text, std::string_view table) {
   if (!text.empty() && text[0] != '0' && std::ranges::all_of(text, is_digit)) {
-    return rank_in(table, [&](std::string_view entry) {
+    return Value(rank_in(table, [&](std::string_view entry) {
       if (entry[0] == '-' || text.size() > entry.size()) return 1;
       return text.size() < entry.size() ? -1 : text.compare(entry);
-    });
+    }));
   }
   const double number = parse_number(text, false);
   if (std::isnan(number)) {
     note_if_misleading(runtime, text, number);
-    return number;
+    return Value(number);
   }
-  return rank_in(table, [&](std::string_view entry) {
+  return Value(rank_in(table, [&](std::string_view entry) {
     const double other = parse_number(entry, false);
-    return number < other ? -1 : number > other ? 1 : order_of_neighbours(text, entry);
-  });
+    if (number != other) return number < other ? -1 : 1;
+    return long_number_key(text).compare(long_number_key(entry));
+  }));
+}
+
+Value year_rank(Runtime& runtime, std::string_view text, std::string_view) {
+  const std::optional<Instant> date = text.size() < kShortestDate ? std::nullopt : parse_date(text);
+  return Value(date ? date->year + 0.5 : read_number(runtime, text, false));
+}
+
+Value rough_number(Runtime& runtime, std::string_view text, std::string_view raised) {
+  const double number = parse_number(text, false);
+  if (std::isnan(number) && !parse_date(text)) note_if_misleading(runtime, text, number);
+  return Value(!raised.empty() && is_long(number) ? std::nextafter(number, HUGE_VAL) : number);
+}
+
+Value fine_key(Runtime& runtime, std::string_view text, std::string_view) {
+  const double number = parse_number(text, false);
+  if (is_long(number)) return runtime.string(long_number_key(text));
+  const std::optional<Instant> date = std::isnan(number) ? parse_date(text) : std::nullopt;
+  if (!date) return Value(double(NAN));
+  std::string key = padded(date->seconds, 13).append(without_last_zeros(date->fraction));
+  key[0] = 'd';
+  return runtime.string(key);
+}
+
+NumericReading find_numeric_reading(std::string_view name) {
+  if (name == "number-rank") return number_rank;
+  if (name == "year-rank") return year_rank;
+  if (name == "rough-number") return rough_number;
+  return name == "fine-key" ? fine_key : nullptr;
+}
+
+double key_order(const Value& left, const Value& right) {
+  if (!left.is_string() || !right.is_string() || left.string()[0] != right.string()[0]) return NAN;
+  const int order = left.string().compare(right.string());
+  return (order > 0) - (order < 0);
 }
 
 }  // namespace spex

@@ -23,7 +23,7 @@ enum class Reading {
   kStartsWith,
   kContains,
   kTextRank,
-  kNumberRank
+  kNumeric  // any `NumericReading`
 };
 
 template <Reading kReading>
@@ -96,8 +96,8 @@ class Reader final : public Transducer {
         return Value(find_text(text, literal_) != text.npos);
       case Reading::kTextRank:
         return Value(text_rank(text, literal_));
-      case Reading::kNumberRank:
-        return Value(number_rank(runtime, text, literal_));
+      case Reading::kNumeric:
+        return read_numeric_(runtime, text, literal_);
       default:
         return Value(read_number(runtime, text, kReading == Reading::kStrictNumber));
     }
@@ -132,7 +132,7 @@ class Reader final : public Transducer {
         size_t words = 0;
         if (text.size() > kLongestPlainNumber && has_doubled)
           for_each_word(text, [&](auto) { ++words; });
-        if (words < 2) break;
+        if (words < 4) break;  // A date may have three.
       }
       frames_[outermost_].answer->settle(apply(text));
     }
@@ -167,6 +167,7 @@ class Reader final : public Transducer {
   }
 
   const std::string_view literal_ = spec.as<ReadSpec>().literal;
+  const NumericReading read_numeric_ = find_numeric_reading(spec.as<ReadSpec>().function);
   const bool is_cell_ = spec.as<ReadSpec>().function == "cell";
   std::vector<Frame> frames_;
   size_t outermost_ = 0;  // The frames before it are answered.
@@ -183,7 +184,7 @@ const Kind kRead("read", [](NodeStream& stream, const TransducerSpec& spec) {
   if (function == "starts-with") return make<Reader<Reading::kStartsWith>>(stream, spec);
   if (function == "contains") return make<Reader<Reading::kContains>>(stream, spec);
   if (function == "text-rank") return make<Reader<Reading::kTextRank>>(stream, spec);
-  if (function == "number-rank") return make<Reader<Reading::kNumberRank>>(stream, spec);
+  if (find_numeric_reading(function)) return make<Reader<Reading::kNumeric>>(stream, spec);
   return make<Reader<Reading::kString>>(stream, spec);
 });
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from decimal import Decimal
 from typing import Any
 
@@ -23,7 +24,9 @@ from spex.plan.atomic.items import (
 )
 from spex.plan.atomic.times import Temporal
 from spex.plan.functions import COMPARISONS
-from spex.plan.values import SPACE, WHOLE_DOUBLES, to_number
+from spex.plan.ordering import fine_key, key_order, rough_number
+from spex.plan.ranks import TEXT_RANK, YEAR_RANK, rank_function, year_rank
+from spex.plan.values import SPACE, WHOLE_DOUBLES
 
 VALUE_COMPARISONS = {"eq": "=", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -77,9 +80,7 @@ def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:
     if not NUMBERS.isdisjoint(kinds):
         return _as_numbers(left, right)
     if orders and not isinstance(left, Temporal) and not isinstance(right, Temporal):
-        if any(type(each) is str and to_number(each) != to_number(each) for each in (left, right)):
-            return text(left), text(right)
-        return _as_numbers(left, right)
+        return _in_order(left, right)
     if str in kinds and not orders:
         return text(left), text(right)
     if isinstance(left, str):
@@ -89,10 +90,25 @@ def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:
     return comparable(left, right)
 
 
+def _in_order(left: Item, right: Item) -> tuple[Any, Any]:
+    """For `<` on texts and booleans. A string counts as a literal does in a network."""
+    functions = {rank_function("<", each) for each in (left, right) if type(each) is str}
+    if TEXT_RANK in functions:
+        return text(left), text(right)
+    if isinstance(left, str) and isinstance(right, str):
+        one, other = fine_key(left), fine_key(right)
+        if not math.isnan(order := key_order(one, other)):
+            return order, 0
+        if isinstance(one, str) or isinstance(other, str):
+            as_number = year_rank if YEAR_RANK in functions else rough_number
+            return as_number(left, ""), as_number(right, "")
+    return _as_numbers(left, right)
+
+
 def _as_numbers(left: Item, right: Item) -> tuple[Any, Any]:
     """Doubles, unless those would lose the difference between two exact values."""
     kinds = {type(left), type(right)}
-    is_exact = kinds <= {int, Decimal, str, Untyped} and kinds != {Untyped}
+    is_exact = kinds <= {int, Decimal, str, Untyped}
     one, other = number(left, is_exact), number(right, is_exact)
     if one != other or not is_exact:
         return one, other

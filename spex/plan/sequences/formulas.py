@@ -1,8 +1,8 @@
 """An expression as a function that a network calls, with all its answers as one argument.
 
 A *formula* goes by its text, so a network stays plain data. It gives what its `use` asks for:
-"predicate", "boolean", "string", "number", for a column "cell" or "list", and for another formula
-"items".
+"predicate", "boolean", "string", "number", for a column "cell" or "list", for a set of queries
+"answers", and for another formula "items".
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from spex.plan.logical import TRUE, Apply, Constant, Value
 from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code
 from spex.plan.sequences.compiler import Compiler
 from spex.plan.sequences.shapes import HOISTED_END, STRING, Shape, typed_text
-from spex.plan.values import Scalar
+from spex.plan.values import WHOLE_DOUBLES, Scalar, pack_answer
 from spex_rewriter import Expr, XPathError, deep_recursion, parse, walk
 from spex_rewriter.analysis import may_be_number
 from spex_rewriter.syntax import Call, Root
@@ -108,11 +108,20 @@ def _result(use: str, marks: str) -> Callable[[Items], Scalar]:
         return lambda items: "".join([f"{atomic.text(item)}\0" for item in items])
     if use == "items":
         return lambda items: "".join([atomic.pack(item) + HOISTED_END for item in items])
+    if use == "answers":
+        return lambda items: "".join([pack_answer(_answer(item)) for item in items])
     if use == "cell":
         none, several, _ = marks.split(" ")
         return lambda items: several if items[1:] else _cell(items[0], none) if items else none
     convert = atomic.function(use)
     return lambda items: convert(items)[0]
+
+
+def _answer(item: atomic.Item) -> Scalar:
+    """What no double can stand for, such as a decimal, a date or a node, is given as its text."""
+    if type(item) is int and abs(item) < WHOLE_DOUBLES:
+        return float(item)
+    return item if isinstance(item, bool | float) else atomic.text(item)
 
 
 def _cell(item: atomic.Item, none: str) -> str:

@@ -10,7 +10,7 @@ from spex.matching.plan import SetPlan
 from spex.plan.sequences import formulas
 from tests.cli.helpers import spex as command
 from tests.engines.running import finish, start
-from tests.oracle import Document, evaluate
+from tests.oracle import COMPARISONS, Document, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::spex.SpexWarning")
 
@@ -23,7 +23,7 @@ TEXTS = [
 VALUES = "".join(f"<a n='{n}' v='{text}'><v>{text}</v></a>" for n, text in enumerate(TEXTS))
 DOCUMENT = f"<r>{VALUES}<a n='none'/></r>".encode()
 CONSTANTS = [
-    *("'2024-01-01'", "'é'", "'z'", "''", "'9'", "100", "'INF'", f"'{BIG}'", f"'-{BIG}'"),
+    *("'2024-01-01'", "'é'", "'z'", "''", "'9'", "'2024'", "'2023'", "100", "'INF'", f"'{BIG}'", f"'-{BIG}'"),
     *(BIG, BIG + 1, -BIG, 10**19, -(10**19), 2**53),
 ]
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
@@ -65,6 +65,101 @@ def test_answers_are_those_of_the_oracle(engine, form):
         for size in (len(DOCUMENT), 7):  # on the tape, and with futures
             chunks = (DOCUMENT[at : at + size] for at in range(0, len(DOCUMENT), size))
             assert [each.value for each in finish(start(engine, query), *chunks)] == expected(query)
+
+
+ASCENDING = [
+    [
+        *("0001-01-01T00:00+14:00", "1969-12-31", "2024-01-01T01:00+02:00", "2023-12-31 23:30 Z"),
+        *(" 2024-01-01 ", "2024-01-01T00:00:00.000000001Z", "2024-01-01T00:00:00.5", "2024-02-29"),
+        *("2024-02-29-05:00", "2024-02-29T00:00-0530", "2024-02-29T07:00+01", "9999-12-31"),
+    ],
+    [
+        *("-INF", "-1e19", "-9999999999999999999.5", -BIG - 1, -BIG, -(2**53) - 1, -(2**53), -1),
+        *(9, 10, 2**53 - 1, 2**53, 2**53 + 1, f"0.0{BIG}e20", f"+0{BIG}.5", BIG + 1, "1e19", "INF"),
+    ],
+    *(["2024-02-30"], ["2024-01-01T09"], ["0000-01-01"], ["n/a"], [""]),  # in order with nothing
+]
+RANKED = [
+    (str(text), group, rank if texts[1:] else float("nan"))
+    for group, texts in enumerate(ASCENDING)
+    for rank, text in enumerate(texts)
+]
+
+
+@pytest.mark.parametrize(
+    ("form", "symbol"),
+    [
+        ("@x {} @y", "<"),
+        ("x {} y", "<="),
+        ("concat(x, '') {} @y", ">="),
+        ("@x {} y[last()]", ">"),
+        ("some $y in reverse(y) satisfies x[1] {} $y", "<="),
+    ],
+)
+def test_two_texts_are_ordered_as_dates_or_as_exact_numbers(engine, form, symbol):
+    pairs = [(one, other) for one in RANKED for other in RANKED if engine == "native" or one[1] == other[1]]
+    rows = (f"<a n='{n}' x='{x}' y='{y}'><x>{x}</x><y>{y}</y></a>" for n, ((x, *_), (y, *_)) in enumerate(pairs))
+    document, query = f"<r>{''.join(rows)}</r>".encode(), f"//a[{form.format(symbol)}]/@n"
+    in_order = [
+        str(n)
+        for n, ((_, group, rank), (_, other_group, other_rank)) in enumerate(pairs)
+        if group == other_group and COMPARISONS[symbol](rank, other_rank)
+    ]
+    for size in (len(document), 13):  # on the tape, and with futures
+        chunks = (document[at : at + size] for at in range(0, len(document), size))
+        assert [each.value for each in finish(start(engine, query), *chunks)] == in_order
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["//a[x < y]", "//a[x >= .//y]", "//a[x[1] > ../a/y]", "//a[y <= preceding::x]", "/r[//x > //y]/a"],
+)
+def test_some_pair_of_many_is_in_order(engine, query):
+    chance = random.Random(query)
+    for texts in ASCENDING[:2]:
+        def some(name):
+            chosen = chance.sample([*texts, "n/a", "5"], chance.randrange(4))
+            return "".join(f"<{name}>{text}</{name}>" for text in chosen)
+
+        rows = "".join(f"<a n='{n}'>{some('x')}{some('y')}</a>" for n in range(25))
+        document = f"<r>{rows}</r>".encode()
+        wanted = [node.value for node in evaluate(f"{query}/@n", Document(document))]
+        for chunks in ([document], (document[at : at + 9] for at in range(0, len(document), 9))):
+            found = finish(start(engine, f"{query}/@n"), *chunks)
+            assert [each.value for each in found] == wanted != []
+
+
+def test_a_year_in_quotes_compares_with_dates(engine):
+    wanted = ["2024-01-01", "2024-01-01T09:00"]
+    assert texts("//a[@v >= '2024'][v < '2025']", engine=engine) == wanted
+    assert texts("//a[every $y in reverse(('2023', '2024')) satisfies v > $y][v < '2025']", engine=engine) == wanted
+
+
+def test_a_strict_query_orders_only_doubles(engine):
+    document = f"<r><a x='2024-01-01' y='2024-01-02'/><a x='{BIG}' y='{BIG + 1}'/></r>".encode()
+    assert spex.evaluate("count(//a[@x < @y])", document, engine=engine) == 2
+    assert spex.evaluate("count(//a[@x < @y])", document, engine=engine, strict=True) == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("xs:decimal(/a/@x) + xs:decimal(/a/@y)", "0.3"),
+        ("-(/a/@x cast as xs:decimal) * 3", "-0.3"),
+        ("xs:integer(/a/@id) + 1", str(BIG + 1)),
+        ("xs:integer(/a/@id) idiv -10 mod 100", "-78"),
+        ("xs:integer(/a/@id) div 0", "Infinity"),
+        ("for $p in /a/@x/xs:decimal(.) return $p + 0.2", "0.3"),
+        ("let $p := sum(/a/@x/xs:decimal(.)) return $p + 0.2", "0.3"),
+        ("/a/@x ! xs:decimal(.) ! (. + 0.2)", "0.3"),
+        ("count(/a[xs:decimal(@x) + xs:decimal(@y) = 0.3])", "1"),
+        ("xs:decimal(/a/@x) + /a/@y", "0.30000000000000004"),
+        ("for $p in 0.1 return $p + 0.2", "0.30000000000000004"),
+    ],
+)
+def test_arithmetic_after_a_cast_is_exact(query, answer):
+    document = f"<a x='0.1' y='0.2' id='{BIG}'/>".encode()
+    assert spex.evaluate(f"string({query})", document) == answer
 
 
 def test_a_set_of_queries_stays_indexed(engine):
@@ -112,10 +207,10 @@ def test_one_warning_quotes_what_only_looks_like_a_number(engine, query, text):
 @pytest.mark.parametrize(
     ("query", "said"),
     [
-        ("//a[@from < @to]", "'2024-01-01' is used as a number"),
-        ("//a[@from >= '2024']", "'2024-01-01' is used as a number"),
+        ("//a[@from >= 2024]", "'2024-01-01' is used as a number"),
+        ("//a[@sum < @id]", "'1,5' looks like"),
+        ("//a[@from < @to][@from >= '2024'][@id < @ref][not(@ref <= @id)]", None),
         ("max(//@from)", "'2024-01-01' is used as a number"),
-        ("//a[@id < @ref]", f"'{BIG}' is too long"),
         ("max(//@id)", f"'{BIG}' is too long"),
         ("for $n in (1, 2) return //a[@sum > $n]", "'1,5' looks like"),
         ("//a[@sum > xs:integer(@id)]", "'1,5' looks like"),

@@ -131,10 +131,16 @@ def test_a_set_whose_constant_is_used_twice():
     assert [(name, each.value) for name, each in found] == [("1", "1")]
 
 
-def test_in_a_set_a_sequence_is_one_string_and_holds_if_it_has_items():
-    queries = spex.QuerySet({"t": "//a/tokenize(@t)", "z": "//a/tokenize(@z)"})
-    assert list(queries.filter(DOCUMENT)) == [["t"]]
-    assert dict(queries.select(DOCUMENT)) == {"t": "x y", "z": ""}
+def test_in_a_set_each_item_of_a_sequence_is_a_result(engine):
+    mixed = "count(//a[1]), '', 'p q', 1 eq 2, -1 div 0, 0.5, 1234567890123456789, (//@k)[1]"
+    xpaths = {"t": "//a/tokenize(@t)", "z": "//a/tokenize(@z)", "none": "xs:date(//@z)", "m": mixed}
+    queries = spex.QuerySet(xpaths, engine=engine)
+    assert list(queries.filter(DOCUMENT)) == [["t", "m"]]
+    assert queries.count(DOCUMENT) == {"t": 2, "z": 0, "none": 0, "m": 8}
+    items = [1.0, "", "p q", False, float("-inf"), "0.5", "1234567890123456789", "1"]
+    found = sorted(queries.select(DOCUMENT), key=lambda pair: pair[0])
+    assert repr(found) == repr([*(("m", item) for item in items), ("t", "x"), ("t", "y")])
+    assert len(list(queries.select(DOCUMENT, max_count=3))) == 3
 
 
 @pytest.mark.parametrize("way", [{"threads": 3}, {"executor": Inline(), "split_bytes": 500}])
