@@ -24,7 +24,7 @@ class Tree(NamedTuple):
 
 
 def random_tree(random, names, size):
-    """Of so many elements. Deep ones are as likely as wide ones."""
+    """A tree of so many elements. Deep ones are as likely as wide ones."""
     children, rest = [], size - 1
     while rest:
         children.append(random_tree(random, names, part := random.randint(1, rest)))

@@ -35,7 +35,7 @@ NAME_START_RANGES = (
 )
 NAME_RANGES = (*NAME_START_RANGES, (0xB7, 0xB7), (0x300, 0x36F), (0x203F, 0x2040))
 
-# Those ranges are slow to compile, so the pattern sees these stand-ins for their characters.
+# The ranges of names are slow to compile, so the pattern sees stand-ins for their characters.
 _NAME_START, _NAME_PART, _OTHER = "\x80", "\x81", "\x82"
 _NCNAME = r"[A-Za-z_\x80][-.A-Za-z0-9_\x80\x81]*"
 _TOKEN = re.compile(
@@ -60,7 +60,7 @@ def tokenize(text: str, *, skips_comments: bool = True) -> list[Token]:
 
 
 def _without_comments(text: str) -> str:
-    """With spaces in their place. Comments nest, and one that is never closed stays."""
+    """The text with spaces for its comments. Comments nest, and one that is never closed stays."""
     outside, inside = re.compile(r""""[^"]*"|'[^']*'|\(:"""), re.compile(r"\(:|:\)")
     at = depth = start = 0
     while found := (inside if depth else outside).search(text, at):

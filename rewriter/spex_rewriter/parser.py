@@ -115,7 +115,7 @@ class _Parser:
         return Call("if", (condition, one, other), first.at)
 
     def binding(self, keyword: str) -> Binding:
-        """From the keyword or a comma on."""
+        """A `for`, `let`, `some` or `every`, from its keyword or a comma on."""
         self.descend()
         if self.token.kind != "variable":
             raise self.missing("a variable")

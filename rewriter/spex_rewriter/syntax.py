@@ -116,7 +116,7 @@ class Number(Expr):
 
 
 class Variable(Expr):
-    """One that the caller gives a value."""
+    """A variable to which the caller gives a value."""
 
     name: str
     at: int = 0

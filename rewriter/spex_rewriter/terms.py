@@ -36,7 +36,7 @@ class Term:
 
     @property
     def is_positional(self) -> bool:
-        """As a predicate."""
+        """Whether the term, as a predicate, may depend on its node's position."""
         return self.uses_position or self.type in ("number", "any")
 
     def with_operands(self, operands: tuple[Term, ...]) -> Term:

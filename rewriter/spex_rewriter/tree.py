@@ -37,7 +37,7 @@ def parts(node: Expr | Step) -> tuple[Expr | Step, ...]:
 
 
 def operands(expr: Expr) -> list[tuple[Expr, bool]]:
-    """Those of `map_operands` in their order, and whether each has the context of `expr`."""
+    """The operands in the order of `map_operands`, and whether each has the context of `expr`."""
     if isinstance(expr, Path):
         inner = [(each, False) for step in expr.steps for each in step.predicates]
         return inner if expr.start is None else [(expr.start, True), *inner]

@@ -53,7 +53,7 @@ class Lifted(NamedTuple):
 
 
 def lift(nodes: Nodes, variety: Mapping[str, int]) -> tuple[Lifted, set[str]]:
-    """Also gives the slots that cannot be lifted; unless there are none, the plan is of no use.
+    """The plan without its probes, and the slots that cannot be lifted. Any such slot voids it.
 
     Where only one of several slots can go, it is the one with the greatest `variety` of constants.
     """
@@ -124,7 +124,7 @@ class _Lifter:
         return predicate, ALWAYS
 
     def terms_of_branch(self, nodes: Nodes, condition: Value) -> Terms:
-        """For "one of `nodes` satisfies `condition`", going back until a probe turns up."""
+        """The terms of "one of `nodes` satisfies `condition`", from the last step with a probe."""
         while isinstance(nodes, Where):
             condition, nodes = junction("and", nodes.predicate, condition), nodes.source
         rest, terms = self.split(condition)
@@ -140,7 +140,8 @@ class _Lifter:
         return tuple((self.one_check(nodes, term),) for term in terms)
 
     def one_check(self, nodes: Nodes, term: Sequence[Check]) -> Check:
-        """A fold cannot tell whether one node satisfies two keys, nor whether some node fails."""
+        """A term over several nodes, as one check. Its other slots are refused, since a fold cannot
+        tell whether one node satisfies two keys, nor whether some node fails."""
         flags = [check.probe.key for check in term if check.probe.name == FLAG]
         nodes = _where(nodes, junction("and", *flags))
         checks = [check for check in term if check.probe.name != FLAG]
@@ -152,7 +153,7 @@ class _Lifter:
 
 
 def _flag(condition: Value) -> Check:
-    """It is never negated; its condition is."""
+    """The check of a condition without a slot. To negate it, negate the condition."""
     return Check(KeyTest("", FLAG, condition))
 
 
@@ -163,7 +164,7 @@ def _any_of(parts: Sequence[tuple[Value, Terms]]) -> Terms:
 
 
 def _all_of(parts: Sequence[Terms]) -> Terms | None:
-    """None if there would be too many."""
+    """The conjunction, multiplied out. None if that would make too many terms."""
     sizes = [len(terms) for terms in parts]
     if prod(sizes) > max(_MOST_TERMS, *sizes):
         return None
@@ -171,7 +172,8 @@ def _all_of(parts: Sequence[Terms]) -> Terms | None:
 
 
 def _none_of(terms: Terms) -> Terms | None:
-    """None also for a count, which a query on its own would find too high before it is complete."""
+    """The negation, as terms. None if those are too many, or if a key is a count: a query on its
+    own would find a count too high before it is complete."""
     keys = (probe.key for term in terms for probe, _ in term if probe.name != FLAG)
     if any(isinstance(each, Fold) and each.name == "count" for each in _all_operators(*keys)):
         return None
@@ -187,7 +189,7 @@ def _needs_one_node(term: Sequence[Check]) -> bool:
 
 
 def _over_one(node: Nodes, terms: Terms) -> Terms:
-    """Only where that node exists."""
+    """The terms with their keys read at `node`. They are valid only where that node exists."""
     return tuple(
         tuple(Check(_folded(node, probe), negated) for probe, negated in term) for term in terms
     )

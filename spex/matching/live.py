@@ -109,7 +109,7 @@ class LiveEngine(NamedTuple):
 
 
 class NamedResults(Sink["Named"]):
-    """One by one, so that a change between two results applies after the first of them."""
+    """Gives results one by one, so that a change between two of them applies after the first."""
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[Named]:
         return cast(LivePass, engine_pass).take_named()
@@ -163,7 +163,7 @@ class LivePass:
             crew.engine_pass.close()
 
     def take_named(self) -> Iterator[Named]:
-        """All that is ready. The answers of queries that give no nodes are among it."""
+        """The matches and scalar answers that are ready, each with its query's name."""
         index = 0
         while index < len(self._crews):  # A change may add one.
             for name, result in self._crews[index].results():
@@ -229,7 +229,7 @@ class LivePass:
         loaded = self._load(subscriptions)
         engine_pass = loaded.engine.start(self._reading, self._delivery, lambda message: None)
         engine_pass.feed(preamble := cut.preamble)
-        # Its offsets stay its own, so that they tell the preamble's results from all later ones.
+        # The new pass counts offsets from its preamble on, which tells that one's results apart.
         engine_pass.resume(*cut.place._replace(offset=len(preamble)), 0)
         self._crews.append(_Crew(loaded, engine_pass, start, start - len(preamble)))
         return self._crews[-1]
@@ -264,7 +264,7 @@ class LivePass:
 
 
 def _is_whole_prolog(text: bytes) -> bool:
-    """Not so if the DOCTYPE stands in a CDATA section, or if an element has come since."""
+    """Whether the text is a true DOCTYPE with no element after it, and not a piece of CDATA."""
     from xml.parsers import expat
 
     parser = expat.ParserCreate("utf-8")

@@ -52,7 +52,7 @@ def _split(line: str) -> tuple[str, str]:
 
 
 def _unquoted(cell: str) -> str:
-    """As a spreadsheet quotes it. Nobody means a query that is one literal."""
+    """The cell without a spreadsheet's quotes. Nobody means a query that is one literal."""
     cell = cell.strip()
     inner = cell[1:-1]
     is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from spex.plan import Planned
 from spex.plan.logical import HERE, STRING, Constant, Fold, Operator, Value
 from spex.plan.lowering import Lowering
-from spex.plan.operators import MIRRORED, apply, exists, negation
+from spex.plan.operators import apply, exists, negation
 from spex.plan.paths import Focus
-from spex.plan.ranks import Exact, rank_function, ranked
+from spex.plan.ranks import MIRRORED, Exact, rank_function, ranked
 from spex_rewriter import syntax, type_of, uses_position, walk
 
 ORDERINGS = ("<", "<=", ">", ">=")
@@ -36,7 +36,7 @@ class KeyTest(Value):
     slot: str
     name: str  # that of the look-up, one of ORDERINGS, or FLAG
     key: Value
-    free = False  # It must stay with its context, to be lifted from there.
+    free = False  # A test must stay with its context, to be lifted from there.
 
     def operands(self) -> tuple[Operator, ...]:
         return (self.key,)

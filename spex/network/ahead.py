@@ -56,7 +56,7 @@ class Child(Gatherer):
 
 
 class Attribute(Child):
-    """Also for namespace nodes. Its folds close with the start tag."""
+    """Folds the attributes or namespace nodes of a context. A fold closes with the start tag."""
 
     def along(self, node: Node) -> Annotation:
         if node.kind != ELEMENT:

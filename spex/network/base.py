@@ -96,7 +96,7 @@ class NodeStream(Protocol):
 
     def call(self, function: str, text: str, *others: str) -> Annotation: ...
     def line_of(self, node: Node) -> int:
-        """Of the current token's node."""
+        """The line on which the current token's node starts."""
 
     def notify_at_end(self, transducer: Transducer, depth: int) -> None: ...
 

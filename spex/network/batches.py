@@ -88,7 +88,7 @@ def _as_object(type: ColumnType, value: Any) -> Any:
 
 
 class _FirstNumberError(Exception):
-    """Its argument is a FirstNumber."""
+    """Leaves a conversion that has met a `FirstNumber`, which is its argument."""
 
 
 def convert_packed(

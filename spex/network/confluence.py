@@ -16,7 +16,7 @@ _PIECE_BYTES = 100  # roughly, besides the text
 
 class Confluence:
     def __init__(self, count: int) -> None:
-        """With no creeks, every tag is a message, so that nothing has to wait."""
+        """With a `count` of 0, every tag is a message, so that nothing has to wait."""
         self._creeks: list[list[tuple[int, str]]] = [[] for _ in range(count)]
         self._last_tag = 0
         self.merged: list[str] = []

@@ -81,7 +81,7 @@ Inputs = list[tuple[Operator, list[Annotation]]]
 
 
 class Token(NamedTuple):
-    """One that waits."""
+    """A token that waits in the queue for the inputs of an operator."""
 
     write: Callable[[], None]
     size: int

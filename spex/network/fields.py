@@ -114,7 +114,7 @@ class Fields(Transducer):
 
 
 def count_fields(packed: bytes) -> engine.Fields:
-    """Of packed rows whose one cell is `fields`."""
+    """Adds up the paths of a survey, from packed rows whose one cell is `fields`."""
     total: engine.Fields = {}
     for row in packed_rows(packed, [1]):
         if row.cells:

@@ -198,7 +198,7 @@ class Min(Extreme):
 
 
 class Greatest(Fold):
-    """Of the keys of `spex.plan.ordering`. Those of numbers displace those of dates."""
+    """The greatest key of `spex.plan.ordering`. Keys of numbers displace those of dates."""
 
     empty = math.nan
     choose = staticmethod(max)
@@ -214,7 +214,7 @@ class Least(Greatest):
 
 
 class Sum(Fold):
-    """It is exact. The planner puts a function after it that rounds it."""
+    """An exact sum. The planner puts a function after it that rounds it."""
 
     empty = 0.0
 

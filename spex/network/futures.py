@@ -29,7 +29,7 @@ class Runtime:
         self.held_bytes += size
 
     def note_settled(self, future: Future) -> None:
-        """For an observed run."""
+        """A hook through which an observed pass hears of each future that settles."""
 
     def spread_news(self) -> None:
         while self.agenda:

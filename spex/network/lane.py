@@ -69,7 +69,7 @@ class Lane(Transducer):
         self.outputs.to_review[self] = None
 
     def verdict(self, row: int, values: list[Annotation]) -> bool | None:
-        """None while it is open."""
+        """Whether the row selects a candidate with these values; None while that is open."""
         condition, *keys = map(resolve, values)
         holds = self.spec.gives_value or condition
         verdicts = list(map(_satisfies, self.spec.operators, keys, self.rows[row]))

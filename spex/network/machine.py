@@ -174,7 +174,7 @@ class Machine:
         return self.tokenizer.is_after_markup()
 
     def is_at_rest(self) -> bool:
-        """This engine cannot tell."""
+        """Always False: only the native engine knows whether it holds nothing."""
         return False
 
     def resume(self, offset: int, line: int, column: int, expanded: int) -> None:

@@ -69,7 +69,7 @@ class Outputs(Out):
         return self._newest
 
     def _release_if_unordered(self, candidate: Candidate) -> None:
-        """The lanes do that."""
+        """In a set of queries, the lanes release the candidates."""
 
     def let_go(self, content: Candidate) -> None:
         self._claims[content] -= 1
@@ -148,7 +148,7 @@ class Outputs(Out):
         return [self._owners.popleft() for _ in range(count)]
 
     def take_answers(self) -> list[tuple[int, float | str | bool]]:
-        if self.delivery.format != "json":  # Those that follow no match need no `take_matches`.
+        if self.delivery.format != "json":  # Answers behind no match need no `take_matches`.
             while self._ready and not isinstance(answer := self._ready[0][1], Candidate):
                 self._answers.append((self._ready.popleft()[0], answer))
                 self.taken += 1

@@ -40,7 +40,7 @@ class Row:
 
 
 class Records(Transducer):
-    """One table."""
+    """Makes the rows of one table."""
 
     spec: tables.Records
 

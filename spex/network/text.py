@@ -12,7 +12,7 @@ from spex.plan.ranks import RANKS
 from spex.plan.values import SPACE
 
 XSI_NIL = "http://www.w3.org/2001/XMLSchema-instance", "nil"
-# Of numbers, of what looks like one, and of dates.
+# The characters of numbers, of what looks like one, and of dates.
 _NUMERIC = frozenset("0123456789+-.eEINF:TZ \t\r\n,'%$€£\xa0\u202f")
 _WITH_LITERAL = ("equals", "contains", "starts-with", *RANKS, ROUGH_NUMBER)
 _NEEDS_NUMERIC_TEXT = (*READS_NUMBER, "strict-number", FINE_KEY)

@@ -94,7 +94,7 @@ class Tokenizer:
         return self._buffer.offset(position), *self._buffer.line_and_column(position)
 
     def line_at(self, offset: int) -> int:
-        """Of the current token, or of a part of it."""
+        """The line of an offset in the current token."""
         return self._buffer.line_at(offset)
 
     def is_after_markup(self) -> bool:
@@ -208,7 +208,7 @@ class Tokenizer:
                 return
 
     def _end_of_tag(self, events: list[markup.Event]) -> int:
-        """Of the last event's tag. The end of an empty element lies in the event before it."""
+        """Where the last event's tag ends. For an empty element, the event before it tells."""
         data, start = self._buffer.data, self._buffer.start
         *_, before, event = None, *events
         if isinstance(event, markup.End) and isinstance(before, markup.Start):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Tally(Listener):
-    """It keeps one total for each open condition."""
+    """Adds up the decided totals, and keeps one more total for each open condition."""
 
     decided = Total()
 

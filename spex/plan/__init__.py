@@ -134,7 +134,7 @@ def compile_query(xpath: str, **language: Any) -> Compiled:
 
 
 def plan_query(xpath: str, **language: Any) -> Planned:
-    """For a network that it shares. There, one formula gives all items of a sequence."""
+    """Plans a query for a shared network, in which one formula gives all items of a sequence."""
     query, keywords = _parsed(xpath, **language)
     with _reporting(xpath):
         return _plan_tree(xpath, rewriter.rewrite(query), keywords)

@@ -81,7 +81,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 
-# These warn of a text that only looks like a number.
+# The functions that warn of a text that only looks like a number.
 READS_NUMBER = ("number", ranks.NUMBER_RANK, ranks.YEAR_RANK, ordering.ROUGH_NUMBER)
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "boolean": to_boolean,

@@ -79,7 +79,7 @@ class Lowering(PathLowering):
         return apply("strict-number" if self.strict else "number", value)
 
     def formula(self, expr: syntax.Expr, use: str, focus: Focus, *marks: str) -> Value:
-        """For any expression, also one that is not plain."""
+        """The value of any expression, also one that is not plain, as a call into Python."""
         from spex.plan.sequences.formulas import lower_formula
 
         return lower_formula(self, expr, use, focus, *marks)

@@ -26,9 +26,7 @@ from spex.plan.ordering import FINE_KEY, KEY_ORDER, ROUGH_NUMBER
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.plan.values import Scalar
 
-MIRRORED = ranks.MIRRORED
-
-# These are computed while the text passes, without keeping it.
+# The functions that are computed while the text passes, without keeping it.
 _READERS = ("number", "strict-number", "string-length", FINE_KEY)
 _READERS_WITH_LITERAL = ("equals", "contains", "starts-with")
 
@@ -118,7 +116,7 @@ def reduced(fold: str, nodes: Nodes, value: Value) -> Value:
 
 def compare_numbers(operator: str, left: Value, right: Value) -> Value:
     if (right is POSITION and left is not POSITION) or _only_constant(left, right):
-        return compare_numbers(MIRRORED[operator], right, left)
+        return compare_numbers(ranks.MIRRORED[operator], right, left)
     match right:
         case Apply(name="-" | "+", arguments=(last, Constant(value=float(gap)))):
             if left is POSITION and last is LAST and gap.is_integer() and abs(gap) < 2**31:

@@ -70,7 +70,7 @@ class ByRank(NamedTuple):
 
 
 def by_rank(operator: str, left: syntax.Expr, right: syntax.Expr) -> ByRank | None:
-    """None for a comparison that XPath 1.0 has right."""
+    """The comparison as one of ranks, or None if XPath 1.0 has it right."""
     found = None
     for subject, symbol, other in ((left, operator, right), (right, MIRRORED[operator], left)):
         constant = constant_of(other)

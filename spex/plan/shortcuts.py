@@ -74,7 +74,7 @@ class Shortcuts:
         return True
 
     def lines(self) -> Iterator[str]:
-        """One for each transducer with a shortcut, numbered as the network prints itself."""
+        """A line for each transducer with a shortcut, numbered as the network prints itself."""
         order = [index for index, _ in self._network.reading_order()]
         numbers = {index: str(number) for number, index in enumerate(order)}
         for index in order[1:]:

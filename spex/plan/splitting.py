@@ -21,7 +21,7 @@ def obstacle_to_splitting(network: Network) -> str | None:
 
 
 def obstacle_between_parts(network: Network) -> str | None:
-    """The same for any output whose results follow each other in document order."""
+    """Why a file cannot be cut for this network, if its results come in document order."""
     for transducer in network.transducers:
         if isinstance(transducer, t.Identifiers | t.ById):
             return "id() looks across the whole document"

@@ -71,7 +71,7 @@ class Program(Record):
 
 
 class TapePlan(Record):
-    """Without programs, every token goes through the network."""
+    """What an engine may decide on the tape. With no programs, the network takes every token."""
 
     obstacle: str = ""
     programs: tuple[Program, ...] = ()

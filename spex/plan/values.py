@@ -58,7 +58,7 @@ def misleads(text: str, number: float) -> bool:
 
 
 def lookalike_warning(text: str) -> str:
-    """For a text that misleads."""
+    """The warning for a text that `misleads`."""
     if re.fullmatch(_WHOLE, text := text.strip(SPACE)):
         reason = (
             "is too long for a double to tell from its neighbours; a cast keeps it exact, as in"

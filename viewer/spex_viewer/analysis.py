@@ -51,7 +51,7 @@ class Analysis(NamedTuple):
 
 
 class _Meter(Observer):
-    """For the Python engine. The native one has spex/native/futures/meter.hpp."""
+    """Measures the Python engine. The native one has spex/native/futures/meter.hpp."""
 
     def __init__(self, transducers: int) -> None:
         self._transducers = transducers
@@ -86,7 +86,7 @@ class _Meter(Observer):
 
 
 class _Loads(Sink[list[Load]]):
-    """Those of each document. Results are written out as on the command line, and dropped."""
+    """The transducers' loads in each document. Results are formatted as usual, and dropped."""
 
     delivers: ClassVar = {"format": "plain"}
     obstacle_to_merging = obstacle_to_moving = "an analysis is of one pass"
@@ -102,7 +102,7 @@ class _Loads(Sink[list[Load]]):
     def summary(self, engine_pass: Pass) -> tuple[list[Load], bool]:
         figures = self._meter.take_loads() if self._meter else cast(Any, engine_pass).loads()
         first, *others, last = map(Load._make, figures)
-        items = getattr(engine_pass, "peak_item_bytes", 0)  # They count for the output.
+        items = getattr(engine_pass, "peak_item_bytes", 0)  # Held items count for the output.
         last = last._replace(peak_held_bytes=last.peak_held_bytes + items)
         tokens = engine_pass.statistics()["tokens"]  # `in` hands them all on.
         return [first._replace(tokens=tokens), *others, last], engine_pass.value() is not None

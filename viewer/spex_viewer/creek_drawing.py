@@ -38,7 +38,7 @@ def draw_creeks(program: Program) -> Drawing:
 
 
 def _cell(box: Box, level: int) -> str:
-    """The rest of a `<td`."""
+    """The operator's cell on one level: what follows `<td`, up to the end tag."""
     if level not in box.marks:
         return f">{text('*', color='muted')}"
     color = {Aggregation: "yellow", Join: "violet"}.get(type(box.operator), "blue")

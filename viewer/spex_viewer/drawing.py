@@ -43,7 +43,7 @@ def tinted(color: str) -> dict[str, str]:
 
 
 def cluster_style(title: str) -> dict[str, str]:
-    """For `graph.attr` of a subgraph whose name starts with "cluster"."""
+    """The keywords for `graph.attr` of a subgraph whose name starts with "cluster"."""
     return {
         "label": label(text(title, color="muted", size=11)),
         "labeljust": "l",
@@ -129,7 +129,7 @@ class Drawing:
         return re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", source[source.index("<svg") :])
 
     def themed_svg(self) -> str:
-        """For a page with `theme.css`, whose light or dark colours it takes."""
+        """The SVG for a page with `theme.css`, whose light or dark colours it takes."""
         names = {value: f"var(--{name})" for name, value in COLORS.items()}
         return re.sub(
             r'( (?:fill|stroke)=")(#\w+)', lambda m: m[1] + names.get(m[2], m[2]), self.svg()

@@ -48,7 +48,7 @@ def links(compiled: Compiled, changes: Sequence[RuleStep]) -> dict[str, list[str
 def fates(
     compiled: Compiled, changes: Sequence[RuleStep], links: dict[str, list[str]]
 ) -> dict[str, Fate]:
-    """By the key of each step that has one."""
+    """What the rules did to each step that they removed or merged, by the step's key."""
     found: dict[str, Fate] = {}
     for number, change in enumerate(changes, 1):
         rule, steps = f"Rule {number}, {change.rule},", {piece.place for piece in change.after}

@@ -30,7 +30,7 @@ def token_of(key: str, run: str) -> str:
 
 
 def lasting_key(port: int | None, script: str, warn: Callable[[str], None]) -> str | None:
-    """The same for each run of one script by one user on one port. A free port has none."""
+    """A key that all runs of one script by one user on one port share. A free port has none."""
     if not port:
         return None
     try:

@@ -44,7 +44,9 @@ class Diagrams(Protocol):
 
 
 class Monitor:
-    """It serves within a `with` block, whose end is the run's. Looking never holds the graph up.
+    """Serves the live view within a `with` block, whose end is the run's.
+
+    Looking never holds the graph up.
 
     Runs with the same `key` let each other's pages in. `failure` gives the last error that the run
     has survived.

@@ -98,7 +98,7 @@ def _openings(opened: Sequence[Condition]) -> list[str]:
 
 
 def _settlements(settled: Sequence[Condition]) -> list[str]:
-    """The first is the cause, and the last the consequence that matters."""
+    """Tells the first condition that settled, the cause, and the last, its consequence."""
     decided = [each for each in settled if not re.fullmatch(r"[cv]\d+", str(each.outcome))]
     ends = [*decided[:1], *decided[1:][-1:]] or settled[:1]
     return _listed("makes", [f"{each.name} {_being(str(each.outcome))}" for each in ends])

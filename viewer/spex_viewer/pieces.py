@@ -102,7 +102,7 @@ def _places(query: Expr) -> set[int]:
 
 
 def places_shown(pieces: Sequence[Piece]) -> set[int]:
-    """Of the steps that these pieces are, or have absorbed."""
+    """The places in the query of the steps that these pieces are, or have absorbed."""
     return {n for each in pieces if each.place is not None for n in (each.place, *each.absorbed)}
 
 

@@ -75,7 +75,7 @@ class Playground:
         }
 
     def _text(self) -> str | None:
-        """None for a document that is too large to edit, or that cannot be read to its end."""
+        """The document's text. None if it is too large to edit, or cannot be read to its end."""
         transcoder = Transcoder(self._settings.encoding, strict=False, recover=False, warn=_ignore)
         text = bytearray()
         try:

@@ -32,7 +32,7 @@ def stack_from_top(transducer: Transducer) -> Iterator[Entry]:
 
 
 def _registers(transducer: Transducer) -> list[tuple[str, Collection[Any]]]:
-    """From the bottom up. A kind that is not known here shows its attribute `stack`."""
+    """A transducer's state, from the bottom up. An unknown kind shows its attribute `stack`."""
     stack = ("", getattr(transducer, "stack", ()))
     match transducer:
         case behind.Preceding(ended=ended, empty=empty):

@@ -19,7 +19,7 @@ class Renderable(ABC):
     """Prints as text, and shows itself as a picture in Jupyter."""
 
     def render(self, format: str = "text") -> bytes:
-        """In one of the formats text, json, dot, svg, png and pdf."""
+        """The content in one of the formats text, json, dot, svg, png and pdf."""
         if format not in PLAN_FORMATS:
             raise ValueError(f"format must be one of {', '.join(PLAN_FORMATS)}, not {format!r}")
         if format in PICTURE_FORMATS:

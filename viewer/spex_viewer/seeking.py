@@ -155,7 +155,7 @@ def _job(
 
 
 class _Landmarks(Sink[Landmark]):
-    """One after each of its `chunks`, which are read once, and in this thread."""
+    """Gives a landmark after each of its `chunks`, which are read once, and in this thread."""
 
     def __init__(self, format: str) -> None:
         self.may_cut = False

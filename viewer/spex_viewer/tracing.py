@@ -199,7 +199,7 @@ class _Tracer(Observer):
     def carried(self, source: int, reader: int, focus: Focus, annotation: Annotation) -> None:
         events, spec = self._current(), self._specs[source]
         if self._names.token < self._first and isinstance(annotation, bool | float | str):
-            return  # It has no name that a later frame could need.
+            return  # A plain value has no name that a later frame could need.
         value = self._names.show(annotation, source, focus)
         events.annotations[Carried(source, reader, node_name(focus), value)] = None
         if isinstance(spec, t.Step | t.Choose) and spec.step and annotation is not False:
@@ -251,9 +251,8 @@ class _Tracer(Observer):
         trace.earlier_results = self.results
         if token.number == self._first - 1:
             trace.ancestors = [lv.node.name for lv in stream.levels if lv.node.kind == ELEMENT]
-            self._frame(
-                token, events, released
-            )  # It names what the next token must not seem to open.
+            # The unused frame names the open conditions, which would else seem new at the next.
+            self._frame(token, events, released)
 
     def _look_for_goal(self, frame: Frame) -> None:
         trace, window, route, number = self._trace, self._window, self._route, frame.token.number

@@ -70,7 +70,7 @@ def _detour(axes: tuple[str, ...], backs: tuple[str, ...], why: str) -> Callable
 
 @rule(Role.SYMMETRY, Link, "The condition is the same for all nodes that the step finds from one.")
 def lift_condition_to_start(link: Link, site: Site) -> Term | None:
-    """It keeps all of those nodes or none, so positions among them stay as they are.
+    """The condition keeps all of a step's nodes or none, so positions among them stay as they are.
 
     >>> lift_condition_to_start.show("*/a[not(parent::b)][1]")
     '*[not(self::b)]/a[1]'

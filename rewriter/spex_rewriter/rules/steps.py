@@ -218,7 +218,7 @@ def split_ancestor_or_self(back: Link, site: Site) -> Term | None:
 
 @rule(Role.SYMMETRY, Link, "What follows a node lies in the later siblings of it or an ancestor.")
 def expand_following(link: Link, site: Site) -> Term | None:
-    """Not from an attribute, which its element's descendants follow too.
+    """The rule does not apply from an attribute, which its element's descendants follow too.
 
     >>> expand_following.show("/a/following::b/..")
     '/a/ancestor-or-self::node()/following-sibling::node()/descendant-or-self::b/..'

@@ -30,7 +30,7 @@ class Written(Term):
 
 
 class Nesting(Site):
-    """By default, that of the whole query."""
+    """Where an expression stands in its query. By default, it is the whole query."""
 
     def __init__(
         self, around: tuple[Nesting, Expr, int] | None = None, *, at_root: bool = True

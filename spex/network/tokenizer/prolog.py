@@ -126,7 +126,7 @@ class Prolog:
         return length
 
     def _stray_length(self, data: bytearray, index: int, final: bool) -> int | None:
-        """As `_skip`. An address such as <a@b> is no markup."""
+        """How many bytes to skip before markup, or None if more must come. <a@b> is no markup."""
         if (bracket := data.find(b"<", index)) != index:
             return (bracket if bracket >= 0 else len(data)) - index
         if index + 1 == len(data):

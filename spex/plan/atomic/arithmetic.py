@@ -55,7 +55,7 @@ def calculate(operator: str, lefts: Items, rights: Items) -> Item:
 
 
 def calculate_exactly(operator: str, lefts: Items, rights: Items) -> Item:
-    """With any operand but integers and decimals, or a divisor of zero, it is `calculate`.
+    """Exact arithmetic on integers and decimals. Other operands, or a zero divisor, get doubles.
 
     >>> calculate_exactly("+", (Decimal("0.1"),), (Decimal("0.2"),))
     Decimal('0.3')

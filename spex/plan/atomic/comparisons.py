@@ -91,7 +91,7 @@ def _general_pair(left: Item, right: Item, orders: bool) -> tuple[Any, Any]:
 
 
 def _in_order(left: Item, right: Item) -> tuple[Any, Any]:
-    """For `<` on texts and booleans. A string counts as a literal does in a network."""
+    """What `<` compares of two texts or booleans. A string counts as a literal in a network."""
     functions = {rank_function("<", each) for each in (left, right) if type(each) is str}
     if TEXT_RANK in functions:
         return text(left), text(right)
@@ -131,7 +131,7 @@ def is_deep_equal(left: Item, right: Item) -> bool:
 
 
 def distinct_key(item: Item) -> str:
-    """The same for values that `distinct-values` takes for equal.
+    """A key that is the same for values that `distinct-values` takes for equal.
 
     >>> len({distinct_key(each) for each in (1, 1.0, Decimal("1.00"))})
     1

@@ -88,7 +88,7 @@ def truth(items: Items) -> bool:
 
 
 def described(item: Item) -> str:
-    """For a message."""
+    """The item with its type, shortened for a message."""
     shown = text(item)
     shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
     if is_node(item) or type(item) is Untyped:

@@ -60,7 +60,7 @@ def _parts(parts: Callable[[Any], Items], names: str, *types: str) -> dict[str, 
     return {f"{name}-from-{each}": _part(parts, at) for at, name in places for each in types}
 
 
-# These give nothing if an argument is empty.
+# The functions that give nothing if an argument is empty.
 _OF_ITEMS: dict[str, Code] = {
     "abs": arithmetic.absolute,
     "floor": arithmetic.floor,
@@ -163,7 +163,7 @@ def function(name: str) -> Callable[..., Items]:
 
     def run(*arguments: Item | Items) -> Items:
         values: Sequence[Any]
-        if len(arguments) == 2:  # This and the next are for speed.
+        if len(arguments) == 2:  # Calls with one or two arguments are spelt out for speed.
             values = converters[0](arguments[0]), converters[1](arguments[1])
         elif len(arguments) == 1:
             values = (converters[0](arguments[0]),)

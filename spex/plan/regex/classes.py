@@ -56,7 +56,7 @@ class CharacterClass(NamedTuple):
 
 
 def spell_character(code: int) -> str:
-    """All three libraries read this, inside a class and outside."""
+    """A spelling that `re`, `regex` and RE2 all read, inside a class and outside."""
     return chr(code) if code > 0x7F or chr(code).isalnum() else rf"\x{code:02x}"
 
 

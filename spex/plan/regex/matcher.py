@@ -72,7 +72,7 @@ class Matcher:
         return _replaced(text, self._backtracked(text), ())
 
     def _found_by_re2(self, text: str) -> Iterable[Any] | None:
-        """None if the text is for another library."""
+        """RE2's matches, or None if another library must search this text."""
         if len(text) <= self._longest_short or not self._linear:
             return None
         if not self._has_boundary:
@@ -128,7 +128,7 @@ class Matcher:
         return self._with_re2(captures=False)
 
     def _with_re2(self, captures: bool) -> Any:
-        """None if RE2 cannot run the pattern."""
+        """The pattern compiled by RE2, or None if RE2 cannot run it."""
         if self._pattern.has_back_reference:
             return None
         import re2

@@ -27,6 +27,6 @@ class Assumption(NamedTuple):
 
 
 def assumptions(network: Network) -> list[str]:
-    """Each that the network checks, with what the plan gains from it."""
+    """Each assumption that the network checks, with what the plan gains from it."""
     checks = (each for each in network.transducers if isinstance(each, Check))
     return [f"{check.statement}: {check.gain}" for check in checks]

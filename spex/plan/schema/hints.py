@@ -75,7 +75,7 @@ class Hints:
         return self._places.of(self._reach(step.replace(test=syntax.KindTest("node")), at))
 
     def _looks_misspelled(self, step: syntax.Step, at: int) -> bool:
-        """For a step that only a wildcard can match, which may be just what is meant."""
+        """Whether a step that only a wildcard can match is more likely a slip than meant."""
         if not isinstance(step.test, syntax.NameTest) or step.test.local == "*":
             return False
         test = self._lowering.test(step)

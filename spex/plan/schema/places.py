@@ -44,11 +44,11 @@ class Places:
         return found
 
     def named_elements(self, pattern: int) -> dict[str, list[Declaration]]:
-        """By local name. Empty if a wildcard is among them, since that can have any name."""
+        """The pattern's elements by local name. None at all if a wildcard is among them."""
         return {} if ANY_ELEMENT in self.of(pattern) else by_name(self.of(pattern))
 
     def outside_wildcards(self, elements: Iterable[Declaration]) -> int:
-        """A pattern for those of them that a path of names from the root tells from a wildcard."""
+        """A pattern for the elements that a path of names from the root tells from a wildcard."""
         return self.patterns.union(
             *map(self._path_to, sorted(elements, key=self._numbers.__getitem__))
         )
@@ -63,7 +63,7 @@ class Places:
 
     @cached_property
     def _parents(self) -> dict[Declaration, list[Declaration]]:
-        """In an order that is the same in every run."""
+        """The parents of each declaration, in an order that is the same in every run."""
         parents: dict[Declaration, list[Declaration]] = {self.schema.document: []}
         waiting = [self.schema.document]
         for parent in waiting:

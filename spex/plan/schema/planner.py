@@ -27,7 +27,7 @@ AnyPlan = TypeVar("AnyPlan", bound=Operator)
 
 
 class SchemaPlanner:
-    """It has a table of patterns of its own, so that what it finds out serves many queries."""
+    """Plans with a schema. Its table of patterns is its own, so its findings serve many queries."""
 
     def __init__(self, schema: Schema) -> None:
         self._builder = SelectionBuilder()
@@ -43,7 +43,7 @@ class SchemaPlanner:
     def warnings(
         self, query: Expr, namespaces: Mapping[str, str], strict: bool, within: Nodes | None = None
     ) -> list[str]:
-        """For the steps that can never match. A relative query starts from the nodes `within`."""
+        """A warning for each step that can never match. A relative query starts from `within`."""
         hints = Hints(self._builder, self._places, PathLowering(namespaces, strict))
         with deep_recursion():
             hints.follow(query, self._context(within))

@@ -18,11 +18,11 @@ MAX_MEMORY, ROOT = 0, 1
 Run = Callable[[Slots], Items]
 
 _ITEM_BYTES = 64  # at the least, with its place in a sequence
-_PASSING_ITEMS = 1 << 20  # Those of one chunk are a buffer, and not held.
+_PASSING_ITEMS = 1 << 20  # The items of one chunk are a buffer, and do not count as held.
 
 
 class Order(IntEnum):
-    """Each says all that the one before does."""
+    """What is known of the order of some items. Each level implies the ones before it."""
 
     ANY = 0
     SORTED = 1  # nodes in document order, each once
@@ -31,10 +31,10 @@ class Order(IntEnum):
 
 
 class Bulk(NamedTuple):
-    """For an expression that needs one answer of its context, and gives one item for it."""
+    """A shortcut for an expression that makes one item of one answer of its context."""
 
     key: str
-    convert: Callable[[list[str]], list[Any] | None]  # Of many answers. None if it cannot.
+    convert: Callable[[list[str]], list[Any] | None]  # many answers at once; None if it cannot
 
 
 def each_with(convert: Callable[[str], Any]) -> Callable[[list[str]], list[Any]]:
@@ -42,7 +42,7 @@ def each_with(convert: Callable[[str], Any]) -> Callable[[list[str]], list[Any]]
 
 
 class Stage:
-    """It takes the items of a stream in batches. Each pass starts a copy."""
+    """One operation on the items of a stream, which come in batches. Each pass starts a copy."""
 
     words = ""
     is_stateless = False
@@ -100,14 +100,14 @@ class Context(NamedTuple):
 
 
 def any_of(run: Run, parts: Iterable[Code]) -> Code:
-    """For items that come from these parts."""
+    """The code of `run`, whose items all come from these parts."""
     parts = tuple(parts)
     shapes = dict.fromkeys(shape for part in parts for shape in part.shapes)
     return Code(run, tuple(shapes), any(part.has_values for part in parts))
 
 
 def folded(code: Code, operands: Iterable[Code]) -> Code:
-    """Of constants, it is computed once. That waits for its first use, since it may fail."""
+    """Code whose operands are constant is computed once: at its first use, since it may fail."""
     if not all(operand.is_constant for operand in operands):
         return code
     known: list[Items] = []

@@ -169,7 +169,7 @@ class Compiler(PathCompiler):
         return (_calculated if name in (*ARITHMETIC, "idiv") else _applied)(name, left, right)
 
     def _of_context(self, call: Call, context: Context) -> Code | None:
-        """For the functions that need more of a node than its value."""
+        """Compiles a function that needs more of a node than its value. None for any other."""
         name, arguments = call.name, call.arguments
         if name in ("position", "last"):
             slot = context.slot + 1 + (name == "last")

@@ -22,7 +22,7 @@ _Index = dict[str, list[int]]  # for each key, the places of its items
 
 
 def as_shared_key(expr: Expr) -> SharesKey | None:
-    """If one side is about the context, and the other about the document."""
+    """An `=` as a hashed join, if one side is about the context and the other about the document."""
     if not (isinstance(expr, Binary) and expr.operator == "="):
         return None
     if uses_context(expr.left) == uses_context(expr.right) or uses_position(expr):
@@ -32,7 +32,7 @@ def as_shared_key(expr: Expr) -> SharesKey | None:
 
 
 def _strings(side: Expr) -> tuple[Expr, Expr] | None:
-    """As a path and a string of each of its nodes."""
+    """One side of a join as a path and a string of each of its nodes, if it has that form."""
     match side:
         case Call("distinct-values", (inner,)):
             return _strings(inner)
@@ -99,6 +99,6 @@ def looked_up(source: Run, slot: int, keys_of: Run, wanted_of: Run) -> Run:
 
 
 def _texts(items: Items) -> list[str] | None:
-    """None if one is of another type, for which `=` converts its other side."""
+    """The items as texts. None if one has another type, to which `=` converts its other side."""
     texts = [item.string_value if type(item) is Node else item for item in items]
     return texts if all(isinstance(text, str) for text in texts) else None

@@ -72,7 +72,7 @@ class PathCompiler:
         self.root = Shape()
         self.streams: list[NodeFeed] | None = [] if has_streams else None
         self.slot_count = ROOT
-        self.outer_reads = 0  # So far. A stage can read nothing but its own item.
+        self.outer_reads = 0  # of the root, so far. A stage can read nothing but its own item.
         self.context = self.focus(Code(tuple, (self.root,), False), Context(0, Code(tuple), {}))
 
     def compile(self, expr: Expr, context: Context) -> Code:
@@ -88,7 +88,7 @@ class PathCompiler:
         return Context(slot, item._replace(is_cast=items.is_cast), outer.variables)
 
     def as_question(self, expr: Expr, context: Context) -> Code | None:
-        """None unless the network can answer all of it."""
+        """The expression as one question, or None unless the network can answer all of it."""
         if expr == HERE:
             self.outer_reads += context.slot == ROOT
             return context.item
@@ -128,7 +128,7 @@ class PathCompiler:
         return not context.item.has_values and (context.slot != ROOT or self.streams is None)
 
     def first_value(self, expr: Expr, context: Context) -> Code | None:
-        """For a function that takes one value, if `expr` is a plain path from a node."""
+        """Asks only for the first node's text, if `expr` is a plain path from a node."""
         if not self.is_on_asked_node(context):
             return None
         if type_of(expr) != "node-set" or not is_plain(expr) or not uses_context(expr):
@@ -145,7 +145,7 @@ class PathCompiler:
         return Code(run, bulk=Bulk(key, lambda answers: None))
 
     def path(self, expr: Path, context: Context) -> Code:
-        """It is cut before and after the first step that the network cannot take."""
+        """Compiles a path, cut before and after the first step that the network cannot take."""
         start, steps = expr.start, expr.steps
         hard = (n for n, step in enumerate(steps) if not is_plain(Path(None, (step,))))
         if (first := next(hard, None)) is None:

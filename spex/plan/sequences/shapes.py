@@ -41,7 +41,7 @@ Question = Expr | Own | FirstValue | Hoisted | SharesKey
 STRING, NAME = parse("string()"), parse("name()")
 IDENTITY, MARKUP, PATH = Own("identity"), Own("markup"), Own("path")
 
-# Together, these tell whether two nodes are deep-equal.
+# The questions that together tell whether two nodes are deep-equal.
 _PARTS = parse("self::node() | descendant::* | descendant::text()")
 _ATTRIBUTES = parse("@*")
 _EXPANDED_NAME = parse("concat(local-name(), ' ', namespace-uri())")

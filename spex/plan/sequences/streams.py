@@ -99,7 +99,7 @@ class Distinct(Stage):
 
 
 class DistinctTexts(Distinct):
-    """Of the string values of nodes, which only then become items. That is many times as fast."""
+    """Drops repeated string values of nodes before they become items, which is much faster."""
 
     def feed(self, items: list[Any], found: list[Any], slots: Slots) -> None:
         fresh = dict.fromkeys(filterfalse(self._seen.__contains__, items))
@@ -181,7 +181,7 @@ class Flow:
                     error.offset = offsets()[cells.index(cell)]
                     error.reason = f"for the node at byte {error.offset}: {error.reason}"
             if stage.is_full:
-                self.failure = None  # It lies among the items that are not wanted.
+                self.failure = None  # The error lies among the items that are not wanted.
             items = found
         return items
 

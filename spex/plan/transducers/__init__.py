@@ -279,7 +279,7 @@ class Axis(Transducer):
 
 
 class Step(Axis):
-    """In a selection. Its relation is the inverse of its axis, and leads to the context nodes."""
+    """A step of a selection. Its relation is the inverse of its axis, and leads to the contexts."""
 
     kind = "step"
     guard: Nodes = NOWHERE  # those that its axis can select
@@ -289,7 +289,7 @@ class Step(Axis):
 
 
 class Gather(Axis):
-    """In a branch. Without a step, it folds a selection over the whole document."""
+    """A step of a branch. Without a `step`, it folds a selection over the whole document."""
 
     kind = "gather"
     fold: FoldSpec = FoldSpec()
@@ -318,7 +318,10 @@ class Ranker(Transducer):
 
 
 class Choose(Ranker):
-    """In a selection. A child has one parent, so its position needs neither context nor step."""
+    """A step with positions, in a selection.
+
+    A child has one parent, so its position needs neither context nor step.
+    """
 
     kind = "choose"
     source: Input
@@ -333,7 +336,7 @@ class Choose(Ranker):
 
 
 class Rank(Ranker):
-    """In a branch: a `gather` over the nodes that pass its stages."""
+    """A step with positions, in a branch: a `gather` over the nodes that pass its stages."""
 
     kind = "rank"
     condition: Input

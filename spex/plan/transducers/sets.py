@@ -30,7 +30,7 @@ class Lane(Transducer):
     queries: tuple[int, ...]
     constants: tuple[tuple[float, ...], ...]  # for each of the queries, one for each key
     gives_value: bool  # a number, a string or a boolean in the place of nodes
-    gives_items: bool  # That value is a sequence, as `spex.plan.values.pack_answer` writes it.
+    gives_items: bool  # The value is a sequence, packed by `spex.plan.values.pack_answer`.
     watch: Nodes
     title: str
 

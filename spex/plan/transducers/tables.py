@@ -39,7 +39,7 @@ class RecordColumn(NamedTuple):
 
 
 class Count(NamedTuple):
-    """Of nodes outside the record, up to two. A column may read only one of them.
+    """A count, up to two, of nodes outside the record. A column may read only one of them.
 
     A row does not wait for it. The messages are for a second node that comes after the row.
     """
