@@ -25,7 +25,7 @@ XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
 
 
 class Test(NamedTuple):
-    """A node test. A field of None accepts anything. The target of an instruction is its local name."""
+    """A node test. None accepts anything, and an instruction's target is its local name."""
 
     kinds: int
     local: str | None = None

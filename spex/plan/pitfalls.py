@@ -25,7 +25,7 @@ def refuse_text_as_position(query: syntax.Expr, variables: Mapping[str, object])
 
 
 def comparisons_with_truth(query: syntax.Expr) -> list[str]:
-    """Warnings of `@a = true()`: compared with a boolean, nodes count as true whatever their text is."""
+    """Warnings of `@a = true()`: beside a boolean, nodes are true whatever their text is."""
     warnings = []
     for node in walk(query):
         if not isinstance(node, syntax.Binary) or node.operator not in ("=", "!="):

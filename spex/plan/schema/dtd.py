@@ -19,9 +19,8 @@ _DOCTYPE = re.compile(r"(\s*)<!DOCTYPE\s[^\[>]*\[(.*)\]\s*>\s*", re.DOTALL)
 
 
 def read_dtd(path: str, data: bytes) -> Schema:
-    declared = [
-        each for each in _parse(path, _as_utf8(data)).iterelements() if each.type != "undefined"
-    ]
+    resolver = _Resolver(Path(path).absolute().as_uri(), _as_utf8(data))
+    declared = [each for each in _parse(resolver).iterelements() if each.type != "undefined"]
     if not declared:
         raise SchemaError("it declares no element")
     # Without an xmlns attribute, no valid document has a default namespace.
@@ -47,7 +46,7 @@ def read_dtd(path: str, data: bytes) -> Schema:
             for each in source.iterattributes()
             if _attribute_name(each).partition(":")[0] != "xmlns"
         ]
-    return Schema(path, elements, _outermost(elements))
+    return Schema(path, elements, _outermost(elements), resolver.modules)
 
 
 def _as_utf8(data: bytes) -> bytes:
@@ -66,18 +65,20 @@ class _Resolver(etree.Resolver):
 
     def __init__(self, address: str, data: bytes) -> None:
         self.address, self.data = address, data
+        self.modules: list[str] = []
 
     def resolve(self, address: str, public_id: str, context: object) -> Any:  # type: ignore[override]
         if address != self.address:
+            self.modules.append(address)
             return None
         return self.resolve_string(self.data, context, base_url=address)
 
 
-def _parse(path: str, data: bytes) -> Any:
+def _parse(resolver: _Resolver) -> Any:
     # etree.DTD has no way to forbid the network; a parser has.
-    address = Path(path).absolute().as_uri()
+    address = resolver.address
     parser = etree.XMLParser(load_dtd=True, no_network=True, resolve_entities=False)
-    parser.resolvers.add(_Resolver(address, data))
+    parser.resolvers.add(resolver)
     try:
         root: Any = etree.fromstring(f'<!DOCTYPE x SYSTEM "{address}"><x/>', parser)
     except etree.XMLSyntaxError as error:

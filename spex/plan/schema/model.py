@@ -92,10 +92,11 @@ class Schema:
         document: The document node. Its children are all that a valid document may start with,
             which for a DTD is every element.
         roots: Those of them that are meant as roots.
+        modules: The addresses of the files that it includes or imports.
     """
 
-    def __init__(self, path: str, top: list[Declaration], roots: list[Declaration]) -> None:
-        self.path, self.roots = path, roots
+    def __init__(self, path: str, top: list[Declaration], roots: list[Declaration], modules: list[str]) -> None:
+        self.path, self.roots, self.modules = path, roots, modules
         self.document = Declaration(DOCUMENT)
         self.document.content.children = top
 

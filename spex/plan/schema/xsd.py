@@ -49,7 +49,7 @@ def read_xsd(path: str, data: bytes) -> Schema:
     if not roots:
         raise SchemaError("it declares no global element")
     reader.fill_contents()
-    return Schema(path, roots, roots)
+    return Schema(path, roots, roots, [each.url for each in source.maps.iter_schemas() if each.url])
 
 
 def _parse(xmlschema: Any, path: str, data: bytes) -> Any:

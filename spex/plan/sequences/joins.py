@@ -22,7 +22,7 @@ _Index = dict[str, list[int]]  # for each key, the places of its items
 
 
 def as_shared_key(expr: Expr) -> SharesKey | None:
-    """An `=` as a hashed join, if one side is about the context and the other about the document."""
+    """An `=` as a join, if one side is about the context and the other about the document."""
     if not (isinstance(expr, Binary) and expr.operator == "="):
         return None
     if uses_context(expr.left) == uses_context(expr.right) or uses_position(expr):

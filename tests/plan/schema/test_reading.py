@@ -143,6 +143,20 @@ def test_a_changed_file_is_read_again(file):
 
 
 @pytest.mark.parametrize(
+    ("schema", "module"),
+    [
+        ('<!ENTITY % m SYSTEM "a%20module">%m;', "<!ELEMENT {} EMPTY>"),
+        (xsd('<s:include schemaLocation="a%20module"/>'), xsd('<s:element name="{}"/>')),
+    ],
+)
+def test_a_changed_module_is_read_again(file, schema, module):
+    path = file(schema)
+    for name in ("a", "other"):
+        file(module.format(name), "a module")
+        assert [root.name for root in load_schema(path).roots] == [name]
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         ("", "declares no element"),
