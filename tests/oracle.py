@@ -184,7 +184,7 @@ class Evaluator:
         elif {*map(type, sides)} == {str}:
             if None not in (instants := [*map(instant, sides)]):
                 return instants
-            if all(2**53 <= abs(self.number(each)) for each in sides):
+            if all(abs(self.number(each)) >= 2**53 for each in sides):
                 return [*map(self.exactly, sides)]
         return None
 

@@ -185,5 +185,8 @@ class Splitter:
             return lambda rows: list(map(convert, value(rows) if is_set else [value(rows)]))
 
         ones, others = members(left), members(right)
-        holds = (lambda a, b: compare(*order_of_texts(a, b))) if orders_texts else compare
-        return lambda rows: any(holds(a, b) for a in ones(rows) for b in others(rows))
+        if orders_texts:
+            return lambda rows: any(
+                compare(*order_of_texts(a, b)) for a in ones(rows) for b in others(rows)
+            )
+        return lambda rows: any(compare(a, b) for a in ones(rows) for b in others(rows))

@@ -16,8 +16,8 @@ bool flag(nb::handle record, const char* name) { return load_field<bool>(record,
 std::string text(nb::handle record, const char* name) { return load_string(record.attr(name)); }
 
 FoldSpec load_fold(nb::handle fold) {
-  return {load_choice<FoldKind>(fold.attr("name"),
-                                {"any", "count", "sum", "greatest", "least", "max", "min", "first", "set", "timeline"}),
+  return {load_choice<FoldKind>(fold.attr("name"), {"any", "count", "sum", "greatest", "least",
+                                                    "max", "min", "first", "set", "timeline"}),
           flag(fold, "rising"), flag(fold, "forward"), count(fold, "cap")};
 }
 
@@ -78,7 +78,7 @@ LaneSpec load_lane(nb::handle spec) {
                 load_numbers<uint32_t>(spec.attr("queries")),
                 {},
                 flag(spec, "gives_value"),
- flag(spec, "gives_items")};
+                flag(spec, "gives_items")};
   for (const nb::handle row : spec.attr("constants")) {
     for (const nb::handle each : row) lane.constants.push_back(nb::cast<double>(each));
   }

@@ -7,7 +7,18 @@
 
 namespace spex {
 
-enum class FoldKind : uint8_t { kAny, kCount, kSum, kGreatest, kLeast, kMax, kMin, kFirst, kSet, kTimeline };
+enum class FoldKind : uint8_t {
+  kAny,
+  kCount,
+  kSum,
+  kGreatest,
+  kLeast,
+  kMax,
+  kMin,
+  kFirst,
+  kSet,
+  kTimeline
+};
 
 // As spex.plan.network.FoldSpec.
 struct FoldSpec {

@@ -15,10 +15,12 @@ void for_each_item(Runtime& runtime, std::string_view packed, Visit visit) {
     const char type = packed[0];
     const std::string_view text = packed.substr(1, packed.find('\0') - 1);
     packed.remove_prefix(text.size() + 2);
-    visit(type == 's' ? runtime.string(text) : type == 'b' ? Value(text == "true") : Value(parse_number(text, false)));
+    visit(type == 's'   ? runtime.string(text)
+          : type == 'b' ? Value(text == "true")
+                        : Value(parse_number(text, false)));
   }
 }
-}
+}  // namespace
 
 void Claim::ask_for_review() {
   if (!is_removed && !std::exchange(awaits_review, true)) lane.outputs().review_later(*this);
@@ -102,7 +104,8 @@ void Lane::release_at_once(Claim& claim) {
     const uint32_t query = subscriptions_->query(row);
     const Value& head = (*claim.values)[0];
     if (gives_items_) {
-      for_each_item(runtime, head.string(), [&](const Value& item) { outputs_->deliver(query, claim, item); });
+      for_each_item(runtime, head.string(),
+                    [&](const Value& item) { outputs_->deliver(query, claim, item); });
     } else {
       outputs_->deliver(query, claim, gives_value_ ? head : Value());
     }

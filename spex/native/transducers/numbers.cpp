@@ -87,7 +87,8 @@ std::optional<int> take_digits(std::string_view& text, size_t count) {
 std::optional<int> take_field(std::string_view& text,
                               std::initializer_list<std::string_view> separators) {
   std::string_view rest = text;
-  const std::optional<int> field = skip_one_of(rest, separators) ? take_digits(rest, 2) : std::nullopt;
+  const std::optional<int> field =
+      skip_one_of(rest, separators) ? take_digits(rest, 2) : std::nullopt;
   if (field) text = rest;
   return field;
 }

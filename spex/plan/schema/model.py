@@ -95,7 +95,9 @@ class Schema:
         modules: The addresses of the files that it includes or imports.
     """
 
-    def __init__(self, path: str, top: list[Declaration], roots: list[Declaration], modules: list[str]) -> None:
+    def __init__(
+        self, path: str, top: list[Declaration], roots: list[Declaration], modules: list[str]
+    ) -> None:
         self.path, self.roots, self.modules = path, roots, modules
         self.document = Declaration(DOCUMENT)
         self.document.content.children = top

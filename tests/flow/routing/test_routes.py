@@ -189,6 +189,12 @@ def test_a_condition_on_two_streams_compares_text_and_long_numbers(route, condit
     assert found == ["<v>3x</v>" if "x" in condition else "<v>3</v>"]
 
 
+def test_a_condition_on_two_streams_orders_dates(route):
+    script = "return $b/v >> t from //a as $a << s, //b as $b << u where $a/@k < $b/v within 10"
+    u = b"<r><b><v>2024-01-01T01:00+02:00</v></b><b><v>2024-01-02</v></b></r>"
+    assert route(script, s=b'<r><a k="2024-01-01"/></r>', u=u)[1] == ["<v>2024-01-02</v>"]
+
+
 @pytest.mark.parametrize(
     ("predicate", "said"),
     [("v[$n]", "number($n)"), ("@on = true()", "warning: "), ("v > 1", "'1,5' looks like")],

@@ -23,7 +23,19 @@ TEXTS = [
 VALUES = "".join(f"<a n='{n}' v='{text}'><v>{text}</v></a>" for n, text in enumerate(TEXTS))
 DOCUMENT = f"<r>{VALUES}<a n='none'/></r>".encode()
 CONSTANTS = [
-    *("'2024-01-01'", "'é'", "'z'", "''", "'9'", "'2024'", "'2023'", "100", "'INF'", f"'{BIG}'", f"'-{BIG}'"),
+    *(
+        "'2024-01-01'",
+        "'é'",
+        "'z'",
+        "''",
+        "'9'",
+        "'2024'",
+        "'2023'",
+        "100",
+        "'INF'",
+        f"'{BIG}'",
+        f"'-{BIG}'",
+    ),
     *(BIG, BIG + 1, -BIG, 10**19, -(10**19), 2**53),
 ]
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
@@ -97,8 +109,16 @@ RANKED = [
     ],
 )
 def test_two_texts_are_ordered_as_dates_or_as_exact_numbers(engine, form, symbol):
-    pairs = [(one, other) for one in RANKED for other in RANKED if engine == "native" or one[1] == other[1]]
-    rows = (f"<a n='{n}' x='{x}' y='{y}'><x>{x}</x><y>{y}</y></a>" for n, ((x, *_), (y, *_)) in enumerate(pairs))
+    pairs = [
+        (one, other)
+        for one in RANKED
+        for other in RANKED
+        if engine == "native" or abs(one[2] - other[2]) <= 1
+    ]
+    rows = (
+        f"<a n='{n}' x='{x}' y='{y}'><x>{x}</x><y>{y}</y></a>"
+        for n, ((x, *_), (y, *_)) in enumerate(pairs)
+    )
     document, query = f"<r>{''.join(rows)}</r>".encode(), f"//a[{form.format(symbol)}]/@n"
     in_order = [
         str(n)
@@ -112,16 +132,23 @@ def test_two_texts_are_ordered_as_dates_or_as_exact_numbers(engine, form, symbol
 
 @pytest.mark.parametrize(
     "query",
-    ["//a[x < y]", "//a[x >= .//y]", "//a[x[1] > ../a/y]", "//a[y <= preceding::x]", "/r[//x > //y]/a"],
+    [
+        "//a[x < y]",
+        "//a[x >= .//y]",
+        "//a[x[1] > ../a/y]",
+        "//a[y <= preceding::x]",
+        "/r[//x > //y]/a",
+    ],
 )
 def test_some_pair_of_many_is_in_order(engine, query):
     chance = random.Random(query)
-    for texts in ASCENDING[:2]:
-        def some(name):
-            chosen = chance.sample([*texts, "n/a", "5"], chance.randrange(4))
-            return "".join(f"<{name}>{text}</{name}>" for text in chosen)
 
-        rows = "".join(f"<a n='{n}'>{some('x')}{some('y')}</a>" for n in range(25))
+    def some(name, texts):
+        chosen = chance.sample([*texts, "n/a", "5"], chance.randrange(4))
+        return "".join(f"<{name}>{text}</{name}>" for text in chosen)
+
+    for texts in ASCENDING[:2]:
+        rows = "".join(f"<a n='{n}'>{some('x', texts)}{some('y', texts)}</a>" for n in range(25))
         document = f"<r>{rows}</r>".encode()
         wanted = [node.value for node in evaluate(f"{query}/@n", Document(document))]
         for chunks in ([document], (document[at : at + 9] for at in range(0, len(document), 9))):
@@ -132,7 +159,12 @@ def test_some_pair_of_many_is_in_order(engine, query):
 def test_a_year_in_quotes_compares_with_dates(engine):
     wanted = ["2024-01-01", "2024-01-01T09:00"]
     assert texts("//a[@v >= '2024'][v < '2025']", engine=engine) == wanted
-    assert texts("//a[every $y in reverse(('2023', '2024')) satisfies v > $y][v < '2025']", engine=engine) == wanted
+    assert (
+        texts(
+            "//a[every $y in reverse(('2023', '2024')) satisfies v > $y][v < '2025']", engine=engine
+        )
+        == wanted
+    )
 
 
 def test_a_strict_query_orders_only_doubles(engine):

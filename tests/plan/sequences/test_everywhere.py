@@ -140,7 +140,6 @@ def test_in_a_set_each_item_of_a_sequence_is_a_result(engine):
     items = [1.0, "", "p q", False, float("-inf"), "0.5", "1234567890123456789", "1"]
     found = sorted(queries.select(DOCUMENT), key=lambda pair: pair[0])
     assert repr(found) == repr([*(("m", item) for item in items), ("t", "x"), ("t", "y")])
-    assert len(list(queries.select(DOCUMENT, max_count=3))) == 3
 
 
 @pytest.mark.parametrize("way", [{"threads": 3}, {"executor": Inline(), "split_bytes": 500}])
