@@ -116,8 +116,19 @@ class GrowingFile(File):
 
     def begin(self) -> None:
         if not self._has_begun:
+            if not self._kept and os.fstat(self.descriptor).st_size:
+                self._replace_old_file()
             self._cut_back()
             self._has_begun = True
+
+    def _replace_old_file(self) -> None:
+        """Emptying it would destroy the input of `cat a.xml | spex -o a.xml`."""
+        os.close(self.descriptor)  # Windows replaces no file that is open.
+        with suppress(OutputError):  # One that may only be written is emptied after all.
+            write_whole(self.path, b"")
+        with explained(self.path):
+            self.descriptor = system.open_descriptor(self.path, os.O_WRONLY)
+            system.sync_folder(os.path.dirname(os.path.realpath(self.path)))
 
     def _cut_back(self) -> None:
         with explained(self.path):

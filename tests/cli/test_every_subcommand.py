@@ -249,6 +249,14 @@ def test_statistics_follow_a_bad_last_document(name):
     assert json.loads(figures)["results"] > 0
 
 
+@pytest.mark.posix
+def test_a_program_that_pipes_the_output_to_spex_can_read_all_of_it():
+    Path("out").write_bytes(old := trades("old"))
+    with open("out", "rb") as piping:
+        assert spex("//@sym", "-o", "out", stdin=b"<r sym='a'/>").status == 0
+        assert (piping.read(), Path("out").read_text()) == (old, "a\n")
+
+
 def test_a_good_run_from_a_pipe_tidies_up_too():
     assert spex("//@sym", "bad.xml", "-o", "out").status == 2
     assert spex("//@sym", "-o", "out", stdin=b"<r").status == 2
