@@ -67,7 +67,11 @@ ProgramRunner::Outcome ProgramRunner::run(Tape& tape, const TapeNode& element, S
     return refuse();  // The network gives the results before it, and knows its place.
   }
   if (!has_results) return Outcome::kNoResults;
-  for (Sink* sink : sinks_) hand_over(*sink);
+  for (Sink* sink : sinks_) {
+    if (sink->columns.size() != 1 || !sink->taker->take_values(sink->values)) hand_over(*sink);
+    stream_.steps += sink->found.spots.size();
+    sink->values.clear();
+  }
   return Outcome::kResults;
 }
 
@@ -188,8 +192,6 @@ void ProgramRunner::hand_over(Sink& sink) {
     }
     sink.taker->take(node, {std::exchange(values, values + width), width});
   }
-  stream_.steps += sink.found.spots.size();
-  sink.values.clear();
 }
 
 }  // namespace spex

@@ -14,6 +14,8 @@ class TapeSink {
   virtual Content content_taken() const { return kNoContent; }
   // A selected node that is whole, with the program's values for it. They come in document order.
   virtual void take(const Node& node, std::span<Value> values) = 0;
+  // Takes one value for each node, without the nodes. Returns false if it needs `take` instead.
+  virtual bool take_values(std::span<const Value>) { return false; }
 
  protected:
   ~TapeSink() = default;

@@ -86,6 +86,15 @@ class Descendant final : public Child, public TapeSink {
             : values[0];
     stack_.back().fold->add(Value(true), part, node.ordinal);
   }
+  bool take_values(std::span<const Value> values) override {
+    if (spec.fold.kind == FoldKind::kFirst || stack_.empty()) return false;
+    Fold& fold = *stack_.back().fold;
+    for (const Value& part : values) {
+      ++stream.ordinal;
+      if (fold.is_wanted()) fold.add(Value(true), part, stream.ordinal);
+    }
+    return true;
+  }
   void start(const Node& node) override {
     if (!stack_.empty()) add(*stack_.back().fold, node);
   }
