@@ -13,7 +13,7 @@ constexpr int64_t kMicrosecondsPerDay = 86400 * kMicrosecondsPerSecond;
 
 // A moment as it was written.
 struct WrittenTime {
-  // `microseconds` and `day` are in UTC, and give nothing outside the years 1 to 9999.
+  // `microseconds` is in UTC. Neither it nor `day` gives anything outside the years 1 to 9999.
   std::optional<int64_t> microseconds() const;
   std::optional<int64_t> day() const;
 
