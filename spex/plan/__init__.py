@@ -127,7 +127,7 @@ def compile_query(xpath: str, **language: Any) -> Compiled:
         sequence = SequencePlan(rewrite.forward, Lowering(*names), planner)
         warnings = (
             *pitfalls.comparisons_with_truth(query),
-            *(planner.warnings(rewrite.forward, *names) if planner else ()),
+            *(planner.warnings(query, *names) if planner else ()),
         )
         stages = xpath, rewrite, sequence.logical, sequence.result_type, keywords
         return Compiled(*stages, sequence.network, planner, warnings, sequence)

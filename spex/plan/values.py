@@ -65,9 +65,10 @@ def lookalike_warning(text: str) -> str:
             " xs:integer(@id) + 1 or max(//@id/xs:integer(.))"
         )
     elif re.fullmatch(_DATE, text):
+        cast = "xs:dateTime" if "T" in text else "xs:date"
         reason = (
             "is used as a number, so it counts as NaN and compares as false; compare it with a"
-            " date in quotes, or cast it, as in xs:date(@day) or max(//@day/xs:date(.))"
+            f" date in quotes, or cast it, as in max(//@when/{cast}(.))"
         )
     else:
         reason = (

@@ -23,6 +23,7 @@ class Hints:
     def __init__(self, builder: SelectionBuilder, places: Places, lowering: PathLowering) -> None:
         self._builder, self._places, self._lowering = builder, places, lowering
         self.warnings: dict[str, None] = {}
+        self._locals: dict[str, int] = {}  # the pattern of each variable's nodes
 
     def follow(self, expr: syntax.Expr | None, at: int) -> int:
         """The pattern of the nodes that `expr` selects."""
@@ -40,11 +41,20 @@ class Hints:
                 return self._filter(self.follow(base, at), predicates)
             case syntax.Binary(left=left, right=right):
                 return self._places.patterns.union(self.follow(left, at), self.follow(right, at))
-            case syntax.Negate(operand=operand):
+            case syntax.Sequence(items=items) if items:
+                return self._places.patterns.union(*(self.follow(each, at) for each in items))
+            case syntax.Each(source=source, body=body):
+                return self.follow(body, self.follow(source, at))
+            case syntax.Binding(name=name, value=value, body=body):
+                self._locals[name] = self.follow(value, at)
+                return self.follow(body, at)
+            case syntax.Local(name=name):
+                return self._locals[name]
+            case syntax.Negate(operand=operand) | syntax.Cast(operand=operand):
                 self.follow(operand, at)
-            case syntax.Call(name=name, arguments=arguments):
+            case syntax.Call(arguments=arguments):
                 self._filter(at, arguments)
-                return ANYWHERE if name == "id" else NOWHERE
+                return ANYWHERE  # as for id() or reverse()
         return NOWHERE
 
     def _filter(self, at: int, expressions: tuple[syntax.Expr, ...]) -> int:

@@ -159,6 +159,9 @@ def test_checks_are_counted_apart_from_steps(engine):
         ("//em/ancestor::boook", "did you mean book\\?"),
         ("//book/title | //zzzz", "zzzz .*there can be author, book"),
         ("//p:title", "did you mean title\\?"),
+        ("//book[titel]/string()", "did you mean title\\?"),
+        ("//book ! (1, titel cast as xs:date)", "did you mean title\\?"),
+        ("for $b in //book return $b/titel", "did you mean title\\?"),
     ],
 )
 def test_a_step_that_can_never_match_gets_one_warning(xpath, words):
@@ -169,7 +172,7 @@ def test_a_step_that_can_never_match_gets_one_warning(xpath, words):
 
 @pytest.mark.parametrize(
     "xpath",
-    ["//em/ancestor::book", "//title/following::em[last()]", "id('a')/title", "//*[lang('de')]"],
+    ["//em/ancestor::book", "//title/following::em[last()]", "id('a')/title", "//*[lang('de')]", "(//em, head(//book))/title", "for $b in //book return (for $b in //note return $b/em, $b/title)"],
 )
 def test_other_steps_get_none(xpath):
     assert compile_query(xpath, schema=DTD).warnings == ()
