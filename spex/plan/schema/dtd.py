@@ -11,7 +11,7 @@ from lxml import etree
 from spex.errors import SchemaError
 from spex.plan.nodes import ATTRIBUTE, ELEMENT
 from spex.plan.schema.model import ANY_CONTENT, Declaration, Schema, elements_below
-from spex.plan.schema.order import NO_CHILDREN, Order, choice, one, repeated, sequence
+from spex.plan.schema.order import NO_CHILDREN, ChildOrder, choice, one, repeated, sequence
 from spex.source.dtd.files import text_of
 from spex.source.problems import Problem
 
@@ -99,7 +99,7 @@ def _attribute_name(attribute: Any) -> str:
     return f"{attribute.prefix}:{attribute.name}" if attribute.prefix else str(attribute.name)
 
 
-def _order(particle: Any) -> Order:
+def _order(particle: Any) -> ChildOrder:
     if particle is None or particle.type == "pcdata":
         return NO_CHILDREN
     if particle.type == "element":

@@ -17,7 +17,7 @@ from spex.plan.nodes import (
     TEXT,
     Tests,
 )
-from spex.plan.schema.order import NO_CHILDREN, WILDCARD, Order, one, repeated
+from spex.plan.schema.order import NO_CHILDREN, WILDCARD, ChildOrder, one, repeated
 
 
 class Content:
@@ -26,7 +26,7 @@ class Content:
     def __init__(self) -> None:
         self.children: list[Declaration] = []  # elements
         self.attributes: list[Declaration] = []
-        self.order: Order = NO_CHILDREN
+        self.order: ChildOrder = NO_CHILDREN
 
 
 class Declaration:

@@ -9,7 +9,7 @@ WILDCARD = "*"
 Names = frozenset[str]
 
 
-class Order(NamedTuple):
+class ChildOrder(NamedTuple):
     """
     >>> order = sequence([one("a"), repeated(one("b"), optional=True, many=True), one("c")])
     >>> sorted(order.later["b"]), sorted(order.earlier["c"]), sorted(order.required)
@@ -32,22 +32,22 @@ class Order(NamedTuple):
         return frozenset(name for name in names if names.isdisjoint(self.earlier[name]))
 
 
-NO_CHILDREN = Order({}, {}, frozenset())
+NO_CHILDREN = ChildOrder({}, {}, frozenset())
 
 
-def one(name: str) -> Order:
-    return Order({name: frozenset()}, {name: frozenset()}, frozenset({name}))
+def one(name: str) -> ChildOrder:
+    return ChildOrder({name: frozenset()}, {name: frozenset()}, frozenset({name}))
 
 
-def repeated(order: Order, *, optional: bool, many: bool) -> Order:
-    return Order(
+def repeated(order: ChildOrder, *, optional: bool, many: bool) -> ChildOrder:
+    return ChildOrder(
         dict.fromkeys(order.later, frozenset(order.later)) if many else order.later,
         order.earlier,
         frozenset() if optional else order.required,
     )
 
 
-def choice(alternatives: Iterable[Order]) -> Order:
+def choice(alternatives: Iterable[ChildOrder]) -> ChildOrder:
     later: dict[str, Names] = {}
     earlier: dict[str, Names] = {}
     required = None
@@ -56,18 +56,18 @@ def choice(alternatives: Iterable[Order]) -> Order:
         for name in each.later:
             later[name] = later.get(name, frozenset()) | each.later[name]
             earlier[name] = earlier.get(name, each.earlier[name]) & each.earlier[name]
-    return Order(later, earlier, required or frozenset())
+    return ChildOrder(later, earlier, required or frozenset())
 
 
-def sequence(parts: list[Order]) -> Order:
+def sequence(parts: list[ChildOrder]) -> ChildOrder:
     return _together(parts, ordered=True)
 
 
-def in_any_order(parts: list[Order]) -> Order:
+def in_any_order(parts: list[ChildOrder]) -> ChildOrder:
     return _together(parts, ordered=False)
 
 
-def _together(parts: list[Order], ordered: bool) -> Order:
+def _together(parts: list[ChildOrder], ordered: bool) -> ChildOrder:
     placed = []
     required: Names = frozenset()
     for index, part in enumerate(parts):
@@ -76,6 +76,6 @@ def _together(parts: list[Order], ordered: bool) -> Order:
         before = required if ordered else frozenset()
         later = {name: names | after for name, names in part.later.items()}
         earlier = {name: names | before for name, names in part.earlier.items()}
-        placed.append(Order(later, earlier, part.required))
+        placed.append(ChildOrder(later, earlier, part.required))
         required |= part.required
     return choice(placed)._replace(required=required)

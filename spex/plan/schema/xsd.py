@@ -21,7 +21,7 @@ from spex.plan.schema.model import (
 from spex.plan.schema.order import (
     NO_CHILDREN,
     WILDCARD,
-    Order,
+    ChildOrder,
     choice,
     in_any_order,
     one,
@@ -106,7 +106,7 @@ class _Reader:
             content.children = list(dict.fromkeys(content.children))
             content.attributes += _INSTANCE_ATTRIBUTES
 
-    def _add_type(self, source: Any, content: Content) -> Order:
+    def _add_type(self, source: Any, content: Content) -> ChildOrder:
         if not source.is_complex():
             return NO_CHILDREN
         content.attributes += (
@@ -120,7 +120,7 @@ class _Reader:
             return in_any_order([order, ANY_CONTENT.order])
         return order
 
-    def _particle(self, particle: Any, content: Content) -> Order:
+    def _particle(self, particle: Any, content: Content) -> ChildOrder:
         if particle.max_occurs == 0:
             return NO_CHILDREN
         if isinstance(particle, self._kinds.XsdGroup):

@@ -21,7 +21,7 @@ _ITEM_BYTES = 64  # at the least, with its place in a sequence
 _PASSING_ITEMS = 1 << 20  # The items of one chunk are a buffer, and do not count as held.
 
 
-class Order(IntEnum):
+class Sorting(IntEnum):
     """What is known of the order of some items. Each level implies the ones before it."""
 
     ANY = 0
@@ -80,7 +80,7 @@ class Code(NamedTuple):
     run: Run
     shapes: tuple[Shape, ...] = ()  # of the nodes that it may give
     has_values: bool = True  # It may give atomic values.
-    order: Order = Order.ANY
+    order: Sorting = Sorting.ANY
     stream: NodeFeed | None = None  # if it gives just what leaves that stream
     is_constant: bool = False
     bulk: Bulk | None = None

@@ -18,8 +18,8 @@ from spex.plan.sequences.code import (
     Bulk,
     Code,
     Context,
-    Order,
     Slots,
+    Sorting,
     any_of,
     each_with,
     folded,
@@ -145,7 +145,7 @@ class Compiler(PathCompiler):
         if source.stream and is_closed:
             test = Loop(words, slot, lambda s: (True,) * (truth(body.run(s)) is decisive), False)
             witness = first_of(staged(source, test)).run
-            return Code(lambda slots: (bool(witness(slots)) is decisive,), order=Order.SINGLE)
+            return Code(lambda slots: (bool(witness(slots)) is decisive,), order=Sorting.SINGLE)
 
         def run(slots: Slots) -> Items:
             for item in source.run(slots):
@@ -154,7 +154,7 @@ class Compiler(PathCompiler):
                     return (decisive,)
             return (not decisive,)
 
-        return Code(run, order=Order.SINGLE)
+        return Code(run, order=Sorting.SINGLE)
 
     def _binary(self, name: str, left: Code, right: Code) -> Code:
         if name in SET_OPERATORS:
@@ -173,7 +173,7 @@ class Compiler(PathCompiler):
         name, arguments = call.name, call.arguments
         if name in ("position", "last"):
             slot = context.slot + 1 + (name == "last")
-            return Code(lambda slots: (slots[slot],), order=Order.SINGLE)
+            return Code(lambda slots: (slots[slot],), order=Sorting.SINGLE)
         if name == "path" and not arguments and not context.item.has_values:
             return self.asked(PATH, context)
         node = Filter(arguments[0], (Number(1.0),)) if arguments else HERE
@@ -227,7 +227,7 @@ class Compiler(PathCompiler):
                 a for a, p in zip(arguments, signature.parameters, strict=False) if p == "item*"
             )
             code = any_of(code.run, passed)
-        return code if signature.returns[-1] in "*+" else code._replace(order=Order.SINGLE)
+        return code if signature.returns[-1] in "*+" else code._replace(order=Sorting.SINGLE)
 
     def _on_stream(self, name: str, items: Code, context: Context) -> Code | None:
         if name not in ("count", "data", "distinct-values", *_TOTALS):
@@ -270,7 +270,7 @@ def _with(context: Context, name: str, variable: Code) -> Context:
 
 
 def _constant(item: Any) -> Code:
-    return Code(lambda slots: (item,), order=Order.SINGLE, is_constant=True)
+    return Code(lambda slots: (item,), order=Sorting.SINGLE, is_constant=True)
 
 
 def _number(number: Number, sign: str = "") -> int | Decimal | float:

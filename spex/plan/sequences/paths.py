@@ -17,9 +17,9 @@ from spex.plan.sequences.code import (
     Code,
     Context,
     NodeFeed,
-    Order,
     Run,
     Slots,
+    Sorting,
     Stage,
     any_of,
     collect,
@@ -84,7 +84,7 @@ class PathCompiler:
     def focus(self, items: Code, outer: Context) -> Context:
         """A context for each of these items in turn."""
         slot, self.slot_count = self.slot_count, self.slot_count + 3
-        item = Code(lambda slots: (slots[slot],), items.shapes, items.has_values, Order.SINGLE)
+        item = Code(lambda slots: (slots[slot],), items.shapes, items.has_values, Sorting.SINGLE)
         return Context(slot, item._replace(is_cast=items.is_cast), outer.variables)
 
     def as_question(self, expr: Expr, context: Context) -> Code | None:
@@ -112,8 +112,8 @@ class PathCompiler:
             context.item.ask(question)
             convert = _conversion(question)
             bulk = Bulk(key, each_with(convert))
-            return Code(lambda slots: (convert(slots[slot][key]),), order=Order.SINGLE, bulk=bulk)
-        order = Order.FLAT if is_flat(question) else Order.SORTED
+            return Code(lambda slots: (convert(slots[slot][key]),), order=Sorting.SINGLE, bulk=bulk)
+        order = Sorting.FLAT if is_flat(question) else Sorting.SORTED
         if slot == ROOT and self.streams is not None:
             self.streams.append(stream := NodeFeed(question, self.focus(Code(tuple), context).slot))
             return Code(stream.held, (stream.shape,), False, order, stream)
@@ -174,12 +174,12 @@ class PathCompiler:
         inner, reads = self.focus(source, context), self.outer_reads
         body = self.compile(expr.body, inner)
         is_closed = reads == self.outer_reads and not free_locals(expr.body)
-        order = Order.ANY
-        if source.order is Order.SINGLE:
+        order = Sorting.ANY
+        if source.order is Sorting.SINGLE:
             order = body.order
-        elif min(source.order, body.order) and keeps_order(expr.body, source.order is Order.FLAT):
-            is_level = source.order is Order.FLAT and is_flat(expr.body)
-            order = Order.FLAT if is_level else Order.SORTED
+        elif min(source.order, body.order) and keeps_order(expr.body, source.order is Sorting.FLAT):
+            is_level = source.order is Sorting.FLAT and is_flat(expr.body)
+            order = Sorting.FLAT if is_level else Sorting.SORTED
         needs_sorting = is_step and body.shapes and not order
         stage = None
         if is_closed and not uses_position(expr.body, ("last",)):
@@ -188,7 +188,7 @@ class PathCompiler:
             if needs_sorting and source.stream and source.order and never_goes_back(expr.body):
                 source.ask(IDENTITY)
                 stage = InOrder(words, inner.slot, body.ask(IDENTITY).run)
-                needs_sorting, order = False, Order.ANY if body.has_values else Order.SORTED
+                needs_sorting, order = False, Sorting.ANY if body.has_values else Sorting.SORTED
         found = self.loop(source, inner.slot, body, stage)._replace(order=order)
         return _sorted_if_nodes(found) if needs_sorting else found
 
@@ -258,7 +258,7 @@ class PathCompiler:
             nodes = other | one
             return tuple([nodes[place] for place in sorted(combine(one.keys(), other.keys()))])
 
-        return any_of(run, sides if name == "|" else sides[:1])._replace(order=Order.SORTED)
+        return any_of(run, sides if name == "|" else sides[:1])._replace(order=Sorting.SORTED)
 
     def node_comparison(self, name: str, left: Code, right: Code) -> Code:
         sides = [only_nodes(side, "XPTY0004", f"'{name}'").ask(IDENTITY) for side in (left, right)]
@@ -271,19 +271,19 @@ class PathCompiler:
                 raise EvaluationError.of("XPTY0004", f"'{name}' compares single nodes, not {most}")
             return (_NODE_ORDER[name](place_of(one[0]), place_of(other[0])),)
 
-        return Code(run, order=Order.SINGLE)
+        return Code(run, order=Sorting.SINGLE)
 
 
 def staged(source: Code, stage: Stage) -> Code:
     assert source.stream
     source.stream.stages.append(stage)
-    return source._replace(order=Order.ANY)
+    return source._replace(order=Sorting.ANY)
 
 
 def first_of(source: Code) -> Code:
     if source.stream:
-        return staged(source, First(1))._replace(order=Order.SINGLE)
-    return any_of(lambda slots: source.run(slots)[:1], [source])._replace(order=Order.SINGLE)
+        return staged(source, First(1))._replace(order=Sorting.SINGLE)
+    return any_of(lambda slots: source.run(slots)[:1], [source])._replace(order=Sorting.SINGLE)
 
 
 def only_nodes(items: Code, code: str, user: str) -> Code:
@@ -336,5 +336,5 @@ def _sorted_if_nodes(items: Code) -> Code:
         return tuple([nodes[place] for place in sorted(nodes)]) if nodes else found
 
     return Code(
-        run, items.shapes, items.has_values, Order.ANY if items.has_values else Order.SORTED
+        run, items.shapes, items.has_values, Sorting.ANY if items.has_values else Sorting.SORTED
     )

@@ -15,7 +15,7 @@ from spex.plan.paths import Focus
 from spex.plan.sequences.code import MAX_MEMORY, ROOT, Code, NodeFeed
 from spex.plan.sequences.compiler import Compiler
 from spex.plan.sequences.shapes import IDENTITY, MARKUP, NAME, STRING, Node, key_of, size_of
-from spex.plan.sequences.streams import Distinct, Flow, bulk_of
+from spex.plan.sequences.streams import Distinct, FeedPass, bulk_of
 from spex.plan.splitting import obstacle_between_parts
 from spex.plan.tape import TapePlanner
 from spex.plan.transducers.tables import RecordColumn, Records, Rows
@@ -155,8 +155,8 @@ class Evaluator:
         self._plan = plan
         self._slots: list[Any] = [None] * plan.slot_count
         self._slots[MAX_MEMORY], self._slots[ROOT] = max_memory, Node()
-        self._flows = [Flow(stream, self._slots) for stream in plan.streams]
-        self._held: list[list[Any]] = [[] for _ in self._flows]
+        self._passes = [FeedPass(stream, self._slots) for stream in plan.streams]
+        self._held: list[list[Any]] = [[] for _ in self._passes]
         self._held_bytes = self.peak_held_bytes = 0
 
     def start(self) -> Iterator[Sequence[Any]]:
@@ -165,27 +165,29 @@ class Evaluator:
     def feed(
         self, table: int, cells: list[str], offsets: Callable[[], list[int]]
     ) -> Iterator[Sequence[Any]]:
-        if table == len(self._flows):
+        if table == len(self._passes):
             self._slots[ROOT] = self._plan.root.reader()(cells[0])
         else:
-            yield from self._left(table, self._flows[table].feed(cells, offsets))
+            yield from self._left(table, self._passes[table].feed(cells, offsets))
 
     def finish(self) -> Iterator[Sequence[Any]]:
-        for table, (stream, flow) in enumerate(zip(self._plan.streams, self._flows, strict=True)):
-            yield from self._left(table, flow.finish())
-            self._slots[stream.slot] = flow.failure or tuple(self._held[table])
+        for table, (stream, its_pass) in enumerate(
+            zip(self._plan.streams, self._passes, strict=True)
+        ):
+            yield from self._left(table, its_pass.finish())
+            self._slots[stream.slot] = its_pass.failure or tuple(self._held[table])
             self._held[table].clear()
         yield from (code.run(self._slots) for code in self._plan.after)
 
     def _left(self, table: int, items: list[Any]) -> Iterator[Sequence[Any]]:
         if self._plan.streams[table] is self._plan.direct:
             yield items
-            if failure := self._flows[table].failure:
+            if failure := self._passes[table].failure:
                 raise failure
         else:
             self._held[table] += items
             self._held_bytes += sum(map(size_of, items))
-        held = self._held_bytes + sum(flow.held_bytes for flow in self._flows)
+        held = self._held_bytes + sum(its_pass.held_bytes for its_pass in self._passes)
         self.peak_held_bytes = max(self.peak_held_bytes, held)
         if held > (max_memory := self._slots[MAX_MEMORY]):
             raise LimitError(self._plan.memory.limit_message(max_memory))

@@ -142,7 +142,7 @@ def bulk_of(stream: NodeFeed) -> Bulk | None:
     return None
 
 
-class Flow:
+class FeedPass:
     """One pass of a stream.
 
     Attributes:

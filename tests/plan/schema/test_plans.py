@@ -172,7 +172,14 @@ def test_a_step_that_can_never_match_gets_one_warning(xpath, words):
 
 @pytest.mark.parametrize(
     "xpath",
-    ["//em/ancestor::book", "//title/following::em[last()]", "id('a')/title", "//*[lang('de')]", "(//em, head(//book))/title", "for $b in //book return (for $b in //note return $b/em, $b/title)"],
+    [
+        "//em/ancestor::book",
+        "//title/following::em[last()]",
+        "id('a')/title",
+        "//*[lang('de')]",
+        "(//em, head(//book))/title",
+        "for $b in //book return (for $b in //note return $b/em, $b/title)",
+    ],
 )
 def test_other_steps_get_none(xpath):
     assert compile_query(xpath, schema=DTD).warnings == ()
