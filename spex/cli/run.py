@@ -103,7 +103,6 @@ def _run_graph(
     )
     if arguments.history or arguments.checkpoint:
         run_restarts.choose_files(arguments, destinations.all, session.outputs)
-    lacks_tuples = False
     with ExitStack() as stack, session:
         if arguments.monitor:
             from spex.cli.run_monitor import open_monitor
@@ -130,24 +129,11 @@ def _run_graph(
         else:
             for each in destinations.all:
                 each.close()
-            lacks_tuples = not destinations.have_enough and _report_lost_tuples(program, session)
+            for box in program.graph.wiring.boxes:
+                if isinstance(box.operator, Timeline) and (verdict := box.operator.verdict()):
+                    report(SourceError(verdict))
     figures = _statistics(program) if arguments.stats else {}
-    results = sum(each.results for each in destinations.all)
-    status = session.finish(results, figures, is_search=False)
-    return console.ERROR if lacks_tuples else status
-
-
-def _report_lost_tuples(program: Program, session: Session) -> bool:
-    """Whether a stream has lost any. The results replace a file only if most tuples counted."""
-    has_lost = False
-    for box in program.graph.wiring.boxes:
-        if isinstance(box.operator, Timeline) and (verdict := box.operator.verdict()):
-            has_lost = True
-            if box.operator.are_most_late:
-                session.report_failure(SourceError(verdict))
-            else:
-                console.last_words.append(verdict)
-    return has_lost
+    return session.finish(sum(each.results for each in destinations.all), figures, is_search=False)
 
 
 def _watch(program: Program, destinations: Destinations, session: Session) -> None:

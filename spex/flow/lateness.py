@@ -23,10 +23,6 @@ class Lateness(Stateful):
     def set_aside(self) -> int:
         return self.late + self.leaps + self.without_time
 
-    @property
-    def are_most_late(self) -> bool:
-        return 2 * self.late > self.tuples
-
     def add_late(self, values: Sequence[Any], are_before_history: bool) -> None:
         """Counts late tuples, given their values in the column of the order."""
         earlier = [values[0] if self._last is None else self._last, *values]
@@ -46,18 +42,16 @@ class Lateness(Stateful):
                 yield f"{tuples(count)} {what}"
 
     def verdict(self, column: str) -> str | None:
-        """How many tuples the results lack, and what to do about it. None if they lack none."""
-        if not self.set_aside:
+        """Why the results say little, if most tuples were late."""
+        if 2 * self.late <= self.tuples:
             return None
-        if not self.late:
-            cause = f"mend their {column}"
-        elif self.are_before_history:
+        if self.are_before_history:
             cause = "they are older than the end of the history; start a new history for them"
-        elif self._is_falling and self.are_most_late:
+        elif self._is_falling:
             cause = f"the input has the newest first; sort it by {column}, oldest first"
         else:
             cause = f"the input is not in the order of {column}; sort it, or raise the SLACK"
-        return f"{self.set_aside:,} of {tuples(self.tuples)} did not count: {cause}"
+        return f"{self.late:,} of {tuples(self.tuples)} came late and did not count: {cause}"
 
 
 def tuples(count: int) -> str:

@@ -72,20 +72,18 @@ def test_a_last_leap_spoils_no_later_run(runs):
 @pytest.mark.parametrize(
     ("clause", "times", "cause"),
     [
-        ("", (5, 4, 3, 2), "3 of 4 tuples did not count: the input has the newest"),
+        ("", (5, 4, 3, 2), "3 of 4 tuples came late and did not count: the input has the newest"),
         ("SLACK 1", (8, 9, 2, 4, 3), "is not in the order of ts; sort it, or raise the SLACK"),
         ("LATE INTO late", (5, 4, 3, 2), None),
-        ("", (5, 6, 1, 2), "2 of 4 tuples did not count: the input is not in the order of ts"),
+        ("", (5, 6, 1, 2), None),
         (
             "",
             (9, 1, 2),
             "a tuple of 1970-01-01T00:00:01Z came late, at 1970-01-01T00:00:09Z",
         ),
-        ("", (1, "", 2), "1 of 3 tuples did not count: mend their ts"),
-        ("", (1, 400 * DAY, 2), "1 of 3 tuples did not count: mend their ts"),
     ],
 )
-def test_a_run_that_drops_tuples_fails(tmp_path, clause, times, cause):
+def test_a_run_that_drops_most_tuples_fails(tmp_path, clause, times, cause):
     (tmp_path / "script").write_text(STREAM.format("s", clause) + "SELECT v FROM s")
     data = "k,v,ts\n" + "".join(f"a,1,{time}\n" for time in times)
     outcome = spex("run", "script", stdin=data.encode())
@@ -93,21 +91,21 @@ def test_a_run_that_drops_tuples_fails(tmp_path, clause, times, cause):
     assert (cause or "came late") in outcome.err
 
 
-@pytest.mark.parametrize(("times", "lines"), [((2, 1, 3), 3), ((3, 1, 2), 1)])
-def test_results_replace_a_file_only_if_most_tuples_counted(tmp_path, times, lines):
+@pytest.mark.parametrize(("times", "status", "lines"), [((2, 1, 3), 0, 3), ((3, 1, 2), 2, 1)])
+def test_results_replace_a_file_only_if_most_tuples_counted(tmp_path, times, status, lines):
     (tmp_path / "script").write_text(STREAM.format("s", "") + "SELECT v FROM s")
     (tmp_path / "s").write_text("k,v,ts\n" + "".join(f"a,1,{time}\n" for time in times))
     (tmp_path / "out.csv").write_text("old\n")
-    assert spex("run", "script", "--input=s=s", "-o", "out.csv").status == 2
+    assert spex("run", "script", "--input=s=s", "-o", "out.csv").status == status
     assert len((tmp_path / "out.csv").read_text().splitlines()) == lines
 
 
-def test_a_route_that_drops_a_node_fails_and_advises_only_what_it_has(tmp_path):
+def test_a_route_that_drops_a_node_advises_only_what_it_has(tmp_path):
     route = "return $a >> o from a << s as $a from b << s as $b within 5 on @t"
     (tmp_path / "script").write_text(route)
     outcome = spex("run", "script", stdin=b'<a t="2"/><a t="1"/><b t="2"/>')
-    assert (outcome.status, outcome.out) == (2, '<a t="2"/>\n')
-    assert outcome.err.endswith("sort it, or raise the SLACK\n")
+    assert (outcome.status, outcome.out) == (0, '<a t="2"/>\n')
+    assert "a larger SLACK waits longer\n" in outcome.err
     assert "LATE INTO" not in outcome.err
 
 

@@ -79,10 +79,7 @@ def test_format_2_is_read(tmp_path):
     with chdir(tmp_path):
         outcome = command("run", "script", "--history", ".", "--input", "s=in.csv")
     assert [json.loads(line)["v"] for line in outcome.out.splitlines()] == [1, 2, 4, 5]
-    assert outcome.err.splitlines()[-2:] == [
-        "spex: s: 1 tuple leapt far ahead of the next, and did not count",
-        "spex: s: 1 of 2 tuples did not count: mend their ts; LATE INTO keeps such tuples",
-    ]
+    assert outcome.err.endswith("s: 1 tuple leapt far ahead of the next, and did not count\n")
 
 
 @pytest.mark.parametrize(

@@ -73,10 +73,6 @@ class Timeline(Operator):
     def timing(self) -> Timing:
         return self._timing
 
-    @property
-    def are_most_late(self) -> bool:
-        return self._lateness.are_most_late
-
     def label(self) -> str:
         timing = self._timing
         by = "arrival" if timing.column is None else self._columns[timing.column].name
@@ -132,7 +128,7 @@ class Timeline(Operator):
         return results + list(self._stray(self._leaps.release()))
 
     def verdict(self) -> str | None:
-        """What to say if it has set aside tuples that no LATE INTO takes."""
+        """Why its results say little, if it has dropped most of its tuples."""
         if self._timing.takes_late or LATE in self.read_outputs:
             return None
         verdict = self._lateness.verdict(self._column_name)

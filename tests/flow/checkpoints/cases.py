@@ -98,8 +98,7 @@ CASES = {
         lambda: {"s.xml": as_xml(rows(500))},
     ),
     "joins": Case(
-        f"CREATE STREAM a {COLUMNS} {ORDER} LATE INTO late_a;"
-        f"CREATE STREAM b {COLUMNS} {ORDER} LATE INTO late_b;"
+        f"CREATE STREAM a {COLUMNS} {ORDER}; CREATE STREAM b {COLUMNS} {ORDER};"
         f"CREATE TABLE t {COLUMNS};",
         {
             "spilled.csv": "SELECT a.k, a.v, b.x FROM a, b WHERE a.k = b.k",
@@ -120,7 +119,7 @@ CASES = {
         ("--max-memory=100KB",),
     ),
     "patterns": Case(
-        f"CREATE STREAM s {OF_XML} {ORDER} LATE INTO aside;",
+        f"CREATE STREAM s {OF_XML} {ORDER};",
         {
             "dips.csv": "SELECT * FROM s MATCH_RECOGNIZE (PARTITION BY k"
             " MEASURES top.v AS before, SUM(down.x) AS total, MATCH_NUMBER() AS n"
@@ -156,7 +155,7 @@ CASES = {
         },
     ),
     "parquet": Case(
-        f"CREATE STREAM s {COLUMNS} {ORDER} LATE INTO aside;",
+        f"CREATE STREAM s {COLUMNS} {ORDER};",
         {"all.parquet": "SELECT * FROM s"},
         {"s": "s.csv"},
         lambda: {"s.csv": as_csv(rows(400))},

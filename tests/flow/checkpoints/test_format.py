@@ -62,10 +62,9 @@ def files():
 def test_format_1_is_read(name):
     words = stored(name)
     printed, resumed = command(*words, "--checkpoint=state"), files()
-    assert printed.status == (2 if name == "queries" else 0)  # The queries have late tuples.
+    assert printed.status == 0
     shutil.rmtree("state")
     unbroken = command(*words, "--checkpoint=state")
-    assert printed.err.splitlines()[-1:] == unbroken.err.splitlines()[-1:]
     assert resumed == files()
     assert unbroken.out.endswith(printed.out) and 0 < len(printed.out) < len(unbroken.out) / 2
 

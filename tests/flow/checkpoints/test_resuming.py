@@ -14,7 +14,7 @@ from tests.flow.checkpoints.cases import CASES, COLUMNS, OF_XML, Case, as_csv, a
 
 TOTALS = "SELECT RSTREAM(SUM(v) AS total) FROM s [RANGE 1 MINUTE SLIDE 1 MINUTE]"
 SIMPLE = Case(
-    f"CREATE STREAM s {COLUMNS} ORDER BY ts SLACK 20 LATE INTO aside;",
+    f"CREATE STREAM s {COLUMNS} ORDER BY ts SLACK 20;",
     {"totals.csv": TOTALS},
     {"s": "s.csv"},
     lambda: {"s.csv": as_csv(rows(400))},
@@ -92,7 +92,7 @@ def test_xml_goes_on_from_a_cut(run, monkeypatch, content, has_cuts):
         "_go_on_from",
         lambda *given: [starts.append(given[1]), go_on_from(*given)],
     )
-    declaration = f"CREATE STREAM s {OF_XML} ORDER BY ts SLACK 20 LATE INTO aside;"
+    declaration = f"CREATE STREAM s {OF_XML} ORDER BY ts SLACK 20;"
     words = Case(declaration, SIMPLE.outputs, {"s": "s"}, lambda: {"s": content}).prepare()
     expected = unbroken(words)
     assert run(words, after=6)
