@@ -94,7 +94,7 @@ class Creeks(Output):
     def __init__(self, stream: NodeStream, spec: creeks.Creeks) -> None:
         super().__init__(stream, spec)
         self.top, self.sync_every = spec.top, spec.sync_every
-        creek_count = 0 if spec.sync_every == 1 else spec.lane_count + 1
+        creek_count = 0 if spec.sync_every == 1 else spec.creek_count + 1
         self.outlets = [
             Outlet(Confluence(creek_count), list(map(Operator, operators)))
             for operators in spec.outlets

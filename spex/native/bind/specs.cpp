@@ -95,7 +95,7 @@ CreeksSpec load_creeks(nb::handle spec) {
   };
   return {load_list(spec.attr("outlets"), load_outlet), count(spec, "top"),
           uint64_t(std::min(load_field<double>(spec, "sync_every"), 0x1p62)),
-          count(spec, "lane_count")};
+          count(spec, "creek_count")};
 }
 
 // The fields of a transducer's own kind: none if it has only inputs, a fold and a pattern to watch.

@@ -32,7 +32,7 @@ class Creeks(Output):
     outlets: tuple[tuple[CreekOperator, ...], ...]
     top: int  # the depth of the node that stands for the stream
     sync_every: int
-    lane_count: int
+    creek_count: int
     watch: Nodes
 
     @property
