@@ -12,6 +12,7 @@ from typing import Any
 from spex.flow.batch import Batch
 from spex.flow.columns import Column, Columns, Row, Type, as_dict
 from spex.flow.kernels import has_null, without_nan
+from spex.flow.scalars import or_null
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,10 @@ class Constant(Formula):
 
 @dataclass(frozen=True)
 class Apply(Formula):
-    """Null if any operand is, unless the function `takes_nulls`. Null too in place of NaN."""
+    """Null if any operand is, unless the function `takes_nulls`. Null too in place of NaN.
+
+    Python cannot make a double of a huge integer. That gives null, as a CAST of it does.
+    """
 
     function: Callable[..., Any]
     operands: tuple[Formula, ...]
@@ -97,17 +101,24 @@ class Apply(Formula):
 
     def of(self, row: Row) -> Any:
         values = [operand.of(row) for operand in self.operands]
-        value = self.function(*values) if self.takes_nulls or not has_null(values) else None
+        try:
+            value = self.function(*values) if self.takes_nulls or not has_null(values) else None
+        except OverflowError:
+            return None
         return None if self.type is Type.DOUBLE and value != value else value
 
     def over(self, batch: Batch) -> Sequence[Any]:
-        function, columns = self.function, [operand.over(batch) for operand in self.operands]
-        if self.takes_nulls or not any(map(has_null, columns)):
-            values = list(map(function, *columns))
-        else:
-            rows = zip(*columns, strict=True)
-            values = [None if has_null(row) else function(*row) for row in rows]
+        columns = [operand.over(batch) for operand in self.operands]
+        try:
+            values = self._mapped(self.function, columns)
+        except OverflowError:
+            values = self._mapped(or_null(self.function), columns)
         return without_nan(values) if self.type is Type.DOUBLE else values
+
+    def _mapped(self, function: Callable[..., Any], columns: list[Sequence[Any]]) -> list[Any]:
+        if self.takes_nulls or not any(map(has_null, columns)):
+            return list(map(function, *columns))
+        return [None if has_null(row) else function(*row) for row in zip(*columns, strict=True)]
 
 
 @dataclass(frozen=True)

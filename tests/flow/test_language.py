@@ -16,6 +16,8 @@ from tests.flow.running import STREAM, Simulation, answers
         ("7 / 2.0", 3.5),
         ("v / 0", None),
         ("1e999 - 1e999", None),
+        ("FLOOR(1e308) * v * 0.5", None),
+        ("1.5 / (FLOOR(1e308) * v)", None),
         ("1 + 2 * 3 - 4", 3),
         ("NULL OR TRUE", True),
         ("NULL AND TRUE", None),
