@@ -28,6 +28,13 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 
+def pytest_configure(config):
+    """Hypothesis ignores `--hypothesis-seed` while its examples are fixed."""
+    if config.getoption("--hypothesis-seed") is not None:
+        settings.register_profile("seeded", settings(), derandomize=False)
+        settings.load_profile("seeded")
+
+
 @pytest.fixture(scope="session")
 def shared() -> Path:
     """The folder of other people's test data, which lies beside the repository."""
