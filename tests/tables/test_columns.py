@@ -14,7 +14,7 @@ from spex.tables.columns import Column
 from spex.tables.plan import Table, compile_tables
 from spex_rewriter import parse
 from tests import strategies
-from tests.api import test_splitting
+from tests.driver import test_splitting
 from tests.driver.test_splitting import RARE, RECORDS, document
 from tests.oracle import Document, Evaluator, to_string
 from tests.tables.helpers import reader_of
