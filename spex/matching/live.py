@@ -70,11 +70,9 @@ class _Crew:
         has_queries = len(self.ends) < len(self.loaded.subscriptions)
         return not self.has_handed_over and (has_queries or not self.lanes.is_decided())
 
-    def remove(self, subscription: Subscription, offset: int) -> None:
+    def number_of(self, subscription: Subscription) -> int | None:
         self._numbers = self._numbers or {s: n for n, s in enumerate(self.loaded.subscriptions)}
-        if (number := self._numbers.get(subscription)) is not None:
-            self.ends[number] = offset
-            self.lanes.retire(number)
+        return self._numbers.get(subscription)
 
     def results(self) -> Iterator[Named]:
         subscriptions, ends = self.loaded.subscriptions, self.ends
@@ -211,8 +209,7 @@ class LivePass:
             if change.removed in added:
                 del added[change.removed]
             elif change.removed:
-                for crew in self._crews:
-                    crew.remove(change.removed, record[0])
+                self._remove(change.removed, record[0])
             if change.added:
                 added[change.added] = None
         if added:
@@ -220,6 +217,15 @@ class LivePass:
             self._read_on(crew, self._end)
             if self._is_closed:
                 crew.engine_pass.close()
+
+    def _remove(self, subscription: Subscription, offset: int) -> None:
+        for crew in self._crews:
+            if (number := crew.number_of(subscription)) is not None:
+                # A retired query takes no candidates, so its crew must first find the earlier ones.
+                if crew is not self._crews[0] and crew.position < self._end:
+                    self._read_on(crew, self._end)
+                crew.ends[number] = offset
+                crew.lanes.retire(number)
 
     def _add_crew(
         self, subscriptions: list[Subscription], start: int, line: int, tags: bytes

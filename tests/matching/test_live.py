@@ -3,7 +3,7 @@
 import pickle
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import spex
@@ -19,6 +19,7 @@ def values(named):
 
 
 @settings(max_examples=60)
+@example(bodies=[BODIES[0]] * 3, steps=[(1, "//b"), (34, "//b")])
 @given(
     st.lists(st.sampled_from(BODIES), min_size=1, max_size=12),
     st.lists(st.tuples(st.integers(1, 40), st.sampled_from(XPATHS)), max_size=14),
