@@ -136,7 +136,8 @@ def _as_nodes(lowering: SlotLowering, query: syntax.Expr) -> Nodes:
     if not rewriter.is_plain(query, at_root=True, with_formulas=True):
         from spex_rewriter.sugar.results import result_type
 
-        query = syntax.Call("exists", (query,)) if result_type(query) == "sequence" else query
+        if result_type(query) == "sequence":  # `boolean` would fail on several values.
+            query = syntax.Call("exists", (syntax.Filter(query, (rewriter.parse("boolean(.)"),)),))
         return Where(DOCUMENT_NODE, lowering.formula(query, "boolean", Focus.DOCUMENT))
     if rewriter.type_of(query) == "node-set":
         return lowering.nodes(query, Focus.DOCUMENT)

@@ -92,7 +92,9 @@ def check_answers(xpaths, document, **options):
 
 
 def check_timing(xpaths, document, **options):
-    runs = {name: spex.compile(xpath).start() for name, xpath in xpaths.items()}
+    """A sequence is left out, since a set gives its items when the input ends."""
+    alone = {name: spex.compile(xpath) for name, xpath in xpaths.items()}
+    runs = {name: query.start() for name, query in alone.items() if query.result_type != "sequence"}
     together = spex.QuerySet(xpaths, **options).start()
     ahead = dict.fromkeys(xpaths, 0)
     for tag in re.findall(rb"[^>]*>", document):
@@ -139,3 +141,10 @@ def test_no_query_waits_for_the_end_of_the_input_if_it_would_not_alone(engine, x
 @given(sets, st.lists(documents().map(only_element), min_size=1, max_size=3))
 def test_filter_takes_each_top_level_element_as_a_document(engine, xpaths, messages):
     check_filter(xpaths, messages, engine=engine)
+
+
+def test_filter_needs_a_true_item_of_a_sequence(engine):
+    xpaths = {"one": "/a/(@x > 1)", "several": "//b/(. > 1)", "nodes": "reverse(//b)"}
+    messages = b"<a x='1'><b>0</b><b>1</b></a><a x='2'><b>0</b><b>2</b></a><a/>"
+    found = spex.QuerySet(xpaths, engine=engine).filter(messages)
+    assert list(found) == [["nodes"], ["one", "several", "nodes"], []]
