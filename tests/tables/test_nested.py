@@ -18,8 +18,8 @@ import spex
 from spex.output.column_types import LIST, STRING, ColumnType
 from spex.tables.columns import EACH, OWN_TEXT, Column
 from spex.tables.plan import Table, compile_tables
-from tests.api import test_splitting
 from tests.cli import helpers as cli
+from tests.driver import test_splitting
 from tests.tables.helpers import reader_of
 from tests.tables.test_columns import read
 
