@@ -128,7 +128,6 @@ class GrowingFile(File):
             write_whole(self.path, b"")
         with explained(self.path):
             self.descriptor = system.open_descriptor(self.path, os.O_WRONLY)
-            system.sync_folder(os.path.dirname(os.path.realpath(self.path)))
 
     def _cut_back(self) -> None:
         with explained(self.path):
