@@ -197,6 +197,23 @@ def test_the_longest_figures_of_two_queues_side_by_side_have_room(page, expect):
         assert pairs and all(a["right"] <= b["left"] for a, b in pairs)
 
 
+def test_a_query_that_is_listed_before_it_is_drawn_comes_into_view(page, expect, monkeypatch):
+    run = Overload()
+    run.flow.execute((ROOT / "examples" / "nexmark.sql").read_text(encoding="utf-8"))
+    for number in range(1, 9):
+        run.collect(run.flow[f"q{number}"], f"question {number}")
+    with monitor_of(run.flow) as monitor, monkeypatch.context() as patch:
+        page.goto(monitor.url)
+        page.locator("#tabs button").nth(7).dispatch_event("click")
+        graph = monitor._program.graph
+        before = graph.describe()
+        patch.setattr(graph, "describe", lambda: before)
+        add_query(page, expect, "SELECT COUNT(*) FROM bid [ROWS 5]")
+        page.evaluate("graph.scrollTo(graph.scrollWidth, 0)")
+        patch.undo()
+        assert is_in_view(page, "#graph .node.chosen", "#graph")
+
+
 def test_a_large_graph_is_readable_and_the_chosen_query_is_in_view(page, expect):
     run = Overload()
     run.flow.execute((ROOT / "examples" / "nexmark.sql").read_text(encoding="utf-8"))

@@ -108,7 +108,8 @@ function show() {
   showQuality(output);
   showResults(output);
   if (output && output.number !== view.revealed) {
-    view.revealed = output.number;
+    // A query that was added while the graph was drawn has its box only in the next drawing.
+    if (byId(`operator-${output.number}`)) view.revealed = output.number;
     revealQuery(state, output.number);
     revealTab(byId("tabs").querySelector(".primary"));
   }
