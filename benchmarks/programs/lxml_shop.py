@@ -1,5 +1,6 @@
 """Usage: JOB FILE. Rewrites the shop's receipts with an lxml `iterparse` loop."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -19,9 +20,7 @@ def _without_cheap_items(receipt: Any) -> bool:
 
 
 def _with_total(receipt: Any) -> bool:
-    total = 0.0
-    for item in receipt.iterchildren("item"):
-        total += float(item.get("price"))
+    total = math.fsum(float(item.get("price")) for item in receipt.iterchildren("item"))
     etree.SubElement(receipt, "sum", of="item.price").text = repr(total).removesuffix(".0")
     return True
 
