@@ -17,7 +17,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo course build develop test test-thorough test-libcxx test-windows lint \
-  lint-workflows format bench sanitize fuzz clean
+  lint-workflows format grammar bench sanitize fuzz clean
 
 demo: build
 	$(BIN)/spex '//book[price < 10]/title' corpora/books.xml
@@ -55,6 +55,9 @@ format: develop
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CXX_SOURCES)
+
+grammar: develop
+	$(BIN)/python -m spex.flow.cql.grammar.tabulate
 
 bench: develop
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -8,8 +8,6 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from lark import Token
-
 from spex.driver.settings import suggestion
 from spex.flow import scalars
 from spex.flow.accumulators.calls import FUNCTIONS
@@ -17,6 +15,7 @@ from spex.flow.columns import NUMBERS, TIMES, Column, Type
 from spex.flow.cql import functions
 from spex.flow.cql.functions import SCALARS, SYNONYMS, applied, combined
 from spex.flow.cql.literals import type_of, unit_of
+from spex.flow.cql.parser import Token
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of, unquoted
 from spex.flow.formula import NULL, TRUE, Apply, Case, Connective, Constant, Formula

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from lark import Token
-
 from spex.driver.settings import suggestion
 from spex.flow.columns import TABLE_TYPES, Type
+from spex.flow.cql.parser import Token
 from spex.flow.cql.syntax import Node, Text
 from spex.flow.times import SECOND, UNITS
 from spex.output.column_types import ColumnType

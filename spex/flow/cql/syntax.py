@@ -4,33 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from importlib.util import cache_from_source
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
-
-from lark import Lark, Token, Tree, UnexpectedInput
+from contextlib import contextmanager
 
 from spex.driver.settings import suggestion
 from spex.errors import QueryError, ScriptError
-
-if TYPE_CHECKING:
-
-    class Node(Tree[Any]):
-        """The grammar says what the children of each rule are."""
-
-        children: list[Any]
-
-        def find_data(self, data: str) -> Iterator[Node]: ...
-
-        def iter_subtrees(self) -> Iterator[Node]: ...
-
-else:
-    Node = Tree
+from spex.flow.cql.parser import END, LITERALS, UnexpectedError, parse
+from spex.flow.cql.parser import Node as Node
+from spex.flow.cql.parser import Token as Token
 
 _WORDS = {
-    "$END": "the end",
+    END: "the end",
     "ROUTE": "RETURN",
     "_ORDER_BY": "ORDER",
     "NAME": "a name",
@@ -52,21 +35,6 @@ _ADVICE = {
 }
 
 
-@cache
-def _parser() -> Lark:
-    """The parser, whose tables are slow to build, and so are cached beside the bytecode.
-
-    Lark checks that they fit the grammar, and does without where it cannot write.
-    """
-    files = sorted(Path(__file__).with_name("grammar").glob("*.lark"))
-    grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    tables = Path(cache_from_source(__file__)).with_suffix(".tables")
-    with suppress(OSError):
-        tables.parent.mkdir(exist_ok=True)
-    starts = ["start", "expression"]
-    return Lark(grammar, parser="lalr", start=starts, propagate_positions=True, cache=str(tables))
-
-
 class Text:
     """A script, or one expression."""
 
@@ -76,8 +44,8 @@ class Text:
 
     def parse(self, start: str = "start") -> Node:
         try:
-            return cast(Node, _parser().parse(self.whole, start))
-        except UnexpectedInput as error:
+            return parse(self.whole, start)
+        except UnexpectedError as error:
             raise self._unexpected(error) from None
 
     def of(self, node: Node) -> str:
@@ -85,9 +53,7 @@ class Text:
         return re.sub(r"\s*\n\s*", " ", self.whole[node.meta.start_pos : node.meta.end_pos])
 
     def error(self, place: Node | Token, reason: str) -> ScriptError:
-        return self.error_at(
-            place.meta.start_pos if isinstance(place, Tree) else place.start_pos or 0, reason
-        )
+        return self.error_at(place.meta.start_pos, reason)
 
     @contextmanager
     def blaming(self, place: Node | Token) -> Iterator[None]:
@@ -113,10 +79,8 @@ class Text:
         where = f"{self._name}: " * bool(self._name) + f"line {line}, column {column}"
         return ScriptError(f"{where}: {reason}\n  {shown}\n  {' ' * (column - 1)}^")
 
-    def _unexpected(self, error: Any) -> ScriptError:
-        token = getattr(error, "token", None)
-        at_end = token is not None and token.type == "$END"
-        offset = (error.token.end_pos or 0) if at_end else error.pos_in_stream
+    def _unexpected(self, error: UnexpectedError) -> ScriptError:
+        offset, at_end, accepted = error.offset, error.is_at_end, error.accepted
         rest = self.whole[offset:]
         if not at_end and rest[0] in "'\"`" and rest[0] not in rest[1:]:
             return self.error_at(offset, "this quote is never closed")
@@ -131,7 +95,6 @@ class Text:
                 return self.error_at(offset - len(previous), advice)
             if re.match(pattern, rest, re.IGNORECASE):
                 return self.error_at(offset, f"{found}; {advice}")
-        accepted = error.interactive_parser.accepts()
         expected = sorted(set(map(_spelling, accepted)))
         if hint := suggestion(word.upper(), expected):
             return self.error_at(offset, found + hint)
@@ -167,10 +130,10 @@ def _keyword_like(word: str) -> str:
 def _spelling(terminal: str) -> str:
     if terminal in _WORDS:
         return _WORDS[terminal]
-    pattern = _parser().get_terminal(terminal).pattern
-    if pattern.type != "str":
+    if terminal not in LITERALS:
         return terminal.strip("_")
-    return pattern.value if pattern.value.isalpha() else f"'{pattern.value}'"
+    literal = LITERALS[terminal]
+    return literal.upper() if literal.isalpha() else f"'{literal}'"
 
 
 def name_of(node: Node) -> str:

@@ -18,7 +18,6 @@ import pytest
 
 from spex import system
 from spex.cli import main
-from spex.flow.cql.syntax import Text
 from tests.flow.checkpoints.small import shrink
 
 _CALLS = ("write_some", "sync", "replace", "sync_folder")
@@ -79,7 +78,6 @@ def _run(words, seed, attempt):
 if __name__ == "__main__":
     seed, *words = sys.argv[1:]
     import_module("spex.cli.run")
-    Text("SELECT 1 FROM s").parse()  # so that the grammar is built once
     endings = Counter()
     for attempt in range(60):
         if not (child := os.fork()):

@@ -1,0 +1,1 @@
+"""The grammar of scripts, and the tables that are made from it."""
