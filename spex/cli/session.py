@@ -54,9 +54,14 @@ class Session(Listener):
         for path in self.paths:
             refuse_to_overwrite(path, arguments, self._files, other_inputs)
         rejects = self._accept_rejects(other_inputs)
-        self.may_never_end = settings.follow or any(map(_is_stream, self._files))
-        grows = may_grow and self.may_never_end
-        self.outputs = Outputs([*self.paths, *rejects], grows=grows, holds_results=holds_results)
+        reads_pipe = any(map(_is_stream, self._files))
+        self.may_never_end = settings.follow or reads_pipe
+        self.outputs = Outputs(
+            [*self.paths, *rejects],
+            grows=may_grow and self.may_never_end,
+            reads_pipe=reads_pipe,
+            holds_results=holds_results,
+        )
         self.workers: Workers | None = None
         self.last_failure: str | None = None
         self.progress = None

@@ -38,9 +38,6 @@ class CommittedFile(GrowingFile):
         with explained(path):
             system.sync_folder(os.path.dirname(os.path.realpath(path)))
 
-    def _replace_old_file(self) -> None:
-        """It is emptied in place, since a crash must leave no draft beside it."""
-
     def write(self, data: bytes) -> None:
         self.begin()
         self.has_content = True

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from spex import system
 from spex.errors import SpexError
@@ -88,7 +88,7 @@ class File:
         return None
 
     def close(self) -> None:
-        if self.path != STANDARD_OUTPUT:
+        if self.path != STANDARD_OUTPUT and self.descriptor != _RESTING:
             os.close(self.descriptor)
 
     def _put(self, data: bytes) -> None:
@@ -102,9 +102,15 @@ class File:
 
 
 class GrowingFile(File):
-    """The output of an input that may never end. Its old content stays until that is open."""
+    """The output of an input that may never end. Its old content stays until that is open.
 
+    Attributes:
+        may_be_input: Whether the run reads a pipe, whose other end may read this very file.
+    """
+
+    may_be_input = False
     _kept = 0  # bytes of the old content that stay for good
+    _note: str | None = None
 
     def __init__(self, path: str) -> None:
         self._is_new, self._has_begun = not os.path.exists(path), False
@@ -116,18 +122,26 @@ class GrowingFile(File):
 
     def begin(self) -> None:
         if not self._has_begun:
-            if not self._kept and os.fstat(self.descriptor).st_size:
-                self._replace_old_file()
+            if self.may_be_input and not self._kept and os.fstat(self.descriptor).st_size:
+                self._set_old_file_aside()
             self._cut_back()
             self._has_begun = True
 
-    def _replace_old_file(self) -> None:
-        """Emptying it would destroy the input of `cat a.xml | spex -o a.xml`."""
-        os.close(self.descriptor)  # Windows replaces no file that is open.
-        with suppress(OutputError):  # One that may only be written is emptied after all.
-            write_whole(self.path, b"")
-        with explained(self.path):
-            self.descriptor = system.open_descriptor(self.path, os.O_WRONLY)
+    def _set_old_file_aside(self) -> None:
+        """Emptying the file would destroy the input of `cat a.xml | spex -o a.xml`."""
+        target, old = os.path.realpath(self.path), old_path(self.path)
+        with explained(self.path), closing(WholeFile(self.path)) as empty:
+            descriptor, self.descriptor = self.descriptor, _RESTING
+            os.close(descriptor)  # Windows moves no file that is open.
+            if not os.path.exists(old):  # Else a failed run has set the original aside already.
+                try:
+                    os.link(target, old)  # so that a reader never finds the file missing
+                except OSError:
+                    system.replace(target, old)
+                self._note = f"what {self.path} held before is in {old}"
+            system.replace(empty.draft, target)
+            system.sync_folder(os.path.dirname(target))
+            self.descriptor = system.open_descriptor(target, os.O_WRONLY)
 
     def _cut_back(self) -> None:
         with explained(self.path):
@@ -145,7 +159,7 @@ class GrowingFile(File):
         if self._is_new and not self._has_begun:
             with suppress(OSError):
                 os.unlink(os.path.realpath(self.path))
-        return super().give_up()
+        return super().give_up() or self._note
 
 
 class WholeFile(File):
@@ -222,21 +236,26 @@ class WholeFile(File):
         return f"{self.path} {fate}; what was found is in {partial}"
 
     def close(self) -> None:
-        if self.descriptor != _RESTING:
-            super().close()
+        super().close()
         with suppress(OSError):
             os.unlink(self.draft)
 
 
-def partial_path(path: str) -> str:
+def partial_path(path: str, suffix: str = PARTIAL_SUFFIX) -> str:
     """Beside the file itself, also where `path` is a link into another file system."""
-    return (os.path.realpath(path) if os.path.islink(path) else path) + PARTIAL_SUFFIX
+    return (os.path.realpath(path) if os.path.islink(path) else path) + suffix
+
+
+def old_path(path: str) -> str:
+    """Where the old content of a growing file waits until a run has succeeded."""
+    return partial_path(path, f".old{PARTIAL_SUFFIX}")
 
 
 def _remove_partial(path: str) -> None:
-    """What an earlier run has found before it failed is out of date after a good one."""
-    with suppress(OSError):
-        os.unlink(partial_path(path))
+    """What an earlier run has left when it failed is out of date after a good one."""
+    for each in partial_path(path), old_path(path):
+        with suppress(OSError):
+            os.unlink(each)
 
 
 def is_replaced(path: str) -> bool:

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-from spex.output.files import STANDARD_OUTPUT, is_replaced, partial_path
+from spex.output.files import STANDARD_OUTPUT, is_replaced, old_path, partial_path
 from spex.source.choice import Choice
 from spex.source.document import Document
 from spex.source.files import InputFile
@@ -34,7 +34,7 @@ def endangered_input(
     if not is_replaced(path):  # The shell has opened it, and emptied it unless it appends.
         status = _regular_file(1 if path == STANDARD_OUTPUT else path)
         return _same_as(status, named) if status and status.st_size else None
-    for victim in (path, partial_path(path)):
+    for victim in (path, partial_path(path), old_path(path)):
         if status := _regular_file(victim):
             found = _same_as(status, named)
             if found or (

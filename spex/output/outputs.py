@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
 from spex import system
-from spex.output.files import STANDARD_OUTPUT, File, open_file
+from spex.output.files import STANDARD_OUTPUT, File, GrowingFile, open_file
 from spex.output.signals import Signals
 from spex.source.formats import compression_of
 
@@ -39,9 +39,11 @@ class Outputs:
         notes: What the user should know of files that were not written.
     """
 
-    def __init__(self, paths: Iterable[str], *, grows: bool, holds_results: bool) -> None:
+    def __init__(
+        self, paths: Iterable[str], *, grows: bool, reads_pipe: bool, holds_results: bool
+    ) -> None:
         """`grows`: the input may never end. `holds_results`: some are written only at the end."""
-        self._paths, self._grows = list(paths), grows
+        self._paths, self._grows, self._reads_pipe = list(paths), grows, reads_pipe
         self._needs_ending = holds_results or any(path != STANDARD_OUTPUT for path in self._paths)
         self._files: dict[str, File] = {}
         self._writers: list[tuple[Writer, File]] = []
@@ -66,9 +68,11 @@ class Outputs:
         return self
 
     def _open(self, path: str) -> File:
-        if path in self.growing:
-            return open_file(path, grows=True, growing=self.growing[path])
-        return open_file(path, grows=self._grows)
+        grows = self._grows or path in self.growing
+        file = open_file(path, grows=grows, growing=self.growing.get(path, GrowingFile))
+        if isinstance(file, GrowingFile):
+            file.may_be_input = self._reads_pipe
+        return file
 
     def file(self, path: str) -> File:
         return self._files[path]

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from spex import system
 from spex.driver import reading, splitting
 from spex.output import signals
 from spex.output.files import OutputError, write_whole
@@ -249,17 +250,55 @@ def test_statistics_follow_a_bad_last_document(name):
     assert json.loads(figures)["results"] > 0
 
 
+def from_pipe(checkpointed, stdin):
+    if not checkpointed:
+        return spex("//@sym", "-o", "out", stdin=stdin)
+    Path("script").write_text(
+        "CREATE STREAM s FROM '//*[@sym]' COLUMNS (sym TEXT PATH '@sym'); SELECT sym FROM s"
+    )
+    return spex("run", "script", "--checkpoint", "state", "-o", "out", stdin=stdin)
+
+
 @pytest.mark.posix
-def test_a_program_that_pipes_the_output_to_spex_can_read_all_of_it():
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_a_program_that_pipes_the_output_to_spex_can_read_all_of_it(checkpointed):
     Path("out").write_bytes(old := trades("old"))
+    Path("out").chmod(0o640)
     with open("out", "rb") as piping:
-        assert spex("//@sym", "-o", "out", stdin=b"<r sym='a'/>").status == 0
-        assert (piping.read(), Path("out").read_text()) == (old, "a\n")
+        assert from_pipe(checkpointed, b"<r sym='a'/>").status == 0
+        assert piping.read() == old
+    assert Path("out").read_text().startswith('{"sym": "a"' if checkpointed else "a\n")
+    assert (Path("out").stat().st_mode & 0o777, list(Path().glob("*.partial"))) == (0o640, [])
+
+
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_what_may_have_fed_a_pipe_outlasts_failed_runs(checkpointed):
+    Path("out").write_bytes(old := b"<r><a sym='a'/><b></r>")
+    assert "what out held before is in out.old.partial" in from_pipe(checkpointed, old).err
+    assert from_pipe(checkpointed, old).status == 2
+    assert Path("out.old.partial").read_bytes() == old
+    assert "would overwrite the input" in spex("//a", "out.old.partial", "-o", "out").err
+
+
+@pytest.mark.parametrize("checkpointed", [False, True])
+def test_what_may_feed_a_pipe_is_not_emptied_in_a_closed_folder(checkpointed, monkeypatch):
+    def open_descriptor(path, flags, mode=0o666):
+        if flags & os.O_EXCL and not os.path.dirname(os.path.relpath(path)):
+            raise PermissionError(13, "Permission denied")
+        return plain(path, flags, mode)
+
+    plain = system.open_descriptor
+    monkeypatch.setattr(system, "open_descriptor", open_descriptor)  # Root may write anywhere.
+    Path("out").write_bytes(old := trades("old"))
+    done = from_pipe(checkpointed, old)
+    assert (done.status, Path("out").read_bytes()) == (2, old)
+    assert "cannot replace out: its folder takes no new file" in done.err
 
 
 def test_a_good_run_from_a_pipe_tidies_up_too():
     assert spex("//@sym", "bad.xml", "-o", "out").status == 2
-    assert spex("//@sym", "-o", "out", stdin=b"<r").status == 2
+    Path("out").write_text("old")
+    assert spex("//@sym", "-o", "out", stdin=b"<r><a sym='a'/><").status == 2
     assert os.path.exists("out.partial")
     assert spex("//@sym", "-o", "out", stdin=b"<r sym='a'/>").status == 0
     assert (Path("out").read_text(), os.path.exists("out.partial")) == ("a\n", False)
@@ -310,7 +349,8 @@ def test_a_signal_leaves_a_valid_file_with_all_results_so_far(name):
         else:
             wait_until(lambda: Path("out.gz").read_bytes().startswith(b"\x1f\x8b"))
         process.send_signal(number)
-        assert (process.wait(PATIENCE_SECONDS), process.stderr.read()) == (128 + number, b"")
+        note = b"spex: what out.gz held before is in out.gz.old.partial\n"
+        assert (process.wait(PATIENCE_SECONDS), process.stderr.read()) == (128 + number, note)
     assert b"early0" in gzip.decompress(Path("out.gz").read_bytes())
 
 
