@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from glob import escape, glob
+from warnings import catch_warnings
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords, report_missing_names
@@ -15,8 +17,11 @@ from spex.driver.loop import Driver
 from spex.editing.part_names import as_name, pattern_fault
 from spex.editing.sinks import Splitting
 from spex.editing.splitter import PartPiece, Tally, compile_split
+from spex.errors import SpexError
 from spex.output.drafts import Drafts
 from spex.output.files import OutputError
+from spex.output.guard import endangered_input
+from spex.source.choice import Choice
 from spex.source.formats import PLAIN, compression_of
 
 
@@ -52,9 +57,9 @@ def run(arguments: Arguments) -> int:
                 else:
                     parts.end_document(item)
     console.report(parts.summary())
-    if not (arguments.by or session.outputs.has_failed) and (stale := parts.stale_successor()):
-        reason = "is left from an earlier run, and would pass for the next part; remove such files"
-        session.report_failure(OutputError(f"{stale} {reason}"))
+    if not session.outputs.has_failed and (stale := parts.stale(session.settings.choice)):
+        reason = "would pass for a part, but is not of this run"
+        session.report_failure(OutputError(f"{stale} {reason}; move it, or use an empty folder"))
     if driver.names:
         unseen = headers if driver.results else [arguments.xpath, *headers]
         report_missing_names(unseen, driver.names, arguments)
@@ -65,8 +70,12 @@ class _Parts:
     def __init__(self, arguments: Arguments, drafts: Drafts) -> None:
         self._arguments, self._drafts = arguments, drafts
         self._paths: dict[str | None, str] = {}  # of the parts that have begun and not ended
-        self.finished = 0
+        self._finished: list[str] = []
         self.tally = Tally()
+
+    @property
+    def finished(self) -> int:
+        return len(self._finished)
 
     def write(self, piece: PartPiece) -> None:
         if piece.value not in self._paths:
@@ -75,7 +84,7 @@ class _Parts:
         if piece.is_last:
             self._drafts.finish(path)
             del self._paths[piece.value]
-            self.finished += 1
+            self._finished.append(path)
             self.tally.records += piece.records
 
     def end_document(self, tally: Tally) -> None:
@@ -94,10 +103,20 @@ class _Parts:
             text += f"; left out {_some(tally.texts, 'text')} between records"
         return text
 
-    def stale_successor(self) -> str | None:
-        """A file with the number after that of the last part."""
-        path: str = self._arguments.output % (self.finished + 1)
-        return path if os.path.exists(path) else None
+    def stale(self, choice: Choice) -> str | None:
+        """A file with the next number, or with a name and a root like those of the parts."""
+        pattern: str = self._arguments.output
+        if not self._arguments.by:
+            return path if os.path.exists(path := pattern % (self.finished + 1)) else None
+        written = {os.stat(path).st_ino for path in self._finished}  # A name may differ in case.
+        files = filter(os.path.isfile, sorted(glob(escape(pattern) % "*")))
+        others = [path for path in files if os.stat(path).st_ino not in written]
+        roots = set(map(_root_of, self._finished)) - {None} if others else ()
+        inputs = self._arguments.files or ["-"]
+        for path in others:
+            if _root_of(path) in roots and not endangered_input(path, inputs, (), (), choice):
+                return path
+        return None
 
     def _new_path(self, value: str | None) -> str:
         arguments, pattern = self._arguments, self._arguments.output
@@ -107,6 +126,15 @@ class _Parts:
         refuse_to_overwrite(path, arguments, arguments.files or ["-"])
         self._drafts.open(path, compression_of(pattern) or PLAIN)
         return path
+
+
+def _root_of(path: str) -> str | None:
+    """The name of a file's first element, if it is XML."""
+    from spex.api.functions import select
+
+    with suppress(OSError, SpexError), catch_warnings(action="ignore"), open(path, "rb") as file:
+        return next(map(str, select("/*/name()", file)), None)
+    return None
 
 
 def _some(count: int, noun: str) -> str:

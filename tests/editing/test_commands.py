@@ -155,8 +155,22 @@ def test_a_part_of_an_earlier_split_does_not_pass_for_a_new_one():
 
     assert split(1).status == split(1).status == 0
     done = split(2)
-    assert (done.status, "2 is left from an earlier run" in done.err) == (2, True)
+    assert (done.status, "2 would pass for a part" in done.err) == (2, True)
     assert files() == {"1": "<r><p/><p/></r>", "2": "<r><p/></r>"}
+
+
+@pytest.mark.parametrize("ending", [".xml", "[100%].xml.gz"])
+def test_a_part_for_a_value_that_is_gone_does_not_pass_for_a_new_one(ending):
+    def split(*values):
+        Path(f"in{ending}").write_text(f"<r>{''.join(f'<p>{each}</p>' for each in values)}</r>")
+        return spex("split", "//p", f"in{ending}", "--by", ".", "-o", pattern)
+
+    pattern = "%s" + ending.replace("%", "%%")
+    Path(f"other{ending}").write_text("<other/>")
+    Path(f"text{ending}").write_text("no XML")
+    assert split("a", "b").status == split("a", "b", "c").status == 0
+    done = split("a", "c")
+    assert (done.status, f"b{ending} would pass for a part" in done.err) == (2, True)
 
 
 def test_values_stay_in_the_folder_and_apart():
