@@ -15,6 +15,7 @@ from weakref import ref
 from spex.network.conditions import both, gate
 from spex.network.futures import Annotation, Edge, Future, Listener, Runtime, resolve
 from spex.plan import sums
+from spex.plan.ordering import halves
 from spex.plan.transducers import FoldSpec
 
 _tickets = count()
@@ -198,7 +199,7 @@ class Min(Extreme):
 
 
 class Greatest(Fold):
-    """The greatest key of `spex.plan.ordering`. Keys of numbers displace those of dates."""
+    """The greatest key of a date and the greatest of a number; see `spex.plan.ordering`."""
 
     empty = math.nan
     choose = staticmethod(max)
@@ -206,7 +207,8 @@ class Greatest(Fold):
     def combine(self, left: str | float, right: str | float) -> str | float:
         if not isinstance(left, str) or not isinstance(right, str):
             return left if isinstance(left, str) else right
-        return self.choose(left, right) if left[0] == right[0] else max(left, right)
+        pairs = zip(halves(left), halves(right), strict=True)
+        return "".join(self.choose(a, b) if a and b else a or b for a, b in pairs)
 
 
 class Least(Greatest):

@@ -146,7 +146,8 @@ def compare_texts(operator: str, left: tuple[Nodes, Value], right: tuple[Nodes, 
     has_keys = [apply("boolean", key) for key in fine]
     if _breadth(left[0]) > _breadth(right[0]):
         has_keys.reverse()
-    in_order = apply(operator, apply(KEY_ORDER, *fine), Constant(0.0))
+    order = apply(KEY_ORDER, *(fine if "<" in operator else fine[::-1]))  # the lesser side first
+    in_order = apply(operator.replace(">", "<"), order, Constant(0.0))
     return junction("or", compare_numbers(operator, *rough), junction("and", *has_keys, in_order))
 
 

@@ -3,6 +3,7 @@
 The order has two parts, and a pair is in order if either part says so. The *rough* part compares
 doubles, as XPath 1.0 does. The *fine* part compares keys, which only the texts have that doubles
 fail on: ISO 8601 dates, and numbers from 2^53 on. Each part is a fold, so no values are held.
+The key of several texts is the best key of a date, followed by the best key of a number.
 """
 
 from __future__ import annotations
@@ -68,11 +69,18 @@ def rough_number(text: str, raised: str) -> float:
     return math.nextafter(number, math.inf) if raised and _is_long(number) else number
 
 
+def halves(key: str) -> tuple[str, str]:
+    """The key of a date and that of a number. Either may be empty."""
+    date, mark, number = key.partition("n")
+    return date, mark + number
+
+
 def key_order(left: str | float, right: str | float) -> float:
-    """-1, 0 or 1. It is NaN unless both are keys of dates, or both of numbers."""
-    if isinstance(left, str) and isinstance(right, str) and left[0] == right[0]:
-        return float((left > right) - (left < right))
-    return math.nan
+    """-1, 0 or 1: the lesser of the order of the dates and that of the numbers, or else NaN."""
+    if not (isinstance(left, str) and isinstance(right, str)):
+        return math.nan
+    pairs = zip(halves(left), halves(right), strict=True)
+    return min((float((a > b) - (a < b)) for a, b in pairs if a and b), default=math.nan)
 
 
 def order_of_texts(left: str, right: str) -> tuple[float, float]:

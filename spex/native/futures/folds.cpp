@@ -68,14 +68,18 @@ double mean_of(const Value& sum, uint64_t count) {
   return count == 1 ? exact.rounded() : exact.mean(count);
 }
 
-void combine_keys(FoldKind kind, Value& total, const Value& part) {
+void combine_keys(Runtime& runtime, FoldKind kind, Value& total, const Value& part) {
   if (!part.is_string()) return;
-  if (total.is_string()) {
-    const std::string_view held = total.string(), offered = part.string();
-    const bool wants_less = kind == FoldKind::kLeast && held[0] == offered[0];
-    if (wants_less ? offered >= held : offered <= held) return;
+  const KeyHalves held = halves(total.is_string() ? total.string() : std::string_view());
+  const KeyHalves offered = halves(part.string());
+  KeyHalves best = held;
+  for (const int half : {0, 1}) {
+    const std::string_view mine = held[half], other = offered[half];
+    const bool is_better = kind == FoldKind::kLeast ? other < mine : other > mine;
+    if (!other.empty() && (mine.empty() || is_better)) best[half] = other;
   }
-  total = part;
+  if (best == held) return;
+  total = best == offered ? part : runtime.string(std::string(best[0]).append(best[1]));
 }
 
 Entry::~Entry() {

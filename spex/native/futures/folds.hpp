@@ -1,6 +1,8 @@
 // Folds: futures that reduce the annotations of many nodes to one.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "futures/conditions.hpp"
@@ -60,8 +62,13 @@ inline double greater_of(double left, double right) {
 }
 inline double lesser_of(double left, double right) { return -greater_of(-left, -right); }
 
-// For the keys of spex/plan/ordering.py. Those of numbers displace those of dates.
-void combine_keys(FoldKind kind, Value& total, const Value& part);
+// A key of spex/plan/ordering.py: that of a date, and that of a number. Either may be empty.
+using KeyHalves = std::array<std::string_view, 2>;
+inline KeyHalves halves(std::string_view key) {
+  const size_t date_size = std::min(key.find('n'), key.size());
+  return {key.substr(0, date_size), key.substr(date_size)};
+}
+void combine_keys(Runtime& runtime, FoldKind kind, Value& total, const Value& part);
 
 // Adds a settled value to another, in a fold of any kind but a set.
 inline void combine(Runtime& runtime, FoldKind kind, Value& total, const Value& part) {
@@ -77,7 +84,7 @@ inline void combine(Runtime& runtime, FoldKind kind, Value& total, const Value& 
       break;
     case FoldKind::kGreatest:
     case FoldKind::kLeast:
-      combine_keys(kind, total, part);
+      combine_keys(runtime, kind, total, part);
       break;
     case FoldKind::kFirst:
       if (total.is_none() ||

@@ -395,7 +395,7 @@ struct ExtremeKey final : Folding<Expression> {
     return std::move(key);
   }
   bool visit(Spot spot) override {
-    combine_keys(kind, key, each.value(spot));
+    combine_keys(scene.runtime, kind, key, each.value(spot));
     return false;
   }
   const FoldKind kind = plan.name == "least" ? FoldKind::kLeast : FoldKind::kGreatest;

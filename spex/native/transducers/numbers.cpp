@@ -6,6 +6,8 @@
 #include <initializer_list>
 #include <optional>
 
+#include "futures/folds.hpp"
+
 namespace spex {
 
 namespace {
@@ -227,9 +229,15 @@ NumericReading find_numeric_reading(std::string_view name) {
 }
 
 double key_order(const Value& left, const Value& right) {
-  if (!left.is_string() || !right.is_string() || left.string()[0] != right.string()[0]) return NAN;
-  const int order = left.string().compare(right.string());
-  return (order > 0) - (order < 0);
+  double least = NAN;
+  if (!left.is_string() || !right.is_string()) return least;
+  const KeyHalves ones = halves(left.string()), others = halves(right.string());
+  for (const int half : {0, 1}) {
+    if (ones[half].empty() || others[half].empty()) continue;
+    const int order = ones[half].compare(others[half]);
+    least = lesser_of(least, (order > 0) - (order < 0));
+  }
+  return least;
 }
 
 }  // namespace spex

@@ -147,7 +147,7 @@ def test_some_pair_of_many_is_in_order(engine, query):
         chosen = chance.sample([*texts, "n/a", "5"], chance.randrange(4))
         return "".join(f"<{name}>{text}</{name}>" for text in chosen)
 
-    for texts in ASCENDING[:2]:
+    for texts in (*ASCENDING[:2], [*ASCENDING[0], *ASCENDING[1]]):
         rows = "".join(f"<a n='{n}'>{some('x', texts)}{some('y', texts)}</a>" for n in range(25))
         document = f"<r>{rows}</r>".encode()
         wanted = [node.value for node in evaluate(f"{query}/@n", Document(document))]
