@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from typing import Any, Unpack, overload
 
 from spex.api.functions import split_options
-from spex.creeks.hints import misspelt_names
 from spex.creeks.program import compile_creeks
 from spex.creeks.sink import Creeks, Piece
 from spex.driver.job import Job, load_engine
 from spex.driver.keywords import Options
-from spex.driver.loop import Driver, Listener, warn_in_python
+from spex.driver.loop import Driver, warn_in_python
 from spex.driver.settings import positive
 from spex.errors import QueryError
 from spex.source.listing import Source
@@ -65,19 +64,15 @@ def creek(
         raise QueryError("a join needs its second stream; give it as join=SOURCE")
     if other is not None and not program.partners:
         raise QueryError("join= is given, but no expression has a join")
-    sink, stack = Creeks(program.first, engine), ExitStack()
+    sink = Creeks(program.first, engine)
     job = Job(program.first, load_engine(program.first, engine, warn_in_python), sink, settings)
-    if other is not None:
-        stack.enter_context(closing(sink.join(program, other, settings, Listener())))
-    driver = Driver(job)
+    pieces = sink.run(program, Driver(job), source, other=other)
+    return pieces if named is expressions else _without_names(pieces)
 
-    def delivered(pieces: Pieces) -> Generator[Any, None, None]:
-        with stack, closing(pieces):
-            yield from pieces if named is expressions else (xml for _, xml in pieces)
-        for hint in misspelt_names(program, driver.names, sink.partner_names, language):
-            warn_in_python(hint)
 
-    return delivered(driver.run(source))
+def _without_names(pieces: Pieces) -> Generator[bytes, None, None]:
+    with closing(pieces):
+        yield from (xml for _, xml in pieces)
 
 
 def _as_list(expressions: Expressions) -> list[str]:

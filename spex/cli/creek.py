@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from spex.cli import console
 from spex.cli.compiling import language_keywords
@@ -12,7 +12,6 @@ from spex.cli.explaining import plan_output, refuse_plan_format
 from spex.cli.parser import Arguments, UsageError
 from spex.cli.reading import refuse_together, settings_of
 from spex.cli.session import Session
-from spex.creeks.hints import misspelt_names
 from spex.creeks.program import Program, compile_creeks
 from spex.creeks.sink import Creeks
 from spex.driver.settings import suggestion
@@ -39,17 +38,12 @@ def run(arguments: Arguments) -> int:
     sink = Creeks(program.first, arguments.engine)
     settings = settings_of(arguments)._replace(collects_names=True)
     session = Session(arguments, settings, paths=paths.values(), files=all_files)
-    with session, ExitStack() as stack:
-        sources = session.sources
-        if arguments.join:
-            partners = sink.join(program, sources.pop(), session.settings, session)
-            stack.enter_context(closing(partners))
-        driver = session.driver(program.first, sink)
-        for name, xml in stack.enter_context(closing(driver.run(*sources))):
-            session.write(xml, paths[name])
-    language = language_keywords(arguments)
-    for hint in misspelt_names(program, driver.names, sink.partner_names, language):
-        session.warn(hint)
+    with session:
+        sources, driver = session.sources, session.driver(program.first, sink)
+        other = sources.pop() if arguments.join else None
+        with closing(sink.run(program, driver, *sources, other=other)) as pieces:
+            for name, xml in pieces:
+                session.write(xml, paths[name])
     return session.finish(figures=sink.figures(driver.statistics), is_search=False)
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import chain
-from typing import Any
 
 from spex.creeks.operators import AGGREGATES, Aggregation, Field, Join, Selection, fields_of
 from spex.creeks.program import Program
@@ -14,7 +13,7 @@ _WRITTEN = (*AGGREGATES, "of", "by", "key")  # the names in the result of an agg
 
 
 def misspelt_names(
-    program: Program, first: Collection[str], second: Collection[str], language: Mapping[str, Any]
+    program: Program, first: Collection[str], second: Collection[str]
 ) -> Iterator[str]:
     """A sentence for each, given the names in the input and in the second stream of a join."""
     expressions = chain.from_iterable(program.queries.values())
@@ -28,7 +27,7 @@ def misspelt_names(
             for name in (field.element, field.attribute)
             if name and name not in _WRITTEN
         ]
-        yield from missing_names(names, seen, language, only_typos=True)
+        yield from missing_names(names, seen, {"namespaces": program.prefixes}, only_typos=True)
 
 
 def _fields(operator: Selection | Aggregation | Join, side: int) -> list[Field | None]:

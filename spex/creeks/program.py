@@ -21,6 +21,7 @@ class Program(NamedTuple):
     queries: dict[str, tuple[Expression, ...]]
     first: Stage
     partners: Stage | None  # reads the other stream of the join
+    prefixes: tuple[str, ...]  # that are bound
 
 
 def compile_creeks(
@@ -64,4 +65,4 @@ def compile_creeks(
                 " and all that comes before it, or pipe one run into another"
             )
         partners = build_stage({"": (Partners(joins[0]),)}, lowering, 1) if joins else None
-    return Program(parsed, first, partners)
+    return Program(parsed, first, partners, tuple(namespaces or ()))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import ExitStack, closing
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
+from spex.creeks.hints import misspelt_names
 from spex.creeks.operators import Partners
 from spex.creeks.program import Program
 from spex.creeks.stages import Stage
 from spex.driver.job import Job, load_engine
-from spex.driver.loop import Driver, Listener
+from spex.driver.loop import Driver
 from spex.driver.sink import Sink, Warn
 from spex.engine import Engine, Pass
 from spex.figures import add_statistics
@@ -19,7 +21,6 @@ from spex.options import OUR_OWN_XML, Delivery
 
 if TYPE_CHECKING:
     from spex.creeks.joining import Joiner
-    from spex.driver.settings import Settings
     from spex.source.listing import Source
 
 Piece = tuple[str, bytes]  # a query's name, and some of its XML
@@ -35,13 +36,33 @@ class Creeks(Sink[Piece]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Creeks, (self._stage, self._engine)
 
-    def join(self, program: Program, other: Source, settings: Settings, listener: Listener) -> Any:
-        """Gives the join its second stream. Close what this returns, to release that."""
+    def run(
+        self, program: Program, driver: Driver[Piece], *sources: Source, other: Source | None
+    ) -> Generator[Piece, None, None]:
+        """What the driver of this sink gives, and then hints. `other` is a join's second stream."""
+        with ExitStack() as stack:
+            if other is not None:
+                stack.enter_context(closing(self._join(program, other, driver)))
+            pieces = stack.enter_context(closing(driver.run(*sources)))
+            return self._with_hints(program, driver, pieces, stack.pop_all())
+
+    def _with_hints(
+        self, program: Program, driver: Driver[Piece], pieces: Iterator[Piece], stack: ExitStack
+    ) -> Generator[Piece, None, None]:
+        with stack:
+            yield from pieces
+        partner_names = self._partners.names if self._partners else set()
+        for hint in misspelt_names(program, driver.names, partner_names):
+            driver.listener.warn(hint)
+
+    def _join(
+        self, program: Program, other: Source, driver: Driver[Piece]
+    ) -> Generator[Piece, None, None]:
         from spex.creeks.joining import Joiner
 
-        stage = cast(Stage, program.partners)
+        stage, settings = cast(Stage, program.partners), driver.job.settings
         job = Job(stage, self._engine, Creeks(stage, self._engine), settings)
-        self._partners = Driver(job, listener)
+        self._partners = Driver(job, driver.listener)
         pieces = self._partners.run(other)
         join = cast(Partners, stage.outlets[0].operators[0]).join
         self._joiner = Joiner(join, (xml for _, xml in pieces), settings.delivery.max_memory)
@@ -75,11 +96,6 @@ class Creeks(Sink[Piece]):
         for each in self._passes.values():
             add_statistics(totals, each.statistics())
         return totals
-
-    @property
-    def partner_names(self) -> set[str]:
-        """The names in those documents of a join's second stream that were read to their end."""
-        return self._partners.names if self._partners else set()
 
     def figures(self, statistics: Mapping[str, int]) -> dict[str, object]:
         """The statistics of the whole run, given those of its driver."""
