@@ -1,11 +1,11 @@
-"""Help and reference text, made from the declarations."""
+"""Help, made from the declarations."""
 
 from __future__ import annotations
 
 import textwrap
 
 from spex.cli.commands import DEFAULT, all_commands
-from spex.cli.options import Command, Group, Option
+from spex.cli.options import Command, Option
 
 _WIDTH = 100
 _HELP_COLUMN = 30
@@ -26,12 +26,6 @@ def help_text(command: Command) -> str:
         rows = [(indent[each] + signature(each), description(each)) for each in group.options]
         sections.append(_section(group.title, rows, _HELP_COLUMN))
     return "\n\n".join(sections) + "\n"
-
-
-def markdown_table(group: Group) -> str:
-    """A group of options as the pages under docs/ show it."""
-    rows = (f"| `{signature(each)}` | {description(each)} |" for each in group.options)
-    return "\n".join([f"| {group.title} | |", "|---|---|", *rows, ""])
 
 
 def version_text() -> str:

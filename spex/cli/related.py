@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from spex.tables.columns import Column
     from spex.tables.reading import Batches
 
-_SCHEMA_BYTES = 256  # of a first line or a Parquet footer, which both start with the keys
+_HEADER_BYTES = 256  # of a first line, which starts with the keys
 _DATABASES = (".sqlite", ".sqlite3", ".db")
 
 Writes = dict[RelatedTable, Callable[[Sequence[Sequence[Any]]], None]]
@@ -92,16 +92,17 @@ class RelatedTarget:
             )
 
     def _has_keys(self, path: str) -> bool:
-        """Whether a file has the key of a parent. Parquet names its columns at its end."""
+        """Whether a file has the key of a parent."""
         if not os.path.isfile(path):
             return False
         with explained(path), open(path, "rb") as file:
             if self.format != "parquet":
-                return b"_parent_id" in file.readline(_SCHEMA_BYTES)
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - 8, 0))
-            file.seek(max(size - 8 - int.from_bytes(file.read(4), "little"), 0))
-            return b"_parent_id" in file.read(_SCHEMA_BYTES)
+                return b"_parent_id" in file.readline(_HEADER_BYTES)
+            from pyarrow.parquet import read_schema
+
+            with suppress(ValueError):  # Another program's file may be no Parquet.
+                return "_parent_id" in read_schema(file).names
+            return False
 
     @contextmanager
     def _database(

@@ -80,10 +80,6 @@ class Replay:
         self._file: IO[bytes] | None = None
         self._interruption: BaseException | None = None
 
-    @property
-    def has_streams(self) -> bool:
-        return self._file is not None
-
     def inputs(self, *, is_last: bool) -> Inputs:
         if is_last and not self._seen:
             for inputs in self._untouched:

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from spex.cli.commands import all_commands
-from spex.cli.manual import markdown_table
+from spex.cli.manual import description, signature
 from tests.cli.helpers import ROOT, SPEX
 
 
@@ -72,7 +72,8 @@ def test_help_examples(line):
 
 @pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.title)
 def test_the_tables_of_options_are_current(group):
-    table = markdown_table(group)
+    rows = (f"| `{signature(each)}` | {description(each)} |" for each in group.options)
+    table = "\n".join([f"| {group.title} | |", "|---|---|", *rows, ""])
     assert any(table in read(page) for page in PAGES), f"paste this into a page:\n{table}"
 
 
