@@ -58,12 +58,11 @@ def plain_route(script: str, arguments: Arguments) -> PlainRoute | None:
 def _planned(statement: Statement, arguments: Arguments) -> PlainRoute | None:
     from spex.flow.routing.binding import Binder
     from spex.flow.routing.composing import union
-    from spex.flow.routing.picking import picks_of
 
     if statement.froms[1:]:
         return None
     language = language_keywords(arguments)
-    (target, picks), *others = picks_of(statement, Binder(statement, language)).items()
+    (target, picks), *others = Binder(statement, language).picks().items()
     stream = statement.froms[0].stream.text.casefold()
     source, path = _bound(stream, arguments.input), _bound(target, arguments.output)
     if others or stream == target or not source or not path:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from spex.driver.settings import suggestion
 from spex.flow.accumulators.calls import Call, Function
 from spex.flow.accumulators.exact import Collected
-from spex.flow.columns import TIMES, Column, Columns, Type
+from spex.flow.columns import TIMES, Columns, Type
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.functions import common_type, comparable
 from spex.flow.cql.grouped import aggregate_call, is_aggregate
@@ -64,9 +64,7 @@ def layout_of(
             raise ValueError(f"there are two columns {column.name}")
         path = columns[heading] if isinstance(columns, Mapping) else column.name
         declared.append(column._replace(xpath=path))
-    typed = tuple(Column.of_table(each.name, each.type) for each in declared)
-    _, paths, types, *_ = zip(*declared, strict=True)
-    layout = Layout(typed, paths, types, record)
+    layout = Layout.of(record, declared)
     if record is not None:
         tables.compile_tables([layout.table], **language)
     return layout

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
 from spex.driver.settings import suggestion
@@ -15,8 +15,14 @@ from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.relation import Relation
 
-if TYPE_CHECKING:
-    from spex.flow.routing.streams import RoutedStream
+
+class Routed(Protocol):
+    """A stream that routing statements write. Its plan is made when it is first asked for."""
+
+    name: str
+    is_read: bool  # by a statement or by CQL
+
+    def relation(self, catalog: Catalog) -> Relation: ...
 
 
 class Input(NamedTuple):
@@ -37,7 +43,7 @@ class Catalog:
         self.history = history  # a directory
         self.relations: dict[str, Relation] = {}
         self.inputs: dict[str, Input] = {}
-        self.routed: dict[str, RoutedStream] = {}
+        self.routed: dict[str, Routed] = {}
         self._event_time = EventTime()
 
     def copy(self) -> Catalog:

@@ -14,6 +14,8 @@ from spex.flow.columns import Column, Columns, Row, Type, as_dict
 from spex.flow.kernels import has_null, without_nan
 from spex.flow.scalars import or_null
 
+_DOUBLE = Type.DOUBLE  # Looking up a member of an enum is slow.
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -40,9 +42,8 @@ class Formula:
 
     def fields(self) -> set[Formula]:
         """The columns that it reads."""
-        return (
-            {self} if isinstance(self, Field) else set().union(*(o.fields() for o in self._parts))
-        )
+        own = {self} if isinstance(self, Field | Item) else set()
+        return own.union(*(each.fields() for each in self._parts))
 
     def replaced(self, parts: Mapping[Formula, Formula]) -> Formula:
         if self in parts:
@@ -54,7 +55,7 @@ class Formula:
     def _parts(self) -> tuple[Formula, ...]:
         return getattr(self, "operands", ())
 
-    def of(self, row: Row) -> Any:
+    def of(self, row: Sequence[Any]) -> Any:
         raise NotImplementedError
 
     def over(self, batch: Batch) -> Sequence[Any]:
@@ -70,7 +71,7 @@ class Field(Formula):
     def index(self) -> int:
         return self.position
 
-    def of(self, row: Row) -> Any:
+    def of(self, row: Sequence[Any]) -> Any:
         return row[self.position]
 
     def over(self, batch: Batch) -> Sequence[Any]:
@@ -78,10 +79,21 @@ class Field(Formula):
 
 
 @dataclass(frozen=True)
+class Item(Formula):
+    """A column of one of several rows, as a pattern or a correlation has in hand."""
+
+    part: int
+    position: int
+
+    def of(self, row: Sequence[Any]) -> Any:
+        return row[self.part][self.position]
+
+
+@dataclass(frozen=True)
 class Constant(Formula):
     value: Any
 
-    def of(self, row: Row) -> Any:
+    def of(self, row: Sequence[Any]) -> Any:
         return self.value
 
     def over(self, batch: Batch) -> Sequence[Any]:
@@ -99,13 +111,15 @@ class Apply(Formula):
     operands: tuple[Formula, ...]
     takes_nulls: bool = False
 
-    def of(self, row: Row) -> Any:
-        values = [operand.of(row) for operand in self.operands]
+    def of(self, row: Sequence[Any]) -> Any:
+        values = []
+        for operand in self.operands:  # A comprehension would cost a call for each node.
+            values.append(operand.of(row))
         try:
             value = self.function(*values) if self.takes_nulls or not has_null(values) else None
         except OverflowError:
             return None
-        return None if self.type is Type.DOUBLE and value != value else value
+        return None if self.type is _DOUBLE and value != value else value
 
     def over(self, batch: Batch) -> Sequence[Any]:
         columns = [operand.over(batch) for operand in self.operands]
@@ -128,7 +142,7 @@ class Connective(Formula):
     decisive: bool
     operands: tuple[Formula, ...]
 
-    def of(self, row: Row) -> Any:
+    def of(self, row: Sequence[Any]) -> Any:
         result: bool | None = not self.decisive
         for operand in self.operands:
             if (value := operand.of(row)) == self.decisive:
@@ -161,7 +175,7 @@ class Case(Formula):
     def whens(self) -> list[tuple[Formula, Formula]]:
         return list(zip(self.operands[::2], self.operands[1::2], strict=True))
 
-    def of(self, row: Row) -> Any:
+    def of(self, row: Sequence[Any]) -> Any:
         return next((value.of(row) for test, value in self.whens if test.of(row)), None)
 
     def over(self, batch: Batch) -> Sequence[Any]:

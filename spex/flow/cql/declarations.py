@@ -17,8 +17,9 @@ from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.times import SECOND
-from spex.output.column_types import STRING, ColumnType
+from spex.output.column_types import ColumnType
 from spex.plan import compile_query
+from spex.tables.columns import Column as TableColumn
 from spex.tables.plan import compile_tables
 
 _SIGN = Column("_op", Type.TEXT)
@@ -36,11 +37,7 @@ def create_relation(script: Script, node: Node) -> None:
         raise script.text.error(keep, "a relation has no KEEP; a later query gets all its rows")
     layout = plan_layout(script, written)
     if _SIGN.name not in (column.name for column in layout.columns):
-        layout = layout._replace(
-            columns=(*layout.columns, _SIGN),
-            paths=(*layout.paths, _SIGN.name),
-            types=(*layout.types, STRING),
-        )
+        layout = Layout.of(layout.record, [*layout.fields, TableColumn(_SIGN.name, _SIGN.name)])
     if _SIGN not in layout.columns:
         raise script.text.error(written, "_op is TEXT, and has + or -")
     stream, timing = create_stream(script, node, layout)
@@ -88,26 +85,18 @@ def _declare(
 
 def plan_layout(script: Script, node: Node) -> Layout:
     record, _, *definitions = node.children
-    columns: list[Column] = []
-    paths, types = [], []
-    for definition in definitions:
-        name, type, format, path = definition.children
-        if name_of(name).casefold() in (column.name.casefold() for column in columns):
+    fields: list[TableColumn] = []
+    for name, type, format, path in (definition.children for definition in definitions):
+        if name_of(name).casefold() in (field.name.casefold() for field in fields):
             raise script.text.error(name, f"there is a column {name_of(name)} already")
-        types.append(_conversion(script, type_of(script.text, type), format))
-        columns.append(Column.of_table(name_of(name), types[-1]))
-        paths.append(unquoted(path) if path else name_of(name))
-    layout = Layout(
-        tuple(columns),
-        tuple(paths),
-        tuple(types),
-        unquoted(record) if record else None,
-        in_sql=True,
-    )
+        conversion = _conversion(script, type_of(script.text, type), format)
+        xpath = unquoted(path) if path else name_of(name)
+        fields.append(TableColumn(name_of(name), xpath, conversion, in_sql=True))
+    layout = Layout.of(unquoted(record) if record else None, fields)
     if record:
         language = script.catalog.language
         places = [record, *(each.children[3] or each.children[0] for each in definitions)]
-        for place, xpath in zip(places, [unquoted(record), *paths], strict=True):
+        for place, xpath in zip(places, [unquoted(record), *layout.paths], strict=True):
             with script.blaming(place):
                 compile_query(xpath, **language)
         with script.blaming(record):

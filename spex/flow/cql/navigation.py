@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from spex.driver.settings import suggestion
 from spex.flow.accumulators.exact import Count
-from spex.flow.columns import Column, Row, Type
+from spex.flow.columns import Column, Type
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.grouped import aggregate_call, is_aggregate
 from spex.flow.cql.literals import count_of
 from spex.flow.cql.scope import Scope
 from spex.flow.cql.syntax import Node, name_of
-from spex.flow.formula import TRUE, Formula
+from spex.flow.formula import TRUE, Formula, Item
 from spex.flow.patterns.matcher import CLASSIFIER, Argument
 from spex.flow.patterns.registers import Deferred, First, Last, Register
 
@@ -22,15 +21,6 @@ _NAVIGATION = ("PREV", "NEXT", "FIRST", "LAST")
 _OF_THE_MATCH = ("CLASSIFIER", "MATCH_NUMBER")
 _VALUES, _RUNNING, _FINAL, _MATCH = range(4)  # the parts of what a formula reads
 _T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class _Item(Formula):
-    part: int
-    position: int
-
-    def of(self, row: Row) -> Any:
-        return row[self.part][self.position]
 
 
 class Variables:
@@ -93,7 +83,7 @@ class PatternCompiler(Compiler):
 
     def in_hand(self, formula: Formula, lag: int = 0) -> Formula:
         """A formula over one row, for the row that is being defined or given."""
-        return _Item(formula.type, _VALUES, self._argument(formula, lag), scale=formula.scale)
+        return Item(formula.type, _VALUES, self._argument(formula, lag), scale=formula.scale)
 
     def _on_column(self, node: Node) -> Formula:
         return self._navigated(node, Last, 0, 0)
@@ -128,7 +118,7 @@ class PatternCompiler(Compiler):
                 last = Register(self._variables.all, CLASSIFIER, Last())
                 return self._result(last, Column("", Type.TEXT))
             self.numbers_matches = True
-            return _Item(Type.INTEGER, _MATCH, 0)
+            return Item(Type.INTEGER, _MATCH, 0)
         if name not in _NAVIGATION:
             return super()._on_call(node)
         lag = 0
@@ -172,7 +162,7 @@ class PatternCompiler(Compiler):
         return _index(self._arguments, Argument(formula, lag))
 
     def _result(self, register: Register, like: Column) -> Formula:
-        return _Item(like.type, self._part, self.register(register), scale=like.scale)
+        return Item(like.type, self._part, self.register(register), scale=like.scale)
 
 
 def _function(node: Node) -> str:

@@ -71,8 +71,8 @@ class JsonReader(ValueReader):
         """Lines are parsed again only if a column wants the digits of a number."""
         fields: list[Sequence[Any]] = list(zip(*map(self._picked, objects), strict=True))
         spelled = None
-        for index, (values, type_) in enumerate(zip(fields, self._layout.types, strict=False)):
-            if type_.kind in _SPELLED_KINDS and not set(map(type, values)) <= _TEXT_OR_NULL:
+        for index, (values, field) in enumerate(zip(fields, self._layout.fields, strict=False)):
+            if field.type.kind in _SPELLED_KINDS and not set(map(type, values)) <= _TEXT_OR_NULL:
                 spelled = spelled or [self._picked(_with_digits.decode(each)) for each in texts]
                 fields[index] = [_as_text(each[index]) for each in spelled]
         return self.read(fields, lines)

@@ -2,37 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spex.driver.loop import Workers
 from spex.driver.settings import Settings
 from spex.errors import SpexError
-from spex.flow.columns import Columns
-from spex.output.column_types import ColumnType
-from spex.tables.columns import Column
+from spex.flow.columns import Column, Columns
+from spex.tables import columns as tables
 from spex.tables.plan import Table
 
 
 class Layout(NamedTuple):
     """Where the values of a stream or a table are."""
 
-    columns: Columns
-    paths: tuple[str, ...]  # XPaths from the record, or the names of fields
-    types: tuple[ColumnType, ...]  # how the text of each is converted
-    record: str | None = None  # an XPath; None for CSV and JSON Lines
-    as_in_xpath: bool = False  # as in a table's `Column`
-    in_sql: bool = False  # whether a script has declared it
+    record: str | None  # an XPath; None for CSV and JSON Lines
+    fields: tuple[tables.Column, ...]  # each with an XPath from the record, or the name of a field
+    columns: Columns  # what the graph makes of them
+
+    @staticmethod
+    def of(record: str | None, fields: Sequence[tables.Column]) -> Layout:
+        return Layout(record, tuple(fields), tuple(Column.of_table(f.name, f.type) for f in fields))
+
+    @property
+    def paths(self) -> list[str]:
+        return [field.xpath for field in self.fields]
 
     @property
     def table(self) -> Table:
-        names = (column.name for column in self.columns)
-        columns = map(Column, names, self.paths, self.types)
-        ruled = (
-            each._replace(as_in_xpath=self.as_in_xpath, can_be_list=False, in_sql=self.in_sql)
-            for each in columns
-        )
-        return Table(self.record or "/", tuple(ruled))
+        return Table(self.record or "/", tuple(f._replace(can_be_list=False) for f in self.fields))
 
 
 class ReadOptions(NamedTuple):

@@ -28,7 +28,7 @@ class ValueReader:
     ) -> None:
         self._skipping = skipping
         self._source, self._layout, self._options = source, layout, options
-        self._conversions = list(map(self._conversion_of, layout.types))
+        self._conversions = [self._conversion_of(field.type) for field in layout.fields]
         self._records = self._faults = 0
         self._first_fault = ""
         self._never_seen = set(range(len(layout.columns)))
@@ -146,7 +146,7 @@ class ValueReader:
     def _reason(self, column: Column, conversion: Conversion, value: Any) -> str:
         if column.type in (*TIMES, Type.DECIMAL):
             types = conversion.declared, conversion.decided
-            return why_not(spelled(value), *types, self._layout.in_sql)
+            return why_not(spelled(value), *types, self._layout.fields[0].in_sql)
         return f"{_shown(value)} is no {column.type}"
 
 

@@ -1,4 +1,4 @@
-"""The XPaths of one statement: their variables, and whether they can stand where they do."""
+"""The XPaths of one statement: their variables, where they can stand, and what they pick."""
 
 from __future__ import annotations
 
@@ -8,17 +8,28 @@ from typing import Any
 
 from spex.driver.settings import suggestion
 from spex.errors import LimitError, QueryError
-from spex.flow.routing.composing import absolute
-from spex.flow.routing.conditions import refuse_variables_in_predicates, variables_in
-from spex.flow.routing.statement import Mistake, Statement, XPath
+from spex.flow.routing.composing import Pick, absolute, filtered, pick
+from spex.flow.routing.statement import Mistake, Return, Statement, XPath
 from spex.plan import compile_query
 from spex.plan.nodes import ELEMENT
 from spex.plan.patterns import NOWHERE
 from spex.plan.pitfalls import refuse_text_as_position
-from spex_rewriter import Expr, XPathError, bind, is_plain, is_positional, type_of, unparse
+from spex_rewriter import Expr, XPathError, bind, is_plain, is_positional, type_of, unparse, walk
+from spex_rewriter.analysis import in_own_context
+from spex_rewriter.language import READS_CONTEXT_NODE
 from spex_rewriter.sugar import spell_plainly
-from spex_rewriter.syntax import Binary, Call, KindTest, NameTest, Step, Variable
-from spex_rewriter.tree import map_operands, path
+from spex_rewriter.syntax import (
+    Binary,
+    Call,
+    Each,
+    Filter,
+    KindTest,
+    NameTest,
+    Path,
+    Step,
+    Variable,
+)
+from spex_rewriter.tree import map_operands, operands, path
 
 
 @contextmanager
@@ -31,10 +42,43 @@ def blaming(xpath: XPath) -> Iterator[None]:
         raise Mistake(str(error).partition("\n")[0], xpath.at) from None
 
 
-def substituted(expr: Expr, value_of: Callable[[Variable], Expr]) -> Expr:
+def _substituted(expr: Expr, value_of: Callable[[Variable], Expr]) -> Expr:
     if isinstance(expr, Variable):
         return value_of(expr)
-    return map_operands(expr, lambda operand: substituted(operand, value_of))
+    return map_operands(expr, lambda operand: _substituted(operand, value_of))
+
+
+def variables_in(expr: Expr) -> list[Variable]:
+    return [node for node in walk(expr) if isinstance(node, Variable)]
+
+
+def at_own_node(expr: Expr, *, is_only_variable: bool) -> Expr:
+    """An expression over one variable, with that variable's node as its context."""
+
+    def moved(node: Expr) -> Expr:
+        match node:
+            case Path(None, (first, *_)) if not is_only_variable:
+                raise XPathError("with several streams, a path starts at a variable", first.at)
+            case Call(name, ()) if name in READS_CONTEXT_NODE and not is_only_variable:
+                raise XPathError(f"with several streams, {name}() needs a variable", node.at)
+            case Path(start, steps):
+                return path(None if isinstance(start, Variable | None) else moved(start), *steps)
+            case Filter(base, predicates):
+                return Filter(moved(base), predicates)
+            case Each(_, source):
+                return node.replace(source=moved(source))
+        return map_operands(node, moved)
+
+    return moved(expr)
+
+
+def _refuse_variables_in_predicates(expr: Expr) -> None:
+    for node in in_own_context(expr):
+        for inner in (operand for operand, shares_context in operands(node) if not shares_context):
+            for variable in variables_in(inner):
+                place = f"after '{node.operator}'" if isinstance(node, Each) else "inside [...]"
+                advice = "compare two paths, as in $x/a = $y/b"
+                raise XPathError(f"${variable.name} cannot stand {place}; {advice}", variable.at)
 
 
 class Binder:
@@ -46,6 +90,7 @@ class Binder:
 
     def __init__(self, statement: Statement, language: Mapping[str, Any]) -> None:
         self._language = {key: value for key, value in language.items() if key != "schema"}
+        self._statement = statement
         self.names: list[str] = []
         self.sources = [absolute(self._nodes(each.path)) for each in statement.froms]
         for variable in (each.variable for each in statement.froms):
@@ -58,8 +103,8 @@ class Binder:
         with blaming(xpath):
             if not self._language.get("strict"):
                 refuse_text_as_position(xpath.expr, self._language.get("variables") or {})
-            expr = substituted(xpath.expr, self._value_of)
-            refuse_variables_in_predicates(expr)
+            expr = _substituted(xpath.expr, self._value_of)
+            _refuse_variables_in_predicates(expr)
             if not is_plain(expr) and not variables_in(expr):
                 expr = spell_plainly(expr, at_root=False).forward
             self._result_kinds(expr)
@@ -82,6 +127,25 @@ class Binder:
             raise Mistake(reason, xpath.at)
         return expr if kinds == ELEMENT else _only_elements(expr)
 
+    def picks(self) -> dict[str, list[Pick]]:
+        """What a statement with one `from` clause picks, by the stream that gets it."""
+        if self._statement.within:
+            raise Mistake("a window needs several from clauses", self._statement.within.at)
+        picks: dict[str, list[Pick]] = {}
+        for clause in self._statement.returns:
+            picks.setdefault(clause.stream.text.casefold(), []).append(self._pick(clause))
+        return picks
+
+    def _pick(self, clause: Return) -> Pick:
+        (source,), conditions = self.sources, []
+        for written in (*self._statement.conditions, *clause.conditions):
+            with blaming(written):
+                conditions.append(at_own_node(self.condition(written), is_only_variable=True))
+        returned = absolute(self.elements(clause.path))
+        if variables_in(returned):
+            return Pick(_substituted(returned, lambda _: filtered(source, conditions)))
+        return pick(returned, source, conditions)
+
     def _nodes(self, xpath: XPath) -> Expr:
         expr = self.bound(xpath)
         if type_of(expr) != "node-set":
@@ -100,7 +164,7 @@ class Binder:
         return bind(variable, given)
 
     def _result_kinds(self, expr: Expr) -> int:
-        closed = substituted(expr, lambda each: self.sources[self.names.index(each.name)])
+        closed = _substituted(expr, lambda each: self.sources[self.names.index(each.name)])
         network = compile_query(unparse(closed), **self._language).network
         is_always_empty = network.transducers[-1].watch == NOWHERE
         return ELEMENT if is_always_empty else network.result_kinds

@@ -1,28 +1,27 @@
-"""A condition over the nodes of several streams.
+"""A condition over the nodes of several streams, as formulas over a row for each variable.
 
 Each largest part that reads one variable becomes a *probe*: a column, which the engine computes at
-that variable's node. What remains compares the probes of several rows, by XPath's rules.
+that variable's node. What remains compares the probes by XPath's rules. A node-set is its strings.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import product, starmap
+from operator import not_
+from typing import Any
 
-from spex.flow.columns import Row
+from spex.flow.columns import Type
+from spex.flow.formula import Apply, Connective, Constant, Formula, Item
+from spex.flow.routing.binding import at_own_node, variables_in
 from spex.plan import ranks
 from spex.plan.functions import COMPARISONS, FUNCTIONS
 from spex.plan.ordering import order_of_texts
-from spex.plan.values import to_boolean, to_number, to_string
-from spex_rewriter import Expr, XPathError, is_plain, type_of, walk
+from spex_rewriter import Expr, XPathError, is_plain, type_of
 from spex_rewriter.analysis import in_own_context
-from spex_rewriter.language import READS_CONTEXT_NODE, TAKES_A_NUMBER
-from spex_rewriter.syntax import Binary, Call, Each, Filter, Literal, Negate, Number, Path, Variable
-from spex_rewriter.tree import map_operands, operands, path
-
-Evaluate = Callable[
-    [Sequence[Row]], Any
-]  # takes a row for each variable; a node-set is its strings
+from spex_rewriter.language import TAKES_A_NUMBER
+from spex_rewriter.syntax import Binary, Call, Literal, Negate, Number
 
 _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
     "node-set": lambda texts: texts or (),
@@ -32,161 +31,122 @@ _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
 }
 
 
-class Side(NamedTuple):
-    port: int  # the number of its variable
-    column: int
-    type: str
+class Conditions:
+    """
+    Attributes:
+        tests: The parts that `and` joins at the top.
+        equalities: The two sides of each test that asks for equal strings.
+        columns: For each variable, the XPath and the type of each column of its rows.
+    """
 
-    def read(self, row: Row) -> Any:
-        return _FROM_TEXT[self.type](row[self.column])
+    def __init__(self, names: Sequence[str], strict: bool) -> None:
+        self._names, self._strict = names, strict
+        self._converters = FUNCTIONS | ({"number": FUNCTIONS["strict-number"]} if strict else {})
+        self.tests: list[Formula] = []
+        self.equalities: list[tuple[Formula, Formula]] = []
+        self.columns: list[list[tuple[Expr, str]]] = [[] for _ in names]
 
-    def keys(self, row: Row) -> dict[str, None]:
-        return dict.fromkeys(self.read(row) if self.type == "node-set" else [self.read(row)])
+    def add(self, expr: Expr) -> None:
+        if len(self.ports(expr)) < 2:
+            self.tests.append(self._value(Call("boolean", (expr,))))
+        elif isinstance(expr, Binary) and expr.operator == "and":
+            self.add(expr.left)
+            self.add(expr.right)
+        else:
+            self._add_across(expr)
 
-
-class Test(NamedTuple):
-    """One of the conditions that `and` joins at the top."""
-
-    holds: Evaluate
-    ports: frozenset[int]
-    equal: tuple[Side, ...] = ()  # the two sides, if it asks for equal strings
-
-
-def variables_in(expr: Expr) -> list[Variable]:
-    return [node for node in walk(expr) if isinstance(node, Variable)]
-
-
-def at_own_node(expr: Expr, *, is_only_variable: bool) -> Expr:
-    """An expression over one variable, with that variable's node as its context."""
-
-    def moved(node: Expr) -> Expr:
-        match node:
-            case Path(None, (first, *_)) if not is_only_variable:
-                raise XPathError("with several streams, a path starts at a variable", first.at)
-            case Call(name, ()) if name in READS_CONTEXT_NODE and not is_only_variable:
-                raise XPathError(f"with several streams, {name}() needs a variable", node.at)
-            case Path(start, steps):
-                return path(None if isinstance(start, Variable | None) else moved(start), *steps)
-            case Filter(base, predicates):
-                return Filter(moved(base), predicates)
-            case Each(_, source):
-                return node.replace(source=moved(source))
-        return map_operands(node, moved)
-
-    return moved(expr)
-
-
-def refuse_variables_in_predicates(expr: Expr) -> None:
-    for node in in_own_context(expr):
-        for inner in (operand for operand, shares_context in operands(node) if not shares_context):
-            for variable in variables_in(inner):
-                place = f"after '{node.operator}'" if isinstance(node, Each) else "inside [...]"
-                advice = "compare two paths, as in $x/a = $y/b"
-                raise XPathError(f"${variable.name} cannot stand {place}; {advice}", variable.at)
-
-
-class Splitter:
-    """`add_probe(port, expr)` gives the column that will have `expr` for the nodes of that port."""
-
-    def __init__(
-        self, names: Sequence[str], add_probe: Callable[[int, Expr], int], strict: bool
-    ) -> None:
-        self._names, self._add_probe, self._strict = list(names), add_probe, strict
-
-    def tests(self, expr: Expr) -> list[Test]:
-        ports = self.ports(expr)
-        if len(ports) < 2:
-            return [Test(self._compiled(Call("boolean", (expr,))), ports or frozenset({0}))]
-        if isinstance(expr, Binary) and expr.operator == "and":
-            return self.tests(expr.left) + self.tests(expr.right)
+    def _add_across(self, expr: Expr) -> None:
         choices = (n for n in in_own_context(expr) if isinstance(n, Call) and n.name == "if")
         if not is_plain(expr, with_formulas=True) or any(len(self.ports(n)) > 1 for n in choices):
             reason = "a condition on several streams must be XPath 1.0 outside its predicates"
             raise XPathError(reason, variables_in(expr)[0].at)
-        equal: tuple[Side, ...] = ()
-        if isinstance(expr, Binary) and expr.operator == "=":
-            sides = expr.left, expr.right
-            if all(len(self.ports(s)) == 1 and type_of(s) in ("node-set", "string") for s in sides):
-                equal = tuple(map(self._probe, sides))
-        return [Test(self._converted(expr, to_boolean), ports, equal)]
-
-    def ports(self, expr: Expr) -> frozenset[int]:
-        return frozenset(self._names.index(each.name) for each in variables_in(expr))
-
-    def _probe(self, expr: Expr) -> Side:
-        port = min(self.ports(expr), default=0)
-        column = self._add_probe(port, at_own_node(expr, is_only_variable=False))
-        return Side(port, column, type_of(expr))
-
-    def _compiled(self, expr: Expr) -> Evaluate:
-        if isinstance(expr, Literal | Number):
-            return lambda rows: expr.value
-        if len(self.ports(expr)) < 2:
-            probe = self._probe(expr)
-            return lambda rows: probe.read(rows[probe.port])
         match expr:
+            case Binary("=", left, right) if self._is_key(left) and self._is_key(right):
+                self.equalities.append((self._each("string", left), self._each("string", right)))
+        self.tests.append(self._as("boolean", expr))
+
+    def ports(self, expr: Expr) -> set[int]:
+        """The numbers of the variables that it reads."""
+        return {self._names.index(each.name) for each in variables_in(expr)}
+
+    def column(self, port: int, expr: Expr, type: str) -> Item:
+        if (expr, type) not in self.columns[port]:
+            self.columns[port].append((expr, type))
+        return Item(Type.ANY, port, self.columns[port].index((expr, type)))
+
+    def _is_key(self, expr: Expr) -> bool:
+        return len(self.ports(expr)) == 1 and type_of(expr) in ("node-set", "string")
+
+    def _probe(self, expr: Expr) -> Formula:
+        port, own = min(self.ports(expr), default=0), at_own_node(expr, is_only_variable=False)
+        if type_of(expr) == "node-set":
+            return self.column(port, own, "list")
+        return self.column(port, Call("string", (own,)), "string")
+
+    def _value(self, expr: Expr) -> Formula:
+        match expr:
+            case Literal() | Number():
+                return Constant(Type.ANY, expr.value)
+            case _ if len(self.ports(expr)) < 2:
+                return _call(_FROM_TEXT[type_of(expr)], self._probe(expr))
             case Binary("and" | "or", left, right):
-                one, other = (self._converted(side, to_boolean) for side in (left, right))
-                if expr.operator == "and":
-                    return lambda rows: one(rows) and other(rows)
-                return lambda rows: one(rows) or other(rows)
+                truths = self._as("boolean", left), self._as("boolean", right)
+                return Connective(Type.BOOLEAN, expr.operator == "or", truths)
             case Binary(operator, left, right) if operator in COMPARISONS:
                 return self._comparison(operator, left, right)
             case Binary(operator, left, right) if operator in FUNCTIONS:
-                return self._call(FUNCTIONS[operator], (left, self._number), (right, self._number))
+                numbers = self._as("number", left), self._as("number", right)
+                return _call(FUNCTIONS[operator], *numbers)
             case Negate(operand):
-                return self._call(FUNCTIONS["negate"], (operand, self._number))
-            case Call("not" | "boolean", (operand,)):
-                truth = self._converted(operand, to_boolean)
-                return truth if expr.name == "boolean" else lambda rows: not truth(rows)
+                return _call(FUNCTIONS["negate"], self._as("number", operand))
+            case Call("not", (operand,)):
+                return _call(not_, self._as("boolean", operand))
+            case Call("boolean", (operand,)):
+                return self._as("boolean", operand)
             case Call(name, (first, *rest)) if name in FUNCTIONS:
-                return self._call(
+                return _call(
                     FUNCTIONS[name],
-                    (first, self._number if name in TAKES_A_NUMBER else to_string),
-                    *((each, self._number if name == "substring" else to_string) for each in rest),
+                    self._as("number" if name in TAKES_A_NUMBER else "string", first),
+                    *(self._as("number" if name == "substring" else "string", e) for e in rest),
                 )
         raise XPathError("one node-set cannot span several streams", variables_in(expr)[-1].at)
 
-    def _number(self, value: Any) -> float:
-        return to_number(value, self._strict)
+    def _as(self, type: str, expr: Expr) -> Formula:
+        """The value, converted to a type of XPath."""
+        value = self._value(expr)
+        if type_of(expr) == "node-set" and type != "boolean":
+            value = _call(lambda texts: texts[0] if texts else "", value)
+        return value if type_of(expr) == type else _call(self._converters[type], value)
 
-    def _converted(self, expr: Expr, convert: Callable[[Any], Any]) -> Evaluate:
-        value = self._compiled(expr)
-        if type_of(expr) == "node-set" and convert is not to_boolean:
-            return lambda rows: convert(next(iter(value(rows)), ""))
-        return lambda rows: convert(value(rows))
+    def _each(self, type: str, expr: Expr) -> Formula:
+        """The values that a comparison takes of one side."""
+        if type_of(expr) != "node-set":
+            return _call(lambda value: (value,), self._as(type, expr))
+        texts = self._value(expr)
+        return texts if type == "string" else _call(partial(map, self._converters[type]), texts)
 
-    def _call(
-        self, function: Callable[..., Any], *arguments: tuple[Expr, Callable[[Any], Any]]
-    ) -> Evaluate:
-        values = [self._converted(*each) for each in arguments]
-        return lambda rows: function(*[value(rows) for value in values])
-
-    def _by_rank(self, name: str, subject: Expr, operator: str, constant: ranks.Exact) -> Evaluate:
-        """The subject reads several streams, and so is no node-set."""
-        table, rank_of = ranks.ranked(name, [constant])
-        text, rank, compare = self._compiled(subject), FUNCTIONS[name], COMPARISONS[operator]
-        return lambda rows: compare(rank(text(rows), table), rank_of[constant])
-
-    def _comparison(self, operator: str, left: Expr, right: Expr) -> Evaluate:
+    def _comparison(self, operator: str, left: Expr, right: Expr) -> Formula:
         """A comparison by section 3.4 of XPath 1.0."""
         if not self._strict and (by_rank := ranks.by_rank(operator, left, right)):
-            return self._by_rank(*by_rank)
+            # The subject reads several streams, and so is no node-set.
+            name, subject, operator, constant = by_rank
+            table, rank_of = ranks.ranked(name, [constant])
+            rank = _call(FUNCTIONS[name], self._value(subject), Constant(Type.ANY, table))
+            return _call(COMPARISONS[operator], rank, Constant(Type.ANY, rank_of[constant]))
         types, compare = (type_of(left), type_of(right)), COMPARISONS[operator]
         is_equality = operator in ("=", "!=")
         if "boolean" in types and (is_equality or "node-set" in types):
-            return self._call(compare, (left, to_boolean), (right, to_boolean))
+            return _call(compare, self._as("boolean", left), self._as("boolean", right))
         orders_texts = not (is_equality or self._strict) and ranks.are_computed_texts(left, right)
-        are_texts = orders_texts or (is_equality and "number" not in types)
-        convert = to_string if are_texts else self._number
+        type = "string" if orders_texts or (is_equality and "number" not in types) else "number"
 
-        def members(expr: Expr) -> Evaluate:
-            value, is_set = self._compiled(expr), type_of(expr) == "node-set"
-            return lambda rows: list(map(convert, value(rows) if is_set else [value(rows)]))
+        def some_pair(ones: Iterable[Any], others: Iterable[Any]) -> bool:
+            pairs = product(ones, others)
+            return any(starmap(compare, starmap(order_of_texts, pairs) if orders_texts else pairs))
 
-        ones, others = members(left), members(right)
-        if orders_texts:
-            return lambda rows: any(
-                compare(*order_of_texts(a, b)) for a in ones(rows) for b in others(rows)
-            )
-        return lambda rows: any(compare(a, b) for a in ones(rows) for b in others(rows))
+        return _call(some_pair, self._each(type, left), self._each(type, right))
+
+
+def _call(function: Callable[..., Any], *operands: Formula) -> Formula:
+    """XPath has no null, and its NaN is a number like any other."""
+    return Apply(Type.ANY, function, operands, takes_nulls=True)

@@ -6,20 +6,21 @@ from collections.abc import Iterator
 
 from spex.flow.catalog import Catalog
 from spex.flow.columns import Column, Type
+from spex.flow.formula import Item
+from spex.flow.operators.arrivals import Merge, Number
+from spex.flow.operators.correlate import Correlate
 from spex.flow.operators.timeline import Timing
 from spex.flow.plan import Plan
-from spex.flow.routing.binding import Binder, blaming
+from spex.flow.routing.binding import Binder, at_own_node, blaming
 from spex.flow.routing.composing import Pick, absolute, steps_after
-from spex.flow.routing.conditions import Splitter, Test, at_own_node
-from spex.flow.routing.correlation import Correlate, Returned
-from spex.flow.routing.operators import Merge, Number
+from spex.flow.routing.conditions import Conditions
 from spex.flow.routing.statement import Mistake, Statement, Within, XPath
 from spex.flow.routing.streams import XML, Selected, read, rows_of
 from spex.flow.times import SECOND, format_duration
 from spex.output.column_types import ColumnType
 from spex.tables import columns as tables
-from spex_rewriter import Expr, parse, type_of, unparse
-from spex_rewriter.syntax import Binary, Call
+from spex_rewriter import Expr, parse, unparse
+from spex_rewriter.syntax import Binary
 from spex_rewriter.tree import path
 
 
@@ -32,59 +33,47 @@ def plan_correlation(
         reason = "several from clauses need a window, such as: within 100, or within 5 seconds"
         raise Mistake(reason, statement.froms[-1].path.at)
     sides = _Sides(binder, catalog.language.get("strict", False))
-    tests: list[Test] = []
     for written in statement.conditions:
         with blaming(written):
-            tests += sides.splitter.tests(binder.condition(written))
+            sides.add(binder.condition(written))
     streams = list(dict.fromkeys(each.stream.text.casefold() for each in statement.returns))
-    returned = []
+    returned: list[tuple[Item, int]] = []
     for clause in statement.returns:
         if clause.conditions:
             raise Mistake("with several streams, where follows them", clause.conditions[0].at)
         output = streams.index(clause.stream.text.casefold())
         for port, nodes in sides.returned(binder.elements(clause.path), clause.path):
-            returned.append(Returned(port, sides.add(port, nodes, "list(xml)"), output))
+            returned.append((sides.column(port, nodes, "list(xml)"), output))
     times = sides.time_columns(within)
 
-    inputs = []
+    is_timed, inputs = bool(times or within.unit), []
     for port, source in enumerate(statement.froms):
         rows = sides.rows(catalog, port, source.stream.text)
         if times:
             timing = Timing(column=times[port], slack=within.slack, can_take_late=False)
             rows = catalog.timed(source.stream.text, rows, timing)
-        inputs.append(rows if times or within.unit else rows.then(Number))
-    is_timed = bool(times or within.unit)
+        inputs.append(rows if is_timed else rows.then(Number))
     window = round(within.size * (within.unit or SECOND)) if is_timed else int(within.size)
     caption = " and ".join(unparse(each.expr) for each in statement.conditions)
     caption += f" within {format_duration(window) if is_timed and window else window}"
-    arguments = caption.strip(), window, tuple(tests), tuple(returned)
+    tests, equalities = tuple(sides.tests), tuple(sides.equalities)
+    arguments = caption.strip(), window, tests, equalities, tuple(returned)
     return [
         (key, Plan(Correlate, arguments, tuple(inputs), XML, output=output).then(Merge))
         for output, key in enumerate(streams)
     ]
 
 
-class _Sides:
-    """Collects the columns of each `from` clause."""
+class _Sides(Conditions):
+    """The columns of each `from` clause: its probes, what is returned of it, and its time."""
 
     def __init__(self, binder: Binder, strict: bool) -> None:
+        super().__init__(binder.names, strict)
         self._binder = binder
-        self._columns: list[list[tuple[Expr, str]]] = [[] for _ in binder.sources]
-        self.splitter = Splitter(binder.names, self._add_probe, strict)
-
-    def add(self, port: int, expr: Expr, type: str) -> int:
-        if (expr, type) not in self._columns[port]:
-            self._columns[port].append((expr, type))
-        return self._columns[port].index((expr, type))
-
-    def _add_probe(self, port: int, expr: Expr) -> int:
-        if type_of(expr) == "node-set":
-            return self.add(port, expr, "list")
-        return self.add(port, Call("string", (expr,)), "string")
 
     def returned(self, nodes: Expr, written: XPath) -> Iterator[tuple[int, Expr]]:
         """The path from the node of a `from` clause, or several for a union across clauses."""
-        ports = self.splitter.ports(nodes)
+        ports = self.ports(nodes)
         if len(ports) != 1 and isinstance(nodes, Binary) and nodes.operator == "|":
             yield from self.returned(nodes.left, written)
             yield from self.returned(nodes.right, written)
@@ -102,19 +91,19 @@ class _Sides:
         columns: dict[int, int] = {}
         for written in within.times:
             expr = self._binder.bound(written)
-            ports = self.splitter.ports(expr)
+            ports = self.ports(expr)
             if len(ports) > 1 or columns.keys() & ports or (not ports and within.times[1:]):
                 raise Mistake("name one time for each variable", written.at)
             with blaming(written):
                 own = at_own_node(expr, is_only_variable=not ports)
-            for port in ports or range(len(self._columns)):
-                columns[port] = self.add(port, own, "timestamp")
-        if 0 < len(columns) < len(self._columns):
+            for port in ports or range(len(self.columns)):
+                columns[port] = self.column(port, own, "timestamp").position
+        if 0 < len(columns) < len(self.columns):
             raise Mistake("name one time for each variable", within.times[-1].at)
         return columns
 
     def rows(self, catalog: Catalog, port: int, stream: str) -> Plan:
-        listed = self._columns[port] or [(parse("''"), "string")]
+        listed = self.columns[port] or [(parse("''"), "string")]
         wanted = tuple(
             tables.Column(
                 f"{unparse(expr)} ({type})", unparse(expr), ColumnType.parse(type), as_in_xpath=True

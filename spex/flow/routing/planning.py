@@ -12,7 +12,6 @@ from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
 from spex.flow.routing.binding import Binder
 from spex.flow.routing.composing import Pick, absolute
-from spex.flow.routing.picking import picks_of
 from spex.flow.routing.statement import Mistake, Name, Statement, parse_statement
 from spex.flow.routing.streams import RoutedStream, read, rows_of
 from spex.options import MAX_QUERY_DEPTH
@@ -56,6 +55,7 @@ class _Planner:
     def __init__(self, catalog: Catalog, statements: list[Statement]) -> None:
         self._catalog, self._statements = catalog, statements
         self._planned: set[int] = set()
+        self._streams: dict[str, RoutedStream] = {}
         self._writers: dict[str, list[int]] = {}
         for number, statement in enumerate(statements):
             for name in (each.stream for each in statement.returns):
@@ -67,12 +67,12 @@ class _Planner:
                         or catalog.inputs_named(key)
                     ):
                         raise Mistake(f"the name {name.text} is taken", name.at)
-                    catalog.routed[key] = RoutedStream(name.text)
+                    catalog.routed[key] = self._streams[key] = RoutedStream(name.text)
                 self._writers.setdefault(key, []).append(number)
 
     def plan(self) -> None:
-        for key in self._writers:
-            self._complete(Name(self._catalog.routed[key].name, 0), [])
+        for stream in self._streams.values():
+            self._complete(Name(stream.name, 0), [])
 
     def _complete(self, stream: Name, readers: list[str]) -> None:
         """Plans all that writes a stream. `readers` are the streams that wait for it."""
@@ -99,10 +99,10 @@ class _Planner:
                 source = statement.froms[0].stream.text
                 parts = [
                     (key, part)
-                    for key, picks in picks_of(statement, binder).items()
+                    for key, picks in binder.picks().items()
                     for part in read(self._catalog, source, picks)
                 ]
         except (ValueError, SpexError) as error:
             raise Mistake(str(error), statement.froms[0].stream.at) from None
         for key, each in parts:
-            self._catalog.routed[key].parts.append(each)
+            self._streams[key].parts.append(each)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from spex.flow.catalog import Catalog, Input
 from spex.flow.columns import Column, Columns, Type
 from spex.flow.inlet import Inlet
+from spex.flow.operators.arrivals import Merge, Reread, Rereading
 from spex.flow.operators.sources import Source
 from spex.flow.operators.timeline import Timing
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
 from spex.flow.relation import Relation
 from spex.flow.routing.composing import NotComposable, Pick, composed, union
-from spex.flow.routing.operators import Merge, Reread, Rereading
 from spex.output import column_types
 from spex.plan import ComposedXPath
 from spex.tables import plan as tables
@@ -33,10 +33,7 @@ class InputStream(NamedTuple):
 
     def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
         """A table's rows, from a new inlet. Inlets of one name share one source and network."""
-        names, paths, types, *_ = zip(*table.columns, strict=True)
-        named = tuple(each._replace(name=name) for each, name in zip(columns, names, strict=True))
-        as_in_xpath = any(column.as_in_xpath for column in table.columns)
-        layout = Layout(named, paths, types, table.record, as_in_xpath, table.columns[0].in_sql)
+        layout = Layout(table.record, table.columns, columns)
         # A row may be a large element, so the reader waits after each batch.
         inlet = Inlet(self.name, capacity=1, detail=table.record)
         plan = Plan(Source, (inlet,), (), columns)
@@ -95,7 +92,7 @@ def read(
     """The union of `picks` in a stream. The `inner` expressions will be evaluated at its nodes."""
     as_written = union(each.as_expr() for each in picks)
     stream = catalog.routed.get(name.casefold())
-    if stream is None:
+    if not isinstance(stream, RoutedStream):
         return [Selected(InputStream(name), as_written)]
     stream.is_read = True
     try:

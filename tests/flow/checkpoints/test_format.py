@@ -128,6 +128,11 @@ def test_every_operator_says_what_its_state_is():
     assert sorted(each.__name__ for each in planned) == sorted(STORED_NAMES)
 
 
+def test_no_front_end_has_an_operator_of_its_own():
+    homes = {each.__module__.split(".")[2] for each in all_operators()}
+    assert "operators" in homes and homes.isdisjoint({"builder", "cql", "routing"})
+
+
 def test_the_cases_have_every_operator(monkeypatch):
     seen, create = set(), Box.__init__
     monkeypatch.setattr(Box, "__init__", lambda *given: seen.add(type(given[2])) or create(*given))

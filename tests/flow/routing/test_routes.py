@@ -189,6 +189,22 @@ def test_a_condition_on_two_streams_compares_text_and_long_numbers(route, condit
     assert found == ["<v>3x</v>" if "x" in condition else "<v>3</v>"]
 
 
+@pytest.mark.parametrize(
+    ("condition", "found"),
+    [
+        ("not($a/@k = $b/v)", "23"),
+        ("boolean(substring-after($b/v, $a/@k))", "3"),
+        ("$a/@k = $b/v or $a/@k * 2 = $b/v", "12"),
+        ("($a/@k = $b/v and $b/v) = $b/@on", "13"),
+        ("$b/v div $a/@k != $b/v", "3"),
+    ],
+)
+def test_a_condition_on_two_streams_follows_xpath(route, condition, found):
+    script = f"return $b >> t from a as $a << s, b as $b << u where {condition} within 10"
+    u = b'<b n="1" on=""><v>1</v></b><b n="2" on=""><v>2</v></b><b n="3"><v>1x</v></b>'
+    assert "".join(line[6] for line in route(script, s=b'<a k="1"/>', u=u)[1]) == found
+
+
 def test_a_condition_on_two_streams_orders_dates(route):
     script = "return $b/v >> t from //a as $a << s, //b as $b << u where $a/@k < $b/v within 10"
     u = b"<r><b><v>2024-01-01T01:00+02:00</v></b><b><v>2024-01-02</v></b></r>"

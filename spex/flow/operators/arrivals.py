@@ -1,4 +1,4 @@
-"""The small operators of routes."""
+"""Operators that give tuples new times, in the order of their arrival. Routes need them."""
 
 from __future__ import annotations
 

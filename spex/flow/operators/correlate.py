@@ -1,41 +1,44 @@
-"""The operator behind several `from` clauses: a node of each, close in time."""
+"""The join of a route with several `from` clauses: a node of each, close in time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import cast
 
 from spex.flow.aligned import Aligned, interleaved
 from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.columns import Row
+from spex.flow.formula import Formula, Item
 from spex.flow.operator import Results, Synopsis
-from spex.flow.routing.conditions import Test
 from spex.flow.state import Pieces
 from spex.flow.store import Store
 
 
-class Returned(NamedTuple):
-    """A column with a list of elements, and the output that gets them."""
-
-    port: int
-    column: int
-    output: int
-
-
 class Correlate(Aligned):
-    """A combination is complete when its latest node comes. Each gives all that is `returned`.
+    """A combination is complete when its latest node comes. Formulas read a row of each input.
 
-    A row is stored under the key (), and under each column and value that an equality looks up.
+    Unlike in the other joins, a row can have several keys: each side of the `equalities` gives the
+    strings of one column. A row is stored under the key (), and under each such column and string.
+    `returned` has columns with a list of elements, each with the output that gets them.
     """
 
     saved = ("_kept",)
 
     def __init__(
-        self, caption: str, window: int, tests: Sequence[Test], returned: Sequence[Returned]
+        self,
+        caption: str,
+        window: int,
+        tests: Sequence[Formula],
+        equalities: Sequence[tuple[Formula, Formula]],
+        returned: Sequence[tuple[Item, int]],
     ) -> None:
-        self._caption, self._window, self._tests, self._returned = caption, window, tests, returned
-        self.outputs = 1 + max(each.output for each in returned)
+        self._caption, self._window, self._returned = caption, window, returned
+        self._tests = [(test, {item.part for item in _items(test)}) for test in tests]
+        sides = [[(_items(side).pop(), side) for side in pair] for pair in equalities]
+        self._lookups = [each for pair in sides for each in (pair, pair[::-1])]
+        self._keys = dict(chain.from_iterable(sides))
+        self.outputs = 1 + max(output for _, output in returned)
         self._windows: list[Store] = []
         self._kept = 0
 
@@ -45,13 +48,12 @@ class Correlate(Aligned):
     def open(self) -> None:
         super().open()
         self._windows = [Store(expires=True) for _ in self.frontiers]
-        self._probes = dict.fromkeys(probe for test in self._tests for probe in test.equal)
 
     def advance(self, parts: Sequence[Batch]) -> Results:
         found: list[list[tuple[int, Row, int]]] = [[] for _ in range(self.outputs)]
         for time, rows in self._combinations(parts):
-            for port, column, output in self._returned:
-                found[output] += ((time, (xml,), 1) for xml in rows[port][column] or ())
+            for elements, output in self._returned:
+                found[output] += ((time, (xml,), 1) for xml in elements.of(rows) or ())
                 if len(found[output]) >= BATCH_ROWS:
                     yield output, Batch.of(found[output])
                     found[output] = []
@@ -62,31 +64,31 @@ class Correlate(Aligned):
             for window in self._windows:
                 window.take_below((time - self._window,))
             rows = [row] * len(self._windows)
-            if all(test.holds(rows) for test in self._tests if test.ports == {port}):
-                yield from ((time, each) for each in self._completed(rows, frozenset({port})))
-                own = (probe for probe in self._probes if probe.port == port)
+            if all(test.of(rows) for test, ports in self._tests if ports == {port}):
+                yield from ((time, each) for each in self._completed(rows, {port}))
                 self._kept += 1
-                for key in [(), *((p.column, value) for p in own for value in p.keys(row))]:
+                own = (each for each in self._keys.items() if each[0].part == port)
+                keys = {(item.position, s): None for item, side in own for s in side.of(rows)}
+                for key in ((), *keys):
                     self._windows[port].add(key, (time, self._kept), row)
 
-    def _completed(self, rows: list[Row], bound: frozenset[int]) -> Iterator[list[Row]]:
+    def _completed(self, rows: list[Row], bound: set[int]) -> Iterator[list[Row]]:
         if len(bound) == len(rows):
             yield rows
             return
         port, candidates = self._candidates(rows, bound)
-        bound |= {port}
-        tests = [test for test in self._tests if frozenset({port}) < test.ports <= bound]
+        bound = bound | {port}
+        tests = [test for test, ports in self._tests if {port} < ports <= bound]
         for rows[port] in candidates:
-            if all(test.holds(rows) for test in tests):
+            if all(test.of(rows) for test in tests):
                 yield from self._completed(rows, bound)
 
-    def _candidates(self, rows: list[Row], bound: frozenset[int]) -> tuple[int, Iterable[Row]]:
+    def _candidates(self, rows: list[Row], bound: set[int]) -> tuple[int, Iterable[Row]]:
         """The input to bind next: one that an equality leads to, if there is one."""
-        for pair in (test.equal for test in self._tests if test.equal):
-            for known, wanted in (pair, pair[::-1]):
-                if known.port in bound and wanted.port not in bound:
-                    keys = ((wanted.column, value) for value in known.keys(rows[known.port]))
-                    return wanted.port, self._with_keys(wanted.port, keys)
+        for (known, side), (wanted, _) in self._lookups:
+            if known.part in bound and wanted.part not in bound:
+                keys = ((wanted.position, string) for string in side.of(rows))
+                return wanted.part, self._with_keys(wanted.part, keys)
         port = min(set(range(len(rows))) - bound)
         return port, self._with_keys(port, [()])
 
@@ -105,3 +107,7 @@ class Correlate(Aligned):
     def synopses(self) -> Sequence[Synopsis]:
         size = sum(len(window.by_key.get((), ())) for window in self._windows)
         return (Synopsis("the nodes in the window", size),)
+
+
+def _items(formula: Formula) -> set[Item]:
+    return cast(set[Item], formula.fields())
