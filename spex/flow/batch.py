@@ -127,5 +127,8 @@ def _concatenate(columns: Iterable[Sequence[Any]]) -> Sequence[Any]:
     parts = list(columns)
     if isinstance(last := parts[-1], array):
         with suppress(TypeError, OverflowError):  # such as for a null
-            return reduce(iadd, (array(last.typecode, part) for part in parts))
+            whole = array(last.typecode)
+            for part in parts:
+                whole.extend(part)
+            return whole
     return reduce(iadd, parts, [])

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import repeat
 
 from spex.errors import PlacedError, SourceError, SpexError
-from spex.flow.batch import BATCH_ROWS, EMPTY
+from spex.flow.batch import EMPTY
 from spex.flow.box import Box, downstream
 from spex.flow.description import Description, describe
 from spex.flow.failing import is_stranded
@@ -20,7 +20,7 @@ from spex.flow.keeper import Keeper
 from spex.flow.operator import Context, Operator
 from spex.flow.operators.sources import Sink, Source
 from spex.flow.plan import Plan
-from spex.flow.queues import Message, Queue, capacity_for
+from spex.flow.queues import CAPACITY, Message, Queue, capacity_for
 from spex.flow.schedulers import Fifo, GuestsLast, Scheduler
 from spex.flow.times import BEGINNING, END
 from spex.flow.wiring import Wiring
@@ -35,7 +35,7 @@ class Graph:
         scheduler: Scheduler | None = None,
         *,
         capacity: int | None = None,
-        batch_size: int = BATCH_ROWS,
+        batch_size: int = CAPACITY,
     ) -> None:
         capacity = capacity or capacity_for(context.max_memory)
         self.context = context

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from math import inf
+from time import monotonic
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from spex.driver.job import Job, load_engine
@@ -36,6 +38,7 @@ class Tables(Sink[Records]):
 
     Attributes:
         gather: Records from a file wait until they have about that many bytes.
+        patience: The longest that they wait for that, in seconds.
         shares: Of each table's records, to skip at random before their columns are built.
     """
 
@@ -44,6 +47,8 @@ class Tables(Sink[Records]):
 
     def __init__(self) -> None:
         self.gather = 0
+        self.patience = inf
+        self._last_taken = 0.0
         self.shares: dict[int, float] = {}
 
     def records_of(self, plan: Plan) -> Network | None:
@@ -55,8 +60,10 @@ class Tables(Sink[Records]):
         return self
 
     def take(self, engine_pass: Pass, may_wait: bool) -> Iterator[Records]:
+        may_wait = may_wait and monotonic() - self._last_taken <= self.patience
         while records := engine_pass.take_rows(self.gather * may_wait):
             yield records
+            self._last_taken = monotonic()
         self._shed(engine_pass)
 
     def weight(self, item: Records) -> int:

@@ -85,14 +85,16 @@ class Sum(Accumulator):
         if self.scale is None and not isfinite(value := float(value)):
             return self.merge(total, (sign, 0, 2, sign * (not value < 0), sign * (not value > 0)))
         numerator, denominator = value.as_integer_ratio()
-        return self.merge(total, (sign, 2 * sign * numerator, 2 * denominator, 0, 0))
+        common = lcm(unit, 2 * denominator)
+        sum = sum * (common // unit) + sign * numerator * (common // denominator)
+        return count + sign, sum, common, highs, lows
 
     def add_all(self, total: Any, values: Sequence[Any]) -> Any:
         if self.scale is not None:
             parts: Sequence[Any] = [reduce(EXACT.add, values)]
         elif not (isinstance(values[0], int) and isinstance((parts := [sum(values)])[0], int)):
             parts = condensed(values)
-        return (total[0] + len(values), *super().add_all(total, parts)[1:])
+        return (total[0] + len(values), *reduce(self.add, parts, total)[1:])
 
     def remove(self, total: Any, value: Any) -> Any:
         return self.add(total, value, -1)

@@ -13,9 +13,10 @@ from spex.driver.events import Events
 from spex.driver.near_names import missing_names
 from spex.driver.settings import Settings
 from spex.errors import SourceError
-from spex.flow.batch import BATCH_ROWS, Batch
+from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, Batch
 from spex.flow.columns import Column
 from spex.flow.inlet import Inlet, Origin
+from spex.flow.intake import TICK_SECONDS
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.reading.recognition import (
     RECORDS,
@@ -191,6 +192,8 @@ class Feed(Origin):
         job = table_job(plan, options.engine, settings, options.on_error, options.warn)
         self.xml = reader = TableReader(job, self.watch, options.workers)
         driver, has_records = reader.driver, False
+        if not self.is_live:  # A step of the graph costs as much as reading 500 records.
+            reader.sink.gather, reader.sink.patience = BATCH_BYTES // 2, TICK_SECONDS
         if self.trail.is_kept:
             records = driver.deliver(self._with_cuts(source, reader))
         else:

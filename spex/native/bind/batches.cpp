@@ -168,13 +168,13 @@ nb::object shared_texts(const ColumnData& column) {
     std::string_view text;
     nb::handle object;  // which the list owns
   };
-  std::array<Known, 256> cache;
+  std::array<Known, 1024> cache;
   return make_list(column.size, [&](size_t row) -> nb::object {
     const std::string_view text = column.string(row);
     if (text.size() > kLongest) return to_python_text(text);
     uint32_t hash = 0;
     for (const char letter : text) hash = (hash + uint8_t(letter)) * 0x9E3779B1;
-    Known& known = cache[hash >> 24];
+    Known& known = cache[hash >> 22];
     if (known.object && known.text == text) return nb::borrow(known.object);
     nb::object made = to_python_text(text);
     known = {text, made};

@@ -2,6 +2,7 @@
 #include "bind/columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <span>
@@ -48,8 +49,12 @@ constexpr char kTypeCode = std::is_same_v<Number, double> ? 'd' : 'q';
 
 template <class Number>
 nb::object to_array(const std::vector<Number>& numbers) {
-  const nb::bytes bytes(static_cast<const void*>(numbers.data()), numbers.size() * sizeof(Number));
-  return array_type()(nb::str(&kTypeCode<Number>, 1), bytes);
+  nb::object array = array_type()(nb::str(&kTypeCode<Number>, 1));
+  if (numbers.empty()) return array;
+  char* const bytes = const_cast<char*>(reinterpret_cast<const char*>(numbers.data()));
+  array.attr("frombytes")(
+      checked(PyMemoryView_FromMemory(bytes, numbers.size() * sizeof(Number), PyBUF_READ)));
+  return array;
 }
 
 // The numbers of a column, if it is an array of `Number`. They last as long as the column.
@@ -116,12 +121,18 @@ template <class Number>
 nb::dict grouped_numbers(const Values& keys, std::span<const Number> numbers) {
   nb::dict places, groups;
   std::vector<std::vector<Number>> parts;
+  // A reader gives one object for equal keys, so most are known by their address.
+  std::array<std::pair<PyObject*, size_t>, 1024> recent = {};
   for (size_t index = 0; index < keys.size(); ++index) {
-    PyObject* place = entry(places, keys[index], [&] {
-      parts.emplace_back();
-      return nb::int_(parts.size() - 1);
-    });
-    parts[PyLong_AsSize_t(place)].push_back(numbers[index]);
+    auto& [key, place] = recent[uintptr_t(keys[index]) / 16 % recent.size()];
+    if (key != keys[index]) {
+      key = keys[index];
+      place = PyLong_AsSize_t(entry(places, key, [&] {
+        parts.emplace_back();
+        return nb::int_(parts.size() - 1);
+      }));
+    }
+    parts[place].push_back(numbers[index]);
   }
   for (const auto [key, place] : places) groups[key] = as_array(parts[nb::cast<size_t>(place)]);
   return groups;

@@ -36,6 +36,7 @@ struct OwnString final : Expression {
   OwnString(Scene& scene, Function function) : Expression(scene), function(function) {}
   Value value(Spot context) override { return scene.runtime.string(function(context)); }
   void append_string(Spot context, Buffer& out) override { out.append(function(context)); }
+  void pack(Spot context, Buffer& out) override { append_cell(out, function(context)); }
   const Function function;
 };
 
@@ -151,7 +152,7 @@ Expression& make_own(Assembler& assembler, const ValuePlan& plan) {
   if (name == "cell") {
     return string([&scene](Spot at) {
       StartTag tag(*scene.tape, *at.node);
-      return at.is_element() && is_nil(tag) ? kNil : scene.string_of(at);
+      return at.is_element() && tag.attribute_count() && is_nil(tag) ? kNil : scene.string_of(at);
     });
   }
   if (name == "name") return string([&scene](Spot at) { return scene.name_of(at).qualified; });
@@ -414,6 +415,9 @@ struct First final : Folding<Expression> {
   void append_string(Spot context, Buffer& out) override {
     path.visit(context) ? each.append_string(found, out) : out.append(otherwise.string());
   }
+  void pack(Spot context, Buffer& out) override {
+    path.visit(context) ? each.pack(found, out) : pack_value(otherwise, out);
+  }
   bool visit(Spot spot) override {
     found = spot;
     return true;
@@ -432,6 +436,10 @@ struct Only final : Folding<Expression> {
   void append_string(Spot context, Buffer& out) override {
     if (has_several(context)) return out.append(kSeveral);
     found ? each.append_string(found, out) : out.append(otherwise.string());
+  }
+  void pack(Spot context, Buffer& out) override {
+    if (has_several(context)) return append_cell(out, kSeveral);
+    found ? each.pack(found, out) : pack_value(otherwise, out);
   }
   bool has_several(Spot context) {
     found = {};

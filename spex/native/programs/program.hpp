@@ -3,7 +3,7 @@
 
 #include "programs/plan.hpp"
 #include "programs/spot.hpp"
-#include "results/buffer.hpp"
+#include "tables/packing.hpp"
 
 namespace spex {
 
@@ -18,8 +18,14 @@ class Expression {
   virtual double number(Spot context) { return value(context).number(); }
   virtual void add_keys(Spot context, std::vector<Value>& keys) { keys.push_back(value(context)); }
   virtual void append_string(Spot context, Buffer& out) { out.append(value(context).string()); }
+  // Packs the value as a cell of a row. Anything but a string is a missing cell.
+  virtual void pack(Spot context, Buffer& out) { pack_value(value(context), out); }
 
  protected:
+  static void pack_value(const Value& value, Buffer& out) {
+    append_cell(out, value.is_string() ? std::optional(value.string()) : std::nullopt);
+  }
+
   Scene& scene;
 };
 

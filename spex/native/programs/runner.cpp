@@ -17,7 +17,7 @@ ProgramRunner::ProgramRunner(NodeStream& stream, std::span<const TransducerPoint
     TapeSink* const taker = &dynamic_cast<TapeSink&>(*transducers[plan.sink]);
     if (sinks_.empty() || sinks_.back()->taker != taker) {  // Its programs are neighbours.
       Sink& sink = *sinks_.emplace_back(
-          &all_sinks_.emplace_back(Sink{transducers[plan.sink].get(), taker, {}}));
+          &all_sinks_.emplace_back(transducers[plan.sink].get(), taker));
       for (const ValuePlan& value : plan.values)
         sink.columns.push_back(&assembler_.expression(value));
     }
@@ -68,7 +68,11 @@ ProgramRunner::Outcome ProgramRunner::run(Tape& tape, const TapeNode& element, S
   }
   if (!has_results) return Outcome::kNoResults;
   for (Sink* sink : sinks_) {
-    if (sink->columns.size() != 1 || !sink->taker->take_values(sink->values)) hand_over(*sink);
+    if (sink->cell_count) {
+      hand_over_cells(*sink);
+    } else if (sink->columns.size() != 1 || !sink->taker->take_values(sink->values)) {
+      hand_over(*sink);
+    }
     stream_.steps += sink->found.spots.size();
     sink->values.clear();
   }
@@ -152,6 +156,19 @@ void ProgramRunner::search_parts(const TapeNode* element, State* state) {
 void ProgramRunner::find_values(Sink& sink) {
   std::vector<Spot>& spots = sink.found.spots;
   if (spots.size() > 1) sort_in_document_order(spots);
+  if (sink.cell_count) {
+    sink.cells.truncate(0);
+    sink.ends.clear();
+    const std::span all(sink.columns);
+    const auto cells = all.first(*sink.cell_count), checks = all.subspan(cells.size());
+    for (const Spot spot : spots) {
+      for (Expression* cell : cells) cell->pack(spot, sink.cells);
+      for (Expression* check : checks) check->value(spot);
+      sink.ends.push_back(sink.cells.size());
+    }
+    sink.cells.extend(kOvercopy);
+    return;
+  }
   if (sink.taker->content_taken()) {
     // Results that lie deep inside each other are left to the network, which keeps one copy.
     for (const Spot spot : spots) {
@@ -161,6 +178,26 @@ void ProgramRunner::find_values(Sink& sink) {
   }
   for (const Spot spot : spots) {
     for (Expression* column : sink.columns) sink.values.push_back(column->value(spot));
+  }
+}
+
+inline uint64_t ProgramRunner::offset_of(Spot spot) const {
+  Tape& tape = *scene_.tape;
+  const TapeNode& node = *spot.node;
+  if (spot.part == Spot::kSelf) return tape.offset(node.at);
+  if (spot.part < Spot::kAttributes) {
+    return tape.offset(spot.part == Spot::kLastText ? node.last_text : node.lead);
+  }
+  return StartTag(tape, node).attribute_offset(spot.part - Spot::kAttributes);
+}
+
+void ProgramRunner::hand_over_cells(Sink& sink) {
+  const size_t* end = sink.ends.data();
+  size_t begin = 0;
+  for (const Spot spot : sink.found.spots) {
+    ++stream_.ordinal;
+    sink.taker->take_cells(offset_of(spot), {sink.cells.data() + begin, *end - begin});
+    begin = *end++;
   }
 }
 
@@ -184,9 +221,7 @@ void ProgramRunner::hand_over(Sink& sink) {
       node.tag = &tag;
       node.attribute = spot.part - Spot::kAttributes;
     } else {
-      node.position = tape.offset(spot.part == Spot::kLastText ? place.last_text
-                                  : kind == kText              ? place.lead
-                                                               : place.at);
+      node.position = offset_of(spot);
       node.is_leaf = kind == kText;
       if (taken) node.content = scene_.string_of(spot);
     }

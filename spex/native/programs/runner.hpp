@@ -23,11 +23,16 @@ class ProgramRunner {
 
  private:
   struct Sink {
+    Sink(const Transducer* transducer, TapeSink* taker) : transducer(transducer), taker(taker) {}
+
     const Transducer* transducer;
     TapeSink* taker;
     std::vector<Expression*> columns;
-    Collector found = {};
-    std::vector<Value> values = {};  // by node, and then by column
+    const std::optional<size_t> cell_count = taker->cell_count();
+    Collector found;
+    std::vector<Value> values;  // by node, and then by column
+    Buffer cells;               // in the place of `values`
+    std::vector<size_t> ends;   // of each node's cells
   };
   struct Program {
     Link* path;
@@ -46,6 +51,8 @@ class ProgramRunner {
   void search_parts(const TapeNode* element, State* state);
   void find_values(Sink& sink);
   void hand_over(Sink& sink);
+  void hand_over_cells(Sink& sink);
+  uint64_t offset_of(Spot spot) const;
 
   NodeStream& stream_;
   Scene scene_;

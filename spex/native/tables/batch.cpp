@@ -1,6 +1,8 @@
 #include "tables/batch.hpp"
 
 #include <bit>
+#include <charconv>
+#include <cmath>
 #include <span>
 #include <unordered_set>
 
@@ -13,7 +15,7 @@ namespace spex {
 
 namespace {
 
-// A cell between its conversion and the decision to keep its row.
+// A converted value.
 struct Cell {
   std::string_view text;
   bool is_valid;
@@ -141,6 +143,36 @@ void append_null(ColumnData& column, const ColumnType& type) {
   }
 }
 
+// Appends the value, or null for a fault.
+void read_scalar(ColumnData& column, const ColumnType& type, std::string_view text, bool trims,
+                 const char* readable_end, Faults& faults) {
+  Cell cell{};
+  if (!convert_scalar(type, text, trims, cell)) [[unlikely]] {
+    note_fault(type, text, faults);
+  }
+  append_scalar(column, type, cell, readable_end);
+}
+
+// Appends a number or a timestamp in its usual spelling. Returns false for any other text.
+[[gnu::always_inline]] inline bool read_usual(ColumnData& column, const ColumnType& type,
+                                              std::string_view text) {
+  const char* const end = text.data() + text.size();
+  if (int64_t time; type.kind == ColumnType::kTimestamp) {
+    if (type.format.kind == TimeFormat::kCodes || !read_usual_time(text, time)) return false;
+    column.integers.push_back(time);
+  } else if (int64_t whole; type.kind == ColumnType::kInt) {
+    const std::from_chars_result read = std::from_chars(text.data(), end, whole);
+    if (read.ec != std::errc() || read.ptr != end) return false;
+    column.integers.push_back(whole);
+  } else {
+    const double number = type.kind == ColumnType::kFloat ? parse_number(text, false) : NAN;
+    if (std::isnan(number)) return false;
+    column.floats.push_back(number);
+  }
+  append_validity(column, true);
+  return true;
+}
+
 // Takes back the values from `size` on.
 void truncate(ColumnData& column, const ColumnType& type, size_t size) {
   for (; column.size > size; --column.size) column.null_count -= !column.valid[column.size - 1];
@@ -186,25 +218,18 @@ class NestedReader {
                   size_t number) {
     if (text == kItemNumber) {
       const std::string digits = std::to_string(number);
-      return read_scalar(column, type, digits, digits.data() + digits.size());
+      return read_scalar(column, type, digits, trims_, digits.data() + digits.size(), faults_);
     }
     if (is_mark(text)) {
       if (text != kNil) note_fault(type, text, faults_);
       return append_null(column, type);
     }
-    if (!type.is_nested()) return read_scalar(column, type, text, packed_end_);
+    if (!type.is_nested()) return read_scalar(column, type, text, trims_, packed_end_, faults_);
     if (type.kind != ColumnType::kStruct) return read_items(column, type);
     append_validity(column, true);
     for (size_t index = 0; index < type.children.size(); ++index) {
       read(column.children[index], type.children[index], number);
     }
-  }
-
-  void read_scalar(ColumnData& column, const ColumnType& type, std::string_view text,
-                   const char* readable_end) {
-    Cell cell{};
-    if (!convert_scalar(type, text, trims_, cell)) note_fault(type, text, faults_);
-    append_scalar(column, type, cell, readable_end);
   }
 
   void read_items(ColumnData& column, const ColumnType& type) {
@@ -254,12 +279,17 @@ class NestedReader {
   Faults& faults_;
 };
 
-// A nested value is appended at once, and any other is left in `cell`.
-void convert(ColumnData& column, const ColumnType& type, std::string_view text, bool trims,
-             const char* packed_end, Cell& cell, Faults& faults) {
-  if (type.is_nested())
-    return NestedReader(text, trims, packed_end, faults).read_cell(column, type);
-  if (!convert_scalar(type, text, trims, cell)) note_fault(type, text, faults);
+// Appends a cell, with null for each fault.
+[[gnu::always_inline]] inline void convert(ColumnData& column, const ColumnType& type,
+                                           std::string_view text, bool trims,
+                                           const char* packed_end, Faults& faults) {
+  if (Cell cell; type.kind == ColumnType::kString && take_string(text, trims, cell)) {
+    append_string(column, cell, packed_end);
+  } else if (type.is_nested()) {
+    NestedReader(text, trims, packed_end, faults).read_cell(column, type);
+  } else if (!read_usual(column, type, text)) {
+    read_scalar(column, type, text, trims, packed_end, faults);
+  }
 }
 
 void append_place(Batch& batch, const RowHead& head, const Conversion& conversion) {
@@ -299,13 +329,12 @@ bool Conversion::needs_lines(size_t table) const {
 
 bool has_fault(std::string_view row, const Conversion& conversion) {
   PackedReader reader(row);
-  Cell cell;
   Faults faults;
   const auto own =
       std::span(*conversion.schemas.at(reader.head().table)).subspan(conversion.place_columns());
   for (const Heading& each : own) {
     ColumnData unused(each);
-    convert(unused, each.type, reader.cell(), conversion.trims, reader.end(), cell, faults);
+    convert(unused, each.type, reader.cell(), conversion.trims, reader.end(), faults);
   }
   return faults.count > 0;
 }
@@ -316,10 +345,8 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
   const bool trims = conversion.trims;
   Faults own;
   std::vector<Converted> tables;
-  std::vector<Cell> cells;
   for (const auto& schema : conversion.schemas) {
     tables.push_back({std::make_shared<Batch>(tables.size(), schema)});
-    cells.resize(std::max(cells.size(), schema->size()));
   }
   for (PackedReader reader(packed); !reader.is_done();) {
     const RowHead head = reader.head();
@@ -334,17 +361,16 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
     const size_t width = schema.size();
     size_t faults = 0;
     for (size_t index = first; index < width; ++index) {
-      const std::string_view text = reader.cell();
       const ColumnType& type = schema[index].type;
-      if (type.kind == ColumnType::kString && take_string(text, trims, cells[index])) [[likely]] {
+      convert(batch.columns[index], type, reader.cell(), trims, reader.end(), own);
+      if (!own.count && !own.undecided.type) [[likely]] {
         continue;
       }
-      convert(batch.columns[index], type, text, trims, reader.end(), cells[index], own);
       if (own.undecided.type) {
         throw FirstNumber{head.table, index - first, own.undecided.text,
                           way_to(type, own.undecided)};
       }
-      if (own.count && !table.first_fault) {
+      if (!table.first_fault) {
         table.first_fault = {table.records, head.offset,    head.line,
                              index - first, own.first.text, way_to(type, own.first)};
       }
@@ -359,13 +385,6 @@ std::vector<Converted> convert_rows(std::string_view packed, const Conversion& c
       continue;
     }
     if (first) append_place(batch, head, conversion);
-    for (size_t index = first; index < width; ++index) {
-      if (schema[index].type.kind == ColumnType::kString) [[likely]] {
-        append_string(batch.columns[index], cells[index], reader.end());
-      } else if (!schema[index].type.is_nested()) {
-        append_scalar(batch.columns[index], schema[index].type, cells[index], reader.end());
-      }
-    }
     batch.offsets.push_back(head.offset);
   }
   return tables;

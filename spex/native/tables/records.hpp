@@ -55,7 +55,8 @@ class Records final : public Transducer, public TapeSink {
   void start(const Node& node) override;
   void end(uint32_t depth) override;
   bool takes_results() const override { return waiting_.empty() && shed_share == 0; }
-  void take(const Node& node, std::span<Value> values) override;
+  std::optional<size_t> cell_count() const override { return modes_.size(); }
+  void take_cells(uint64_t offset, std::string_view cells) override;
 
   // The row of the record that is open at this depth, unless it has failed. Cells ask for it.
   Row* row_at(uint32_t depth) const {

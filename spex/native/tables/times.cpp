@@ -1,6 +1,7 @@
 #include "tables/times.hpp"
 
 #include <chrono>
+#include <cstring>
 #include <span>
 
 namespace spex {
@@ -82,6 +83,18 @@ std::optional<WrittenTime> from_iso(std::string_view text) {
   cursor.skip_space();
   if (!cursor.rest().empty()) written.zone = cursor.zone();
   return if_done(cursor, written);
+}
+
+// Whether eight bytes have a digit wherever the form has 0, and are otherwise equal to it.
+[[gnu::always_inline]] inline bool has_form(const char* text, const char (&form)[9]) {
+  uint64_t word, wanted, to_top_bit;
+  char headroom[8];
+  for (size_t at = 0; at < 8; ++at) headroom[at] = form[at] == '0' ? 0x7F - 9 : 0x7F;
+  std::memcpy(&word, text, 8);
+  std::memcpy(&wanted, form, 8);
+  std::memcpy(&to_top_bit, headroom, 8);
+  word ^= wanted;
+  return !((word | (word + to_top_bit)) & 0x8080808080808080);
 }
 
 std::optional<WrittenTime> from_rfc822(std::string_view text) {
@@ -239,6 +252,29 @@ bool is_plain_number(std::string_view text) {
   cursor.require(!cursor.digits().empty());
   if (cursor.skip('.')) cursor.require(!cursor.digits().empty());
   return cursor.is_done();
+}
+
+bool read_usual_time(std::string_view text, int64_t& microseconds) {
+  const char *const start = text.data(), *const end = start + text.size();
+  if (text.size() < 19 || !has_form(start, "0000-00-") || !has_form(start + 8, "00T00:00") ||
+      !has_form(start + 11, "00:00:00")) {
+    return false;
+  }
+  const auto pair = [&](size_t index) { return 10 * start[index] + start[index + 1] - 11 * '0'; };
+  const int year = 100 * pair(0) + pair(2), hour = pair(11), minute = pair(14), second = pair(17);
+  const auto date = std::chrono::year(year) / pair(5) / pair(8);
+  if (!year || !date.ok() || hour > 23 || minute > 59 || second > 59) return false;
+  const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
+  int64_t time = (days * 86400 + hour * 3600 + minute * 60 + second) * kMicrosecondsPerSecond;
+  const char* at = start + 19;
+  if (end - at > 1 && *at == '.' && TimeCursor::is_digit(at[1])) {
+    static constexpr int64_t kUnits[] = {100'000, 10'000, 1000, 100, 10, 1};
+    for (size_t place = 0; ++at != end && TimeCursor::is_digit(*at); ++place) {
+      if (place < std::size(kUnits)) time += (*at - '0') * kUnits[place];
+    }
+  }
+  microseconds = time;
+  return at == end || (*at == 'Z' && at + 1 == end);
 }
 
 std::optional<WrittenTime> read_time(std::string_view text, const TimeFormat& format) {

@@ -37,6 +37,9 @@ struct TimeFormat {
 
 bool is_plain_number(std::string_view text);
 std::optional<WrittenTime> read_time(std::string_view text, const TimeFormat& format);
+// A shortcut for the spelling of most feeds: 2025-01-06T09:00:00, with any fraction and with or
+// without Z. If it returns false, `read_time` decides.
+bool read_usual_time(std::string_view text, int64_t& microseconds);
 
 // What times.cpp and time_codes.cpp share. A mistake leaves the cursor unsound.
 class TimeCursor : public ValueCursor {

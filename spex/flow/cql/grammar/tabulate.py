@@ -30,7 +30,7 @@ def tables_text(lark: Any) -> str:
     states = [table.start_states[start] for start in STARTS]
     rules, actions = {rule: number for number, rule in enumerate(lark.rules)}, []
     for state in states:
-        symbols = defaultdict(list)
+        symbols: dict[int, list[str]] = defaultdict(list)
         for symbol, (action, target) in sorted(table.states[state].items()):
             if action.name == "Shift" and target not in states:
                 states.append(target)
@@ -40,7 +40,7 @@ def tables_text(lark: Any) -> str:
         lark.terminals,
         key=lambda t: (-t.priority, -t.pattern.max_width, -len(t.pattern.value), t.name),
     )
-    parts = {
+    parts: dict[str, list[Any]] = {
         "starts": [[start, states.index(table.end_states[start])] for start in STARTS],
         "terminals": [_terminal(each, each.name in lark.ignore_tokens) for each in terminals],
         "rules": [_rule(each) for each in rules],
