@@ -122,6 +122,19 @@ def test_the_engines_agree_byte_for_byte(texts):
             assert native.text(format, True) == python.text(format, True)
 
 
+def test_the_engines_agree_on_every_slip_in_the_usual_spellings():
+    usual = ["2024-02-29T23:59:59.1234567Z", "0001-01-01T00:00:00", "-12.5", "-9223372036854775808"]
+    slips = [
+        text[:at] + wrong + text[at + 1 :]
+        for text in usual
+        for at in range(len(text) + 1)
+        for wrong in ("", *"0369/:.Z +é")
+    ]
+    for type in ("timestamp", "float", "int"):
+        native, python = (batch_of(slips, type, engine) for engine in ("native", "python"))
+        assert repr(native.columns(raw_time=True)) == repr(python.columns(raw_time=True))
+
+
 def test_any_text_comes_back_from_each_format(engine):
     texts = ["a,b", 'say "x"', "two\nlines", "cr\rlf", "tab\there", "back\\slash", "ü" * 40 + ","]
     batch = batch_of(texts, "string", engine)
