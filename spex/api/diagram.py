@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from spex.api.box_forms import FORMS, arguments_of
 from spex.api.stream import Stream
 from spex.errors import ScriptError, SpexError
-from spex.flow.inlet import Inlet
+from spex.flow.operators.sources import inlets_of
 from spex.flow.program import Program
 from spex.flow.reading.feed import Feed
 from spex.flow.relation import Relation
@@ -56,12 +56,8 @@ class Diagrams:
         return " → ".join(draft.boxes[number].kind for number in draft.needed()), relation
 
     def _python(self, draft: _Draft, relation: Relation) -> str:
-        arguments = (each for plan in relation.plan.walk() for each in plan.arguments)
-        inputs = {
-            inlet.name: inlet.origin.source
-            for inlet in arguments
-            if isinstance(inlet, Inlet) and isinstance(inlet.origin, Feed)
-        }
+        origins = ((inlet.name, inlet.origin) for inlet in inlets_of(relation.plan))
+        inputs = {name: origin.source for name, origin in origins if isinstance(origin, Feed)}
         return "\n".join(
             [
                 "import spex\n",

@@ -86,10 +86,8 @@ class Flow:
         if checkpoint is None and checkpoint_every is not None:
             raise ValueError("checkpoint_every needs a checkpoint")
         language, engine, settings = split_options(options)
-        seconds = builder.length_of("max_wait", max_wait, may_be_zero=True) / SECOND
-        interval = (
-            builder.length_of("cleanup_interval", cleanup_interval, may_be_zero=True) / SECOND
-        )
+        seconds = _seconds("max_wait", max_wait)
+        interval = _seconds("cleanup_interval", cleanup_interval)
         context = Context(
             Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches, interval
         )
@@ -103,10 +101,7 @@ class Flow:
 
             graph, every = self._program.graph, None
             if checkpoint_every is not None:
-                every = (
-                    builder.length_of("checkpoint_every", checkpoint_every, may_be_zero=True)
-                    / SECOND
-                )
+                every = _seconds("checkpoint_every", checkpoint_every)
             graph.keeper = Checkpoints(graph, os.fspath(checkpoint), every)
         self._program.shedder.may_drop = shedding
         if replay is not None:
@@ -297,3 +292,7 @@ class Flow:
         graph = self._program.graph
         if not graph.is_running and not graph.is_calling_back:
             graph.drain()
+
+
+def _seconds(name: str, length: Length) -> float:
+    return float(builder.length_of(name, length, may_be_zero=True) / SECOND)

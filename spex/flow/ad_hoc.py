@@ -15,7 +15,7 @@ from spex.flow.batch import BATCH_BYTES
 from spex.flow.box import Box, upstream
 from spex.flow.cql.statements import plan_script
 from spex.flow.cql.syntax import Text
-from spex.flow.operators.sources import Source, Table
+from spex.flow.operators.sources import Table, inlets_of
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
@@ -87,10 +87,8 @@ class AdHocQueries:
         return queries[0]
 
     def _unread(self, plan: Plan) -> list[str]:
-        operators = [box.operator for box in self._graph.wiring.boxes]
-        running = {each.inlet for each in operators if isinstance(each, Source)}
-        inlets = (each.arguments[0] for each in plan.walk() if each.kind is Source)
-        return [getattr(inlet, "name", "") for inlet in inlets if inlet not in running]
+        running = self._graph.inlets()
+        return [inlet.name for inlet in inlets_of(plan) if inlet not in running]
 
     def _stop_stragglers(self) -> None:
         most_bytes = max(self._graph.context.max_memory // 4, _MOST_BEHIND * BATCH_BYTES)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from math import inf
+from typing import TypeVar
 
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
 from spex.flow.columns import Columns
@@ -14,6 +15,7 @@ from spex.flow.times import BEGINNING, END
 
 _GUEST_STEP_SECONDS = 0.02
 _FIRST_SLICE = 32  # tuples
+_T = TypeVar("_T")
 
 
 class Box:
@@ -58,6 +60,15 @@ class Box:
     @property
     def has_ended(self) -> bool:
         return min(self._frontiers) == END
+
+    def is_stranded(self, stranded: Collection[Box]) -> bool:
+        """Whether it has answered all that it ever can, as the `stranded` will give no more."""
+        inputs = list(zip(self.inputs, self._frontiers, strict=False))
+        stopped = [frontier for queue, frontier in inputs if queue.producer in stranded]
+        if not stopped or min(stopped) == END:
+            return False
+        limit = min(stopped) if self.operator.awaits_all_inputs else END - 1
+        return all(frontier > limit for queue, frontier in inputs if queue.producer not in stranded)
 
     def times(self) -> list[list[int]]:
         """How far its inputs and its outputs have come, for a checkpoint."""
@@ -148,20 +159,19 @@ class Box:
 
 def upstream(boxes: Iterable[Box]) -> set[Box]:
     """These boxes, and all that they read, however indirectly."""
-    stack = list(boxes)
+    return reachable(boxes, lambda box: (queue.producer for queue in box.inputs))
+
+
+def downstream(boxes: Iterable[Box]) -> set[Box]:
+    return reachable(boxes, lambda box: (queue.consumer for queue in box.outputs))
+
+
+def reachable(starts: Iterable[_T], following: Callable[[_T], Iterable[_T]]) -> set[_T]:
+    """The starts, and all that some steps lead to from them."""
+    stack = list(starts)
     found = set(stack)
     while stack:
-        producers = {queue.producer for queue in stack.pop().inputs} - found
-        found |= producers
-        stack += producers
-    return found
-
-
-def downstream(box: Box) -> set[Box]:
-    """All that read it, however indirectly."""
-    stack, found = [box], set[Box]()
-    while stack:
-        consumers = {queue.consumer for queue in stack.pop().outputs} - found
-        found |= consumers
-        stack += consumers
+        new = set(following(stack.pop())) - found
+        found |= new
+        stack += new
     return found

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from spex.driver.settings import suggestion
 from spex.flow.inlet import Inlet
-from spex.flow.operators.sources import Source, Table
+from spex.flow.operators.sources import Source, Table, inlets_of
 from spex.flow.operators.stateless import Sample
-from spex.flow.operators.timeline import LATE, EventTime, Timeline, Timing
+from spex.flow.operators.timeline import EventTime, Timeline, Timing
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.relation import Relation
@@ -100,11 +100,6 @@ class Catalog:
 
     def sampled(self, stream: Plan, share: float, seed: int = 0) -> Plan:
         """A sample. Each input has its own draws, or a join of two samples would be biased."""
-        read = {plan.arguments[0] for plan in stream.walk() if plan.kind is Source}
+        read = inlets_of(stream)
         inputs = sum(1 << at for at, each in enumerate(self.inputs.values()) if each.inlet in read)
         return stream.then(Sample, share, seed + (inputs >> 1 << 64))
-
-
-def late_tuples(stream: Plan) -> Plan:
-    """The stream of what is set aside by a plan that `Catalog.timed` has ordered."""
-    return Plan(stream.kind, stream.arguments, stream.inputs, stream.columns, output=LATE)

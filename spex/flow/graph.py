@@ -13,12 +13,11 @@ from spex.errors import PlacedError, SourceError, SpexError
 from spex.flow.batch import EMPTY
 from spex.flow.box import Box, downstream
 from spex.flow.description import Description, describe
-from spex.flow.failing import is_stranded
 from spex.flow.inlet import Inlet
 from spex.flow.intake import TICK_SECONDS, Intake
 from spex.flow.keeper import Keeper
 from spex.flow.operator import Context, Operator
-from spex.flow.operators.sources import Sink, Source
+from spex.flow.operators.sources import Sink, Source, inlets_of
 from spex.flow.plan import Plan
 from spex.flow.queues import CAPACITY, Message, Queue, capacity_for
 from spex.flow.schedulers import Fifo, GuestsLast, Scheduler
@@ -68,10 +67,8 @@ class Graph:
                 raise ValueError("the flow has ended")
             self._prepare_change()
             self._has_new_boxes = True
-            for each in plan.walk():
-                for inlet in each.arguments:
-                    if isinstance(inlet, Inlet):
-                        inlet.connect(self.context.clock, self._wake)
+            for inlet in inlets_of(plan):
+                inlet.connect(self.context.clock, self._wake)
             return self.wiring.build(plan)
 
     def remove(self, box: Box) -> None:
@@ -97,6 +94,10 @@ class Graph:
         with self.changing():
             self.wiring.bypass(box)
             _close([box])
+
+    def inlets(self) -> set[Inlet]:
+        """Those that it reads."""
+        return {box.operator.inlet for box in self.wiring.boxes if isinstance(box.operator, Source)}
 
     def describe(self) -> Description:
         """A snapshot, which never waits for the driving thread."""
@@ -201,7 +202,7 @@ class Graph:
         """Takes out the queries that have answered all they can, and stops with the last."""
         self.flush()
         for box in self.wiring.boxes:
-            if not (box.is_guest or box in self._stranded) and is_stranded(box, self._stranded):
+            if not (box.is_guest or box in self._stranded) and box.is_stranded(self._stranded):
                 self._stranded.add(box)
                 box.perform(box.operator.abandon())
                 self.flush()
@@ -282,7 +283,7 @@ class Graph:
             box.operator.is_order_needed = box.is_order_needed
             box.operator.is_cut_at_horizon = box.is_cut_at_horizon
             if box.operator.permanent:
-                slides = (each.operator.slide for each in downstream(box) if not each.is_guest)
+                slides = (each.operator.slide for each in downstream([box]) if not each.is_guest)
                 box.operator.shortest_slide = min(slides, default=END)
             box.operator.open()
             box.is_open = True

@@ -35,6 +35,7 @@ class UntilEnd(Operator):
     """
 
     memory_share = 1
+    looks_back = False
     saved = ("_changes", "_reached")
 
     def __init__(self) -> None:
@@ -58,9 +59,6 @@ class UntilEnd(Operator):
 
     def close(self) -> None:
         self._changes.close()
-
-    def right_from(self, start: int) -> int:
-        return start
 
     def synopses(self) -> Sequence[Synopsis]:
         return (Synopsis("the changes that time has not passed", len(self._changes)),)

@@ -50,6 +50,7 @@ class Operator(Stateful):
     permanent: ClassVar[bool] = False  # a late query shares it, and it outlives its queries
     needs_order = True  # if not, a join before it need not sort what it gives late
     memory_share: ClassVar[int] = 0  # its claim on `max_memory`, if it can spill
+    looks_back = True  # whether its results may depend on tuples of any age
     outputs = 1
     awaits_all_inputs: ClassVar[bool] = True  # it answers nothing beyond its slowest input
     slide = END  # the step between its instants, if it makes any of its own
@@ -120,7 +121,7 @@ class Operator(Stateful):
         A stream is right if it has all its tuples, and a relation if it holds the right rows.
         `END` is for never.
         """
-        return start if self.stateless else END
+        return END if self.looks_back and not self.stateless else start
 
     def backlog(self) -> Iterable[Batch] | None:
         """What a new reader of output 0 gets first."""

@@ -1,4 +1,4 @@
-"""A graph with its names, sources and queries. Both front ends drive one."""
+"""A graph with its names, sources and queries. The command and `Flow` each drive one."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from spex.flow.box import Box
 from spex.flow.catalog import Catalog, Input
 from spex.flow.graph import Graph
 from spex.flow.horizons import on_one_clock
-from spex.flow.operators.sources import Sink, Source
+from spex.flow.operators.sources import Sink
 from spex.flow.plan import Plan
 from spex.flow.reading.feed import Feed
 from spex.flow.reading.layout import ReadOptions
@@ -89,8 +89,7 @@ class Program:
             return sink
 
     def inputs_in_use(self) -> list[Input]:
-        operators = [box.operator for box in self.graph.wiring.boxes]
-        inlets = [each.inlet for each in operators if isinstance(each, Source)]
+        inlets = self.graph.inlets()
         used = (each for each in self.catalog.inputs.values() if each.inlet in inlets)
         return list({each.inlet.name.casefold(): each for each in used}.values())
 

@@ -13,9 +13,7 @@ class Relation:
     """A stream is the relation of all its tuples so far."""
 
     plan: Plan
-    instants: tuple[
-        tuple[Plan, int | None], ...
-    ]  # the times of a plan's tuples, or a slide from them
+    instants: tuple[tuple[Plan, int | None], ...]  # a plan's times, or a slide from them
     is_preloaded: bool = False  # whether it can have rows before its first instant
     output: Plan | None = None  # its changes, if it declares a quality or an order for them
 

@@ -10,7 +10,7 @@ from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.columns import TIMES, Type
 from spex.flow.operators.sources import NEWEST_RESULTS, Sink
-from spex.flow.shedding.outputs import RatedOutput
+from spex.flow.shedding.gauge import RatedOutput
 from spex.output.values import timestamp_text
 from spex_viewer.drawing import shortened
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from spex.flow.catalog import late_tuples
 from spex.flow.columns import TIMES, Column, Columns, Type
 from spex.flow.cql.literals import count_of, duration_of, type_of
-from spex.flow.cql.scope import Scope
-from spex.flow.cql.script import Script
+from spex.flow.cql.scope import Scope, Script
 from spex.flow.cql.syntax import Node, Text, name_of, unquoted
 from spex.flow.formula import fields_of
-from spex.flow.operators.timeline import Timing
+from spex.flow.operators.timeline import LATE, Timing
 from spex.flow.operators.updates import Updates
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout
@@ -65,8 +64,9 @@ def create_stream(
     stream = _declare(script, name, written, layout, timing)
     if "late" in options:
         (late,) = options["late"].children
+        set_aside = Relation.of_stream(replace(stream.plan, output=LATE))
         with script.blaming(late):
-            script.catalog.define(name_of(late), Relation.of_stream(late_tuples(stream.plan)))
+            script.catalog.define(name_of(late), set_aside)
     return stream, timing
 
 
@@ -124,7 +124,7 @@ def plan_timing(text: Text, columns: Columns, options: dict[str, Node]) -> Timin
                 raise text.error(options[kind], reason)
         return timing
     (name,) = options["order"].children
-    entry = Scope.of(text, "", columns).find(Node("column", [name, None], name.meta))
+    entry = Scope.of(text, "", columns).named(name)
     if entry.column.type in (Type.TEXT, Type.BOOLEAN):
         raise text.error(name, f"{entry.column.name} is {entry.column.type}, not a TIMESTAMP")
     unit = 1 if entry.column.type in TIMES else SECOND

@@ -103,10 +103,10 @@ class Compiler:
         return Constant(Type.DOUBLE, count * unit_of(self.text, unit) / SECOND)
 
     def _on_disjunction(self, node: Node) -> Formula:
-        return connected(True, [self.typed(each, _TRUTH) for each in node.children])
+        return _connected(True, [self.typed(each, _TRUTH) for each in node.children])
 
     def _on_conjunction(self, node: Node) -> Formula:
-        return connected(False, [self.typed(each, _TRUTH) for each in node.children])
+        return _connected(False, [self.typed(each, _TRUTH) for each in node.children])
 
     def _on_inverse(self, node: Node) -> Formula:
         return _negated(self.typed(node.children[1], _TRUTH), True)
@@ -132,7 +132,7 @@ class Compiler:
     def _on_between(self, node: Node) -> Formula:
         operand, negation, low, high = node.children
         bounds = [self._compared(operand, ">=", low), self._compared(operand, "<=", high)]
-        return _negated(connected(False, bounds), negation)
+        return _negated(_connected(False, bounds), negation)
 
     def _on_among(self, node: Node) -> Formula:
         operand, negation, options = node.children
@@ -144,7 +144,7 @@ class Compiler:
                 applied(Type.BOOLEAN, operator.contains, members, pairs[0][0]), negation
             )
         tests = [applied(Type.BOOLEAN, operator.eq, *pair) for pair in pairs]
-        return _negated(connected(True, tests), negation)
+        return _negated(_connected(True, tests), negation)
 
     def _on_like(self, node: Node) -> Formula:
         operand, negation, pattern = node.children
@@ -242,7 +242,7 @@ class Compiler:
         return tuple(functions.comparable((left, right)))
 
 
-def connected(decisive: bool, operands: Sequence[Formula]) -> Formula:
+def _connected(decisive: bool, operands: Sequence[Formula]) -> Formula:
     return Connective(Type.BOOLEAN, decisive, tuple(operands))
 
 

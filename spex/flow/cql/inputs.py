@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.literals import count_of, duration_of
-from spex.flow.cql.scope import Scope
-from spex.flow.cql.script import Script
+from spex.flow.cql.scope import Scope, Script
 from spex.flow.cql.syntax import Node, name_of
 from spex.flow.operators.windows import NOW, RangeWindow, RowsWindow, SlideWindow
 from spex.flow.plan import Plan

@@ -199,14 +199,9 @@ class _Planner:
     def _columns(self, outputs: list[tuple[Node, str, Formula]]) -> tuple[Column, ...]:
         if not outputs:
             raise self._text.error(self._clauses["pattern"], "a match has no column; add MEASURES")
-        columns: dict[str, Column] = {}
-        for node, name, formula in outputs:
-            if name.casefold() in (*columns, "_time", "_op"):
-                raise self._text.error(
-                    node, f"a match has another column {name}; rename one with AS"
-                )
-            columns[name.casefold()] = formula.as_column(name)
-        return tuple(columns.values())
+        places, names, _ = zip(*outputs, strict=True)
+        self._text.refuse_twins(places, names, "a match has another column {}; rename one with AS")
+        return tuple(formula.as_column(name) for _, name, formula in outputs)
 
 
 def _output(node: Node, alias: Node | None, formula: Formula) -> tuple[Node, str, Formula]:

@@ -9,9 +9,8 @@ from typing import Any
 from spex.flow.cql.functions import alike, common_type
 from spex.flow.cql.inputs import FromEntry, plan_entry
 from spex.flow.cql.joins import JoinPlanner
-from spex.flow.cql.ranking import plan_ranking, sort_expressions
-from spex.flow.cql.script import Script
-from spex.flow.cql.selection import plan_selection
+from spex.flow.cql.scope import Script
+from spex.flow.cql.selection import plan_ranking, plan_selection, sort_expressions
 from spex.flow.cql.syntax import Node, name_of
 from spex.flow.formula import fields_of
 from spex.flow.narrowing import projected

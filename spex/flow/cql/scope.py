@@ -1,4 +1,4 @@
-"""The columns that an expression can name."""
+"""What a script and an expression can name."""
 
 from __future__ import annotations
 
@@ -6,8 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spex.driver.settings import suggestion
+from spex.flow.catalog import Catalog
 from spex.flow.columns import Column, Columns
 from spex.flow.cql.syntax import Node, Text, name_of
+from spex.flow.relation import Relation
+
+
+class Script:
+    """What the planners of one script share."""
+
+    def __init__(self, text: Text, catalog: Catalog) -> None:
+        self.text, self.catalog = text, catalog
+        self.blaming = text.blaming
+        self.queries: list[Relation] = []  # those without a name, in order
 
 
 class Entry(NamedTuple):
@@ -52,6 +63,9 @@ class Scope:
                 hint += " (a string has single quotes)"
             raise self.text.error(node, f"there is no column {name}{hint}")
         return found[0]
+
+    def named(self, name: Node) -> Entry:
+        return self.find(Node("column", [name, None], name.meta))
 
     def inputs_of(self, expression: Node) -> set[int]:
         return {self.find(node).input for node in expression.find_data("column")}

@@ -1,4 +1,4 @@
-"""The list after SELECT, with GROUP BY and HAVING."""
+"""The list after SELECT, with GROUP BY, HAVING, ORDER BY and LIMIT."""
 
 from __future__ import annotations
 
@@ -11,12 +11,14 @@ from typing import cast
 from spex.flow.accumulators.calls import Call
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.grouped import GroupedCompiler, has_aggregate
+from spex.flow.cql.literals import count_of
 from spex.flow.cql.scope import Scope
-from spex.flow.cql.syntax import Node, name_of
-from spex.flow.formula import Formula
+from spex.flow.cql.syntax import Node, Text, name_of
+from spex.flow.formula import Formula, fields_of
 from spex.flow.narrowing import narrowed, projected
 from spex.flow.operators.aggregate import Aggregate
 from spex.flow.operators.stateless import Filter
+from spex.flow.operators.top import SortKey, Top
 from spex.flow.operators.window_aggregate import SlideAggregate
 from spex.flow.operators.windows import SlideWindow
 from spex.flow.plan import Plan
@@ -77,20 +79,17 @@ def _outputs(
             entry = scope.find(expression)
             outputs.append((item, entry.qualifier, entry.column.name, formula))
     counts = Counter(name.casefold() for _, qualifier, name, _ in outputs if qualifier)
-    names: list[str] = []
-    for item, qualifier, name, _ in outputs:
-        name = f"{qualifier}.{name}" if qualifier and counts[name.casefold()] > 1 else name
-        if name.casefold() in (*map(str.casefold, names), "_time", "_op"):
-            raise text.error(item, f"the result has another column {name}; rename one with AS")
-        names.append(name)
+    names = [f"{q}.{n}" if q and counts[n.casefold()] > 1 else n for _, q, n, _ in outputs]
+    reason = "the result has another column {}; rename one with AS"
+    text.refuse_twins((item for item, *_ in outputs), names, reason)
     formulas = [formula for *_, formula in outputs]
     for node in sorted_by:
-        if column_named(names, node) is None:
+        if _column_named(names, node) is None:
             formulas.append(compiler.formula(_without_aliases(scope, items, node)))
     return names + [""] * (len(formulas) - len(names)), formulas
 
 
-def column_named(names: list[str], node: Node) -> int | None:
+def _column_named(names: list[str], node: Node) -> int | None:
     """The column of a result that a sort key gives by its name or its number."""
     if node.data == "number" and node.children[0] in map(str, range(1, len(names) + 1)):
         return int(node.children[0]) - 1
@@ -147,3 +146,42 @@ def _aggregated(plan: Plan, keys: tuple[Formula, ...], calls: tuple[Call, ...]) 
             return Plan(SlideAggregate, arguments, (stream,), columns, True, bounded=True)
     parameters = (keys, calls, plan.deletes, plan.is_unbounded)
     return Plan(Aggregate, parameters, (plan,), columns, True, bounded=bounded)
+
+
+def sort_expressions(ranking: Node | None) -> list[Node]:
+    return [key.children[0] for key in ranking.find_data("rank_key")] if ranking else []
+
+
+def plan_ranking(text: Text, relation: Relation, ranking: Node, lists: bool) -> Relation:
+    """The relation is as `plan_selection` gives it. If it `lists`, this gives its RSTREAM."""
+    if relation.instants and not lists:
+        reason = "results come in time order, so ORDER BY and LIMIT need RSTREAM, or tables alone"
+        raise text.error(ranking, reason)
+    plan, keys = relation.plan, []
+    names = [column.name for column in plan.columns if column.name]
+    further = iter(range(len(names), len(plan.columns)))
+    for node, direction, nulls in (key.children for key in ranking.find_data("rank_key")):
+        if (column := _column_named(names, node)) is None:
+            column = None if node.data == "number" else next(further, None)
+        if column is None:
+            raise text.error(
+                node, f"here ORDER BY takes a column of the result: {', '.join(names)}"
+            )
+        descends = bool(direction) and direction.type == "DESC"
+        keys.append(SortKey(column, descends, bool(nulls) and nulls.upper().endswith("FIRST")))
+    limit = next((count_of(text, n.children[0], 0) for n in ranking.find_data("limit")), None)
+    arguments = (
+        text.of(ranking),
+        tuple(keys),
+        limit,
+        len(plan.columns),
+        plan.deletes,
+        plan.is_unbounded,
+    )
+    bounded = limit is not None or not plan.is_unbounded
+    top = Plan(Top, arguments, (plan,), plan.columns, bool(relation.instants), bounded=bounded)
+    fields = fields_of(plan.columns[: len(names)])
+    listing = projected(relation.with_plan(top).to_stream("RSTREAM"), names, fields)
+    if lists:
+        return Relation.of_stream(listing)
+    return replace(relation, plan=projected(top, names, fields), output=listing)

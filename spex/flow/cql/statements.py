@@ -7,11 +7,14 @@ from dataclasses import replace
 
 from spex.flow.catalog import Catalog
 from spex.flow.cql.declarations import create_relation, create_stream, create_table
-from spex.flow.cql.quality import plan_quality
+from spex.flow.cql.literals import unit_of
 from spex.flow.cql.queries import plan_query
-from spex.flow.cql.script import Script
+from spex.flow.cql.scope import Scope, Script
 from spex.flow.cql.syntax import Node, Text, name_of
 from spex.flow.relation import Relation
+from spex.flow.shedding.gauge import rated
+from spex.flow.shedding.quality import Curve, Quality, delivered_curve, latency_curve
+from spex.flow.times import SECOND
 
 
 def plan_script(text: str, name: str | None, catalog: Catalog) -> Script:
@@ -44,9 +47,7 @@ def _renamed(text: Text, relation: Relation, listed: Node) -> Relation:
         raise text.error(
             listed, f"these are {len(names)} names for {len(old)} column{'s' * (len(old) > 1)}"
         )
-    for at, name in enumerate(names):
-        if name.casefold() in (*map(str.casefold, names[:at]), "_time", "_op"):
-            raise text.error(listed.children[at], f"the result has another column {name}")
+    text.refuse_twins(listed.children, names, "the result has another column {}")
     columns = tuple(each._replace(name=name) for each, name in zip(old, names, strict=True))
     output = relation.output and replace(relation.output, columns=columns)
     return replace(relation, plan=replace(relation.plan, columns=columns), output=output)
@@ -57,13 +58,42 @@ def _select(script: Script, node: Node) -> None:
 
 
 def _rated(script: Script, node: Node) -> None:
+    """A query or a view with a QUALITY clause."""
     statement, *graphs = node.children
     STATEMENTS[statement.data](script, statement)
     if statement.data == "create_view":
         relations, name = script.catalog.relations, name_of(statement.children[0]).casefold()
-        relations[name] = plan_quality(script, relations[name], graphs)
+        relations[name] = _with_quality(script, relations[name], graphs)
     else:
-        script.queries.append(plan_quality(script, script.queries.pop(), graphs))
+        script.queries.append(_with_quality(script, script.queries.pop(), graphs))
+
+
+def _with_quality(script: Script, relation: Relation, graphs: list[Node]) -> Relation:
+    quality, result = Quality(), relation
+    for index, graph in enumerate(graphs):
+        if graph.data in (earlier.data for earlier in graphs[:index]):
+            raise script.text.error(graph, "the quality has this part already")
+        with script.blaming(graph):
+            quality = _with_graph(script, relation, quality, graph)
+            result = rated(relation, quality)
+    return result
+
+
+def _with_graph(script: Script, relation: Relation, quality: Quality, graph: Node) -> Quality:
+    if graph.data == "whole_windows":
+        return quality._replace(whole_windows=True)
+    if graph.data == "value_graph":
+        name, *points = graph.children
+        column = Scope.of(script.text, "", relation.plan.columns).named(name).position
+        signed = (point.children for point in points)
+        values = Curve.of((-float(x) if minus else float(x), float(y)) for minus, x, y in signed)
+        return quality._replace(values=values, column=column)
+    written = [point.children for point in graph.children]
+    if graph.data == "latency_graph":
+        seconds = [(float(x) * unit_of(script.text, u) / SECOND, float(y)) for x, u, y in written]
+        return quality._replace(latency=latency_curve(seconds))
+    shares = [(float(x) / (100 if percent else 1), float(y)) for x, percent, y in written]
+    return quality._replace(delivered=delivered_curve(shares))
 
 
 STATEMENTS: dict[str, Callable[[Script, Node], object]] = {

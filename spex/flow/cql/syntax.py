@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from spex.driver.settings import suggestion
@@ -64,6 +64,14 @@ class Text:
             raise
         except (ValueError, QueryError) as error:
             raise self.error(place, str(error).partition("\n")[0]) from None
+
+    def refuse_twins(self, places: Iterable[Node], names: Iterable[str], reason: str) -> None:
+        """Refuses a result's column whose name is taken. `reason` has {} for that name."""
+        taken = {"_time", "_op"}
+        for place, name in zip(places, names, strict=True):
+            if name.casefold() in taken:
+                raise self.error(place, reason.format(name))
+            taken.add(name.casefold())
 
     def misplaced(self, before: Node, place: Node, reason: str) -> ScriptError:
         """An error, unless what came before is a keyword that was taken for an alias."""

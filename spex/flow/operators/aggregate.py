@@ -13,7 +13,7 @@ from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.state import Pieces
-from spex.flow.times import BEGINNING, END
+from spex.flow.times import BEGINNING
 
 
 class Aggregate(Operator):
@@ -25,7 +25,7 @@ class Aggregate(Operator):
         self, keys: tuple[Formula, ...], calls: tuple[Call, ...], deletes: bool, grows: bool
     ) -> None:
         self._grouping = Grouping(keys, calls, deletes)
-        self._grows = grows
+        self.looks_back = grows
         self._groups: Groups = {}
         self._sizes: dict[Any, int] = {}
         self._shown: dict[Any, Row] = {}
@@ -80,14 +80,11 @@ class Aggregate(Operator):
         self._groups = self._grouping.load(next(pieces))
         super().restore(pieces)
 
-    def right_from(self, start: int) -> int:
-        return END if self._grows else start
-
     def synopses(self) -> Sequence[Synopsis]:
         return (Synopsis("the totals of each group", len(self._groups)),)
 
     def caveat(self) -> str | None:
-        return self._grouping.growth() if self._grows else None
+        return self._grouping.growth() if self.looks_back else None
 
     def error(self) -> str | None:
         return self._grouping.error()

@@ -48,13 +48,10 @@ class Merge(Number):
     """Passes on what any input gives, at once. Its times are those of arrival here."""
 
     _next_time = BEGINNING
-    awaits_all_inputs = False
+    awaits_all_inputs = looks_back = False
 
     def label(self) -> str:
         return "merge by arrival"
-
-    def right_from(self, start: int) -> int:
-        return start
 
     def _stamped(self, batch: Batch) -> Batch:
         self._next_time = max(self._next_time, round(self.context.clock.now() * SECOND))

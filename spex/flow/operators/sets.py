@@ -9,7 +9,7 @@ from spex.flow.aligned import Aligned, interleaved
 from spex.flow.batch import Batch, Change, in_batches
 from spex.flow.columns import Row
 from spex.flow.operator import Results, Synopsis
-from spex.flow.times import BEGINNING, END
+from spex.flow.times import BEGINNING
 
 # How often the result has a row, by how often input 0 and input 1 have it.
 _RULES: dict[str, Callable[[int, int], int]] = {
@@ -26,7 +26,7 @@ class Difference(Aligned):
     saved = ("_counts", "_instant")
 
     def __init__(self, rule: str, grows: bool, forgets: bool = False) -> None:
-        self._rule, self._grows, self._forgets = rule, grows and not forgets, forgets
+        self._rule, self.looks_back, self._forgets = rule, grows and not forgets, forgets
         self._counts: dict[Row, list[int]] = {}
         self._instant = BEGINNING
 
@@ -49,11 +49,9 @@ class Difference(Aligned):
             if not any(counts):
                 del self._counts[row]
 
-    def right_from(self, start: int) -> int:
-        return END if self._grows else start
-
     def synopses(self) -> Sequence[Synopsis]:
         return (Synopsis("a count for each row", len(self._counts)),)
 
     def caveat(self) -> str | None:
-        return "it keeps each distinct row of a stream that has no window" if self._grows else None
+        reason = "it keeps each distinct row of a stream that has no window"
+        return reason if self.looks_back else None

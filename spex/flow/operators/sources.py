@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 from spex.errors import ConversionError
 from spex.flow.batch import Batch
 from spex.flow.inlet import Inlet
 from spex.flow.operator import Operator, Results, Synopsis
+from spex.flow.plan import Plan
 from spex.flow.spilling.backlog import Backlog
 from spex.flow.state import Pieces, restore_run, save_run
 from spex.flow.times import BEGINNING, END, is_printable
@@ -20,6 +22,7 @@ class Source(Operator):
     """The tuples of an inlet, at their times of arrival."""
 
     permanent = True
+    looks_back = False
     saved = ()
 
     def __init__(self, inlet: Inlet) -> None:
@@ -30,9 +33,6 @@ class Source(Operator):
 
     def process(self, port: int, batch: Batch) -> Results:
         return (batch,)
-
-    def right_from(self, start: int) -> int:
-        return start
 
     def close(self) -> None:
         self.inlet.close()
@@ -85,6 +85,7 @@ class Sink(Operator):
     """The end of a query. `identity` keeps it apart from an equal one."""
 
     needs_order = False
+    looks_back = False
     saved = ()
     not_before = BEGINNING  # Earlier results lack tuples that a history has forgotten.
 
@@ -107,5 +108,6 @@ class Sink(Operator):
             self.newest.append(batch[-NEWEST_RESULTS:])
         return ()
 
-    def right_from(self, start: int) -> int:
-        return start
+
+def inlets_of(plan: Plan) -> list[Inlet]:
+    return [cast(Inlet, each.arguments[0]) for each in plan.walk() if each.kind is Source]

@@ -54,8 +54,7 @@ class Map(Operator):
 
 
 class Union(Aligned):
-    def right_from(self, start: int) -> int:
-        return start
+    looks_back = False
 
     def label(self) -> str:
         return "union"

@@ -49,7 +49,7 @@ class Top(Operator):
         deletes: bool,
         grows: bool,
     ) -> None:
-        self._caption, self._keys, self._limit, self._grows = caption, keys, limit, grows
+        self._caption, self._keys, self._limit, self.looks_back = caption, keys, limit, grows
         self._width, self._deletes = width, deletes
         self._most = END if deletes or limit is None else limit  # others can never be shown
         self._ranking = sorted_list()  # each rank ends with a number of arrival and its row
@@ -105,12 +105,9 @@ class Top(Operator):
             self._add(row[: self._width])
         super().restore(pieces)
 
-    def right_from(self, start: int) -> int:
-        return END if self._grows else start
-
     def synopses(self) -> Sequence[Synopsis]:
         return (Synopsis("the rows in order", len(self._ranking)),)
 
     def caveat(self) -> str | None:
-        is_kept = self._grows and self._most == END
+        is_kept = self.looks_back and self._most == END
         return "it keeps a relation that has no window" if is_kept else None

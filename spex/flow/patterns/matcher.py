@@ -53,11 +53,7 @@ class Search(NamedTuple):
 
 
 _Thread: TypeAlias = tuple[State, Contents, Contents]  # for DEFINE, and for MEASURES
-
-
-_Match: TypeAlias = tuple[
-    int, Contents, Row
-]  # the position after it, and if it is empty its row's values
+_Match: TypeAlias = tuple[int, Contents, Row]  # its end, and if it is empty its row's values
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -10,11 +11,13 @@ from spex.flow.batch import EMPTY
 from spex.flow.reading.delimited import Delimited
 from spex.flow.reading.json_lines import JsonReader, read_json
 from spex.flow.reading.layout import Layout, ReadOptions
-from spex.flow.reading.lines import read_lines
 from spex.flow.reading.skipping import Skipping
 from spex.flow.reading.trail import Visit
 from spex.flow.reading.values import Batches, ValueReader
 from spex.source.document import Document
+from spex.source.text import decode
+
+_LONGEST_LINE = 256 << 20
 
 
 def read_plain(
@@ -82,3 +85,27 @@ def _marking(steps: Iterator[Batches | int], visit: Visit, readers: list[ValueRe
             yield 0, EMPTY
         else:
             yield from step
+
+
+def read_lines(document: Document, encoding: str | None) -> Iterator[list[str]]:
+    """The whole lines of each chunk, with their ends. There are none while the input stalls."""
+    begun, count, after_return = list[str](), 0, False
+    try:
+        for text in decode(document.take_chunks(), encoding or "utf-8"):
+            if text:
+                text, after_return = text.removeprefix("\n" * after_return), text.endswith("\r")
+            lines = io.StringIO(text, newline="").readlines()
+            rest = lines.pop() if lines and not lines[-1].endswith(("\n", "\r")) else ""
+            if lines:
+                lines[0], begun = "".join(begun) + lines[0], []
+            begun += [rest] * bool(rest)
+            count += len(lines)
+            yield lines
+            if sum(map(len, begun)) > _LONGEST_LINE:
+                raise SourceError(f"line {count + 1} is longer than 256 MB")
+    except UnicodeDecodeError as error:
+        raise SourceError(
+            f"line {count + 1} is not in {error.encoding}; name the right encoding with --encoding"
+        ) from None
+    if begun:
+        yield ["".join(begun)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from spex.errors import SpexError
 from spex.flow.catalog import Catalog
-from spex.flow.cql.script import Script
+from spex.flow.cql.scope import Script
 from spex.flow.cql.syntax import Node
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from spex.flow.catalog import Catalog, Input
@@ -43,26 +42,10 @@ class InputStream(NamedTuple):
         return plan
 
 
-class Reparsed:
-    """A routed stream as a document of its own, for the readers that cannot run on its source."""
-
-    def __init__(self, stream: RoutedStream) -> None:
-        self._stream = stream
-        self._rereading: Rereading | None = None
-
-    def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
-        if self._rereading is None or self._rereading.is_in_use:
-            self._rereading = Rereading(self._stream.name, catalog.options)
-        self._rereading.tables.append(table)
-        self._rereading.columns.append(columns)
-        elements, output = self._stream.relation(catalog).plan, len(self._rereading.tables) - 1
-        return Plan(Reread, (self._rereading,), (elements,), columns, output=output)
-
-
 class Selected(NamedTuple):
     """Some nodes of a document. They cost nothing until rows are asked of them."""
 
-    document: InputStream | Reparsed
+    document: InputStream | RoutedStream
     nodes: Expr
 
 
@@ -72,10 +55,16 @@ class RoutedStream:
     parts: list[Selected | Plan] = field(default_factory=list)  # one for each statement
     is_read: bool = False  # by a statement or by CQL
     _relation: Relation | None = None
+    _rereading: Rereading | None = None
 
-    @cached_property
-    def reparsed(self) -> Reparsed:
-        return Reparsed(self)
+    def rows(self, catalog: Catalog, table: tables.Table, columns: Columns) -> Plan:
+        """A table's rows, from the stream parsed anew, if they cannot be read off its source."""
+        if self._rereading is None or self._rereading.is_in_use:
+            self._rereading = Rereading(self.name, catalog.options)
+        self._rereading.tables.append(table)
+        self._rereading.columns.append(columns)
+        elements, output = self.relation(catalog).plan, len(self._rereading.tables) - 1
+        return Plan(Reread, (self._rereading,), (elements,), columns, output=output)
 
     def relation(self, catalog: Catalog) -> Relation:
         """The stream's elements, each as the one column of a tuple."""
@@ -98,7 +87,7 @@ def read(
     try:
         return [_through(part, picks, inner) for part in stream.parts]
     except NotComposable:
-        return [Selected(stream.reparsed, as_written)]
+        return [Selected(stream, as_written)]
 
 
 def _through(part: Selected | Plan, picks: Sequence[Pick], inner: Sequence[Expr]) -> Selected:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from spex.flow.box import reachable
 from spex.flow.horizons import Time, UntilEnd
 from spex.flow.operators.aggregate import Aggregate
 from spex.flow.operators.sets import Difference
@@ -70,15 +71,10 @@ def is_join(plan: Plan) -> bool:
 
 
 def can_be_distorted(result: Plan) -> bool:
-    seen, stack = set(), [(result, Effect(None))]
-    while stack:
-        plan, effect = stack.pop()
-        if effect.distorts:
-            return True
-        if plan not in seen and plan.kind not in (Table, Timeline):
-            seen.add(plan)
-            stack += [(each, effect.before(plan, port)) for port, each in enumerate(plan.inputs)]
-    return False
+    def inputs(plan: Plan) -> tuple[Plan, ...]:
+        return () if plan.kind in (Table, Timeline) else plan.inputs
+
+    return any(Effect(None).before(plan, 0).distorts for plan in reachable([result], inputs))
 
 
 def windows_of(result: Plan) -> Windows | None:

@@ -1,11 +1,15 @@
-"""The last operator before an output that declares a quality."""
+"""An output that declares a quality: its last operator, and how it has fared."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from math import ceil, log
+from typing import Any, cast
 
 from spex.flow.batch import Batch
+from spex.flow.box import Box
 from spex.flow.columns import NUMBERS, Column, Type
 from spex.flow.operator import Operator, Results
 from spex.flow.plan import Plan
@@ -15,6 +19,8 @@ from spex.flow.shedding.quality import Quality
 
 APPROXIMATE = Column("_approximate", Type.BOOLEAN)
 _NUMERIC = (*NUMBERS, Type.ANY)
+_BUCKET = 1.02  # percentiles are too high by at most this factor
+_LEAST_LATENCY = 1e-6
 
 
 def rated(relation: Relation, quality: Quality) -> Relation:
@@ -42,6 +48,7 @@ def rated(relation: Relation, quality: Quality) -> Relation:
 class Gauge(Operator):
     """Adds up what results are worth, and marks or withholds those that a drop has changed."""
 
+    looks_back = False
     saved = ("worth", "approximate", "withheld", "_spoiled")
 
     def __init__(self, quality: Quality, windows: Windows | None, marks: bool) -> None:
@@ -87,9 +94,6 @@ class Gauge(Operator):
         rows = [(*row, flag) for row, flag in zip(batch.rows, flags, strict=True)]
         return Batch(batch.times, rows, batch.signs)
 
-    def right_from(self, start: int) -> int:
-        return start
-
     def close(self) -> None:
         self.on_close()
 
@@ -97,3 +101,51 @@ class Gauge(Operator):
         if self.quality.whole_windows:
             return {"withheld": self.withheld}
         return {"approximate": self.approximate} if self._marks else {}
+
+
+class RatedOutput:
+    def __init__(self, name: str, plan: Plan, sink: Box) -> None:
+        self.name, self.plan, self.sink = name, plan, sink
+        self.gauge_box = sink.inputs[0].producer
+        self.gauge = cast(Gauge, self.gauge_box.operator)
+        self.quality = self.gauge.quality
+        self.share = 1.0  # that the drops in force are expected to leave
+        self._results = 0
+        self._latencies: Counter[int] = Counter()
+        self._longest = self._latency_utility = 0.0
+
+    def observe(self) -> None:
+        """Measures new results, after each step. A batch counts as late as its oldest tuple."""
+        measures = self.sink.measures
+        if count := measures.tuples_in - self._results:
+            self._results += count
+            self._latencies[ceil(log(max(measures.latency, _LEAST_LATENCY), _BUCKET))] += count
+            self._longest = max(self._longest, measures.latency)
+            if self.quality.latency:
+                self._latency_utility += count * self.quality.latency.at(measures.latency)
+
+    def figures(self) -> dict[str, Any]:
+        """How the output has fared so far. Any thread may call this."""
+        quality, results = self.quality, self._results
+        return {
+            "name": self.name,
+            "results": results,
+            "bound": quality.bound,
+            "latency_median": self._percentile(0.5),
+            "latency_p99": self._percentile(0.99),
+            "latency_max": self._longest,
+            "latency_utility": self._latency_utility / results
+            if quality.latency and results
+            else None,
+            "value_utility": self.gauge.worth / results if quality.values and results else None,
+            "delivered": self.share,
+            **self.gauge.counters(),
+        }
+
+    def _percentile(self, share: float) -> float:
+        counts = dict(self._latencies)
+        rest = share * sum(counts.values())
+        for bucket in sorted(counts):
+            if (rest := rest - counts[bucket]) <= 0:
+                return min(_BUCKET**bucket, self._longest)
+        return 0.0

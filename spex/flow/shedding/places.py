@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from spex.flow.box import Box
+from spex.flow.box import Box, reachable
 from spex.flow.operators.timeline import Timeline
+from spex.flow.plan import Plan
 from spex.flow.queues import Queue
 from spex.flow.shedding.arrivals import Arrivals
 from spex.flow.shedding.drops import Drop, RandomDrop, SemanticDrop, WindowDrop, Witness
-from spex.flow.shedding.effects import TIME_ONLY, Effect, Windows
-from spex.flow.shedding.gauge import Gauge
-from spex.flow.shedding.outputs import RatedOutput
-from spex.flow.shedding.quality import Curve
+from spex.flow.shedding.effects import TIME_ONLY, Effect
+from spex.flow.shedding.gauge import Gauge, RatedOutput
 
 _RECENT_VALUES = 512
 _Effects: TypeAlias = set[tuple[RatedOutput, Effect]]
+_Edge: TypeAlias = tuple[Plan, Queue, Effect]
 
 
 class DropPoint:
@@ -35,22 +35,15 @@ class DropPoint:
                 self._reaches[output.gauge] = max(effect.lasts, self._reaches.get(output.gauge, 0))
         self.windows = {gauge.windows for gauge in self._reaches if gauge.quality.whole_windows}
         values = {(effect.column, output.quality.values) for output, effect in effects}
-        self._choose(next(iter(self.windows), None), *(values.pop() if len(values) == 1 else ()))
-
-    def _choose(
-        self, windows: Windows | None, column: int | None = None, values: Curve | None = None
-    ) -> None:
-        self._make: Callable[[Witness], Drop]
-        if windows:
-            self.kind, self._make = WindowDrop.kind, partial(WindowDrop, windows=windows)
-        elif column is not None and values:
+        column, curve = values.pop() if len(values) == 1 else (None, None)
+        self.new_drop: Callable[[Witness], Drop]
+        if windows := next(iter(self.windows), None):
+            self.kind, self.new_drop = WindowDrop.kind, partial(WindowDrop, windows=windows)
+        elif column is not None and curve:
             self.kind = SemanticDrop.kind
-            self._make = partial(SemanticDrop, column=column, values=values, recent=self.recent)
+            self.new_drop = partial(SemanticDrop, column=column, values=curve, recent=self.recent)
         else:
-            self.kind, self._make = RandomDrop.kind, RandomDrop
-
-    def new_drop(self, witness: Witness) -> Drop:
-        return self._make(witness)
+            self.kind, self.new_drop = RandomDrop.kind, RandomDrop
 
     def spoil(self, first: int, last: int) -> None:
         for gauge, reach in self._reaches.items():
@@ -67,9 +60,8 @@ class SourcePlace(DropPoint):
         self.arrivals, self.head = arrivals, head
         self._slack = head.operator.timing.slack if isinstance(head.operator, Timeline) else 0
         self._skipped = arrivals.tally.skipped
-        self._suspects = (
-            0  # until the head has taken so many, it may pass the time of a skipped one
-        )
+        # Until the head has taken so many tuples, it may pass the time of a skipped one.
+        self._suspects = 0
         self._clean_until = head.promised[0]
 
     def succeed(self, other: SourcePlace) -> None:
@@ -152,20 +144,18 @@ def _effects(outputs: Sequence[RatedOutput]) -> dict[Queue, _Effects]:
     """The effects of a drop on each edge with a stream. A relation's exits need their entries."""
     found: dict[Queue, _Effects] = defaultdict(set)
     for output in outputs:
-        seen = set()
-        stack = [(output.plan.inputs[0], output.gauge_box.inputs[0], Effect(output.quality.column))]
-        while stack:
-            plan, queue, effect = stack.pop()
-            if (queue, effect) in seen:
-                continue
-            seen.add((queue, effect))
+        last = output.plan.inputs[0], output.gauge_box.inputs[0], Effect(output.quality.column)
+        for plan, queue, effect in reachable([last], _edges_before):
             if plan.is_unbounded and not plan.deletes:
                 found[queue].add((output, effect))
-            if not queue.producer.operator.permanent:
-                for port, each in enumerate(plan.inputs):
-                    if each.kind not in TIME_ONLY:
-                        stack.append((each, queue.producer.inputs[port], effect.before(plan, port)))
     return dict(found)
+
+
+def _edges_before(edge: _Edge) -> Iterator[_Edge]:
+    plan, queue, effect = edge
+    for port, each in enumerate(() if queue.producer.operator.permanent else plan.inputs):
+        if each.kind not in TIME_ONLY:
+            yield each, queue.producer.inputs[port], effect.before(plan, port)
 
 
 def _only_tells_time(queue: Queue) -> bool:

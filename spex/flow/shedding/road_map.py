@@ -9,8 +9,8 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from spex.flow.shedding.drops import SemanticDrop
+from spex.flow.shedding.gauge import RatedOutput
 from spex.flow.shedding.load import Amounts, Keeps, LoadModel, work
-from spex.flow.shedding.outputs import RatedOutput
 from spex.flow.shedding.places import DropPoint
 
 _LEVELS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03, 0.01, 0.001)  # of what is kept

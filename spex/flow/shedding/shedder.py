@@ -17,10 +17,9 @@ from spex.flow.graph import Graph
 from spex.flow.operators.sources import Source
 from spex.flow.plan import Plan
 from spex.flow.shedding.arrivals import Arrivals
-from spex.flow.shedding.ledger import Ledger
+from spex.flow.shedding.gauge import RatedOutput
 from spex.flow.shedding.load import Amounts, Keeps, LoadModel, work
-from spex.flow.shedding.outputs import RatedOutput
-from spex.flow.shedding.placement import Placement
+from spex.flow.shedding.placement import Ledger, Placement
 from spex.flow.shedding.places import find_places
 from spex.flow.shedding.road_map import RoadMap
 
