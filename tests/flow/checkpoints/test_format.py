@@ -129,8 +129,8 @@ def test_every_operator_says_what_its_state_is():
 
 
 def test_no_front_end_has_an_operator_of_its_own():
-    homes = {each.__module__.split(".")[2] for each in all_operators()}
-    assert "operators" in homes and homes.isdisjoint({"builder", "cql", "routing"})
+    front_ends = ("spex.api", "spex.flow.builder", "spex.flow.cql", "spex.flow.routing")
+    assert [each for each in all_operators() if each.__module__.startswith(front_ends)] == []
 
 
 def test_the_cases_have_every_operator(monkeypatch):
