@@ -52,7 +52,7 @@ def _dispatch(words: Sequence[str] | None) -> int:
         gc.freeze()
         gc.enable()
         if command.name == "run":  # Its state is millions of rows, which are never in a cycle.
-            gc.set_threshold(100_000, 100, 100)
+            gc.set_threshold(500_000, 100, 100)
     arguments.owns_process = words is None
     status: int = module.run(arguments)
     is_local_query = command.name == "query" and arguments.scheduler is None

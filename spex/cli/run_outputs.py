@@ -12,6 +12,7 @@ from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.columns import TABLE_TYPES, Type
+from spex.flow.kernels import time_texts
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
@@ -91,11 +92,13 @@ class Destination:
 
     def _columns(self, batch: Batch) -> list[Sequence[Any]]:
         columns: list[Sequence[Any]] = []
+        spell: Any = list if self.format == "parquet" else time_texts
         for index, column in enumerate(self.plan.columns):
-            columns.append(column.written(batch.column(index)))
+            is_time = column.type is Type.TIMESTAMP
+            columns.append((spell if is_time else column.written)(batch.column(index)))
             if column.type is Type.LIST and self.format == "parquet":  # which has no such pairs
                 columns[-1] = [None if each is None else value_text(each) for each in columns[-1]]
-        columns.append(batch.times)
+        columns.append(spell(batch.times))
         if self.plan.deletes:
             columns.append(["+" if sign > 0 else "-" for sign in batch.signs or [1] * len(batch)])
         return columns

@@ -11,7 +11,7 @@ from itertools import repeat
 
 from spex.errors import PlacedError, SourceError, SpexError
 from spex.flow.batch import EMPTY
-from spex.flow.box import Box, downstream
+from spex.flow.box import Box, downstream, upstream
 from spex.flow.description import Description, describe
 from spex.flow.inlet import Inlet
 from spex.flow.intake import TICK_SECONDS, Intake
@@ -281,6 +281,10 @@ class Graph:
         new = [box for box in self.wiring.boxes if not box.is_open]
         for box in new:
             box.operator.is_order_needed = box.is_order_needed
+            box.operator.is_live = any(
+                isinstance(each.operator, Source) and each.operator.inlet.origin.is_live
+                for each in upstream([box])
+            )
             box.operator.is_cut_at_horizon = box.is_cut_at_horizon
             if box.operator.permanent:
                 slides = (each.operator.slide for each in downstream([box]) if not each.is_guest)

@@ -18,6 +18,11 @@ class Origin:
     """What fills some inlets, of which none can run ahead alone. This one waits for pushes."""
 
     @property
+    def is_live(self) -> bool:
+        """Whether it goes on while it is not read, as a file or a list does not."""
+        return True
+
+    @property
     def is_catching_up(self) -> bool:
         """Whether it is silent only because it passes over what an earlier run has read."""
         return False

@@ -61,6 +61,7 @@ class Operator(Stateful):
     read_outputs: Collection[int] = ()  # those that have a queue
     allowance = 0  # its part of `max_memory`
     is_order_needed = True  # whether any operator after it needs results in order
+    is_live = True  # whether any source before it is
     is_saved = False  # whether `save` may be called
     is_cut_at_horizon = False  # whether all operators after it ignore what it gives beyond that
     shortest_slide = END  # of the operators after it; known to a permanent one

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import islice
 from typing import Any, TypeAlias
@@ -23,7 +23,8 @@ class Store(Stateful):
     """
 
     def __init__(self, *, deletes: bool = False, expires: bool = False) -> None:
-        self.by_key: dict[Any, list[Entry]] = {}
+        # Most keys have one row. A tuple of that is smaller than a list, and spares the GC.
+        self.by_key: dict[Any, Any] = {}
         self._places: dict[Row, list[Any]] | None = {} if deletes else None
         self._heap: list[tuple[Any, Any]] | None = [] if expires else None  # places with keys
 
@@ -37,7 +38,9 @@ class Store(Stateful):
 
     def add(self, key: Any, place: Any, row: Row) -> None:
         if (entries := self.by_key.get(key)) is None:
-            self.by_key[key] = [(place, row)]
+            self.by_key[key] = ((place, row),)
+        elif type(entries) is tuple:
+            self.by_key[key] = sorted([*entries, (place, row)])
         elif entries[-1][0] < place:
             entries.append((place, row))
         else:
@@ -54,9 +57,9 @@ class Store(Stateful):
             if not places:
                 del self._places[row]
 
-    def between(self, key: Any, low: Any, high: Any) -> list[Entry]:
+    def between(self, key: Any, low: Any, high: Any) -> Sequence[Entry]:
         """The entries of a key from the place `low` on, and before `high`."""
-        entries = self.by_key.get(key, [])
+        entries: Sequence[Entry] = self.by_key.get(key, ())
         return entries[bisect_left(entries, (low,)) : bisect_left(entries, (high,))]
 
     def take_below(self, limit: Any) -> list[tuple[Any, Any, Row]]:
@@ -67,9 +70,8 @@ class Store(Stateful):
         return taken
 
     def _take(self, key: Any, index: int) -> Entry:
-        entry = self.by_key[key].pop(index)
-        if not self.by_key[key]:
-            del self.by_key[key]
+        entries = self.by_key[key]
+        entry: Entry = entries.pop(index) if len(entries) > 1 else self.by_key.pop(key)[0]
         return entry
 
     def save(self) -> Pieces:

@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
-from functools import lru_cache
 from json.encoder import encode_basestring
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -22,9 +21,6 @@ Row = Sequence[Any]
 
 _FORMULA = re.compile(r"[\t\r]|[ \t\r\n]*[-+=@]")
 _HARMLESS = re.compile(r"[ \n]*[-+]((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)?[ \t\r\n]*", re.ASCII)
-_SECOND = 1_000_000  # in microseconds
-_DAY = 86_400 * _SECOND
-_DIGITS = [f"{number:02}" for number in range(60)]
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
@@ -105,7 +101,7 @@ def _is_plain(texts: Sequence[str], separator: str, guard: bool) -> bool:
 def json_lines(
     columns: Sequence[Sequence[Any]], names: Sequence[str], types: Sequence[ColumnType | None]
 ) -> bytes:
-    """A column at a time, which is fastest where its type is known."""
+    """A column at a time, which is fastest where its type is known. Timestamps come as text."""
     members = (f"{encode_basestring(name).replace('%', '%%')}: %s" for name in names)
     template = f"{{{', '.join(members)}}}\n"
     encoders = (_ENCODERS.get(type.kind if type else None, _any_as_json) for type in types)
@@ -133,22 +129,10 @@ def _any_as_json(value: object) -> str:
     return value_text(value) if _is_decimal(value) else _to_json(value)
 
 
-@lru_cache(1024)
-def _day_text(day: int) -> str:
-    return timestamp_text(day * _DAY).removesuffix("00:00:00Z")
-
-
-def time_text(time: int) -> str:
-    """As `timestamp_text`, but faster for times that lie close together."""
-    second, fraction = time % _DAY // _SECOND, time % _SECOND
-    day, hour, minute = _day_text(time // _DAY), _DIGITS[second // 3600], _DIGITS[second // 60 % 60]
-    return f"{day}{hour}:{minute}:{_DIGITS[second % 60]}{f'.{fraction:06}' if fraction else ''}Z"
-
-
 _ENCODERS: dict[str | None, Callable[[Any], str]] = {
     "string": encode_basestring,
     "int": str,
     "float": _number_as_json,
     "bool": ("false", "true").__getitem__,
-    "timestamp": lambda time: f'"{time_text(time)}"',
+    "timestamp": '"{}"'.format,
 }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from unicodedata import combining, east_asian_width
 
 from spex.options import TABLE_FORMATS
-from spex.output.rows import format_rows, json_lines, separated_lines, time_text, value_text
+from spex.output.rows import format_rows, json_lines, separated_lines, value_text
 from spex.source.formats import without_compression
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Writer(Protocol):
     guarded: int  # how many cells got an apostrophe, so that a spreadsheet does not run them
 
     def write(self, columns: Columns) -> None:
-        """A column of the type "timestamp" has microseconds since 1970."""
+        """Timestamps come as text, or for Parquet as microseconds since 1970."""
 
     def write_batch(self, batch: Batch) -> None: ...
 
@@ -65,15 +65,6 @@ def open_writer(
     return _LineWriter(format, names, types, write, not raw_cells, has_header)
 
 
-def _spelled(columns: Columns, types: Sequence[ColumnType | None]) -> Columns:
-    return [
-        [None if each is None else time_text(each) for each in column]
-        if type and type.kind == "timestamp"
-        else column
-        for column, type in zip(columns, types, strict=True)
-    ]
-
-
 class _LineWriter:
     def __init__(
         self,
@@ -94,7 +85,6 @@ class _LineWriter:
         if self._format == "jsonl":
             self._put(json_lines(columns, self._names, self._types), 0)
         else:
-            columns = _spelled(columns, self._types)
             self._put(*separated_lines(columns, self._types, self._format, self._guard))
 
     def write_batch(self, batch: Batch) -> None:
@@ -135,14 +125,14 @@ class _AlignedWriter:
         self._widths: list[int] = []
 
     def write(self, columns: Columns) -> None:
-        rows = list(zip(*_spelled(columns, self._types), strict=True))
+        rows = list(zip(*columns, strict=True))
         self.rows += len(rows)
         self._held += ([visible(value_text(value)) for value in row] for row in rows)
         if self._widths or len(self._held) > _MEASURED_ROWS:
             self.close()
 
     def write_batch(self, batch: Batch) -> None:
-        self.write(batch.columns(raw_time=True))
+        self.write(batch.columns())
 
     def flush(self) -> None:
         if len(self._held) > 1:

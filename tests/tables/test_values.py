@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
+from spex.flow.kernels import time_texts
 from spex.output.column_types import TIMESTAMP, ColumnType
 from spex.output.writers import open_writer
 from spex.tables.columns import Column
@@ -165,7 +166,10 @@ def test_writers_take_plain_columns():
     import pyarrow.parquet
 
     rows = [(1_500_000, None), (int(NOON.timestamp()) * 1_000_000, 2.5)]
-    assert written("csv", rows) == b"at,v\n1970-01-01T00:00:01.500000Z,\n2024-02-29T12:00:00Z,2.5\n"
+    texts = list(zip(time_texts([time for time, _ in rows]), [None, 2.5], strict=True))
+    assert (
+        written("csv", texts) == b"at,v\n1970-01-01T00:00:01.500000Z,\n2024-02-29T12:00:00Z,2.5\n"
+    )
     assert written("jsonl", [(None, math.nan)]) == b'{"at": null, "v": null}\n'
     table = pyarrow.parquet.read_table(io.BytesIO(written("parquet", rows)), use_threads=False)
     assert table.to_pylist()[1] == {"at": NOON, "v": 2.5}

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from itertools import repeat
 from math import inf
 from operator import attrgetter, itemgetter
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from spex.flow.aligned import Aligned
 from spex.flow.batch import BATCH_BYTES, Batch
-from spex.flow.columns import Row
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.joining.partition import NO_DEBT, Found, Partition
-from spex.flow.joining.state import JoinState
+from spex.flow.joining.state import Arrival, JoinState
 from spex.flow.joining.tables import Shape
 from spex.flow.kernels import has_null, weights
 from spex.flow.operator import Results, Synopsis
@@ -57,7 +56,7 @@ class Join(Aligned):
         self._state = JoinState(Shape(deletes, bool(spans)))
         self._sorter = Sorter()
         self._results = dict.fromkeys(PHASES, 0)
-        self._last_input = self._rested = 0.0
+        self._last_input = self._rested = self._clean_up_seconds = 0.0
         self._clean_by = inf
 
     def label(self) -> str:
@@ -71,14 +70,16 @@ class Join(Aligned):
     def advance(self, parts: Sequence[Batch]) -> Results:
         state = self._state
         state.is_probed = self._probed(parts)
-        yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts)))
+        yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts), not self.is_live))
         state.make_room(self.allowance // 2)
         if state.has_archives and min(self.frontiers) < END:
             yield from self._sweep()
         self._last_input = self.context.clock.now()
 
     def settle(self) -> Results:
-        due = self.context.clock.now() + self.context.cleanup_interval
+        # A file can wait, and clean-ups at a fixed interval would make its join quadratic.
+        rest = 0 if self.is_live else _REST * self._clean_up_seconds
+        due = self.context.clock.now() + max(self.context.cleanup_interval, rest)
         self._clean_by = inf if self._state.debt == NO_DEBT else min(self._clean_by, due)
         return ()
 
@@ -96,7 +97,7 @@ class Join(Aligned):
             self._rested, self._last_input + _STALL_SECONDS
         ):
             return None
-        return self._use_stall(now)
+        return self._use_stall(now) if self.is_live else None
 
     def finish(self) -> Results:
         yield from self._clean_up_all()
@@ -131,8 +132,8 @@ class Join(Aligned):
     def _room(self, divisor: int) -> int:
         return max(self.allowance // divisor, _LEAST_ROOM)
 
-    def _changes(self, parts: Sequence[Batch]) -> list[tuple[int, int, Any, Row, int, int]]:
-        changes: list[tuple[int, int, Any, Row, int, int]] = []
+    def _changes(self, parts: Sequence[Batch]) -> list[Arrival]:
+        changes: list[Arrival] = []
         for port, part in enumerate(parts):
             for formula in self._keys[port]:
                 if has_null(values := formula.over(part)):
@@ -165,10 +166,11 @@ class Join(Aligned):
         return self._deliver(_CLEAN_UP, self._state.clean_up(partition, self._room(4)))
 
     def _clean_up_all(self) -> Results:
+        started = self.context.clock.now()
         for partition in self._state.partitions:
             if partition.debt != NO_DEBT:
                 yield from self._clean_up(partition)
-        self._clean_by = inf
+        self._clean_by, self._clean_up_seconds = inf, self.context.clock.now() - started
 
     def _deliver(self, phase: str, found: Found) -> Results:
         must_sort = self.is_order_needed and self._state.has_archives

@@ -67,6 +67,14 @@ class Partition(Stateful):
         self._departed = stamp
         self._note_partners()
 
+    def bypass(self, records: Sequence[Record], stamp: int) -> None:
+        """Changes that have met nothing go straight to disk, and owe all their results."""
+        if self.log:
+            self.depart(stamp)
+        self.archive.write(stamp, 0, records)
+        self.debt_on_disk, self._departed = min(self.debt_on_disk, records[0][:2]), stamp
+        self._note_partners()
+
     def probe_memory(self, stamp: int, allowance: int) -> Found:
         """The second phase: what the changes in memory owe."""
         first, _ = self.debt_in_memory
@@ -124,17 +132,18 @@ class Partition(Stateful):
             totals[port] += weight * (sign > 0)
         for piece in pieces(blocks, totals, self._shape.deletes, allowance):
             tables, work = self._shape.tables(), 0
+            add, other_keys, meetings = tables.add, tables.other_keys, tables.meetings
             for departed, probed, records in piece:
                 first = max(paid, probed) if departed else END
                 for stamp, time, port, key, row, sign, _ in records:
                     if sign > 0:
-                        tables.add[port](key, stamp, row)
+                        add[port](key, stamp, row)
                     else:
                         tables.stores[port].remove(key, row)
-                    if stamp <= first or key not in tables.other_keys[port]:
+                    if stamp <= first or key not in other_keys[port]:
                         continue
-                    for stamps, joined in tables.meetings(port, key, row):
-                        if min(stamps) < departed:
+                    for stamps, joined in meetings(port, key, row):
+                        if stamp < departed or min(stamps) < departed:
                             found.append((stamp, stamps, time, joined, sign))
                         if not (work := (work + 1) % BATCH_ROWS):
                             yield found

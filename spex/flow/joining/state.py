@@ -6,16 +6,18 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 from zlib import crc32
 
 from spex.flow.batch import BATCH_ROWS
 from spex.flow.columns import Row
+from spex.flow.joining.archive import Record
 from spex.flow.joining.partition import NO_DEBT, Found, Partition
 from spex.flow.joining.tables import ProbeOrder, Shape, Tables
 from spex.flow.spilling.sorter import Stamped
 from spex.flow.state import Pieces, Stateful
 
+Arrival: TypeAlias = tuple[int, int, Any, Row, int, int]  # time, input, key, row, sign, weight
 PARTITIONS = 64
 _MEASURE_EVERY = 17  # changes; a prime, so that it does not fall in step with the inputs
 
@@ -55,14 +57,19 @@ class JoinState(Stateful):
     def weight(self) -> int:
         return sum(map(attrgetter("weight"), self.partitions))
 
-    def arrive(self, changes: Iterable[tuple[int, int, Any, Row, int, int]]) -> Found:
-        """The first phase, for changes given as time, input, key, row, sign and weight."""
+    def arrive(self, changes: Iterable[Arrival], may_bypass: bool) -> Found:
+        """The first phase. With `may_bypass`, changes skip it where their partition has spilled."""
         partitions, is_probed, sizes = self.partitions, self.is_probed, self.sizes
         is_pair, found = len(sizes) == 2, list[Stamped]()
+        bypasses = [list[Record]() if may_bypass and p.archive.size else None for p in partitions]
         for time, port, key, row, sign, weight in changes:
             self._stamp = stamp = self._stamp + 1
-            spread = hash((key,)) if type(key) is int else lasting_hash(key)
-            partition = partitions[spread % PARTITIONS]
+            number = (hash((key,)) if type(key) is int else lasting_hash(key)) % len(partitions)
+            if (bypass := bypasses[number]) is not None:
+                bypass.append((stamp, time, port, key, row, sign, weight))
+                sizes[port] += sign * is_probed[port]
+                continue
+            partition = partitions[number]
             tables, owes = partition.tables, partition.must_wait[port]
             if is_probed[port]:
                 sizes[port] += sign
@@ -84,6 +91,9 @@ class JoinState(Stateful):
                     if len(found) == BATCH_ROWS:
                         yield found
                         found = []
+        for partition, bypass in zip(partitions, bypasses, strict=True):
+            if bypass:
+                partition.bypass(bypass, self._tick())
         yield found
 
     def make_room(self, allowance: int) -> None:

@@ -77,7 +77,6 @@ class Feed(Origin):
 
     @property
     def is_live(self) -> bool:
-        """Whether the source goes on while it is not read, as a file or a list does not."""
         if isinstance(self.source, (bytes, bytearray, memoryview, list, tuple)):
             return False
         return self.options.settings.follow or is_url(self.source) or not is_stored(self.source)

@@ -10,6 +10,7 @@
 
 #include "bind/module.hpp"
 #include "futures/exact_sum.hpp"
+#include "tables/values.hpp"
 
 namespace nb = nanobind;
 
@@ -199,6 +200,24 @@ nb::list weights(nb::handle rows) {
   return all;
 }
 
+nb::list time_texts(nb::handle column) {
+  nb::list texts;
+  Buffer text;
+  for (PyObject* value : Values(column)) {
+    if (value == Py_None) {
+      texts.append(nb::none());
+      continue;
+    }
+    const int64_t time = PyLong_AsLongLong(value);
+    if (time == -1 && PyErr_Occurred()) throw nb::python_error();
+    if (!is_in_calendar(time)) throw std::overflow_error("date value out of range");
+    text.truncate(0);
+    append_timestamp(text, Moment(time));
+    texts.append(nb::str(text.data(), text.size()));
+  }
+  return texts;
+}
+
 void bind_columns(nb::module_& module) {
   module.def("has_null", has_null);
   module.def("without_nan", without_nan);
@@ -206,6 +225,7 @@ void bind_columns(nb::module_& module) {
   module.def("grouped", grouped);
   module.def("condensed", condensed);
   module.def("weights", weights);
+  module.def("time_texts", time_texts);
 }
 
 const ModulePart kColumns(bind_columns);

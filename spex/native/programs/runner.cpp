@@ -16,8 +16,8 @@ ProgramRunner::ProgramRunner(NodeStream& stream, std::span<const TransducerPoint
   for (const ProgramPlan& plan : stream.network.tape->programs) {
     TapeSink* const taker = &dynamic_cast<TapeSink&>(*transducers[plan.sink]);
     if (sinks_.empty() || sinks_.back()->taker != taker) {  // Its programs are neighbours.
-      Sink& sink = *sinks_.emplace_back(
-          &all_sinks_.emplace_back(transducers[plan.sink].get(), taker));
+      Sink& sink =
+          *sinks_.emplace_back(&all_sinks_.emplace_back(transducers[plan.sink].get(), taker));
       for (const ValuePlan& value : plan.values)
         sink.columns.push_back(&assembler_.expression(value));
     }

@@ -91,7 +91,8 @@ void Records::take_cells(uint64_t offset, std::string_view cells) {
   if (quota_->is_used_up()) return;
   Buffer& out = output_->writer.batch;
   const size_t start = out.size();
-  append_row_head(out, {table_, false, offset, shows_lines_ ? output_->source->line_at(offset) : 0});
+  append_row_head(out,
+                  {table_, false, offset, shows_lines_ ? output_->source->line_at(offset) : 0});
   append_value_text(out, cells, cells.data() + cells.size() + kOvercopy);
   check_size(out, start);
   quota_->count({out.data() + start, out.size() - start});

@@ -185,11 +185,13 @@ std::string with_plain_spaces(std::string_view text) {
 
 }  // namespace
 
+bool is_in_calendar(int64_t moment) {
+  return moment >= kFirstDay * kMicrosecondsPerDay && moment < (kLastDay + 1) * kMicrosecondsPerDay;
+}
+
 std::optional<int64_t> WrittenTime::microseconds() const {
   const int64_t moment = days * kMicrosecondsPerDay + time - zone * kMicrosecondsPerSecond;
-  const bool is_inside =
-      moment >= kFirstDay * kMicrosecondsPerDay && moment < (kLastDay + 1) * kMicrosecondsPerDay;
-  return is_inside ? std::optional(moment) : std::nullopt;
+  return is_in_calendar(moment) ? std::optional(moment) : std::nullopt;
 }
 
 std::optional<int64_t> WrittenTime::day() const {

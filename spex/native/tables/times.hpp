@@ -11,6 +11,9 @@ namespace spex {
 constexpr int64_t kMicrosecondsPerSecond = 1'000'000;
 constexpr int64_t kMicrosecondsPerDay = 86400 * kMicrosecondsPerSecond;
 
+// Whether so many microseconds since 1970 lie in the years 1 to 9999.
+bool is_in_calendar(int64_t moment);
+
 // A moment as it was written.
 struct WrittenTime {
   // `microseconds` is in UTC. Neither it nor `day` gives anything outside the years 1 to 9999.

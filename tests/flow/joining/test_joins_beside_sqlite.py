@@ -42,8 +42,11 @@ def run_at_random(random, streams, query):
             capacity=random.choice([1, 4, 100]),
         )
         rest = {name: list(records) for name, records in streams.items()}
-        stalls = random.choice([0, 0.1, 0.5])
+        stalls, stored_share = random.choice([0, 0.1, 0.5]), random.choice([0, 0.5, 1])
+        run.graph.step()
         while names := [name for name in rest if rest[name]]:
+            for box in run.graph.wiring.boxes:
+                box.operator.is_live = random.random() >= stored_share
             name, count = random.choice(names), random.randint(1, 4)
             run.offer(name, *rest[name][:count])
             del rest[name][:count]
