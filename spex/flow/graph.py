@@ -281,6 +281,7 @@ class Graph:
         new = [box for box in self.wiring.boxes if not box.is_open]
         for box in new:
             box.operator.is_order_needed = box.is_order_needed
+            box.operator.is_saved = self.keeper.saves and not box.is_guest
             box.operator.is_live = any(
                 isinstance(each.operator, Source) and each.operator.inlet.origin.is_live
                 for each in upstream([box])

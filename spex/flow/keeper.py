@@ -10,7 +10,7 @@ from spex.flow.box import Box
 class Keeper:
     """Hooks that the thread that drives the graph calls between two steps."""
 
-    needs_order = False  # whether results must come in the same order in each run
+    saves = False  # whether it saves operators; then results must come in the same order each time
 
     def begin(self, boxes: Sequence[Box]) -> bool:
         """The first boxes are open, and no source is. True if it has put them where they were."""

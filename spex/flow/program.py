@@ -83,7 +83,7 @@ class Program:
         plan = on_one_clock(plan)
         with self.graph.changing():
             sink = self.graph.add(plan.then(Sink, name, deliver, object()))
-            sink.operator.needs_order = self.graph.keeper.needs_order
+            sink.operator.needs_order = self.graph.keeper.saves
             if plan.kind is Gauge:
                 self.shedder.watch(name, plan, sink)
             return sink

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from operator import itemgetter
 from random import Random
 from typing import IO, Any
 
@@ -27,16 +26,22 @@ class _Columns(list[Any]):
     """A list of tuples of one length, turned on its side, which spares a call for each tuple."""
 
 
+class Packed(bytes):
+    """A piece that `pack` has packed already."""
+
+
 def _turned(value: Any) -> Any:
     """The value with its long lists of tuples turned into `_Columns`."""
     if type(value) is tuple and len(value) < _FEW_ROWS:
         return tuple(map(_turned, value))
-    if type(value) is not list or len(value) < _FEW_ROWS or set(map(type, value)) != {tuple}:
+    if type(value) is not list or len(value) < _FEW_ROWS or type(value[0]) is not tuple:
         return value
-    width, *others = set(map(len, value))
-    if others or not width:
+    if not value[0] or set(map(type, value)) != {tuple}:
         return value
-    return _Columns(_turned(list(map(itemgetter(index), value))) for index in range(width))
+    try:
+        return _Columns(map(_turned, map(list, zip(*value, strict=True))))
+    except ValueError:  # The tuples differ in length.
+        return value
 
 
 def _of_batch(batch: Batch) -> list[Any]:
@@ -77,19 +82,21 @@ _KINDS: dict[int, _Kind] = {
 _TAGS = {kind: (msgpack.ExtType(tag, b""), parts) for tag, (kind, parts, _) in _KINDS.items()}
 
 
-def packer() -> Callable[[Any], bytes]:
-    own = msgpack.Packer(default=_tagged, strict_types=True, unicode_errors="surrogatepass")
-    return lambda piece: own.pack(_turned(piece))
+def pack(piece: Any) -> bytes:
+    if type(piece) is Packed:
+        return piece
+    packed: bytes = msgpack.packb(
+        _turned(piece), default=_tagged, strict_types=True, unicode_errors="surrogatepass"
+    )
+    return packed
 
 
 def unpacked(file: IO[bytes]) -> Pieces:
-    yield from msgpack.Unpacker(
-        file,
-        list_hook=_untagged,
-        strict_map_key=False,
-        unicode_errors="surrogatepass",
-        max_buffer_size=0,
-    )
+    yield from msgpack.Unpacker(file, max_buffer_size=0, **_UNPACKING)
+
+
+def unpack(packed: bytes | bytearray) -> Any:
+    return msgpack.unpackb(packed, **_UNPACKING)
 
 
 def _tagged(value: Any) -> list[Any]:
@@ -106,3 +113,6 @@ def _untagged(items: list[Any]) -> Any:
     if items and type(items[0]) is msgpack.ExtType:
         return _KINDS[items[0].code][2](items[1:])
     return items
+
+
+_UNPACKING = {"list_hook": _untagged, "strict_map_key": False, "unicode_errors": "surrogatepass"}

@@ -31,6 +31,7 @@ from spex.flow.state import Pieces
 from spex.options import CHECKPOINT_INTERVAL
 
 _WORK_PER_COMMIT = 25  # By default, the run goes on for so many times as long as a commit took.
+_SECONDS_PER_ENTRY, _LONGEST_GUESS = 2e-6, 4.0
 
 
 class Output(Protocol):
@@ -48,7 +49,7 @@ class Checkpoints(Keeper):
             By default it is the operators, as they describe themselves.
     """
 
-    needs_order = True
+    saves = True
 
     def __init__(self, graph: Graph, folder: str, interval: float | None) -> None:
         self._graph, self._folder, self._interval = graph, folder, interval
@@ -57,7 +58,7 @@ class Checkpoints(Keeper):
         self._store: Store | None = None
         self._boxes: list[Box] = []
         self._inlets: dict[Origin, dict[Inlet, Box]] = {}
-        self._is_active = False
+        self._is_active = self._has_guessed = False
         self._due = 0.0
         self._committed = 0  # the progress at the last commit
 
@@ -66,7 +67,6 @@ class Checkpoints(Keeper):
         for box in self._boxes:
             if not stored_name(box.operator):
                 raise QueryError(f"a checkpoint cannot hold the state of {box.operator.label()}")
-            box.operator.is_saved = True
             if isinstance(source := box.operator, Source):
                 self._inlets.setdefault(source.inlet.origin, {})[source.inlet] = box
         self._store = Store(self._folder)
@@ -117,7 +117,16 @@ class Checkpoints(Keeper):
                 if all(each.is_drained for each in inlets):
                     kept.difference_update(inlets)
         if time.monotonic() >= self._due:
-            self._commit()
+            if guess := self._guess_first_cost():
+                self._due += self._pause(guess) - self._pause(0)
+            else:
+                self._commit()
+
+    def _guess_first_cost(self) -> float:
+        """The seconds that the first commit will take, by the size of the state. Later, 0."""
+        boxes, self._has_guessed = () if self._has_guessed else self._boxes, True
+        entries = sum(each.size for box in boxes for each in box.operator.synopses())
+        return min(entries * _SECONDS_PER_ENTRY, _LONGEST_GUESS)
 
     def _retire(self) -> None:
         self._is_active = False

@@ -14,7 +14,7 @@ from typing import IO
 
 from spex import system
 from spex.errors import SourceError
-from spex.flow.checkpoints.codec import packer, unpacked
+from spex.flow.checkpoints.codec import pack, unpacked
 from spex.flow.state import Pieces
 from spex.source.checksum import crc32
 
@@ -49,7 +49,7 @@ class Store:
             yield unpacked(file)
 
     def write(self, pieces: Pieces) -> None:
-        pack, checksum = packer(), 0
+        checksum = 0
         with self._explained("write"):
             try:
                 with suppress(FileNotFoundError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.columns import Row
@@ -12,34 +13,37 @@ from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
 # A change that has come in: its arrival stamp, time, input, key, row, sign and weight.
 Record: TypeAlias = tuple[int, int, int, Any, Row, int, int]
-Block: TypeAlias = tuple[int, int, Iterable[Record]]  # see `partition` for the two stamps
+Block: TypeAlias = tuple[int, int, list[Record]]  # see `partition` for the two stamps
 
 _MOST_PARTS = 16
 _FEW_RECORDS = 4  # an archive of so few is not split, however little memory there is
 
 
 class Archive(Stateful):
-    """Blocks in the order of their departure, with totals for each input."""
+    """Blocks in the order of their departure, with totals for each input.
 
-    def __init__(self, ports: int) -> None:
+    If it `is_saved`, they are kept as a checkpoint has them, so that a commit only copies bytes.
+    """
+
+    def __init__(self, ports: int, is_saved: bool = False) -> None:
         self.insertions, self.deletions, self.weights = [0] * ports, [0] * ports, [0] * ports
-        self.size = 0
-        self._file: Spool[tuple[int, int, list[Any]]] | None = None  # by columns: fewer objects
+        self.size, self._is_saved = 0, is_saved
+        self._file: Spool[Block] | None = None
 
-    def write(self, departed: int, probed: int, records: Iterable[Record]) -> None:
-        for block in in_blocks(records, 6):
-            self._file = self._file or Spool()
-            self._file.append((departed, probed, list(zip(*block, strict=True))))
-            self.size += len(block)
-            for _, _, port, _, _, sign, weight in block:
-                if sign > 0:
-                    self.insertions[port] += 1
-                    self.weights[port] += weight
-                else:
-                    self.deletions[port] += 1
+    def write(self, departed: int, probed: int, records: list[Record]) -> None:
+        for block in in_blocks(records, map(itemgetter(6), records)):
+            self._file = self._file or self._new_file()
+            self._file.append((departed, probed, block))
+        self.size += len(records)
+        for _, _, port, _, _, sign, weight in records:
+            if sign > 0:
+                self.insertions[port] += 1
+                self.weights[port] += weight
+            else:
+                self.deletions[port] += 1
 
     def __iter__(self) -> Iterator[Block]:
-        return ((a, b, zip(*columns, strict=True)) for a, b, columns in self._file or ())
+        return iter(self._file or ())
 
     def close(self) -> None:
         if self._file:
@@ -47,11 +51,22 @@ class Archive(Stateful):
         self._file = None
 
     def save(self) -> Pieces:
-        return save_run((departed, probed, list(records)) for departed, probed, records in self)
+        if not (self._is_saved and self._file):
+            return save_run(self)
+        from spex.flow.checkpoints.codec import Packed
+
+        return save_run(Packed(data) for data, _ in self._file.packed_from(0))
 
     def restore(self, pieces: Pieces) -> None:
         for block in restore_run(pieces):
             self.write(*block)
+
+    def _new_file(self) -> Spool[Block]:
+        if not self._is_saved:
+            return Spool()
+        from spex.flow.checkpoints.codec import pack, unpack
+
+        return Spool(pack, unpack)
 
 
 def pieces(

@@ -12,7 +12,7 @@ from spex.flow.aligned import Aligned
 from spex.flow.batch import BATCH_BYTES, Batch
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.joining.partition import NO_DEBT, Found, Partition
-from spex.flow.joining.state import Arrival, JoinState
+from spex.flow.joining.state import Arrival, JoinState, lasting_hashes
 from spex.flow.joining.tables import Shape
 from spex.flow.kernels import has_null, weights
 from spex.flow.operator import Results, Synopsis
@@ -53,7 +53,8 @@ class Join(Aligned):
 
     def __init__(self, keys: Keys, deletes: tuple[bool, ...], grows: bool, spans: str) -> None:
         self._keys, self._grows, self._spans = keys, grows, spans
-        self._state = JoinState(Shape(deletes, bool(spans)))
+        self._shape = Shape(deletes, bool(spans))
+        self._state = JoinState(self._shape)
         self._sorter = Sorter()
         self._results = dict.fromkeys(PHASES, 0)
         self._last_input = self._rested = self._clean_up_seconds = 0.0
@@ -63,6 +64,10 @@ class Join(Aligned):
         equal = " = ".join(map(listed, self._keys)) if self._keys[0] else ""
         on = " and ".join(filter(None, (equal, self._spans)))
         return f"join {on} ({'XJoin' if len(self._keys) == 2 else 'MJoin'})" if on else "join"
+
+    def open(self) -> None:
+        super().open()
+        self._state = JoinState(self._shape._replace(is_saved=self.is_saved))
 
     def last_wanted(self) -> int:
         return self.horizon if self.is_cut_at_horizon else END  # then windows need not run empty
@@ -139,7 +144,8 @@ class Join(Aligned):
                 if has_null(values := formula.over(part)):
                     part = part.where([value is not None for value in values])
             keys, signs = keys_over(self._keys[port], part), part.signs or repeat(1)
-            changes += zip(part.times, repeat(port), keys, part.rows, signs, weights(part.rows))
+            rows, hashes = part.rows, lasting_hashes(keys)
+            changes += zip(part.times, repeat(port), keys, rows, signs, weights(rows), hashes)
         return sorted(changes, key=itemgetter(0))
 
     def _use_stall(self, started: float) -> Results:

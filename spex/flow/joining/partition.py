@@ -44,7 +44,7 @@ class Partition(Stateful):
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
         self.tables = shape.tables()  # the tuples in memory
-        self.archive = Archive(len(shape.deletes))
+        self.archive = self._new_archive()
         self.log: list[Record] = []  # the changes in memory, once there is an archive
         self.weight = 0  # of what is in memory
         self.debt_in_memory = self.debt_on_disk = NO_DEBT
@@ -67,7 +67,7 @@ class Partition(Stateful):
         self._departed = stamp
         self._note_partners()
 
-    def bypass(self, records: Sequence[Record], stamp: int) -> None:
+    def bypass(self, records: list[Record], stamp: int) -> None:
         """Changes that have met nothing go straight to disk, and owe all their results."""
         if self.log:
             self.depart(stamp)
@@ -96,7 +96,7 @@ class Partition(Stateful):
 
     def compact(self, is_probed: Sequence[bool], allowance: int) -> None:
         """Keep only the live tuples. Nothing may be owed, or in memory."""
-        old, self.archive = self.archive, Archive(len(is_probed))
+        old, self.archive = self.archive, self._new_archive()
         try:
             for port in (port for port, kept in enumerate(is_probed) if kept):
                 blocks = ((a, b, [each for each in c if each[2] == port]) for a, b, c in old)
@@ -111,7 +111,7 @@ class Partition(Stateful):
         """Undo all departures. Nothing may be owed, deleted, or in memory."""
         self.tables, self.weight = self._live(self.archive), sum(self.archive.weights)
         self.archive.close()
-        self.archive = Archive(len(self.must_wait))
+        self.archive = self._new_archive()
         self._note_partners()
 
     def save(self) -> Pieces:
@@ -121,6 +121,9 @@ class Partition(Stateful):
         super().restore(pieces)
         for store in self.tables.stores:
             store.restore(pieces)
+
+    def _new_archive(self) -> Archive:
+        return Archive(len(self._shape.deletes), self._shape.is_saved)
 
     def _blocks(self) -> Iterable[Block]:
         return chain(self.archive, [(self._departed, self._probed, self.log)])
@@ -164,9 +167,10 @@ class Partition(Stateful):
     def _write_tuples(self, tables: Tables) -> None:
         """Archives tuples that owe nothing, as if no departure had come before them."""
         for port, store in enumerate(tables.stores):
-            own = zip(store, weights([row for _, _, row in store]), strict=True)
+            entries = list(store)
+            own = zip(entries, weights([row for _, _, row in entries]), strict=True)
             stamp_of = tables.stamp_of
-            records = ((stamp_of(at), 0, port, key, row, 1, size) for (key, at, row), size in own)
+            records = [(stamp_of(at), 0, port, key, row, 1, size) for (key, at, row), size in own]
             self.archive.write(0, 0, records)
 
     def _note_partners(self) -> None:

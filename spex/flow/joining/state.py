@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from itertools import chain
+from itertools import chain, repeat
 from operator import attrgetter
 from typing import Any, TypeAlias
 from zlib import crc32
@@ -17,19 +17,31 @@ from spex.flow.joining.tables import ProbeOrder, Shape, Tables
 from spex.flow.spilling.sorter import Stamped
 from spex.flow.state import Pieces, Stateful
 
-Arrival: TypeAlias = tuple[int, int, Any, Row, int, int]  # time, input, key, row, sign, weight
+# The time, input, key, row, sign and weight of a change, and the lasting hash of its key.
+Arrival: TypeAlias = tuple[int, int, Any, Row, int, int, int]
 PARTITIONS = 64
 _MEASURE_EVERY = 17  # changes; a prime, so that it does not fall in step with the inputs
 
 
-def lasting_hash(key: Any) -> int:
-    """A hash that is the same in each process, since a checkpoint keeps the partitions."""
+def lasting_hashes(keys: Sequence[Any]) -> Iterable[int]:
+    """Hashes that are the same in each process, since a checkpoint keeps the partitions."""
+    classes = set(map(type, keys))
+    if classes <= {int, float}:
+        return map(hash, zip(keys))
+    if classes == {str}:
+        return map(crc32, map(str.encode, keys, repeat("utf-8"), repeat("surrogatepass")))
+    if classes == {tuple} and len(set(map(len, keys))) == 1 and keys[0]:
+        return map(hash, zip(*map(lasting_hashes, zip(*keys, strict=True)), strict=True))
+    return map(_lasting_hash, keys)
+
+
+def _lasting_hash(key: Any) -> int:
     if isinstance(key, str):
         return crc32(key.encode(errors="surrogatepass"))
     if isinstance(key, tuple):
-        return hash(tuple(map(lasting_hash, key)))
+        return hash(tuple(map(_lasting_hash, key)))
     if isinstance(key, (bytes, date)) or key is None:
-        return hash(key.timestamp()) if isinstance(key, datetime) else lasting_hash(repr(key))
+        return hash(key.timestamp()) if isinstance(key, datetime) else _lasting_hash(repr(key))
     return hash((key,))  # A number is its own hash, which would not spread.
 
 
@@ -60,11 +72,11 @@ class JoinState(Stateful):
     def arrive(self, changes: Iterable[Arrival], may_bypass: bool) -> Found:
         """The first phase. With `may_bypass`, changes skip it where their partition has spilled."""
         partitions, is_probed, sizes = self.partitions, self.is_probed, self.sizes
-        is_pair, found = len(sizes) == 2, list[Stamped]()
+        count, is_pair, found = len(partitions), len(sizes) == 2, list[Stamped]()
         bypasses = [list[Record]() if may_bypass and p.archive.size else None for p in partitions]
-        for time, port, key, row, sign, weight in changes:
+        for time, port, key, row, sign, weight, spread in changes:
             self._stamp = stamp = self._stamp + 1
-            number = (hash((key,)) if type(key) is int else lasting_hash(key)) % len(partitions)
+            number = spread % count
             if (bypass := bypasses[number]) is not None:
                 bypass.append((stamp, time, port, key, row, sign, weight))
                 sizes[port] += sign * is_probed[port]

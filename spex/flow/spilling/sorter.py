@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import heapq
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, dropwhile
-from typing import Any, TypeAlias
+from itertools import chain
+from operator import itemgetter
+from typing import TypeAlias
 
-from spex.flow.batch import BATCH_BYTES
 from spex.flow.columns import Row
 from spex.flow.kernels import weights
 from spex.flow.spilling.spool import Spool, in_blocks
@@ -16,66 +16,84 @@ from spex.flow.times import END
 
 # The stamp of a change and those of its partners, which no other result has; then a change.
 Stamped: TypeAlias = tuple[int, tuple[int, ...], int, Row, int]
-_Weighed: TypeAlias = tuple[Stamped, int]
-_MERGED_AT_ONCE = 12
+_Blocks: TypeAlias = Iterator[list[Stamped]]
+_MERGED_AT_ONCE = 32
+
+
+def _weights(results: Iterable[Stamped]) -> list[int]:
+    return weights(list(map(itemgetter(3), results)))
 
 
 class _Run:
-    """A sorted run of results on disk."""
+    """Sorted results on disk. `head` has the first of those that are not yet taken."""
 
     def __init__(self, level: int) -> None:
         self.level = level  # how often its results have been merged
-        self.file = Spool[list[_Weighed]]()
-        self._rest = chain.from_iterable(self.file)
-        self.next: Any = None
+        self.file = Spool[list[Stamped]]()
+        self.head: list[Stamped] = []
+        self._offset = 0  # of the block after the head
 
-    def fill(self, results: Iterable[_Weighed]) -> None:
-        for block in in_blocks(results, 1):
-            self.file.append(block)
-        self.next = next(self._rest, None)
+    def fill(self, lists: Iterable[list[Stamped]]) -> None:
+        for results in lists:
+            for block in in_blocks(results, _weights(results)):
+                self.file.append(block)
+        self.take(0)
 
-    def take_before(self, limit: int) -> Iterator[_Weighed]:
-        while self.next and self.next[0][0] < limit:
-            yield self.next
-            self.next = next(self._rest, None)
-        if not self.next:
+    def take(self, count: int) -> list[Stamped]:
+        taken, self.head = self.head[:count], self.head[count:]
+        if not self.head:
+            self.head, self._offset = next(self.file.blocks_from(self._offset), ([], 0))
+        if not self.head:
             self.file.close()
+        return taken
 
-    def untaken(self) -> Iterator[_Weighed]:
-        first = self.next[0][:2]
-        return dropwhile(lambda each: each[0][:2] < first, chain.from_iterable(self.file))
+    def untaken(self) -> _Blocks:
+        return chain([self.head], (block for block, _ in self.file.blocks_from(self._offset)))
+
+
+def _merged(runs: Sequence[_Run], held: list[Stamped], limit: int) -> _Blocks:
+    """Takes the runs' results before the limit, among sorted `held` ones that all lie before it.
+
+    Nothing on disk precedes the end of any head. So `sorted` can merge all that lies before those.
+    """
+    start = 0
+    while runs := [run for run in runs if run.head and run.head[0][0] < limit]:
+        last = min((limit,), *(run.head[-1] for run in runs))
+        taken = [run.take(bisect_right(run.head, last)) for run in runs]
+        end = bisect_right(held, last, start)
+        yield sorted(chain(held[start:end], *taken))
+        start = end
+    yield held[start:]
 
 
 class Sorter(Stateful):
     def __init__(self) -> None:
         self.size = self._weight = self._allowance = 0
-        self._held: list[_Weighed] = []
+        self._held: list[Stamped] = []
         self._runs: list[_Run] = []
         self._least = END
 
     def extend(self, results: Sequence[Stamped], allowance: int) -> None:
         if results:
-            own = weights([result[3] for result in results])
-            self._held += zip(results, own, strict=True)
-            self._least = min(self._least, min(results)[0])
+            self._held += results
+            self._least = min(self._least, *map(itemgetter(0), results))
             self.size += len(results)
-            self._allowance, self._weight = allowance, self._weight + sum(own)
+            self._allowance, self._weight = allowance, self._weight + sum(_weights(results))
             if self._weight > allowance:
                 self._spill()
 
-    def take_before(self, limit: int) -> Iterator[list[Stamped]]:
+    def take_before(self, limit: int) -> _Blocks:
         """Takes the results whose stamps lie before the limit, in order and in batches."""
         if limit <= self._least:
             return
-        held, self._least = self._held, limit
-        self._held = [each for each in held if each[0][0] >= limit]
-        self._weight = sum(weight for _, weight in self._held)
-        due = sorted(each for each in held if each[0][0] < limit)
-        merged = heapq.merge(*(run.take_before(limit) for run in self._runs), due)
-        for block in in_blocks(merged, 1, BATCH_BYTES):
+        held, self._least = sorted(self._held), limit
+        count = bisect_left(held, (limit,))
+        self._held = held[count:]
+        self._weight = sum(_weights(self._held))
+        for block in _merged(self._runs, held[:count], limit):
             self.size -= len(block)
-            yield [result for result, _ in block]
-        self._runs = [run for run in self._runs if run.next]
+            yield block
+        self._runs = [run for run in self._runs if run.head]
 
     def close(self) -> None:
         for run in self._runs:
@@ -83,8 +101,8 @@ class Sorter(Stateful):
 
     def save(self) -> Pieces:
         yield self._allowance
-        blocks = in_blocks(chain(self._held, *(run.untaken() for run in self._runs)), 1)
-        yield from save_run([result for result, _ in block] for block in blocks)
+        held = in_blocks(self._held, _weights(self._held))
+        yield from save_run(chain(held, *(run.untaken() for run in self._runs)))
 
     def restore(self, pieces: Pieces) -> None:
         allowance = next(pieces)
@@ -94,10 +112,10 @@ class Sorter(Stateful):
     def _spill(self) -> None:
         runs = self._runs
         runs.append(_Run(0))
-        runs[-1].fill(sorted(self._held))
+        runs[-1].fill([sorted(self._held)])
         self._held, self._weight = [], 0
         while len(runs) >= _MERGED_AT_ONCE and runs[-_MERGED_AT_ONCE].level == runs[-1].level:
-            parts = [run.take_before(END) for run in runs[-_MERGED_AT_ONCE:]]
+            merged = _merged(runs[-_MERGED_AT_ONCE:], [], END)
             runs.append(_Run(runs[-1].level + 1))
-            runs[-1].fill(heapq.merge(*parts))
+            runs[-1].fill(merged)
             del runs[-_MERGED_AT_ONCE - 1 : -1]

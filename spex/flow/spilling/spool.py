@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Generic, TypeVar
+from itertools import accumulate
+from typing import Any, Generic, TypeVar
 
 from spex import system
 from spex.errors import SourceError
@@ -16,32 +18,34 @@ _HEADER = 8
 _T = TypeVar("_T")
 
 
-def in_blocks(items: Iterable[_T], weight_at: int, most: int = BLOCK_BYTES) -> Iterator[list[_T]]:
-    """Cuts items into blocks of about `most` bytes. Each has its weight at `weight_at`."""
-    block, weight = [], 0
-    for item in items:
-        block.append(item)
-        weight += item[weight_at]  # type: ignore[index]
-        if weight >= most:
-            yield block
-            block, weight = [], 0
-    if block:
-        yield block
+def in_blocks(items: list[_T], weights: Iterable[int]) -> Iterator[list[_T]]:
+    """Cuts items into blocks of about `BLOCK_BYTES`."""
+    ends, start = [0, *accumulate(weights)], 0
+    while start < len(items):
+        end = bisect_left(ends, ends[start] + BLOCK_BYTES, start)
+        yield items[start:end]
+        start = end
+
+
+def _pickled(block: object) -> bytes:
+    try:
+        return pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
 
 
 class Spool(Generic[_T]):
     """A file of blocks with no name, so nobody else can open it, and it goes with the process."""
 
-    def __init__(self) -> None:
-        self.size = 0
+    def __init__(
+        self, pack: Callable[[_T], bytes] = _pickled, unpack: Callable[[Any], _T] = pickle.loads
+    ) -> None:
+        self.size, self._pack, self._unpack = 0, pack, unpack
         with _explaining("create"):
             self._file = tempfile.TemporaryFile(buffering=0, prefix="spex-")  # noqa: SIM115
 
     def append(self, block: _T) -> None:
-        try:
-            data = pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
-        except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
+        data = self._pack(block)
         with _explaining("write"):
             self._file.seek(self.size)
             system.write_all(self._file.fileno(), len(data).to_bytes(_HEADER) + data)
@@ -52,12 +56,14 @@ class Spool(Generic[_T]):
 
     def blocks_from(self, offset: int) -> Iterator[tuple[_T, int]]:
         """The blocks from an offset on, each with the offset of the next."""
+        return ((self._unpack(data), end) for data, end in self.packed_from(offset))
+
+    def packed_from(self, offset: int) -> Iterator[tuple[bytearray, int]]:
         while offset < self.size:
             with _explaining("read"):
-                length = int.from_bytes(self._read(_HEADER, offset))
-                block = pickle.loads(self._read(length, offset + _HEADER))
-            offset += _HEADER + length
-            yield block, offset
+                data = self._read(int.from_bytes(self._read(_HEADER, offset)), offset + _HEADER)
+            offset += _HEADER + len(data)
+            yield data, offset
 
     def _read(self, size: int, offset: int) -> bytearray:
         data = bytearray(size)

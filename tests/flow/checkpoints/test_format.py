@@ -16,7 +16,7 @@ import pytest
 import spex
 from spex.flow.batch import Batch
 from spex.flow.box import Box, upstream
-from spex.flow.checkpoints.codec import packer, unpacked
+from spex.flow.checkpoints.codec import pack, unpacked
 from spex.flow.checkpoints.plans import STORED_NAMES
 from spex.flow.operator import Operator
 from spex.flow.operators.sets import Difference
@@ -30,7 +30,7 @@ from tests.release import STORED
 
 
 def again(piece):
-    (found,) = unpacked(io.BytesIO(packer()(piece)))
+    (found,) = unpacked(io.BytesIO(pack(piece)))
     return found
 
 
