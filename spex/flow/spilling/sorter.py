@@ -17,7 +17,8 @@ from spex.flow.times import END
 # The stamp of a change and those of its partners, which no other result has; then a change.
 Stamped: TypeAlias = tuple[int, tuple[int, ...], int, Row, int]
 _Blocks: TypeAlias = Iterator[list[Stamped]]
-_MERGED_AT_ONCE = 32
+_MERGED_AT_ONCE = 100  # more than the partitions of a join, each of which gives a run
+_LONG_RUN = 2000  # results
 
 
 def _weights(results: Iterable[Stamped]) -> list[int]:
@@ -31,20 +32,20 @@ class _Run:
         self.level = level  # how often its results have been merged
         self.file = Spool[list[Stamped]]()
         self.head: list[Stamped] = []
+        self.last: Stamped | None = None
         self._offset = 0  # of the block after the head
 
-    def fill(self, lists: Iterable[list[Stamped]]) -> None:
-        for results in lists:
-            for block in in_blocks(results, _weights(results)):
-                self.file.append(block)
-        self.take(0)
+    def extend(self, results: list[Stamped]) -> None:
+        for block in in_blocks(results, _weights(results)):
+            self.file.append(block)
+            self.last = block[-1]
+        if results and not self.head:
+            self.take(0)
 
     def take(self, count: int) -> list[Stamped]:
         taken, self.head = self.head[:count], self.head[count:]
         if not self.head:
             self.head, self._offset = next(self.file.blocks_from(self._offset), ([], 0))
-        if not self.head:
-            self.file.close()
         return taken
 
     def untaken(self) -> _Blocks:
@@ -74,13 +75,18 @@ class Sorter(Stateful):
         self._least = END
 
     def extend(self, results: Sequence[Stamped], allowance: int) -> None:
-        if results:
-            self._held += results
-            self._least = min(self._least, *map(itemgetter(0), results))
-            self.size += len(results)
-            self._allowance, self._weight = allowance, self._weight + sum(_weights(results))
-            if self._weight > allowance:
-                self._spill()
+        if not results:
+            return
+        self._least = min(self._least, *map(itemgetter(0), results))
+        self.size, self._allowance = self.size + len(results), allowance
+        if self._runs and len(results) >= _LONG_RUN:  # They are written while the cache has them.
+            self._write(sorted(results))
+            return
+        self._held += results
+        self._weight += sum(_weights(results))
+        if self._weight > allowance:
+            self._write(sorted(self._held))
+            self._held, self._weight = [], 0
 
     def take_before(self, limit: int) -> _Blocks:
         """Takes the results whose stamps lie before the limit, in order and in batches."""
@@ -93,7 +99,7 @@ class Sorter(Stateful):
         for block in _merged(self._runs, held[:count], limit):
             self.size -= len(block)
             yield block
-        self._runs = [run for run in self._runs if run.head]
+        self._close_empty_runs()
 
     def close(self) -> None:
         for run in self._runs:
@@ -109,13 +115,20 @@ class Sorter(Stateful):
         for results in restore_run(pieces):
             self.extend(results, allowance)
 
-    def _spill(self) -> None:
+    def _write(self, results: list[Stamped]) -> None:
+        """Adds sorted results to the last run if they follow it, and otherwise to a new one."""
         runs = self._runs
-        runs.append(_Run(0))
-        runs[-1].fill([sorted(self._held)])
-        self._held, self._weight = [], 0
+        if not (runs and runs[-1].last and runs[-1].last < results[0]):
+            runs.append(_Run(0))
+        runs[-1].extend(results)
         while len(runs) >= _MERGED_AT_ONCE and runs[-_MERGED_AT_ONCE].level == runs[-1].level:
             merged = _merged(runs[-_MERGED_AT_ONCE:], [], END)
             runs.append(_Run(runs[-1].level + 1))
-            runs[-1].fill(merged)
-            del runs[-_MERGED_AT_ONCE - 1 : -1]
+            for block in merged:
+                runs[-1].extend(block)
+            self._close_empty_runs()
+
+    def _close_empty_runs(self) -> None:
+        for run in [run for run in self._runs if not run.head]:
+            run.file.close()
+            self._runs.remove(run)
