@@ -11,8 +11,9 @@ from typing import Any, ClassVar, Self, dataclass_transform
 class Record:
     """The annotated attributes of a subclass are its fields.
 
-    Records are equal if their fields are, leaving out `at`. With `eq=False`, which subclasses
-    inherit, they compare by identity.
+    Records are equal if their fields are, leaving out `at` and those that are `ignored`. With
+    `eq=False`, which subclasses inherit, they compare by identity. As in a dataclass, a class's
+    fields after `_: KW_ONLY` are given by name.
 
     >>> class Point(Record):
     ...     x: int
@@ -22,17 +23,23 @@ class Record:
     """
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _positional: ClassVar[tuple[str, ...]] = ()
     _required: ClassVar[frozenset[str]] = frozenset()
+    _ignored: ClassVar[tuple[str, ...]] = ("at",)
 
-    def __init_subclass__(cls, eq: bool = True) -> None:
-        cls._fields = cls.__match_args__ = (*cls._fields, *cls.__annotations__)  # type: ignore[attr-defined,misc]
+    def __init_subclass__(cls, eq: bool = True, ignored: tuple[str, ...] = ()) -> None:
+        own = [name for name, type in cls.__annotations__.items() if "ClassVar" not in str(type)]
+        cls._fields += tuple(name for name in own if name != "_")
+        cls._positional += tuple(own[: own.index("_")] if "_" in own else own)
+        cls.__match_args__ = cls._positional  # type: ignore[attr-defined,misc]
+        cls._ignored += ignored
         cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
         if not eq:
             cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
 
     def __init__(self, *values: Any, **named: Any) -> None:
         given = self.__dict__
-        given.update(zip(self._fields, values, strict=False), **named)
+        given.update(zip(self._positional, values, strict=False), **named)
         if len(values) == len(self._fields) and not named:
             return
         if (
@@ -49,7 +56,7 @@ class Record:
         raise AttributeError(f"{type(self).__name__} is immutable")
 
     def _compared(self) -> tuple[Any, ...]:
-        return tuple([getattr(self, name) for name in self._fields if name != "at"])
+        return tuple([getattr(self, name) for name in self._fields if name not in self._ignored])
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._compared() == other._compared()

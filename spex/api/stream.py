@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -116,7 +115,7 @@ class Stream:
             builder.formula_of(self._columns, each, is_condition=True) for each in predicates
         ]
         plan = self._plan.then(Filter, *formulas)
-        return tuple(self._next(replace(plan, output=n)) for n in range(len(predicates) + 1))
+        return tuple(self._next(plan.replace(output=n)) for n in range(len(predicates) + 1))
 
     def map(self, *kept: str, **computed: Expression) -> Stream:
         """Tuples with the columns that are kept, then those that are computed."""
@@ -125,7 +124,7 @@ class Stream:
         columns = _named([*kept, *computed], [formula.as_column("") for formula in formulas])
         order = self._order
         is_kept = order and {order.attribute, *order.group_by} <= set(kept)
-        plan = replace(self._plan.then(Map, *formulas), columns=columns)
+        plan = self._plan.then(Map, *formulas).replace(columns=columns)
         return Stream(self._program, Relation.of_stream(plan), order if is_kept else None)
 
     def union(self, *others: Stream) -> Stream:
@@ -215,7 +214,7 @@ class Stream:
         if band is None:
             if order is not None or other_order is not None:
                 raise TypeError("a join with an order needs a band")
-            plan = replace(builder.equality_join(inputs, on, window), columns=columns)
+            plan = builder.equality_join(inputs, on, window).replace(columns=columns)
         elif more or window is not None:
             raise TypeError("a join with a band has two streams and no window")
         else:
@@ -262,7 +261,7 @@ class Stream:
             raise ValueError(
                 "nothing is late here: this stream comes from no operator with an order"
             )
-        return self._new(replace(plan, output=port + 1, columns=plan.inputs[port].columns))
+        return self._new(plan.replace(output=port + 1, columns=plan.inputs[port].columns))
 
     @property
     def _plan(self) -> Plan:

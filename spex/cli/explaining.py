@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from spex import system
 from spex.cli import console
@@ -13,6 +13,7 @@ from spex.cli.reading import refuse_to_overwrite
 from spex.options import PLAN_FORMATS
 from spex.output.files import STANDARD_OUTPUT, write_whole
 from spex.source.formats import without_compression
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex_viewer.rendering import Renderable

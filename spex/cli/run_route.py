@@ -7,7 +7,7 @@ Whatever is unusual or wrong is left to the graph, which gives the same lines an
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from spex.cli.compiling import language_keywords
 from spex.cli.parser import Arguments
@@ -16,6 +16,7 @@ from spex.errors import SpexError
 from spex.flow.routing.statement import Mistake, Statement, only_statement
 from spex.output.markup import as_lines
 from spex.plan import Compiled, ComposedXPath, compile_query
+from spex.tuples import NamedTuple
 from spex_rewriter import deep_recursion, unparse
 
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import spex_rewriter as rewriter
@@ -55,6 +54,8 @@ def name_tests(xpaths: Iterable[str], depth: int) -> Iterator[NameTest]:
 
 def _near(local: str, seen: Iterable[str]) -> list[str]:
     """Another prefix or case is nearer than any typo."""
+    from difflib import get_close_matches
+
     spellings: dict[str, list[str]] = {}
     for name in sorted(seen):
         if name.partition(":")[0] != "xmlns":

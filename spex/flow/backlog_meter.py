@@ -8,13 +8,13 @@ Unlike the shedder's model, this needs no cost for a tuple, which a flood of res
 from __future__ import annotations
 
 from collections import deque
-from typing import NamedTuple
 
 from spex.flow.box import Box, upstream
 from spex.flow.graph import Graph
 from spex.flow.operators.sources import Source
 from spex.flow.reading.replay import ReplayedFeed
 from spex.flow.shedding.arrivals import Arrivals
+from spex.tuples import NamedTuple
 
 _PERIOD_SECONDS = 0.1
 _REMEMBERED_SECONDS = 2.0

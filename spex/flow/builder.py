@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from spex.driver.settings import suggestion
 from spex.flow.accumulators.calls import Call, Function
@@ -25,6 +25,7 @@ from spex.flow.relation import Relation
 from spex.flow.times import duration
 from spex.tables import plan as tables
 from spex.tables.columns import Column as TableColumn
+from spex.tuples import NamedTuple
 
 Length: TypeAlias = timedelta | float
 Names: TypeAlias = str | Sequence[str]

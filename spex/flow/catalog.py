@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple, Protocol
-from urllib.parse import quote
+from typing import Protocol
 
 from spex.driver.settings import suggestion
 from spex.flow.inlet import Inlet
@@ -14,6 +13,7 @@ from spex.flow.operators.timeline import EventTime, Timeline, Timing
 from spex.flow.plan import Plan
 from spex.flow.reading.layout import Layout, ReadOptions
 from spex.flow.relation import Relation
+from spex.tuples import NamedTuple
 
 
 class Routed(Protocol):
@@ -94,6 +94,8 @@ class Catalog:
         if timing == Timing():
             return arrivals
         if timing.keep and self.history:
+            from urllib.parse import quote
+
             file = f"{quote(name.casefold(), safe='')}.sqlite"
             timing = timing._replace(history_path=os.path.join(self.history, file))
         return arrivals.then(Timeline, name, arrivals.columns, timing, self._event_time)

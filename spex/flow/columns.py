@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from spex.flow.kernels import without_nan
 from spex.flow.times import from_date, to_date, to_datetime
 from spex.output import column_types
 from spex.output.column_types import MOST_DIGITS, ColumnType
+from spex.tuples import NamedTuple
 
 Row: TypeAlias = tuple[Any, ...]
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.box import Box
 from spex.flow.operator import Synopsis
 from spex.flow.queues import Load
+from spex.tuples import NamedTuple
 
 
 class OperatorView(NamedTuple):

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from operator import not_
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spex.flow.batch import Batch
 from spex.flow.columns import Column, Columns, Row, Type, as_dict
 from spex.flow.kernels import has_null, without_nan
 from spex.flow.scalars import or_null
+from spex_rewriter import Record
 
 _DOUBLE = Type.DOUBLE  # Looking up a member of an enum is slow.
 
+if TYPE_CHECKING:
+    from dataclasses import KW_ONLY
 
-@dataclass(frozen=True)
-class Formula:
+
+class Formula(Record, ignored=("text", "as_decimal")):
     """Equal trees are equal, however they were written. So plans that have them are shared."""
 
     type: Type
     _: KW_ONLY
     scale: int = 0
-    text: str = field(default="", compare=False)  # as the user wrote it
+    text: str = ""  # as the user wrote it
     # What stands for a DOUBLE beside a DECIMAL, if only literals such as 0.1 make it a DOUBLE.
-    as_decimal: Formula | None = field(default=None, compare=False)
+    as_decimal: Formula | None = None
 
     @staticmethod
     def of_column(index: int, column: Column) -> Formula:
@@ -47,9 +49,9 @@ class Formula:
 
     def replaced(self, parts: Mapping[Formula, Formula]) -> Formula:
         if self in parts:
-            return replace(parts[self], text=self.text)
+            return parts[self].replace(text=self.text)
         changes: Any = {"operands": tuple(each.replaced(parts) for each in self._parts)}
-        return replace(self, **changes) if self._parts else self
+        return self.replace(**changes) if self._parts else self
 
     @property
     def _parts(self) -> tuple[Formula, ...]:
@@ -63,7 +65,6 @@ class Formula:
         return list(map(self.of, batch.rows))
 
 
-@dataclass(frozen=True)
 class Field(Formula):
     position: int
 
@@ -78,7 +79,6 @@ class Field(Formula):
         return batch.column(self.position)
 
 
-@dataclass(frozen=True)
 class Item(Formula):
     """A column of one of several rows, as a pattern or a correlation has in hand."""
 
@@ -89,7 +89,6 @@ class Item(Formula):
         return row[self.part][self.position]
 
 
-@dataclass(frozen=True)
 class Constant(Formula):
     value: Any
 
@@ -100,7 +99,6 @@ class Constant(Formula):
         return [self.value] * len(batch)
 
 
-@dataclass(frozen=True)
 class Apply(Formula):
     """Null if any operand is, unless the function `takes_nulls`. Null too in place of NaN.
 
@@ -135,7 +133,6 @@ class Apply(Formula):
         return [None if has_null(row) else function(*row) for row in zip(*columns, strict=True)]
 
 
-@dataclass(frozen=True)
 class Connective(Formula):
     """OR if True is `decisive`, and AND if False is. Later operands see only undecided rows."""
 
@@ -165,7 +162,6 @@ class Connective(Formula):
         return results
 
 
-@dataclass(frozen=True)
 class Case(Formula):
     """A test and its value see only the rows that reach them."""
 
@@ -191,7 +187,6 @@ class Case(Formula):
         return results
 
 
-@dataclass(frozen=True)
 class PythonFormula(Formula):
     """A user's function of a row, which it gets as a dict."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from spex.flow.batch import Batch
 from spex.flow.operator import Operator, Results, Synopsis
@@ -72,7 +71,7 @@ def on_one_clock(query: Plan) -> Plan:
     streams: dict[Plan, dict[object, Plan]] = {}
     for plan in query.walk():
         if plan.kind in (Source, Timeline):
-            streams[plan] = {plan.arguments: replace(plan, output=0)}
+            streams[plan] = {plan.arguments: plan.replace(output=0)}
         else:
             read = () if plan.kind is Table else plan.inputs
             streams[plan] = {key: each for one in read for key, each in streams[one].items()}
@@ -82,11 +81,11 @@ def on_one_clock(query: Plan) -> Plan:
         inputs = tuple(rebuilt[each] for each in plan.inputs)
         if plan.kind is ToStream and own:
             inputs += tuple(s.then(Time) for key, s in streams[query].items() if key not in own)
-        rebuilt[plan] = plan if inputs == plan.inputs else replace(plan, inputs=inputs)
+        rebuilt[plan] = plan if inputs == plan.inputs else plan.replace(inputs=inputs)
         if slides and plan.kind is RangeWindow and plan.arguments != (NOW,):
             derived = [each for each in inputs if each.kind not in (Source, Timeline)]
             times = (each.then(Time) for each in (*derived, *streams[query].values()))
-            rebuilt[plan] = replace(
-                plan, kind=UntilEnd, arguments=(), inputs=(rebuilt[plan], *times)
+            rebuilt[plan] = plan.replace(
+                kind=UntilEnd, arguments=(), inputs=(rebuilt[plan], *times)
             )
     return rebuilt[query]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from spex.flow.columns import Type
@@ -17,7 +16,7 @@ def projected(plan: Plan, names: Sequence[str], formulas: Sequence[Formula]) -> 
     columns = tuple(each.as_column(name) for name, each in zip(names, formulas, strict=True))
     if [formula.index for formula in formulas] != list(range(len(plan.columns))):
         plan = plan.then(Map, *formulas)
-    return replace(plan, columns=columns)
+    return plan.replace(columns=columns)
 
 
 def narrowed(

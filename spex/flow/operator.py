@@ -11,13 +11,14 @@ really the last. The operator that turns the relation back into a stream cuts th
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, TypeAlias
 
 from spex.flow.batch import Batch
 from spex.flow.clock import Clock
 from spex.flow.state import Stateful
 from spex.flow.times import BEGINNING, END
 from spex.options import CLEANUP_INTERVAL, MAX_PARTIAL_MATCHES
+from spex.tuples import NamedTuple
 
 Results: TypeAlias = Iterable[Batch | tuple[int, Batch]]  # a pair names an output other than 0
 

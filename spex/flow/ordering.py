@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from heapq import heappush, heappushpop
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.batch import Batch
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.lateness import tuples
 from spex.flow.state import Stateful
+from spex.tuples import NamedTuple
 
 
 class Ordering(NamedTuple):

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from spex.flow.columns import Columns
 from spex.flow.operator import Operator
+from spex_rewriter import Record
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Record, eq=False):
     """One output of an operator. Plans of the same kind, arguments and inputs share it."""
 
     kind: Callable[..., Operator]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from spex.flow.batch import BATCH_BYTES, BATCH_ROWS, Batch
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex.flow.box import Box

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
 from spex.flow.operators.streams import Instants, Mode, ToStream
 from spex.flow.plan import Plan
+from spex_rewriter import Record
 
 
-@dataclass(frozen=True)
-class Relation:
+class Relation(Record):
     """A stream is the relation of all its tuples so far."""
 
     plan: Plan
@@ -26,7 +24,7 @@ class Relation:
         return not self.plan.deletes and not self.is_preloaded
 
     def with_plan(self, plan: Plan) -> Relation:
-        return replace(self, plan=plan, output=None)
+        return self.replace(plan=plan, output=None)
 
     def to_stream(self, mode: Mode) -> Plan:
         plan = self.plan

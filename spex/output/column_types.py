@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from spex.output.times import DIGITS, UNITS
+from spex.tuples import NamedTuple
 
 NESTING = ("rows", "struct", "map")  # the kinds that have fields
 KINDS = ("string", "int", "float", "decimal", "bool", "date", "timestamp", "xml", "list", *NESTING)

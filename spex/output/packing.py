@@ -13,7 +13,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from struct import Struct
-from typing import NamedTuple
+
+from spex.tuples import NamedTuple
 
 _HEAD, _LINE, _SIZE = Struct("=IQ"), Struct("=Q"), Struct("=I")
 _MISSING = 0xFFFFFFFF

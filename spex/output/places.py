@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from spex.errors import QueryError
 from spex.output.column_types import INT, STRING, ColumnType
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex.engine import Column

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
+
+from spex.tuples import NamedTuple
 
 UNITS = ("s", "ms", "us", "excel")
 # Formats that nobody spells. Each says what a plain number is in a column that was given none.

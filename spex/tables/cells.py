@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import spex_rewriter as rewriter
 from spex.errors import LimitError, QueryError
@@ -21,6 +21,7 @@ from spex.plan.paths import Focus
 from spex.plan.pitfalls import refuse_text_as_position
 from spex.plan.shape import DOWNWARD_AXES, axes, shape
 from spex.tables.columns import Column
+from spex.tuples import NamedTuple
 
 CELL = Own("cell")  # the string value, or the mark of an element with xsi:nil
 RECORD_NUMBER = Own("record-number")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from spex.driver.settings import suggestion
 from spex.errors import LimitError, QueryError
 from spex.output.column_types import KINDS, NESTING, STRING, ColumnType
 from spex.output.times import CERTAIN
+from spex.tuples import NamedTuple
 
 FIELDS = ColumnType("fields")  # of the one column of a survey, which finds the automatic ones
 # Two types that users cannot declare. `each` is a list of its one field's value at each node, and

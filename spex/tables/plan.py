@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import spex_rewriter as rewriter
 from spex.errors import QueryError
@@ -35,6 +35,7 @@ from spex.plan.transducers.tables import (
 from spex.tables.cells import CELL, RECORD_NUMBER, CellPlan, CellPlanner, count_to_two
 from spex.tables.columns import Column, completed
 from spex.tables.several import GO_ON, several_nodes
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex.plan.memory import MemoryClass

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from spex.flow.accumulators import exact, sketches
 from spex.flow.accumulators.exact import Accumulator
 from spex.flow.columns import NUMBERS, TIMES, Column, Type
 from spex.flow.formula import Formula
+from spex.tuples import NamedTuple
+from spex_rewriter import Record
 
 _LISTED = (*NUMBERS, Type.TEXT, Type.BOOLEAN)
 
@@ -23,13 +24,12 @@ class Function(NamedTuple):
     error: str | None = None
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Record, ignored=("text",)):
     function: Function
     argument: Formula  # TRUE for COUNT(*)
     distinct: bool = False
     parameter: Any = None
-    text: str = field(default="", compare=False)
+    text: str = ""
 
     def as_column(self, name: str) -> Column:
         result = self.function.result

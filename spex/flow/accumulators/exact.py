@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
 from functools import reduce
 from math import ceil, inf, isfinite, lcm, sqrt
 from typing import Any, ClassVar
 
 from spex.flow.kernels import condensed
 from spex.flow.scalars import EXACT
+from spex_rewriter import Record
 
 
-@dataclass(frozen=True)
-class Accumulator:
+class Accumulator(Record):
     """An aggregate that keeps no total itself: a method takes one, and returns the new one.
 
     No value is null. On a relation that only grows it needs no `remove`; on others, no `merge`.
@@ -67,7 +65,6 @@ class Count(Accumulator):
         return total + other
 
 
-@dataclass(frozen=True)
 class Sum(Accumulator):
     """An exact sum, as a fraction. So a huge value that has left the window leaves no trace.
 
@@ -126,7 +123,6 @@ class Average(Sum):
         return _divided(total, total[0])
 
 
-@dataclass(frozen=True)
 class Variance(Accumulator):
     """The variance of a sample. A total is the sum of the values, and that of their squares."""
 
@@ -147,6 +143,8 @@ class Variance(Accumulator):
         count, _, _, highs, lows = total[0]
         if count < 2 or highs or lows:
             return None
+        from fractions import Fraction
+
         sum, squares = (Fraction(each[1], each[2]) for each in total)
         variance = (squares - sum**2 / count) / (count - 1)
         return float(variance) if variance < 1e308 else inf
@@ -158,7 +156,6 @@ class Deviation(Variance):
         return variance and sqrt(variance)
 
 
-@dataclass(frozen=True)
 class Extreme(Accumulator):
     pick: Callable[..., Any]
     is_small = True
@@ -179,7 +176,6 @@ def sorted_list(values: Sequence[Any] = ()) -> Any:
     return SortedList(values)
 
 
-@dataclass(frozen=True)
 class Ranked(Accumulator):
     """The least value that a share of all values do not exceed: 0 for MIN, and 1 for MAX."""
 
@@ -215,7 +211,6 @@ def recount(counts: dict[Any, int], value: Any, change: int) -> int:
     return count
 
 
-@dataclass(frozen=True)
 class Distinct(Accumulator):
     """Shows each value once to another accumulator."""
 
@@ -245,7 +240,6 @@ class Distinct(Accumulator):
         return dumped[0], self.inner.load(dumped[1])
 
 
-@dataclass(frozen=True)
 class Commonest(Accumulator):
     """The most frequent values, each with its count. A total is the counts and their ranking."""
 
@@ -275,7 +269,6 @@ class Commonest(Accumulator):
         return dumped, sorted_list([(-count, value) for value, count in dumped.items()])
 
 
-@dataclass(frozen=True)
 class Collected(Accumulator):
     """A user's function of the list of all values, in the order of their arrival."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
-from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import zip_longest
 from operator import itemgetter, neg
@@ -53,7 +52,6 @@ class DistinctSketch(Accumulator):
         return library().hll_sketch.deserialize(dumped)
 
 
-@dataclass(frozen=True)
 class QuantileSketch(Accumulator):
     """Karnin, Lang and Liberty's compactors, all of one size. A total is the state of its own
     generator, and sorted levels in which a value stands for 1, 2, 4 and so on.
@@ -103,7 +101,6 @@ class QuantileSketch(Accumulator):
         return least
 
 
-@dataclass(frozen=True)
 class FrequentSketch(Accumulator):
     """Misra and Gries's counters. A total is the counters, and the most that any has lost.
 
@@ -137,7 +134,6 @@ class FrequentSketch(Accumulator):
         return tuple((value, lost - rank) for rank, value in ranks)
 
 
-@dataclass(frozen=True)
 class Reservoir(Accumulator):
     """The values that drew the lowest random numbers. So two reservoirs merge without bias.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from spex.flow.columns import TIMES, Column, Columns, Type
@@ -64,7 +63,7 @@ def create_stream(
     stream = _declare(script, name, written, layout, timing)
     if "late" in options:
         (late,) = options["late"].children
-        set_aside = Relation.of_stream(replace(stream.plan, output=LATE))
+        set_aside = Relation.of_stream(stream.plan.replace(output=LATE))
         with script.blaming(late):
             script.catalog.define(name_of(late), set_aside)
     return stream, timing

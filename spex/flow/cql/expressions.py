@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
@@ -55,7 +54,7 @@ class Compiler:
             formula: Formula = getattr(self, f"_on_{node.data}")(node)
         if formula.scale > MOST_DIGITS:
             raise self.text.error(node, f"a DECIMAL has at most {MOST_DIGITS} places; CAST a part")
-        return replace(formula, text=self.text.of(node))
+        return formula.replace(text=self.text.of(node))
 
     def typed(self, node: Node, types: Sequence[Type]) -> Formula:
         return self._checked(node, self.compile(node), types)

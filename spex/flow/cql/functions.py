@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from decimal import MAX_PREC
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow import scalars
 from spex.flow.columns import NUMBERS, TIMES, Type
@@ -17,6 +16,7 @@ from spex.flow.scalars import EXACT, or_null
 from spex.flow.times import DAY, SECOND, to_date
 from spex.output import values
 from spex.output.rows import value_text
+from spex.tuples import NamedTuple
 
 Function = Callable[..., Any]
 _TEXT, _WHOLE = (Type.TEXT,), (Type.INTEGER,)
@@ -134,7 +134,7 @@ def alike(formulas: Sequence[Formula]) -> list[Formula]:
             return formula
         if formula.type is Type.ANY and type is not Type.DECIMAL:
             return Apply(type, scalars.first_known, (formula,), True, text=formula.text)
-        return replace(cast(formula, type, MAX_PREC, scale), text=formula.text)
+        return cast(formula, type, MAX_PREC, scale).replace(text=formula.text)
 
     return list(map(widened, formulas))
 
@@ -143,7 +143,7 @@ def comparable(formulas: Sequence[Formula]) -> list[Formula]:
     """The formulas in types whose values Python compares and hashes as SQL does."""
     formulas = _beside_decimals(formulas)
     if {Type.DECIMAL, Type.DOUBLE} <= {each.type for each in formulas}:
-        return [replace(cast(each, Type.DOUBLE), text=each.text) for each in formulas]
+        return [cast(each, Type.DOUBLE).replace(text=each.text) for each in formulas]
     return formulas
 
 
@@ -177,7 +177,7 @@ def _beside_decimals(formulas: Sequence[Formula]) -> list[Formula]:
 
 
 def _as_decimal(formula: Formula) -> Formula:
-    return replace(formula.as_decimal, text=formula.text) if formula.as_decimal else formula
+    return formula.as_decimal.replace(text=formula.text) if formula.as_decimal else formula
 
 
 def combined(make: Callable[..., Formula], *operands: Formula) -> Formula:
@@ -185,7 +185,7 @@ def combined(make: Callable[..., Formula], *operands: Formula) -> Formula:
     formula = make(*operands)
     if formula.type is Type.DOUBLE and all(o.type is not Type.ANY or o == NULL for o in operands):
         exact = make(*map(_as_decimal, operands))
-        return replace(formula, as_decimal=exact) if exact.type is Type.DECIMAL else formula
+        return formula.replace(as_decimal=exact) if exact.type is Type.DECIMAL else formula
     return formula
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.cql.expressions import Compiler
 from spex.flow.cql.literals import count_of, duration_of
@@ -12,6 +12,7 @@ from spex.flow.cql.syntax import Node, name_of
 from spex.flow.operators.windows import NOW, RangeWindow, RowsWindow, SlideWindow
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
+from spex.tuples import NamedTuple
 
 
 class FromEntry(NamedTuple):

@@ -6,10 +6,8 @@ Equalities become the key of a join, and a value between two bounds becomes its 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import product, takewhile
 from operator import le
-from typing import NamedTuple
 
 from spex.flow.columns import NUMBERS, TIMES, Type
 from spex.flow.cql.expressions import Compiler
@@ -25,6 +23,7 @@ from spex.flow.operators.stateless import Filter, Union
 from spex.flow.plan import Plan
 from spex.flow.relation import Relation
 from spex.flow.scalars import nearest_double
+from spex.tuples import NamedTuple
 
 
 class _Equality(NamedTuple):
@@ -194,14 +193,14 @@ def _with_span(plan: Plan, span: tuple[Formula, Formula]) -> Plan:
     """The plan's rows with both ends of their span as doubles, but for null or empty spans."""
     low, high = (each.text for each in span)
     ends = [
-        replace(applied(Type.DOUBLE, nearest_double, each), text=f"span {end} {each.text}")
+        applied(Type.DOUBLE, nearest_double, each).replace(text=f"span {end} {each.text}")
         for end, each in zip(("from", "to"), span, strict=True)
     ]
     fields = fields_of(plan.columns)
     plan = projected(plan, [*(each.text for each in fields), low, high], [*fields, *ends])
     is_span = applied(Type.BOOLEAN, le, *fields_of(plan.columns)[-2:])
     text = f"{low} IS NOT NULL" if low == high else f"{low} <= {high}"
-    return plan.then(Filter, replace(is_span, text=text))
+    return plan.then(Filter, is_span.replace(text=text))
 
 
 def _orders(condition: Node) -> list[Sequence[Node]]:

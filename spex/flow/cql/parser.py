@@ -11,7 +11,9 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from spex.tuples import NamedTuple
 
 END = "$END"
 

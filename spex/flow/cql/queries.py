@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from spex.flow.cql.functions import alike, common_type
@@ -114,7 +113,7 @@ def _compound(script: Script, node: Node) -> Relation:
             any(each.is_unbounded for each in inputs),
         )
         plan = Plan(Difference, arguments, inputs, columns, deletes=True)
-        plan = replace(plan, bounded=not inputs[0].is_unbounded)
+        plan = plan.replace(bounded=not inputs[0].is_unbounded)
     instants = sides[0].instants + sides[1].instants
     return Relation(plan, instants, any(side.is_preloaded for side in sides))
 

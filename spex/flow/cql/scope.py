@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from spex.driver.settings import suggestion
 from spex.flow.catalog import Catalog
 from spex.flow.columns import Column, Columns
 from spex.flow.cql.syntax import Node, Text, name_of
 from spex.flow.relation import Relation
+from spex.tuples import NamedTuple
 
 
 class Script:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from math import gcd
 from typing import cast
 
@@ -51,7 +50,7 @@ def plan_selection(
     plan, read = narrowed(
         relation.plan, [*keys, *(call.argument for call in compiler.calls)], sources
     )
-    calls = (replace(call, argument=read[at]) for at, call in enumerate(compiler.calls, len(keys)))
+    calls = (call.replace(argument=read[at]) for at, call in enumerate(compiler.calls, len(keys)))
     plan = _aggregated(plan, tuple(read[: len(keys)]), tuple(calls))
     plan = projected(plan.then(Filter, condition) if condition else plan, *outputs)
     return Relation(plan, relation.instants, relation.is_preloaded or not keys)
@@ -184,4 +183,4 @@ def plan_ranking(text: Text, relation: Relation, ranking: Node, lists: bool) -> 
     listing = projected(relation.with_plan(top).to_stream("RSTREAM"), names, fields)
     if lists:
         return Relation.of_stream(listing)
-    return replace(relation, plan=projected(top, names, fields), output=listing)
+    return relation.replace(plan=projected(top, names, fields), output=listing)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from spex.flow.catalog import Catalog
 from spex.flow.cql.declarations import create_relation, create_stream, create_table
@@ -49,8 +48,8 @@ def _renamed(text: Text, relation: Relation, listed: Node) -> Relation:
         )
     text.refuse_twins(listed.children, names, "the result has another column {}")
     columns = tuple(each._replace(name=name) for each, name in zip(old, names, strict=True))
-    output = relation.output and replace(relation.output, columns=columns)
-    return replace(relation, plan=replace(relation.plan, columns=columns), output=output)
+    output = relation.output and relation.output.replace(columns=columns)
+    return relation.replace(plan=relation.plan.replace(columns=columns), output=output)
 
 
 def _select(script: Script, node: Node) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
 from math import frexp, inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.columns import Row
 from spex.flow.store import Entry, Store
+from spex.tuples import NamedTuple
 
 Meetings = Iterable[tuple[tuple[int, ...], Row]]
 _MEMORY = 0.95  # the weight of the past in a selectivity

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.accumulators.calls import Call
 from spex.flow.accumulators.grouping import Grouping
@@ -18,6 +18,7 @@ from spex.flow.ordering import Floors, Ordering
 from spex.flow.state import Pieces
 from spex.flow.store import Store
 from spex.flow.times import END
+from spex.tuples import NamedTuple
 
 _Entry = tuple[Any, Any, Row]  # a key, which is None if it equals no other, and a value
 

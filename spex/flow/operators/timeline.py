@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from spex.errors import ConversionError
 from spex.flow.batch import BATCH_ROWS, EMPTY, Batch
@@ -18,6 +18,7 @@ from spex.flow.slack import Slack
 from spex.flow.state import Pieces, restore_run, save_run
 from spex.flow.times import BEGINNING, END, format_duration, scaled
 from spex.output.values import timestamp_text
+from spex.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from spex.flow.history import History

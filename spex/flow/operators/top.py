@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.accumulators.exact import sorted_list
 from spex.flow.batch import Batch, Change, in_batches
@@ -13,6 +13,7 @@ from spex.flow.columns import Row
 from spex.flow.operator import Operator, Results, Synopsis
 from spex.flow.state import Pieces
 from spex.flow.times import BEGINNING, END
+from spex.tuples import NamedTuple
 
 
 class SortKey(NamedTuple):

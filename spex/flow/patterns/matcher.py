@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from spex.errors import ScriptError
 from spex.flow.columns import Row
 from spex.flow.formula import Formula
 from spex.flow.patterns.automaton import NO_ROW, Pattern, State
 from spex.flow.patterns.registers import Contents, Register, Registers
+from spex.tuples import NamedTuple
 
 # Values that every row has: its number in its partition, and in MEASURES its variable's name.
 POSITION, CLASSIFIER = -2, -1

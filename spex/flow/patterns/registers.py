@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from spex.flow.accumulators.exact import Accumulator
+from spex.tuples import NamedTuple
 
 Contents: TypeAlias = tuple[Any, ...]  # a total for each register
 

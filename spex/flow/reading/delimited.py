@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.driver.settings import suggestion
 from spex.errors import SourceError
@@ -14,6 +14,7 @@ from spex.flow.reading.cells import DELIMITERS, BadRecord, Dialect
 from spex.flow.reading.layout import Layout
 from spex.flow.reading.values import Batches, ValueReader
 from spex.output.rows import is_formula
+from spex.tuples import NamedTuple
 
 _MOST_LINES_ABOVE = 100
 _MOST_HEADER_LINES = 20

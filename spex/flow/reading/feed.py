@@ -7,7 +7,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.driver.events import Events
 from spex.driver.near_names import missing_names
@@ -44,6 +44,7 @@ from spex.source.document import Document
 from spex.source.listing import Documents
 from spex.tables.plan import compile_tables
 from spex.tables.reading import TableReader, table_job
+from spex.tuples import NamedTuple
 
 _Batches = Generator[tuple[int, Batch], None, None]  # each with the number of its inlet
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.driver.loop import Workers
 from spex.driver.settings import Settings
@@ -11,6 +11,7 @@ from spex.errors import SpexError
 from spex.flow.columns import Column, Columns
 from spex.tables import columns as tables
 from spex.tables.plan import Table
+from spex.tuples import NamedTuple
 
 
 class Layout(NamedTuple):

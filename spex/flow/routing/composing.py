@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import NamedTuple
 
+from spex.tuples import NamedTuple
 from spex_rewriter import Expr, is_positional
 from spex_rewriter.syntax import Binary, Binding, Call, Each, Filter, KindTest, Path, Root, Step
 from spex_rewriter.tree import parts, path

@@ -10,10 +10,10 @@ within    = "within" NUMBER [UNIT] ["on" XPATH ("," XPATH)* ["slack" NUMBER]]
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from spex.driver.settings import suggestion
 from spex.flow.times import UNITS
+from spex.tuples import NamedTuple
 from spex_rewriter import Expr, XPathError, parse
 
 # Both kinds of comments need spaces, since `a--b` and `/*/*/b` are XPath.

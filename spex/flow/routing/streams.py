@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from spex.flow.catalog import Catalog, Input
 from spex.flow.columns import Column, Columns, Type
@@ -20,6 +19,7 @@ from spex.output import column_types
 from spex.plan import ComposedXPath
 from spex.tables import plan as tables
 from spex.tables.columns import Column as TableColumn
+from spex.tuples import NamedTuple
 from spex_rewriter import Expr, deep_recursion, unparse
 
 XML = (Column("xml", Type.TEXT),)

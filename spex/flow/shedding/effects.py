@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from spex.flow.box import reachable
 from spex.flow.horizons import Time, UntilEnd
@@ -16,6 +16,7 @@ from spex.flow.operators.window_aggregate import SlideAggregate, WindowAggregate
 from spex.flow.operators.windows import RangeWindow, SlideWindow
 from spex.flow.plan import Plan
 from spex.flow.times import END
+from spex.tuples import NamedTuple
 
 FOREVER = 2 * END
 _ROW_BY_ROW = (Source, Table, Timeline, Filter, Map, Sample, Union, Instants, Time, UntilEnd)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from math import ceil, log
 from typing import Any, cast
 
@@ -42,7 +41,7 @@ def rated(relation: Relation, quality: Quality) -> Relation:
         raise ValueError(f"there would be two columns {APPROXIMATE.name}")
     columns = result.columns + (APPROXIMATE,) * marks
     output = Plan(Gauge, (quality, windows, marks), (result,), columns, result.deletes)
-    return replace(relation, output=output)
+    return relation.replace(output=output)
 
 
 class Gauge(Operator):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import exp, inf, prod
-from statistics import fmean
 from typing import TypeAlias
 
 from spex.flow.box import Box
@@ -100,6 +99,8 @@ class LoadModel:
             parts = [shares[queue.producer] * passing.get(queue, 1) for queue in inputs]
             weights = [self._flows.get(queue, 0) for queue in inputs]
             if isinstance(box.operator, Union) and any(weights):
+                from statistics import fmean
+
                 shares[box] = fmean(parts, weights)
             else:
                 shares[box] = prod(parts)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -16,13 +15,12 @@ from spex.flow.shedding.load import Keeps
 from spex.flow.shedding.places import DropPoint, SourcePlace
 
 
-@dataclass(eq=False)
 class Account:
-    place: str
-    kind: str
-    share: float = 0.0  # that it drops now
-    dropped: int = 0
-    skipped: int = 0  # those of the dropped whose columns were never built
+    def __init__(self, place: str, kind: str) -> None:
+        self.place, self.kind = place, kind
+        self.share = 0.0  # that it drops now
+        self.dropped = 0
+        self.skipped = 0  # those of the dropped whose columns were never built
 
 
 class Ledger:
@@ -58,7 +56,7 @@ class Ledger:
     def figures(self) -> list[dict[str, Any]]:
         """The accounts that have dropped tuples, or do now. Any thread may call this."""
         return [
-            asdict(each) for each in list(self._accounts.values()) if each.dropped or each.share
+            dict(vars(each)) for each in list(self._accounts.values()) if each.dropped or each.share
         ]
 
 

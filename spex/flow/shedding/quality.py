@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 from math import isfinite
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
+
+from spex.tuples import NamedTuple
+from spex_rewriter import Record
 
 Point: TypeAlias = tuple[float, float]
 DEFAULT_BOUND = 1.0  # seconds, for an output with no graph over latency
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(Record):
     """Utility from 0 to 1: straight between its points, and level beyond them.
 
     >>> curve = Curve.of([(1, 1), (3, 0)])

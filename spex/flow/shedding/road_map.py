@@ -6,12 +6,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from spex.flow.shedding.drops import SemanticDrop
 from spex.flow.shedding.gauge import RatedOutput
 from spex.flow.shedding.load import Amounts, Keeps, LoadModel, work
 from spex.flow.shedding.places import DropPoint
+from spex.tuples import NamedTuple
 
 _LEVELS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03, 0.01, 0.001)  # of what is kept
 _NEXT_LEVEL = dict(pairwise(_LEVELS))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
-import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -28,18 +26,28 @@ def in_blocks(items: list[_T], weights: Iterable[int]) -> Iterator[list[_T]]:
 
 
 def _pickled(block: object) -> bytes:
+    import pickle
+
     try:
         return pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
 
 
+def _unpickled(data: bytearray) -> Any:
+    import pickle
+
+    return pickle.loads(data)
+
+
 class Spool(Generic[_T]):
     """A file of blocks with no name, so nobody else can open it, and it goes with the process."""
 
     def __init__(
-        self, pack: Callable[[_T], bytes] = _pickled, unpack: Callable[[Any], _T] = pickle.loads
+        self, pack: Callable[[_T], bytes] = _pickled, unpack: Callable[[Any], _T] = _unpickled
     ) -> None:
+        import tempfile  # slow to import, like pickle, and most runs never spill
+
         self.size, self._pack, self._unpack = 0, pack, unpack
         with _explaining("create"):
             self._file = tempfile.TemporaryFile(buffering=0, prefix="spex-")  # noqa: SIM115
@@ -79,6 +87,8 @@ def _explaining(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        import tempfile
+
         folder = f" in {tempfile.tempdir}" if tempfile.tempdir else ""
         raise SourceError(
             f"cannot {action} a temporary file{folder} for what exceeds --max-memory: "
