@@ -18,6 +18,7 @@ from spex.output.parquet import ParquetWriter
 from spex.output.writers import format_of, open_writer
 from spex.source.formats import without_compression
 from spex.tables.related import RelatedTable
+from spex.tables.spelling import writing
 
 if TYPE_CHECKING:
     from spex.cli.session import Session
@@ -135,7 +136,7 @@ class RelatedTarget:
         peers = [each for each in writers.values() if isinstance(each, ParquetWriter)]
         for each in peers:
             each.peers = peers
-        yield {table: writer.write for table, writer in writers.items()}
+        yield {table: writing(each, table.types, self.format) for table, each in writers.items()}
         for writer in writers.values():
             writer.close()
             session.outputs.guarded_elsewhere += writer.guarded

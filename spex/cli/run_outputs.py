@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from spex import system
@@ -12,7 +12,6 @@ from spex.cli.parser import Arguments, UsageError
 from spex.flow.batch import Batch
 from spex.flow.box import Box
 from spex.flow.columns import TABLE_TYPES, Type
-from spex.flow.kernels import time_texts
 from spex.flow.plan import Plan
 from spex.flow.program import Program
 from spex.flow.relation import Relation
@@ -20,7 +19,8 @@ from spex.output.files import STANDARD_OUTPUT, is_replaced
 from spex.output.markup import as_lines
 from spex.output.outputs import Outputs, place_of
 from spex.output.rows import value_text
-from spex.output.writers import Writer, format_of
+from spex.output.writers import Columns, format_of
+from spex.tables.spelling import writing
 
 if TYPE_CHECKING:
     from spex.flow.checkpoints.committing import Output
@@ -38,7 +38,7 @@ class Destination:
         self._most = most
         self.results = 0
         self._parts: ParquetParts | None = None
-        self._writer: Writer | ParquetParts
+        self._write: Callable[[Columns], None]
 
     @property
     def has_enough(self) -> bool:
@@ -54,9 +54,11 @@ class Destination:
             if self.is_in_parts:
                 from spex.output.committed import ParquetParts
 
-                self._writer = self._parts = ParquetParts(self.path, names, types)
+                self._parts = ParquetParts(self.path, names, types)
+                self._write = self._parts.write
             else:
-                self._writer = outputs.table(self.path, self.format, names, types, raw_cells)
+                writer = outputs.table(self.path, self.format, names, types, raw_cells)
+                self._write = writing(writer, types, self.format)
 
     def close(self) -> None:
         """Ends a folder of Parquet after a good run. `Outputs` ends all other outputs."""
@@ -88,17 +90,15 @@ class Destination:
         if self.format == "xml":
             self._outputs.write(self.path, as_lines("\0".join([*batch.column(0), ""]).encode()))
         elif batch:
-            self._writer.write(self._columns(batch))
+            self._write(self._columns(batch))
 
     def _columns(self, batch: Batch) -> list[Sequence[Any]]:
         columns: list[Sequence[Any]] = []
-        spell: Any = list if self.format == "parquet" else time_texts
         for index, column in enumerate(self.plan.columns):
-            is_time = column.type is Type.TIMESTAMP
-            columns.append((spell if is_time else column.written)(batch.column(index)))
+            columns.append(column.written(batch.column(index)))
             if column.type is Type.LIST and self.format == "parquet":  # which has no such pairs
                 columns[-1] = [None if each is None else value_text(each) for each in columns[-1]]
-        columns.append(spell(batch.times))
+        columns.append(batch.times)
         if self.plan.deletes:
             columns.append(["+" if sign > 0 else "-" for sign in batch.signs or [1] * len(batch)])
         return columns

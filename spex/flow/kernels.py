@@ -12,7 +12,6 @@ from operator import sub
 from typing import Any, TypeVar
 
 from spex import native
-from spex.output.values import timestamp_text
 
 _ROW_BYTES = 300  # the tuple, its time, and its places in lists and hash tables
 _VALUE_BYTES = 56
@@ -74,11 +73,6 @@ def condensed(terms: Sequence[Any]) -> Sequence[Any]:
 def weights(rows: Sequence[Sequence[Any]]) -> list[int]:
     """About the bytes that it takes to keep each row. Equal rows weigh the same."""
     return [_ROW_BYTES + _VALUE_BYTES * len(row) + sum(map(_length, row)) for row in rows]
-
-
-@_kernel
-def time_texts(times: Sequence[int | None]) -> list[str | None]:
-    return [None if time is None else timestamp_text(time) for time in times]
 
 
 def _length(value: Any) -> int:

@@ -32,12 +32,6 @@ def test_twins_agree(rows):
         assert repr([(key, list(group)) for key, group in native.items()]) == repr([*twin.items()])
 
 
-@given(st.lists(st.none() | st.integers(-62_135_596_800_000_000, 253_402_300_799_999_999)))
-def test_times_are_spelled_alike(times):
-    times += [time and time // 1_000_000 * 1_000_000 for time in times]
-    assert kernels.time_texts(times) == IN_PYTHON["time_texts"](times)
-
-
 @given(st.lists(st.floats() | st.floats(0, 1) | st.integers()))
 def test_condensed_terms_have_the_same_sum(terms):
     def exactly(numbers):

@@ -12,11 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spex
-from spex.flow.kernels import time_texts
+from spex.native import twin_of
 from spex.output.column_types import TIMESTAMP, ColumnType
 from spex.output.writers import open_writer
 from spex.tables.columns import Column
 from spex.tables.plan import Table, compile_tables
+from spex.tables.spelling import time_texts, writing
 from tests.tables.helpers import reader_of
 
 NOON = datetime(2024, 2, 29, 12, tzinfo=UTC)
@@ -157,19 +158,22 @@ def test_formulas_are_guarded_and_numbers_are_not(engine):
 def written(format, rows, types=(TIMESTAMP, None), **options):
     pieces = []
     writer = open_writer(format, ["at", "v"], types, pieces.append, **options)
-    writer.write(list(zip(*rows, strict=True)))
+    writing(writer, types, format)(list(zip(*rows, strict=True)))
     writer.close()
     return b"".join(pieces)
+
+
+@given(st.lists(st.none() | st.integers(-62_135_596_800_000_000, 253_402_300_799_999_999)))
+def test_the_engines_spell_times_alike(times):
+    times += [time and time // 1_000_000 * 1_000_000 for time in times]
+    assert twin_of(time_texts)(times) == time_texts(times)
 
 
 def test_writers_take_plain_columns():
     import pyarrow.parquet
 
     rows = [(1_500_000, None), (int(NOON.timestamp()) * 1_000_000, 2.5)]
-    texts = list(zip(time_texts([time for time, _ in rows]), [None, 2.5], strict=True))
-    assert (
-        written("csv", texts) == b"at,v\n1970-01-01T00:00:01.500000Z,\n2024-02-29T12:00:00Z,2.5\n"
-    )
+    assert written("csv", rows) == b"at,v\n1970-01-01T00:00:01.500000Z,\n2024-02-29T12:00:00Z,2.5\n"
     assert written("jsonl", [(None, math.nan)]) == b'{"at": null, "v": null}\n'
     table = pyarrow.parquet.read_table(io.BytesIO(written("parquet", rows)), use_threads=False)
     assert table.to_pylist()[1] == {"at": NOON, "v": 2.5}

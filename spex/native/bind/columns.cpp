@@ -200,6 +200,7 @@ nb::list weights(nb::handle rows) {
   return all;
 }
 
+// The readable twin of this one is in spex/tables/spelling.py.
 nb::list time_texts(nb::handle column) {
   nb::list texts;
   Buffer text;

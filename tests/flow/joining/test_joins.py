@@ -6,14 +6,17 @@ import os
 import signal
 import tempfile
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import spex
 from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS
+from spex.flow.joining import state
+from spex.flow.spilling import sorter
 from spex.flow.store import Store
 from tests.cli import helpers
 from tests.flow.running import STREAM, Simulation
@@ -144,6 +147,32 @@ def test_a_skewed_key_is_read_back_in_parts(monkeypatch):
         (n, m): 1 for n in range(10_000) for m in (1, 2)
     }
     assert max(most) < 1500
+
+
+def test_a_batch_of_keys_is_hashed_as_each_key_alone():
+    """A checkpoint keeps the partitions, and a batch may hold keys of any mix of types."""
+    for keys in ([1, 2.0, -1], ["a", "\ud800"], [("a", 1), ("b", 2.5)], [((1,), None)], [(), ()]):
+        mixed = list(state.lasting_hashes([*keys, None]))
+        assert list(state.lasting_hashes(keys)) == mixed[:-1]
+
+
+def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
+    monkeypatch.setattr(sorter, "_LONG_RUN", 20)
+    monkeypatch.setattr(sorter, "_MERGED_AT_ONCE", 3)
+    random, held, taken = Random(0), sorter.Sorter(), []
+    results = [(n // 3, (n,), 0, ("x" * random.choice([1, 40_000]),), 1) for n in range(900)]
+    for start in range(0, 900, 300):
+        places = [random.randrange(8) ** 2 // 8 for _ in range(300)]
+        for part in range(8):
+            own = [each for each, at in zip(results[start:], places, strict=False) if at == part]
+            held.extend(own[:30], 100_000)
+            held.extend(own[30:], 100_000)
+        taken += chain.from_iterable(held.take_before(start // 3 + 80))
+        pieces, held = iter(list(held.save())), held.close() or sorter.Sorter()
+        held.restore(pieces)
+    assert len(taken) == 840 and held.size == 60
+    assert [*taken, *chain.from_iterable(held.take_before(300))] == results
+    assert not open_files()
 
 
 def test_a_stream_beside_a_table_is_not_stored():
