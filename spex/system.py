@@ -15,6 +15,7 @@ CAN_FORK = hasattr(os, "fork")
 HAS_WINDOWS_SHELL = sys.platform == "win32"
 LONGEST_WAIT_SECONDS = 0.1  # On Windows, a thread that waits for a lock does not hear Ctrl-C.
 _PIPE_BYTES = 1 << 20
+_OPEN_FILES = 1024  # `select` takes no higher descriptor.
 
 if sys.platform != "win32":
     ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -286,6 +287,17 @@ def enlarge_pipe(descriptor: int) -> None:
 
         with suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def allow_many_files() -> None:
+    """Raises a low limit on open files, such as the 256 of macOS, to that of Linux."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def usable_cores() -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
@@ -18,6 +19,7 @@ from spex.flow.times import END
 Stamped: TypeAlias = tuple[int, tuple[int, ...], int, Row, int]
 _Blocks: TypeAlias = Iterator[list[Stamped]]
 _MERGED_AT_ONCE = 100  # more than the partitions of a join, each of which gives a run
+_RUNS_IN_A_FILE = 16  # A process may open few files, but a file's space is only freed whole.
 _LONG_RUN = 2000  # results
 
 
@@ -28,15 +30,18 @@ def _weights(results: Iterable[Stamped]) -> list[int]:
 class _Run:
     """Sorted results on disk. `head` has the first of those that are not yet taken."""
 
-    def __init__(self, level: int) -> None:
+    def __init__(self, level: int, earlier: Sequence[_Run]) -> None:
         self.level = level  # how often its results have been merged
-        self.file = Spool[list[Stamped]]()
+        peers = [run for run in earlier if run.level == level]
+        has_room = len(peers) % _RUNS_IN_A_FILE
+        self.file: Spool[list[Stamped]] = peers[-1].file if has_room else Spool()
         self.head: list[Stamped] = []
         self.last: Stamped | None = None
-        self._offset = 0  # of the block after the head
+        self._offsets = deque[int]()  # of the blocks after the head
 
     def extend(self, results: list[Stamped]) -> None:
         for block in in_blocks(results, _weights(results)):
+            self._offsets.append(self.file.size)
             self.file.append(block)
             self.last = block[-1]
         if results and not self.head:
@@ -44,12 +49,15 @@ class _Run:
 
     def take(self, count: int) -> list[Stamped]:
         taken, self.head = self.head[:count], self.head[count:]
-        if not self.head:
-            self.head, self._offset = next(self.file.blocks_from(self._offset), ([], 0))
+        if not self.head and self._offsets:
+            self.head = self._block_at(self._offsets.popleft())
         return taken
 
     def untaken(self) -> _Blocks:
-        return chain([self.head], (block for block, _ in self.file.blocks_from(self._offset)))
+        return chain([self.head], map(self._block_at, self._offsets))
+
+    def _block_at(self, offset: int) -> list[Stamped]:
+        return next(self.file.blocks_from(offset))[0]
 
 
 def _merged(runs: Sequence[_Run], held: list[Stamped], limit: int) -> _Blocks:
@@ -119,16 +127,17 @@ class Sorter(Stateful):
         """Adds sorted results to the last run if they follow it, and otherwise to a new one."""
         runs = self._runs
         if not (runs and runs[-1].last and runs[-1].last < results[0]):
-            runs.append(_Run(0))
+            runs.append(_Run(0, runs))
         runs[-1].extend(results)
         while len(runs) >= _MERGED_AT_ONCE and runs[-_MERGED_AT_ONCE].level == runs[-1].level:
             merged = _merged(runs[-_MERGED_AT_ONCE:], [], END)
-            runs.append(_Run(runs[-1].level + 1))
+            runs.append(_Run(runs[-1].level + 1, runs))
             for block in merged:
                 runs[-1].extend(block)
             self._close_empty_runs()
 
     def _close_empty_runs(self) -> None:
-        for run in [run for run in self._runs if not run.head]:
-            run.file.close()
-            self._runs.remove(run)
+        files = {run.file for run in self._runs}
+        self._runs[:] = [run for run in self._runs if run.head]
+        for file in files.difference(run.file for run in self._runs):
+            file.close()

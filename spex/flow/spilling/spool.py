@@ -50,6 +50,7 @@ class Spool(Generic[_T]):
 
         self.size, self._pack, self._unpack = 0, pack, unpack
         with _explaining("create"):
+            system.allow_many_files()  # Each join may have a file for each of its partitions.
             self._file = tempfile.TemporaryFile(buffering=0, prefix="spex-")  # noqa: SIM115
 
     def append(self, block: _T) -> None:

@@ -6,6 +6,7 @@ import os
 import signal
 import tempfile
 from collections import Counter
+from contextlib import ExitStack, closing
 from itertools import chain, pairwise
 from pathlib import Path
 from random import Random
@@ -17,6 +18,7 @@ from spex.errors import SourceError
 from spex.flow.batch import BATCH_ROWS
 from spex.flow.joining import state
 from spex.flow.spilling import sorter
+from spex.flow.spilling.spool import Spool
 from spex.flow.store import Store
 from tests.cli import helpers
 from tests.flow.running import STREAM, Simulation
@@ -173,6 +175,29 @@ def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
     assert len(taken) == 840 and held.size == 60
     assert [*taken, *chain.from_iterable(held.take_before(300))] == results
     assert not open_files()
+
+
+def test_many_runs_of_results_share_few_files(open_files):
+    held = sorter.Sorter()
+    results = [(n, (), 0, (n,), 1) for n in range(2 * 299)]
+    for first in range(299):
+        held.extend(results[first::299], 0)
+    assert len(open_files()) == 8
+    assert list(chain.from_iterable(held.take_before(len(results)))) == results
+    assert not open_files()
+
+
+def test_a_low_limit_on_open_files_is_raised_for_spills(open_files):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        with ExitStack() as stack:
+            for _ in range(4 * state.PARTITIONS):
+                stack.enter_context(closing(Spool()))
+            assert len(open_files()) == 256
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def test_a_stream_beside_a_table_is_not_stored():
