@@ -130,15 +130,16 @@ class GrowingFile(File):
     def _set_old_file_aside(self) -> None:
         """Emptying the file would destroy the input of `cat a.xml | spex -o a.xml`."""
         target, old = os.path.realpath(self.path), old_path(self.path)
+        if os.path.exists(old):  # A failed run left the original, but the file may be edited since.
+            old = partial_path(self.path)
         with explained(self.path), closing(WholeFile(self.path)) as empty:
             descriptor, self.descriptor = self.descriptor, _RESTING
             os.close(descriptor)  # Windows moves no file that is open.
-            if not os.path.exists(old):  # Else a failed run has set the original aside already.
-                try:
-                    os.link(target, old)  # so that a reader never finds the file missing
-                except OSError:
-                    system.replace(target, old)
-                self._note = f"what {self.path} held before is in {old}"
+            try:
+                os.link(target, old)  # so that a reader never finds the file missing
+            except OSError:
+                system.replace(target, old)
+            self._note = f"what {self.path} held before is in {old}"
             system.replace(empty.draft, target)
             system.sync_folder(os.path.dirname(target))
             self.descriptor = system.open_descriptor(target, os.O_WRONLY)

@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import os
+import shutil
 import signal
 import time
 from contextlib import closing, contextmanager
@@ -276,6 +277,10 @@ def test_what_may_have_fed_a_pipe_outlasts_failed_runs(checkpointed):
     Path("out").write_bytes(old := b"<r><a sym='a'/><b></r>")
     assert "what out held before is in out.old.partial" in from_pipe(checkpointed, old).err
     assert from_pipe(checkpointed, old).status == 2
+    shutil.rmtree("state", ignore_errors=True)  # A checkpoint refuses an edited output.
+    Path("out").write_bytes(edited := old.replace(b"'a'", b"'edited'"))
+    assert "what out held before is in out.partial" in from_pipe(checkpointed, edited).err
+    assert Path("out.partial").read_bytes() == edited
     assert Path("out.old.partial").read_bytes() == old
     assert "would overwrite the input" in spex("//a", "out.old.partial", "-o", "out").err
 
