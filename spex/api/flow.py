@@ -13,6 +13,7 @@ from spex.api.stream import Ordered, Stream
 from spex.driver.keywords import Options
 from spex.driver.loop import warn_in_python
 from spex.flow import builder
+from spex.flow.batch import BATCH_ROWS
 from spex.flow.builder import Length, Order
 from spex.flow.clock import Clock
 from spex.flow.columns import TIMES
@@ -92,7 +93,8 @@ class Flow:
             Clock(), warn_in_python, settings.delivery.max_memory, max_partial_matches, interval
         )
         self._program = Program(
-            Graph(context, scheduler_named(scheduling, seconds)),
+            # Results and `stop` wait while a user's function, however slow, works on a batch.
+            Graph(context, scheduler_named(scheduling, seconds), batch_size=BATCH_ROWS),
             ReadOptions(warn_in_python, settings, language, engine, checked_on_error(on_error)),
             None if history is None else os.fspath(history),
         )

@@ -218,6 +218,15 @@ def test_a_slow_query_pushes_back_on_an_endless_source_and_can_stop_it():
     assert next(numbers) < 100_000
 
 
+def test_the_first_result_waits_for_one_small_batch_of_calls():
+    flow, seen = spex.Flow(), []
+    passed, _ = flow.stream("s", columns=["n:int"]).filter(lambda row: not seen.append(row))
+    passed.to(lambda _: flow.stop())
+    flow.push("s", [(n,) for n in range(10_000)])
+    flow.run()
+    assert len(seen) == 4096
+
+
 def test_an_error_in_the_background_reaches_the_caller():
     flow = spex.Flow()
     flow.stream("s", [(0,)], columns=["n:int"]).map(x=lambda row: 1 / row["n"]).collect()
