@@ -10,7 +10,7 @@ from benchmarks.bench import Bench, Row
 from benchmarks.process import Command, Measurement
 from benchmarks.suites.report import Report, side_by_side
 
-_SIZE_FOR_A_RECORD = 300  # so that the default size gives a million in each stream
+SIZE_FOR_A_RECORD = 300  # so that the default size gives a million in each stream
 _LIMIT_MB = 100
 _IN_MEMORY = "spex, in memory"
 _STREAM = """CREATE STREAM {} FROM '/feed/record' COLUMNS (
@@ -24,7 +24,7 @@ _WHOLE = "a.key, a.body, b.body"
 def joins(bench: Bench) -> Report:
     """Two streams under `--max-memory 100MB`, from XML to CSV. Records have 500 bytes, or 10,000
     where they are wide. Unless they are given whole, a result has only the ends of their texts."""
-    count = bench.size // _SIZE_FOR_A_RECORD
+    count = bench.size // SIZE_FOR_A_RECORD
     uniform = _case(bench, "uniform", count)
     rows = [
         uniform,
@@ -54,17 +54,10 @@ def _case(
     is_skewed: bool = False,
     window: int = 0,
 ) -> Row:
-    """Each key is once in each stream, in random order. If skewed, `a` has one key throughout."""
-    paths = []
-    for seed, name in enumerate("ab"):
-        keys = Random(seed).sample(range(count), count)
-        keys = [0] * count if is_skewed and name == "a" else keys
-        chunks = partial(_feed, keys, size, Random(seed))
-        paths.append(bench.datasets.cached(f"join-{label}-{name}-{count}.xml", chunks))
+    paths = feeds(bench, label, count, size, is_skewed)
     held = f" [RANGE {window} SECONDS]" * bool(window)
-    query = f"SELECT ISTREAM({items}) FROM a{held}, b{held} WHERE a.key = b.key"
     script = bench.datasets.folder / "join.sql"
-    script.write_text("".join(map(_STREAM.format, "ab")) + query, encoding="utf-8")
+    script.write_text(join_script(items, held), encoding="utf-8")
     inputs = [f"--input={name}={path}" for name, path in zip("ab", paths, strict=True)]
     words: list[str | Path] = [bench.spex, "run", script, *inputs, "--format=csv", "--raw-cells"]
     near = f" AND ABS(a.ts - b.ts) < {window}" * bool(window)
@@ -75,6 +68,24 @@ def _case(
         "sqlite": tools.python_program("sqlite_join", peer, *paths)._replace(to_answer=_sorted),
     }
     return bench.compare(label, tools.Job(f"2 x {count:,} records{held}", paths[0]), commands)
+
+
+def join_script(items: str = _ENDS, window: str = "") -> str:
+    query = f"SELECT ISTREAM({items}) FROM a{window}, b{window} WHERE a.key = b.key"
+    return "".join(map(_STREAM.format, "ab")) + query
+
+
+def feeds(
+    bench: Bench, label: str, count: int, size: int = 500, is_skewed: bool = False
+) -> list[Path]:
+    """Each key is once in each stream, in random order. If skewed, `a` has one key throughout."""
+    paths = []
+    for seed, name in enumerate("ab"):
+        keys = Random(seed).sample(range(count), count)
+        keys = [0] * count if is_skewed and name == "a" else keys
+        chunks = partial(_feed, keys, size, Random(seed))
+        paths.append(bench.datasets.cached(f"join-{label}-{name}-{count}.xml", chunks))
+    return paths
 
 
 def _feed(keys: Sequence[int], size: int, random: Random) -> Iterator[bytes]:

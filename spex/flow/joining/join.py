@@ -76,7 +76,10 @@ class Join(Aligned):
         state = self._state
         state.is_probed = self._probed(parts)
         yield from self._deliver(_ARRIVAL, state.arrive(self._changes(parts), not self.is_live))
-        state.make_room(self.allowance // 2)
+        # Of files, all partitions go at once. Those that stayed would leave the heap in shreds,
+        # which slows all later work.
+        if state.weight > self.allowance // 2:
+            state.make_room(self.allowance // 2 if self.is_live else 0)
         if state.has_archives and min(self.frontiers) < END:
             yield from self._sweep()
         self._last_input = self.context.clock.now()
