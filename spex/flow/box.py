@@ -91,8 +91,7 @@ class Box:
         if self._work is None and self.operator.is_overdue():
             self.perform(self.operator.idle() or ())
         elif self._work is None and (queue := self.oldest()):
-            if self.is_guest:
-                queue.split_first(self._affordable())
+            queue.split_first(self._affordable() if self.is_guest else self.operator.most_tuples)
             self.accept(self.inputs.index(queue), queue.take())
         else:
             self._resume(0)

@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import ClassVar, TypeAlias
 
-from spex.flow.batch import Batch
+from spex.flow.batch import BATCH_ROWS, Batch
 from spex.flow.clock import Clock
 from spex.flow.state import Stateful
 from spex.flow.times import BEGINNING, END
@@ -52,6 +52,7 @@ class Operator(Stateful):
     needs_order = True  # if not, a join before it need not sort what it gives late
     memory_share: ClassVar[int] = 0  # its claim on `max_memory`, if it can spill
     looks_back = True  # whether its results may depend on tuples of any age
+    most_tuples: ClassVar[int] = BATCH_ROWS  # in one step, since a formula may widen each
     outputs = 1
     awaits_all_inputs: ClassVar[bool] = True  # it answers nothing beyond its slowest input
     slide = END  # the step between its instants, if it makes any of its own

@@ -25,6 +25,8 @@ def _run(script, inputs, random=None, **limits):
         run = Simulation(
             script, scheduler, capacity=random.choice([1, 2, 50]), batch_size=3, **limits
         )
+        for box in run.graph.wiring.boxes:
+            box.operator.most_tuples = random.choice([1, 2, 100])
     waiting = {name: list(records) for name, records in inputs.items()}
     while random and waiting:
         name, count = random.choice(list(waiting)), random.randint(1, 4)

@@ -16,6 +16,17 @@ def _tuples(times):
     return [("a", time, time) for time in times]
 
 
+def test_a_formula_gets_a_large_batch_a_piece_at_a_time():
+    run, sizes = Simulation(S), []
+    (query,) = run.program.execute("SELECT k || k FROM s")
+    run.program.subscribe(
+        "wide", query.to_stream("CHANGES"), lambda batch: sizes.append(len(batch))
+    )
+    run.push("s", *[("a", 1, 1)] * 10_000)
+    run.end()
+    assert sizes == [4096, 4096, 1808]
+
+
 def test_queries_share_equal_parts_and_leave_with_their_own():
     run = Simulation(
         S + "SELECT SUM(v) AS a FROM s [ROWS 5] x WHERE x.v>0;"

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.columns import Row
-from spex.flow.spilling.spool import Spool, in_blocks
+from spex.flow.spilling.spool import Spool, block_slices
 from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
 # A change that has come in: its arrival stamp, time, input, key, row, sign and weight.
@@ -31,9 +31,9 @@ class Archive(Stateful):
         self._file: Spool[Block] | None = None
 
     def write(self, departed: int, probed: int, records: list[Record]) -> None:
-        for block in in_blocks(records, map(itemgetter(6), records)):
+        for part in block_slices(map(itemgetter(6), records)):
             self._file = self._file or self._new_file()
-            self._file.append((departed, probed, block))
+            self._file.append((departed, probed, records[part]))
         self.size += len(records)
         for _, _, port, _, _, sign, weight in records:
             if sign > 0:

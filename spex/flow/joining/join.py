@@ -9,7 +9,7 @@ from operator import attrgetter, itemgetter
 from typing import TypeAlias
 
 from spex.flow.aligned import Aligned
-from spex.flow.batch import BATCH_BYTES, Batch
+from spex.flow.batch import BATCH_BYTES, EMPTY, Batch
 from spex.flow.formula import Formula, keys_over, listed
 from spex.flow.joining.partition import NO_DEBT, Found, Partition
 from spex.flow.joining.state import Arrival, JoinState, lasting_hashes
@@ -187,9 +187,9 @@ class Join(Aligned):
             self._results[phase] += len(results)
             if must_sort:
                 self._sorter.extend(results, self._room(8))
-            yield from _in_batches([] if must_sort else results)
-        for results in self._sorter.take_before(self._state.debt[0]) if must_sort else ():
-            yield from _in_batches(results)
+            yield from _in_batches(EMPTY if must_sort else _batch_of(results))
+        for batch in self._sorter.take_before(self._state.debt[0]) if must_sort else ():
+            yield from _in_batches(batch)
 
     def synopses(self) -> Sequence[Synopsis]:
         state = self._state
@@ -208,9 +208,12 @@ class Join(Aligned):
         return None
 
 
-def _in_batches(results: Sequence[Stamped]) -> Results:
-    """The results in batches; at least one, so that the join can be paused."""
+def _batch_of(results: Sequence[Stamped]) -> Batch:
     times, rows, signs = (list(map(itemgetter(at), results)) for at in (2, 3, 4))
-    whole = Batch(times, rows, signs if -1 in signs else None)
+    return Batch(times, rows, signs if -1 in signs else None)
+
+
+def _in_batches(whole: Batch) -> Results:
+    """At least one, so that the join can be paused."""
     size = len(whole) // (whole.weight() // (2 * BATCH_BYTES) + 1) + 1
     return (whole[start : start + size] for start in range(0, len(whole) or 1, size))

@@ -18,6 +18,7 @@ Mode: TypeAlias = Literal["ISTREAM", "DSTREAM", "RSTREAM", "CHANGES"]
 class Instants(Operator):
     """An empty tuple at each time at which its input has any, or only at the first."""
 
+    most_tuples = END
     saved = ("_is_done",)
 
     def __init__(self, first_only: bool) -> None:

@@ -55,6 +55,7 @@ class Timeline(Operator):
     """
 
     permanent = True
+    most_tuples = END
     outputs = 2
     saved = ("_slack", "_leaps", "_untimed", "_lateness", "_last_ones")
 

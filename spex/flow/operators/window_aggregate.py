@@ -36,6 +36,7 @@ class WindowAggregate(Holding):
     its first tuple. A tuple that misses a window is late.
     """
 
+    most_tuples = END
     outputs = 2
     saved: ClassVar[tuple[str, ...]] = (
         "_floors",

@@ -16,12 +16,12 @@ _HEADER = 8
 _T = TypeVar("_T")
 
 
-def in_blocks(items: list[_T], weights: Iterable[int]) -> Iterator[list[_T]]:
-    """Cuts items into blocks of about `BLOCK_BYTES`."""
+def block_slices(weights: Iterable[int]) -> Iterator[slice]:
+    """Cuts items that have these weights into blocks of about `BLOCK_BYTES`."""
     ends, start = [0, *accumulate(weights)], 0
-    while start < len(items):
+    while start < len(ends) - 1:
         end = bisect_left(ends, ends[start] + BLOCK_BYTES, start)
-        yield items[start:end]
+        yield slice(start, end)
         start = end
 
 

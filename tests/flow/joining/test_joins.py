@@ -8,6 +8,7 @@ import tempfile
 from collections import Counter
 from contextlib import ExitStack, closing
 from itertools import chain, pairwise
+from math import inf
 from pathlib import Path
 from random import Random
 
@@ -162,7 +163,7 @@ def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
     monkeypatch.setattr(sorter, "_LONG_RUN", 20)
     monkeypatch.setattr(sorter, "_MERGED_AT_ONCE", 3)
     random, held, taken = Random(0), sorter.Sorter(), []
-    results = [(n // 3, (n,), 0, ("x" * random.choice([1, 40_000]),), 1) for n in range(900)]
+    results = [(n // 3, (n, inf), n, ("x" * random.choice([1, 40_000]),), 1) for n in range(900)]
     for start in range(0, 900, 300):
         places = [random.randrange(8) ** 2 // 8 for _ in range(300)]
         for part in range(8):
@@ -173,17 +174,17 @@ def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
         pieces, held = iter(list(held.save())), held.close() or sorter.Sorter()
         held.restore(pieces)
     assert len(taken) == 840 and held.size == 60
-    assert [*taken, *chain.from_iterable(held.take_before(300))] == results
+    assert [*taken, *chain.from_iterable(held.take_before(300))] == [r[2:] for r in results]
     assert not open_files()
 
 
 def test_many_runs_of_results_share_few_files(open_files):
     held = sorter.Sorter()
-    results = [(n, (), 0, (n,), 1) for n in range(2 * 299)]
+    results = [(n, (0,), 0, (n,), 1) for n in range(2 * 299)]
     for first in range(299):
         held.extend(results[first::299], 0)
-    assert len(open_files()) == 8
-    assert list(chain.from_iterable(held.take_before(len(results)))) == results
+    assert len(open_files()) == 2  # for four merged runs, and for the eleven since
+    assert list(chain.from_iterable(held.take_before(len(results)))) == [r[2:] for r in results]
     assert not open_files()
 
 

@@ -46,6 +46,7 @@ def run_at_random(random, streams, query):
         run.graph.step()
         while names := [name for name in rest if rest[name]]:
             for box in run.graph.wiring.boxes:
+                box.operator.most_tuples = random.choice([1, 100])
                 box.operator.is_live = random.random() >= stored_share
             name, count = random.choice(names), random.randint(1, 4)
             run.offer(name, *rest[name][:count])
