@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from spex.source.chunks import Chunk
     from spex.source.document import Document
 
-CUT_BYTES = 2 << 20  # between two cuts
+CUT_BYTES = 16 << 20  # between two cuts, each of which ends a batch early
 _MOST_TRIES = 256  # tags after which the pass is asked whether it is at rest
 _LONGEST_PROLOG = 4 << 20
 _LONGEST_TAG = 16 << 10  # of a tag that lies in two pieces
