@@ -11,7 +11,7 @@ from itertools import repeat
 
 from spex.errors import PlacedError, SourceError, SpexError
 from spex.flow.batch import EMPTY
-from spex.flow.box import Box, downstream, upstream
+from spex.flow.box import Box, downstream
 from spex.flow.description import Description, describe
 from spex.flow.inlet import Inlet
 from spex.flow.intake import TICK_SECONDS, Intake
@@ -279,13 +279,15 @@ class Graph:
     def _open_new_boxes(self) -> None:
         self._has_new_boxes = False
         new = [box for box in self.wiring.boxes if not box.is_open]
+        live = downstream(
+            box
+            for box in self.wiring.boxes
+            if isinstance(box.operator, Source) and box.operator.inlet.origin.is_live
+        )
         for box in new:
             box.operator.is_order_needed = box.is_order_needed
             box.operator.is_saved = self.keeper.saves and not box.is_guest
-            box.operator.is_live = any(
-                isinstance(each.operator, Source) and each.operator.inlet.origin.is_live
-                for each in upstream([box])
-            )
+            box.operator.is_live = box in live
             box.operator.is_cut_at_horizon = box.is_cut_at_horizon
             if box.operator.permanent:
                 slides = (each.operator.slide for each in downstream([box]) if not each.is_guest)

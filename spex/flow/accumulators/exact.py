@@ -91,7 +91,7 @@ class Sum(Accumulator):
             parts: Sequence[Any] = [reduce(EXACT.add, values)]
         elif not (isinstance(values[0], int) and isinstance((parts := [sum(values)])[0], int)):
             parts = condensed(values)
-        return (total[0] + len(values), *reduce(self.add, parts, total)[1:])
+        return (total[0] + len(values), *super().add_all(total, parts)[1:])
 
     def remove(self, total: Any, value: Any) -> Any:
         return self.add(total, value, -1)

@@ -116,16 +116,15 @@ class Checkpoints(Keeper):
             for inlets in self._inlets.values():
                 if all(each.is_drained for each in inlets):
                     kept.difference_update(inlets)
+        if not self._has_guessed and time.monotonic() >= self._due:
+            self._has_guessed = True
+            self._due += self._pause(self._guessed_cost()) - self._pause(0)
         if time.monotonic() >= self._due:
-            if guess := self._guess_first_cost():
-                self._due += self._pause(guess) - self._pause(0)
-            else:
-                self._commit()
+            self._commit()
 
-    def _guess_first_cost(self) -> float:
-        """The seconds that the first commit will take, by the size of the state. Later, 0."""
-        boxes, self._has_guessed = () if self._has_guessed else self._boxes, True
-        entries = sum(each.size for box in boxes for each in box.operator.synopses())
+    def _guessed_cost(self) -> float:
+        """The seconds that the first commit will take, by the size of the state."""
+        entries = sum(each.size for box in self._boxes for each in box.operator.synopses())
         return min(entries * _SECONDS_PER_ENTRY, _LONGEST_GUESS)
 
     def _retire(self) -> None:
