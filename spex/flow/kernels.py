@@ -19,23 +19,23 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 IN_PYTHON: dict[str, Callable[..., Any]] = {}
 
 
-def _kernel(function: _F) -> _F:
+def kernel(function: _F) -> _F:
     IN_PYTHON[function.__name__] = function
     return native.twin_of(function)
 
 
-@_kernel
+@kernel
 def has_null(values: Sequence[Any]) -> bool:
     return any(value is None for value in values)
 
 
-@_kernel
+@kernel
 def without_nan(values: Sequence[Any]) -> Sequence[Any]:
     """The values with null in place of NaN, which SQL lacks."""
     return [value if value == value else None for value in values]
 
 
-@_kernel
+@kernel
 def steps(times: Sequence[int]) -> tuple[int, int]:
     """The least and the greatest of 0 and the differences from each time to the next."""
     differences = [0, *map(sub, times[1:], times)]
@@ -46,7 +46,7 @@ def is_sorted(times: Sequence[int]) -> bool:
     return steps(times)[0] == 0
 
 
-@_kernel
+@kernel
 def grouped(keys: Sequence[Any], values: Sequence[Any]) -> Mapping[Any, Sequence[Any]]:
     """Each key, in the order of first appearance, with those of its values that are not null."""
     groups: dict[Any, list[Any]] = defaultdict(list)
@@ -57,7 +57,7 @@ def grouped(keys: Sequence[Any], values: Sequence[Any]) -> Mapping[Any, Sequence
     return groups
 
 
-@_kernel
+@kernel
 def condensed(terms: Sequence[Any]) -> Sequence[Any]:
     """Numbers with exactly the same sum. Of floats, there are usually two or three."""
     if set(map(type, terms)) != {float} or not sum(map(abs, terms)) < 1e300:
@@ -69,7 +69,7 @@ def condensed(terms: Sequence[Any]) -> Sequence[Any]:
     return parts
 
 
-@_kernel
+@kernel
 def weights(rows: Sequence[Sequence[Any]]) -> list[int]:
     """About the bytes that it takes to keep each row. Equal rows weigh the same."""
     return [_ROW_BYTES + _VALUE_BYTES * len(row) + sum(map(_length, row)) for row in rows]

@@ -1,9 +1,10 @@
 """Running scripts on a simulated clock, without threads."""
 
-import pickle
+import io
 
 from spex.flow.batch import Batch
 from spex.flow.clock import Clock
+from spex.flow.codec import pack, read_pieces
 from spex.flow.graph import Graph
 from spex.flow.operator import Context, Operator
 from spex.flow.program import Program
@@ -91,7 +92,7 @@ class Simulation:
         for (kind, arguments, _), box in self.graph.wiring._shared.items():
             old = box.operator
             if box.is_open and box.outputs and not old.permanent:
-                pieces = iter([pickle.loads(pickle.dumps(piece)) for piece in old.save()])
+                pieces = read_pieces(io.BytesIO(b"".join(map(pack, old.save()))))
                 new = box.operator = kind(*arguments)
                 vars(new).update({k: v for k, v in vars(old).items() if k in _SET_BY_THE_GRAPH})
                 new.open()

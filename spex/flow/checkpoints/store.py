@@ -14,7 +14,7 @@ from typing import IO
 
 from spex import system
 from spex.errors import SourceError
-from spex.flow.checkpoints.codec import pack, unpacked
+from spex.flow.codec import pack, read_pieces
 from spex.flow.state import Pieces
 from spex.source.checksum import crc32
 
@@ -46,7 +46,7 @@ class Store:
             return
         with self._explained("read"), open(self._state, "rb") as file:
             self._check(file)
-            yield unpacked(file)
+            yield read_pieces(file)
 
     def write(self, pieces: Pieces) -> None:
         checksum = 0

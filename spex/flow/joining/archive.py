@@ -20,19 +20,16 @@ _FEW_RECORDS = 4  # an archive of so few is not split, however little memory the
 
 
 class Archive(Stateful):
-    """Blocks in the order of their departure, with totals for each input.
+    """Blocks in the order of their departure, with totals for each input."""
 
-    If it `is_saved`, they are kept as a checkpoint has them, so that a commit only copies bytes.
-    """
-
-    def __init__(self, ports: int, is_saved: bool = False) -> None:
+    def __init__(self, ports: int) -> None:
         self.insertions, self.deletions, self.weights = [0] * ports, [0] * ports, [0] * ports
-        self.size, self._is_saved = 0, is_saved
+        self.size = 0
         self._file: Spool[Block] | None = None
 
     def write(self, departed: int, probed: int, records: list[Record]) -> None:
         for part in block_slices(map(itemgetter(6), records)):
-            self._file = self._file or self._new_file()
+            self._file = self._file or Spool()
             self._file.append((departed, probed, records[part]))
         self.size += len(records)
         for _, _, port, _, _, sign, weight in records:
@@ -51,22 +48,11 @@ class Archive(Stateful):
         self._file = None
 
     def save(self) -> Pieces:
-        if not (self._is_saved and self._file):
-            return save_run(self)
-        from spex.flow.checkpoints.codec import Packed
-
-        return save_run(Packed(data) for data, _ in self._file.packed_from(0))
+        return save_run(self._file.pieces() if self._file else ())
 
     def restore(self, pieces: Pieces) -> None:
         for block in restore_run(pieces):
             self.write(*block)
-
-    def _new_file(self) -> Spool[Block]:
-        if not self._is_saved:
-            return Spool()
-        from spex.flow.checkpoints.codec import pack, unpack
-
-        return Spool(pack, unpack)
 
 
 def pieces(

@@ -65,10 +65,6 @@ class Join(Aligned):
         on = " and ".join(filter(None, (equal, self._spans)))
         return f"join {on} ({'XJoin' if len(self._keys) == 2 else 'MJoin'})" if on else "join"
 
-    def open(self) -> None:
-        super().open()
-        self._state = JoinState(self._shape._replace(is_saved=self.is_saved))
-
     def last_wanted(self) -> int:
         return self.horizon if self.is_cut_at_horizon else END  # then windows need not run empty
 
@@ -188,8 +184,8 @@ class Join(Aligned):
             if must_sort:
                 self._sorter.extend(results, self._room(8))
             yield from _in_batches(EMPTY if must_sort else _batch_of(results))
-        for batch in self._sorter.take_before(self._state.debt[0]) if must_sort else ():
-            yield from _in_batches(batch)
+        if must_sort:
+            yield from self._sorter.take_before(self._state.debt[0])
 
     def synopses(self) -> Sequence[Synopsis]:
         state = self._state

@@ -123,7 +123,7 @@ class Partition(Stateful):
             store.restore(pieces)
 
     def _new_archive(self) -> Archive:
-        return Archive(len(self._shape.deletes), self._shape.is_saved)
+        return Archive(len(self._shape.deletes))
 
     def _blocks(self) -> Iterable[Block]:
         return chain(self.archive, [(self._departed, self._probed, self.log)])

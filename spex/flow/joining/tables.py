@@ -20,7 +20,6 @@ _MEMORY = 0.95  # the weight of the past in a selectivity
 class Shape(NamedTuple):
     deletes: tuple[bool, ...]  # for each input
     has_spans: bool
-    is_saved: bool = False
 
     def tables(self) -> Tables:
         return (SpanTables if self.has_spans else Tables)(self.deletes)

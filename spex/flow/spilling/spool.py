@@ -3,58 +3,43 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from spex import system
 from spex.errors import SourceError
+from spex.flow.codec import PICKLED, Packed, Tagged, build_any, pack_each, split_any, unpacked
 
 BLOCK_BYTES = 128 << 10  # about what a reader of a spool holds at a time
 _HEADER = 8
 _T = TypeVar("_T")
 
 
-def block_slices(weights: Iterable[int]) -> Iterator[slice]:
-    """Cuts items that have these weights into blocks of about `BLOCK_BYTES`."""
+def block_slices(weights: Iterable[int], size: int = BLOCK_BYTES) -> Iterator[slice]:
+    """Cuts items that have these weights into blocks of about that size."""
     ends, start = [0, *accumulate(weights)], 0
     while start < len(ends) - 1:
-        end = bisect_left(ends, ends[start] + BLOCK_BYTES, start)
+        end = bisect_left(ends, ends[start] + size, start)
         yield slice(start, end)
         start = end
-
-
-def _pickled(block: object) -> bytes:
-    import pickle
-
-    try:
-        return pickle.dumps(block, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
-        raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
-
-
-def _unpickled(data: bytearray) -> Any:
-    import pickle
-
-    return pickle.loads(data)
 
 
 class Spool(Generic[_T]):
     """A file of blocks with no name, so nobody else can open it, and it goes with the process."""
 
-    def __init__(
-        self, pack: Callable[[_T], bytes] = _pickled, unpack: Callable[[Any], _T] = _unpickled
-    ) -> None:
-        import tempfile  # slow to import, like pickle, and most runs never spill
+    def __init__(self) -> None:
+        import tempfile  # slow to import, and most runs never spill
 
-        self.size, self._pack, self._unpack = 0, pack, unpack
+        self.size = 0
+        self._has_pickles = False
         with _explaining("create"):
             system.allow_many_files()  # Each join may have a file for each of its partitions.
             self._file = tempfile.TemporaryFile(buffering=0, prefix="spex-")  # noqa: SIM115
 
     def append(self, block: _T) -> None:
-        data = self._pack(block)
+        (data,) = pack_each([block], self._split)
         with _explaining("write"):
             self._file.seek(self.size)
             system.write_all(self._file.fileno(), len(data).to_bytes(_HEADER) + data)
@@ -65,9 +50,23 @@ class Spool(Generic[_T]):
 
     def blocks_from(self, offset: int) -> Iterator[tuple[_T, int]]:
         """The blocks from an offset on, each with the offset of the next."""
-        return ((self._unpack(data), end) for data, end in self.packed_from(offset))
+        return ((unpacked(data, build_any), end) for data, end in self._packed_from(offset))
 
-    def packed_from(self, offset: int) -> Iterator[tuple[bytearray, int]]:
+    def block_at(self, offset: int) -> _T:
+        return next(self.blocks_from(offset))[0]
+
+    def pieces(self) -> Iterator[_T | Packed]:
+        """The blocks for a checkpoint, which need only copy their bytes."""
+        if self._has_pickles:
+            return iter(self)
+        return (Packed(data) for data, _ in self._packed_from(0))
+
+    def _split(self, value: object) -> Tagged:
+        tag, parts = split_any(value)
+        self._has_pickles |= tag == PICKLED
+        return tag, parts
+
+    def _packed_from(self, offset: int) -> Iterator[tuple[bytearray, int]]:
         while offset < self.size:
             with _explaining("read"):
                 data = self._read(int.from_bytes(self._read(_HEADER, offset)), offset + _HEADER)

@@ -10,6 +10,7 @@
 #include "bind/gil.hpp"
 #include "bind/module.hpp"
 #include "bind/network.hpp"
+#include "bind/objects.hpp"
 #include "tables/values.hpp"
 
 namespace nb = nanobind;
@@ -61,11 +62,6 @@ Conversion load_conversion(nb::handle tables, nb::handle delivery) {
 }
 
 namespace {
-
-nb::object checked(PyObject* made) {
-  if (!made) throw nb::python_error();
-  return nb::steal(made);
-}
 
 template <class Item>
 nb::object make_list(size_t size, Item item) {

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "bind/module.hpp"
+#include "bind/objects.hpp"
 #include "futures/exact_sum.hpp"
 #include "tables/values.hpp"
 
@@ -19,11 +20,6 @@ namespace spex {
 namespace {
 
 constexpr Py_ssize_t kRowBytes = 300, kValueBytes = 56;
-
-nb::object checked(PyObject* made) {
-  if (!made) throw nb::python_error();
-  return nb::steal(made);
-}
 
 // The values of any sequence. A list or a tuple is not copied, and batches never change theirs.
 class Values {

@@ -16,8 +16,8 @@ import pytest
 import spex
 from spex.flow.batch import Batch
 from spex.flow.box import Box, upstream
-from spex.flow.checkpoints.codec import pack, unpacked
 from spex.flow.checkpoints.plans import STORED_NAMES
+from spex.flow.codec import pack, read_pieces
 from spex.flow.operator import Operator
 from spex.flow.operators.sets import Difference
 from spex.flow.shedding.drops import Drop
@@ -30,7 +30,7 @@ from tests.release import STORED
 
 
 def again(piece):
-    (found,) = unpacked(io.BytesIO(pack(piece)))
+    (found,) = read_pieces(io.BytesIO(pack(piece)))
     return found
 
 
@@ -80,7 +80,7 @@ def test_the_stored_checkpoints_have_every_operator():
     """So a change to what any of them saves, or to their plans, is noticed."""
     names = set()
     for path in STORED.glob("checkpoint-*/*/state/checkpoint"):
-        head = next(unpacked(io.BytesIO(path.read_bytes().partition(b"\n")[2])))
+        head = next(read_pieces(io.BytesIO(path.read_bytes().partition(b"\n")[2])))
         names.update(name for name, _, _ in head["plan"])
     assert sorted(names) == sorted(STORED_NAMES.values())
 

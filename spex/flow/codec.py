@@ -1,0 +1,169 @@
+"""State as MessagePack, for checkpoints and for what spills. A value that MessagePack lacks is an
+array that starts with a tag.
+
+The tags are part of the stored format: none may change its meaning. spex/native/bind/codec.cpp has
+the twins of `packed` and `unpacked`.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from itertools import repeat
+from operator import getitem
+from random import Random
+from typing import IO, Any, TypeAlias
+
+from spex.errors import ConversionError, SourceError
+from spex.flow.batch import Batch
+from spex.flow.kernels import kernel
+from spex.flow.state import Pieces
+
+Tagged: TypeAlias = tuple[int, Iterable[Any]]  # a tag, and the parts of a value
+Split: TypeAlias = Callable[[Any], Tagged]
+Build: TypeAlias = Callable[[int, Sequence[Any]], Any]
+PICKLED = 127  # the tag of a pickle, which no checkpoint may have, since loading it runs code
+
+
+class Packed(bytes):
+    """A piece that is packed already."""
+
+
+def _of_batch(batch: Batch) -> list[Any]:
+    width = len(batch[:1].rows[0]) if batch else 0
+    columns = (list(batch.column(index)) for index in range(width))
+    return [list(batch.times), list(batch.signs or ()), *columns]
+
+
+def _to_batch(parts: Sequence[Any]) -> Batch:
+    times, signs, *columns = parts
+    rows = list(zip(*columns, strict=True)) if columns else [()] * len(times)
+    return Batch(times, rows, signs or None)
+
+
+def _to_random(parts: Sequence[Any]) -> Random:
+    random = Random(0)
+    random.setstate(tuple(parts))
+    return random
+
+
+_Kind = tuple[type, Callable[[Any], Any], Callable[[Sequence[Any]], Any]]
+_KINDS: dict[int, _Kind] = {
+    1: (tuple, iter, tuple),
+    2: (set, iter, set),
+    3: (frozenset, iter, frozenset),
+    4: (deque, lambda queue: [queue.maxlen, *queue], lambda parts: deque(parts[1:], parts[0])),
+    5: (int, lambda number: [hex(number)], lambda parts: int(parts[0], 16)),  # beyond 64 bits
+    6: (Decimal, lambda number: [str(number)], lambda parts: Decimal(parts[0])),
+    7: (Fraction, Fraction.as_integer_ratio, lambda parts: Fraction(*parts)),
+    8: (date, lambda day: [day.isoformat()], lambda parts: date.fromisoformat(*parts)),
+    9: (datetime, lambda time: [time.isoformat()], lambda parts: datetime.fromisoformat(*parts)),
+    10: (timedelta, lambda d: [d.days, d.seconds, d.microseconds], lambda parts: timedelta(*parts)),
+    11: (Random, Random.getstate, _to_random),
+    12: (Batch, _of_batch, _to_batch),
+    13: (range, lambda steps: [steps.start, steps.stop, steps.step], lambda parts: range(*parts)),
+}
+_COLUMNS = 14  # a list of tuples, turned on its side; stored checkpoints may have it
+_TAGS = {kind: (tag, parts) for tag, (kind, parts, _) in _KINDS.items()}
+
+
+@kernel
+def packed(value: Any, split: Split) -> bytes:
+    """Of whole numbers from 0 on, and of like tuples of them, the bytes keep the order."""
+    import msgpack
+
+    def tagged(value: Any) -> list[Any]:
+        tag, parts = split(value)
+        return [msgpack.ExtType(tag, b""), *parts]
+
+    data: bytes = msgpack.packb(
+        value, default=tagged, strict_types=True, unicode_errors="surrogatepass"
+    )
+    return data
+
+
+@kernel
+def unpacked(data: bytes | bytearray, build: Build) -> Any:
+    import msgpack
+
+    return msgpack.unpackb(data, **_unpacking(build))
+
+
+def _unpacking(build: Build) -> dict[str, Any]:
+    from msgpack import ExtType
+
+    def untagged(items: list[Any]) -> Any:
+        return build(items[0].code, items[1:]) if items and type(items[0]) is ExtType else items
+
+    return {"list_hook": untagged, "strict_map_key": False, "unicode_errors": "surrogatepass"}
+
+
+def pack(piece: Any) -> bytes:
+    """A piece as a checkpoint has it."""
+    return piece if type(piece) is Packed else packed(piece, split_piece)
+
+
+def read_pieces(file: IO[bytes]) -> Pieces:
+    import msgpack
+
+    yield from msgpack.Unpacker(file, max_buffer_size=0, **_unpacking(build_piece))
+
+
+def split_piece(value: Any) -> Tagged:
+    if type(value) not in _TAGS:
+        raise ConversionError(
+            f"a checkpoint cannot hold a value of the type {type(value).__name__}; "
+            "give numbers, text, times, or tuples, lists and dicts of them"
+        )
+    tag, parts = _TAGS[type(value)]
+    return tag, parts(value)
+
+
+def build_piece(tag: int, parts: Sequence[Any]) -> Any:
+    return list(zip(*parts, strict=True)) if tag == _COLUMNS else _KINDS[tag][2](parts)
+
+
+def pack_each(values: Sequence[Any], split: Split) -> list[bytes]:
+    try:
+        return list(map(packed, values, repeat(split)))
+    except ValueError:  # A list or a dict contains itself, which only a pickle can say.
+        return list(map(packed, map(_for_pickle, values), repeat(split)))
+
+
+class _Whole:
+    """A value that is pickled, and comes back without this wrapping."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getitem, ([self._value], 0)
+
+
+def _for_pickle(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_for_pickle, value))
+    return value if type(value) in (int, float) else _Whole(value)
+
+
+def split_any(value: Any) -> Tagged:
+    """For files of this process alone. The text of a datetime would lose its zone."""
+    if type(value) in _TAGS and type(value) is not datetime:
+        return split_piece(value)
+    import pickle
+
+    try:
+        return PICKLED, [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
+
+
+def build_any(tag: int, parts: Sequence[Any]) -> Any:
+    if tag != PICKLED:
+        return build_piece(tag, parts)
+    import pickle
+
+    return pickle.loads(parts[0])
