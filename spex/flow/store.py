@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import islice
 from typing import Any, TypeAlias
@@ -13,6 +13,8 @@ from spex.flow.columns import Row
 from spex.flow.state import Pieces, Stateful, restore_run, save_run
 
 Entry: TypeAlias = tuple[Any, Row]  # a place and a row
+_LONG_LIST = 20_000  # entries. To insert among more takes a SortedList, as a list moves them all.
+_PLAIN = (tuple, list)
 
 
 class Store(Stateful):
@@ -41,10 +43,16 @@ class Store(Stateful):
             self.by_key[key] = ((place, row),)
         elif type(entries) is tuple:
             self.by_key[key] = sorted([*entries, (place, row)])
+        elif type(entries) is not list:
+            entries.add((place, row))
         elif entries[-1][0] < place:
             entries.append((place, row))
-        else:
+        elif len(entries) < _LONG_LIST:
             insort(entries, (place, row))
+        else:
+            from sortedcontainers import SortedList
+
+            self.by_key[key] = SortedList([*entries, (place, row)])
         if self._places is not None:
             self._places.setdefault(row, []).append(place)
         if self._heap is not None:
@@ -53,14 +61,20 @@ class Store(Stateful):
     def remove(self, key: Any, row: Row) -> None:
         """Removes the last of equal rows. If any of them is in memory, that one is."""
         if self._places and (places := self._places.get(row)):
-            self._take(key, bisect_left(self.by_key[key], (places.pop(),)))
+            entries, place = self.by_key[key], (places.pop(),)
+            is_plain = isinstance(entries, _PLAIN)
+            self._take(key, bisect_left(entries, place) if is_plain else entries.bisect_left(place))
             if not places:
                 del self._places[row]
 
-    def between(self, key: Any, low: Any, high: Any) -> Sequence[Entry]:
+    def between(self, key: Any, low: Any, high: Any) -> Iterator[Entry]:
         """The entries of a key from the place `low` on, and before `high`."""
-        entries: Sequence[Entry] = self.by_key.get(key, ())
-        return entries[bisect_left(entries, (low,)) : bisect_left(entries, (high,))]
+        entries = self.by_key.get(key, ())
+        if isinstance(entries, _PLAIN):
+            indexes = range(bisect_left(entries, (low,)), bisect_left(entries, (high,)))
+            return map(entries.__getitem__, indexes)
+        found: Iterator[Entry] = entries.irange((low,), (high,))
+        return found
 
     def take_below(self, limit: Any) -> list[tuple[Any, Any, Row]]:
         taken = []

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from math import frexp, inf
@@ -66,15 +65,20 @@ class SpanTables(Tables):
         return place[-1]
 
     def meetings(self, port: int, key: Any, row: Row) -> Meetings:
-        store, (low, high), at = self.stores[1 - port], row[-2:], 0
-        entries, found = store.by_key.get(key, []), list[Entry]()
-        while at < len(entries):
-            reach = entries[at][0][0]
-            first = (reach, low - reach)
-            near = store.between(key, first, (reach, high, inf))
+        store, (low, high), found = self.stores[1 - port], row[-2:], list[Entry]()
+        for reach in _reaches(store, key):
+            near = store.between(key, (reach, low - reach), (reach, high, inf))
             found += ((place[-1], other) for place, other in near if other[-1] >= low)
-            at = bisect_left(entries, ((reach, inf, inf),), at)
         return _paired(sorted(found), port, row)
+
+
+def _reaches(store: Store, key: Any) -> Iterator[float]:
+    if entries := store.by_key.get(key):
+        reach, last = entries[0][0][0], entries[-1][0][0]
+        yield reach
+        while reach < last:
+            (reach, _, _), _ = next(store.between(key, (reach, inf, inf), (last, inf, inf)))
+            yield reach
 
 
 def _add_span(store: Store, key: Any, stamp: int, row: Row) -> None:

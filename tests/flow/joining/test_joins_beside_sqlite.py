@@ -123,7 +123,8 @@ CONDITIONS = [
 
 @settings(max_examples=settings.default.max_examples // 2)
 @given(random=st.randoms(use_true_random=True))
-def test_left_joins_and_spans_as_in_sqlite(random):
+def test_left_joins_and_spans_as_in_sqlite(monkeypatch, random):
+    monkeypatch.setattr("spex.flow.store._LONG_LIST", random.choice([2, 100]))
     streams = random_streams(random, 3)
     windows = {name: random.choice(list(WINDOWS)) for name in streams}
     joins = random.choices(["JOIN", "LEFT JOIN"], k=2)
