@@ -54,7 +54,7 @@ def test_data_that_is_cut_short_is_refused():
 
 
 @pytest.mark.parametrize("width", [0, 1, 15])
-@given(st.lists(st.tuples(STAMPS, STAMPS, VALUES), min_size=1, unique_by=lambda each: each[:2]))
+@given(st.lists(st.tuples(STAMPS, STAMPS, KEYS), min_size=1, unique_by=lambda each: each[:2]))
 def test_packed_results_sort_by_their_stamps(width, parts):
     results = [(a, (inf, b), -a, (value,) * width, b % 2 or -1) for a, b, value in parts]
     data = sorted(codec.pack_each(results, codec.split_any))

@@ -17,8 +17,8 @@ from typing import Any, Protocol
 
 from spex.errors import QueryError, SourceError
 from spex.flow.box import Box
+from spex.flow.checkpoints.folder import CheckpointFolder
 from spex.flow.checkpoints.plans import stored_name, stored_plan
-from spex.flow.checkpoints.store import Store
 from spex.flow.graph import Graph
 from spex.flow.inlet import Inlet, Origin
 from spex.flow.keeper import Keeper
@@ -55,7 +55,7 @@ class Checkpoints(Keeper):
         self._graph, self._folder, self._interval = graph, folder, interval
         self.identity: Mapping[str, str] | None = None
         self.outputs: Sequence[Output] = ()
-        self._store: Store | None = None
+        self._store: CheckpointFolder | None = None
         self._boxes: list[Box] = []
         self._inlets: dict[Origin, dict[Inlet, Box]] = {}
         self._is_active = self._has_guessed = False
@@ -69,7 +69,7 @@ class Checkpoints(Keeper):
                 raise QueryError(f"a checkpoint cannot hold the state of {box.operator.label()}")
             if isinstance(source := box.operator, Source):
                 self._inlets.setdefault(source.inlet.origin, {})[source.inlet] = box
-        self._store = Store(self._folder)
+        self._store = CheckpointFolder(self._folder)
         for feed in self._stored_feeds().values():
             feed.trail.keep({})
         with self._store.read() as pieces:

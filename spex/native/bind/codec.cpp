@@ -159,29 +159,45 @@ class Unpacker {
     if (marker < kShortText) return array(marker - kShortArray, depth);
     if (marker < kNull) return text(marker - kShortText);
     switch (marker) {
-      case kNull: return nb::none();
+      case kNull:
+        return nb::none();
       case kFalse:
-      case kTrue: return nb::bool_(marker == kTrue);
-      case kDouble: return checked(PyFloat_FromDouble(std::bit_cast<double>(number(8))));
-      case kUnsigned8: return integer(number(1));
-      case kUnsigned8 + 1: return integer(number(2));
-      case kUnsigned8 + 2: return integer(number(4));
-      case kUnsigned8 + 3: return checked(PyLong_FromUnsignedLongLong(number(8)));
-      case kSigned8: return integer(int8_t(number(1)));
-      case kSigned8 + 1: return integer(int16_t(number(2)));
-      case kSigned8 + 2: return integer(int32_t(number(4)));
-      case kSigned8 + 3: return integer(int64_t(number(8)));
+      case kTrue:
+        return nb::bool_(marker == kTrue);
+      case kDouble:
+        return checked(PyFloat_FromDouble(std::bit_cast<double>(number(8))));
+      case kUnsigned8:
+        return integer(number(1));
+      case kUnsigned8 + 1:
+        return integer(number(2));
+      case kUnsigned8 + 2:
+        return integer(number(4));
+      case kUnsigned8 + 3:
+        return checked(PyLong_FromUnsignedLongLong(number(8)));
+      case kSigned8:
+        return integer(int8_t(number(1)));
+      case kSigned8 + 1:
+        return integer(int16_t(number(2)));
+      case kSigned8 + 2:
+        return integer(int32_t(number(4)));
+      case kSigned8 + 3:
+        return integer(int64_t(number(8)));
       case kText8:
       case kText8 + 1:
-      case kText8 + 2: return text(number(1 << (marker - kText8)));
+      case kText8 + 2:
+        return text(number(1 << (marker - kText8)));
       case kBytes8:
       case kBytes8 + 1:
-      case kBytes8 + 2: return bytes(number(1 << (marker - kBytes8)));
+      case kBytes8 + 2:
+        return bytes(number(1 << (marker - kBytes8)));
       case kArray16:
-      case kArray16 + 1: return array(number(2 << (marker - kArray16)), depth);
+      case kArray16 + 1:
+        return array(number(2 << (marker - kArray16)), depth);
       case kMap16:
-      case kMap16 + 1: return map(number(2 << (marker - kMap16)), depth);
-      default: damaged();
+      case kMap16 + 1:
+        return map(number(2 << (marker - kMap16)), depth);
+      default:
+        damaged();
     }
   }
 
@@ -219,7 +235,8 @@ class Unpacker {
 
   nb::object array(size_t size, int depth) {
     if (++depth > kDeepest || size > rest_.size()) damaged();
-    if (!size || uint8_t(rest_[0]) != kTag) return checked(PySequence_List(tuple(size, depth).ptr()));
+    if (!size || uint8_t(rest_[0]) != kTag)
+      return checked(PySequence_List(tuple(size, depth).ptr()));
     const int tag = uint8_t(take(3)[2]);
     nb::object parts = tuple(size - 1, depth);
     return tag == kTupleTag ? parts : build_(tag, parts);
@@ -232,7 +249,8 @@ class Unpacker {
     for (size_t index = 0; index < size; ++index) {
       PyObject* const item = next(depth).release().ptr();
       PyTuple_SET_ITEM(made.ptr(), index, item);
-      is_plain &= PyTuple_CheckExact(item) ? !PyObject_GC_IsTracked(item) : !PyType_IS_GC(Py_TYPE(item));
+      is_plain &=
+          PyTuple_CheckExact(item) ? !PyObject_GC_IsTracked(item) : !PyType_IS_GC(Py_TYPE(item));
     }
     if (is_plain && size) PyObject_GC_UnTrack(made.ptr());
     return made;

@@ -152,7 +152,7 @@ Expression& make_own(Assembler& assembler, const ValuePlan& plan) {
   if (name == "cell") {
     return string([&scene](Spot at) {
       StartTag tag(*scene.tape, *at.node);
-      return at.is_element() && tag.attribute_count() && is_nil(tag) ? kNil : scene.string_of(at);
+      return at.is_element() && is_nil(tag) ? kNil : scene.string_of(at);
     });
   }
   if (name == "name") return string([&scene](Spot at) { return scene.name_of(at).qualified; });

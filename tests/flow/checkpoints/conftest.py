@@ -1,7 +1,7 @@
 import pytest
 
 from spex import system
-from spex.flow.checkpoints.store import Store
+from spex.flow.checkpoints.folder import CheckpointFolder
 from tests.cli.helpers import spex
 from tests.flow.checkpoints.small import shrink
 
@@ -20,7 +20,7 @@ def _small_and_in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def crash(monkeypatch):
     """Calls a function, which breaks off in the place of a commit. Tells whether it did."""
-    write = Store.write
+    write = CheckpointFolder.write
 
     def run(function, after):
         commits = iter(range(after))
@@ -31,7 +31,7 @@ def crash(monkeypatch):
             write(store, pieces)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Store, "write", write_or_crash)
+            patch.setattr(CheckpointFolder, "write", write_or_crash)
             try:
                 function()
             except Crash:

@@ -25,7 +25,7 @@ _CHECKSUM_BYTES = 4
 _CHUNK_BYTES = 1 << 20
 
 
-class Store:
+class CheckpointFolder:
     """The folder of a checkpoint. Only its owner can read it, and only one run can open it."""
 
     def __init__(self, folder: str) -> None:
