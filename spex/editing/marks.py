@@ -44,7 +44,7 @@ def plan_marks(choices: Iterable[Choice], language: Mapping[str, Any]) -> TableP
     for xpath, questions in choices:
         asked = (_kind_question(kinds_of(xpath, language)), *questions)
         columns = (
-            Column(str(number), f"string(({each}))", as_in_xpath=True)
+            Column(str(number), f"string(({each}))", as_in_xpath=True, is_numbered=True)
             for number, each in enumerate(asked)
         )
         tables.append(Table(xpath, tuple(columns)))

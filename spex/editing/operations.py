@@ -65,7 +65,8 @@ def value_questions(expression: str, language: Mapping[str, Any]) -> list[str]:
     """The value of an expression, and whether it has one: no node and NaN are none."""
     result_type = compile_query(expression, **language).result_type
     if result_type in ("sequence", "atomic"):
-        return [expression, f"exists(({expression}))"]
+        # Only NaN differs from itself. The text "NaN" is a value.
+        return [expression, f"some $first in head(({expression})) satisfies $first eq $first"]
     match result_type:
         case "node-set":
             return [expression, f"boolean({expression})"]

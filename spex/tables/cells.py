@@ -77,7 +77,7 @@ class CellPlanner:
         self.scalars: set[str] = set()
 
     def column(self, column: Column) -> CellPlan:
-        focus = None if column.as_in_xpath else self._of_record
+        focus = None if column.as_in_xpath and not column.is_numbered else self._of_record
         with _naming(column.name, column):
             expr = self._parsed(column)
             plan = self._simplify(expr, self._lowered(expr, column, column.name, focus))

@@ -29,6 +29,7 @@ class Column(NamedTuple):
     as_in_xpath: bool = False  # It takes the first of several nodes, and position() is 1.
     can_be_list: bool = True  # whether a message may advise one
     in_sql: bool = False  # whether a message spells a type as a script does
+    is_numbered: bool = False  # position() and last() count the records despite `as_in_xpath`.
 
     @property
     def heading(self) -> str:

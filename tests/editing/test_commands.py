@@ -149,6 +149,12 @@ def test_a_header_goes_with_the_records_of_its_parent():
     }
 
 
+def test_a_split_by_position_counts_the_records():
+    words = ("//p", "--by", "position() mod 2", "-o", "%s")
+    assert spex("split", *words, stdin=b"<r><p>a</p><p>b</p><p>c</p></r>").status == 0
+    assert files() == {"0": "<r><p>b</p></r>", "1": "<r><p>a</p><p>c</p></r>"}
+
+
 def test_a_part_of_an_earlier_split_does_not_pass_for_a_new_one():
     def split(records):
         return spex("split", "//p", "--records", records, "-o", "%d", stdin=b"<r><p/><p/></r>")
