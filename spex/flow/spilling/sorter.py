@@ -9,12 +9,13 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any, TypeAlias
 
-from spex.flow.batch import Batch
+from spex.flow.batch import BATCH_BYTES, Batch
 from spex.flow.codec import Build, build_any, pack_each, packed, split_any, unpacked
 from spex.flow.columns import Row
-from spex.flow.kernels import kernel
+from spex.flow.kernels import kernel, weights
 from spex.flow.spilling.spool import BLOCK_BYTES, Spool, block_slices
 from spex.flow.state import Pieces, Stateful, restore_run, save_run
 from spex.flow.times import END
@@ -92,8 +93,9 @@ def _merged(runs: Sequence[_Run], held: list[bytes], limit: bytes) -> Iterator[l
     Nothing on disk precedes the end of its run's head. Each round sorts up to the first such end.
     """
     while runs := [run for run in runs if run.head and run.head[0] < limit]:
-        bound = min(limit, *(run.head[-1] + b"\0" for run in runs))
-        yield sorted(chain(_take_before(held, bound), *(run.take_before(bound) for run in runs)))
+        bound = min(limit, min(run.head[-1] for run in runs) + b"\0")
+        parts = [run.take_before(bound) for run in runs if run.head[0] < bound]
+        yield sorted(chain(_take_before(held, bound), *parts))
     yield held
 
 
@@ -105,19 +107,11 @@ class Sorter(Stateful):
         self._least = _before(END)  # no result lies before it
 
     def extend(self, results: Sequence[Stamped], allowance: int) -> None:
-        if not results:
-            return
-        new = sorted(pack_each(results, split_any))
-        self._least = min(self._least, new[0])
-        self.size, self._allowance = self.size + len(new), allowance
-        if self._runs and len(new) >= _LONG_RUN:  # They are written while the cache has them.
-            self._write(new)
-            return
-        self._held += new
-        self._weight += _weight(new)
-        if self._weight > allowance:
-            self._write(sorted(self._held))
-            self._held, self._weight = [], 0
+        """Packs a few at a time: results share their texts, but each packed one has a copy."""
+        self.size, self._allowance = self.size + len(results), allowance
+        rows = list(map(itemgetter(3), results))
+        for part in block_slices(weights(rows), max(allowance, BATCH_BYTES)):
+            self._add(sorted(pack_each(results[part], split_any)))
 
     def take_before(self, stamp: int) -> Iterator[Batch]:
         """Takes the results of all earlier stamps, in order."""
@@ -146,6 +140,17 @@ class Sorter(Stateful):
         allowance = next(pieces)
         for results in restore_run(pieces):
             self.extend(results, allowance)
+
+    def _add(self, new: list[bytes]) -> None:
+        self._least = min(self._least, new[0])
+        if self._runs and len(new) >= _LONG_RUN:  # They are written while the cache has them.
+            self._write(new)
+            return
+        self._held += new
+        self._weight += _weight(new)
+        if self._weight > self._allowance:
+            self._write(sorted(self._held))
+            self._held, self._weight = [], 0
 
     def _write(self, results: list[bytes]) -> None:
         """Adds sorted results to the last run if they all follow it, and otherwise to a new one."""
