@@ -26,6 +26,7 @@ Tagged: TypeAlias = tuple[int, Iterable[Any]]  # a tag, and the parts of a value
 Split: TypeAlias = Callable[[Any], Tagged]
 Build: TypeAlias = Callable[[int, Sequence[Any]], Any]
 PICKLED = 127  # the tag of a pickle, which no checkpoint may have, since loading it runs code
+_TOO_DEEP = (ValueError, RecursionError)
 
 
 class Packed(bytes):
@@ -77,10 +78,18 @@ def packed(value: Any, split: Split) -> bytes:
 
     def tagged(value: Any) -> list[Any]:
         tag, parts = split(value)
-        return [msgpack.ExtType(tag, b""), *parts]
+        return [msgpack.ExtType(tag, b""), *map(exact, parts)]
+
+    def exact(value: Any) -> Any:
+        """The library would take a bytearray for bytes."""
+        if (kind := type(value)) is list:
+            return list(map(exact, value))
+        if kind is dict:
+            return dict(zip(value, map(exact, value.values()), strict=True))
+        return tagged(value) if kind is bytearray else value
 
     data: bytes = msgpack.packb(
-        value, default=tagged, strict_types=True, unicode_errors="surrogatepass"
+        exact(value), default=tagged, strict_types=True, unicode_errors="surrogatepass"
     )
     return data
 
@@ -89,27 +98,41 @@ def packed(value: Any, split: Split) -> bytes:
 def unpacked(data: bytes | bytearray, build: Build) -> Any:
     import msgpack
 
-    return msgpack.unpackb(data, **_unpacking(build))
-
-
-def _unpacking(build: Build) -> dict[str, Any]:
-    from msgpack import ExtType
-
     def untagged(items: list[Any]) -> Any:
-        return build(items[0].code, items[1:]) if items and type(items[0]) is ExtType else items
+        is_tagged = items and type(items[0]) is msgpack.ExtType
+        return build(items[0].code, items[1:]) if is_tagged else items
 
-    return {"list_hook": untagged, "strict_map_key": False, "unicode_errors": "surrogatepass"}
+    return msgpack.unpackb(
+        data, list_hook=untagged, strict_map_key=False, unicode_errors="surrogatepass"
+    )
 
 
 def pack(piece: Any) -> bytes:
     """A piece as a checkpoint has it."""
-    return piece if type(piece) is Packed else packed(piece, split_piece)
+    try:
+        return piece if type(piece) is Packed else packed(piece, split_piece)
+    except _TOO_DEEP:
+        raise ConversionError(
+            "a checkpoint cannot hold a value that contains itself, or is hundreds of levels deep"
+        ) from None
 
 
 def read_pieces(file: IO[bytes]) -> Pieces:
+    """The library only finds where each piece ends, since it would call Python for each tuple."""
     import msgpack
 
-    yield from msgpack.Unpacker(file, max_buffer_size=0, **_unpacking(build_piece))
+    first = start = file.tell()
+    scanner = msgpack.Unpacker(file, max_buffer_size=0)
+    while True:
+        try:
+            scanner.skip()
+        except msgpack.OutOfData:
+            return
+        ahead, end = file.tell(), first + scanner.tell()
+        file.seek(start)
+        piece, start = unpacked(file.read(end - start), build_piece), end
+        file.seek(ahead)
+        yield piece
 
 
 def split_piece(value: Any) -> Tagged:
@@ -129,7 +152,7 @@ def build_piece(tag: int, parts: Sequence[Any]) -> Any:
 def pack_each(values: Sequence[Any], split: Split) -> list[bytes]:
     try:
         return list(map(packed, values, repeat(split)))
-    except ValueError:  # A list or a dict contains itself, which only a pickle can say.
+    except _TOO_DEEP:  # A list or a dict contains itself, which only a pickle can say.
         return list(map(packed, map(_for_pickle, values), repeat(split)))
 
 
@@ -143,9 +166,10 @@ class _Whole:
         return getitem, ([self._value], 0)
 
 
-def _for_pickle(value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple(map(_for_pickle, value))
+def _for_pickle(value: Any, levels: int = 2) -> Any:
+    """Leaves the stamps and the shape of a join's result, which the sorter reads as bytes."""
+    if levels and type(value) is tuple:
+        return tuple(_for_pickle(each, levels - 1) for each in value)
     return value if type(value) in (int, float) else _Whole(value)
 
 
@@ -157,7 +181,7 @@ def split_any(value: Any) -> Tagged:
 
     try:
         return PICKLED, [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
+    except (pickle.PicklingError, TypeError, AttributeError, RecursionError) as error:
         raise SourceError(f"a value cannot spill to disk: {error}; raise max_memory") from None
 
 

@@ -1,9 +1,11 @@
 """The native MessagePack beside the library's, and what survives a spill."""
 
 import io
+import tracemalloc
 from contextlib import closing
 from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
+from functools import reduce
 from itertools import chain
 from math import inf
 from types import SimpleNamespace
@@ -46,6 +48,21 @@ def test_twins_give_the_same_bytes_and_read_them_back(value):
         assert repr(unpacked(data, codec.build_piece)) == repr(value)
 
 
+def test_twins_keep_a_bytearray():
+    value = [bytearray(b"x"), (bytearray(), b""), {1: [bytearray(b"y")]}]
+    for packed in (codec.packed, IN_PYTHON["packed"]):
+        assert repr(codec.unpacked(packed(value, codec.split_any), codec.build_any)) == repr(value)
+
+
+def test_pieces_are_read_without_a_call_for_each_tuple(monkeypatch):
+    pieces = [[(n, ("x" * 300,)) for n in range(size)] for size in (0, 1, 9000, 2)]
+    file = io.BytesIO(b"head" + b"".join(map(codec.pack, pieces)))
+    file.seek(4)
+    if codec.unpacked is not IN_PYTHON["unpacked"]:
+        monkeypatch.delitem(codec._KINDS, 1)
+    assert list(codec.read_pieces(file)) == pieces
+
+
 def test_data_that_is_cut_short_is_refused():
     data = codec.pack([(1, "text", 1.5, {b"k": Decimal(1)}), -70_000])
     for end in range(len(data)):
@@ -86,8 +103,30 @@ def test_any_value_that_pickle_takes_can_spill(spill):
     assert {type(each.tzinfo) for each in spill(datetime(2025, 1, 6, tzinfo=Zone()))} == {Zone}
     value = [SimpleNamespace(a=1), date(2025, 1, 6), 1 << 70]
     assert set(map(repr, spill(value))) == {repr(value)}
+    deep = reduce(lambda inner, _: (inner,), range(510), ())
+    assert set(spill(deep)) == {deep}
     with pytest.raises(SourceError, match="a value cannot spill to disk"):
         spill(lambda: None)
+
+
+def test_results_that_share_a_wide_text_are_not_all_copied_at_once():
+    text = "x" * 40_000
+    with closing(Sorter()) as sorter:
+        tracemalloc.start()
+        try:
+            sorter.extend([(n, (0,), n, (text,), 1) for n in range(500)], 1 << 20)
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert peak < 6 << 20
+        assert [time for each in sorter.take_before(500) for time in each.times] == [*range(500)]
+
+
+def test_a_checkpoint_refuses_a_value_that_contains_itself():
+    value = []
+    value.append(value)
+    with pytest.raises(ConversionError, match="a value that contains itself"):
+        codec.pack(value)
 
 
 def test_no_pickle_gets_into_a_checkpoint_or_out_of_one():
