@@ -45,6 +45,21 @@ def _to_batch(parts: Sequence[Any]) -> Batch:
     return Batch(times, rows, signs or None)
 
 
+def _of_datetime(time: datetime) -> list[Any]:
+    """Its text has only the offset, which a named zone changes in summer."""
+    from zoneinfo import ZoneInfo
+
+    zone = time.tzinfo.key if isinstance(time.tzinfo, ZoneInfo) else None
+    return [time.isoformat(), zone, time.fold] if zone else [time.isoformat()]
+
+
+def _to_datetime(parts: Sequence[Any]) -> datetime:
+    from zoneinfo import ZoneInfo
+
+    time = datetime.fromisoformat(parts[0])
+    return time.replace(tzinfo=ZoneInfo(parts[1]), fold=parts[2]) if parts[1:] else time
+
+
 def _to_random(parts: Sequence[Any]) -> Random:
     random = Random(0)
     random.setstate(tuple(parts))
@@ -61,7 +76,7 @@ _KINDS: dict[int, _Kind] = {
     6: (Decimal, lambda number: [str(number)], lambda parts: Decimal(parts[0])),
     7: (Fraction, Fraction.as_integer_ratio, lambda parts: Fraction(*parts)),
     8: (date, lambda day: [day.isoformat()], lambda parts: date.fromisoformat(*parts)),
-    9: (datetime, lambda time: [time.isoformat()], lambda parts: datetime.fromisoformat(*parts)),
+    9: (datetime, _of_datetime, _to_datetime),
     10: (timedelta, lambda d: [d.days, d.seconds, d.microseconds], lambda parts: timedelta(*parts)),
     11: (Random, Random.getstate, _to_random),
     12: (Batch, _of_batch, _to_batch),
@@ -174,7 +189,7 @@ def _for_pickle(value: Any, levels: int = 2) -> Any:
 
 
 def split_any(value: Any) -> Tagged:
-    """For files of this process alone. The text of a datetime would lose its zone."""
+    """For files of this process alone. A datetime may have a zone of any class."""
     if type(value) in _TAGS and type(value) is not datetime:
         return split_piece(value)
     import pickle

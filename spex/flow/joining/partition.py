@@ -17,7 +17,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from spex.flow.batch import BATCH_ROWS
-from spex.flow.joining.archive import Archive, Block, Record, pieces
+from spex.flow.joining.archive import Archive, Block, Record
+from spex.flow.joining.splitting import pieces
 from spex.flow.joining.tables import Shape, Tables
 from spex.flow.kernels import weights
 from spex.flow.spilling.sorter import Stamped
@@ -101,7 +102,7 @@ class Partition(Stateful):
             for port in (port for port, kept in enumerate(is_probed) if kept):
                 blocks = ((a, b, [each for each in c if each[2] == port]) for a, b, c in old)
                 own = [weight * (at == port) for at, weight in enumerate(old.weights)]
-                for piece in pieces(blocks, own, self._shape.deletes, allowance):
+                for piece in pieces(blocks, own, self._shape, allowance):
                     self._write_tuples(self._live(piece))
         finally:
             old.close()
@@ -133,7 +134,7 @@ class Partition(Stateful):
         totals, found = list(self.archive.weights), list[Stamped]()
         for _, _, port, _, _, sign, weight in self.log:
             totals[port] += weight * (sign > 0)
-        for piece in pieces(blocks, totals, self._shape.deletes, allowance):
+        for piece in pieces(blocks, totals, self._shape, allowance):
             tables, work = self._shape.tables(), 0
             add, other_keys, meetings = tables.add, tables.other_keys, tables.meetings
             for departed, probed, records in piece:

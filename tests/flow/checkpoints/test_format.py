@@ -10,6 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -41,6 +42,8 @@ def test_pieces_keep_their_types_and_their_order():
         None: [date(2025, 1, 6), datetime(2025, 1, 6, tzinfo=UTC), timedelta(-1, 2, 3)],
     }
     assert repr(again(piece)) == repr(piece)
+    autumn = datetime(2025, 10, 26, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Berlin"))
+    assert repr(again(autumn)) == repr(autumn)
     rows = [(n, (n, [n]), (n,) * (n % 2), ()) for n in range(20)]
     assert again((1, rows, [*rows, None])) == (1, rows, [*rows, None])
     assert again(random.Random(5)).random() == random.Random(5).random()

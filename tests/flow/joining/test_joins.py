@@ -152,6 +152,23 @@ def test_a_skewed_key_is_read_back_in_parts(monkeypatch):
     assert max(most) < 1500
 
 
+def test_spans_are_read_back_with_their_neighbours_alone(monkeypatch):
+    added = []
+    monkeypatch.setattr(Store, "add", lambda *given, add=Store.add: added.append(add(*given)))
+    query = "SELECT r.v, s.v FROM r, s WHERE r.v BETWEEN s.v AND s.v + LENGTH(s.k)"
+    run, random = started(query, max_memory=1 << 20, batch_size=100), Random(0)
+    points = Counter(random.choices(range(5000), k=5000) + [77] * 700)
+    spans = [("x" * random.choice([0, 1, 9]), random.randrange(5000)) for _ in range(5000)]
+    spans[100] = "x" * 4000, 500
+    run.offer("r", *(("", v, 0) for v in points.elements()))
+    run.offer("s", *((k, v, 1) for k, v in spans))
+    run.end()
+    assert Counter(row[1:] for row in run.results[0]) == Counter(
+        (v, low) for k, low in spans for v in range(low, low + len(k) + 1) for _ in range(points[v])
+    )
+    assert counters(run)["spills"] and len(added) < 20_000
+
+
 def test_a_batch_of_keys_is_hashed_as_each_key_alone():
     """A checkpoint keeps the partitions, and a batch may hold keys of any mix of types."""
     for keys in ([1, 2.0, -1], ["a", "\ud800"], [("a", 1), ("b", 2.5)], [((1,), None)], [(), ()]):
