@@ -2,7 +2,7 @@
 array that starts with a tag.
 
 The tags are part of the stored format: none may change its meaning. spex/native/bind/codec.cpp has
-the twins of `packed` and `unpacked`.
+the twins of the kernels.
 """
 
 from __future__ import annotations
@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from itertools import repeat
 from operator import getitem
 from random import Random
 from typing import IO, Any, TypeAlias
@@ -110,6 +109,16 @@ def packed(value: Any, split: Split) -> bytes:
 
 
 @kernel
+def packed_until(values: list[Any], split: Split, size: int) -> list[bytes]:
+    """The first values, each packed, until their bytes pass a size."""
+    done: list[bytes] = []
+    while len(done) < len(values) and size >= 0:
+        done.append(packed(values[len(done)], split))
+        size -= len(done[-1])
+    return done
+
+
+@kernel
 def unpacked(data: bytes | bytearray, build: Build) -> Any:
     import msgpack
 
@@ -164,11 +173,11 @@ def build_piece(tag: int, parts: Sequence[Any]) -> Any:
     return list(zip(*parts, strict=True)) if tag == _COLUMNS else _KINDS[tag][2](parts)
 
 
-def pack_each(values: Sequence[Any], split: Split) -> list[bytes]:
+def pack_some(values: list[Any], split: Split, size: int = 0) -> list[bytes]:
     try:
-        return list(map(packed, values, repeat(split)))
+        return packed_until(values, split, size)
     except _TOO_DEEP:  # A list or a dict contains itself, which only a pickle can say.
-        return list(map(packed, map(_for_pickle, values), repeat(split)))
+        return packed_until(list(map(_for_pickle, values)), split, size)
 
 
 class _Whole:

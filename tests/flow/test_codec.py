@@ -74,7 +74,10 @@ def test_data_that_is_cut_short_is_refused():
 @given(st.lists(st.tuples(STAMPS, STAMPS, KEYS), min_size=1, unique_by=lambda each: each[:2]))
 def test_packed_results_sort_by_their_stamps(width, parts):
     results = [(a, (inf, b), -a, (value,) * width, b % 2 or -1) for a, b, value in parts]
-    data = sorted(codec.pack_each(results, codec.split_any))
+    data = sorted(codec.pack_some(results, codec.split_any, 1 << 20))
+    for size in (0, len(data[0]), 200):
+        given = results, codec.split_any, size
+        assert codec.packed_until(*given) == IN_PYTHON["packed_until"](*given)
     results.sort(key=lambda each: each[:2])
     changes = [(time, *row, sign) for _, _, time, row, sign in results]
     for columns_of in (columns_of_results, IN_PYTHON["columns_of_results"]):

@@ -9,13 +9,12 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import Any, TypeAlias
 
 from spex.flow.batch import BATCH_BYTES, Batch
-from spex.flow.codec import Build, build_any, pack_each, packed, split_any, unpacked
+from spex.flow.codec import Build, build_any, pack_some, packed, split_any, unpacked
 from spex.flow.columns import Row
-from spex.flow.kernels import kernel, weights
+from spex.flow.kernels import kernel
 from spex.flow.spilling.spool import BLOCK_BYTES, Spool, block_slices
 from spex.flow.state import Pieces, Stateful, restore_run, save_run
 from spex.flow.times import END
@@ -106,12 +105,13 @@ class Sorter(Stateful):
         self._runs: list[_Run] = []
         self._least = _before(END)  # no result lies before it
 
-    def extend(self, results: Sequence[Stamped], allowance: int) -> None:
+    def extend(self, results: list[Stamped], allowance: int) -> None:
         """Packs a few at a time: results share their texts, but each packed one has a copy."""
         self.size, self._allowance = self.size + len(results), allowance
-        rows = list(map(itemgetter(3), results))
-        for part in block_slices(weights(rows), max(allowance, BATCH_BYTES)):
-            self._add(sorted(pack_each(results[part], split_any)))
+        while results:
+            new = pack_some(results, split_any, BATCH_BYTES)
+            results = results[len(new) :]
+            self._add(sorted(new))
 
     def take_before(self, stamp: int) -> Iterator[Batch]:
         """Takes the results of all earlier stamps, in order."""

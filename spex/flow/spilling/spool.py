@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from spex import system
 from spex.errors import SourceError
-from spex.flow.codec import PICKLED, Packed, Tagged, build_any, pack_each, split_any, unpacked
+from spex.flow.codec import PICKLED, Packed, Tagged, build_any, pack_some, split_any, unpacked
 
 BLOCK_BYTES = 128 << 10  # about what a reader of a spool holds at a time
 _HEADER = 8
@@ -39,7 +39,7 @@ class Spool(Generic[_T]):
             self._file = tempfile.TemporaryFile(buffering=0, prefix="spex-")  # noqa: SIM115
 
     def append(self, block: _T) -> None:
-        (data,) = pack_each([block], self._split)
+        (data,) = pack_some([block], self._split)
         with _explaining("write"):
             self._file.seek(self.size)
             system.write_all(self._file.fileno(), len(data).to_bytes(_HEADER) + data)

@@ -41,8 +41,13 @@ class Packer {
  public:
   explicit Packer(nb::handle split) : split_(split) {}
 
-  nb::bytes bytes() { return nb::bytes(out_.data(), out_.size()); }
+  nb::bytes pack(nb::handle value) {
+    out_.truncate(0);
+    add(value.ptr(), 0);
+    return nb::bytes(out_.data(), out_.size());
+  }
 
+ private:
   void add(PyObject* value, int depth) {
     if (PyLong_CheckExact(value) && add_integer(value)) return;
     if (PyUnicode_CheckExact(value)) return add_text(value);
@@ -65,7 +70,6 @@ class Packer {
     add_array(checked(PySequence_Tuple(parts.ptr())).ptr(), nb::cast<int8_t>(tagged[0]), depth);
   }
 
- private:
   bool add_integer(PyObject* value) {
     int overflow;
     const int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow);
@@ -283,10 +287,17 @@ class Unpacker {
   nb::handle build_;
 };
 
-nb::bytes packed(nb::handle value, nb::handle split) {
+nb::bytes packed(nb::handle value, nb::handle split) { return Packer(split).pack(value); }
+
+nb::list packed_until(const nb::list& values, nb::handle split, int64_t size) {
   Packer packer(split);
-  packer.add(value.ptr(), 0);
-  return packer.bytes();
+  nb::list all;
+  for (size_t index = 0; index < values.size() && size >= 0; ++index) {
+    const nb::bytes data = packer.pack(nb::object(values[index]));
+    size -= int64_t(data.size());
+    all.append(data);
+  }
+  return all;
 }
 
 nb::object unpacked(nb::handle data, nb::handle build) {
@@ -321,6 +332,7 @@ nb::list columns_of_results(const nb::list& results, nb::handle build) {
 
 const ModulePart kCodec([](nb::module_& module) {
   module.def("packed", packed, nb::arg().none(), nb::arg());
+  module.def("packed_until", packed_until);
   module.def("unpacked", unpacked);
   module.def("columns_of_results", columns_of_results);
 });
