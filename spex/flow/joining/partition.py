@@ -16,7 +16,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from spex.flow.batch import BATCH_ROWS
 from spex.flow.joining.archive import Archive, Block, Record
 from spex.flow.joining.splitting import pieces
 from spex.flow.joining.tables import Shape, Tables
@@ -27,6 +26,7 @@ from spex.flow.times import END
 
 NO_DEBT = (END, END)  # a debt is the stamp and the time of the first change that owes results
 Found = Iterator[list[Stamped]]  # in pieces that each take little time, and may be empty
+_FOUND_AT_ONCE = 256  # results, so few that the cache still has their values when they are used
 
 
 class Partition(Stateful):
@@ -149,7 +149,7 @@ class Partition(Stateful):
                     for stamps, joined in meetings(port, key, row):
                         if stamp < departed or min(stamps) < departed:
                             found.append((stamp, stamps, time, joined, sign))
-                        if not (work := (work + 1) % BATCH_ROWS):
+                        if not (work := (work + 1) % _FOUND_AT_ONCE):
                             yield found
                             found = []
             yield found

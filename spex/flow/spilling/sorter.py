@@ -21,9 +21,8 @@ from spex.flow.times import END
 
 # The stamp of a change and those of its partners, which no other result has; then a change.
 Stamped: TypeAlias = tuple[int, tuple[int, ...], int, Row, int]
-_MERGED_AT_ONCE = 72  # more than the partitions of a join, each of which gives a run
+_MERGED_AT_ONCE = 72  # more than the partitions of a join, each of which may give a run
 _RUNS_IN_A_FILE = 16  # A process may open few files, but a file's space is only freed whole.
-_LONG_RUN = 2000  # results
 _OBJECT_BYTES = 56  # what a packed result takes beside its length
 _RUN_BLOCK_BYTES = BLOCK_BYTES // 4  # A merge holds a block or two of each run.
 
@@ -111,7 +110,12 @@ class Sorter(Stateful):
         while results:
             new = pack_some(results, split_any, BATCH_BYTES)
             results = results[len(new) :]
-            self._add(sorted(new))
+            self._least = min(self._least, min(new))
+            self._held += new
+            self._weight += _weight(new)
+            if self._weight > allowance:
+                self._write(sorted(self._held))
+                self._held, self._weight = [], 0
 
     def take_before(self, stamp: int) -> Iterator[Batch]:
         """Takes the results of all earlier stamps, in order."""
@@ -140,17 +144,6 @@ class Sorter(Stateful):
         allowance = next(pieces)
         for results in restore_run(pieces):
             self.extend(results, allowance)
-
-    def _add(self, new: list[bytes]) -> None:
-        self._least = min(self._least, new[0])
-        if self._runs and len(new) >= _LONG_RUN:  # They are written while the cache has them.
-            self._write(new)
-            return
-        self._held += new
-        self._weight += _weight(new)
-        if self._weight > self._allowance:
-            self._write(sorted(self._held))
-            self._held, self._weight = [], 0
 
     def _write(self, results: list[bytes]) -> None:
         """Adds sorted results to the last run if they all follow it, and otherwise to a new one."""

@@ -177,7 +177,6 @@ def test_a_batch_of_keys_is_hashed_as_each_key_alone():
 
 
 def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
-    monkeypatch.setattr(sorter, "_LONG_RUN", 20)
     monkeypatch.setattr(sorter, "_MERGED_AT_ONCE", 3)
     random, held, taken = Random(0), sorter.Sorter(), []
     results = [(n // 3, (n, inf), n, ("x" * random.choice([1, 40_000]),), 1) for n in range(900)]
