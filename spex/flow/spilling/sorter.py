@@ -45,7 +45,10 @@ def _in_blocks(parts: Iterable[list[bytes]]) -> Iterator[list[bytes]]:
 
 
 class _Run:
-    """Sorted results on disk. `head` has the first of those that are not yet taken."""
+    """Sorted results on disk. `head` has the first of those that are not yet taken.
+
+    A result wider than a block ends its block. The head has only its start, which sorts as it does.
+    """
 
     def __init__(self, level: int, earlier: Sequence[_Run]) -> None:
         self.level = level  # how often its results have been merged
@@ -55,26 +58,34 @@ class _Run:
         self.last = b""
         self._offsets = deque[int]()  # of the blocks after the head
         self._low = 0  # the length at which the head gets the next block
+        self._cut: int | None = None  # the offset of the head's last block, if that is cut short
 
     def extend(self, results: list[bytes]) -> None:
         for part in block_slices(map(len, results), _RUN_BLOCK_BYTES):
             self._offsets.append(self.file.size)
             self.file.append(results[part])
-        self.last = results[-1]
+        self.last = results[-1][:_RUN_BLOCK_BYTES]
         self._refill()
 
     def take_before(self, bound: bytes) -> list[bytes]:
         taken = _take_before(self.head, bound)
+        if not self.head:
+            taken, self._cut = self._whole(taken), None
         self._refill()
         return taken
 
     def untaken(self) -> Iterator[list[bytes]]:
-        return chain([self.head], map(self.file.block_at, self._offsets))
+        return chain([self._whole(self.head)], map(self.file.block_at, self._offsets))
+
+    def _whole(self, head: list[bytes]) -> list[bytes]:
+        return head if self._cut is None else [*head[:-1], self.file.block_at(self._cut)[-1]]
 
     def _refill(self) -> None:
         """Reads on before the head is empty, so that each round of a merge takes much."""
-        if len(self.head) <= self._low and self._offsets:
-            block = self.file.block_at(self._offsets.popleft())
+        if len(self.head) <= self._low and self._offsets and self._cut is None:
+            block = self.file.block_at(offset := self._offsets.popleft())
+            if len(block[-1]) > _RUN_BLOCK_BYTES:
+                block[-1], self._cut = block[-1][:_RUN_BLOCK_BYTES], offset
             self.head += block
             self._low = len(block) // 2
 
@@ -137,7 +148,8 @@ class Sorter(Stateful):
 
     def save(self) -> Pieces:
         yield self._allowance
-        blocks = _in_blocks(chain([self._held], *(run.untaken() for run in self._runs)))
+        on_disk = chain.from_iterable(run.untaken() for run in self._runs)
+        blocks = _in_blocks(chain([self._held], on_disk))
         yield from save_run(list(map(unpacked, each, repeat(build_any))) for each in blocks)
 
     def restore(self, pieces: Pieces) -> None:

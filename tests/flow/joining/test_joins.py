@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import tempfile
+import tracemalloc
 from collections import Counter
 from contextlib import ExitStack, closing
 from itertools import chain, pairwise
@@ -192,6 +193,20 @@ def test_long_and_short_runs_of_results_leave_in_order(monkeypatch, open_files):
     assert len(taken) == 840 and held.size == 60
     assert [*taken, *chain.from_iterable(held.take_before(300))] == [r[2:] for r in results]
     assert not open_files()
+
+
+def test_runs_of_wide_results_keep_them_on_disk():
+    text, times = "x" * 300_000, []
+    with closing(sorter.Sorter()) as held, ExitStack() as stack:
+        tracemalloc.start()
+        stack.callback(tracemalloc.stop)
+        for first in range(40):
+            held.extend([(n, (0,), n, (text,), 1) for n in (first, 79 - first)], 0)
+        for time, row, _ in chain.from_iterable(held.take_before(80)):
+            assert row == (text,)
+            times.append(time)
+        assert tracemalloc.get_traced_memory()[1] < 25 * len(text)
+    assert times == [*range(80)]
 
 
 def test_many_runs_of_results_share_few_files(open_files):
