@@ -49,14 +49,14 @@ def _of_datetime(time: datetime) -> list[Any]:
     from zoneinfo import ZoneInfo
 
     zone = time.tzinfo.key if isinstance(time.tzinfo, ZoneInfo) else None
-    return [time.isoformat(), zone, time.fold] if zone else [time.isoformat()]
+    return [time.isoformat(), zone, time.fold] if zone or time.fold else [time.isoformat()]
 
 
 def _to_datetime(parts: Sequence[Any]) -> datetime:
     from zoneinfo import ZoneInfo
 
-    time = datetime.fromisoformat(parts[0])
-    return time.replace(tzinfo=ZoneInfo(parts[1]), fold=parts[2]) if parts[1:] else time
+    time, (zone, fold) = datetime.fromisoformat(parts[0]), parts[1:] or (None, 0)
+    return time.replace(tzinfo=ZoneInfo(zone) if zone else time.tzinfo, fold=fold)
 
 
 def _to_random(parts: Sequence[Any]) -> Random:

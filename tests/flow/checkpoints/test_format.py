@@ -43,7 +43,8 @@ def test_pieces_keep_their_types_and_their_order():
     }
     assert repr(again(piece)) == repr(piece)
     autumn = datetime(2025, 10, 26, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Berlin"))
-    assert repr(again(autumn)) == repr(autumn)
+    for time in (autumn, autumn.replace(tzinfo=None), autumn.replace(tzinfo=UTC)):
+        assert repr(again(time)) == repr(time)
     rows = [(n, (n, [n]), (n,) * (n % 2), ()) for n in range(20)]
     assert again((1, rows, [*rows, None])) == (1, rows, [*rows, None])
     assert again(random.Random(5)).random() == random.Random(5).random()
