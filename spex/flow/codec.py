@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from fractions import Fraction
+from functools import cache
 from operator import getitem
 from random import Random
 from typing import IO, Any, TypeAlias
@@ -66,23 +66,41 @@ def _to_random(parts: Sequence[Any]) -> Random:
 
 
 _Kind = tuple[type, Callable[[Any], Any], Callable[[Sequence[Any]], Any]]
-_KINDS: dict[int, _Kind] = {
-    1: (tuple, iter, tuple),
-    2: (set, iter, set),
-    3: (frozenset, iter, frozenset),
-    4: (deque, lambda queue: [queue.maxlen, *queue], lambda parts: deque(parts[1:], parts[0])),
-    5: (int, lambda number: [hex(number)], lambda parts: int(parts[0], 16)),  # beyond 64 bits
-    6: (Decimal, lambda number: [str(number)], lambda parts: Decimal(parts[0])),
-    7: (Fraction, Fraction.as_integer_ratio, lambda parts: Fraction(*parts)),
-    8: (date, lambda day: [day.isoformat()], lambda parts: date.fromisoformat(*parts)),
-    9: (datetime, _of_datetime, _to_datetime),
-    10: (timedelta, lambda d: [d.days, d.seconds, d.microseconds], lambda parts: timedelta(*parts)),
-    11: (Random, Random.getstate, _to_random),
-    12: (Batch, _of_batch, _to_batch),
-    13: (range, lambda steps: [steps.start, steps.stop, steps.step], lambda parts: range(*parts)),
-}
 _COLUMNS = 14  # a list of tuples, turned on its side; stored checkpoints may have it
-_TAGS = {kind: (tag, parts) for tag, (kind, parts, _) in _KINDS.items()}
+
+
+@cache
+def _kinds() -> dict[int, _Kind]:
+    from fractions import Fraction  # slow to import, and most runs pack nothing
+
+    return {
+        1: (tuple, iter, tuple),
+        2: (set, iter, set),
+        3: (frozenset, iter, frozenset),
+        4: (deque, lambda queue: [queue.maxlen, *queue], lambda parts: deque(parts[1:], parts[0])),
+        5: (int, lambda number: [hex(number)], lambda parts: int(parts[0], 16)),  # beyond 64 bits
+        6: (Decimal, lambda number: [str(number)], lambda parts: Decimal(parts[0])),
+        7: (Fraction, Fraction.as_integer_ratio, lambda parts: Fraction(*parts)),
+        8: (date, lambda day: [day.isoformat()], lambda parts: date.fromisoformat(*parts)),
+        9: (datetime, _of_datetime, _to_datetime),
+        10: (
+            timedelta,
+            lambda d: [d.days, d.seconds, d.microseconds],
+            lambda parts: timedelta(*parts),
+        ),
+        11: (Random, Random.getstate, _to_random),
+        12: (Batch, _of_batch, _to_batch),
+        13: (
+            range,
+            lambda steps: [steps.start, steps.stop, steps.step],
+            lambda parts: range(*parts),
+        ),
+    }
+
+
+@cache
+def _tags() -> dict[type, tuple[int, Callable[[Any], Any]]]:
+    return {kind: (tag, parts) for tag, (kind, parts, _) in _kinds().items()}
 
 
 @kernel
@@ -160,17 +178,17 @@ def read_pieces(file: IO[bytes]) -> Pieces:
 
 
 def split_piece(value: Any) -> Tagged:
-    if type(value) not in _TAGS:
+    if type(value) not in _tags():
         raise ConversionError(
             f"a checkpoint cannot hold a value of the type {type(value).__name__}; "
             "give numbers, text, times, or tuples, lists and dicts of them"
         )
-    tag, parts = _TAGS[type(value)]
+    tag, parts = _tags()[type(value)]
     return tag, parts(value)
 
 
 def build_piece(tag: int, parts: Sequence[Any]) -> Any:
-    return list(zip(*parts, strict=True)) if tag == _COLUMNS else _KINDS[tag][2](parts)
+    return list(zip(*parts, strict=True)) if tag == _COLUMNS else _kinds()[tag][2](parts)
 
 
 def pack_some(values: list[Any], split: Split, size: int = 0) -> list[bytes]:
@@ -199,7 +217,7 @@ def _for_pickle(value: Any, levels: int = 2) -> Any:
 
 def split_any(value: Any) -> Tagged:
     """For files of this process alone. A datetime may have a zone of any class."""
-    if type(value) in _TAGS and type(value) is not datetime:
+    if type(value) in _tags() and type(value) is not datetime:
         return split_piece(value)
     import pickle
 

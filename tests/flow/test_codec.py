@@ -59,7 +59,7 @@ def test_pieces_are_read_without_a_call_for_each_tuple(monkeypatch):
     file = io.BytesIO(b"head" + b"".join(map(codec.pack, pieces)))
     file.seek(4)
     if codec.unpacked is not IN_PYTHON["unpacked"]:
-        monkeypatch.delitem(codec._KINDS, 1)
+        monkeypatch.delitem(codec._kinds(), 1)
     assert list(codec.read_pieces(file)) == pieces
 
 
